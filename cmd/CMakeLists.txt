@@ -1,0 +1,6 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(gpuacct ${sources})
+set_target_properties(gpuacct PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+target_include_directories(gpuacct PRIVATE .)
+target_compile_definitions(gpuacct PRIVATE GPUACCT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gpuacct PRIVATE gpuacct_config gpuacct_readers_registry gpuacct_reports gpuacct_system CLI11::CLI11)

@@ -1,0 +1,96 @@
+#include "app/context.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <ctime>
+
+#include "gpuacct/base/text.h"
+#include "gpuacct/base/unicode.h"
+#include "gpuacct/system/files.h"
+#include "gpuacct/system/terminal.h"
+
+namespace gpuacct::cmd {
+namespace {
+
+/// A file that was named must exist; the usual places need not.
+std::string find_config(const Arguments& args) {
+  if (const auto named = args.has("config") ? args.text("config") : environment("GPUACCT_CONFIG")) return *named;
+  const std::string home = environment("XDG_CONFIG_HOME").value_or(environment("HOME").value_or("") + "/.config");
+  for (const std::string& path : {home + "/gpuacct/config.yaml", std::string("/etc/gpuacct/config.yaml")}) {
+    if (file_exists(path)) return path;
+  }
+  return {};
+}
+
+ConfigFiles config_files(const Arguments& args) {
+  ConfigFiles files{.path = find_config(args)};
+  for (const std::string table : {"hosts", "rates", "outages", "projects"}) {
+    if (const auto path = args.text(table + "-file")) files.tables[table] = *path;
+  }
+  return files;
+}
+
+std::optional<Format> format_of_file(std::string_view path) {
+  for (const auto& [ending, format] : {std::pair{".csv", Format::csv},
+                                       {".json", Format::json},
+                                       {".jsonl", Format::jsonl},
+                                       {".md", Format::markdown}}) {
+    if (lower(path).ends_with(ending)) return format;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Context::Context(Arguments arguments)
+    : args(std::move(arguments)),
+      config(load_config(config_files(args), notes)),
+      now(args.get("now", [&](const std::string& text) { return parse_instant(text, terms().zone); })
+              .value_or(Instant{std::time(nullptr)})),
+      filter({args.all("cluster"), args.all("project"), args.all("product"), args.all("node")}) {
+  for (const std::string& file : config.files) protect(file);
+}
+
+Style Context::style(Format usual) const {
+  const std::string file = args.text("output-file").value_or("-");
+  return {.format = args.get("output", parse_format).value_or(format_of_file(file).value_or(usual)),
+          .headers = !args.has("no-headers"),
+          .width = file == "-" ? terminal_width(STDOUT_FILENO) : 0,
+          .colour = file == "-" && wants_colour(STDOUT_FILENO)};
+}
+
+std::string Context::format(Table table, Style style) const {
+  if (args.has("sort")) within("--sort", [&] { table.sort(args.all("sort")); });
+  if (args.has("columns")) {
+    within("--columns", [&] { table.select(args.all("columns")); });
+    if (style.format == Format::table) style.format = Format::wide;  // What was asked for by name is never left out.
+  }
+  return render(table, style);
+}
+
+void Context::write(std::string_view text) const {
+  const std::string file = args.text("output-file").value_or("-");
+  file == "-" ? write_all(STDOUT_FILENO, text, "standard output") : StagedFile(file, text).commit();
+}
+
+void Context::protect(const std::string& path) const {
+  const auto output = args.text("output-file");
+  if (output && is_same_file(*output, path))
+    fail("{}: it is both an input and the --output-file; name another file", path);
+}
+
+ExitCode Context::finish(ExitCode code) {
+  constexpr std::array levels{"note", "warning", "incomplete"};
+  filter.report(notes);
+  for (const auto& [level, text] : notes.entries())
+    say(fmt::format("{}: {}", levels.at(static_cast<std::size_t>(level)), text));
+  const bool incomplete = notes.is_incomplete() && !args.has("allow-incomplete");
+  notes = {};
+  return code == ExitCode::done && incomplete ? ExitCode::incomplete : code;
+}
+
+void say(std::string_view message) { std::fputs(fmt::format("gpuacct: {}\n", printable(message)).c_str(), stderr); }
+
+}  // namespace gpuacct::cmd

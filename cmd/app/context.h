@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "app/command.h"
+#include "gpuacct/config/config.h"
+#include "gpuacct/output/render.h"
+#include "gpuacct/products/filter.h"
+
+namespace gpuacct::cmd {
+
+/// What a running command has: its arguments, the configuration, the present, and the way to its output.
+class Context {
+ public:
+  /// Loads the configuration.
+  explicit Context(Arguments arguments);
+
+  Arguments args;
+  Notes notes;
+  Config config;
+  Instant now;
+  Filter filter;
+
+  [[nodiscard]] const Terms& terms() const { return config.terms; }
+
+  /// The style that the options ask for; `usual` is the format if they name none.
+  [[nodiscard]] Style style(Format usual = Format::table) const;
+  /// The table with --sort and --columns applied, as text.
+  [[nodiscard]] std::string format(Table table, Style style) const;
+  /// To --output-file, whole or not at all, or else to standard output.
+  void write(std::string_view text) const;
+  void print(Table table) const { write(format(std::move(table), style())); }
+
+  /// Refuses an --output-file that is this file, which the command reads.
+  void protect(const std::string& path) const;
+  /// Prints the notes gathered so far on standard error, and returns `code`, or 3 if they make it incomplete.
+  ExitCode finish(ExitCode code);
+};
+
+/// One line on standard error, with nothing in it that could steer a terminal.
+void say(std::string_view message);
+
+}  // namespace gpuacct::cmd

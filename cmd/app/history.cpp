@@ -1,0 +1,68 @@
+#include "app/history.h"
+
+#include <algorithm>
+
+#include "app/inputs.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/billing/coverage.h"
+
+namespace gpuacct::cmd {
+namespace {
+
+bool has_history(const Cluster& cluster) { return cluster.topics.has(Topic::history); }
+
+void check_coverage(Context& context, const Cluster& cluster, Interval period) {
+  if (!has_history(cluster)) {
+    if (!cluster.topics.has(Topic::nodes) && !cluster.topics.has(Topic::holdings)) return;
+    context.notes.incomplete("{}: the input has its present state and none of its history, so it is left out",
+                             cluster.name.str());
+    return;
+  }
+  report_gaps(cluster, period.clip({.end = context.now}), context.terms(), context.notes);
+  const auto in_period = [&](const Usage& usage) { return usage.when.overlaps(period); };
+  if (!cluster.usage.empty() && std::ranges::none_of(cluster.usage, in_period)) {
+    context.notes.warn("{}: none of its usage is in the period; check that these are the right files",
+                       cluster.name.str());
+  }
+}
+
+}  // namespace
+
+Interval month_named(const Context& context, const std::string& name) {
+  const TimeZone& zone = context.terms().zone;
+  const Interval current = zone.month_of(context.now);
+  return name == "current" ? current : name == "last" ? zone.month_of(current.start - 1) : parse_month(name, zone);
+}
+
+Interval period_of(const Context& context) {
+  const Arguments& args = context.args;
+  const auto instant = [&](const std::string& text) { return parse_instant(text, context.terms().zone); };
+  const auto month = args.get("month", [&](const std::string& name) { return month_named(context, name); });
+  const auto from = args.get("from", instant);
+  const auto until = args.get("until", instant);
+  if (month && (from || until)) fail("--month and --from or --until name two periods; keep one");
+  if (month) return *month;
+  if (!from || !until) fail("name the period: --month 2025-10, --month last, or both --from and --until");
+  if (*until <= *from) fail("--until must be later than --from; the instant that it names is not included");
+  return {*from, *until};
+}
+
+std::vector<Cluster> read_history(Context& context, Interval period, Notes::Level unfinished) {
+  const std::vector<std::string>& operands = context.args.operands;
+  const auto advice = [] { return "collector files, saved Prometheus replies, or " + commands_for(Topic::history); };
+  if (operands.empty()) fail("nothing to read; give {} (- is standard input)", advice());
+  std::vector<Cluster> clusters = read_paths(context, operands);
+  if (std::ranges::none_of(clusters, has_history)) {
+    fail("{}: there is no history in it, and one snapshot cannot be billed; give {}", abridged(operands), advice());
+  }
+  narrow_to_question(context, clusters, {Topic::history}, period);
+  for (const Cluster& cluster : clusters) check_coverage(context, cluster, period);
+  std::erase_if(clusters, [](const Cluster& cluster) { return !has_history(cluster); });
+  if (period.end > context.now) {
+    context.notes.add(unfinished, fmt::format("the period runs until {}, and it is only {}", rfc3339(period.end),
+                                              rfc3339(context.now)));
+  }
+  return clusters;
+}
+
+}  // namespace gpuacct::cmd

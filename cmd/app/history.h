@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "app/context.h"
+#include "gpuacct/model/cluster.h"
+
+namespace gpuacct::cmd {
+
+/// --month, or --from and --until.
+Interval period_of(const Context& context);
+
+/// `2025-10`, `last` or `current`.
+Interval month_named(const Context& context, const std::string& name);
+
+/// The clusters that have history, with every gap in the period noted. `unfinished` is the level of the note on a
+/// period that has not ended.
+std::vector<Cluster> read_history(Context& context, Interval period, Notes::Level unfinished);
+
+}  // namespace gpuacct::cmd

@@ -1,0 +1,58 @@
+#include "app/options.h"
+
+#include "gpuacct/output/render.h"
+
+namespace gpuacct::cmd {
+namespace {
+
+constexpr auto list = Option::Takes::list;
+
+}  // namespace
+
+OptionGroup period_options() {
+  return {"Period",
+          {{"month", "MONTH", "2025-10, last or current"},
+           {"from", "DATE", "The first instant, in the configured time zone unless it has an offset"},
+           {"until", "DATE", "The first instant that is not included"}}};
+}
+
+OptionGroup filter_options() {
+  return {
+      "Filters",
+      {{"cluster", "NAME", "Only these clusters", {}, list},
+       {"project", "NAME", "Only these projects", {}, list},
+       {"product", "NAME", "Only these products: A100 is every A100, and unknown is those without a name", {}, list},
+       {"node", "HOSTS", "Only these nodes: a hostlist or a glob", {}, Option::Takes::repeated}}};
+}
+
+OptionGroup output_options() {
+  return {"Output",
+          {{"output", "FORMAT", "By default a table, or what the output file's name ends in", format_names(),
+            Option::Takes::one, 'o'},
+           {"columns", "NAMES", "Only these columns, in this order", {}, list},
+           {"sort", "NAMES", "Sort by these columns; -NAME puts the largest first", {}, list},
+           {"no-headers", "", "Leave out the headings and the totals"},
+           {"output-file", "FILE", "Write here, whole or not at all"},
+           {"allow-incomplete", "", "Exit 0, not 3, when the result is incomplete"}}};
+}
+
+OptionGroup input_options() {
+  return {
+      "Input",
+      {{"config", "FILE", "Instead of $GPUACCT_CONFIG, ~/.config/gpuacct/config.yaml or /etc/gpuacct/config.yaml"},
+       {"hosts-file", "FILE", "The hostname table, instead of the configuration's"},
+       {"rates-file", "FILE", "The rates, likewise"},
+       {"outages-file", "FILE", "The outages, likewise"},
+       {"projects-file", "FILE", "The projects, likewise"},
+       {"input-timezone", "ZONE", "The zone of times that carry none, as in Slurm's text; by default this machine's"},
+       {"step", "DURATION", "The time between Prometheus samples, such as 15m"},
+       {"now", "TIME", "Take this for the present, to repeat a run"},
+       {"threads", "N", "Read with this many threads; by default one for each core, up to 8"}}};
+}
+
+std::vector<OptionGroup> with_common_options(std::vector<OptionGroup> own) {
+  own.insert(own.end(), {filter_options(), output_options(), input_options()});
+  return own;
+}
+
+}  // namespace gpuacct::cmd

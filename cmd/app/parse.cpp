@@ -1,0 +1,131 @@
+#include "app/parse.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "gpuacct/base/text.h"
+
+namespace gpuacct::cmd {
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::vector<const Option*> options_of(const Command& command) {
+  std::vector<const Option*> options;
+  for (const OptionGroup& group : command.groups) {
+    for (const Option& option : group.options) options.push_back(&option);
+  }
+  return options;
+}
+
+/// True for `--config` or `-o`, whose value is the next word.
+bool takes_next_word(const std::string& word) {
+  const auto is_it = [&](const Option* option) {
+    return !option->value.empty() &&
+           (word == fmt::format("--{}", option->name) || word == std::string{'-', option->letter});
+  };
+  return std::ranges::any_of(all_commands(),
+                             [&](const Command& command) { return std::ranges::any_of(options_of(command), is_it); });
+}
+
+/// Takes the command's name out of the words. Options may stand before it.
+const Command* take_command(Words& words, Call& call) {
+  auto first = words.begin();
+  while (first != words.end() && first->starts_with('-'))
+    first += takes_next_word(*first) && first + 1 != words.end() ? 2 : 1;
+  if (first != words.end() && *first == "help") {
+    call.wants_help = true;
+    first = words.erase(first);
+  }
+  if (first == words.end()) return nullptr;
+  const std::string pair = first + 1 != words.end() ? first[0] + " " + first[1] : *first;
+  Words names;
+  Words verbs;
+  for (const std::string& name : {pair, *first}) {
+    const auto found = std::ranges::find(all_commands(), name, &Command::name);
+    if (found == all_commands().end()) continue;
+    words.erase(first, first + std::ranges::count(name, ' ') + (name == *first && contains(name, " ") ? 0 : 1));
+    return &*found;
+  }
+  for (const Command& command : all_commands()) {
+    names.emplace_back(command.name);
+    names.emplace_back(before(command.name, " "));
+    if (before(command.name, " ") == *first) verbs.emplace_back(command.name);
+  }
+  if (!verbs.empty() && call.wants_help) return nullptr;
+  if (!verbs.empty()) fail("unknown command {}; {}", quote(pair), suggest(pair, verbs));
+  const auto near = nearest(*first, names);
+  fail("unknown command {}; {}", quote(*first),
+       near ? fmt::format("did you mean '{}'?", *near) : "'gpuacct --help' lists them");
+}
+
+Words checked_values(const Option& option, const Words& given) {
+  Words values;
+  for (const std::string& text : given) {
+    for (const std::string_view value :
+         option.takes == Option::Takes::list ? split(text, ',') : std::vector<std::string_view>{text}) {
+      if (value.empty()) fail("--{} has an empty value; expected {}", option.name, option.value);
+      if (!option.choices.empty() && std::ranges::count(option.choices, value) == 0) {
+        fail("--{}: {} is not a choice; {}", option.name, quote(value), suggest(value, option.choices));
+      }
+      values.emplace_back(value);
+    }
+  }
+  if (option.takes == Option::Takes::one && std::ranges::count(values, values.front()) != std::ssize(values)) {
+    fail("--{} is given twice, with different values; keep one", option.name);
+  }
+  return values;
+}
+
+Arguments parse_arguments(const Command& command, Words words) {
+  const std::vector<const Option*> options = options_of(command);
+  Arguments arguments;
+  CLI::App app;
+  app.set_help_flag();
+  app.allow_extras();
+  app.add_option("operands", arguments.operands);
+  Words names;
+  for (const Option* option : options) {
+    names.push_back(fmt::format("--{}", option->name));
+    const std::string spelling =
+        option->letter == '\0' ? names.back() : fmt::format("-{},{}", option->letter, names.back());
+    if (option->value.empty()) {
+      app.add_flag(spelling)->disable_flag_override();
+    } else {
+      app.add_option(spelling)->expected(1)->take_all()->allow_extra_args(false);
+    }
+  }
+  try {
+    std::ranges::reverse(words);
+    app.parse(words);
+  } catch (const CLI::ParseError& error) {
+    fail("{}; see 'gpuacct {} --help'", error.what(), command.name);
+  }
+  for (const std::string& extra : app.remaining()) {
+    if (extra == "--") continue;
+    const auto near = nearest(before(extra, "="), names);
+    fail("unknown option {}; {}", quote(before(extra, "=")),
+         near ? fmt::format("did you mean '{}'?", *near) : fmt::format("see 'gpuacct {} --help'", command.name));
+  }
+  for (const Option* option : options) {
+    const Words given = app.get_option(fmt::format("--{}", option->name))->results();
+    if (!given.empty()) arguments.options.emplace(option->name, checked_values(*option, given));
+  }
+  return arguments;
+}
+
+}  // namespace
+
+Call parse_call(std::vector<std::string> words) {
+  const auto has = [&](std::string_view word) {
+    const auto end = std::ranges::find(words, "--");
+    return std::find(words.begin(), end, word) != end;
+  };
+  Call call{.wants_help = has("--help") || has("-h"), .wants_version = has("--version")};
+  if (call.wants_version) return call;
+  call.command = take_command(words, call);
+  if (call.command != nullptr && !call.wants_help) call.arguments = parse_arguments(*call.command, std::move(words));
+  return call;
+}
+
+}  // namespace gpuacct::cmd

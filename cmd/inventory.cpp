@@ -1,0 +1,38 @@
+#include "gpuacct/reports/inventory.h"
+
+#include "app/inputs.h"
+#include "app/options.h"
+
+namespace gpuacct::cmd {
+namespace {
+
+ExitCode run(Context& context) {
+  const std::vector<Cluster> clusters = read_present(context, {Topic::nodes, Topic::holdings});
+  const auto stocks = take_inventory(clusters, context.terms().hosts, context.now, context.filter, context.notes);
+  context.print(inventory_table(stocks, context.args.all("by"), context.args.has("free")));
+  return ExitCode::done;
+}
+
+}  // namespace
+
+Command inventory() {
+  return {
+      .name = "inventory",
+      .summary = "What exists and what is free",
+      .description =
+          "A row for each node and product. Counts are physical cards: a slice or a replica is a share of a card, "
+          "never "
+          "a card. Where a node does not name its product, the hostname table does. --project keeps the nodes on which "
+          "a project holds GPUs.",
+      .examples = {"oc get nodes,pods -A -o json | gpuacct inventory",
+                   "scontrol -d show node | gpuacct inventory -o json | jq 'map(.free) | add'",
+                   "gpuacct inventory --by product --free prod=nodes-and-pods.json hpc=nodes.txt"},
+      .groups =
+          with_common_options({{"Options",
+                                {{"by", "KEYS", "Add up the rows by these", inventory_groups(), Option::Takes::list},
+                                 {"free", "", "Leave out the rows that have nothing free"}}}}),
+      .columns = [] { return inventory_table({}); },
+      .run = run};
+}
+
+}  // namespace gpuacct::cmd

@@ -1,0 +1,48 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <exception>
+
+#include "app/context.h"
+#include "app/help.h"
+#include "app/parse.h"
+#include "gpuacct/system/files.h"
+
+namespace gpuacct::cmd {
+namespace {
+
+ExitCode run(std::vector<std::string> words) {
+  Call call = parse_call(std::move(words));
+  if (call.wants_version || call.wants_help) {
+    const std::string help = call.command != nullptr ? help_for(*call.command) : general_help();
+    write_all(STDOUT_FILENO, call.wants_version ? "gpuacct " GPUACCT_VERSION "\n" : help, "standard output");
+    return ExitCode::done;
+  }
+  if (call.command == nullptr) {
+    write_all(STDERR_FILENO, general_help(), "standard error");
+    return ExitCode::refused;
+  }
+  Context context(std::move(call.arguments));
+  return context.finish(call.command->run(context));
+}
+
+}  // namespace
+}  // namespace gpuacct::cmd
+
+/// Errors become exit codes here and nowhere else.
+int main(int argc, char** argv) {
+  using namespace gpuacct::cmd;
+  // A closed pipe and a file size limit show as failed writes, which can be cleaned up after.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return static_cast<int>(run({argv + 1, argv + argc}));
+  } catch (const gpuacct::Error& error) {
+    say(error.what());
+  } catch (const std::bad_alloc&) {
+    say("out of memory; give smaller files, or plain ones instead of pipes and gzip");
+  } catch (const std::exception& error) {
+    say(std::string("internal error: ") + error.what());
+  }
+  return static_cast<int>(ExitCode::refused);
+}

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuacct {
+
+/// The names in a Slurm hostlist such as `wrk-[08-11,20],r[1-2]n[01-02]-ib`, in order.
+/// The low bound of a range sets its zero padding. A list of more than a million names is refused.
+std::vector<std::string> expand_hostlist(std::string_view list);
+
+/// A hostlist that expands to exactly these names, each once.
+std::string compress_hostlist(std::vector<std::string> names);
+
+/// The same for a message: a very long list is cut.
+std::string describe_hosts(std::vector<std::string> names);
+
+}  // namespace gpuacct

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "gpuacct/base/fraction.h"
+
+namespace gpuacct {
+
+constexpr std::int64_t mebibyte = std::int64_t{1} << 20;
+
+/// A number with an optional suffix, in Kubernetes' notation: `250m`, `240Gi`, `1k`, `1e3`.
+Fraction parse_quantity(std::string_view text);
+
+/// A quantity that counts things: whole, not negative, and at most a billion.
+std::int64_t parse_count(std::string_view text);
+
+}  // namespace gpuacct

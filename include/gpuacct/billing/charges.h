@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "gpuacct/billing/terms.h"
+#include "gpuacct/model/cluster.h"
+#include "gpuacct/products/filter.h"
+#include "gpuacct/products/identify.h"
+
+namespace gpuacct {
+
+/// The resource whose ratio was the largest, and so set a workload's units.
+enum class Driver : std::uint8_t { gpu, cpu, memory };
+
+struct Units {
+  Fraction count;
+  Driver driver = Driver::gpu;
+};
+
+/// The units of `rate` that a workload takes. `share` is null for work without a GPU.
+Units units_for(const Rate& rate, const Share* share, const Fraction& cpus, const Fraction& memory);
+
+/// One workload's use of one product over an interval in which nothing that bears on its price changed.
+struct Charge {
+  const Usage* usage = nullptr;
+  Interval when;
+  Seconds outage = 0;            ///< The part of `when` that is not billed.
+  const Share* share = nullptr;  ///< Null for work without a GPU. It lasts only as long as the visit.
+  Quote quote;
+  Units units;  ///< Without a rate: cards, or the scheduler's units where cards are unknown.
+  Relief relief;
+
+  [[nodiscard]] Seconds billed() const { return when.length() - outage; }
+};
+
+/// Visits all that a cluster's history is charged for in the period. Work that has no GPU and no rate is left out.
+void each_charge(const Cluster& cluster, Interval period, const Terms& terms, Filter& filter,
+                 const std::function<void(const Charge&)>& visit);
+
+}  // namespace gpuacct

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "gpuacct/base/notes.h"
+#include "gpuacct/billing/terms.h"
+#include "gpuacct/model/cluster.h"
+
+namespace gpuacct {
+
+/// Names the time in `period` for which the cluster has no history. A gap makes the result incomplete unless it is
+/// short, in an outage, accepted with a reason, or outside the cluster's life.
+void report_gaps(const Cluster& cluster, Interval period, const Terms& terms, Notes& notes);
+
+}  // namespace gpuacct

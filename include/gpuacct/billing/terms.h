@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "gpuacct/base/time.h"
+#include "gpuacct/billing/outages.h"
+#include "gpuacct/billing/projects.h"
+#include "gpuacct/billing/rates.h"
+#include "gpuacct/products/host_table.h"
+
+namespace gpuacct {
+
+enum class Rounding : std::uint8_t {
+  none,             ///< A line's hours keep four decimals.
+  up,               ///< A line's hours go up to a whole hour.
+  up_per_workload,  ///< A workload's elapsed hours go up, before they are multiplied by its units.
+};
+
+/// All that the operator decides about an invoice.
+struct Terms {
+  std::string currency = "USD";
+  TimeZone zone;
+  Rounding rounding = Rounding::none;
+  HostTable hosts;
+  RateTable rates;
+  std::vector<Outage> outages;
+  ProjectTable projects;
+
+  Seconds gap_tolerance = hour;
+  std::vector<Outage> accepted_gaps;
+  std::map<Symbol, Interval> lifetimes;  ///< When each cluster was in service, if not always.
+};
+
+}  // namespace gpuacct

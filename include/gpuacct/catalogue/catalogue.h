@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gpuacct/catalogue/mig.h"
+#include "gpuacct/model/product.h"
+
+/// What is known of GPU products: share/catalogue.json, compiled in.
+namespace gpuacct::catalogue {
+
+/// All that a name says: `NVIDIA-A100-SXM4-40GB-MIG-1g.5gb-SHARED`, `a100_3g.20gb`, `GRID_T4-2Q`.
+struct Name {
+  std::optional<Product> product;  ///< Nothing if the name is only a profile. An unlisted product is kept as written.
+  Symbol mig;
+  bool shared = false;
+  int vgpu_gb = 0;  ///< The memory of a vGPU type.
+};
+
+/// Compares whole words without case, so A10 is never A100. A part that only one variant has is filled in.
+Name read_name(std::string_view name);
+
+/// What an instance type or a PCI id (`10de:20b0`) implies.
+struct Implied {
+  Product product;
+  std::optional<Fraction> cards;  ///< For an instance type; below 1 for a part of a card.
+  bool partial = false;           ///< The machine has a part of a card.
+};
+std::optional<Implied> implied_by(std::string_view hint);
+
+/// `product` with the parts that `evidence` adds, if the two agree; else `product`.
+Product narrow(const Product& product, const Product& evidence);
+/// The parts that two products have in common; nothing if they are of different families.
+std::optional<Product> common(const Product& left, const Product& right);
+
+bool is_listed(const Product& product);
+/// The PCI vendor id; empty for an unlisted product.
+Symbol vendor_of(const Product& product);
+std::vector<std::string> model_names();
+
+/// The geometries of the variants that `product` may be. For an unknown or unlisted product, all of them.
+std::vector<const MigGeometry*> geometries(const std::optional<Product>& product);
+/// The part of a card that a slice is; nothing if that depends on what is not known of the product.
+std::optional<Fraction> mig_share(const std::optional<Product>& product, Symbol profile);
+
+}  // namespace gpuacct::catalogue

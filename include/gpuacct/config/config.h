@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "gpuacct/base/notes.h"
+#include "gpuacct/billing/terms.h"
+#include "gpuacct/input/text_file.h"
+
+namespace gpuacct {
+
+struct Config {
+  Terms terms;
+  /// The configuration file and the tables that were read.
+  std::vector<std::string> files;
+};
+
+/// Where the configuration comes from. With no path and no tables it is the defaults, which are enough to count.
+struct ConfigFiles {
+  std::string path;
+  /// Files that replace the configuration's own tables, by the table's key: hosts, rates, outages, projects.
+  std::map<std::string, std::string> tables;
+  std::function<TextFile(const std::string&)> open = TextFile::open;
+};
+
+/// Every Error names the file and the line.
+Config load_config(const ConfigFiles& files, Notes& notes);
+
+/// True for the text of a configuration or one of its tables, or of a CSV that gpuacct wrote.
+bool is_own_table(std::string_view text);
+
+/// Warns of table entries in force during `period` that name none of these clusters, and so do nothing.
+void report_unseen_clusters(const Terms& terms, const std::vector<Symbol>& seen, Interval period, Notes& notes);
+
+}  // namespace gpuacct

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gpuacct/input/json.h"
+#include "gpuacct/input/text_file.h"
+
+namespace gpuacct {
+
+/// One JSON or YAML document whose long lists are parsed an item at a time, so that memory does not grow with them.
+class Document {
+ public:
+  struct List {
+    std::string path;
+    std::vector<std::string_view> items;
+  };
+
+  Document(const TextFile& file, Value head, const std::vector<List>& lists)
+      : file_(&file), head_(head), lists_(&lists) {}
+
+  /// The document with its long lists empty.
+  [[nodiscard]] Value head() const { return head_; }
+  /// The number of items in a long list; 0 if the document has no such list.
+  [[nodiscard]] std::size_t size(std::string_view path) const { return items(path).size(); }
+  /// Visits the items of a long list, or those from `first` until `last`. An Error gets the item's line.
+  void each(std::string_view path, const std::function<void(Value)>& visit, std::size_t first = 0,
+            std::size_t last = std::string_view::npos) const;
+
+ private:
+  [[nodiscard]] std::span<const std::string_view> items(std::string_view path) const;
+
+  const TextFile* file_;
+  Value head_;
+  const std::vector<List>* lists_;
+};
+
+bool looks_like_json(std::string_view text);
+bool looks_like_yaml(std::string_view text);
+
+/// Visits every document in `text`, which is a part of `file`: JSON values or YAML documents one after another.
+/// A list at the top counts as its items. `long_lists` are paths such as `items` or `data.result`.
+void each_document(const TextFile& file, std::string_view text, std::span<const std::string_view> long_lists,
+                   const std::function<void(const Document&)>& visit);
+
+}  // namespace gpuacct

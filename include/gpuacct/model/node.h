@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpuacct/base/interval.h"
+#include "gpuacct/model/unit.h"
+
+namespace gpuacct {
+
+/// The units of one kind that a node offers.
+struct Pool {
+  Unit unit;
+  std::optional<std::int64_t> capacity;  ///< Units advertised.
+  std::int64_t usable = 0;               ///< Those of them that are healthy.
+  std::optional<std::int64_t> cards;     ///< Cards that the node says it has, for this pool and those of its product.
+  std::optional<std::int64_t> devices;   ///< Cards or slices behind this pool, if stated apart from the capacity.
+  std::optional<std::int64_t> touched;   ///< Devices of which some part is held, where parts are handed out.
+  std::int64_t card_memory_mib = 0;      ///< Stated where holders choose a Portion; else 0.
+
+  friend auto operator<=>(const Pool&, const Pool&) = default;
+};
+
+struct Node {
+  Symbol name;
+  std::string uid;        ///< The same in no other cluster; empty if the platform has nothing of the kind.
+  Symbol state;           ///< In the platform's words.
+  bool available = true;  ///< A new job could start here.
+  std::string reason;     ///< Why it is not available.
+  Symbol machine;
+  std::vector<Symbol> partitions;
+  std::vector<Pool> pools;
+  /// What is held here. Nothing if the input does not say, which is not the same as nothing being held.
+  std::optional<std::vector<Claim>> held;
+  /// The node shows signs of GPUs, whatever its pools say.
+  bool shows_gpus = false;
+  /// When the description was true, if it is of a kind that changes. One without a time stands for all history.
+  std::optional<Instant> seen;
+};
+
+/// What a node offered during an interval of the past.
+struct NodeSpan {
+  Symbol node;
+  Interval when;
+  std::vector<Pool> pools;
+};
+
+}  // namespace gpuacct

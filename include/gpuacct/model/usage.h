@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gpuacct/base/interval.h"
+#include "gpuacct/model/unit.h"
+
+namespace gpuacct {
+
+/// The size of a workload, over all of its nodes.
+struct Request {
+  Fraction cpus;
+  Fraction memory;  ///< Bytes.
+  std::vector<Claim> claims;
+
+  friend auto operator<=>(const Request&, const Request&) = default;
+};
+
+/// The one stored copy of a request, which lasts as long as the process. Millions of records share a few sizes,
+/// and equal requests get equal pointers.
+const Request* intern(Request request);
+
+/// A workload holding the same things on the same nodes throughout an interval.
+struct Usage {
+  Interval when;
+  std::string workload;  ///< With the project, it names one workload in its cluster.
+  Symbol project;
+  Symbol user;
+  Symbol partition;
+  Symbol nodes;  ///< A hostlist; empty if the input does not say.
+  const Request* request = nullptr;
+};
+
+/// Makes records of one workload that overlap count once. Where they differ, the one that started later holds.
+/// The result does not depend on the order of the records.
+void unite(std::vector<Usage>& records);
+
+}  // namespace gpuacct

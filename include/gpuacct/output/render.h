@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gpuacct/output/table.h"
+
+namespace gpuacct {
+
+enum class Format : std::uint8_t { table, wide, json, jsonl, csv, markdown };
+
+/// In the order of Format.
+const std::vector<std::string>& format_names();
+Format parse_format(std::string_view name);
+
+struct Style {
+  Format format = Format::table;
+  bool headers = true;    ///< Without headers a table has no totals either.
+  std::size_t width = 0;  ///< Of the terminal; 0 for no limit.
+  bool colour = false;
+  char csv_quote = '"';
+};
+
+std::string render(const Table& table, const Style& style);
+
+/// `text` as a JSON string that is also safe to show on a terminal.
+std::string json_string(std::string_view text);
+
+}  // namespace gpuacct

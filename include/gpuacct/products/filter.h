@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "gpuacct/base/host_index.h"
+#include "gpuacct/base/notes.h"
+#include "gpuacct/model/product.h"
+
+namespace gpuacct {
+
+/// `--cluster`, `--project`, `--product` and `--node`. Values of one filter are alternatives; a filter that is not
+/// given keeps everything. It remembers the values that matched nothing, which are most likely slips.
+class Filter {
+ public:
+  struct Values {
+    std::vector<std::string> clusters;
+    std::vector<std::string> projects;
+    std::vector<std::string> products;  ///< `A100` keeps every A100, and `unknown` the GPUs without a product.
+    std::vector<std::string> nodes;     ///< Hostlists or globs.
+  };
+
+  Filter() = default;
+  explicit Filter(Values values);
+
+  [[nodiscard]] const Values& values() const { return values_; }
+  [[nodiscard]] bool empty() const;
+
+  bool keeps_cluster(Symbol cluster);
+  bool keeps_project(Symbol project);
+  bool keeps_product(const std::optional<Product>& product);
+  /// True if it keeps any node of the hostlist.
+  bool keeps_nodes(Symbol nodes);
+
+  void report(Notes& notes) const;
+
+ private:
+  using Verdicts = std::unordered_map<Symbol, bool>;
+
+  Values values_;
+  std::vector<std::optional<Product>> products_;
+  HostIndex nodes_;
+  Verdicts seen_clusters_;
+  Verdicts seen_projects_;
+  Verdicts seen_products_;
+  Verdicts seen_nodes_;
+};
+
+}  // namespace gpuacct

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "gpuacct/model/node.h"
+#include "gpuacct/model/product.h"
+#include "gpuacct/products/host_table.h"
+
+namespace gpuacct {
+
+/// What one unit turns out to be.
+struct Gpu {
+  std::optional<Product> product;
+  ProductSource source = ProductSource::unknown;
+  Cut cut;
+  /// The part of a card that one unit is. Nothing where sharing is evident but its size is not.
+  std::optional<Fraction> worth = Fraction(1);
+  Symbol profile;
+  bool overlay = false;
+  bool sized_by_table = false;
+  Fraction card_memory_mib;  ///< 0 if unknown.
+
+  /// The same, for a holder who chose a part of the card.
+  [[nodiscard]] Gpu with(const Portion& portion) const;
+  /// The cards that `units` of these are. No units are no cards, even of an unknown size.
+  [[nodiscard]] std::optional<Fraction> cards(const Fraction& units) const;
+  friend bool operator==(const Gpu&, const Gpu&) = default;
+};
+
+/// Units of one kind, resolved.
+struct Share {
+  Gpu gpu;
+  Fraction units;
+
+  [[nodiscard]] std::optional<Fraction> cards() const { return gpu.cards(units); }
+};
+
+/// What is known of one node at one instant.
+struct Evidence {
+  std::span<const Pool> pools;
+  /// What the node offered when it was last, and next, seen with its labels.
+  std::span<const Pool> before;
+  std::span<const Pool> after;
+  std::vector<HostEntry> table;
+};
+
+/// Names the product (reported, then the hostname table, then inferred) and works out what the unit is worth.
+Gpu identify(const Unit& unit, const Evidence& evidence);
+
+/// What can be said of a unit that is one of two, such as those of a job on two nodes.
+Gpu either(const Gpu& left, const Gpu& right);
+
+/// The entries of `table` that can be about this unit.
+std::vector<HostEntry> entries_for(const Unit& unit, const std::optional<Product>& product,
+                                   const std::vector<HostEntry>& table);
+
+}  // namespace gpuacct

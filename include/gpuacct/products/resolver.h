@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "gpuacct/model/cluster.h"
+#include "gpuacct/products/identify.h"
+
+namespace gpuacct {
+
+/// Tells what the claims of one cluster's workloads were, at any time, from the nodes' history and the hostname table.
+class Resolver {
+ public:
+  Resolver(const Cluster& cluster, const HostTable& hosts);
+
+  /// Claims that turn out to be of one kind are added up. The result lasts until the next call.
+  std::span<const Share> resolve(Symbol nodes, std::span<const Claim> claims, Instant at);
+
+  /// Calls `visit` for each stretch of a record, within `period`, during which its claims were worth the same.
+  void each_stretch(const Usage& usage, Interval period,
+                    const std::function<void(Interval, std::span<const Share>)>& visit);
+
+ private:
+  struct Step {
+    Instant from;
+    Gpu gpu;
+  };
+  /// Begins in the distant past.
+  using Timeline = std::vector<Step>;
+  struct Known {
+    std::vector<NodeSpan> spans;     ///< In order.
+    const Node* standing = nullptr;  ///< A description that has no time.
+  };
+  struct Key {
+    Symbol nodes;
+    Unit unit;
+    friend bool operator==(const Key&, const Key&) = default;
+  };
+  struct KeyHash {
+    std::size_t operator()(const Key& key) const;
+  };
+
+  const Timeline& timeline(Symbol nodes, const Unit& unit);
+  [[nodiscard]] Timeline timeline_of_node(Symbol node, const Unit& unit) const;
+  Timeline timeline_of_group(const std::vector<std::string>& nodes, const Unit& unit);
+  static Timeline::const_iterator step_at(const Timeline& timeline, Instant at);
+
+  const Cluster& cluster_;
+  const HostTable& hosts_;
+  std::unordered_map<Symbol, Known> known_;
+  std::unordered_map<Key, Timeline, KeyHash> timelines_;
+  std::vector<Share> shares_;
+  Instant shares_until_;  ///< When the last result stops being true.
+};
+
+}  // namespace gpuacct

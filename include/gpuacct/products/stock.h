@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "gpuacct/model/cluster.h"
+#include "gpuacct/products/identify.h"
+
+namespace gpuacct {
+
+/// Cards, as exact shares. Where all four are known, gpus = allocated + free + unavailable.
+struct Counts {
+  std::optional<Fraction> gpus = Fraction();
+  std::optional<Fraction> allocated = Fraction();
+  std::optional<Fraction> free = Fraction();
+  std::optional<Fraction> unavailable = Fraction();
+  std::optional<Fraction> free_whole = Fraction();  ///< Whole cards that a new job could get.
+  Fraction units;                                   ///< The scheduler's own count.
+  std::optional<Fraction> units_allocated = Fraction();
+
+  Counts& operator+=(const Counts& other);
+};
+
+/// A node's pool, resolved, with what is held of it.
+struct Supply {
+  Pool pool;
+  Gpu gpu;
+  std::optional<Fraction> held;        ///< Units.
+  std::optional<Fraction> held_cards;  ///< Not always held times worth: holders may choose their own part.
+};
+
+/// The cards of one product in one node.
+struct Stock {
+  const Cluster* cluster = nullptr;
+  const Node* node = nullptr;
+  std::optional<Product> product;
+  ProductSource source = ProductSource::unknown;
+  Symbol machine;
+  Counts counts;
+  std::vector<Supply> supplies;
+};
+
+/// One Stock for each product of the node; none for a node without GPUs.
+std::vector<Stock> take_stock(const Cluster& cluster, const Node& node, const HostTable& hosts, Instant at);
+
+}  // namespace gpuacct

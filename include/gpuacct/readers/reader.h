@@ -1,0 +1,95 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gpuacct/base/time.h"
+#include "gpuacct/input/document.h"
+#include "gpuacct/model/cluster.h"
+
+/// What a platform's reader is made of. Each input is read on its own, possibly on another thread, into drafts.
+/// The drafts of one cluster are then put together and finished into the model.
+namespace gpuacct {
+
+struct ReadOptions {
+  Instant now;
+  /// For times that carry no zone. Without it they are read in the machine's, with a note.
+  std::optional<TimeZone> input_zone;
+  /// The time between samples in saved Prometheus replies. Without it, it is worked out from the samples.
+  std::optional<Seconds> step;
+  unsigned threads = 0;
+  /// Tells the operator's own tables from data, so that a folder may hold both.
+  std::function<bool(std::string_view)> is_own_table;
+};
+
+/// What one reader has gathered for one cluster, still in the platform's words.
+class Draft {
+ public:
+  Draft() = default;
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  virtual ~Draft() = default;
+
+  /// Takes over another draft of the same class. The outcome must not depend on which absorbs which.
+  virtual void absorb(Draft& other) = 0;
+  /// Adds the facts to the cluster, each once.
+  virtual void finish(Cluster& cluster, const ReadOptions& options) = 0;
+
+  Topics topics;
+};
+
+/// One input while it is being read.
+class Intake {
+ public:
+  struct Entry {
+    Platform platform;
+    Symbol cluster;  ///< The name in the data, if it has one.
+    std::unique_ptr<Draft> draft;
+  };
+
+  Intake(std::string name, const ReadOptions& options) : name_(std::move(name)), options_(&options) {}
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const ReadOptions& options() const { return *options_; }
+  std::vector<Entry>& entries() { return entries_; }
+
+  /// This input's draft of class `Kind` for a cluster, made on first use.
+  template <typename Kind>
+  Kind& draft(Symbol cluster = {}) {
+    for (Entry& entry : entries_) {
+      if (auto* const found = dynamic_cast<Kind*>(entry.draft.get()); found && entry.cluster == cluster) return *found;
+    }
+    entries_.push_back({Kind::platform, cluster, std::make_unique<Kind>()});
+    return draft<Kind>(cluster);
+  }
+
+ private:
+  std::string name_;
+  const ReadOptions* options_;
+  std::vector<Entry> entries_;
+};
+
+/// A command whose output gives facts of one topic, for messages that say what to run.
+struct Recipe {
+  Platform platform;
+  Topic topic;
+  std::string_view command;
+};
+
+/// Both functions return false for content that is not theirs, and raise an Error for theirs that is unusable.
+struct Reader {
+  /// The lists in its documents that can be long, and are read with Document::each.
+  std::vector<std::string_view> long_lists;
+  bool (*read_document)(const Document& document, Intake& intake) = nullptr;
+  bool (*read_text)(const TextFile& file, std::string_view text, Intake& intake) = nullptr;
+  std::vector<Recipe> recipes;
+};
+
+/// Every platform's reader. Defined in lib/readers/registry.
+const std::vector<Reader>& all_readers();
+
+}  // namespace gpuacct

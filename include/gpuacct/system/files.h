@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace gpuacct {
+
+/// A file that appears whole or not at all. The content is written beside it, and `commit` renames it into place,
+/// keeping the permissions of the file that it replaces. A device or pipe is written directly, by `commit`.
+class StagedFile {
+ public:
+  StagedFile(const std::string& path, std::string_view content);
+  StagedFile(const StagedFile&) = delete;
+  StagedFile& operator=(const StagedFile&) = delete;
+  ~StagedFile();
+
+  void commit();
+
+ private:
+  std::string name_;
+  std::string target_;
+  std::string staged_;
+  std::string direct_content_;
+};
+
+/// Writes all of `content`. A reader that has gone away (`| head`) is not an error; a full disk is.
+void write_all(int descriptor, std::string_view content, std::string_view name);
+
+bool file_exists(const std::string& path);
+bool is_same_file(const std::string& left, const std::string& right);
+
+}  // namespace gpuacct

@@ -1,0 +1,54 @@
+# One static library for each folder. A library sees its own headers and those of the libraries that it USES, and no
+# others, so an include that runs against the flow of data does not compile.
+function(gpuacct_library folder)
+  cmake_parse_arguments(ARG "" "" "USES;LINKS" ${ARGN})
+  string(REPLACE "/" "_" name "${folder}")
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  add_library(gpuacct_${name} STATIC ${sources})
+
+  set(view "${PROJECT_BINARY_DIR}/include/${name}")
+  if(EXISTS "${PROJECT_SOURCE_DIR}/include/gpuacct/${name}")
+    file(MAKE_DIRECTORY "${view}/gpuacct")
+    file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include/gpuacct/${name}" "${view}/gpuacct/${name}" SYMBOLIC)
+    target_include_directories(gpuacct_${name} PUBLIC "${view}")
+  endif()
+
+  list(TRANSFORM ARG_USES PREPEND gpuacct_)
+  target_link_libraries(gpuacct_${name} PUBLIC ${ARG_USES} fmt::fmt PRIVATE ${ARG_LINKS})
+endfunction()
+
+# Compiles a file of share/ into a library, as `std::string_view gpuacct::FUNCTION()`.
+function(gpuacct_embed library function file)
+  set(path "${PROJECT_SOURCE_DIR}/share/${file}")
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+  file(READ "${path}" content)
+  file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT [[
+#include <string_view>
+namespace gpuacct {
+std::string_view @function@() { return R"embedded(@content@)embedded"; }
+}
+]])
+  target_sources(gpuacct_${library} PRIVATE "${source}")
+endfunction()
+
+gpuacct_library(base LINKS ${CCTZ_LIBRARY} Threads::Threads)
+gpuacct_library(model USES base)
+gpuacct_library(system USES base)
+gpuacct_library(input USES base LINKS simdjson::simdjson nlohmann_json::nlohmann_json ${YAML_CPP} ZLIB::ZLIB)
+gpuacct_library(output USES base LINKS nlohmann_json::nlohmann_json)
+gpuacct_library(catalogue USES model LINKS gpuacct_input)
+gpuacct_embed(catalogue catalogue_json catalogue.json)
+
+gpuacct_library(readers USES input model)
+target_include_directories(gpuacct_readers INTERFACE readers)
+gpuacct_library(readers/kubernetes USES readers catalogue)
+gpuacct_library(readers/prometheus USES readers_kubernetes)
+gpuacct_library(readers/slurm USES readers)
+gpuacct_library(readers/gcloud USES readers)
+gpuacct_library(readers/registry USES readers_kubernetes readers_prometheus readers_slurm readers_gcloud)
+
+gpuacct_library(products USES catalogue)
+gpuacct_library(billing USES products)
+gpuacct_library(config USES billing input)
+gpuacct_library(reports USES billing output)

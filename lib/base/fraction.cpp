@@ -1,0 +1,151 @@
+#include "gpuacct/base/fraction.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
+
+namespace gpuacct {
+namespace {
+
+using Wide = Fraction::Wide;
+
+constexpr int most_digits = 36;
+constexpr Wide largest = Wide{1} << 126U;
+
+[[noreturn]] void overflow() { fail("an amount is too large to compute exactly; check the counts and rates given"); }
+
+bool is_narrow(Wide value) { return value > INT64_MIN && value <= INT64_MAX; }
+Wide magnitude(Wide value) { return value < 0 ? -value : value; }
+
+Wide times(Wide left, Wide right) {
+  if (is_narrow(left) && is_narrow(right)) return left * right;
+  if (right != 0 && magnitude(left) >= largest / magnitude(right)) overflow();
+  return left * right;
+}
+
+Wide plus(Wide left, Wide right) {
+  const Wide sum = left + right;  // Both are below 2^126.
+  if (magnitude(sum) >= largest) overflow();
+  return sum;
+}
+
+Wide gcd(Wide left, Wide right) {
+  while (right != 0 && !(is_narrow(left) && is_narrow(right))) left = std::exchange(right, left % right);
+  return right == 0 ? magnitude(left) : std::gcd(static_cast<std::int64_t>(left), static_cast<std::int64_t>(right));
+}
+
+Wide power_of_ten(std::int64_t exponent) {
+  Wide power = 1;
+  while (exponent-- > 0) power = times(power, 10);
+  return power;
+}
+
+}  // namespace
+
+Fraction::Fraction(Wide numerator, Wide denominator) : numerator_(numerator), denominator_(denominator) {
+  if (denominator == 1) return;
+  if (denominator == 0) fail("an amount was divided by zero");
+  const Wide factor = denominator < 0 ? -gcd(numerator, denominator) : gcd(numerator, denominator);
+  numerator_ /= factor;
+  denominator_ /= factor;
+}
+
+std::optional<Fraction> Fraction::parse(std::string_view text) {
+  const bool negative = strip_prefix(text, "-");
+  if (!negative) strip_prefix(text, "+");
+  std::int64_t exponent = 0;
+  if (const std::size_t mark = text.find_first_of("eE"); mark != std::string::npos) {
+    std::string_view power = text.substr(mark + 1);
+    const bool down = strip_prefix(power, "-");
+    if (!down) strip_prefix(power, "+");
+    if (!all_digits(power) || power.size() > 3) return std::nullopt;
+    exponent = gpuacct::to_integer(power).value_or(0) * (down ? -1 : 1);
+    text = text.substr(0, mark);
+  }
+  const std::string_view decimals = after(text, ".");
+  const std::string digits = std::string(before(text, ".")).append(decimals);
+  exponent -= std::ssize(decimals);
+  if (!all_digits(digits) || exponent < -most_digits) return std::nullopt;
+  if (std::ssize(digits) + std::max<std::int64_t>(exponent, 0) > most_digits) return std::nullopt;
+  Wide value = 0;
+  for (const char digit : digits) value = value * 10 + (digit - '0');
+  return Fraction((negative ? -value : value) * power_of_ten(exponent), power_of_ten(-exponent));
+}
+
+Fraction Fraction::floor() const {
+  if (is_whole()) return *this;
+  return {numerator_ / denominator_ - (numerator_ < 0 ? 1 : 0), 1};
+}
+
+Fraction Fraction::ceil() const { return -(-*this).floor(); }
+
+Fraction Fraction::rounded(int decimals) const {
+  if (is_whole()) return *this;
+  if (numerator_ < 0) return -(-*this).rounded(decimals);
+  // Long division, digit by digit, so that a large denominator does not overflow.
+  Wide digits = numerator_ / denominator_;
+  Wide rest = numerator_ % denominator_;
+  for (int place = 0; place < decimals; ++place) {
+    rest = times(rest, 10);
+    digits = plus(times(digits, 10), rest / denominator_);
+    rest %= denominator_;
+  }
+  return {digits + (rest >= denominator_ - rest ? 1 : 0), power_of_ten(decimals)};
+}
+
+std::int64_t Fraction::to_integer() const {
+  const Wide whole = floor().numerator_;
+  if (!is_narrow(whole)) overflow();
+  return static_cast<std::int64_t>(whole);
+}
+
+std::string Fraction::decimal(int most, int least) const {
+  const Fraction value = rounded(most);
+  const Wide size = magnitude(value.numerator_);
+  std::string text = fmt::format("{}{}", value.numerator_ < 0 ? "-" : "", size / value.denominator_);
+  Wide rest = size % value.denominator_;
+  for (int place = 0; rest != 0 || place < least; ++place) {
+    if (place == 0) text += '.';
+    text += static_cast<char>('0' + rest * 10 / value.denominator_);
+    rest = rest * 10 % value.denominator_;
+  }
+  return text;
+}
+
+Fraction Fraction::operator-() const {
+  Fraction negated = *this;
+  negated.numerator_ = -numerator_;
+  return negated;
+}
+
+Fraction& Fraction::operator+=(const Fraction& other) {
+  if (denominator_ == other.denominator_) return *this = {plus(numerator_, other.numerator_), denominator_};
+  const Wide common = gcd(denominator_, other.denominator_);
+  const Wide scale = other.denominator_ / common;
+  return *this = {plus(times(numerator_, scale), times(other.numerator_, denominator_ / common)),
+                  times(denominator_, scale)};
+}
+
+Fraction operator*(const Fraction& left, const Fraction& right) {
+  if (left.is_whole() && right.is_whole()) return {times(left.numerator_, right.numerator_), 1};
+  const Fraction first(left.numerator_, right.denominator_);
+  const Fraction second(right.numerator_, left.denominator_);
+  Fraction product;
+  product.numerator_ = times(first.numerator_, second.numerator_);
+  product.denominator_ = times(first.denominator_, second.denominator_);
+  return product;
+}
+
+Fraction operator/(const Fraction& left, const Fraction& right) {
+  return left * Fraction(right.denominator_, right.numerator_);
+}
+
+std::strong_ordering operator<=>(const Fraction& left, const Fraction& right) {
+  if (left.denominator_ == right.denominator_) return left.numerator_ <=> right.numerator_;
+  return times(left.numerator_, right.denominator_) <=> times(right.numerator_, left.denominator_);
+}
+
+}  // namespace gpuacct

@@ -1,0 +1,19 @@
+#include "gpuacct/base/notes.h"
+
+#include <algorithm>
+
+namespace gpuacct {
+
+void Notes::add(Level level, std::string text) {
+  if (seen_.insert(text).second) entries_.push_back({level, std::move(text)});
+}
+
+void Notes::add(const Notes& other) {
+  for (const Entry& entry : other.entries_) add(entry.level, entry.text);
+}
+
+bool Notes::is_incomplete() const {
+  return std::ranges::any_of(entries_, [](const Entry& entry) { return entry.level == Level::incomplete; });
+}
+
+}  // namespace gpuacct

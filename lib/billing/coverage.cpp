@@ -1,0 +1,60 @@
+#include "gpuacct/billing/coverage.h"
+
+#include <algorithm>
+
+#include "gpuacct/base/text.h"
+
+namespace gpuacct {
+namespace {
+
+std::string describe(const std::vector<Interval>& gaps) {
+  Seconds total = 0;
+  std::vector<std::string> names;
+  for (const Interval gap : gaps) {
+    total += gap.length();
+    names.push_back(to_string(gap));
+  }
+  return fmt::format("{} ({})", abridged(names), describe_duration(total));
+}
+
+/// Takes out of `gaps` what `excuse` covers, and returns that.
+std::vector<Interval> excuse(std::vector<Interval>& gaps, const IntervalSet& excused) {
+  std::vector<Interval> inside;
+  std::vector<Interval> outside;
+  for (const Interval gap : gaps) {
+    std::ranges::copy(excused.inside(gap), std::back_inserter(inside));
+    std::ranges::copy(excused.outside(gap), std::back_inserter(outside));
+  }
+  gaps = std::move(outside);
+  return inside;
+}
+
+}  // namespace
+
+void report_gaps(const Cluster& cluster, Interval period, const Terms& terms, Notes& notes) {
+  std::vector<Interval> gaps = cluster.coverage.outside(period);
+  const auto accept = [&](const IntervalSet& excused, std::string_view why) {
+    const auto accepted = excuse(gaps, excused);
+    if (!accepted.empty()) notes.note("{}: no data for {}; accepted: {}", cluster.name.str(), describe(accepted), why);
+  };
+  if (const auto life = terms.lifetimes.find(cluster.name); life != terms.lifetimes.end()) {
+    IntervalSet out_of_service({.end = life->second.start});
+    out_of_service.add({.start = life->second.end});
+    accept(out_of_service, "it is outside the source's from and until");
+  }
+  accept(Downtime(terms.outages, cluster.name).of_cluster(), "it is in an outage");
+  for (const Outage& gap : terms.accepted_gaps) {
+    if (gap.cluster.empty() || gap.cluster == cluster.name) accept(IntervalSet(gap.when), gap.reason);
+  }
+  IntervalSet brief;
+  for (const Interval gap : gaps) {
+    // A period with no data at all is not a gap in the data, however short it is.
+    if (gap.length() < terms.gap_tolerance && gap != period) brief.add(gap);
+  }
+  accept(brief, fmt::format("shorter than the gap_tolerance of {}", describe_duration(terms.gap_tolerance)));
+  if (gaps.empty()) return;
+  notes.incomplete("{}: no data for {}; add the files for that time, or list it in accepted_gaps", cluster.name.str(),
+                   describe(gaps));
+}
+
+}  // namespace gpuacct

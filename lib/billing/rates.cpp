@@ -1,0 +1,81 @@
+#include "gpuacct/billing/rates.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "gpuacct/base/error.h"
+
+namespace gpuacct {
+namespace {
+
+auto specificity(const Rate& rate) {
+  return std::tuple(!rate.profile.empty(), !rate.partition.empty(), !rate.cluster.empty(), rate.platform.has_value(),
+                    rate.product ? rate.product->parts_stated() : 0);
+}
+
+/// Everything but the product and the time.
+bool applies(const Rate& rate, const Goods& goods) {
+  const auto fits = [](Symbol stated, Symbol actual) { return stated.empty() || stated == actual; };
+  return (rate.gpus != 0) == goods.is_gpu && fits(rate.partition, goods.partition) &&
+         fits(rate.cluster, goods.cluster) && (!rate.platform || rate.platform == goods.platform) &&
+         (rate.profile.empty() ? goods.size_known : rate.profile == goods.profile);
+}
+
+[[noreturn]] void fail_on_tie(const Rate& first, const Rate& second, const std::optional<Product>& product) {
+  fail(
+      "{}: this rate and the one at {} both apply to {}, and neither is more specific; remove one, make one more "
+      "exact, or give them dates that do not overlap",
+      second.origin, first.origin, product ? product->name.str() : "the same work");
+}
+
+}  // namespace
+
+RateTable::RateTable(std::vector<Rate> rates) : rates_(std::move(rates)) {
+  using Selector = std::tuple<bool, Symbol, Symbol, int, Symbol, Symbol, Symbol, std::optional<Platform>>;
+  std::map<Selector, std::vector<const Rate*>> alike;
+  for (std::size_t index = 0; index < rates_.size(); ++index) {
+    const Rate& rate = rates_[index];
+    const Product product = rate.product.value_or(Product());
+    by_family_[product.key].push_back(index);
+    auto& others = alike[{rate.gpus == 0, product.key, product.form, product.memory_gb, rate.profile, rate.partition,
+                          rate.cluster, rate.platform}];
+    for (const Rate* other : others) {
+      if (other->when.overlaps(rate.when)) fail_on_tie(*other, rate, rate.product);
+    }
+    others.push_back(&rate);
+  }
+}
+
+Quote RateTable::quote(const Goods& goods, Instant at) const {
+  Quote quote;
+  std::vector<const Rate*> matches;
+  std::vector<const Rate*> possible;
+  const auto search = [&](Symbol family) {
+    if (!by_family_.contains(family)) return;
+    for (const std::size_t index : by_family_.at(family)) {
+      const Rate& rate = rates_[index];
+      if (!applies(rate, goods) || (rate.product && goods.product && !rate.product->agrees(*goods.product))) continue;
+      for (const Instant change : {rate.when.start, rate.when.end}) {
+        quote.holds = quote.holds.clip(change <= at ? Interval{.start = change} : Interval{.end = change});
+      }
+      if (!rate.when.contains(at)) continue;
+      (!rate.product || (goods.product && rate.product->covers(*goods.product)) ? matches : possible).push_back(&rate);
+    }
+  };
+  search({});
+  if (goods.product) search(goods.product->key);
+
+  std::ranges::stable_sort(matches, std::greater(), [](const Rate* rate) { return specificity(*rate); });
+  if (matches.size() > 1 && specificity(*matches[0]) == specificity(*matches[1])) {
+    fail_on_tie(*matches[0], *matches[1], goods.product);
+  }
+  quote.rate = matches.empty() ? nullptr : matches.front();
+  const auto rival = std::ranges::find_if(possible, [&](const Rate* other) {
+    return quote.rate == nullptr ||
+           (other->price != quote.rate->price && specificity(*other) >= specificity(*quote.rate));
+  });
+  quote.rival = rival == possible.end() ? nullptr : *rival;
+  return quote;
+}
+
+}  // namespace gpuacct

@@ -1,0 +1,224 @@
+#include "gpuacct/catalogue/catalogue.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "catalogue_data.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/model/unit.h"
+
+namespace gpuacct::catalogue {
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::vector<const Variant*> variants_of(const Product& product) {
+  std::vector<const Variant*> found;
+  for (const Variant& variant : data().variants) {
+    if (variant.product.agrees(product)) found.push_back(&variant);
+  }
+  return found;
+}
+
+void keep_common_parts(Product& product, const Product& other) {
+  if (product.form != other.form) {
+    product.form = Symbol(product.form.str().starts_with("SXM") && other.form.str().starts_with("SXM") ? "SXM" : "");
+  }
+  if (product.memory_gb != other.memory_gb) product.memory_gb = 0;
+}
+
+/// Fills in the parts that all possible variants share, and gives the product its name.
+Product complete(Product product) {
+  const auto possible = variants_of(product);
+  if (possible.size() == 1) return possible.front()->product;
+  if (!possible.empty()) product = possible.front()->product;
+  for (const Variant* variant : possible) keep_common_parts(product, variant->product);
+  const bool whole_family = possible.size() == variants_of({.key = product.key}).size();
+  std::string name = product.model.str();
+  if (!whole_family && !product.form.empty()) name += "-" + product.form.str();
+  if (!whole_family && product.memory_gb != 0) name += fmt::format("-{}GB", product.memory_gb);
+  product.name = Symbol(name);
+  return product;
+}
+
+/// Every way to write a family or a variant, with the spaces taken out: `rtxpro6000`, `h10080gbhbm3`.
+const std::unordered_map<std::string, Product>& spellings() {
+  static const auto all = [] {
+    std::unordered_map<std::string, Product> map;
+    for (const Variant& variant : data().variants) {
+      const Product& product = variant.product;
+      const std::string family = join(words_of(product.model.str()), "");
+      if (!data().ambiguous_names.contains(family)) map[family] = {.model = product.model, .key = product.key};
+      for (const std::string& name : variant.other_names) map[join(words_of(name), "")] = product;
+    }
+    return map;
+  }();
+  return all;
+}
+
+/// Parts `a100sxm4` and `a10080gb`, as price lists and GRES types write them.
+Words unglue(const Words& glued) {
+  Words parted;
+  for (const std::string& word : glued) {
+    std::size_t cut = std::min({word.find("sxm"), word.find("pcie"), word.find("nvl")});
+    if (cut == std::string::npos && word.ends_with("gb") && word.size() > 4) cut = word.size() - 4;
+    if (cut != std::string::npos && spellings().contains(word.substr(0, cut))) {
+      parted.insert(parted.end(), {word.substr(0, cut), word.substr(cut)});
+    } else {
+      parted.push_back(word);
+    }
+  }
+  return parted;
+}
+
+/// Takes the one product that the words name out of them. Nothing if they name none, or several.
+std::optional<Product> take_family(Words& all) {
+  std::optional<Product> found;
+  for (auto first = all.begin(); first != all.end();) {
+    auto last = first + std::min<std::ptrdiff_t>(4, all.end() - first);
+    while (last != first && !spellings().contains(join(Words(first, last), ""))) --last;
+    if (last == first) {
+      ++first;
+      continue;
+    }
+    const Product& product = spellings().at(join(Words(first, last), ""));
+    if (found && found->key != product.key) return std::nullopt;
+    found = product;
+    first = all.erase(first, last);
+  }
+  return found;
+}
+
+void read_part(std::string_view word, Product& product, Name& name) {
+  const std::string_view digits = word.substr(0, word.find_first_not_of("0123456789"));
+  const std::string_view unit = word.substr(digits.size());
+  const int number = digits.size() < 4 ? static_cast<int>(to_integer(digits).value_or(0)) : 0;
+  if (word == "pcie" || word == "pci") {
+    product.form = Symbol("PCIe");
+  } else if (word == "nvl" || (word.starts_with("sxm") && word.size() <= 4)) {
+    product.form = Symbol(upper(word));
+  } else if (number > 0 && number <= 7 && unit == "g") {
+    name.mig = Symbol(word);  // A profile without its memory, as in a100_3g.
+  } else if (number > 0 && (unit == "q" || unit == "c" || unit == "b" || unit == "a")) {
+    name.vgpu_gb = number;
+  } else if (number > 0 && (unit == "gb" || unit == "g" || unit == "gib" ||
+                            (unit.empty() && !variants_of({.key = product.key, .memory_gb = number}).empty()))) {
+    product.memory_gb = number;
+  }
+}
+
+Product unlisted(std::string_view name) {
+  Words own = words_of(name);
+  std::erase_if(own, [](const std::string& word) { return word == "nvidia" || word == "amd" || word == "tesla"; });
+  return {.name = Symbol(name), .model = Symbol(name), .key = Symbol(own.empty() ? lower(name) : join(own, ""))};
+}
+
+/// An unlisted name that still says nothing of the card.
+bool is_empty_name(std::string_view name) {
+  const std::string word = join(words_of(name), "");
+  return word.empty() || word == "nvidia" || word == "amd" || word == "unknown" || word == "null";
+}
+
+}  // namespace
+
+Name read_name(std::string_view name) {
+  if (const auto exact = data().exact_names.find(name); exact != data().exact_names.end()) name = exact->second;
+  for (const Variant& variant : data().variants) {
+    if (variant.product.name.str() == name && name != variant.product.model.str()) return {variant.product};
+    if (variant.product.model.str() == name)
+      return {complete({.model = variant.product.model, .key = variant.product.key})};
+  }
+  const MigName parts = split_mig(trim(name));
+  std::string_view rest = parts.rest;
+  Name result{.mig = parts.profile, .shared = strip_suffix(rest, "-SHARED")};
+  strip_suffix(rest, "-MIG-INVALID");
+  if (is_empty_name(rest)) return result;
+
+  Words others = unglue(words_of(rest));
+  std::optional<Product> product = take_family(others);
+  if (!product) {
+    result.product = unlisted(rest);
+    return result;
+  }
+  for (const std::string& word : others) read_part(word, *product, result);
+  result.product = complete(*product);
+  return result;
+}
+
+std::optional<Implied> implied_by(std::string_view hint) {
+  if (const auto ids = data().instance_index.find(hint); !ids.empty()) {
+    const InstanceType& type = data().instance_types.at(ids.front());
+    const auto product = read_name(type.product).product;
+    if (product) return Implied{*product, type.cards, !type.cards || *type.cards < 1};
+  }
+  std::optional<Product> product;
+  for (const Variant& variant : data().variants) {
+    if (std::ranges::count(variant.pci_ids, lower(hint)) == 0) continue;
+    product = product ? common(*product, variant.product) : variant.product;
+    if (!product) break;
+  }
+  return product ? std::optional(Implied{*product}) : std::nullopt;
+}
+
+Product narrow(const Product& product, const Product& evidence) {
+  const auto choices = data().ambiguous_names.find(product.key.str());
+  if (choices != data().ambiguous_names.end() && std::ranges::count(choices->second, evidence.model) > 0)
+    return evidence;
+  if (product == evidence || !product.agrees(evidence) || !is_listed(product)) return product;
+  Product both = product;
+  if (evidence.form.str().size() > both.form.str().size()) both.form = evidence.form;
+  both.memory_gb = std::max(both.memory_gb, evidence.memory_gb);
+  return complete(both);
+}
+
+std::optional<Product> common(const Product& left, const Product& right) {
+  if (left.key != right.key) return std::nullopt;
+  if (left == right || !is_listed(left)) return std::min(left, right);
+  Product shared = left;
+  keep_common_parts(shared, right);
+  return complete(shared);
+}
+
+bool is_listed(const Product& product) { return !variants_of({.key = product.key}).empty(); }
+
+Symbol vendor_of(const Product& product) {
+  for (const Variant* variant : variants_of({.key = product.key})) {
+    if (!variant->pci_ids.empty()) return Symbol(before(variant->pci_ids.front(), ":"));
+  }
+  return {};
+}
+
+std::vector<std::string> model_names() {
+  std::set<std::string> names;
+  for (const Variant& variant : data().variants) names.insert(variant.product.model.str());
+  return {names.begin(), names.end()};
+}
+
+std::vector<const MigGeometry*> geometries(const std::optional<Product>& product) {
+  const bool any = !product || !is_listed(*product);
+  const bool any_of_family = !any && variants_of(*product).empty();
+  std::vector<const MigGeometry*> found;
+  for (const Variant& variant : data().variants) {
+    const bool possible =
+        any || (any_of_family ? variant.product.key == product->key : variant.product.agrees(*product));
+    if (possible && variant.mig) found.push_back(&*variant.mig);
+  }
+  return found;
+}
+
+std::optional<Fraction> mig_share(const std::optional<Product>& product, Symbol profile) {
+  // A listed product has its compute slices whatever the profile is called; any other is told by the profile.
+  const bool listed = product && is_listed(*product);
+  std::set<int> totals;
+  for (const MigGeometry* geometry : geometries(product)) {
+    if (listed || geometry->find(profile) != nullptr) totals.insert(geometry->compute);
+  }
+  const int slices = compute_slices(profile);
+  if (totals.size() != 1 || slices == 0 || slices > *totals.begin()) return std::nullopt;
+  return Fraction(slices, *totals.begin());
+}
+
+}  // namespace gpuacct::catalogue

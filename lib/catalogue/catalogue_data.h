@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gpuacct/base/host_index.h"
+#include "gpuacct/catalogue/mig.h"
+#include "gpuacct/model/product.h"
+
+namespace gpuacct::catalogue {
+
+/// One card that can be bought.
+struct Variant {
+  Product product;
+  std::vector<std::string> pci_ids;
+  std::vector<std::string> other_names;  ///< Names that pick this variant without stating its parts.
+  std::optional<MigGeometry> mig;
+};
+
+struct InstanceType {
+  std::string product;
+  std::optional<Fraction> cards;  ///< Nothing for a part of a card whose size is not published.
+};
+
+/// The content of share/catalogue.json.
+struct Data {
+  std::vector<Variant> variants;
+  /// A cloud's accelerator types, which mean one variant there although their words do not say so.
+  std::map<std::string, std::string, std::less<>> exact_names;
+  /// Names that several families go by, so that only other evidence can pick one.
+  std::map<std::string, std::vector<Symbol>> ambiguous_names;
+  std::vector<InstanceType> instance_types;
+  HostIndex instance_index;
+};
+
+const Data& data();
+
+/// The words of a name, in lower case.
+std::vector<std::string> words_of(std::string_view name);
+
+}  // namespace gpuacct::catalogue

@@ -1,0 +1,200 @@
+#include "gpuacct/config/config.h"
+
+#include <algorithm>
+#include <array>
+
+#include "csv_table.h"
+#include "entries.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/base/unicode.h"
+#include "gpuacct/catalogue/catalogue.h"
+#include "gpuacct/input/document.h"
+#include "nerc_tables.h"
+
+namespace gpuacct {
+namespace {
+
+const std::vector<std::string>& top_keys() {
+  static const std::vector<std::string> keys{"currency", "timezone", "round_hours",   "hosts",        "rates",
+                                             "outages",  "projects", "gap_tolerance", "accepted_gaps"};
+  return keys;
+}
+
+Rounding parse_rounding(std::string_view text) {
+  const std::vector<std::string> names{"none", "up", "up-per-workload"};
+  const auto found = std::ranges::find(names, text);
+  if (found == names.end()) fail("{} is not a way to round; {}", quote(text), suggest(text, names));
+  return static_cast<Rounding>(found - names.begin());
+}
+
+std::string parse_currency(std::string_view text) {
+  if (text.size() != 3 || !std::ranges::all_of(text, is_letter))
+    fail("{} is not a code such as USD or EUR", quote(text));
+  return upper(text);
+}
+
+/// Several documents are one table or one configuration, as when files are joined.
+Tree parse_one(std::string_view text) {
+  std::vector<Tree> documents = parse_yaml(text);
+  if (documents.empty()) return {};
+  Tree& first = documents.front();
+  for (auto next = documents.begin() + 1; next != documents.end(); ++next) {
+    const auto repeats = [&](const Tree& child) { return first.find(child.key) != nullptr; };
+    if (next->kind != first.kind || std::ranges::any_of(next->children, repeats)) {
+      throw Error("a second document begins here; merge it into the first", next->line);
+    }
+    first.children.insert(first.children.end(), next->children.begin(), next->children.end());
+  }
+  return std::move(first);
+}
+
+class Loader {
+ public:
+  Loader(const ConfigFiles& files, Notes& notes) : files_(files), notes_(notes) {}
+
+  Config load() {
+    if (!files_.path.empty()) in_file(files_.path, [&] { read_settings(); });
+    Terms& terms = config_.terms;
+    terms.hosts =
+        HostTable(table("hosts", host_keys(), nerc::hosts, [&](const Record& r) { return read_host(r, notes_); }));
+    const auto convert_rates = [&](Tree tree) {
+      // NERC's invoices round each line up, so its price list says that too.
+      if (nerc::is_rates(tree) && root_.find("round_hours") == nullptr) terms.rounding = Rounding::up;
+      return nerc::rates(std::move(tree));
+    };
+    terms.rates = RateTable(table("rates", rate_keys(), convert_rates,
+                                  [&](const Record& r) { return read_rate(r, terms.currency, notes_); }));
+    terms.outages = table("outages", outage_keys(), nerc::outages, read_outage);
+    terms.projects = ProjectTable(table("projects", project_keys(), std::identity(), read_project));
+    terms.accepted_gaps = table("accepted_gaps", gap_keys(), std::identity(), read_accepted_gap);
+    return std::move(config_);
+  }
+
+ private:
+  std::string text_of(const std::string& path) {
+    config_.files.push_back(path);
+    const TextFile file = files_.open(path);
+    if (file.text().starts_with("PK\x03\x04")) fail("it is a workbook or an archive; save the table as CSV");
+    if (contains(file.text(), {"\0", 1})) fail("it is not a text file; save it as YAML, JSON or CSV");
+    return is_utf8(file.text()) ? std::string(file.text()) : windows1252_to_utf8(file.text());
+  }
+
+  void read_settings() {
+    root_ = parse_one(text_of(files_.path));
+    if (root_.kind == Tree::Kind::null) return;
+    const Sheet sheet;
+    const Record settings(root_, top_keys(), sheet);
+    Terms& terms = config_.terms;
+    terms.currency = settings.get("currency", parse_currency).value_or(terms.currency);
+    terms.zone = settings.get("timezone", TimeZone::named).value_or(terms.zone);
+    terms.rounding = settings.get("round_hours", parse_rounding).value_or(terms.rounding);
+    terms.gap_tolerance = settings.get("gap_tolerance", parse_duration).value_or(terms.gap_tolerance);
+  }
+
+  /// A path in the configuration starts from the configuration's folder.
+  [[nodiscard]] std::string beside_config(const std::string& path) const {
+    return path.starts_with('/') ? path : files_.path.substr(0, files_.path.rfind('/') + 1) + path;
+  }
+
+  Tree read_table_file(const std::string& key, const std::vector<std::string>& keys, Sheet& sheet) {
+    const std::string text = text_of(sheet.file);
+    if (trim(text).empty()) fail("the file is empty; a table with no entries is written []");
+    const bool structured = looks_like_json(text) || looks_like_yaml(text);
+    if (!structured || lower(sheet.file).ends_with(".csv")) {
+      if (auto rows = read_csv_table(text, keys, sheet.spelling)) return std::move(*rows);
+    }
+    Tree tree = parse_one(text);
+    if (!structured && tree.kind == Tree::Kind::scalar) {
+      fail("found no header with a '{}' column; the columns of this table are {}", keys.front(), join(keys, ", "));
+    }
+    return tree.find(key) != nullptr ? *tree.find(key) : tree;
+  }
+
+  template <typename Convert, typename Read>
+  auto table(const std::string& key, const std::vector<std::string>& keys, const Convert& convert, const Read& read)
+      -> std::vector<std::invoke_result_t<Read, const Record&>> {
+    Tree tree = root_.find(key) != nullptr ? *root_.find(key) : Tree();
+    Sheet sheet{.file = files_.path, .zone = config_.terms.zone};
+    const bool overridden = files_.tables.contains(key);
+    const bool is_file = overridden || tree.kind == Tree::Kind::scalar;
+    if (is_file) sheet.file = overridden ? files_.tables.at(key) : beside_config(tree.text);
+    return in_file(sheet.file, [&] {
+      if (is_file) tree = read_table_file(key, keys, sheet);
+      tree = Tree(convert(std::move(tree)));
+      if (tree.kind != Tree::Kind::list && tree.kind != Tree::Kind::null) {
+        throw Error(fmt::format("'{}' is a list of entries; begin each with '- {}:'", key, keys.front()), tree.line);
+      }
+      for (const Tree& entry : tree.children) {
+        for (const Tree& value : entry.children) {
+          if (value.key == "from" || value.key == "until") sheet.spelling.saw_date(value.text);
+          if (value.key == "rate" || value.key == "cpus" || value.key == "discount")
+            sheet.spelling.saw_number(value.text);
+        }
+      }
+      std::vector<std::invoke_result_t<Read, const Record&>> entries;
+      entries.reserve(tree.children.size());
+      for (const Tree& entry : tree.children) entries.push_back(read(Record(entry, keys, sheet)));
+      return entries;
+    });
+  }
+
+  const ConfigFiles& files_;
+  Notes& notes_;
+  Tree root_;
+  Config config_;
+};
+
+}  // namespace
+
+Config load_config(const ConfigFiles& files, Notes& notes) { return Loader(files, notes).load(); }
+
+bool is_own_table(std::string_view text) {
+  constexpr std::size_t largest = std::size_t{8} << 20U;
+  const auto is_entry = [](const Tree& entry) {
+    const auto has = [&](std::string_view key) { return entry.find(key) != nullptr; };
+    return has("match") || has("rate") || has("history") || has("timeframes") || has("project") ||
+           (has("from") && has("until"));
+  };
+  const auto is_setting = [](const Tree& setting) { return std::ranges::count(top_keys(), setting.key) > 0; };
+  const auto is_product = [](const Tree& host) {
+    const auto product = catalogue::read_name(host.text).product;
+    return product && catalogue::is_listed(*product);
+  };
+  try {
+    if (text.size() > largest || trim(text).empty()) return false;
+    if (!looks_like_json(text) && !looks_like_yaml(text)) {
+      return std::ranges::any_of(std::array{"match", "rate", "from", "project"},
+                                 [&](const char* key) { return has_csv_heading(text, key); });
+    }
+    const Tree tree = parse_one(text);
+    if (tree.kind == Tree::Kind::list) return std::ranges::all_of(tree.children, is_entry);
+    return std::ranges::any_of(tree.children, is_setting) || std::ranges::any_of(tree.children, is_product);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+void report_unseen_clusters(const Terms& terms, const std::vector<Symbol>& seen, Interval period, Notes& notes) {
+  std::map<Symbol, std::string> unseen;
+  const auto check = [&](const auto& entries) {
+    for (const auto& entry : entries) {
+      if (entry.cluster.empty() || !entry.when.overlaps(period) || std::ranges::count(seen, entry.cluster) > 0)
+        continue;
+      unseen.emplace(entry.cluster, entry.origin);
+    }
+  };
+  check(terms.hosts.entries());
+  check(terms.rates.rates());
+  check(terms.outages);
+  check(terms.projects.entries());
+  check(terms.accepted_gaps);
+  std::vector<std::string> names;
+  names.reserve(seen.size());
+  for (const Symbol name : seen) names.push_back(name.str());
+  for (const auto& [cluster, origin] : unseen) {
+    notes.warn("{}: the cluster {} is not in the input, which has {}; if it is one of those, give its files as {}=PATH",
+               origin, quote(cluster.str()), abridged(names), cluster.str());
+  }
+}
+
+}  // namespace gpuacct

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gpuacct/base/notes.h"
+#include "gpuacct/billing/terms.h"
+#include "record.h"
+
+/// The keys of each table, and the way to read one entry. The first key is one that every entry must have.
+namespace gpuacct {
+
+const std::vector<std::string>& host_keys();
+HostEntry read_host(const Record& record, Notes& notes);
+
+const std::vector<std::string>& rate_keys();
+Rate read_rate(const Record& record, const std::string& currency, Notes& notes);
+
+const std::vector<std::string>& outage_keys();
+Outage read_outage(const Record& record);
+
+const std::vector<std::string>& gap_keys();
+Outage read_accepted_gap(const Record& record);
+
+const std::vector<std::string>& project_keys();
+ProjectEntry read_project(const Record& record);
+
+}  // namespace gpuacct

@@ -1,0 +1,89 @@
+#include "record.h"
+
+#include <algorithm>
+
+#include "gpuacct/base/quantity.h"
+#include "gpuacct/base/text.h"
+
+namespace gpuacct {
+
+Record::Record(const Tree& tree, const std::vector<std::string>& keys, const Sheet& sheet)
+    : tree_(tree), sheet_(sheet) {
+  if (tree.kind != Tree::Kind::map) {
+    throw Error(fmt::format("expected keys and values, such as '{}: ...'", keys.front()), tree.line);
+  }
+  for (const Tree& child : tree.children) {
+    if (std::ranges::count(keys, child.key) > 0) continue;
+    throw Error(fmt::format("unknown key {}; {}", quote(child.key), suggest(child.key, keys)), child.line);
+  }
+}
+
+const Tree* Record::find(std::string_view key) const {
+  const Tree* const value = tree_.find(key);
+  const bool blank = value == nullptr || value->kind == Tree::Kind::null ||
+                     (value->kind == Tree::Kind::scalar && trim(value->text).empty());
+  return blank ? nullptr : value;
+}
+
+void Record::require(std::string_view key) const {
+  if (!has(key)) throw Error(fmt::format("this entry has no '{}'; add it", key), tree_.line);
+}
+
+void Record::refuse(std::string_view key, std::string_view why) const {
+  throw Error(fmt::format("{}: {}", key, why), has(key) ? find(key)->line : tree_.line);
+}
+
+std::string_view Record::scalar(const Tree& value) {
+  if (value.kind != Tree::Kind::scalar) fail("expected a single value; put it in quotes if it has brackets");
+  return trim(value.text);
+}
+
+std::string Record::text(std::string_view key) const {
+  return get(key, [](std::string_view text) { return std::string(text); }).value_or("");
+}
+
+std::vector<std::string> Record::texts(std::string_view key) const {
+  const Tree* const value = find(key);
+  if (value == nullptr) return {};
+  if (value->kind != Tree::Kind::list) return {text(key)};
+  std::vector<std::string> all;
+  for (const Tree& item : value->children) {
+    all.emplace_back(at_line(item.line, [&] { return within(key, [&] { return scalar(item); }); }));
+  }
+  return all;
+}
+
+std::optional<std::int64_t> Record::count(std::string_view key, std::int64_t least) const {
+  return get(key, [&](std::string_view text) {
+    const std::int64_t value = parse_count(contains(text, ",") ? sheet_.spelling.number(text).decimal(12) : text);
+    if (value < least) fail("it must be at least {}", least);
+    return value;
+  });
+}
+
+std::optional<bool> Record::flag(std::string_view key) const {
+  return get(key, [](std::string_view text) {
+    const std::string word = lower(text);
+    if (word == "true" || word == "yes" || word == "y" || word == "1") return true;
+    if (word == "false" || word == "no" || word == "n" || word == "0") return false;
+    fail("{} is neither true nor false", quote(text));
+  });
+}
+
+Interval Record::dates() const {
+  const auto is_month = [](std::string_view text) { return text.size() == 7 && text[4] == '-'; };
+  const auto from = get("from", [&](std::string_view text) {
+    return is_month(text) ? parse_month(text, sheet_.zone).start : sheet_.zone.instant(sheet_.spelling.date(text));
+  });
+  const auto until = get("until", [&](std::string_view text) {
+    if (!is_month(text)) return sheet_.zone.instant(sheet_.spelling.date(text));
+    const Interval month = parse_month(text, sheet_.zone);
+    fail("{} could mean the month's start or its end; write {} to leave it out or {} to take it in", quote(text),
+         sheet_.zone.date(month.start), sheet_.zone.date(month.end));
+  });
+  const Interval when{from.value_or(distant_past), until.value_or(distant_future)};
+  if (when.empty()) refuse("until", "it must be later than 'from'; the instant that it names is not included");
+  return when;
+}
+
+}  // namespace gpuacct

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "gpuacct/base/fraction.h"
+#include "gpuacct/base/time.h"
+
+namespace gpuacct {
+
+/// How one file writes numbers and dates. A value that could be read in two ways (`1,803`, `03/04/2025`) is settled
+/// by the other values of the file, or refused.
+class Spelling {
+ public:
+  /// Only spreadsheets that write decimal commas part their cells with semicolons.
+  void saw_semicolons() { semicolons_ = true; }
+  void saw_number(std::string_view text);
+  void saw_date(std::string_view text);
+
+  [[nodiscard]] Fraction number(std::string_view text) const;
+  [[nodiscard]] Timestamp date(std::string_view text) const;
+
+ private:
+  bool semicolons_ = false;
+  bool decimal_point_ = false;
+  bool decimal_comma_ = false;
+  bool day_first_ = false;
+  bool month_first_ = false;
+};
+
+/// Takes a currency's sign or code off either end of an amount, and returns it.
+std::string_view take_currency(std::string_view& amount);
+
+}  // namespace gpuacct

@@ -1,0 +1,195 @@
+#include "gpuacct/input/document.h"
+
+#include <algorithm>
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/input/tree.h"
+#include "json_extent.h"
+#include "json_syntax.h"
+
+namespace gpuacct {
+namespace {
+
+/// Text that has been read is let go in stretches of this size.
+constexpr std::ptrdiff_t release_after = 16 << 20;
+
+/// Runs `work` on `part` of the file, and turns an Error's line within the part into one within the file.
+template <typename Work>
+void at_part(const TextFile& file, std::string_view part, const Work& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    throw Error(error.what(), file.line_of(part) + std::max<std::size_t>(error.line(), 1) - 1);
+  }
+}
+
+void release_behind(const TextFile& file, const char*& released, const char* position) {
+  if (position - released < release_after) return;
+  file.release({released, position});
+  released = position;
+}
+
+/// Walks the outer levels of JSON text, and lifts the long lists out of each document.
+class Splitter {
+ public:
+  Splitter(const TextFile& file, std::string_view text, std::span<const std::string_view> long_lists)
+      : file_(file), rest_(text), long_lists_(long_lists), released_(text.data()) {}
+
+  void run(const std::function<void(const Document&)>& visit) {
+    while (skip_space(), !rest_.empty()) {
+      outermost_ = rest_;
+      if (rest_.front() == '[') {
+        sequence(']', [&] { document(visit); });
+      } else {
+        document(visit);
+      }
+    }
+  }
+
+ private:
+  [[noreturn]] void malformed() const {
+    if (!rest_.empty()) {
+      at_part(file_, outermost_, [&] { throw find_json_error(outermost_).value_or(Error("not valid JSON")); });
+    }
+    throw Error("the JSON is cut off: it ends inside a value; save the command's output again, whole",
+                file_.line_of(trim(outermost_).substr(trim(outermost_).size())));
+  }
+
+  void skip_space() {
+    strip_prefix(rest_, "\xef\xbb\xbf");  // Left between files that were joined.
+    while (!rest_.empty() && is_space(rest_.front())) rest_.remove_prefix(1);
+  }
+
+  bool take(char mark) {
+    skip_space();
+    return strip_prefix(rest_, {&mark, 1});
+  }
+
+  std::string_view take_value() {
+    skip_space();
+    const std::size_t length = json_extent(rest_);
+    const std::string_view value = rest_.substr(0, length);
+    rest_.remove_prefix(value.size());
+    if (length == 0 || length == std::string_view::npos) malformed();
+    release_behind(file_, released_, rest_.data());
+    return value;
+  }
+
+  template <typename Element>
+  void sequence(char close, const Element& element) {
+    rest_.remove_prefix(1);
+    if (take(close)) return;
+    do {
+      skip_space();
+      element();
+    } while (take(','));
+    if (!take(close)) malformed();
+  }
+
+  void member(const std::string& parent) {
+    const std::string_view key = take_value();
+    if (key.size() < 2 || key.front() != '"' || !take(':')) malformed();
+    const std::string path = parent + std::string(key.substr(1, key.size() - 2));
+    skip_space();
+    if (rest_.starts_with('[') && std::ranges::find(long_lists_, path) != long_lists_.end()) {
+      lift(path);
+    } else if (rest_.starts_with('{') &&
+               std::ranges::any_of(long_lists_, [&](std::string_view list) { return list.starts_with(path + "."); })) {
+      sequence('}', [&] { member(path + "."); });
+    } else {
+      take_value();
+    }
+  }
+
+  void lift(const std::string& path) {
+    if (std::ranges::count(lists_, path, &Document::List::path) > 0) {
+      throw Error(fmt::format("the key '{}' stands twice in one object", path), file_.line_of(rest_));
+    }
+    head_.append(copied_, rest_.data()).append("[]");
+    Document::List list{path, {}};
+    sequence(']', [&] { list.items.push_back(take_value()); });
+    lists_.push_back(std::move(list));
+    copied_ = rest_.data();
+  }
+
+  void document(const std::function<void(const Document&)>& visit) {
+    const std::string_view start = rest_;
+    head_.clear();
+    lists_.clear();
+    copied_ = rest_.data();
+    if (rest_.starts_with('{')) {
+      sequence('}', [&] { member(""); });
+    } else {
+      take_value();
+    }
+    const std::size_t length = head_.append(copied_, rest_.data()).size();
+    head_.append(TextFile::padding, '\0');
+    bool parsed = false;
+    try {
+      with_json({head_.data(), length}, [&](Value head) {
+        parsed = true;
+        visit(Document(file_, head, lists_));
+      });
+    } catch (const Error& error) {
+      if (parsed || error.line() == 0) throw error.at_line(file_.line_of(start));
+      // The head's own lines are not the file's.
+      at_part(file_, start, [&] { throw find_json_error({start.data(), rest_.data()}).value_or(error); });
+    }
+  }
+
+  const TextFile& file_;
+  std::string_view rest_;
+  std::span<const std::string_view> long_lists_;
+  const char* released_;
+  std::string_view outermost_;
+  std::string head_;
+  const char* copied_ = nullptr;
+  std::vector<Document::List> lists_;
+};
+
+}  // namespace
+
+std::span<const std::string_view> Document::items(std::string_view path) const {
+  const auto list = std::ranges::find(*lists_, path, &List::path);
+  return list == lists_->end() ? std::span<const std::string_view>() : list->items;
+}
+
+void Document::each(std::string_view path, const std::function<void(Value)>& visit, std::size_t first,
+                    std::size_t last) const {
+  const auto all = items(path);
+  const char* released = first < all.size() ? all[first].data() : nullptr;
+  for (std::size_t index = first; index < std::min(last, all.size()); ++index) {
+    at_part(*file_, all[index], [&] { with_json(all[index], visit); });
+    release_behind(*file_, released, all[index].data());
+  }
+}
+
+bool looks_like_json(std::string_view text) {
+  text = trim(text.substr(0, 4096));
+  if (!strip_prefix(text, "[")) return text.starts_with('{');
+  return trim(text).empty() || contains("{[]", trim(text).substr(0, 1));
+}
+
+bool looks_like_yaml(std::string_view text) {
+  std::string_view line;
+  while (!text.empty() && (line.empty() || line.starts_with('#'))) line = trim(take_line(text));
+  if (line.starts_with("---")) return line.size() == 3 || line[3] == ' ';
+  strip_prefix(line, "- ");
+  const std::string_view key = before(line, ":");
+  const auto in_key = [](char c) { return is_letter(c) || is_digit(c) || contains("_-.\"'", {&c, 1}); };
+  return !key.empty() && key.size() < line.size() && std::ranges::all_of(key, in_key) &&
+         (after(line, ":").empty() || after(line, ":").starts_with(' '));
+}
+
+void each_document(const TextFile& file, std::string_view text, std::span<const std::string_view> long_lists,
+                   const std::function<void(const Document&)>& visit) {
+  if (looks_like_json(text)) {
+    Splitter(file, text, long_lists).run(visit);
+    return;
+  }
+  const TextFile json = TextFile::from_bytes(to_json(parse_yaml(text, file.line_of(text))));
+  Splitter(json, json.text(), long_lists).run(visit);
+}
+
+}  // namespace gpuacct

@@ -1,0 +1,90 @@
+#include "json_extent.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+namespace gpuacct {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+constexpr std::size_t block_size = 64;
+
+/// A bit for each byte of a block that is `wanted`.
+std::uint64_t positions_of(const char* block, char wanted) {
+  std::uint64_t bits = 0;
+#ifdef __SSE2__
+  for (unsigned at = 0; at < block_size; at += 16) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(block + at));
+    bits |= static_cast<std::uint64_t>(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)))) << at;
+  }
+#else
+  for (unsigned at = 0; at < block_size; ++at) bits |= static_cast<std::uint64_t>(block[at] == wanted) << at;
+#endif
+  return bits;
+}
+
+/// Follows strings from block to block.
+class Strings {
+ public:
+  /// A bit for each byte of the next block that is inside a string.
+  std::uint64_t next(const char* block) {
+    std::uint64_t escaped = escape_pending_ ? 1 : 0;
+    escape_pending_ = false;
+    for (std::uint64_t slashes = positions_of(block, '\\'); slashes != 0; slashes &= slashes - 1) {
+      const std::uint64_t slash = slashes & (~slashes + 1);
+      if ((slash & escaped) != 0) continue;
+      escaped |= slash << 1U;
+      escape_pending_ = slash << 1U == 0;
+    }
+    std::uint64_t inside = positions_of(block, '"') & ~escaped;
+    for (unsigned shift = 1; shift < block_size; shift *= 2) inside ^= inside << shift;
+    if (open_) inside = ~inside;
+    open_ = inside >> 63U != 0;
+    return inside;
+  }
+
+ private:
+  bool escape_pending_ = false;
+  bool open_ = false;
+};
+
+std::size_t nested_extent(std::string_view text, char open, char close) {
+  Strings strings;
+  std::size_t depth = 0;
+  for (std::size_t start = 0; start < text.size(); start += block_size) {
+    const char* const block = text.data() + start;
+    const std::uint64_t outside = ~strings.next(block);
+    for (std::uint64_t marks = (positions_of(block, open) | positions_of(block, close)) & outside; marks != 0;
+         marks &= marks - 1) {
+      const std::size_t at = start + static_cast<std::size_t>(std::countr_zero(marks));
+      if (at >= text.size()) return npos;
+      depth = text[at] == open ? depth + 1 : depth - 1;
+      if (depth == 0) return at + 1;
+    }
+  }
+  return npos;
+}
+
+std::size_t string_extent(std::string_view text) {
+  for (std::size_t at = 1; at < text.size(); at += text[at] == '\\' ? 2U : 1U) {
+    if (text[at] == '"') return at + 1;
+  }
+  return npos;
+}
+
+}  // namespace
+
+std::size_t json_extent(std::string_view text) {
+  if (text.empty()) return npos;
+  if (text.front() == '{') return nested_extent(text, '{', '}');
+  if (text.front() == '[') return nested_extent(text, '[', ']');
+  if (text.front() == '"') return string_extent(text);
+  return std::min(text.size(), text.find_first_of(",]} \t\r\n"));
+}
+
+}  // namespace gpuacct

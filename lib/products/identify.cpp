@@ -1,0 +1,250 @@
+#include "gpuacct/products/identify.h"
+
+#include <algorithm>
+
+#include "gpuacct/catalogue/catalogue.h"
+
+namespace gpuacct {
+namespace {
+
+std::optional<Product> product_named(Symbol name) {
+  return name.empty() ? std::nullopt : catalogue::read_name(name.str()).product;
+}
+
+bool is_of_vendor(const Product& product, const Unit& unit) {
+  const Symbol vendor = catalogue::vendor_of(product);
+  return unit.vendor.empty() || vendor.empty() || vendor == unit.vendor;
+}
+
+std::optional<Product> common_product(const std::optional<Product>& left, const std::optional<Product>& right) {
+  return left && right ? catalogue::common(*left, *right) : std::nullopt;
+}
+
+/// What is certain of a cut that is one of two.
+Cut common_cut(Cut left, const Cut& right) {
+  if (left.mig != right.mig) left.mig = unsized_mig();
+  left.mig_stated = left.mig_stated && right.mig_stated;
+  left.sharing_stated = left.sharing_stated && right.sharing_stated;
+  if (left.sharing != right.sharing || left.sharers != right.sharers)
+    left.share(std::max(left.sharing, right.sharing), 0);
+  return left;
+}
+
+/// The pools of a node from which a unit may have come, taken together.
+struct Offer {
+  int pools = 0;
+  std::optional<Product> product;
+  bool several_products = false;
+  bool same_type = true;
+  Cut cut;
+  Pool first;
+};
+
+Offer offer_for(const Unit& unit, std::span<const Pool> pools) {
+  const bool is_a_pool = std::ranges::any_of(pools, [&](const Pool& pool) { return &pool.unit == &unit; });
+  Offer offer;
+  std::optional<Product> named;
+  for (const Pool& pool : pools) {
+    if (is_a_pool ? &pool.unit != &unit : !unit.is_met_by(pool.unit)) continue;
+    const auto product = product_named(pool.unit.product);
+    if (offer.pools++ == 0) offer.first = pool;
+    offer.product = offer.pools == 1 ? product : common_product(offer.product, product);
+    offer.cut = offer.pools == 1 ? pool.unit.cut : common_cut(offer.cut, pool.unit.cut);
+    offer.same_type = offer.same_type && pool.unit.type == unit.type;
+    offer.several_products = offer.several_products || (named && product && !named->agrees(*product));
+    if (product) named = product;
+  }
+  return offer;
+}
+
+/// Slices and shards that name no model are of the one model that the node's other units name.
+std::optional<Product> product_of_siblings(const Unit& unit, const Cut& cut, std::span<const Pool> pools) {
+  if (cut.mig.empty() && !unit.overlay) return std::nullopt;
+  std::optional<Product> found;
+  for (const Pool& pool : pools) {
+    const auto product = product_named(pool.unit.product);
+    if (!product || (!unit.overlay && pool.unit.resource != unit.resource)) continue;
+    if (!unit.overlay && catalogue::geometries(product).empty()) continue;
+    found = found ? catalogue::common(*found, *product) : product;
+    if (!found) break;
+  }
+  return found;
+}
+
+/// The first evidence names the product; later evidence that agrees may narrow it.
+void consider(Gpu& gpu, const std::optional<Product>& product, ProductSource source) {
+  if (!product) return;
+  if (!gpu.product) gpu.source = source;
+  gpu.product = gpu.product ? catalogue::narrow(*gpu.product, *product) : product;
+}
+
+/// Takes from `evidence` the parts of `cut` that are still open.
+void fill(Cut& cut, const Cut& evidence) {
+  if (!cut.mig_stated && (evidence.mig_stated ? cut.mig.empty() || !evidence.mig.empty() : cut.mig.empty())) {
+    cut.mig = evidence.mig;
+    cut.mig_stated = evidence.mig_stated;
+  }
+  if (cut.sharing_stated) return;
+  if (evidence.sharing != Sharing::none) {
+    const bool keeps_kind = cut.sharing != Sharing::none && cut.sharing != Sharing::replica;
+    cut.share(keeps_kind ? cut.sharing : evidence.sharing, evidence.sharers);
+  } else if (cut.sharing == Sharing::none) {
+    cut.sharing_stated = evidence.sharing_stated;
+  }
+}
+
+std::optional<Fraction> worth_of(const Cut& cut, const std::optional<Product>& product) {
+  const auto device = cut.mig.empty() ? std::optional<Fraction>(1) : catalogue::mig_share(product, cut.mig);
+  return device && cut.sharers != 0 ? std::optional(*device / cut.sharers) : std::nullopt;
+}
+
+/// The table's `profile` and `replicas`. Sharing of one kind says nothing of another.
+void fill_from_table(Cut& cut, Cut stated) {
+  const bool is_specific = cut.sharing != Sharing::none && cut.sharing != Sharing::replica;
+  if (is_specific && stated.sharing != Sharing::replica && stated.sharing != cut.sharing) return;
+  if (stated.mig.empty() && stated.sharing != Sharing::none && !cut.mig_stated) cut.mig = {};
+  fill(cut, stated);
+}
+
+/// Sizes units by the node's capacity over its cards.
+void size_by_capacity(Gpu& gpu, std::int64_t capacity, const Fraction& cards) {
+  Cut& cut = gpu.cut;
+  Fraction devices = cards;
+  if (!cut.mig.empty() && cut.mig != unsized_mig()) {
+    const auto geometries = catalogue::geometries(gpu.product);
+    const auto fits =
+        std::ranges::find_if(geometries, [&](const MigGeometry* g) { return g->find(cut.mig) != nullptr; });
+    if (fits == geometries.end()) return;
+    devices = cards * std::ssize((*fits)->find(cut.mig)->starts);
+  } else if (cut.mig_stated && !cut.mig.empty()) {
+    return;
+  } else {
+    cut.mig = {};
+  }
+  if (capacity <= devices) {
+    cut.sharing_stated = cut.sharing == Sharing::none;
+    cut.mig_stated = cut.mig_stated || cut.mig.empty();
+    return;
+  }
+  const Fraction sharers = capacity / devices;
+  cut.share(cut.sharing == Sharing::none ? Sharing::replica : cut.sharing, sharers.ceil().to_integer());
+  cut.mig_stated = true;
+}
+
+void size(Gpu& gpu, const Unit& unit, const Offer& now, const Evidence& evidence,
+          const std::optional<catalogue::Implied>& implied) {
+  const Offer before = offer_for(unit, evidence.before);
+  const Offer after = offer_for(unit, evidence.after);
+  // What is evident from the capacity alone gives way to labels on both sides.
+  if (before.cut == after.cut && before.cut.is_settled() && !now.cut.is_settled()) fill(gpu.cut, before.cut);
+  fill(gpu.cut, now.cut);
+
+  const Cut reported = gpu.cut;
+  const auto entries = entries_for(unit, gpu.product, evidence.table);
+  if (entries.size() == 1) fill_from_table(gpu.cut, entries.front().cut);
+  std::optional<Fraction> cards = entries.empty() ? std::nullopt : std::optional(Fraction());
+  for (const HostEntry& entry : entries) add_known(cards, entry.gpus);
+  const bool alone = std::ranges::count_if(evidence.pools, [&](const Pool& pool) {
+                       return pool.capacity > 0 && pool.unit.vendor == unit.vendor;
+                     }) == 1;
+  const std::int64_t capacity = now.pools == 1 && alone ? now.first.capacity.value_or(0) : 0;
+  const auto is_open = [&] { return capacity > 0 && !gpu.cut.sharing_stated && gpu.cut.sharing != Sharing::vgpu; };
+  if (is_open() && cards > 0) size_by_capacity(gpu, capacity, *cards);
+  gpu.sized_by_table = worth_of(gpu.cut, gpu.product) != worth_of(reported, gpu.product);
+  if (now.first.cards) cards = *now.first.cards;
+  if (!cards && implied && !implied->partial) cards = implied->cards;
+  if (is_open() && cards > 0) size_by_capacity(gpu, capacity, *cards);
+
+  // A node that was divided when last or next seen may be so now, and must not be billed as whole cards.
+  for (const Offer* side : {&before, &after}) {
+    if (gpu.cut.is_settled() || !gpu.cut.is_whole() || side->cut.is_whole()) continue;
+    if (!side->cut.mig.empty()) gpu.cut.mig = unsized_mig();
+    if (side->cut.sharing != Sharing::none) gpu.cut.share(side->cut.sharing, 0);
+  }
+}
+
+/// The product's name may itself say that this is a slice or a virtual GPU; so may the instance type.
+void size_by_name(Gpu& gpu, Symbol name, const std::optional<catalogue::Implied>& implied) {
+  const catalogue::Name parts = name.empty() ? catalogue::Name() : catalogue::read_name(name.str());
+  if (gpu.cut.mig.empty()) gpu.cut.mig = parts.mig;
+  const int memory_gb = parts.vgpu_gb;
+  const bool partial = implied && implied->partial;
+  if ((memory_gb == 0 && !partial) || !gpu.cut.mig.empty()) return;
+  if (gpu.cut.sharing == Sharing::vgpu && gpu.cut.sharing_stated) return;
+  std::int64_t sharers = memory_gb != 0 && gpu.product ? gpu.product->memory_gb / memory_gb : 0;
+  if (sharers == 0 && partial && implied->cards) sharers = (1 / *implied->cards).to_integer();
+  gpu.cut.share(Sharing::vgpu, sharers);
+}
+
+}  // namespace
+
+std::vector<HostEntry> entries_for(const Unit& unit, const std::optional<Product>& product,
+                                   const std::vector<HostEntry>& table) {
+  std::vector<HostEntry> fitting = table;
+  std::erase_if(fitting, [&](const HostEntry& entry) {
+    return !is_of_vendor(entry.product, unit) ||
+           (product && !catalogue::narrow(*product, entry.product).agrees(entry.product));
+  });
+  return fitting;
+}
+
+Gpu identify(const Unit& unit, const Evidence& evidence) {
+  const Offer now = offer_for(unit, evidence.pools);
+  const Symbol hint = unit.hint.empty() ? now.first.unit.hint : unit.hint;
+  auto implied = hint.empty() ? std::nullopt : catalogue::implied_by(hint.str());
+  if (implied && !is_of_vendor(implied->product, unit)) implied.reset();
+
+  Gpu gpu{.cut = unit.cut, .overlay = unit.overlay};
+  consider(gpu, product_named(unit.product), ProductSource::reported);
+  if (now.same_type) consider(gpu, now.product, ProductSource::reported);
+  if (const auto entries = entries_for(unit, gpu.product, evidence.table); !entries.empty() && !now.several_products) {
+    std::optional<Product> product = entries.front().product;
+    for (const HostEntry& entry : entries) product = common_product(product, entry.product);
+    consider(gpu, product, ProductSource::hosts);
+  }
+  if (implied) consider(gpu, implied->product, ProductSource::inferred);
+  consider(gpu, now.product, ProductSource::inferred);
+  if (!gpu.product) {
+    consider(gpu, product_of_siblings(unit, now.pools > 0 ? now.cut : unit.cut, evidence.pools),
+             ProductSource::inferred);
+  }
+  const auto earlier = offer_for(unit, evidence.before).product;
+  if (earlier == offer_for(unit, evidence.after).product) consider(gpu, earlier, ProductSource::inferred);
+
+  size(gpu, unit, now, evidence, implied);
+  size_by_name(gpu, unit.product.empty() ? now.first.unit.product : unit.product, implied);
+  gpu.worth = worth_of(gpu.cut, gpu.product);
+  gpu.profile = gpu.cut.profile();
+  gpu.card_memory_mib = now.first.card_memory_mib;
+  if (gpu.card_memory_mib.is_zero() && gpu.product) gpu.card_memory_mib = std::int64_t{1024} * gpu.product->memory_gb;
+  return gpu;
+}
+
+Gpu either(const Gpu& left, const Gpu& right) {
+  Gpu gpu = left;
+  gpu.product = common_product(left.product, right.product);
+  gpu.source = gpu.product ? std::max(left.source, right.source) : ProductSource::unknown;
+  gpu.cut = common_cut(left.cut, right.cut);
+  gpu.profile = gpu.cut.profile();
+  if (left.worth != right.worth) gpu.worth.reset();
+  gpu.sized_by_table = left.sized_by_table || right.sized_by_table;
+  return gpu;
+}
+
+Gpu Gpu::with(const Portion& portion) const {
+  Gpu part = *this;
+  part.worth.reset();
+  if (portion.memory_mib == 0 || !card_memory_mib.is_zero()) {
+    const Fraction of_memory = portion.memory_mib == 0 ? 0 : portion.memory_mib / card_memory_mib;
+    part.worth = std::min<Fraction>(1, std::max(portion.of_card, of_memory));
+  }
+  part.profile = part.worth == 1 ? Symbol() : Symbol(to_string(Sharing::replica));
+  return part;
+}
+
+std::optional<Fraction> Gpu::cards(const Fraction& units) const {
+  if (units.is_zero()) return units;
+  return worth ? std::optional(units * *worth) : std::nullopt;
+}
+
+}  // namespace gpuacct

@@ -1,0 +1,232 @@
+#include "gpuacct/products/stock.h"
+
+#include <algorithm>
+#include <map>
+
+#include "gpuacct/catalogue/catalogue.h"
+
+namespace gpuacct {
+namespace {
+
+Fraction not_negative(const Fraction& value) { return std::max(value, Fraction()); }
+
+/// A node that does not tell its two products apart gets a pool for each, as the table counts them.
+void split_by_table(std::vector<Supply>& supplies, const std::vector<HostEntry>& table) {
+  if (supplies.size() != 1 || !supplies.front().pool.unit.product.empty()) return;
+  const Supply whole = supplies.front();
+  const auto entries = entries_for(whole.pool.unit, std::nullopt, table);
+  std::int64_t cards = 0;
+  for (const HostEntry& entry : entries) cards += entry.gpus.value_or(0);
+  if (entries.size() < 2 || whole.pool.capacity != cards || whole.pool.usable != cards) return;
+  supplies.clear();
+  for (const HostEntry& entry : entries) {
+    Supply& part = supplies.emplace_back(whole);
+    part.pool.capacity = part.pool.usable = entry.gpus.value_or(0);
+    part.gpu.product = entry.product;
+    part.gpu.source = ProductSource::hosts;
+  }
+}
+
+void hold(Supply& supply, const Claim& claim, const Fraction& units) {
+  add_known(supply.held, units);
+  add_known(supply.held_cards, (claim.portion ? supply.gpu.with(*claim.portion) : supply.gpu).cards(units));
+}
+
+/// Places a claim that fits several pools. Unless it has one place to go, or fills them all, their use is unknown.
+void hold_among(std::vector<Supply*> pools, const Claim& claim) {
+  const auto room = [](const Supply* supply) { return supply->pool.capacity.value_or(0) - supply->held.value_or(0); };
+  Supply* const first = pools.front();
+  std::erase_if(pools, [&](const Supply* supply) { return room(supply) <= 0; });
+  Fraction total;
+  for (const Supply* supply : pools) total += room(supply);
+  if (pools.size() <= 1) return hold(pools.empty() ? *first : *pools.front(), claim, claim.units);
+  for (Supply* supply : pools) {
+    if (claim.units >= total) {
+      hold(*supply, claim, room(supply));
+    } else {
+      supply->held = supply->held_cards = std::nullopt;
+    }
+  }
+}
+
+void place_claims(std::vector<Supply>& supplies, const std::vector<Claim>& claims, const Evidence& evidence) {
+  const auto pools_for = [&](const Claim& claim) {
+    std::vector<Supply*> pools;
+    for (Supply& supply : supplies) {
+      if (claim.unit.is_met_by(supply.pool.unit)) pools.push_back(&supply);
+    }
+    return pools;
+  };
+  std::map<Unit, Claim> open;
+  for (const Claim& claim : claims) {
+    if (claim.units.is_zero()) continue;
+    // A resource can be held after the node has stopped advertising it.
+    if (pools_for(claim).empty()) supplies.push_back({{.unit = claim.unit}, identify(claim.unit, evidence), 0, 0});
+    if (const auto pools = pools_for(claim); pools.size() == 1) {
+      hold(*pools.front(), claim, claim.units);
+    } else if (const auto [sum, is_new] = open.try_emplace(claim.unit, claim); !is_new) {
+      sum->second.units += claim.units;
+    }
+  }
+  for (const auto& [unit, claim] : open) hold_among(pools_for(claim), claim);
+}
+
+std::optional<Fraction> cards_for_slices(const std::optional<Product>& product,
+                                         const std::map<Symbol, std::int64_t>& slices) {
+  std::optional<Fraction> by_share = Fraction();
+  for (const auto& [profile, count] : slices) {
+    const auto share = catalogue::mig_share(product, profile);
+    add_known(by_share, share ? std::optional(*share * count) : std::nullopt);
+  }
+  if (!by_share || slices.empty()) return by_share;
+  std::optional<std::int64_t> fewest;
+  for (const MigGeometry* geometry : catalogue::geometries(product)) {
+    const auto cards = fewest_cards(*geometry, slices);
+    if (cards && (!fewest || cards < fewest)) fewest = cards;
+  }
+  return fewest ? Fraction(*fewest) : by_share->ceil();
+}
+
+/// The fewest cards that could stand behind the units advertised or held.
+std::optional<Fraction> cards_behind(const Stock& stock) {
+  std::optional<Fraction> cards = Fraction();
+  std::map<Symbol, std::int64_t> slices;
+  for (const auto& [pool, gpu, held, held_cards] : stock.supplies) {
+    if (gpu.overlay) continue;
+    if (gpu.cut.sharers == 0 && !pool.devices) return std::nullopt;
+    const Fraction units = std::max<Fraction>(pool.capacity.value_or(0), held.value_or(0));
+    const Fraction behind = gpu.cut.sharers == 0 ? 0 : units / gpu.cut.sharers;
+    const Fraction devices = std::max<Fraction>(behind.ceil(), pool.devices.value_or(0));
+    if (!gpu.cut.mig.empty()) {
+      slices[gpu.cut.mig] += devices.to_integer();
+    } else {
+      add_known(cards, gpu.cut.sharing == Sharing::vgpu ? behind : devices);  // A guest has only its part of a card.
+    }
+  }
+  add_known(cards, cards_for_slices(stock.product, slices));
+  return cards;
+}
+
+std::optional<Fraction> count_cards(const Stock& stock, const std::vector<HostEntry>& entries) {
+  std::optional<Fraction> stated;
+  for (const Supply& supply : stock.supplies) {
+    if (supply.pool.cards) stated = stated.value_or(0) + *supply.pool.cards;
+  }
+  if (!stated && entries.size() == 1) stated = entries.front().gpus;
+  return std::max(stated, cards_behind(stock));
+}
+
+/// Adds what one pool leaves for new jobs, or, for an overlay, takes off what it holds of the others' cards.
+void add_free(Counts& counts, const Supply& supply, const Fraction& held) {
+  const auto& [pool, gpu, unused, held_cards] = supply;
+  const bool by_portion = pool.card_memory_mib != 0;
+  const Fraction left = not_negative(pool.usable - held);
+  if (!gpu.overlay && !by_portion) {
+    add_known(counts.free, gpu.cards(left));
+    if (gpu.cut.is_whole()) add_known(counts.free_whole, left.floor());
+    return;
+  }
+  if (by_portion) {
+    add_known(counts.free, gpu.cards(pool.usable));
+    add_known(counts.free_whole, gpu.cards(pool.usable));
+  }
+  add_known(counts.free, held_cards ? std::optional(-*held_cards) : std::nullopt);
+  // Unless the node says which cards are touched: shards are packed, and chosen portions may each be anywhere.
+  const Fraction touched = pool.touched ? *pool.touched : by_portion ? held : held_cards.value_or(held).ceil();
+  if (gpu.cut.mig.empty()) add_known(counts.free_whole, -touched);
+}
+
+Counts count(const Stock& stock, const std::vector<HostEntry>& entries) {
+  Counts counts{.gpus = count_cards(stock, entries)};
+  Counts idle = counts;  // As if nothing were held.
+  bool use_known = true;
+  for (const Supply& supply : stock.supplies) {
+    if (!supply.gpu.overlay) counts.units += supply.pool.capacity.value_or(0);
+    if (!supply.gpu.overlay) add_known(counts.units_allocated, supply.held);
+    add_known(counts.allocated, supply.held_cards);
+    use_known = use_known && supply.held;
+    if (!stock.node->available) continue;
+    add_free(counts, supply, supply.held.value_or(0));
+    add_free(idle, {supply.pool, supply.gpu, 0, 0}, 0);
+  }
+  if (counts.free_whole) counts.free_whole = not_negative(counts.free_whole->floor());
+  if (counts.gpus && counts.allocated) counts.allocated = std::min(counts.allocated, counts.gpus);
+  if (counts.gpus && counts.allocated && counts.free) {
+    counts.free = std::min(not_negative(*counts.free), *counts.gpus - *counts.allocated);
+    counts.unavailable = *counts.gpus - *counts.allocated - *counts.free;
+    return counts;
+  }
+  // Without the use, what is unavailable is still known on a node whose every unit is healthy.
+  const bool healthy = stock.node->available && std::ranges::all_of(stock.supplies, [](const Supply& supply) {
+                         return supply.pool.usable > 0 && supply.pool.usable == supply.pool.capacity;
+                       });
+  counts.unavailable =
+      healthy && idle.gpus && idle.free ? std::optional(not_negative(*idle.gpus - *idle.free)) : std::nullopt;
+  counts.free.reset();
+  if (!use_known) counts.free_whole.reset();
+  return counts;
+}
+
+std::vector<Supply> supplies_of(const Node& node, const Evidence& evidence) {
+  const std::optional<Fraction> none = node.held ? std::optional(Fraction()) : std::nullopt;
+  std::vector<Supply> supplies;
+  supplies.reserve(node.pools.size());
+  for (const Pool& pool : node.pools) supplies.push_back({pool, identify(pool.unit, evidence), none, none});
+  split_by_table(supplies, evidence.table);
+  if (node.held) place_claims(supplies, *node.held, evidence);
+  // A resource's key lingers at 0 after its cards are gone or renamed.
+  std::erase_if(supplies, [](const Supply& supply) {
+    const Pool& pool = supply.pool;
+    const bool unsized = pool.unit.cut.mig_stated && pool.unit.cut.mig == unsized_mig();
+    return pool.capacity.value_or(0) + pool.cards.value_or(0) + pool.devices.value_or(0) == 0 &&
+           supply.held.value_or(0).is_zero() && !unsized;
+  });
+  // Cards that the table counts and the node no longer offers still exist.
+  const bool any_unknown = std::ranges::any_of(supplies, [](const Supply& supply) { return !supply.gpu.product; });
+  if (any_unknown || (!supplies.empty() && evidence.table.size() < 2)) return supplies;
+  for (const HostEntry& entry : evidence.table) {
+    const auto offers = [&](const Supply& supply) {
+      return supply.gpu.product && supply.gpu.product->agrees(entry.product);
+    };
+    if (entry.gpus.value_or(0) == 0 || std::ranges::any_of(supplies, offers)) continue;
+    supplies.push_back({{}, {.product = entry.product, .source = ProductSource::hosts}, none, none});
+  }
+  return supplies;
+}
+
+}  // namespace
+
+Counts& Counts::operator+=(const Counts& other) {
+  add_known(gpus, other.gpus);
+  add_known(allocated, other.allocated);
+  add_known(free, other.free);
+  add_known(unavailable, other.unavailable);
+  add_known(free_whole, other.free_whole);
+  units += other.units;
+  add_known(units_allocated, other.units_allocated);
+  return *this;
+}
+
+std::vector<Stock> take_stock(const Cluster& cluster, const Node& node, const HostTable& hosts, Instant at) {
+  const Evidence evidence{.pools = node.pools, .table = hosts.lookup(cluster.name, node.name, at)};
+  std::vector<Stock> stocks;
+  for (Supply& supply : supplies_of(node, evidence)) {
+    auto stock = std::ranges::find(stocks, supply.gpu.product, &Stock::product);
+    if (stock == stocks.end()) {
+      stock = stocks.insert(stock, {.cluster = &cluster, .node = &node, .product = supply.gpu.product});
+    }
+    stock->source = std::min(stock->source, supply.gpu.source);
+    stock->supplies.push_back(std::move(supply));
+  }
+  for (Stock& stock : stocks) {
+    auto entries = entries_for(stock.supplies.front().pool.unit, stock.product, evidence.table);
+    stock.machine = node.machine.empty() && !entries.empty() ? entries.front().machine : node.machine;
+    // An entry that fits two of the node's products counts neither.
+    const auto fits = [&](const Stock& other) { return !entries_for({}, other.product, entries).empty(); };
+    if (std::ranges::count_if(stocks, fits) > 1) entries.clear();
+    stock.counts = count(stock, entries);
+  }
+  return stocks;
+}
+
+}  // namespace gpuacct

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "gpuacct/readers/reader.h"
+
+namespace gpuacct::gcloud {
+
+/// Quotas, from `gcloud compute` and from Cloud Quotas.
+Reader reader();
+
+}  // namespace gpuacct::gcloud

@@ -1,0 +1,122 @@
+#include "dra.h"
+
+#include <algorithm>
+#include <set>
+
+namespace gpuacct::kubernetes {
+namespace {
+
+/// Empty for a driver that is not a GPU's, such as compute-domain.nvidia.com.
+Symbol vendor_of(std::string_view driver) {
+  return Symbol(driver == "gpu.nvidia.com"  ? "10de"
+                : driver == "gpu.amd.com"   ? "1002"
+                : driver == "gpu.intel.com" ? "8086"
+                                            : "");
+}
+
+std::optional<Device> read_device(Value item, const SliceObject& slice, Symbol node) {
+  const Value fields = item["basic"].exists() ? item["basic"] : item;
+  const auto attribute = [&](const std::string& name) {
+    const Value bare = fields["attributes"][name];
+    return (bare.exists() ? bare : fields["attributes"][slice.driver.str() + "/" + name])["string"].scalar();
+  };
+  const std::string type = attribute("type");
+  if (type == "channel" || type == "imex-channel" || type == "daemon") return std::nullopt;
+  Device device{.id = {slice.driver, slice.pool, Symbol(item["name"].scalar())},
+                .node = fields["nodeName"].exists() ? Symbol(fields["nodeName"].scalar()) : node,
+                .unit = {.resource = slice.driver,
+                         .product = Symbol(attribute(attribute("productName").empty() ? "model" : "productName")),
+                         .vendor = vendor_of(slice.driver.str()),
+                         .cut = Cut::whole()},
+                .card = attribute(type == "mig" ? "parentUUID" : "uuid")};
+  if (type == "mig") device.unit.cut.mig = split_mig(attribute("profile")).profile;
+  if (type == "mig" && device.unit.cut.mig.empty()) device.unit.cut.mig = unsized_mig();
+  if (type == "amdgpu-partition") device.unit.cut.share(Sharing::replica, 0);
+  if (device.card.empty() && device.unit.cut.is_whole()) device.card = slice.pool.str() + "/" + device.id.name.str();
+  return device;
+}
+
+}  // namespace
+
+SliceObject read_slice(Value object) {
+  const Value spec = object["spec"];
+  SliceObject slice{.driver = Symbol(spec["driver"].scalar()),
+                    .pool = Symbol(spec["pool"]["name"].scalar()),
+                    .generation = spec["pool"]["generation"].integer().value_or(0),
+                    .slices_in_pool = spec["pool"]["resourceSliceCount"].integer().value_or(0)};
+  if (vendor_of(slice.driver.str()).empty()) return {};
+  const Symbol node = spec["nodeName"].exists() ? Symbol(spec["nodeName"].scalar()) : slice.pool;
+  for (const Value item : spec["devices"].items()) {
+    if (auto device = read_device(item, slice, node)) slice.devices.push_back(std::move(*device));
+  }
+  return slice;
+}
+
+ClaimObject read_claim(Value object) {
+  ClaimObject claim;
+  for (const Value result : object["status"]["allocation"]["devices"]["results"].items()) {
+    if (vendor_of(result["driver"].text()).empty() || result["adminAccess"].is_true()) continue;
+    claim.devices.push_back(
+        {Symbol(result["driver"].text()), Symbol(result["pool"].scalar()), Symbol(result["device"].scalar())});
+  }
+  for (const Value holder : object["status"]["reservedFor"].items()) {
+    claim.holders.emplace_back(holder["name"].scalar(), holder["uid"].scalar());
+  }
+  return claim;
+}
+
+std::map<DeviceId, Device> current_devices(const std::vector<const SliceObject*>& slices, Notes& notes) {
+  std::map<std::pair<Symbol, Symbol>, std::vector<const SliceObject*>> pools;
+  for (const SliceObject* slice : slices) {
+    auto& newest = pools[{slice->driver, slice->pool}];
+    if (!newest.empty() && newest.front()->generation < slice->generation) newest.clear();
+    if (newest.empty() || newest.front()->generation == slice->generation) newest.push_back(slice);
+  }
+  std::map<DeviceId, Device> devices;
+  for (const auto& [key, newest] : pools) {
+    if (std::ssize(newest) < newest.front()->slices_in_pool) {
+      notes.incomplete(
+          "the DRA pool {} has {} ResourceSlices and the input holds {}; save 'oc get resourceslices -o json' again",
+          key.second.str(), newest.front()->slices_in_pool, newest.size());
+    }
+    for (const SliceObject* slice : newest) {
+      for (const Device& device : slice->devices) devices.emplace(device.id, device);
+    }
+  }
+  std::set<std::pair<Symbol, std::string>> whole_cards;
+  for (auto& [id, device] : devices) {
+    if (device.unit.cut.is_whole()) device.unit.overlay = !whole_cards.emplace(device.node, device.card).second;
+  }
+  for (auto& [id, device] : devices) {
+    Unit& unit = device.unit;
+    if (!unit.cut.is_whole()) unit.overlay = whole_cards.contains({device.node, device.card});
+    unit.type = Symbol(fmt::format("{} {} {}", unit.product.str(), unit.cut.profile().str(), unit.overlay));
+  }
+  return devices;
+}
+
+void add_device_pools(const std::vector<const Device*>& devices, Node& node) {
+  std::map<Unit, std::int64_t> counts;
+  std::map<Symbol, std::set<std::string>> cards_by_product;
+  for (const Device* device : devices) {
+    ++counts[device->unit];
+    if (!device->card.empty()) cards_by_product[device->unit.product].insert(device->card);
+  }
+  // The labels count the same cards, and the device plugin may offer them too.
+  const auto same_vendor = [&](const Pool& pool) { return pool.unit.vendor == devices.front()->unit.vendor; };
+  const bool plugin_too =
+      std::ranges::any_of(node.pools, [&](const Pool& pool) { return same_vendor(pool) && pool.capacity > 0; });
+  if (!plugin_too) std::erase_if(node.pools, same_vendor);
+  if (!plugin_too && node.state.str() == "degraded") {
+    node.state = Symbol("ready");
+    node.reason.clear();
+  }
+  for (const auto& [unit, count] : counts) {
+    Pool& pool = node.pools.emplace_back(Pool{.unit = unit, .capacity = count, .usable = count});
+    pool.unit.overlay = unit.overlay || plugin_too;
+    if (pool.unit.overlay) continue;
+    if (const auto cards = cards_by_product.extract(unit.product)) pool.cards = std::ssize(cards.mapped());
+  }
+}
+
+}  // namespace gpuacct::kubernetes

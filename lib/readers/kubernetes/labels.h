@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gpuacct/model/node.h"
+
+namespace gpuacct::kubernetes {
+
+/// The labels of a node that bear on its GPUs, by their respelled keys.
+class Labels {
+ public:
+  /// Any other label is dropped.
+  void set(std::string_view key, std::string_view value);
+
+  /// Empty if the label is absent.
+  [[nodiscard]] std::string_view text(std::string_view key) const;
+  /// The first of these labels that is present.
+  [[nodiscard]] std::string_view first_of(std::initializer_list<std::string_view> keys) const;
+  [[nodiscard]] std::optional<std::int64_t> count(std::string_view key) const;
+  [[nodiscard]] const std::map<std::string, std::string, std::less<>>& all() const { return values_; }
+
+  friend auto operator<=>(const Labels&, const Labels&) = default;
+
+ private:
+  std::map<std::string, std::string, std::less<>> values_;
+};
+
+/// Completes a node's pools, which hold what the resource names say, with what its labels say.
+/// Cards that the labels count and no resource offers get a pool with no capacity.
+void apply_labels(const Labels& labels, std::vector<Pool>& pools);
+
+Symbol machine_of(const Labels& labels);
+bool shows_gpus(const Labels& labels);
+
+}  // namespace gpuacct::kubernetes

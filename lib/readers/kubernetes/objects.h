@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "gpuacct/input/json.h"
+#include "gpuacct/model/node.h"
+#include "gpuacct/model/quota.h"
+
+/// What is kept of each kind of Kubernetes object, and the way to read it.
+namespace gpuacct::kubernetes {
+
+struct NodeObject {
+  Node node;
+  std::vector<std::string> unrecognised;   ///< Resources that look like GPUs.
+  std::map<std::string, Unit> hami_cards;  ///< By UUID; empty on a node without HAMi.
+};
+NodeObject read_node(Value object);
+
+struct PodObject {
+  std::string uid;
+  Symbol node;
+  bool finished = false;
+  std::vector<Claim> claims;
+  /// HAMi's record of the cards that it gave, by UUID. It is more exact than the requests.
+  std::vector<std::pair<std::string, Portion>> hami_grants;
+  bool uses_dra = false;
+
+  [[nodiscard]] bool wants_gpus() const { return uses_dra || !claims.empty(); }
+};
+PodObject read_pod(Value object);
+
+/// What a pod with this spec holds: the containers and sidecars together or the largest init container with the
+/// sidecars before it, whichever is more, plus the overhead.
+std::vector<Claim> claims_of(Value spec);
+
+struct QuotaObject {
+  std::vector<Quota> limits;
+  std::vector<std::string> keys_without_effect;
+};
+QuotaObject read_resource_quota(Value object);
+QuotaObject read_cluster_quota(Value object);
+
+}  // namespace gpuacct::kubernetes

@@ -1,0 +1,95 @@
+#include "reader.h"
+
+#include <algorithm>
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/parallel.h"
+#include "gpuacct/base/text.h"
+#include "snapshot.h"
+
+namespace gpuacct::kubernetes {
+namespace {
+
+constexpr std::size_t items_in_a_batch = 2000;
+
+void read_items(const Document& document, std::string_view list_kind, unsigned threads, Snapshot& snapshot) {
+  std::vector<Snapshot> batches(document.size("items") / items_in_a_batch + 1);
+  parallel_for(batches.size(), threads, [&](std::size_t index) {
+    const auto read = [&](Value item) {
+      const std::string_view kind = item["kind"].exists() ? item["kind"].text() : list_kind;
+      if (kind.empty()) fail("an item of the list has no kind; save the command's output again, unedited");
+      batches[index].add_object(kind, item);
+    };
+    document.each("items", read, index * items_in_a_batch, (index + 1) * items_in_a_batch);
+  });
+  for (Snapshot& batch : batches) {
+    snapshot.topics.add(batch.topics);
+    snapshot.absorb(batch);
+  }
+}
+
+bool read_document(const Document& document, Intake& intake) {
+  const Value head = document.head();
+  std::string_view kind = head["kind"].text();
+  if (kind == "Status")
+    fail("this is an error from the API server, not data: {}; mend that and ask again", quote(head["message"].text()));
+  if (kind == "Config")
+    fail("this is a kubeconfig, not cluster output; give the output of 'oc get nodes,pods -A -o json'");
+  // kubectl writes a list's kind after its items.
+  if (kind.empty() && head["apiVersion"].exists())
+    fail("it ends before its 'kind', so it is cut off; save the command's output again, whole");
+  const bool is_list = strip_suffix(kind, "List");
+  if (!is_list && (kind.empty() || !head["metadata"].exists())) return false;
+
+  auto& snapshot = intake.draft<Snapshot>();
+  if (!is_list) {
+    snapshot.add_object(kind, head);
+    return true;
+  }
+  if (head["items"].exists() && !head["items"].is_array())
+    fail("its 'items' is not a list; save the command's output again, unedited");
+  snapshot.saw_kind(kind);
+  const Value metadata = head["metadata"];
+  const std::string token = metadata["continue"].scalar();
+  snapshot.add_page({.kind = std::string(kind),
+                     .version = metadata["resourceVersion"].scalar(),
+                     .last = token.empty(),
+                     .remaining = metadata["remainingItemCount"].integer(),
+                     .items = document.size("items"),
+                     .token = token},
+                    intake.name());
+  if (kind.empty() && document.size("items") == 0) {
+    // It does not say what it is a list of, so it tells neither that a node is idle nor that it is busy.
+    for (const Topic topic : {Topic::nodes, Topic::holdings, Topic::quotas}) {
+      snapshot.topics.mark(topic);
+      snapshot.topics.notes(topic).note("{}: the list is empty; kubectl also prints that when it may not list a kind",
+                                        intake.name());
+    }
+  }
+  read_items(document, kind, intake.options().threads, snapshot);
+  return true;
+}
+
+bool refuse_text(const TextFile&, std::string_view text, Intake&) {
+  const std::string_view first = take_line(text);
+  const auto headings = words(first);
+  const bool is_table =
+      (first.starts_with("NAME ") || first.starts_with("NAMESPACE ")) && std::ranges::count(headings, "AGE") > 0;
+  if (is_table || first.starts_with("Name:  ") || first.starts_with("No resources found")) {
+    fail("kubectl's tables and 'describe' leave out what is needed; use 'oc get nodes,pods -A -o json'");
+  }
+  return false;
+}
+
+}  // namespace
+
+Reader reader() {
+  return {.long_lists = {"items"},
+          .read_document = read_document,
+          .read_text = refuse_text,
+          .recipes = {{Platform::kubernetes, Topic::nodes, "oc get nodes,pods -A -o json"},
+                      {Platform::kubernetes, Topic::holdings, "oc get pods -A -o json"},
+                      {Platform::kubernetes, Topic::quotas, "oc get resourcequotas -A -o json"}}};
+}
+
+}  // namespace gpuacct::kubernetes

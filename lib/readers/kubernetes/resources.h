@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "gpuacct/model/unit.h"
+
+namespace gpuacct::kubernetes {
+
+/// A name as kube-state-metrics respells it: `nvidia_com_gpu`. Names are compared in this form, so that objects
+/// and metrics share their rules.
+std::string respell(std::string_view name);
+
+struct Resource {
+  enum class Kind : std::uint8_t {
+    other,
+    gpu,             ///< Cards or parts of cards.
+    memory_mib,      ///< HAMi: how much of each card a container takes.
+    memory_percent,  ///< Likewise.
+    cores_percent,   ///< Likewise.
+    unrecognised,    ///< It looks like a GPU and is on no list. It is reported, never counted.
+  };
+  Kind kind = Kind::other;
+  Unit unit;  ///< For a GPU, what the name alone says.
+};
+
+Resource classify(std::string_view name);
+
+/// What one container, or one pod, asks of GPUs.
+class Ask {
+ public:
+  void add(const Resource& resource, const Fraction& amount);
+  [[nodiscard]] const std::map<Unit, Fraction>& units() const { return units_; }
+  /// Set if it names a part of each card. HAMi gives all of the memory to a container that names only cores.
+  [[nodiscard]] std::optional<Portion> portion() const;
+
+ private:
+  std::map<Unit, Fraction> units_;
+  std::map<Resource::Kind, Fraction> parts_;
+};
+
+}  // namespace gpuacct::kubernetes

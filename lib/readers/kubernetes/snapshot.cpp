@@ -1,0 +1,224 @@
+#include "snapshot.h"
+
+#include <algorithm>
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/hostlist.h"
+#include "gpuacct/base/text.h"
+
+namespace gpuacct::kubernetes {
+namespace {
+
+/// On a HAMi node a pod holds what it was granted, or else what it asked for, by default whole cards.
+std::vector<Claim> claims_on(const NodeObject& node, const PodObject& pod) {
+  if (node.hami_cards.empty()) return pod.claims;
+  std::vector<Claim> claims;
+  for (const auto& [uuid, portion] : pod.hami_grants) {
+    if (node.hami_cards.contains(uuid)) claims.push_back({node.hami_cards.at(uuid), 1, portion});
+  }
+  if (!claims.empty()) return claims;
+  claims = pod.claims;
+  for (Claim& claim : claims) {
+    if (claim.unit.resource == node.hami_cards.begin()->second.resource && !claim.portion)
+      claim.portion = Portion{.of_card = 1};
+  }
+  return claims;
+}
+
+void count_touched(Node& node, const std::map<Unit, std::set<std::string>>& cards_by_unit) {
+  std::set<std::string> counted;
+  for (Pool& pool : node.pools) {
+    const auto cards = cards_by_unit.find(pool.unit);
+    if (cards == cards_by_unit.end()) continue;
+    pool.touched =
+        std::ranges::count_if(cards->second, [&](const std::string& card) { return counted.insert(card).second; });
+  }
+}
+
+}  // namespace
+
+void Snapshot::saw_kind(std::string_view kind) {
+  if (kind == "Node" || kind == "ResourceSlice") topics.mark(Topic::nodes);
+  if (kind == "Pod" || kind == "ResourceClaim") topics.mark(Topic::holdings);
+  if (kind.ends_with("ResourceQuota")) topics.mark(Topic::quotas);
+  saw_pods_ = saw_pods_ || kind == "Pod";
+  saw_claims_ = saw_claims_ || kind == "ResourceClaim";
+}
+
+void Snapshot::add_object(std::string_view kind, Value object) {
+  const Value metadata = object["metadata"];
+  const Symbol space(metadata["namespace"].scalar());
+  const auto put = [&](auto& store, Symbol in, auto kept) {
+    if (!metadata["name"].exists()) fail("it has no name, so the file is cut off; save the command's output again");
+    store.put({in, metadata["name"].scalar()},
+              {to_integer(metadata["resourceVersion"].scalar()).value_or(0), std::move(kept)});
+  };
+  saw_kind(kind);
+  try {
+    if (kind == "Pod") {
+      pod_namespaces_.insert(space);
+      if (PodObject pod = read_pod(object); pod.wants_gpus()) put(pods_, space, std::move(pod));
+    } else if (kind == "Node") {
+      put(nodes_, {}, read_node(object));
+    } else if (kind == "ResourceQuota") {
+      put(quotas_, space, read_resource_quota(object));
+    } else if (kind == "ClusterResourceQuota" || kind == "AppliedClusterResourceQuota") {
+      put(quotas_, {}, read_cluster_quota(object));
+    } else if (kind == "ResourceSlice") {
+      put(slices_, {}, read_slice(object));
+    } else if (kind == "ResourceClaim") {
+      put(claims_, space, read_claim(object));
+    }
+  } catch (const Error& error) {
+    throw Error(error.what()).within(fmt::format("{} {}", lower(kind), quote(metadata["name"].text())));
+  }
+}
+
+void Snapshot::absorb(Draft& other) {
+  auto& more = dynamic_cast<Snapshot&>(other);
+  nodes_.absorb(more.nodes_);
+  pods_.absorb(more.pods_);
+  quotas_.absorb(more.quotas_);
+  slices_.absorb(more.slices_);
+  claims_.absorb(more.claims_);
+  pod_namespaces_.merge(more.pod_namespaces_);
+  pages_.merge(more.pages_);
+  saw_pods_ = saw_pods_ || more.saw_pods_;
+  saw_claims_ = saw_claims_ || more.saw_claims_;
+}
+
+void Snapshot::report_missing_pages(Topics& all) const {
+  for (const auto& [page, file] : pages_) {
+    if (page.last) continue;
+    bool has_end = false;
+    std::int64_t later_items = 0;
+    for (const auto& [other, other_file] : pages_) {
+      if (other.kind != page.kind || other.version != page.version) continue;
+      has_end = has_end || other.last;
+      if (other.last || other.remaining < page.remaining) later_items += static_cast<std::int64_t>(other.items);
+    }
+    if (has_end && later_items >= page.remaining.value_or(0)) continue;
+    const Topic topic = page.kind.ends_with("Quota")                         ? Topic::quotas
+                        : page.kind == "Pod" || page.kind == "ResourceClaim" ? Topic::holdings
+                                                                             : Topic::nodes;
+    all.notes(topic).incomplete("{}: it is one page of a longer list; give the pages after it too, or use 'oc get'",
+                                file);
+  }
+}
+
+void Snapshot::finish_quotas(Cluster& cluster) {
+  for (auto& [name, entry] : quotas_) {
+    std::ranges::move(entry.object.limits, std::back_inserter(cluster.quotas));
+    if (entry.object.keys_without_effect.empty()) continue;
+    cluster.topics.notes(Topic::quotas)
+        .warn("{}: the quota {} sets {}, which limits nothing; only requests.<resource> limits a GPU",
+              name.first.empty() ? cluster.name.str() : name.first.str(), quote(name.second),
+              join(entry.object.keys_without_effect, " and "));
+  }
+}
+
+void Snapshot::hold_pods(std::map<Symbol, NodeObject*>& nodes, Cluster& cluster) {
+  std::map<NodeObject*, std::map<Unit, std::set<std::string>>> granted;
+  std::set<NodeObject*> ungranted;
+  std::vector<std::string> unseen;
+  for (auto& [name, entry] : pods_) {
+    const PodObject& pod = entry.object;
+    if (pod.finished || pod.node.empty() || pod.claims.empty()) continue;
+    NodeObject* const node = nodes.contains(pod.node) ? nodes.at(pod.node) : nullptr;
+    const std::vector<Claim> claims = node != nullptr ? claims_on(*node, pod) : pod.claims;
+    cluster.holdings.push_back(
+        {.id = name.second, .uid = pod.uid, .project = name.first, .placements = {{pod.node, claims}}});
+    if (node == nullptr) {
+      unseen.push_back(pod.node.str());
+      continue;
+    }
+    if (auto& held = node->node.held) held->insert(held->end(), claims.begin(), claims.end());
+    if (pod.hami_grants.empty()) ungranted.insert(node);
+    for (const auto& [uuid, portion] : pod.hami_grants) {
+      if (node->hami_cards.contains(uuid)) granted[node][node->hami_cards.at(uuid)].insert(uuid);
+    }
+  }
+  for (const auto& [node, cards] : granted) {
+    if (!ungranted.contains(node)) count_touched(node->node, cards);
+  }
+  if (!unseen.empty() && !nodes.empty()) {
+    cluster.topics.notes(Topic::nodes)
+        .note("{}: pods also hold GPUs on {}, which the input does not describe", cluster.name.str(),
+              describe_hosts(unseen));
+  }
+}
+
+void Snapshot::hold_devices(const std::map<DeviceId, Device>& devices, std::map<Symbol, NodeObject*>& nodes,
+                            Cluster& cluster) {
+  std::map<DeviceId, std::int64_t> claims_on_device;
+  for (auto& [name, entry] : claims_) {
+    for (const DeviceId& id : entry.object.devices) ++claims_on_device[id];
+  }
+  std::map<Symbol, std::map<Unit, std::set<std::string>>> touched;
+  for (auto& [name, entry] : claims_) {
+    auto holders = entry.object.holders;
+    if (holders.empty()) holders.emplace_back(name.second, "");  // Allocated, and waiting for its pod.
+    std::vector<Placement> each;
+    for (const DeviceId& id : entry.object.devices) {
+      const auto device = devices.find(id);
+      const bool listed = device != devices.end();
+      const Claim claim{listed ? device->second.unit : Unit{.resource = id.driver}, Fraction(1, claims_on_device[id])};
+      const Symbol node = listed ? device->second.node : id.pool;
+      each.push_back({node, {{claim.unit, claim.units / std::ssize(holders)}}});
+      if (!listed) continue;
+      if (auto& held = nodes.at(node)->node.held) held->push_back(claim);
+      if (claim.unit.overlay) touched[node][claim.unit].insert(device->second.card);
+    }
+    for (const auto& [pod, uid] : holders) {
+      if (!each.empty()) cluster.holdings.push_back({.id = pod, .uid = uid, .project = name.first, .placements = each});
+    }
+  }
+  for (const auto& [node, cards] : touched) count_touched(nodes.at(node)->node, cards);
+}
+
+void Snapshot::finish(Cluster& cluster, const ReadOptions& options) {
+  report_missing_pages(cluster.topics);
+  finish_quotas(cluster);
+  Notes& notes = cluster.topics.notes(Topic::nodes);
+
+  std::vector<const SliceObject*> slices;
+  for (const auto& [name, entry] : slices_) slices.push_back(&entry.object);
+  const std::map<DeviceId, Device> devices = current_devices(slices, notes);
+  std::map<Symbol, std::vector<const Device*>> devices_by_node;
+  for (const auto& [id, device] : devices) {
+    devices_by_node[device.node].push_back(&device);
+    nodes_.put({{}, device.node.str()}, {-1, {.node = {.name = device.node}}});  // Unless the node itself is given.
+  }
+  std::set<Symbol> needs_claims;
+  for (const auto& [name, entry] : pods_) {
+    if (entry.object.uses_dra && !entry.object.finished) needs_claims.insert(entry.object.node);
+  }
+
+  std::map<Symbol, NodeObject*> nodes;
+  std::map<std::string, std::vector<std::string>> unrecognised;
+  for (auto& [name, entry] : nodes_) {
+    Node& node = entry.object.node;
+    nodes[node.name] = &entry.object;
+    for (const std::string& resource : entry.object.unrecognised) unrecognised[resource].push_back(name.second);
+    const bool has_devices = devices_by_node.contains(node.name);
+    const bool has_plugin = std::ranges::any_of(node.pools, [](const Pool& pool) { return pool.capacity > 0; });
+    if (has_devices) add_device_pools(devices_by_node[node.name], node);
+    const bool claims_known = saw_claims_ || (saw_pods_ && !needs_claims.contains(node.name));
+    if (has_devices ? claims_known && (saw_pods_ || !has_plugin) : saw_pods_) node.held.emplace();
+    if (!node.seen) node.seen = options.now;
+  }
+  hold_pods(nodes, cluster);
+  hold_devices(devices, nodes, cluster);
+  for (auto& [name, node] : nodes) cluster.nodes.push_back(std::move(node->node));
+
+  for (const auto& [resource, hosts] : unrecognised) {
+    notes.warn("{}: the resource {} on {} looks like a GPU but is not one that gpuacct knows, so it is not counted",
+               cluster.name.str(), quote(resource), describe_hosts(hosts));
+  }
+  if (pod_namespaces_.size() == 1) {
+    notes.note("{}: all the pods given are in the namespace {}, so 'free' is an upper bound; add -A to see the others",
+               cluster.name.str(), quote(pod_namespaces_.begin()->str()));
+  }
+}
+
+}  // namespace gpuacct::kubernetes

@@ -1,0 +1,226 @@
+#include "history.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "gpuacct/base/text.h"
+#include "kubernetes/resources.h"
+#include "node_history.h"
+#include "sweep.h"
+
+namespace gpuacct::prometheus {
+namespace {
+
+using kubernetes::Resource;
+using Spans = std::vector<const RequestSpan*>;
+
+/// Turns the series in force for a pod at one instant into its request.
+class Sizer {
+ public:
+  std::map<Symbol, std::set<Unit>> requested;  ///< By node.
+  std::set<Symbol> unrecognised;
+
+  explicit Sizer(const std::vector<RequestSpan>& spans) {
+    for (const RequestSpan& span : spans) {
+      const auto [entry, is_new] = resources_.try_emplace(span.resource);
+      if (is_new) entry->second = kubernetes::classify(span.resource.str());
+      if (entry->second.kind == Resource::Kind::unrecognised) unrecognised.insert(span.resource);
+      if (entry->second.kind == Resource::Kind::gpu) requested[span.node].insert(entry->second.unit);
+      if (entry->second.kind > Resource::Kind::gpu && entry->second.kind < Resource::Kind::unrecognised)
+        hami_nodes_.insert(span.node);
+    }
+  }
+
+  const Request* size(const Spans& spans) {
+    key_.assign({hami_nodes_.contains(spans.front()->node) ? 1U : 0U});
+    for (const RequestSpan* span : spans) {
+      key_.insert(key_.end(), {span->container.id(), span->resource.id(), span->amount.id(), span->product.id(),
+                               span->init ? 1U : 0U});
+    }
+    const auto [entry, is_new] = known_.try_emplace(key_);
+    if (is_new) entry->second = intern(work_out(spans));
+    return entry->second;
+  }
+
+ private:
+  /// Two series for one container and resource are one fact, never two. Amounts were printed from floats.
+  [[nodiscard]] Request work_out(const Spans& spans) const {
+    std::map<std::pair<bool, Symbol>, std::map<Symbol, Fraction>> containers;
+    Symbol product;
+    for (const RequestSpan* span : spans) {
+      Fraction& amount = containers[{span->init, span->container}][span->resource];
+      amount = std::max(amount, Fraction::parse(span->amount.str()).value_or(0).rounded(6));
+      product = std::max(product, span->product);
+    }
+    Request request;
+    std::map<std::pair<Unit, std::optional<Portion>>, Fraction> units;
+    // The containers add up; then an init container raises the total if it asks for more.
+    for (const auto& [container, amounts] : containers) {
+      const auto take = [init = container.first](Fraction& total, const Fraction& amount) {
+        total = init ? std::max(total, amount) : total + amount;
+      };
+      kubernetes::Ask ask;
+      for (const auto& [resource, amount] : amounts) {
+        if (resource.str() == "cpu") take(request.cpus, amount);
+        if (resource.str() == "memory") take(request.memory, amount.ceil());
+        ask.add(resources_.at(resource), amount);
+      }
+      auto portion = ask.portion();
+      if (!portion && hami_nodes_.contains(spans.front()->node)) portion = Portion{.of_card = 1};
+      for (const auto& [unit, amount] : ask.units()) take(units[{unit, portion}], amount);
+    }
+    for (const auto& [kind, amount] : units)
+      request.claims.push_back({labelled(kind.first, product), amount, kind.second});
+    return request;
+  }
+
+  /// With the product that the series carries. How its cards are shared is left to the node's fuller labels.
+  static Unit labelled(Unit unit, Symbol product) {
+    if (product.empty() || !unit.product.empty()) return unit;
+    kubernetes::Labels labels;
+    labels.set("nvidia_com_gpu_product", product.str());
+    std::vector<Pool> pools{{.unit = unit}};
+    kubernetes::apply_labels(labels, pools);
+    unit = pools.front().unit;
+    unit.cut.sharing_stated = false;
+    return unit;
+  }
+
+  struct KeyHash {
+    std::size_t operator()(const std::vector<std::uint32_t>& key) const {
+      std::size_t hash = 0;
+      for (const std::uint32_t part : key) hash = hash_of(hash, part);
+      return hash;
+    }
+  };
+
+  std::unordered_map<Symbol, Resource> resources_;
+  std::set<Symbol> hami_nodes_;
+  std::vector<std::uint32_t> key_;
+  std::unordered_map<std::vector<std::uint32_t>, const Request*, KeyHash> known_;
+};
+
+auto pod_of(const RequestSpan& span) {
+  return std::tuple(span.pod.id(), span.space.id(), span.uid.id(), span.node.id(), span.origin);
+}
+
+auto series_of(const RequestSpan& span) {
+  return std::tuple(pod_of(span), span.container.id(), span.resource.id(), span.amount.id(), span.product.id(),
+                    span.init);
+}
+
+/// All the spans, pod by pod, with those that continue each other from file to file joined.
+std::vector<RequestSpan> gather(std::vector<std::vector<RequestSpan>>& batches) {
+  std::vector<RequestSpan> spans;
+  std::size_t count = 0;
+  for (const auto& batch : batches) count += batch.size();
+  spans.reserve(count);
+  for (auto& batch : batches) {
+    spans.insert(spans.end(), batch.begin(), batch.end());
+    batch = std::vector<RequestSpan>();
+  }
+  std::ranges::sort(spans, [](const RequestSpan& left, const RequestSpan& right) {
+    if (left.pod != right.pod) return left.pod.id() < right.pod.id();
+    return std::pair(series_of(left), left.when.start) < std::pair(series_of(right), right.when.start);
+  });
+  std::size_t kept = 0;
+  for (const RequestSpan& span : spans) {
+    if (kept > 0 && series_of(spans[kept - 1]) == series_of(span) && span.when.start <= spans[kept - 1].when.end) {
+      spans[kept - 1].when.end = std::max(spans[kept - 1].when.end, span.when.end);
+    } else {
+      spans[kept++] = span;
+    }
+  }
+  spans.resize(kept);
+  return spans;
+}
+
+/// kube-state-metrics goes on reporting the requests of a pod that has finished.
+IntervalSet active_time(const Phases& active, const RequestSpan& span) {
+  IntervalSet time;
+  for (auto it = active.lower_bound({span.space, span.pod, {}}); it != active.end(); ++it) {
+    const auto& [space, pod, uid] = it->first;
+    if (space != span.space || pod != span.pod) break;
+    if (uid == span.uid || uid.empty() || span.uid.empty()) time.add(it->second);
+  }
+  return time;
+}
+
+/// Adds the records of one pod on one node, for the time that is in `counted`.
+void add_pod(Spans& spans, const IntervalSet& counted, Sizer& sizer, std::vector<Usage>& usage) {
+  const std::size_t first = usage.size();
+  sweep(spans, [&](Interval when, const Spans& current) {
+    const Request* const request = sizer.size(current);
+    const RequestSpan& pod = *current.front();
+    for (const Interval part : counted.inside(when)) {
+      if (usage.size() > first && usage.back().request == request && usage.back().when.end == part.start) {
+        usage.back().when.end = part.end;
+      } else {
+        usage.push_back(
+            {.when = part, .workload = pod.pod.str(), .project = pod.space, .nodes = pod.node, .request = request});
+      }
+    }
+  });
+}
+
+IntervalSet intersection(const IntervalSet& left, const IntervalSet& right) {
+  IntervalSet both;
+  for (const Interval interval : left.intervals()) {
+    for (const Interval part : right.inside(interval)) both.add(part);
+  }
+  return both;
+}
+
+}  // namespace
+
+void History::absorb(Draft& other) {
+  auto& more = dynamic_cast<History&>(other);
+  std::ranges::move(more.requests, std::back_inserter(requests));
+  for (auto& [node, facts] : more.nodes) std::ranges::move(facts, std::back_inserter(nodes[node]));
+  for (const auto& [pod, time] : more.active) active[pod].add(time);
+  phases_covered.add(more.phases_covered);
+  for (std::size_t origin = 0; origin < origins; ++origin) covered.at(origin).add(more.covered.at(origin));
+  needs_phases = needs_phases || more.needs_phases;
+}
+
+void History::finish(Cluster& cluster, const ReadOptions&) {
+  Notes& notes = cluster.topics.notes(Topic::history);
+  const bool has_phases = !phases_covered.empty();
+  if (has_phases) covered.back() = intersection(covered.back(), phases_covered);
+
+  // Each kind of history counts for the time that no kind before it covers.
+  std::array<IntervalSet, origins> counted;
+  for (std::size_t origin = 0; origin < origins; ++origin) {
+    for (const Interval free : cluster.coverage.outside({})) counted.at(origin).add(free);
+    cluster.coverage.add(covered.at(origin));
+  }
+  if (needs_phases && !has_phases && !intersection(counted.back(), covered.back()).empty()) {
+    notes.incomplete(
+        "{}: kube_pod_container_resource_requests also lists finished pods, and they are counted here; add "
+        "the reply for kube_pod_status_phase",
+        cluster.name.str());
+  }
+
+  const std::vector<RequestSpan> spans = gather(requests);
+  Sizer sizer(spans);
+  Spans pod;
+  for (auto span = spans.begin(); span != spans.end(); ++span) {
+    pod.push_back(&*span);
+    if (span + 1 != spans.end() && pod_of(span[1]) == pod_of(*span)) continue;
+    const IntervalSet& time = counted.at(static_cast<std::size_t>(span->origin));
+    if (span->origin == Origin::state_metrics && has_phases) {
+      add_pod(pod, intersection(active_time(active, *span), time), sizer, cluster.usage);
+    } else {
+      add_pod(pod, time, sizer, cluster.usage);
+    }
+    pod.clear();
+  }
+  for (const auto& [node, facts] : nodes) add_node_history(node, facts, sizer.requested[node], cluster.node_history);
+  for (const Symbol resource : sizer.unrecognised) {
+    notes.incomplete("{}: pods held {}, which looks like a GPU but is not one that gpuacct knows, so it is not counted",
+                     cluster.name.str(), quote(resource.str()));
+  }
+}
+
+}  // namespace gpuacct::prometheus

@@ -1,0 +1,81 @@
+#include "reader.h"
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
+#include "series.h"
+
+namespace gpuacct::prometheus {
+namespace {
+
+/// NERC's collector: three matrices of kube_pod_resource_request, for whole days in UTC.
+void read_collector_file(const Document& document, Intake& intake) {
+  const Value head = document.head();
+  const auto date = [&](std::string_view key) {
+    return within(key, [&] { return parse_instant(head[key].scalar()); });
+  };
+  const Interval days{date("start_date"), TimeZone().day_of(date("end_date")).end};
+  if (days.empty()) fail("its end_date is before its start_date");
+  const std::int64_t minutes =
+      within("interval_minutes", [&] { return head["interval_minutes"].integer().value_or(15); });
+  if (minutes < 1 || minutes > day / minute) fail("interval_minutes is {}; expected 1 to 1440", minutes);
+
+  const Symbol cluster(head["cluster_name"].scalar());
+  auto& history = intake.draft<History>(cluster);
+  history.topics.mark(Topic::history);
+  history.covered.at(static_cast<std::size_t>(Origin::collector)).add(days);
+  SeriesReader reader(intake, Origin::collector, cluster);
+  for (const auto& [section, resource] :
+       {std::pair{"cpu_metrics", "cpu"}, {"memory_metrics", "memory"}, {"gpu_metrics", "nvidia.com/gpu"}}) {
+    if (head[section].exists() && !head[section].is_array()) fail("its {} is not a list of series", section);
+    document.each(section, [&, resource = resource](Value series) { reader.read(series, resource); });
+  }
+  reader.finish(minutes * minute);
+}
+
+void read_reply(const Document& document, Intake& intake) {
+  const Value head = document.head();
+  if (head["status"].text() == "error") {
+    fail("this is an error from Prometheus, not data: {}; mend the query and ask again", quote(head["error"].text()));
+  }
+  if (head["data"]["resultType"].text() != "matrix") {
+    fail("this is the reply of an instant query, which has no history; use /api/v1/query_range");
+  }
+  SeriesReader reader(intake, Origin::scheduler, {});
+  document.each("data.result", [&](Value series) { reader.read(series); });
+  reader.finish(intake.options().step);
+
+  Topics& topics = intake.entries().empty() ? intake.draft<History>().topics : intake.entries().back().draft->topics;
+  if (document.size("data.result") == 0) {
+    topics.mark(Topic::history);
+    topics.notes(Topic::history)
+        .warn("{}: the reply is empty: nothing matched, or the time is past retention", intake.name());
+  }
+  for (const Value warning : head["warnings"].items()) {
+    topics.notes(Topic::history)
+        .incomplete("{}: the server warned {}, so data may be missing; ask again with partial_response=false",
+                    intake.name(), quote(warning.scalar()));
+  }
+  if (head["isPartial"].is_true())
+    topics.notes(Topic::history).incomplete("{}: the server marked the reply as partial; ask again", intake.name());
+}
+
+bool read_document(const Document& document, Intake& intake) {
+  const Value head = document.head();
+  if (head["cpu_metrics"].exists() || head["memory_metrics"].exists() || head["gpu_metrics"].exists()) {
+    read_collector_file(document, intake);
+  } else if (head["data"]["resultType"].exists() || head["errorType"].exists()) {
+    read_reply(document, intake);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Reader reader() {
+  return {.long_lists = {"cpu_metrics", "memory_metrics", "gpu_metrics", "data.result"},
+          .read_document = read_document};
+}
+
+}  // namespace gpuacct::prometheus

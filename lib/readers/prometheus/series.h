@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "history.h"
+#include "samples.h"
+
+namespace gpuacct::prometheus {
+
+/// Reads the series of one reply or collector file. Their runs wait until the step is known.
+class SeriesReader {
+ public:
+  /// `cluster` is the name that the file gives, if any; else a series' own `cluster` label counts.
+  SeriesReader(Intake& intake, Origin origin, Symbol cluster) : intake_(intake), origin_(origin), cluster_(cluster) {}
+
+  /// `resource` is what a series without that label asks for.
+  void read(Value series, std::string_view resource = "");
+  /// Hands what was read to the drafts.
+  void finish(std::optional<Seconds> stated_step);
+
+ private:
+  enum class Metric : std::uint8_t { request, phase, labels, capacity, other };
+  struct Series {
+    Metric metric = Metric::other;
+    History* history = nullptr;
+    RequestSpan span;
+    std::shared_ptr<const kubernetes::Labels> labels;
+    bool counts = true;  ///< False for a pod that has no node or a phase that holds nothing.
+  };
+
+  Series describe(Value labels, std::string_view resource);
+  std::shared_ptr<const kubernetes::Labels> shared(kubernetes::Labels labels);
+  bool is_amount(const Run& run, History& history);
+  static void add(const Series& series, const Run& run, Interval when);
+
+  Intake& intake_;
+  Origin origin_;
+  Symbol cluster_;
+  Folder folder_;
+  std::vector<Series> series_;
+  std::vector<std::pair<std::size_t, Run>> runs_;
+  std::map<kubernetes::Labels, std::shared_ptr<const kubernetes::Labels>> label_sets_;
+  std::vector<bool> valid_amounts_;  ///< By the symbol's id.
+  std::set<std::string> other_metrics_;
+};
+
+}  // namespace gpuacct::prometheus

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuacct::slurm {
+
+/// The layout of a table from sinfo, squeue or sacct, worked out from its header.
+class Columns {
+ public:
+  using Index = std::optional<std::size_t>;
+  using Cells = std::vector<std::string_view>;
+
+  /// `next` is the line below the header, which in sacct's fixed-width form is dashes.
+  Columns(std::string_view header, std::string_view next);
+
+  /// The first of these headings that the table has, in any letter case.
+  [[nodiscard]] Index find(std::initializer_list<std::string_view> headings) const;
+  [[nodiscard]] const std::string& heading(std::size_t column) const { return headings_[column]; }
+  [[nodiscard]] std::size_t size() const { return headings_.size(); }
+  [[nodiscard]] bool has_dashes() const { return layout_ == Layout::dashes; }
+
+  /// Cells are not quoted, so any surplus goes to the column of free text.
+  void split(std::string_view line, Cells& cells) const;
+  /// True if Slurm may have cut the cell to fit its column. sacct marks that with a `+`; sinfo and squeue do not,
+  /// so there a cell that fills its column has to count as cut.
+  [[nodiscard]] bool may_be_cut(std::string_view line, const Cells& cells, std::size_t column) const;
+
+ private:
+  enum class Layout : std::uint8_t { separated, dashes, padded };
+  struct Extent {
+    std::size_t start;
+    std::size_t end;
+  };
+
+  void split_separated(std::string_view line, Cells& cells) const;
+  void split_padded(std::string_view line, Cells& cells) const;
+
+  Layout layout_ = Layout::separated;
+  char separator_ = ' ';
+  bool trailing_separator_ = false;
+  std::vector<std::string> headings_;
+  std::vector<Extent> extents_;  ///< Of each heading, or of its dashes.
+  std::size_t header_width_ = 0;
+  Index free_text_;
+};
+
+inline std::string_view cell(const Columns::Cells& cells, Columns::Index column) {
+  return column ? cells[*column] : "";
+}
+
+}  // namespace gpuacct::slurm

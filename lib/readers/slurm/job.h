@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "gpuacct/model/holding.h"
+
+namespace gpuacct::slurm {
+
+/// What scontrol or squeue says of a job that Slurm still has in its queue.
+struct JobText {
+  std::string id;
+  std::string_view user;
+  std::string_view account;
+  std::string state;
+  std::string_view nodes;
+  std::string_view submitted;  ///< In any spelling; it only tells jobs of two clusters apart.
+  /// From the most exact to the least: hostlists with the GRES on each node, the totals, and the requests.
+  std::vector<std::pair<std::string, std::string_view>> gres_by_nodes;
+  std::string_view tres;
+  std::string_view job_gres;
+  std::string_view per_node;
+  std::string_view per_job;
+  std::string_view per_task;
+  std::int64_t tasks = 0;
+};
+
+struct JobRecord {
+  Holding holding;  ///< With no placements if it holds no GPU.
+  bool ended = false;
+  int detail = 0;  ///< How exactly its GPUs are placed.
+};
+
+JobRecord make_job(const JobText& text);
+
+/// True for a state, long or short, in which a job has its allocation.
+bool holds_allocation(std::string_view state);
+
+/// A job's node list; empty for Slurm's words for none.
+std::string_view node_list(std::string_view text);
+
+}  // namespace gpuacct::slurm

@@ -1,0 +1,194 @@
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/hostlist.h"
+#include "gpuacct/base/text.h"
+#include "gres.h"
+#include "outputs.h"
+#include "runs.h"
+
+/// Every schema from v0.0.37 on. A release can emit older schemas too, so the shape decides, not the version.
+namespace gpuacct::slurm {
+namespace {
+
+/// Plain, null, or wrapped as `{"set": true, "infinite": false, "number": 5}`.
+std::optional<std::int64_t> number(Value value) {
+  if (!value.is_object()) return value.integer();
+  return value["set"].is_true() && !value["infinite"].is_true() ? value["number"].integer() : std::nullopt;
+}
+
+/// 0 stands for none.
+std::optional<Instant> instant(Value value) {
+  const std::int64_t epoch = number(value).value_or(0);
+  if (epoch < 0 || epoch >= distant_future.epoch) fail("{} is not a time", epoch);
+  return epoch == 0 ? std::nullopt : std::optional(Instant{epoch});
+}
+
+/// A string, or a list of them.
+std::string joined(Value value, std::string_view separator) {
+  if (!value.is_array()) return value.scalar();
+  std::vector<std::string> parts;
+  for (const Value item : value.items()) parts.push_back(item.scalar());
+  return join(parts, separator);
+}
+
+std::string job_id(Value job, Value array_job, Value task, std::string_view tasks, Value het_job, Value offset) {
+  // Older schemas write an unset number as one of the two largest of 32 bits.
+  const auto is_set = [](Value value) { return number(value).value_or(INT64_MAX) < 0xfffffffe; };
+  if (number(array_job) > 0 && is_set(task))
+    return fmt::format("{}_{}", number(array_job).value_or(0), number(task).value_or(0));
+  if (number(array_job) > 0 && !tasks.empty()) return fmt::format("{}_[{}]", number(array_job).value_or(0), tasks);
+  if (number(het_job) > 0 && is_set(offset))
+    return fmt::format("{}+{}", number(het_job).value_or(0), number(offset).value_or(0));
+  if (!number(job)) fail("a job has no job_id; save the command's output again, unedited");
+  return std::to_string(number(job).value_or(0));
+}
+
+std::optional<std::string_view> optional_text(Value value) {
+  return value.exists() ? std::optional(value.text()) : std::nullopt;
+}
+
+NodeRecord read_node(Value node) {
+  if (node["name"].text().empty()) fail("a node has no name; save the command's output again, unedited");
+  return make_node({.name = node["name"].text(),
+                    .state = joined(node["state"], "+") + "+" + joined(node["state_flags"], "+"),
+                    .gres = node["gres"].text(),
+                    .gres_used = optional_text(node["gres_used"]),
+                    .tres = node["tres"].text(),
+                    .tres_used = node["tres_used"].text(),
+                    .partitions = joined(node["partitions"], ","),
+                    .reason = node["reason"].text()});
+}
+
+/// Returns true if the group has several GPU nodes, which sinfo may have put together although their GRES differ.
+bool read_group(Value group, std::optional<Instant> updated, Records& records) {
+  const std::vector<std::string> hosts = expand_hostlist(joined(group["nodes"]["nodes"], ","));
+  bool has_gpus = false;
+  for (const std::string& host : hosts) {
+    NodeRecord record = make_node({.name = host,
+                                   .state = joined(group["node"]["state"], "+"),
+                                   .gres = group["gres"]["total"].text(),
+                                   .gres_used = optional_text(group["gres"]["used"]),
+                                   .partitions = group["partition"]["name"].scalar(),
+                                   .reason = group["reason"]["description"].text()});
+    has_gpus = !record.node.pools.empty();
+    record.updated = updated;
+    records.add_node(std::move(record));
+  }
+  return has_gpus && hosts.size() > 1;
+}
+
+JobRecord read_live_job(Value job) {
+  const std::string submitted = std::to_string(number(job["submit_time"]).value_or(0));
+  JobText text{.id = job_id(job["job_id"], job["array_job_id"], job["array_task_id"], job["array_task_string"].text(),
+                            job["het_job_id"], job["het_job_offset"]),
+               .user = job["user_name"].text(),
+               .account = job["account"].text(),
+               .state = joined(job["job_state"], "+"),
+               .nodes = job["nodes"].text(),
+               .submitted = submitted,
+               .tres = job["tres_alloc_str"].text(),
+               .per_node = job["tres_per_node"].text(),
+               .per_job = job["tres_per_job"].text(),
+               .per_task = job["tres_per_task"].text(),
+               .tasks = number(job["tasks"]).value_or(0)};
+  const std::vector<Value> details = job["gres_detail"].items();
+  const std::vector<std::string> hosts = expand_hostlist(node_list(text.nodes));
+  for (std::size_t index = 0; index < hosts.size() && hosts.size() == details.size(); ++index) {
+    text.gres_by_nodes.emplace_back(hosts[index], details[index].text());
+  }
+  return make_job(text);
+}
+
+void read_accounted_job(Value job, Symbol cluster, Runs& runs) {
+  const std::string id = job_id(job["job_id"], job["array"]["job_id"], job["array"]["task_id"], "",
+                                job["het"]["job_id"], job["het"]["job_offset"]);
+  within("job " + id, [&] {
+    const Value time = job["time"];
+    const auto start = instant(time["start"]);
+    const std::vector<Value> allocated = job["tres"]["allocated"].items();
+    if (!start || allocated.empty()) return;
+    Tres tres;
+    for (const Value entry : allocated) {
+      const std::string_view type = entry["type"].text();
+      const auto count = number(entry["count"]);
+      if (count >= 0)
+        tres.add(type == "gres" ? "gres/" + entry["name"].scalar() : std::string(type),
+                 std::to_string(count.value_or(0)));
+    }
+    const std::string raw_id = std::to_string(number(job["job_id"]).value_or(0));
+    Run run{.cluster = cluster,
+            .id = id,
+            .raw_id = raw_id,
+            .usage = {.project = Symbol(job["account"].text()),
+                      .user = Symbol(job["user"].text()),
+                      .partition = Symbol(job["partition"].text()),
+                      .nodes = Symbol(node_list(job["nodes"].text())),
+                      .request = intern(tres.request())},
+            .start = *start,
+            .end = instant(time["end"]),
+            .running = holds_allocation(joined(job["state"]["current"], "+"))};
+    if (const auto elapsed = instant(time["elapsed"]); time["elapsed"].exists()) {
+      run.lasted = elapsed.value_or(Instant()).epoch + instant(time["suspended"]).value_or(Instant()).epoch;
+    }
+    runs.add(std::move(run));
+  });
+}
+
+void read_jobs(const Document& document, Symbol cluster, Intake& intake) {
+  const Value meta = document.head()["meta"];
+  Runs runs;
+  // Only the jobs tell squeue's document from sacct's; an empty one has to go by what made it.
+  bool accounted = document.size("jobs") == 0 &&
+                   (contains(meta["plugin"]["type"].text(), "db") || contains(joined(meta["command"], " "), "sacct"));
+  document.each("jobs", [&](Value job) {
+    const Symbol own = job["cluster"].text().empty() ? cluster : Symbol(job["cluster"].text());
+    if (!job["job_state"].exists()) {
+      accounted = true;
+      return read_accounted_job(job, own, runs);
+    }
+    auto& records = intake.draft<Records>(own);
+    records.topics.mark(Topic::holdings);
+    records.add_job(read_live_job(job));
+  });
+  if (accounted) {
+    runs.finish(intake, cluster);
+  } else if (document.size("jobs") == 0) {
+    intake.draft<Records>(cluster).topics.mark(Topic::holdings);
+  }
+}
+
+}  // namespace
+
+bool read_json(const Document& document, Intake& intake) {
+  const Value head = document.head();
+  const Value meta = head["meta"];
+  const bool has_list = head["nodes"].is_array() || head["sinfo"].is_array() || head["jobs"].is_array();
+  if (!meta["Slurm"].exists() && !meta["slurm"].exists() && !(has_list && (meta.exists() || head["errors"].exists())))
+    return false;
+  for (const Value error : head["errors"].items()) {
+    fail("Slurm reported an error, so the data may be partial: {}; mend that and run the command again",
+         quote(error[error["description"].text().empty() ? "error" : "description"].text()));
+  }
+  if (!has_list) return false;
+
+  const Symbol cluster(meta["slurm"]["cluster"].text());
+  if (head["jobs"].is_array()) {
+    read_jobs(document, cluster, intake);
+    return true;
+  }
+  auto& records = intake.draft<Records>(cluster);
+  records.topics.mark(Topic::nodes);
+  const auto updated = instant(head["last_update"]);
+  document.each("nodes", [&](Value node) {
+    NodeRecord record = read_node(node);
+    record.updated = updated;
+    records.add_node(std::move(record));
+  });
+  document.each("sinfo", [&](Value group) {
+    if (!read_group(group, updated, records)) return;
+    records.topics.notes(Topic::nodes)
+        .note("{}: sinfo --json can put nodes with different GRES in one group; add -N to be sure", intake.name());
+  });
+  return true;
+}
+
+}  // namespace gpuacct::slurm

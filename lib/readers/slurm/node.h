@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gpuacct/model/node.h"
+
+namespace gpuacct::slurm {
+
+/// What any of Slurm's outputs says of a node. A field that the output lacks is nothing, which differs from empty.
+struct NodeText {
+  std::string_view name;
+  std::string state;  ///< `IDLE+DRAIN`, or sinfo's `drained*`.
+  std::string_view gres;
+  std::optional<std::string_view> gres_used;
+  std::string_view tres;
+  std::optional<std::string_view> tres_used;
+  std::string partitions;
+  std::string_view reason;
+};
+
+struct NodeRecord {
+  Node node;
+  /// How exact its use is. Of two copies of one age, the more exact is kept.
+  int detail = 0;
+  std::optional<Instant> updated;
+  std::optional<bool> gpus_tracked;  ///< Whether accounting records its GPUs.
+  bool shares_estimated = false;     ///< A GPU with any shard or MPS in use counts as wholly allocated.
+  bool notional = false;             ///< A future or powered-off cloud node, whose GPUs may not exist.
+};
+
+NodeRecord make_node(const NodeText& text);
+
+/// True for a word that sinfo prints as a state.
+bool is_state(std::string_view word);
+
+}  // namespace gpuacct::slurm

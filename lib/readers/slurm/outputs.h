@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+
+#include "gpuacct/readers/reader.h"
+
+/// One function for each of Slurm's outputs. Each returns false if `text` does not begin like its own.
+namespace gpuacct::slurm {
+
+constexpr std::string_view nodes_command = "scontrol -a -d show node";
+constexpr std::string_view jobs_command = "scontrol -d show job";
+constexpr std::string_view sacct_command =
+    "SLURM_TIME_FORMAT=%s sacct -a -X -D -P -S FROM -E UNTIL -o "
+    "JobID,JobIDRaw,Cluster,User,Account,Partition,State,Submit,Start,End,ElapsedRaw,Suspended,NodeList,AllocTRES,"
+    "JobName";
+
+bool read_scontrol(const TextFile& file, std::string_view text, Intake& intake);
+bool read_sinfo(const TextFile& file, std::string_view text, Intake& intake);
+bool read_squeue(const TextFile& file, std::string_view text, Intake& intake);
+bool read_sacct(const TextFile& file, std::string_view text, Intake& intake);
+bool read_json(const Document& document, Intake& intake);
+
+}  // namespace gpuacct::slurm

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "gpuacct/readers/reader.h"
+
+namespace gpuacct::slurm {
+
+/// The text and JSON of scontrol, sinfo, squeue and sacct.
+Reader reader();
+
+}  // namespace gpuacct::slurm

@@ -1,0 +1,164 @@
+#include "records.h"
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+#include <tuple>
+#include <unordered_map>
+
+#include "gpuacct/base/hostlist.h"
+#include "gpuacct/base/text.h"
+
+namespace gpuacct::slurm {
+namespace {
+
+Fraction gpus_held(const Node& node) {
+  Fraction total;
+  for (const Claim& claim : node.held.value_or(std::vector<Claim>())) total += claim.unit.overlay ? 0 : claim.units;
+  return total;
+}
+
+template <typename Item>
+void append(std::vector<Item>& all, std::vector<Item>& more) {
+  all.insert(all.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+  more = std::vector<Item>();
+}
+
+}  // namespace
+
+void Records::add_node(NodeRecord record) {
+  topics.mark(Topic::nodes);
+  const auto [entry, is_new] = nodes_.try_emplace(record.node.name, record);
+  if (is_new) return;
+  NodeRecord& kept = entry->second;
+  const bool dated = kept.updated && record.updated && kept.updated != record.updated;
+  const bool use_differs = kept.node.held && record.node.held && gpus_held(kept.node) != gpus_held(record.node);
+  if (!dated && (use_differs || kept.node.available != record.node.available))
+    disputed_.push_back(kept.node.name.str());
+  // The newer, else the more exact, else the one that promises less.
+  const auto rank = [&](const NodeRecord& r) {
+    return std::tuple(dated ? r.updated : std::nullopt, r.detail, !r.node.available, gpus_held(r.node), r.node.state,
+                      r.node.reason, r.node.pools, r.node.held);
+  };
+  if (rank(record) > rank(kept)) std::swap(record, kept);
+  if (!dated) append(kept.node.partitions, record.node.partitions);
+  if (!kept.gpus_tracked) kept.gpus_tracked = record.gpus_tracked;
+}
+
+void Records::add_unnamed_nodes(std::vector<Node> nodes) {
+  if (!nodes.empty()) topics.mark(Topic::nodes);
+  if (nodes.size() > unnamed_.size()) unnamed_ = std::move(nodes);
+}
+
+void Records::add_job(JobRecord record) {
+  const auto [entry, is_new] = jobs_.try_emplace(record.holding.id, record);
+  // A job goes from waiting to running to ended, so the copy that is further along is the newer.
+  const auto rank = [](const JobRecord& r) { return std::tuple(r.ended, !r.holding.placements.empty(), r.detail); };
+  if (!is_new && rank(record) > rank(entry->second)) entry->second = std::move(record);
+}
+
+void Records::absorb(Draft& other) {
+  auto& more = dynamic_cast<Records&>(other);
+  for (auto& [name, record] : more.nodes_) add_node(std::move(record));
+  add_unnamed_nodes(std::move(more.unnamed_));
+  for (auto& [id, record] : more.jobs_) add_job(std::move(record));
+  append(disputed_, more.disputed_);
+  accounting.absorb(more.accounting);
+}
+
+void Records::Accounting::absorb(Accounting& other) {
+  append(batches, other.batches);
+  append(by_raw_id, other.by_raw_id);
+  append(ids, other.ids);
+  captured = std::max(captured, other.captured);
+  has_jobs = has_jobs || other.has_jobs;
+  has_gpus = has_gpus || other.has_gpus;
+}
+
+/// The jobs give the use of the nodes that do not give their own.
+void Records::hold_jobs(Cluster& cluster) {
+  std::map<Symbol, std::vector<Claim>> held;
+  std::set<Symbol> unsure;
+  for (auto& [id, record] : jobs_) {
+    for (const Placement& placement : record.holding.placements) {
+      const std::vector<std::string> hosts = expand_hostlist(placement.nodes.str());
+      if (hosts.size() == 1) std::ranges::copy(placement.claims, std::back_inserter(held[Symbol(hosts.front())]));
+      if (hosts.empty()) unsure.insert(Symbol());
+      for (const std::string& host : hosts.size() > 1 ? hosts : std::vector<std::string>()) unsure.emplace(host);
+    }
+    if (!record.holding.placements.empty()) cluster.holdings.push_back(std::move(record.holding));
+  }
+  if (!topics.has(Topic::holdings) || unsure.contains(Symbol())) return;
+  for (auto& [name, record] : nodes_) {
+    if (unsure.contains(name) || (record.node.held && !(record.shares_estimated && held.contains(name)))) continue;
+    // Where GPUs are not tracked, a job that shows none may still hold some.
+    if (record.gpus_tracked == false && cluster.holdings.empty()) continue;
+    record.node.held = held[name];
+    record.shares_estimated = false;
+  }
+}
+
+void Records::finish_nodes(Cluster& cluster) {
+  std::vector<std::string> estimated;
+  std::vector<std::string> notional;
+  for (auto& [name, record] : nodes_) {
+    if (record.shares_estimated) estimated.push_back(name.str());
+    if (record.notional && !record.node.pools.empty()) notional.push_back(name.str());
+    std::vector<Symbol>& partitions = record.node.partitions;
+    std::ranges::sort(partitions);
+    partitions.erase(std::unique(partitions.begin(), partitions.end()), partitions.end());
+    cluster.nodes.push_back(record.node);
+  }
+  Notes& notes = cluster.topics.notes(Topic::nodes);
+  const auto report = [&](const std::vector<std::string>& hosts, Notes::Level level, std::string_view what) {
+    if (!hosts.empty()) notes.add(level, fmt::format("{}: {}: {}", cluster.name.str(), describe_hosts(hosts), what));
+  };
+  report(
+      estimated, Notes::Level::note,
+      "a GPU with any shard or MPS in use counts as wholly allocated; 'scontrol -d show node' gives the exact share");
+  report(notional, Notes::Level::note,
+         "future and powered-off cloud nodes may not exist yet, so their GPUs count as unavailable");
+  report(disputed_, Notes::Level::warning, "two inputs differ, and neither says when it was made; give only the newer");
+  if (!nodes_.empty() || unnamed_.empty()) return;
+  cluster.nodes = std::move(unnamed_);
+  notes.note("{}: the input counts nodes without naming them, so the hostname table cannot apply", cluster.name.str());
+}
+
+void Records::finish_history(Cluster& cluster) {
+  if (!topics.has(Topic::history)) return;
+  if (!accounting.by_raw_id.empty()) {
+    const std::unordered_map<std::int64_t, std::string> ids(accounting.ids.begin(), accounting.ids.end());
+    for (Usage& usage : accounting.by_raw_id) {
+      if (const auto id = ids.find(to_integer(usage.workload).value_or(-1)); id != ids.end())
+        usage.workload = id->second;
+    }
+    accounting.batches.push_back(std::move(accounting.by_raw_id));
+  }
+  std::size_t count = cluster.usage.size();
+  for (const auto& batch : accounting.batches) count += batch.size();
+  cluster.usage.reserve(count);
+  for (auto& batch : accounting.batches) append(cluster.usage, batch);
+  cluster.coverage.add({.end = accounting.captured});
+
+  Notes& notes = cluster.topics.notes(Topic::history);
+  notes.note("{}: sacct's output does not say which time it covers, so it is taken to cover the period",
+             cluster.name.str());
+  const auto any_node = [&](bool tracked) {
+    return std::ranges::any_of(nodes_, [&](const auto& entry) { return entry.second.gpus_tracked == tracked; });
+  };
+  if (any_node(false) || (accounting.has_jobs && !accounting.has_gpus && !any_node(true))) {
+    notes.incomplete(
+        "{}: {}, so GPU time is unknown rather than 0; check that AccountingStorageTRES has gres/gpu{}",
+        cluster.name.str(),
+        any_node(false) ? "some nodes' GPUs are not in their CfgTRES" : "no job has a GPU in its AllocTRES",
+        any_node(false) ? "" : ", or add the output of 'scontrol show node' to show that it has");
+  }
+}
+
+void Records::finish(Cluster& cluster, const ReadOptions&) {
+  hold_jobs(cluster);
+  finish_nodes(cluster);
+  finish_history(cluster);
+}
+
+}  // namespace gpuacct::slurm

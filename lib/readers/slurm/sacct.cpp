@@ -1,0 +1,205 @@
+#include <algorithm>
+#include <cstdlib>
+#include <unordered_map>
+
+#include "clock.h"
+#include "columns.h"
+#include "gpuacct/base/hostlist.h"
+#include "gpuacct/base/parallel.h"
+#include "gpuacct/base/text.h"
+#include "gres.h"
+#include "lines.h"
+#include "outputs.h"
+#include "runs.h"
+
+namespace gpuacct::slurm {
+namespace {
+
+constexpr std::size_t part_size = std::size_t{16} << 20U;
+
+struct Layout {
+  explicit Layout(Columns all) : columns(std::move(all)) {}
+
+  Columns columns;
+  Columns::Index id = columns.find({"JobID"});
+  Columns::Index raw_id = columns.find({"JobIDRaw"});
+  Columns::Index cluster = columns.find({"Cluster"});
+  Columns::Index user = columns.find({"User"});
+  Columns::Index account = columns.find({"Account"});
+  Columns::Index partition = columns.find({"Partition"});
+  Columns::Index state = columns.find({"State"});
+  Columns::Index start = columns.find({"Start"});
+  Columns::Index end = columns.find({"End"});
+  Columns::Index elapsed = columns.find({"ElapsedRaw", "Elapsed"});
+  Columns::Index suspended = columns.find({"Suspended"});
+  Columns::Index nodes = columns.find({"NodeList"});
+  Columns::Index tres = columns.find({"AllocTRES"});
+};
+
+/// Reads the rows of one part of the output.
+class RowReader {
+ public:
+  Runs runs;
+  Clock clock;
+  bool guessed_hour = false;
+
+  RowReader(const Layout& layout, const ReadOptions& options) : clock(options.input_zone), at_(layout) {}
+
+  void read(std::string_view line) {
+    at_.columns.split(line, cells_);
+    const std::string_view id = cell(cells_, at_.id ? at_.id : at_.raw_id);
+    if (contains(id, ".")) return;  // A step, which runs inside its job's allocation.
+    if (at_.columns.has_dashes()) refuse_cut_cells(line);
+    if (id.empty() || !is_digit(id.front()))
+      fail("{} is not a job id; save the command's output again, unedited", quote(id));
+    try {
+      read_job();
+    } catch (const Error& error) {
+      throw error.within(fmt::format("job {}", id));
+    }
+  }
+
+ private:
+  void refuse_cut_cells(std::string_view line) const {
+    for (const auto column : {at_.tres, at_.id, at_.raw_id, at_.account, at_.user, at_.partition, at_.cluster,
+                              at_.nodes, at_.start, at_.end, at_.elapsed, at_.suspended}) {
+      if (!column || !at_.columns.may_be_cut(line, cells_, *column)) continue;
+      fail("sacct cut the {} cell {} to fit its column; use \"{}\"", at_.columns.heading(*column),
+           quote(cells_[*column]), sacct_command);
+    }
+  }
+
+  const Request* request_of(std::string_view tres) {
+    const auto [entry, is_new] = requests_.try_emplace(tres);
+    if (is_new) entry->second = intern(Tres::parse(tres).request());
+    return entry->second;
+  }
+
+  /// In the hour that repeats, the readings that fit the time that the job lasted are the right ones.
+  void settle(const TimeZone::Readings& start, const TimeZone::Readings& end, Run& run) {
+    run.start = start.earlier;
+    run.end = end.earlier < run.start ? end.later : end.earlier;
+    const bool ambiguous = start.earlier != start.later || end.earlier != end.later;
+    guessed_hour = guessed_hour || (ambiguous && !run.lasted);
+    if (!run.lasted) return;
+    const auto miss = [&](Instant from, Instant until) { return std::abs(until - from - *run.lasted); };
+    for (const Instant from : {start.earlier, start.later}) {
+      for (const Instant until : {end.earlier, end.later}) {
+        if (miss(from, until) < miss(run.start, *run.end)) std::tie(run.start, run.end) = std::pair(from, until);
+      }
+    }
+    const Seconds surplus = *run.end - run.start - *run.lasted;
+    // With -T a suspension is not clipped to the window, and without its column it is not counted.
+    const bool explained = at_.suspended ? parse_elapsed(cells_[*at_.suspended]) > 0 : surplus > 0;
+    if (clock.used_zone() && std::abs(surplus) == hour && !explained) {
+      fail(
+          "in {} its Start and End are an hour off its Elapsed, so the output is from a zone whose clocks changed at "
+          "another time; name it with --input-timezone",
+          clock.zone().name());
+    }
+  }
+
+  void read_job() {
+    const std::string_view tres = cell(cells_, at_.tres);
+    const std::string_view nodes = node_list(cell(cells_, at_.nodes));
+    const auto start = clock.read(cell(cells_, at_.start));
+    if (!start && !tres.empty() && !cell(cells_, at_.start).empty()) return;
+    if (!start || tres.empty()) return refuse_if_ran(start.has_value(), nodes);
+    const std::string_view state = cell(cells_, at_.state);
+    Run run{.cluster = Symbol(cell(cells_, at_.cluster)),
+            .id = cell(cells_, at_.id),
+            .raw_id = cell(cells_, at_.raw_id),
+            .usage = {.project = Symbol(cell(cells_, at_.account)),
+                      .user = Symbol(cell(cells_, at_.user)),
+                      .partition = Symbol(cell(cells_, at_.partition)),
+                      .nodes = Symbol(nodes),
+                      .request = request_of(tres)},
+            .start = start->earlier,
+            .lasted = parse_elapsed(cell(cells_, at_.elapsed))};
+    if (contains(nodes, "[") && !nodes.ends_with(']')) expand_hostlist(nodes);
+    if (run.lasted) *run.lasted += parse_elapsed(cell(cells_, at_.suspended)).value_or(0);
+    const auto end = clock.read(cell(cells_, at_.end));
+    if (end) settle(*start, *end, run);
+    run.running = at_.state ? state == "RUNNING" || state == "SUSPENDED" : at_.end && !end;
+    runs.add(std::move(run));
+  }
+
+  /// A job that never started has no allocation. One that ran and has none is a row that was cut.
+  void refuse_if_ran(bool started, std::string_view nodes) const {
+    const bool lacks_start = !started && !cell(cells_, at_.tres).empty();
+    if (lacks_start || (started && !nodes.empty() && parse_elapsed(cell(cells_, at_.elapsed)) > 0)) {
+      fail("it ran, and its {} is empty; save the command's output again, whole", lacks_start ? "Start" : "AllocTRES");
+    }
+  }
+
+  const Layout& at_;
+  Columns::Cells cells_;
+  std::unordered_map<std::string_view, const Request*> requests_;
+};
+
+/// `node=` comes last in sacct's AllocTRES, so a final line without it, and without a line end, was cut.
+void refuse_cut_end(const TextFile& file, std::string_view body, const Layout& layout) {
+  if (body.empty() || body.ends_with('\n') || layout.tres != layout.columns.size() - 1) return;
+  const std::string_view last = body.substr(body.rfind('\n') + 1);
+  const bool has_allocation = contains(last.substr(last.find_last_of("| ") + 1), "=") || last.ends_with('b');
+  if (has_allocation && !contains(last.substr(last.find_last_of("| ") + 1), "node=") &&
+      contains(body.substr(0, 65536), "node=")) {
+    throw Error("the last row is cut off; save the command's output again, whole", file.line_of(last));
+  }
+}
+
+std::vector<std::string_view> parts_of(std::string_view text) {
+  std::vector<std::string_view> parts;
+  do {
+    const std::size_t end = text.find('\n', part_size);
+    parts.push_back(text.substr(0, end == std::string::npos ? end : end + 1));
+    text.remove_prefix(parts.back().size());
+  } while (!text.empty());
+  return parts;
+}
+
+}  // namespace
+
+bool read_sacct(const TextFile& file, std::string_view text, Intake& intake) {
+  const std::string_view header = take_line(text);
+  std::string_view below_dashes = text;
+  const Layout layout(Columns(header, take_line(below_dashes)));
+  if (!layout.id && !layout.raw_id && !layout.tres) return false;
+  std::vector<std::string_view> missing;
+  if (!layout.id && !layout.raw_id) missing.emplace_back("JobID");
+  if (!layout.account) missing.emplace_back("Account");
+  if (!layout.start) missing.emplace_back("Start");
+  if (!layout.end && !layout.elapsed) missing.emplace_back("End");
+  if (!layout.tres) missing.emplace_back("AllocTRES");
+  if (!missing.empty()) fail("this sacct output has no {} column; use \"{}\"", join(missing, " or "), sacct_command);
+  if (layout.columns.has_dashes()) text = below_dashes;
+  refuse_cut_end(file, text, layout);
+
+  const std::vector<std::string_view> parts = parts_of(text);
+  std::vector<RowReader> readers(parts.size(), RowReader(layout, intake.options()));
+  parallel_for(parts.size(), intake.options().threads, [&](std::size_t index) {
+    each_line(file, parts[index], [&](std::string_view line) { readers[index].read(line); });
+    file.release(parts[index]);
+  });
+  Runs runs;
+  for (RowReader& reader : readers) runs.absorb(reader.runs);
+  runs.finish(intake);
+
+  Notes& notes = intake.entries().back().draft->topics.notes(Topic::history);
+  if (!intake.options().input_zone &&
+      std::ranges::any_of(readers, [](const RowReader& r) { return r.clock.used_zone(); })) {
+    notes.note("sacct's times carry no zone and were read in this machine's, {}; --input-timezone names another",
+               readers.front().clock.zone().name());
+  }
+  if (std::ranges::any_of(readers, &RowReader::guessed_hour)) {
+    notes.incomplete(
+        "{}: some times are in the hour that repeats when the clocks go back, and may be an hour off; use "
+        "SLURM_TIME_FORMAT=%s",
+        intake.name());
+  }
+  if (!layout.end && !layout.suspended)
+    notes.warn("{}: it has no End column, so time spent suspended is not counted", intake.name());
+  return true;
+}
+
+}  // namespace gpuacct::slurm

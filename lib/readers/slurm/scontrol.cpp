@@ -1,0 +1,146 @@
+#include <algorithm>
+#include <utility>
+
+#include "gpuacct/base/text.h"
+#include "lines.h"
+#include "outputs.h"
+#include "records.h"
+
+namespace gpuacct::slurm {
+namespace {
+
+/// The `Key=value` pairs of one record, in order.
+class Fields {
+ public:
+  std::vector<std::pair<std::string_view, std::string_view>> pairs;
+
+  /// The first occurrence wins, since free text further on may hold anything.
+  [[nodiscard]] std::optional<std::string_view> find(std::string_view key) const {
+    const auto found = std::ranges::find(pairs, key, &decltype(pairs)::value_type::first);
+    return found == pairs.end() ? std::nullopt : std::optional(found->second);
+  }
+  std::string_view operator[](std::string_view key) const { return find(key).value_or(""); }
+
+  void add_line(std::string_view line) {
+    for (line = trim(line); !line.empty(); line = trim(line)) {
+      const std::string_view word = before(line, " ");
+      const std::string_view key = before(word, "=");
+      const std::size_t end = key.size() < word.size() ? end_of_value(key, line, word.size()) : word.size();
+      if (key.size() < word.size()) pairs.emplace_back(key, line.substr(key.size() + 1, end - key.size() - 1));
+      line.remove_prefix(end);
+    }
+  }
+
+ private:
+  /// Free text runs to the end of its line. In the one-line form it runs to the key that is known to follow.
+  [[nodiscard]] std::size_t end_of_value(std::string_view key, std::string_view line, std::size_t word) const {
+    const bool is_node = !pairs.empty() && pairs.front().first == "NodeName";
+    std::size_t end = word;
+    if (key == "JobName") {
+      end = line.substr(0, line.find(" MCS_label=")).rfind(" UserId=");
+      if (!contains(line, " GroupId=") || !contains(line, " JobState=")) end = std::string::npos;
+    } else if (key == "OS") {
+      end = line.find(" RealMemory=");
+    } else if (is_node && (key == "Reason" || key == "Comment" || key == "Extra")) {
+      end = std::string::npos;
+    } else if (key == "Command" || key == "WorkDir" || key == "Comment" || key == "AdminComment" ||
+               key == "SubmitLine") {
+      end = line.find(key == "Command" ? " WorkDir=" : " StdErr=");
+    }
+    return std::min(end, line.size());
+  }
+};
+
+/// `power supply failed [root@2025-03-31T18:00:11]` without its signature.
+std::string_view reason_of(std::string_view text) {
+  for (std::size_t at = text.find(" ["); at != std::string::npos; at = text.find(" [", at + 1)) {
+    if (contains(before(text.substr(at), "]"), "@")) return text.substr(0, at);
+  }
+  return text;
+}
+
+void add_node(const Fields& fields, Records& records) {
+  NodeRecord record = make_node({.name = fields["NodeName"],
+                                 .state = std::string(fields["State"]),
+                                 .gres = fields["Gres"],
+                                 .gres_used = fields.find("GresUsed"),
+                                 .tres = fields["CfgTRES"],
+                                 .tres_used = fields.find("AllocTRES"),
+                                 .partitions = std::string(fields["Partitions"]),
+                                 .reason = reason_of(fields["Reason"])});
+  records.add_node(std::move(record));
+}
+
+void add_job(const Fields& fields, Records& records) {
+  JobText job{.id = std::string(fields["JobId"]),
+              .user = fields["UserId"],
+              .account = fields["Account"] == "(null)" ? "" : fields["Account"],
+              .state = std::string(fields["JobState"]),
+              .nodes = fields["NodeList"],
+              .submitted = fields["SubmitTime"],
+              .tres = fields.find("AllocTRES").value_or(fields["TRES"]),
+              .job_gres = fields["JOB_GRES"],
+              .per_node = fields["TresPerNode"],
+              .per_job = fields["TresPerJob"],
+              .per_task = fields["TresPerTask"],
+              .tasks = to_integer(fields["NumTasks"]).value_or(0)};
+  if (const std::string_view task = fields["ArrayTaskId"]; !task.empty()) {
+    job.id = fmt::format(fmt::runtime(all_digits(task) ? "{}_{}" : "{}_[{}]"), fields["ArrayJobId"], task);
+  } else if (fields.find("HetJobOffset")) {
+    job.id = fmt::format("{}+{}", fields["HetJobId"], fields["HetJobOffset"]);
+  }
+  std::string_view nodes;
+  for (const auto& [key, value] : fields.pairs) {
+    if (key == "Nodes") nodes = value;
+    if (key == "GRES" && !nodes.empty()) job.gres_by_nodes.emplace_back(std::exchange(nodes, ""), value);
+  }
+  records.topics.mark(Topic::holdings);
+  records.add_job(make_job(job));
+}
+
+/// A record that is cut off lacks its state, or keys that the record before it had.
+void check_whole(const Fields& fields, const Fields& previous, bool is_node) {
+  const auto lost = [&](std::string_view key) { return !fields.find(key) && previous.find(key); };
+  const bool stops_at_tres = fields.pairs.back().first.ends_with("TRES") && !previous.pairs.empty() &&
+                             !previous.pairs.back().first.ends_with("TRES");
+  if (fields[is_node ? "State" : "JobState"].empty() || stops_at_tres || lost("AllocTRES") || lost("TRES") ||
+      lost("MinCPUsNode")) {
+    fail("the record of {} {} is cut off; save '{}' again, whole", is_node ? "node" : "job",
+         quote(fields.pairs.front().second), is_node ? nodes_command : jobs_command);
+  }
+}
+
+bool begins_record(std::string_view line) { return line.starts_with("NodeName=") || line.starts_with("JobId="); }
+
+}  // namespace
+
+bool read_scontrol(const TextFile& file, std::string_view text, Intake& intake) {
+  if (text.starts_with("No jobs in the system")) {
+    intake.draft<Records>().topics.mark(Topic::holdings);
+    return true;
+  }
+  if (!begins_record(text)) return false;
+  auto& records = intake.draft<Records>();
+  Fields fields;
+  Fields previous;
+  const auto finish_record = [&] {
+    if (fields.pairs.empty()) return;
+    const bool is_node = fields.pairs.front().first == "NodeName";
+    if (!previous.pairs.empty() && previous.pairs.front().first != fields.pairs.front().first) previous = {};
+    try {
+      check_whole(fields, previous, is_node);
+      is_node ? add_node(fields, records) : add_job(fields, records);
+    } catch (const Error& error) {
+      throw error.at_line(file.line_of(fields.pairs.front().first));
+    }
+    previous = std::exchange(fields, {});
+  };
+  each_line(file, text, [&](std::string_view line) {
+    if (begins_record(line)) finish_record();
+    fields.add_line(line);
+  });
+  finish_record();
+  return true;
+}
+
+}  // namespace gpuacct::slurm

@@ -1,0 +1,76 @@
+#include "gpuacct/reports/invoice.h"
+
+#include "columns.h"
+
+namespace gpuacct {
+namespace {
+
+using namespace columns;
+using Line = InvoiceLine;
+
+Cell rate_of(const Line& line) { return line.rate ? Cell(line.rate->per_hour) : Cell(); }
+Cell cost_of(const Line& line) { return line.cost ? Cell(line.cost->amount()) : Cell(); }
+
+}  // namespace
+
+Table invoice_table(const std::vector<InvoiceLine>& lines) {
+  return tabulate<Line>(
+      {{{"period_start", Kind::time, "The first instant billed", Shown::wide},
+        [](const Line& l) -> Cell { return l.period.start; }},
+       {{"period_end", Kind::time, "The first instant not billed", Shown::wide},
+        [](const Line& l) -> Cell { return l.period.end; }},
+       {cluster, [](const Line& l) -> Cell { return l.cluster; }},
+       {platform, [](const Line& l) -> Cell { return to_string(l.platform); }},
+       {project, [](const Line& l) -> Cell { return l.project; }},
+       {{"pi", Kind::text, "Who answers for the project", Shown::optional},
+        [](const Line& l) -> Cell { return l.payer.pi; }},
+       {{"item", Kind::text, "The rate's name"}, [](const Line& l) -> Cell { return l.item; }},
+       {{"product", Kind::text, "What the line's GPUs have in common", Shown::wide},
+        [](const Line& l) -> Cell { return name_of(l.product); }},
+       {summed("gpu_hours", "Cards times billed time, unrounded", Shown::optional),
+        [](const Line& l) -> Cell { return l.gpu_hours; }},
+       {{"hours", Kind::exact, "The hours charged, in the rate's units"},
+        [](const Line& l) -> Cell { return l.hours; }},
+       {{"rate", Kind::exact, "The price of one such hour; null if there is none", Shown::always, false, "?"}, rate_of},
+       {summed("cost", "Hours times rate, rounded half up to the cent", Shown::always, Kind::money), cost_of},
+       {{"currency", Kind::text, "From the configuration", Shown::optional},
+        [](const Line& l) -> Cell { return l.currency; }},
+       {{"note", Kind::text, "What a payer should know about the line", Shown::optional},
+        [](const Line& l) -> Cell { return l.note; }},
+       {{"kind", Kind::text, "usage, discount or not-billable", Shown::wide},
+        [](const Line& l) -> Cell { return to_string(l.kind); }},
+       {{"institution", Kind::text, "From the projects table", Shown::wide},
+        [](const Line& l) -> Cell { return l.payer.institution; }},
+       {{"cost_code", Kind::text, "From the projects table", Shown::wide},
+        [](const Line& l) -> Cell { return l.payer.cost_code; }}},
+      lines);
+}
+
+Table nerc_invoice_table(const std::vector<InvoiceLine>& lines, const TimeZone& zone, Instant generated) {
+  Table table{.columns = {{"Invoice Month"},
+                          {"Report Start Time"},
+                          {"Report End Time"},
+                          {"Project - Allocation"},
+                          {"Project - Allocation ID"},
+                          {"Manager (PI)"},
+                          {"Cluster Name"},
+                          {"Invoice Email"},
+                          {"Invoice Address"},
+                          {"Institution"},
+                          {"Institution - Specific Code"},
+                          {"SU Hours (GBhr or SUhr)", Kind::exact},
+                          {"SU Type"},
+                          {"Rate", Kind::exact},
+                          summed("Cost", "", Shown::always, Kind::money),
+                          {"Generated At"}}};
+  const auto time = [](Instant at) { return TimeZone().format(at, "%Y-%m-%dT%H:%M:%S+00:00"); };
+  for (const Line& line : lines) {
+    table.rows.push_back({zone.format(line.period.start, "%Y-%m"), time(line.period.start), time(line.period.end),
+                          line.project, line.project, line.payer.pi, line.cluster, Cell(), Cell(),
+                          line.payer.institution, line.payer.cost_code, line.hours,
+                          title(line.platform) + " " + line.item.str(), rate_of(line), cost_of(line), time(generated)});
+  }
+  return table;
+}
+
+}  // namespace gpuacct

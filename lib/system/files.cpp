@@ -1,0 +1,93 @@
+#include "gpuacct/system/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+
+#include "gpuacct/base/error.h"
+
+namespace gpuacct {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail_to_write(std::string_view name) {
+  fail("{}: cannot write it: {}", name, std::generic_category().message(errno));
+}
+
+void write_and_close(int descriptor, std::string_view content, std::string_view name, bool sync) {
+  try {
+    write_all(descriptor, content, name);
+    if (sync && fsync(descriptor) != 0) fail_to_write(name);
+  } catch (const Error&) {
+    close(descriptor);
+    throw;
+  }
+  if (close(descriptor) != 0) fail_to_write(name);
+}
+
+}  // namespace
+
+void write_all(int descriptor, std::string_view content, std::string_view name) {
+  while (!content.empty()) {
+    const ssize_t count = write(descriptor, content.data(), content.size());
+    if (count < 0 && errno == EPIPE) return;
+    if (count < 0 && errno != EINTR) fail_to_write(name);
+    if (count > 0) content.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+StagedFile::StagedFile(const std::string& path, std::string_view content) : name_(path), target_(path) {
+  struct stat old{};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (exists && S_ISDIR(old.st_mode)) fail("{}: it is a folder; name a file in it", path);
+  if (exists && (!S_ISREG(old.st_mode) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/"))) {
+    direct_content_ = content;
+    return;
+  }
+  if (std::error_code error; exists) target_ = fs::canonical(path, error).string();  // Write through a link.
+  const fs::path target(target_);
+  int descriptor = -1;
+  std::string staged;
+  for (int attempt = 0; descriptor < 0; ++attempt) {
+    staged = (target.parent_path() / fmt::format(".gpuacct-{}-{}.tmp", getpid(), attempt)).string();
+    descriptor = open(staged.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? old.st_mode & 0777U : 0666U);
+    if (descriptor < 0 && errno != EEXIST) fail_to_write(path);
+  }
+  try {
+    if (exists) fchmod(descriptor, old.st_mode & 0777U);
+    write_and_close(descriptor, content, path, true);
+  } catch (const Error&) {
+    unlink(staged.c_str());
+    throw;
+  }
+  staged_ = staged;
+}
+
+StagedFile::~StagedFile() {
+  if (!staged_.empty()) unlink(staged_.c_str());
+}
+
+void StagedFile::commit() {
+  if (staged_.empty()) {
+    const int descriptor = open(target_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (descriptor < 0) fail_to_write(name_);
+    write_and_close(descriptor, direct_content_, name_, false);
+  } else if (std::rename(staged_.c_str(), target_.c_str()) != 0) {
+    fail_to_write(name_);
+  }
+  staged_.clear();
+}
+
+bool file_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+bool is_same_file(const std::string& left, const std::string& right) {
+  std::error_code ignored;
+  return fs::equivalent(left, right, ignored);
+}
+
+}  // namespace gpuacct
