@@ -52,3 +52,7 @@ gpuacct_library(products USES catalogue)
 gpuacct_library(billing USES products)
 gpuacct_library(config USES billing input)
 gpuacct_library(reports USES billing output)
+
+# What the program and the tests link.
+add_library(gpuacct_all INTERFACE)
+target_link_libraries(gpuacct_all INTERFACE gpuacct_config gpuacct_readers_registry gpuacct_reports gpuacct_system)

@@ -1,0 +1,44 @@
+# A machine that only builds the program needs none of the test tools; the target 'tests' then fails and says why.
+find_package(Catch2 QUIET)
+find_package(rapidcheck QUIET)
+find_program(PYTHON python3)
+if(NOT Catch2_FOUND OR NOT rapidcheck_FOUND OR NOT PYTHON)
+  add_custom_target(tests COMMAND ${CMAKE_COMMAND} -E echo "The tests need Catch2, RapidCheck and Python 3" COMMAND false)
+  return()
+endif()
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_sources})
+target_compile_options(unit_tests PRIVATE -O0) # Optimising the test macros takes longer than running them.
+target_link_libraries(unit_tests PRIVATE gpuacct_all Catch2::Catch2WithMain rapidcheck)
+add_custom_target(tests DEPENDS gpuacct unit_tests)
+
+# Each file of unit tests has its name for a tag.
+foreach(source ${unit_sources})
+  get_filename_component(name "${source}" NAME_WE)
+  add_test(NAME unit/${name} COMMAND unit_tests -\# "[#${name}]" --warn NoAssertions)
+  set_tests_properties(unit/${name} PROPERTIES LABELS unit FAIL_REGULAR_EXPRESSION "No test(s ran| cases matched)")
+endforeach()
+
+function(add_transcripts label)
+  foreach(file ${ARGN})
+    get_filename_component(name "${file}" NAME_WE)
+    add_test(NAME ${label}/${name} COMMAND ${PYTHON} "${CMAKE_CURRENT_SOURCE_DIR}/tools/transcript.py" $<TARGET_FILE:gpuacct> "${file}")
+    set_tests_properties(${label}/${name} PROPERTIES LABELS ${label} TIMEOUT 900)
+  endforeach()
+endfunction()
+
+file(GLOB transcripts CONFIGURE_DEPENDS transcripts/*.test)
+add_transcripts(transcript ${transcripts})
+
+# These start real servers; share/scripts/test --live installs them.
+file(GLOB live CONFIGURE_DEPENDS live/*.test)
+add_transcripts(live ${live})
+
+file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/share/doc/*.md")
+foreach(page ${pages})
+  file(STRINGS "${page}" examples REGEX "^```console$")
+  if(examples)
+    add_transcripts(manual "${page}")
+  endif()
+endforeach()

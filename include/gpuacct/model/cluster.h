@@ -54,6 +54,10 @@ struct Cluster {
   std::vector<Usage> usage;            ///< No two records of one workload overlap.
   std::vector<NodeSpan> node_history;  ///< No two spans of one node overlap.
   IntervalSet coverage;                ///< The time for which `usage` is complete.
+
+  /// What a snapshot shows of the past: each workload in it, from its own start to its own end, or to now if it has
+  /// none yet. One snapshot misses all that is already gone, so only a ledger of many can be billed.
+  std::vector<Usage> sightings;
 };
 
 }  // namespace gpuacct

@@ -39,7 +39,7 @@ bool read_document(const Document& document, Intake& intake) {
   if (kind.empty() && head["apiVersion"].exists())
     fail("it ends before its 'kind', so it is cut off; save the command's output again, whole");
   const bool is_list = strip_suffix(kind, "List");
-  if (!is_list && (kind.empty() || !head["metadata"].exists())) return false;
+  if (contains(kind, "#") || (!is_list && (kind.empty() || !head["metadata"].exists()))) return false;
 
   auto& snapshot = intake.draft<Snapshot>();
   if (!is_list) {

@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# Shared by the scripts in this folder: the packages that each needs, and the build.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build=${GPUACCT_BUILD_DIR:-$root/build}
+
+# shellcheck disable=SC2034 # The scripts that source this file use them.
+{
+  build_packages=(g++ make cmake tzdata libcli11-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libyaml-cpp-dev
+    libcctz-dev zlib1g-dev)
+  test_packages=(catch2 librapidcheck-dev python3 jq gzip bsdutils)
+  live_packages=()
+  lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
+}
+
+say() { echo "${0##*/}: $*" >&2; }
+
+# Installs those of the Debian packages named that are missing.
+need_packages() {
+  local package missing=() as_root=()
+  if ! command -v apt-get >/dev/null; then
+    say "this system has no apt-get; it needs its own equivalents of: $*"
+    return
+  fi
+  for package in "$@"; do
+    [[ $(dpkg-query -Wf '${Status}' "$package" 2>/dev/null) == *"ok installed"* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      say "run this as root first: apt-get install ${missing[*]}"
+      exit 1
+    fi
+    as_root=(sudo)
+  fi
+  say "installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
+  "${apt[@]}" update >&2
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# build_target TARGET [CMAKE_OPTION...]
+build_target() {
+  cmake -S "$root" -B "$build" --log-level=WARNING "${@:2}" >&2
+  cmake --build "$build" --target "$1" --parallel "$(nproc)" >&2
+}
