@@ -47,7 +47,7 @@ std::vector<Cluster> read_present(Context& context, const std::vector<Topic>& to
     fail("nothing to read; give a file, or pipe in {}", commands_for(topics.front()));
   std::vector<Cluster> clusters = read_paths(context, operands.empty() ? std::vector<std::string>{"-"} : operands);
   if (std::ranges::none_of(clusters, [&](const Cluster& cluster) { return cluster.topics.has(topics.front()); })) {
-    constexpr std::array nouns{"nodes", "pods or jobs", "quotas", "history"};
+    constexpr std::array nouns{"nodes", "pods or jobs", "quotas", "history", "readings"};
     fail("{}: there are no {} in it; give {}", operands.empty() ? "standard input" : abridged(operands),
          nouns.at(static_cast<std::size_t>(topics.front())), commands_for(topics.front()));
   }

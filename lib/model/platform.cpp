@@ -20,6 +20,7 @@ constexpr std::array platforms{
     Names{Platform::slurm, "slurm", "Slurm"},
     Names{Platform::gcloud, "gcloud", "Compute Engine"},
     Names{Platform::openstack, "openstack", "OpenStack"},
+    Names{Platform::host, "host", "Host"},
 };
 
 }  // namespace

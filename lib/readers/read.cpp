@@ -141,6 +141,8 @@ std::vector<Cluster> read_inputs(std::span<const Input> inputs, std::span<const 
       draft.reset();
     }
     unite(cluster.usage);
+    unite(cluster.readings);
+    unite(cluster.peaks);
     for (const Reader& reader : readers) {
       for (const Recipe& recipe : reader.recipes) {
         if (recipe.platform == cluster.platform) cluster.topics.command(recipe.topic) = recipe.command;

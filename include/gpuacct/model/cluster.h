@@ -11,12 +11,13 @@
 #include "gpuacct/model/node.h"
 #include "gpuacct/model/platform.h"
 #include "gpuacct/model/quota.h"
+#include "gpuacct/model/reading.h"
 #include "gpuacct/model/usage.h"
 
 namespace gpuacct {
 
 /// The kinds of fact that an input can give, and that a command can ask about.
-enum class Topic : std::uint8_t { nodes, holdings, quotas, history };
+enum class Topic : std::uint8_t { nodes, holdings, quotas, history, readings };
 
 /// Which topics the inputs spoke of, and what the readers have to say about each.
 /// A command shows only the notes of its own topics.
@@ -33,7 +34,7 @@ class Topics {
   void add(const Topics& other);
 
  private:
-  static constexpr std::size_t count = 4;
+  static constexpr std::size_t count = 5;
   static std::size_t index(Topic topic) { return static_cast<std::size_t>(topic); }
 
   std::bitset<count> given_;
@@ -58,6 +59,9 @@ struct Cluster {
   /// What a snapshot shows of the past: each workload in it, from its own start to its own end, or to now if it has
   /// none yet. One snapshot misses all that is already gone, so only a ledger of many can be billed.
   std::vector<Usage> sightings;
+
+  std::vector<Reading> readings;  ///< United.
+  std::vector<Peak> peaks;        ///< United.
 };
 
 }  // namespace gpuacct

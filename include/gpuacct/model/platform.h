@@ -7,7 +7,7 @@
 namespace gpuacct {
 
 /// Where a cluster's data comes from. Outside the readers it is only a name to print, filter and price by.
-enum class Platform : std::uint8_t { kubernetes, slurm, gcloud, openstack };
+enum class Platform : std::uint8_t { kubernetes, slurm, gcloud, openstack, host };
 
 /// `kubernetes`.
 std::string to_string(Platform platform);
