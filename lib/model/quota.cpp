@@ -10,6 +10,20 @@ std::string to_string(QuotaClass quota_class) {
   return names.at(static_cast<std::size_t>(quota_class));
 }
 
+std::string Raise::to(const Fraction& limit) const { return before.empty() ? "" : before + limit.decimal(6) + after; }
+
+bool Quota::covers(Symbol name) const {
+  return (!project.empty() && project == name) || std::ranges::find(members, name) != members.end();
+}
+
+Fraction Quota::drawn(const std::vector<Draw>& draws) const {
+  Fraction total;
+  for (const Draw& draw : draws) {
+    if (draw.scope == scope && draw.metric == metric) total += draw.amount;
+  }
+  return total;
+}
+
 std::optional<Fraction> Quota::free() const {
   if (!limit || !used) return std::nullopt;
   return std::max(Fraction(0), *limit - *used);

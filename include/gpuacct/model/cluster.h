@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gpuacct/base/notes.h"
+#include "gpuacct/model/finding.h"
 #include "gpuacct/model/holding.h"
 #include "gpuacct/model/node.h"
 #include "gpuacct/model/platform.h"
@@ -17,7 +18,14 @@
 namespace gpuacct {
 
 /// The kinds of fact that an input can give, and that a command can ask about.
-enum class Topic : std::uint8_t { nodes, holdings, quotas, history, readings };
+enum class Topic : std::uint8_t {
+  nodes,
+  holdings,
+  quotas,
+  history,
+  readings,
+  owners,  ///< What stands behind the holdings: their owners, their times, and the workbenches.
+};
 
 /// Which topics the inputs spoke of, and what the readers have to say about each.
 /// A command shows only the notes of its own topics.
@@ -34,7 +42,7 @@ class Topics {
   void add(const Topics& other);
 
  private:
-  static constexpr std::size_t count = 5;
+  static constexpr std::size_t count = 6;
   static std::size_t index(Topic topic) { return static_cast<std::size_t>(topic); }
 
   std::bitset<count> given_;
@@ -50,7 +58,10 @@ struct Cluster {
 
   std::vector<Node> nodes;
   std::vector<Holding> holdings;
+  std::vector<Holding> waiting;  ///< Their placements name no node.
+  std::vector<Workbench> workbenches;
   std::vector<Quota> quotas;
+  std::vector<Finding> findings;  ///< Those that only a reader can make.
 
   std::vector<Usage> usage;            ///< No two records of one workload overlap.
   std::vector<NodeSpan> node_history;  ///< No two spans of one node overlap.

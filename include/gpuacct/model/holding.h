@@ -1,27 +1,87 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "gpuacct/base/interval.h"
+#include "gpuacct/model/quota.h"
 #include "gpuacct/model/unit.h"
 
 namespace gpuacct {
 
 /// Units on a node, or on several if the input does not say how they are spread.
 struct Placement {
-  Symbol nodes;  ///< A hostlist.
+  Symbol nodes;  ///< A hostlist; empty if there is no node yet, or the platform does not name it.
   std::vector<Claim> claims;
 };
 
-/// A pod or job that holds GPUs now.
+/// The platform's own way to make a workload let go of its GPUs. Commands are one line for a POSIX shell, with every
+/// name put through shell_word.
+struct Stop {
+  std::string command;  ///< Empty if none is known to be safe.
+  std::string undo;     ///< Empty if it cannot be undone.
+  std::string caveat;   ///< What to know before running it, or why there is no command.
+};
+
+/// What a person made and would recognise: the workbench, not its pod.
+struct Owner {
+  Symbol kind;       ///< `workbench`, `model-server`, `job`, `deployment`, `pod`, `vm`, `reservation`, ...
+  std::string name;  ///< With the project and the kind, it names one owner in its cluster.
+  Stop stop;
+  bool keep = false;               ///< It is marked as wanted, so it is never a leftover.
+  std::optional<Instant> expires;  ///< It is marked as wanted only until then.
+};
+
+/// A pod, job, VM or reservation that holds GPUs now, or waits for some.
 struct Holding {
-  std::string id;   ///< The pod's name or the job's number.
+  enum class State : std::uint8_t {
+    running,
+    starting,
+    stopped,      ///< It does no work and still holds its GPUs: a VM that is shut off, a suspended job.
+    terminating,  ///< It has been told to go.
+    reserved,     ///< Set aside for work that has not come.
+    waiting,      ///< Queued; it holds nothing yet.
+  };
+
+  std::string id;   ///< The pod's name, the job's number or the VM's name.
   std::string uid;  ///< The same in no other cluster; may be empty.
   Symbol project;
   Symbol user;
   std::vector<Placement> placements;
+
+  Owner owner;  ///< The top one; itself if nothing owns it.
+  State state = State::running;
+  std::optional<Instant> since;          ///< When it got its GPUs, or began to wait.
+  std::optional<Instant> stopped_since;  ///< For one that is stopped, if the platform says.
+  std::string reason;                    ///< Why it waits or is not running, in the platform's words.
+
+  Symbol partition;
+  Fraction cpus;    ///< Over all of its nodes. 0 where only the GPUs are priced, as for a VM.
+  Fraction memory;  ///< Bytes, likewise.
+
+  std::vector<Draw> draws;  ///< What it counts for in the limits on its project.
+  std::vector<Draw> needs;  ///< For one that waits: what it has yet to be granted.
+};
+
+std::string to_string(Holding::State state);
+
+/// A person's interactive environment, which exists whether or not it runs.
+struct Workbench {
+  enum class State : std::uint8_t {
+    running,
+    stopped,  ///< It holds nothing.
+    wanted,   ///< It was started and has nothing running: it is blocked, or about to start.
+  };
+
+  Symbol project;
+  std::string name;
+  State state = State::running;
+  std::optional<Instant> stopped_since;
+  std::vector<Claim> claims;  ///< The GPUs that it asks for when it runs.
+  std::vector<Draw> needs;    ///< What it counts for in the limits on its project when it runs.
+  std::string refusal;        ///< The platform's last words on why it could not start.
 };
 
 }  // namespace gpuacct

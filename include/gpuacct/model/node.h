@@ -38,6 +38,7 @@ struct Node {
   bool shows_gpus = false;
   /// When the description was true, if it is of a kind that changes. One without a time stands for all history.
   std::optional<Instant> seen;
+  std::string inspect;  ///< The command with which to begin looking into a fault of its GPUs; may be empty.
 };
 
 /// What a node offered during an interval of the past.

@@ -21,6 +21,21 @@ enum class QuotaClass : std::uint8_t {
 
 std::string to_string(QuotaClass quota_class);
 
+/// What a workload counts for in the limit with this scope and metric.
+struct Draw {
+  Symbol scope;
+  Symbol metric;
+  Fraction amount;
+};
+
+/// The command that asks for a higher limit: the new limit goes between the two parts. Both are empty if there is none.
+struct Raise {
+  std::string before;
+  std::string after;
+
+  [[nodiscard]] std::string to(const Fraction& limit) const;
+};
+
 /// One limit on one project, or on several together.
 struct Quota {
   Symbol project;               ///< Empty for a limit that several projects share.
@@ -34,6 +49,20 @@ struct Quota {
   std::optional<Fraction> used;   ///< Nothing if the input does not say.
   std::string applies_to;         ///< Set if it counts only some of the project's work.
 
+  /// Set if it holds in one region only. Such a platform lists every limit, so there a missing one is unknown;
+  /// elsewhere what no limit names is unlimited.
+  Symbol region;
+  Symbol user;             ///< Set if it counts one user's work only.
+  Symbol queue;            ///< Set if it counts only the work that is sent to this QOS or partition.
+  bool avoidable = false;  ///< A job that asks for nothing special does not come under it.
+  bool per_job = false;    ///< It limits the size of each job, not the sum of them, so it has no `used`.
+  bool in_bytes = false;
+  Raise raise;
+
+  /// True if it is a limit on this project, alone or with others.
+  [[nodiscard]] bool covers(Symbol name) const;
+  /// What these draws of one workload come to in this limit.
+  [[nodiscard]] Fraction drawn(const std::vector<Draw>& draws) const;
   /// What is left, never below 0. Nothing if it is unlimited or the use is unknown.
   [[nodiscard]] std::optional<Fraction> free() const;
 };

@@ -1,0 +1,12 @@
+#include "gpuacct/model/holding.h"
+
+#include <array>
+
+namespace gpuacct {
+
+std::string to_string(Holding::State state) {
+  constexpr std::array names{"running", "starting", "stopped", "terminating", "reserved", "waiting"};
+  return names.at(static_cast<std::size_t>(state));
+}
+
+}  // namespace gpuacct
