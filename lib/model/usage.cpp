@@ -10,16 +10,20 @@
 namespace gpuacct {
 namespace {
 
-bool same_workload(const Usage& left, const Usage& right) {
-  return left.project == right.project && left.workload == right.workload;
+std::tuple<Symbol, Symbol, std::string_view> identity_of(const Usage& usage) {
+  if (!usage.uid.empty()) return {usage.uid, {}, {}};
+  return {{}, usage.project, usage.workload};
 }
+
+bool same_workload(const Usage& left, const Usage& right) { return identity_of(left) == identity_of(right); }
 
 /// By workload, and within one the record that holds comes first. The fuller of two copies wins.
 bool takes_precedence(const Usage& left, const Usage& right) {
   const auto rank = [](const Usage& usage) {
-    return std::tie(usage.project, usage.workload, usage.when.start, usage.nodes, usage.partition, usage.user,
-                    *usage.request, usage.when.end);
+    return std::tie(usage.when.start, usage.nodes, usage.partition, usage.user, *usage.request, usage.when.end,
+                    usage.stopped, usage.project, usage.workload);
   };
+  if (!same_workload(left, right)) return identity_of(left) > identity_of(right);
   return rank(left) > rank(right);
 }
 
@@ -29,7 +33,8 @@ std::vector<Usage> take_repeated(std::vector<Usage>& records) {
   std::vector<bool> seen(slots);
   std::vector<bool> repeated(slots);
   const auto slot_of = [&](const Usage& usage) {
-    return hash_of(std::hash<std::string>()(usage.workload), usage.project.id()) & (slots - 1);
+    const auto [uid, project, workload] = identity_of(usage);
+    return hash_of(std::hash<std::string_view>()(workload), project.id(), uid.id()) & (slots - 1);
   };
   for (const Usage& usage : records) {
     const std::size_t slot = slot_of(usage);

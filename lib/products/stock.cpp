@@ -141,7 +141,7 @@ Counts count(const Stock& stock, const std::vector<HostEntry>& entries) {
   Counts idle = counts;  // As if nothing were held.
   bool use_known = true;
   for (const Supply& supply : stock.supplies) {
-    if (!supply.gpu.overlay) counts.units += supply.pool.capacity.value_or(0);
+    if (!supply.gpu.overlay) add_known(counts.units, supply.pool.capacity.value_or(0));
     if (!supply.gpu.overlay) add_known(counts.units_allocated, supply.held);
     add_known(counts.allocated, supply.held_cards);
     use_known = use_known && supply.held;
@@ -202,7 +202,7 @@ Counts& Counts::operator+=(const Counts& other) {
   add_known(free, other.free);
   add_known(unavailable, other.unavailable);
   add_known(free_whole, other.free_whole);
-  units += other.units;
+  add_known(units, other.units);
   add_known(units_allocated, other.units_allocated);
   return *this;
 }

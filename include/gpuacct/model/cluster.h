@@ -3,10 +3,12 @@
 #include <array>
 #include <bitset>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "gpuacct/base/notes.h"
+#include "gpuacct/model/allocation.h"
 #include "gpuacct/model/finding.h"
 #include "gpuacct/model/holding.h"
 #include "gpuacct/model/node.h"
@@ -61,7 +63,9 @@ struct Cluster {
   std::vector<Holding> waiting;  ///< Their placements name no node.
   std::vector<Workbench> workbenches;
   std::vector<Quota> quotas;
-  std::vector<Finding> findings;  ///< Those that only a reader can make.
+  std::vector<Allocation> allocations;
+  std::map<Symbol, Symbol> project_ids;  ///< By name, where the platform gives a project both.
+  std::vector<Finding> findings;         ///< Those that only a reader can make.
 
   std::vector<Usage> usage;            ///< No two records of one workload overlap.
   std::vector<NodeSpan> node_history;  ///< No two spans of one node overlap.

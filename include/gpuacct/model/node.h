@@ -19,6 +19,7 @@ struct Pool {
   std::optional<std::int64_t> devices;   ///< Cards or slices behind this pool, if stated apart from the capacity.
   std::optional<std::int64_t> touched;   ///< Devices of which some part is held, where parts are handed out.
   std::int64_t card_memory_mib = 0;      ///< Stated where holders choose a Portion; else 0.
+  std::optional<std::int64_t> used;      ///< Units that the node itself says are held, whoever holds them.
 
   friend auto operator<=>(const Pool&, const Pool&) = default;
 };
@@ -36,6 +37,8 @@ struct Node {
   std::optional<std::vector<Claim>> held;
   /// The node shows signs of GPUs, whatever its pools say.
   bool shows_gpus = false;
+  /// The platform need not advertise every card, so only the hostname table can count those outside `pools`.
+  bool may_have_more = false;
   /// When the description was true, if it is of a kind that changes. One without a time stands for all history.
   std::optional<Instant> seen;
   std::string inspect;  ///< The command with which to begin looking into a fault of its GPUs; may be empty.

@@ -58,6 +58,8 @@ struct Unit {
   Cut cut;
   /// These units are another way to hand out the cards of the node's other units, not further cards.
   bool overlay = false;
+  /// The site's own name for the device, to be looked up in the aliases table. It need not be a GPU at all.
+  Symbol alias;
 
   /// True if a request for this unit can be met by `offered`.
   [[nodiscard]] bool is_met_by(const Unit& offered) const {

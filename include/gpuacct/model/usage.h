@@ -30,6 +30,9 @@ struct Usage {
   Symbol partition;
   Symbol nodes;  ///< A hostlist; empty if the input does not say.
   const Request* request = nullptr;
+  /// Set where names can repeat or change, as a virtual machine's do. Then it alone tells which workload this is.
+  Symbol uid;
+  bool stopped = false;  ///< It was switched off, and kept its GPUs.
 };
 
 /// Makes records of one workload that overlap count once. Where they differ, the one that started later holds.

@@ -15,7 +15,7 @@ struct Counts {
   std::optional<Fraction> free = Fraction();
   std::optional<Fraction> unavailable = Fraction();
   std::optional<Fraction> free_whole = Fraction();  ///< Whole cards that a new job could get.
-  Fraction units;                                   ///< The scheduler's own count.
+  std::optional<Fraction> units = Fraction();       ///< The scheduler's own count.
   std::optional<Fraction> units_allocated = Fraction();
 
   Counts& operator+=(const Counts& other);
