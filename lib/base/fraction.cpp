@@ -115,6 +115,18 @@ std::string Fraction::decimal(int most, int least) const {
   return text;
 }
 
+std::string Fraction::exact() const {
+  constexpr int places = 12;
+  return power_of_ten(places) % denominator_ == 0 ? decimal(places) : fmt::format("{}/{}", numerator_, denominator_);
+}
+
+Fraction Fraction::from_exact(std::string_view text) {
+  const auto above = parse(before(text, "/"));
+  const auto below = parse(contains(text, "/") ? after(text, "/") : "1");
+  if (!above || !below) fail("{} is not a number", quote(text));
+  return *above / *below;
+}
+
 Fraction Fraction::operator-() const {
   Fraction negated = *this;
   negated.numerator_ = -numerator_;

@@ -46,6 +46,20 @@ std::vector<Interval> IntervalSet::outside(Interval interval) const {
   return parts;
 }
 
+IntervalSet IntervalSet::intersection(const IntervalSet& other) const { return without(without(other)); }
+
+IntervalSet IntervalSet::without(const IntervalSet& other) const {
+  IntervalSet rest;
+  for (const Interval interval : intervals_) {
+    for (const Interval part : other.outside(interval)) rest.intervals_.push_back(part);
+  }
+  return rest;
+}
+
+Interval IntervalSet::extent() const {
+  return empty() ? Interval{{}, {}} : Interval{intervals_.front().start, intervals_.back().end};
+}
+
 std::vector<Interval> cut_at(Interval whole, std::vector<Instant> cuts) {
   std::ranges::sort(cuts);
   std::vector<Interval> parts;

@@ -210,13 +210,13 @@ Counts& Counts::operator+=(const Counts& other) {
 std::vector<Stock> take_stock(const Cluster& cluster, const Node& node, const HostTable& hosts, Instant at) {
   const Evidence evidence{.pools = node.pools, .table = hosts.lookup(cluster.name, node.name, at)};
   std::vector<Stock> stocks;
-  for (Supply& supply : supplies_of(node, evidence)) {
+  for (const Supply& supply : supplies_of(node, evidence)) {
     auto stock = std::ranges::find(stocks, supply.gpu.product, &Stock::product);
     if (stock == stocks.end()) {
       stock = stocks.insert(stock, {.cluster = &cluster, .node = &node, .product = supply.gpu.product});
     }
     stock->source = std::min(stock->source, supply.gpu.source);
-    stock->supplies.push_back(std::move(supply));
+    stock->supplies.push_back(supply);
   }
   for (Stock& stock : stocks) {
     auto entries = entries_for(stock.supplies.front().pool.unit, stock.product, evidence.table);

@@ -9,7 +9,7 @@
 #include "gpuacct/base/parallel.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/input/chatter.h"
-#include "twins.h"
+#include "gpuacct/model/twins.h"
 
 namespace gpuacct {
 namespace {

@@ -32,6 +32,10 @@ class Fraction {
   /// Rounded to `most` places; zeros at the end are dropped down to `least` places.
   [[nodiscard]] std::string decimal(int most, int least = 0) const;
 
+  /// `3/7`, or a decimal where one is exact; `from_exact` reads it back.
+  [[nodiscard]] std::string exact() const;
+  static Fraction from_exact(std::string_view text);
+
   Fraction operator-() const;
   Fraction& operator+=(const Fraction& other);
   Fraction& operator-=(const Fraction& other) { return *this += -other; }

@@ -60,6 +60,10 @@ class IntervalSet {
   /// The parts of `interval` that are in the set, and those that are not.
   [[nodiscard]] std::vector<Interval> inside(Interval interval) const;
   [[nodiscard]] std::vector<Interval> outside(Interval interval) const;
+  [[nodiscard]] IntervalSet intersection(const IntervalSet& other) const;
+  [[nodiscard]] IntervalSet without(const IntervalSet& other) const;
+  /// From the first instant to the last; empty for an empty set.
+  [[nodiscard]] Interval extent() const;
 
  private:
   [[nodiscard]] std::vector<Interval>::const_iterator first_after(Instant at) const;

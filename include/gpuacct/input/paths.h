@@ -1,9 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "gpuacct/base/interval.h"
+#include "gpuacct/base/notes.h"
 #include "gpuacct/base/symbol.h"
 #include "gpuacct/input/text_file.h"
 
@@ -15,6 +19,15 @@ struct Input {
   Symbol cluster;          ///< From `CLUSTER=`.
   bool in_folder = false;  ///< It was found, not named, so it may be passed over.
   std::function<TextFile()> open;
+
+  /// For what a live source gives. If that cannot be had or read, the result is incomplete, not refused.
+  struct Live {
+    Interval asked;               ///< The time that it was asked about.
+    std::optional<Seconds> step;  ///< Between the samples asked for.
+    Notes notes;                  ///< From opening it.
+    bool absent = false;          ///< The source has nothing of the kind, which is no fault.
+  };
+  std::shared_ptr<Live> live;
 };
 
 /// The inputs that arguments stand for: files, folders at any depth, `-`, each with an optional `CLUSTER=`.

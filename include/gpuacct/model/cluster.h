@@ -4,6 +4,7 @@
 #include <bitset>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -70,6 +71,12 @@ struct Cluster {
   std::vector<Usage> usage;            ///< No two records of one workload overlap.
   std::vector<NodeSpan> node_history;  ///< No two spans of one node overlap.
   IntervalSet coverage;                ///< The time for which `usage` is complete.
+
+  /// Where a platform has several kinds of history, the part of `coverage` that each gave, the best kind first.
+  std::vector<IntervalSet> coverage_by_kind;
+  /// The records of `usage` and `sightings` that had not ended when they were read.
+  std::set<RunId> unsettled;
+  std::vector<LabelSpan> labels;
 
   /// What a snapshot shows of the past: each workload in it, from its own start to its own end, or to now if it has
   /// none yet. One snapshot misses all that is already gone, so only a ledger of many can be billed.

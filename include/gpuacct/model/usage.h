@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "gpuacct/base/interval.h"
@@ -33,6 +34,17 @@ struct Usage {
   /// Set where names can repeat or change, as a virtual machine's do. Then it alone tells which workload this is.
   Symbol uid;
   bool stopped = false;  ///< It was switched off, and kept its GPUs.
+};
+
+/// One run of a workload: its project, its name and its start.
+using RunId = std::tuple<Symbol, std::string, Instant>;
+
+/// The labels that a workload had, as lines of `key=value` with the keys as Prometheus spells them.
+struct LabelSpan {
+  Symbol project;
+  std::string workload;
+  Interval when;
+  Symbol labels;
 };
 
 /// Makes records of one workload that overlap count once. Where they differ, the one that started later holds.

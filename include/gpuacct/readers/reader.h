@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +26,16 @@ struct ReadOptions {
   unsigned threads = 0;
   /// Tells the operator's own tables from data, so that a folder may hold both.
   std::function<bool(std::string_view)> is_own_table;
+  /// The present name of each cluster that had another.
+  std::map<Symbol, Symbol> renamed;
+  /// Clusters known from elsewhere, which an input without a name joins if no other input names one.
+  std::map<Platform, std::set<std::string>> known_clusters;
+  /// Fill Cluster::sightings, which costs time and memory for every pod.
+  bool wants_sightings = false;
+  /// Called, on any thread, with the number of inputs read and the number of all.
+  std::function<void(std::size_t, std::size_t)> progress;
+  /// Set while reading what a live source gave: the time that it was asked about.
+  std::optional<Interval> asked;
 };
 
 /// What one reader has gathered for one cluster, still in the platform's words.
@@ -51,10 +63,10 @@ class Intake {
     std::unique_ptr<Draft> draft;
   };
 
-  Intake(std::string name, const ReadOptions& options) : name_(std::move(name)), options_(&options) {}
+  Intake(std::string name, ReadOptions options) : name_(std::move(name)), options_(std::move(options)) {}
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] const ReadOptions& options() const { return *options_; }
+  [[nodiscard]] const ReadOptions& options() const { return options_; }
   std::vector<Entry>& entries() { return entries_; }
 
   /// This input's draft of class `Kind` for a cluster, made on first use.
@@ -69,7 +81,7 @@ class Intake {
 
  private:
   std::string name_;
-  const ReadOptions* options_;
+  ReadOptions options_;
   std::vector<Entry> entries_;
 };
 
@@ -80,13 +92,17 @@ struct Recipe {
   std::string_view command;
 };
 
-/// Both functions return false for content that is not theirs, and raise an Error for theirs that is unusable.
+class Fetch;
+
+/// Both read functions return false for content that is not theirs, and raise an Error for theirs that is unusable.
 struct Reader {
   /// The lists in its documents that can be long, and are read with Document::each.
   std::vector<std::string_view> long_lists;
   bool (*read_document)(const Document& document, Intake& intake) = nullptr;
   bool (*read_text)(const TextFile& file, std::string_view text, Intake& intake) = nullptr;
   std::vector<Recipe> recipes;
+  /// Asks a live source for the same bytes that a user could have saved. It is called for sources of every platform.
+  void (*fetch)(Fetch& fetch) = nullptr;
 };
 
 /// Every platform's reader. Defined in lib/readers/registry.

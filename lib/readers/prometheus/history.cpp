@@ -164,14 +164,6 @@ void add_pod(Spans& spans, const IntervalSet& counted, Sizer& sizer, std::vector
   });
 }
 
-IntervalSet intersection(const IntervalSet& left, const IntervalSet& right) {
-  IntervalSet both;
-  for (const Interval interval : left.intervals()) {
-    for (const Interval part : right.inside(interval)) both.add(part);
-  }
-  return both;
-}
-
 }  // namespace
 
 void History::absorb(Draft& other) {
@@ -187,15 +179,16 @@ void History::absorb(Draft& other) {
 void History::finish(Cluster& cluster, const ReadOptions&) {
   Notes& notes = cluster.topics.notes(Topic::history);
   const bool has_phases = !phases_covered.empty();
-  if (has_phases) covered.back() = intersection(covered.back(), phases_covered);
+  if (has_phases) covered.back() = covered.back().intersection(phases_covered);
 
   // Each kind of history counts for the time that no kind before it covers.
   std::array<IntervalSet, origins> counted;
   for (std::size_t origin = 0; origin < origins; ++origin) {
-    for (const Interval free : cluster.coverage.outside({})) counted.at(origin).add(free);
+    counted.at(origin) = IntervalSet(Interval()).without(cluster.coverage);
+    cluster.coverage_by_kind.push_back(covered.at(origin).without(cluster.coverage));
     cluster.coverage.add(covered.at(origin));
   }
-  if (needs_phases && !has_phases && !intersection(counted.back(), covered.back()).empty()) {
+  if (needs_phases && !has_phases && !cluster.coverage_by_kind.back().empty()) {
     notes.incomplete(
         "{}: kube_pod_container_resource_requests also lists finished pods, and they are counted here; add "
         "the reply for kube_pod_status_phase",
@@ -210,7 +203,7 @@ void History::finish(Cluster& cluster, const ReadOptions&) {
     if (span + 1 != spans.end() && pod_of(span[1]) == pod_of(*span)) continue;
     const IntervalSet& time = counted.at(static_cast<std::size_t>(span->origin));
     if (span->origin == Origin::state_metrics && has_phases) {
-      add_pod(pod, intersection(active_time(active, *span), time), sizer, cluster.usage);
+      add_pod(pod, active_time(active, *span).intersection(time), sizer, cluster.usage);
     } else {
       add_pod(pod, time, sizer, cluster.usage);
     }

@@ -1,4 +1,4 @@
-#include "twins.h"
+#include "gpuacct/model/twins.h"
 
 #include <algorithm>
 #include <iterator>
