@@ -57,6 +57,7 @@ struct Quota {
   bool avoidable = false;  ///< A job that asks for nothing special does not come under it.
   bool per_job = false;    ///< It limits the size of each job, not the sum of them, so it has no `used`.
   bool in_bytes = false;
+  bool in_minutes = false;  ///< It is a budget of time held, not a number held at once.
   Raise raise;
 
   /// True if it is a limit on this project, alone or with others.
