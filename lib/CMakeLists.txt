@@ -34,13 +34,13 @@ endfunction()
 
 gpuacct_library(base LINKS ${CCTZ_LIBRARY} Threads::Threads)
 gpuacct_library(model USES base)
-gpuacct_library(system USES base)
+gpuacct_library(system USES base LINKS CURL::libcurl)
 gpuacct_library(input USES base LINKS simdjson::simdjson nlohmann_json::nlohmann_json ${YAML_CPP} ZLIB::ZLIB)
 gpuacct_library(output USES base LINKS nlohmann_json::nlohmann_json)
 gpuacct_library(catalogue USES model LINKS gpuacct_input)
 gpuacct_embed(catalogue catalogue_json catalogue.json)
 
-gpuacct_library(readers USES input model)
+gpuacct_library(readers USES input model system)
 target_include_directories(gpuacct_readers INTERFACE readers)
 gpuacct_library(readers/kubernetes USES readers catalogue)
 gpuacct_library(readers/prometheus USES readers_kubernetes)
@@ -50,7 +50,7 @@ gpuacct_library(readers/registry USES readers_kubernetes readers_prometheus read
 
 gpuacct_library(products USES catalogue)
 gpuacct_library(billing USES products)
-gpuacct_library(config USES billing input)
+gpuacct_library(config USES billing readers)
 gpuacct_library(reports USES billing output)
 
 # What the program and the tests link.

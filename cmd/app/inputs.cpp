@@ -3,19 +3,15 @@
 #include <algorithm>
 #include <array>
 
+#include "app/sources.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/readers/read.h"
+#include "gpuacct/system/progress.h"
 #include "gpuacct/system/terminal.h"
 
 namespace gpuacct::cmd {
 namespace {
-
-Seconds parse_step(const std::string& text) {
-  const Seconds step = all_digits(text) ? parse_count(text) : parse_duration(text);
-  if (step < 1 || step > day) fail("expected a time from 1s to 1d, such as 15m");
-  return step;
-}
 
 unsigned parse_threads(const std::string& text) {
   const std::int64_t threads = parse_count(text);
@@ -26,29 +22,71 @@ unsigned parse_threads(const std::string& text) {
 }  // namespace
 
 ReadOptions read_options(const Context& context) {
-  return {.now = context.now,
-          .input_zone = context.args.get("input-timezone", TimeZone::named),
-          .step = context.args.get("step", parse_step),
-          .threads = context.args.get("threads", parse_threads).value_or(0),
-          .is_own_table = is_own_table};
+  ReadOptions options{.now = context.now,
+                      .input_zone = context.args.get("input-timezone", TimeZone::named),
+                      .step = context.args.get("step", parse_step),
+                      .threads = context.args.get("threads", parse_threads).value_or(0),
+                      .is_own_table = is_own_table};
+  for (const Source& source : context.config.sources) {
+    for (const Symbol former : source.former_names) options.renamed[former] = source.name;
+    options.known_clusters[source.platform].insert(source.name.str());
+  }
+  // A file need not be from any of the sources, so only a platform's one source is a safe guess.
+  std::erase_if(options.known_clusters, [](const auto& entry) { return entry.second.size() > 1; });
+  return options;
+}
+
+std::vector<Input> inputs_at(const Context& context, const std::vector<std::string>& paths) {
+  std::vector<std::string> passed_over = context.config.files;
+  if (const auto output = context.args.text("output-file")) passed_over.push_back(*output);
+  std::vector<Input> inputs = find_inputs(paths, passed_over);
+  for (const Input& input : inputs) context.protect(input.name);
+  return inputs;
 }
 
 std::vector<Cluster> read_paths(Context& context, const std::vector<std::string>& paths) {
-  std::vector<std::string> passed_over = context.config.files;
-  if (const auto output = context.args.text("output-file")) passed_over.push_back(*output);
-  const std::vector<Input> inputs = find_inputs(paths, passed_over);
-  for (const Input& input : inputs) context.protect(input.name);
-  return read_inputs(inputs, all_readers(), read_options(context), context.notes);
+  return read_all(context, paths, {}, {});
+}
+
+std::vector<Cluster> read_all(Context& context, const std::vector<std::string>& paths,
+                              const std::vector<Source>& sources, const Question& question) {
+  std::vector<Input> inputs = inputs_at(context, paths);
+  Notes notes;
+  std::ranges::move(live_inputs(sources, question, all_readers(), notes), std::back_inserter(inputs));
+  Progress progress("inputs read");
+  ReadOptions options = read_options(context);
+  options.progress = [&](std::size_t done, std::size_t all) { progress.update(done, all); };
+  std::vector<Cluster> clusters = read_inputs(inputs, all_readers(), options, notes);
+  context.notes.add(notes);
+  // With nothing at all to show, an empty table would look like an answer.
+  if (clusters.empty() && !sources.empty() && notes.is_incomplete()) fail("{}", notes.why_incomplete());
+  return clusters;
 }
 
 std::vector<Cluster> read_present(Context& context, const std::vector<Topic>& topics) {
-  const std::vector<std::string>& operands = context.args.operands;
-  if (operands.empty() && !stdin_has_data())
-    fail("nothing to read; give a file, or pipe in {}", commands_for(topics.front()));
-  std::vector<Cluster> clusters = read_paths(context, operands.empty() ? std::vector<std::string>{"-"} : operands);
+  std::vector<std::string> paths = context.args.operands;
+  std::vector<Source> sources = chosen_sources(context);
+  if (sources.size() > 1)
+    std::erase_if(sources, [&](const Source& source) { return !source.life.contains(context.now); });
+  if (paths.empty() && sources.empty()) {
+    if (stdin_has_data()) {
+      paths = {"-"};
+    } else {
+      sources = sources_in_service(context);
+    }
+  }
+  if (paths.empty() && sources.empty()) {
+    fail("nothing to read; add --source kubernetes or --source slurm, or give a file or a pipe with {}",
+         commands_for(topics.front()));
+  }
+  std::vector<Cluster> clusters = read_all(context, paths, sources, {.topics = topics});
   if (std::ranges::none_of(clusters, [&](const Cluster& cluster) { return cluster.topics.has(topics.front()); })) {
+    if (!sources.empty() && context.notes.is_incomplete()) fail("{}", context.notes.why_incomplete());
     constexpr std::array nouns{"nodes", "pods or jobs", "quotas", "history", "readings"};
-    fail("{}: there are no {} in it; give {}", operands.empty() ? "standard input" : abridged(operands),
+    fail("{}: there are no {} in it; give {}",
+         paths.empty()          ? "the sources"
+         : paths.front() == "-" ? "standard input"
+                                : abridged(paths),
          nouns.at(static_cast<std::size_t>(topics.front())), commands_for(topics.front()));
   }
   narrow_to_question(context, clusters, topics, {context.now, context.now + 1});

@@ -3,18 +3,26 @@
 #include <vector>
 
 #include "app/context.h"
-#include "gpuacct/readers/reader.h"
+#include "gpuacct/readers/fetch.h"
 
 /// Where a command's clusters come from.
 namespace gpuacct::cmd {
 
 ReadOptions read_options(const Context& context);
 
+/// The inputs that operands stand for, less the files that the command itself reads as tables or writes.
+std::vector<Input> inputs_at(const Context& context, const std::vector<std::string>& paths);
+
 /// The clusters in these files and folders.
 std::vector<Cluster> read_paths(Context& context, const std::vector<std::string>& paths);
 
-/// For a command about the present: its operands, else standard input. It is an Error if no input gives the first
-/// of `topics`. The readers' notes on all of them go to the context.
+/// The clusters in these files and of these sources. A source that fails makes the result incomplete; it is an Error
+/// only if nothing at all could be read.
+std::vector<Cluster> read_all(Context& context, const std::vector<std::string>& paths,
+                              const std::vector<Source>& sources, const Question& question);
+
+/// For a command about the present: its operands and --source, else a pipe, else the configured sources. It is an Error
+/// if no input gives the first of `topics`. The readers' notes on all of them go to the context.
 std::vector<Cluster> read_present(Context& context, const std::vector<Topic>& topics);
 
 /// Applies --cluster, and passes on the readers' notes about `topics` and the tables' about `period`.

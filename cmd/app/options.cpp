@@ -39,7 +39,16 @@ OptionGroup output_options() {
 OptionGroup input_options() {
   return {
       "Input",
-      {{"config", "FILE", "Instead of $GPUACCT_CONFIG, ~/.config/gpuacct/config.yaml or /etc/gpuacct/config.yaml"},
+      {{"source",
+        "NAME",
+        "Ask a configured source, all of them, or a platform with its defaults: kubernetes, slurm, ...",
+        {},
+        list},
+       {"prometheus", "URL", "Ask this Prometheus, Thanos or VictoriaMetrics for the history of a Kubernetes cluster"},
+       {"token-file", "FILE", "The bearer token for --prometheus"},
+       {"ca-file", "FILE", "The authority that signed its certificate"},
+       {"ledger", "FILE", "Instead of $XDG_DATA_HOME/gpuacct/ledger.db"},
+       {"config", "FILE", "Instead of $GPUACCT_CONFIG, ~/.config/gpuacct/config.yaml or /etc/gpuacct/config.yaml"},
        {"hosts-file", "FILE", "The hostname table, instead of the configuration's"},
        {"rates-file", "FILE", "The rates, likewise"},
        {"outages-file", "FILE", "The outages, likewise"},

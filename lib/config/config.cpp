@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "csv_table.h"
 #include "entries.h"
@@ -10,13 +11,14 @@
 #include "gpuacct/catalogue/catalogue.h"
 #include "gpuacct/input/document.h"
 #include "nerc_tables.h"
+#include "sources.h"
 
 namespace gpuacct {
 namespace {
 
 const std::vector<std::string>& top_keys() {
-  static const std::vector<std::string> keys{"currency", "timezone", "round_hours",   "hosts",        "rates",
-                                             "outages",  "projects", "gap_tolerance", "accepted_gaps"};
+  static const std::vector<std::string> keys{"currency", "timezone", "round_hours",   "hosts",         "rates",
+                                             "outages",  "projects", "gap_tolerance", "accepted_gaps", "sources"};
   return keys;
 }
 
@@ -67,6 +69,7 @@ class Loader {
     terms.outages = table("outages", outage_keys(), nerc::outages, read_outage);
     terms.projects = ProjectTable(table("projects", project_keys(), std::identity(), read_project));
     terms.accepted_gaps = table("accepted_gaps", gap_keys(), std::identity(), read_accepted_gap);
+    read_sources();
     return std::move(config_);
   }
 
@@ -89,6 +92,21 @@ class Loader {
     terms.zone = settings.get("timezone", TimeZone::named).value_or(terms.zone);
     terms.rounding = settings.get("round_hours", parse_rounding).value_or(terms.rounding);
     terms.gap_tolerance = settings.get("gap_tolerance", parse_duration).value_or(terms.gap_tolerance);
+  }
+
+  void read_sources() {
+    std::set<Symbol> names;
+    config_.sources = table("sources", source_keys(), std::identity(), [&](const Record& record) {
+      Source source = read_source(record, [&](const std::string& path) { return beside_config(path); });
+      if (!names.insert(source.name).second)
+        record.refuse("name", "another source has it, or had it; give each its own");
+      for (const Symbol former : source.former_names) {
+        if (!names.insert(former).second)
+          record.refuse("former_names", quote(former.str()) + " is another source's name too");
+      }
+      if (source.life != Interval()) config_.terms.lifetimes[source.name] = source.life;
+      return source;
+    });
   }
 
   /// A path in the configuration starts from the configuration's folder.

@@ -14,7 +14,8 @@ namespace {
 namespace fs = std::filesystem;
 
 Input file_input(const std::string& path, Symbol cluster, bool in_folder) {
-  return {path == "-" ? "standard input" : path, cluster, in_folder, [path] { return TextFile::open(path); }};
+  return {path == "-" ? std::string(standard_input) : path, cluster, in_folder,
+          [path] { return TextFile::open(path); }};
 }
 
 fs::path real_path(const fs::path& path) {

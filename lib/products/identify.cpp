@@ -63,7 +63,7 @@ std::optional<Product> product_of_siblings(const Unit& unit, const Cut& cut, std
   std::optional<Product> found;
   for (const Pool& pool : pools) {
     const auto product = product_named(pool.unit.product);
-    if (!product || (!unit.overlay && pool.unit.resource != unit.resource)) continue;
+    if (!product || pool.unit.vendor != unit.vendor) continue;
     if (!unit.overlay && catalogue::geometries(product).empty()) continue;
     found = found ? catalogue::common(*found, *product) : product;
     if (!found) break;

@@ -1,6 +1,7 @@
 #include "gpuacct/readers/read.h"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <set>
 #include <typeindex>
@@ -13,6 +14,9 @@
 
 namespace gpuacct {
 namespace {
+
+/// Live inputs are mostly waited for, so their number does not go by the cores.
+constexpr unsigned live_threads = 8;
 
 /// Content that no reader knows. In a folder it is skipped; anywhere else it is an Error like any other.
 class Unrecognised : public Error {
@@ -37,6 +41,11 @@ bool read_documents(const TextFile& file, std::string_view text, std::span<const
 
 void read_content(const TextFile& file, std::span<const Reader> readers, Intake& intake) {
   const std::string_view text = without_chatter(file, file.text());
+  if (text.empty() && intake.name() == standard_input) {
+    fail(
+        "it is empty, so the command before the pipe probably failed; to read the configured sources, as from cron, "
+        "add --source all");
+  }
   if (text.empty()) throw Unrecognised("it is empty; check that the command that wrote it succeeded");
   const auto reads_it = [&](const Reader& reader) {
     return reader.read_text != nullptr && reader.read_text(file, text, intake);
@@ -51,6 +60,15 @@ void read_content(const TextFile& file, std::span<const Reader> readers, Intake&
   throw Unrecognised(fmt::format(
       "not a kind of output that gpuacct reads (it begins {}); see 'gpuacct --help' for the commands that give one",
       quote(trim(take_line(rest)).substr(0, 40))));
+}
+
+/// The clusters that an input's data names.
+std::set<std::string> names_in(Intake& intake) {
+  std::set<std::string> names;
+  for (const Intake::Entry& entry : intake.entries()) {
+    if (!entry.cluster.empty()) names.insert(entry.cluster.str());
+  }
+  return names;
 }
 
 /// Returns why the input was skipped, if it was.
@@ -72,14 +90,28 @@ std::string read_one(const Input& input, std::span<const Reader> readers, Intake
   });
 }
 
+/// What a live source fails to give leaves nothing behind, not even the part that was read.
+void read_live(const Input& input, Input::Live& live, std::span<const Reader> readers, Intake& intake) {
+  try {
+    const TextFile file = input.open();
+    if (!live.absent) read_content(file, readers, intake);
+
+    if (!input.cluster.empty() && names_in(intake).size() > 1)
+      fail("it answers for several clusters ({}); pick one with 'selector'", join(names_in(intake), ", "));
+  } catch (const Error& error) {
+    intake.entries().clear();
+    live.notes.incomplete("{}: {}", input.name, error.what());
+  }
+}
+
 /// Gives every draft its cluster's name.
-void name_clusters(std::span<const Input> inputs, std::vector<Intake>& intakes) {
+void name_clusters(std::span<const Input> inputs, std::vector<Intake>& intakes, const ReadOptions& options) {
   std::map<Platform, std::set<std::string>> named;
   for (std::size_t index = 0; index < inputs.size(); ++index) {
-    std::set<std::string> in_data;
+    const std::set<std::string> in_data = names_in(intakes[index]);
     for (Intake::Entry& entry : intakes[index].entries()) {
-      if (!entry.cluster.empty()) in_data.insert(entry.cluster.str());
       if (!inputs[index].cluster.empty()) entry.cluster = inputs[index].cluster;
+      if (options.renamed.contains(entry.cluster)) entry.cluster = options.renamed.at(entry.cluster);
       if (!entry.cluster.empty()) named[entry.platform].insert(entry.cluster.str());
     }
     if (in_data.size() > 1 && !inputs[index].cluster.empty()) {
@@ -87,6 +119,7 @@ void name_clusters(std::span<const Input> inputs, std::vector<Intake>& intakes) 
            join(in_data, ", "), inputs[index].cluster.str());
     }
   }
+  named.insert(options.known_clusters.begin(), options.known_clusters.end());
   for (Intake& intake : intakes) {
     for (Intake::Entry& entry : intake.entries()) {
       if (!entry.cluster.empty()) continue;
@@ -108,15 +141,28 @@ std::vector<Cluster> read_inputs(std::span<const Input> inputs, std::span<const 
   ReadOptions each = options;
   each.threads = inputs.size() > 2 * std::size_t{thread_count(options.threads)} ? 1 : options.threads;
   std::vector<Intake> intakes;
-  for (const Input& input : inputs) intakes.emplace_back(input.name, each);
+  unsigned threads = options.threads;
+  for (const Input& input : inputs) {
+    each.asked = input.live ? std::optional(input.live->asked) : std::nullopt;
+    each.step = input.live ? input.live->step : options.step;
+    if (input.live && options.threads == 0) threads = live_threads;
+    intakes.emplace_back(input.name, each);
+  }
   std::vector<std::string> skipped(inputs.size());
-  parallel_for(inputs.size(), options.threads, [&](std::size_t index) {  //
-    skipped[index] = read_one(inputs[index], readers, intakes[index]);
+  std::atomic<std::size_t> done = 0;
+  parallel_for(inputs.size(), threads, [&](std::size_t index) {
+    if (inputs[index].live) {
+      read_live(inputs[index], *inputs[index].live, readers, intakes[index]);
+    } else {
+      skipped[index] = read_one(inputs[index], readers, intakes[index]);
+    }
+    if (options.progress) options.progress(++done, inputs.size());
   });
   for (std::size_t index = 0; index < inputs.size(); ++index) {
+    if (inputs[index].live) notes.add(inputs[index].live->notes);
     if (!skipped[index].empty()) notes.incomplete("{}: skipped: {}", inputs[index].name, skipped[index]);
   }
-  name_clusters(inputs, intakes);
+  name_clusters(inputs, intakes, options);
 
   std::map<std::pair<Symbol, Platform>, std::map<std::type_index, std::unique_ptr<Draft>>> drafts;
   for (Intake& intake : intakes) {

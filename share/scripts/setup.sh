@@ -7,9 +7,10 @@ build=${GPUACCT_BUILD_DIR:-$root/build}
 # shellcheck disable=SC2034 # The scripts that source this file use them.
 {
   build_packages=(g++ make cmake tzdata libcli11-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libyaml-cpp-dev
-    libcctz-dev zlib1g-dev)
-  test_packages=(catch2 librapidcheck-dev python3 jq gzip bsdutils)
-  live_packages=()
+    libcctz-dev zlib1g-dev libcurl4-openssl-dev libsqlite3-dev)
+  test_packages=(catch2 librapidcheck-dev python3 jq gzip bsdutils sqlite3 openssl)
+  live_packages=(prometheus curl slurmctld slurmd slurm-client slurmdbd munge mariadb-server-core mariadb-client-core
+    libnss-wrapper libfaketime iproute2)
   lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
 }
 
@@ -36,7 +37,29 @@ need_packages() {
   say "installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
   local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
   "${apt[@]}" update >&2
-  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+  # The tests start servers of their own, so the packages' system-wide ones are kept from starting.
+  local policy=/usr/sbin/policy-rc.d made='' status=0
+  if [[ ! -e $policy ]]; then
+    made=$policy
+    printf '#!/bin/sh\nexit 101\n' | "${as_root[@]}" install -m 755 /dev/stdin "$made"
+  fi
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 || status=$?
+  [[ -z $made ]] || "${as_root[@]}" rm "$made"
+  return "$status"
+}
+
+# Debian has no Kubernetes servers, so they come from conda-forge, into the user's cache. Puts them on PATH.
+need_kubernetes() {
+  local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/gpuacct/kubernetes
+  if [[ ! -x $prefix/bin/kube-apiserver ]]; then
+    if ! command -v micromamba >/dev/null; then
+      say "the Kubernetes lab needs micromamba, to install kubernetes-server, kubernetes-client and etcd from conda-forge"
+      exit 1
+    fi
+    say "installing with micromamba into $prefix: kubernetes-server kubernetes-client etcd"
+    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge kubernetes-server kubernetes-client etcd >&2
+  fi
+  PATH=$prefix/bin:$PATH
 }
 
 # build_target TARGET [CMAKE_OPTION...]

@@ -42,6 +42,8 @@ class Notes {
 
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   [[nodiscard]] bool is_incomplete() const;
+  /// The texts of the first few entries that make it so.
+  [[nodiscard]] std::string why_incomplete() const;
 
  private:
   std::vector<Entry> entries_;

@@ -8,11 +8,13 @@
 #include "gpuacct/base/notes.h"
 #include "gpuacct/billing/terms.h"
 #include "gpuacct/input/text_file.h"
+#include "gpuacct/readers/source.h"
 
 namespace gpuacct {
 
 struct Config {
   Terms terms;
+  std::vector<Source> sources;
   /// The configuration file and the tables that were read.
   std::vector<std::string> files;
 };

@@ -13,6 +13,8 @@
 
 namespace gpuacct {
 
+constexpr std::string_view standard_input = "standard input";
+
 /// Something to read: a file, standard input, or what a command printed.
 struct Input {
   std::string name;        ///< For messages.

@@ -2,6 +2,7 @@
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
+#include "live.h"
 #include "quotas.h"
 
 namespace gpuacct::gcloud {
@@ -41,7 +42,8 @@ Reader reader() {
   return {.long_lists = {"items", "quotaInfos"},
           .read_document = read_document,
           .read_text = refuse_table,
-          .recipes = {{Platform::gcloud, Topic::quotas, "gcloud compute regions list --format=json"}}};
+          .recipes = {{Platform::gcloud, Topic::quotas, "gcloud compute regions list --format=json"}},
+          .fetch = fetch_projects};
 }
 
 }  // namespace gpuacct::gcloud

@@ -5,6 +5,7 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/parallel.h"
 #include "gpuacct/base/text.h"
+#include "live.h"
 #include "snapshot.h"
 
 namespace gpuacct::kubernetes {
@@ -58,7 +59,7 @@ bool read_document(const Document& document, Intake& intake) {
                      .items = document.size("items"),
                      .token = token},
                     intake.name());
-  if (kind.empty() && document.size("items") == 0) {
+  if (kind.empty() && document.size("items") == 0 && !intake.options().asked) {
     // It does not say what it is a list of, so it tells neither that a node is idle nor that it is busy.
     for (const Topic topic : {Topic::nodes, Topic::holdings, Topic::quotas}) {
       snapshot.topics.mark(topic);
@@ -89,7 +90,8 @@ Reader reader() {
           .read_text = refuse_text,
           .recipes = {{Platform::kubernetes, Topic::nodes, "oc get nodes,pods -A -o json"},
                       {Platform::kubernetes, Topic::holdings, "oc get pods -A -o json"},
-                      {Platform::kubernetes, Topic::quotas, "oc get resourcequotas -A -o json"}}};
+                      {Platform::kubernetes, Topic::quotas, "oc get resourcequotas -A -o json"}},
+          .fetch = fetch_objects};
 }
 
 }  // namespace gpuacct::kubernetes

@@ -172,6 +172,7 @@ void History::absorb(Draft& other) {
   for (auto& [node, facts] : more.nodes) std::ranges::move(facts, std::back_inserter(nodes[node]));
   for (const auto& [pod, time] : more.active) active[pod].add(time);
   phases_covered.add(more.phases_covered);
+  std::ranges::move(more.labels, std::back_inserter(labels));
   for (std::size_t origin = 0; origin < origins; ++origin) covered.at(origin).add(more.covered.at(origin));
   needs_phases = needs_phases || more.needs_phases;
 }
@@ -210,6 +211,7 @@ void History::finish(Cluster& cluster, const ReadOptions&) {
     pod.clear();
   }
   for (const auto& [node, facts] : nodes) add_node_history(node, facts, sizer.requested[node], cluster.node_history);
+  std::ranges::move(labels, std::back_inserter(cluster.labels));
   for (const Symbol resource : sizer.unrecognised) {
     notes.incomplete("{}: pods held {}, which looks like a GPU but is not one that gpuacct knows, so it is not counted",
                      cluster.name.str(), quote(resource.str()));

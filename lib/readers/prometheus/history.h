@@ -52,6 +52,7 @@ class History final : public Draft {
 
   std::vector<std::vector<RequestSpan>> requests{1};  ///< A batch for each file, so that absorbing copies nothing.
   std::map<Symbol, std::vector<NodeFact>> nodes;
+  std::vector<LabelSpan> labels;
   Phases active;
   IntervalSet phases_covered;
   std::array<IntervalSet, origins> covered;

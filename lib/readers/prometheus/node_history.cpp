@@ -31,6 +31,8 @@ std::vector<Pool> pools_of(const std::vector<const NodeFact*>& facts, const std:
   }
   const auto unrecorded = capacities.empty() ? std::nullopt : std::optional<std::int64_t>(0);
   for (const Unit& unit : requested) capacities.emplace(unit, unrecorded);
+  if (!labels->text("nvidia_com_gpu_product").empty())
+    capacities.emplace(kubernetes::classify("nvidia.com/gpu").unit, unrecorded);
   std::vector<Pool> pools;
   pools.reserve(capacities.size());
   for (const auto& [unit, capacity] : capacities)

@@ -2,6 +2,7 @@
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
+#include "live.h"
 #include "series.h"
 
 namespace gpuacct::prometheus {
@@ -75,7 +76,8 @@ bool read_document(const Document& document, Intake& intake) {
 
 Reader reader() {
   return {.long_lists = {"cpu_metrics", "memory_metrics", "gpu_metrics", "data.result"},
-          .read_document = read_document};
+          .read_document = read_document,
+          .fetch = fetch_history};
 }
 
 }  // namespace gpuacct::prometheus

@@ -22,6 +22,7 @@ struct Names {
   std::string_view resource;
   std::string_view phase;
   kubernetes::Labels node_labels;
+  std::string pod_labels;
 };
 
 /// Unless a scrape honours the target's labels, Prometheus keeps them as `exported_*`, and the plain ones name the
@@ -41,6 +42,8 @@ Names names_of(Value labels) {
   for (auto [key, value] : labels.members()) {
     if (strip_prefix(key, "label_")) {
       names.node_labels.set(key, value.text());
+      if (!key.starts_with("nvidia_com_") && value.exists())
+        names.pod_labels += fmt::format("{}={}\n", key, value.text());
       continue;
     }
     const bool exported = strip_prefix(key, "exported_");
@@ -86,12 +89,15 @@ SeriesReader::Series SeriesReader::describe(Value labels, std::string_view resou
   } else if (is("kube_node_status_capacity", !names.node.empty() && !names.resource.empty())) {
     series.metric = Metric::capacity;
     series.counts = kubernetes::classify(names.resource).kind == kubernetes::Resource::Kind::gpu;
+  } else if (name == "kube_pod_labels") {
+    series.metric = Metric::pod_labels;
   } else if (is("kube_node_labels", !names.node.empty() && names.pod.empty())) {
     series.metric = Metric::labels;
   } else {
     other_metrics_.emplace(name.empty() ? "a metric without a name" : name);
   }
   series.span.resource = Symbol(names.resource);
+  if (!names.pod.empty() && series.metric != Metric::labels) series.pod_labels = Symbol(names.pod_labels);
   if (series.metric == Metric::request) {
     if (!asks || names.space.empty())
       fail("a series has no namespace, pod or resource label; ask for the metric without summing it");
@@ -135,6 +141,7 @@ void SeriesReader::add(const Series& series, const Run& run, Interval when) {
   History& history = *series.history;
   const RequestSpan& span = series.span;
   if (series.labels) history.nodes[span.node].push_back({.when = when, .labels = series.labels});
+  if (!series.pod_labels.empty()) history.labels.push_back({span.space, span.pod.str(), when, series.pod_labels});
   if (series.metric == Metric::request) {
     RequestSpan& added = history.requests.front().emplace_back(span);
     added.when = when;
@@ -165,6 +172,7 @@ void SeriesReader::finish(std::optional<Seconds> stated_step) {
     run.each_interval(step, [&, &run = run](Interval when) {
       if (series.counts) add(series, run, when);
       if (covers == nullptr || origin_ == Origin::collector) return;
+      if (intake_.options().asked) return covers->add(when);  // We asked, so we know that silence is a gap.
       Interval& extent = extents.try_emplace(covers, when).first->second;
       extent = {std::min(extent.start, when.start), std::max(extent.end, when.end)};
     });

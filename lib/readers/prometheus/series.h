@@ -23,12 +23,13 @@ class SeriesReader {
   void finish(std::optional<Seconds> stated_step);
 
  private:
-  enum class Metric : std::uint8_t { request, phase, labels, capacity, other };
+  enum class Metric : std::uint8_t { request, phase, labels, pod_labels, capacity, other };
   struct Series {
     Metric metric = Metric::other;
     History* history = nullptr;
     RequestSpan span;
     std::shared_ptr<const kubernetes::Labels> labels;
+    Symbol pod_labels;
     bool counts = true;  ///< False for a pod that has no node or a phase that holds nothing.
   };
 

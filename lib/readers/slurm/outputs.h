@@ -20,4 +20,7 @@ bool read_squeue(const TextFile& file, std::string_view text, Intake& intake);
 bool read_sacct(const TextFile& file, std::string_view text, Intake& intake);
 bool read_json(const Document& document, Intake& intake);
 
+/// Runs the commands on a live source.
+void fetch_outputs(Fetch& fetch);
+
 }  // namespace gpuacct::slurm

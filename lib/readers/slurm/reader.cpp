@@ -67,7 +67,8 @@ Reader reader() {
           .read_text = read_text,
           .recipes = {{Platform::slurm, Topic::nodes, nodes_command},
                       {Platform::slurm, Topic::holdings, jobs_command},
-                      {Platform::slurm, Topic::history, sacct_command}}};
+                      {Platform::slurm, Topic::history, sacct_command}},
+          .fetch = fetch_outputs};
 }
 
 }  // namespace gpuacct::slurm

@@ -70,7 +70,9 @@ void Records::Accounting::absorb(Accounting& other) {
   append(batches, other.batches);
   append(by_raw_id, other.by_raw_id);
   append(ids, other.ids);
-  captured = std::max(captured, other.captured);
+  covered.add(other.covered);
+  coverage_assumed = coverage_assumed || other.coverage_assumed;
+  unsettled.merge(other.unsettled);
   has_jobs = has_jobs || other.has_jobs;
   has_gpus = has_gpus || other.has_gpus;
 }
@@ -138,11 +140,14 @@ void Records::finish_history(Cluster& cluster) {
   for (const auto& batch : accounting.batches) count += batch.size();
   cluster.usage.reserve(count);
   for (auto& batch : accounting.batches) append(cluster.usage, batch);
-  cluster.coverage.add({.end = accounting.captured});
+  cluster.coverage.add(accounting.covered);
+  cluster.unsettled.merge(accounting.unsettled);
 
   Notes& notes = cluster.topics.notes(Topic::history);
-  notes.note("{}: sacct's output does not say which time it covers, so it is taken to cover the period",
-             cluster.name.str());
+  if (accounting.coverage_assumed) {
+    notes.note("{}: sacct's output does not say which time it covers, so it is taken to cover the period",
+               cluster.name.str());
+  }
   const auto any_node = [&](bool tracked) {
     return std::ranges::any_of(nodes_, [&](const auto& entry) { return entry.second.gpus_tracked == tracked; });
   };

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -30,8 +31,10 @@ class Records final : public Draft {
     /// Records that have only JobIDRaw, and the JobID of the array tasks and components for which that differs.
     std::vector<Usage> by_raw_id;
     std::vector<std::pair<std::int64_t, std::string>> ids;
-    /// The output is taken to hold every job until then.
-    Instant captured = distant_past;
+    /// The time for which the outputs are taken to hold every job.
+    IntervalSet covered;
+    bool coverage_assumed = false;
+    std::set<RunId> unsettled;
     bool has_jobs = false;
     bool has_gpus = false;
 

@@ -66,9 +66,11 @@ void Runs::finish(Intake& intake, Symbol default_cluster) {
       notes.warn("{}: {} ended before starting, and counted for no time", intake.name(), counted(backwards_, "job"));
     for (auto& [usage, has_only_raw_id] : part.running) {
       usage.when.end = captured;
+      part.accounting.unsettled.emplace(usage.project, usage.workload, usage.when.start);
       store(std::move(usage), has_only_raw_id, part.accounting);
     }
-    part.accounting.captured = captured;
+    part.accounting.covered.add(intake.options().asked.value_or(Interval()).clip({.end = captured}));
+    part.accounting.coverage_assumed = !intake.options().asked;
     records.accounting.absorb(part.accounting);
   }
 }

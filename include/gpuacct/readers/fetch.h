@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gpuacct/input/paths.h"
+#include "gpuacct/readers/reader.h"
+#include "gpuacct/readers/source.h"
+#include "gpuacct/system/process.h"
+
+namespace gpuacct {
+
+struct Question {
+  std::vector<Topic> topics;
+  Interval period;  ///< For history. It ends no later than now.
+};
+
+/// One source being asked one question. A reader's `fetch` says what to get; the getting is done later, side by
+/// side, and each piece that fails costs only itself.
+class Fetch {
+ public:
+  /// Returns the bytes, or nothing if the source has no such kind. It runs after `fetch` has returned, so it must
+  /// not refer to that function's variables; the Source lasts.
+  using Getter = std::function<std::optional<std::string>(Notes&)>;
+
+  Fetch(const Source& from, const Question& asked) : source(from), question(asked) {}
+
+  const Source& source;
+  const Question& question;
+  std::vector<Input> inputs;
+
+  [[nodiscard]] bool wants(Topic topic) const;
+  /// `asked` is the time that a piece of history is about, and `step` that between its samples.
+  void add(Getter get, Interval asked = {}, std::optional<Seconds> step = std::nullopt);
+  /// The output of a command that has to succeed.
+  void add_command(std::vector<std::string> command, std::vector<std::string> environment = {}, Interval asked = {});
+  /// The question's period, within the source's life, in pieces that end at multiples of `length`.
+  [[nodiscard]] std::vector<Interval> windows(Seconds length) const;
+};
+
+/// Runs a command through the source's prefix and within its time limit.
+Outcome run_on(const Source& source, std::vector<std::string> command,
+               const std::vector<std::string>& environment = {});
+/// The output, or an Error with the program's own words if it failed.
+std::string output_of(const std::string& program, Outcome outcome);
+
+/// What to read to answer the question. The inputs refer to `sources`.
+std::vector<Input> live_inputs(std::span<const Source> sources, const Question& question,
+                               std::span<const Reader> readers, Notes& notes);
+
+}  // namespace gpuacct

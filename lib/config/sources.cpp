@@ -1,0 +1,100 @@
+#include "sources.h"
+
+#include <algorithm>
+#include <map>
+
+#include "gpuacct/base/text.h"
+
+namespace gpuacct {
+namespace {
+
+/// The keys that only one platform has.
+const std::map<std::string, Platform>& own_keys() {
+  static const std::map<std::string, Platform> keys{
+      {"context", Platform::kubernetes}, {"kubeconfig", Platform::kubernetes}, {"client", Platform::kubernetes},
+      {"api", Platform::kubernetes},     {"prometheus", Platform::kubernetes}, {"project", Platform::gcloud},
+      {"cloud", Platform::openstack}};
+  return keys;
+}
+
+/// A server's section may be its URL alone.
+Tree section(const Tree& tree) {
+  if (tree.kind != Tree::Kind::scalar) return tree;
+  return {.kind = Tree::Kind::map,
+          .line = tree.line,
+          .children = {{.kind = Tree::Kind::scalar, .line = tree.line, .key = "url", .text = tree.text}}};
+}
+
+}  // namespace
+
+const std::vector<std::string>& source_keys() {
+  static const std::vector<std::string> keys = [] {
+    std::vector<std::string> all{"name", "platform", "former_names", "from", "until", "prefix", "timeout"};
+    for (const auto& [key, platform] : own_keys()) all.push_back(key);
+    return all;
+  }();
+  return keys;
+}
+
+Endpoint read_endpoint(const Record& record, const Locate& locate) {
+  record.require("url");
+  record.get("url", [](std::string_view url) {
+    check_url(std::string(url));
+    return true;
+  });
+  const auto path = [&](std::string_view key) { return record.has(key) ? locate(record.text(key)) : ""; };
+  return {.url = record.text("url"),
+          .token_file = path("token_file"),
+          .token_env = record.text("token_env"),
+          .ca_file = path("ca_file")};
+}
+
+Source read_source(const Record& record, const Locate& locate) {
+  record.require("name");
+  record.require("platform");
+  Source source{.name = record.symbol("name"),
+                .platform = record.get("platform", parse_platform).value_or(Platform()),
+                .life = record.dates(),
+                .prefix = record.texts("prefix")};
+  if (source.name.str() == "all") record.refuse("name", "'all' stands for every source; choose another name");
+  if (source.prefix.size() == 1 && contains(source.prefix.front(), " "))
+    record.refuse("prefix", "no shell splits it; write it as a list, such as [ssh, login1]");
+  for (const std::string& name : record.texts("former_names")) source.former_names.emplace_back(name);
+  source.time_limit = record.get("timeout", parse_step).value_or(source.time_limit);
+  for (const auto& [key, platform] : own_keys()) {
+    if (!record.has(key)) continue;
+    if (platform != source.platform) record.refuse(key, fmt::format("only a {} source has it", to_string(platform)));
+    if (key != "api" && key != "prometheus") source.settings[key] = record.texts(key);
+  }
+  if (record.has("kubeconfig") && source.prefix.empty())
+    source.settings["kubeconfig"] = {locate(record.text("kubeconfig"))};
+
+  std::vector<std::string> keys{"url", "token_file", "token_env", "ca_file"};
+  if (const Tree* const api = record.find("api"))
+    source.api = read_endpoint(Record(section(*api), keys, record.sheet()), locate);
+  if (record.has("prometheus")) {
+    keys.insert(keys.end(), {"step", "selector"});
+    const Tree tree = section(*record.find("prometheus"));
+    const Record server(tree, keys, record.sheet());
+    source.prometheus = read_endpoint(server, locate);
+    source.step = server.get("step", parse_step).value_or(source.step);
+    // Values are quoted here, so that a label's text can never be taken for PromQL.
+    if (const Tree* const selector = server.find("selector")) {
+      if (selector->kind != Tree::Kind::map)
+        server.refuse("selector", "expected labels and their values, such as {cluster: prod}");
+      std::vector<std::string> matchers;
+      for (const Tree& label : selector->children) {
+        if (!std::ranges::all_of(label.key, [](char c) { return is_letter(c) || is_digit(c) || c == '_'; })) {
+          server.refuse("selector", quote(label.key) + " is not a label's name");
+        }
+        matchers.push_back(
+            fmt::format("{}=\"{}\"", label.key,
+                        replace_all(replace_all(replace_all(label.text, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n")));
+      }
+      source.selector = join(matchers, ",");
+    }
+  }
+  return source;
+}
+
+}  // namespace gpuacct

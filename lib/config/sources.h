@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "gpuacct/readers/source.h"
+#include "record.h"
+
+namespace gpuacct {
+
+/// Makes a path in the configuration start from the configuration's folder.
+using Locate = std::function<std::string(const std::string&)>;
+
+const std::vector<std::string>& source_keys();
+Source read_source(const Record& record, const Locate& locate);
+
+/// `url`, `token_file`, `token_env` and `ca_file`.
+Endpoint read_endpoint(const Record& record, const Locate& locate);
+
+}  // namespace gpuacct

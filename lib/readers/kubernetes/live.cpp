@@ -1,0 +1,150 @@
+#include "live.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/system/terminal.h"
+
+namespace gpuacct::kubernetes {
+namespace {
+
+struct Kind {
+  std::vector<Topic> topics;
+  std::string name;
+  std::string plural;
+  std::string group;  ///< Empty for the core group.
+  std::vector<std::string> versions{"v1"};
+  bool namespaced = true;
+  /// Many clusters lack it or keep it to themselves, and the answer is usually whole without it.
+  bool optional = true;
+};
+
+const std::vector<Kind>& kinds() {
+  static const std::vector<std::string> dra{"v1", "v1beta2", "v1beta1"};
+  static const std::vector<Kind> all{
+      {.topics = {Topic::nodes}, .name = "Node", .plural = "nodes", .namespaced = false, .optional = false},
+      {.topics = {Topic::holdings}, .name = "Pod", .plural = "pods", .optional = false},
+      {.topics = {Topic::quotas}, .name = "ResourceQuota", .plural = "resourcequotas", .optional = false},
+      {{Topic::nodes}, "ResourceSlice", "resourceslices", "resource.k8s.io", dra, false},
+      {{Topic::holdings}, "ResourceClaim", "resourceclaims", "resource.k8s.io", dra},
+      {{Topic::quotas}, "ClusterResourceQuota", "clusterresourcequotas", "quota.openshift.io", {"v1"}, false},
+  };
+  return all;
+}
+
+std::nullopt_t forbidden(const Source& source, const Kind& kind, const std::string& message, Notes& notes) {
+  if (!kind.optional) fail("{}", message);
+  notes.note("source {}: it may not list {}, so they are left out", source.label(), kind.plural);
+  return std::nullopt;
+}
+
+std::string client_of(const Source& source) {
+  if (!source.setting("client").empty()) return source.setting("client");
+  return source.prefix.empty() && is_on_path("oc") ? "oc" : "kubectl";
+}
+
+std::optional<std::string> get_with_client(const Source& source, const Kind& kind, Notes& notes) {
+  const auto get = [&](bool everywhere) {
+    std::vector<std::string> command{client_of(source)};
+    for (const std::string key : {"kubeconfig", "context"}) {
+      if (!source.setting(key).empty()) command.insert(command.end(), {"--" + key, source.setting(key)});
+    }
+    command.insert(command.end(), {"get", kind.group.empty() ? kind.plural : kind.plural + "." + kind.group});
+    if (everywhere) command.emplace_back("-A");
+    command.insert(command.end(), {"-o", "json"});
+    return run_on(source, command);
+  };
+  Outcome outcome = get(kind.namespaced);
+  if (outcome.status != 0 && kind.optional && contains(outcome.errors, "have a resource type")) return std::nullopt;
+  if (outcome.status != 0 && contains(outcome.errors, "Forbidden")) {
+    const std::string refusal = outcome.complaint();
+    if (kind.namespaced) outcome = get(false);
+    if (outcome.status != 0) return forbidden(source, kind, refusal, notes);
+    notes.add(kind.optional ? Notes::Level::note : Notes::Level::incomplete,
+              fmt::format("source {}: it may not list the {} of all namespaces, so only its own are read",
+                          source.label(), kind.plural));
+  }
+  std::string list = output_of(client_of(source), std::move(outcome));
+  if (trim(list).empty()) fail("{} printed nothing for {}", client_of(source), kind.plural);
+  // kubectl's empty list does not say what it is a list of.
+  return list.append(fmt::format(R"({{"kind": "{}List", "items": []}})", kind.name));
+}
+
+/// A string of a reply's head, by its path; empty if the reply is not JSON.
+std::string field_of(const std::string& body, std::string_view section, std::string_view key) {
+  const TextFile file = TextFile::from_bytes(body);
+  std::string text;
+  if (!looks_like_json(file.text())) return text;
+  each_document(file, file.text(), std::array<std::string_view, 1>{"items"}, [&](const Document& document) {
+    text = (section.empty() ? document.head() : document.head()[section])[key].text();
+  });
+  return text;
+}
+
+/// All the pages of a list, or the reply that ended it. If the list expires meanwhile, it is begun again: the token
+/// that the server offers to go on with would give a list that never existed.
+HttpResponse get_pages(const Source& source, const Endpoint& api, const std::string& path) {
+  constexpr int most_restarts = 3;
+  std::string pages;
+  std::string token;
+  for (int restarts = 0;;) {
+    const std::string query = token.empty() ? "?limit=500" : "?limit=500&" + form_encode({{"continue", token}});
+    HttpResponse page = send(api, {.path = path + query, .time_limit = source.time_limit});
+    if (page.status == 410 && restarts++ < most_restarts) {
+      pages.clear();
+      token.clear();
+      continue;
+    }
+    if (page.status != 200) return page;
+    pages += page.body;
+    const std::string next = field_of(page.body, "metadata", "continue");
+    if (next.empty()) return {200, std::move(pages)};
+    if (next == std::exchange(token, next)) fail("{} gives the same page again and again", origin_of(api.url));
+  }
+}
+
+std::optional<std::string> get_from_api(const Source& source, const Endpoint& api, const Kind& kind, Notes& notes) {
+  for (const std::string& version : kind.versions) {
+    const std::string base = kind.group.empty() ? "/api" : "/apis/" + kind.group;
+    HttpResponse reply = get_pages(source, api, fmt::format("{}/{}/{}", base, version, kind.plural));
+    if (reply.status == 200) return std::move(reply.body);
+    if (reply.status == 404 && kind.optional) continue;
+    const std::string said = field_of(reply.body, "", "message");
+    const std::string message = fmt::format("{} answered {}: {}", origin_of(api.url), reply.status,
+                                            said.empty() ? quote(trim(reply.body)) : said);
+    if (reply.status == 403) return forbidden(source, kind, message, notes);
+    fail("{}", message);
+  }
+  return std::nullopt;
+}
+
+std::optional<Endpoint> api_of(const Source& source) {
+  const auto host = environment("KUBERNETES_SERVICE_HOST");
+  const bool has_client =
+      !source.prefix.empty() || !source.settings.empty() || is_on_path("oc") || is_on_path("kubectl");
+  if (source.api || !host || has_client) return source.api;
+  const std::string account = "/var/run/secrets/kubernetes.io/serviceaccount/";
+  return Endpoint{.url = fmt::format("https://{}:{}", contains(*host, ":") ? "[" + *host + "]" : *host,
+                                     environment("KUBERNETES_SERVICE_PORT").value_or("443")),
+                  .token_file = account + "token",
+                  .ca_file = account + "ca.crt"};
+}
+
+}  // namespace
+
+void fetch_objects(Fetch& fetch) {
+  const Source& source = fetch.source;
+  if (source.platform != Platform::kubernetes || source.only_metrics) return;
+  for (const Kind& kind : kinds()) {
+    if (std::ranges::none_of(kind.topics, [&](Topic topic) { return fetch.wants(topic); })) continue;
+    fetch.add([&source, &kind](Notes& notes) {
+      const auto api = api_of(source);
+      return api ? get_from_api(source, *api, kind, notes) : get_with_client(source, kind, notes);
+    });
+  }
+}
+
+}  // namespace gpuacct::kubernetes

@@ -1,0 +1,66 @@
+#include "live.h"
+
+#include "gpuacct/base/error.h"
+#include "query.h"
+
+namespace gpuacct::prometheus {
+namespace {
+
+constexpr std::string_view pod_labels =
+    "__name__,cluster,namespace,pod,node,exported_namespace,exported_pod,exported_node,resource";
+constexpr std::string_view container_labels = ",uid,container,exported_container,phase";
+constexpr std::string_view wanted_resources = R"(resource!~"pods|ephemeral.storage|hugepages.*|attachable.*")";
+
+/// `max by` has the server drop the labels that are not read, and the copies that replicas and leaders make.
+Query reduced(std::string_view metric, std::string_view matcher, const std::string& labels,
+              std::string divide_by = "pod") {
+  return {
+      [=](const std::string& more) { return fmt::format("max by ({}) ({}{{{}{}}})", labels, metric, matcher, more); },
+      std::move(divide_by)};
+}
+
+Query whole(std::string_view metric, const std::string& label) {
+  return {[=](const std::string& more) { return fmt::format(R"({}{{{}!=""{}}})", metric, label, more); }, label};
+}
+
+/// The scheduler's metric if the server has it for this time, else those of kube-state-metrics.
+std::string requests_in(const Source& source, Interval window) {
+  const auto ask = [&](std::string_view metric, std::string_view matcher, std::string_view more_labels) {
+    return query_range(source, reduced(metric, matcher, std::string(pod_labels).append(more_labels)), window,
+                       source.step);
+  };
+  std::string replies = ask("kube_pod_resource_request", wanted_resources, "");
+  if (!replies.empty()) return replies;
+  replies = ask("kube_pod_container_resource_requests", wanted_resources, container_labels);
+  if (replies.empty()) return replies;
+  const std::string phases = ask("kube_pod_status_phase", R"(phase=~"Pending|Running")", container_labels);
+  if (phases.empty())
+    fail(
+        "it has kube_pod_container_resource_requests without kube_pod_status_phase, which tells the finished pods; "
+        "keep that metric too");
+  return replies + phases + ask("kube_pod_init_container_resource_requests", wanted_resources, container_labels);
+}
+
+std::optional<std::string> history_in(const Source& source, Interval window) {
+  std::string replies = requests_in(source, window);
+  if (replies.empty()) return std::nullopt;
+  const Query capacity =
+      reduced("kube_node_status_capacity", R"(resource!~"cpu|memory|pods|ephemeral.storage|hugepages.*|attachable.*")",
+              "__name__,cluster,node,exported_node,resource", "node");
+  for (const Query& query : {capacity, whole("kube_node_labels", "node"), whole("kube_pod_labels", "pod")}) {
+    replies += query_range(source, query, window, source.step);
+  }
+  return replies;
+}
+
+}  // namespace
+
+void fetch_history(Fetch& fetch) {
+  const Source& source = fetch.source;
+  if (!source.prometheus || !fetch.wants(Topic::history)) return;
+  for (const Interval window : fetch.windows(day)) {
+    fetch.add([&source, window](Notes&) { return history_in(source, window); }, window, source.step);
+  }
+}
+
+}  // namespace gpuacct::prometheus

@@ -1,0 +1,93 @@
+#include "query.h"
+
+#include <algorithm>
+#include <array>
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/input/document.h"
+
+namespace gpuacct::prometheus {
+namespace {
+
+/// Series are divided by the last character of a name. The last of these stands for every other.
+constexpr std::string_view endings = "0123456789abcdefghijklmnopqrstuvwxyz?";
+
+struct Verdict {
+  std::string error;
+  std::string warning;
+  bool has_series = false;
+};
+
+Verdict verdict_of(const HttpResponse& response) {
+  const TextFile file = TextFile::from_bytes(response.body);
+  Verdict verdict{.error = std::string(trim(file.text().substr(0, 200)))};
+  if (verdict.error.empty()) verdict.error = "nothing";
+  if (!looks_like_json(file.text())) return verdict;
+  each_document(file, file.text(), std::array<std::string_view, 1>{"data.result"}, [&](const Document& document) {
+    const Value head = document.head();
+    if (head["error"].exists() || head["status"].text() == "success") verdict.error = head["error"].text();
+    for (const Value warning : head["warnings"].items()) verdict.warning = warning.text();
+    if (head["isPartial"].is_true()) verdict.warning = "the reply is partial";
+    verdict.has_series = document.size("data.result") > 0;
+  });
+  return verdict;
+}
+
+/// In the words of Prometheus, Thanos or VictoriaMetrics.
+bool is_over_a_limit(long status, const std::string& error) {
+  const auto signs = {"too many", "exceed", "limit", "more than"};
+  return status != 429 && std::ranges::any_of(signs, [&](const char* sign) { return contains(lower(error), sign); });
+}
+
+std::string matchers_for(const Source& source, const Query& query, std::string_view part) {
+  std::string matchers = source.selector.empty() ? "" : "," + source.selector;
+  if (part == endings) return matchers;
+  if (!part.ends_with('?')) return matchers + fmt::format(R"(,{}=~".*[{}]")", query.divide_by, part);
+  return matchers + fmt::format(R"(,{}!~".*[{}]")", query.divide_by, endings.substr(0, endings.size() - part.size()));
+}
+
+/// `first` and `last` are both sampled.
+void ask(const Source& source, const Query& query, Instant first, Instant last, Seconds step, std::string_view part,
+         std::string& replies) {
+  const Endpoint& server = source.prometheus.value();
+  const HttpResponse response =
+      send(server, {.path = "/api/v1/query_range",
+                    .body = form_encode({{"query", query.text(matchers_for(source, query, part))},
+                                         {"start", std::to_string(first.epoch)},
+                                         {"end", std::to_string(last.epoch)},
+                                         {"step", std::to_string(step)},
+                                         {"partial_response", "false"},
+                                         {"max_source_resolution", "0"},
+                                         {"deny_partial_response", "1"},
+                                         {"nocache", "1"}}),
+                    .time_limit = source.time_limit});
+  const Verdict verdict = within(origin_of(server.url), [&] { return verdict_of(response); });
+  if (response.status == 200 && verdict.error.empty()) {
+    if (!verdict.warning.empty())
+      fail("{} warned {}, so its reply is not used", origin_of(server.url), quote(verdict.warning));
+    if (verdict.has_series) replies += response.body;
+  } else if (is_over_a_limit(response.status, verdict.error) && first != last) {
+    const Instant middle = first + (last - first) / step / 2 * step;
+    ask(source, query, first, middle, step, part, replies);
+    ask(source, query, middle + step, last, step, part, replies);
+  } else if (is_over_a_limit(response.status, verdict.error) && part.size() > 1) {
+    ask(source, query, first, last, step, part.substr(0, part.size() / 2), replies);
+    ask(source, query, first, last, step, part.substr(part.size() / 2), replies);
+  } else {
+    fail("{} answered {}: {}", origin_of(server.url), response.status, quote(verdict.error));
+  }
+}
+
+}  // namespace
+
+std::string query_range(const Source& source, const Query& query, Interval window, Seconds step) {
+  // Samples on a fixed grid, so that asking again, in any windows, gives the same ones.
+  const Instant first{window.start.epoch / step * step};
+  const Instant last{(window.end.epoch - 1) / step * step};
+  std::string replies;
+  ask(source, query, first, last, step, endings, replies);
+  return replies;
+}
+
+}  // namespace gpuacct::prometheus

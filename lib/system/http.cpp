@@ -1,0 +1,164 @@
+#include "gpuacct/system/http.h"
+
+#include <curl/curl.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <fstream>
+#include <iterator>
+#include <memory>
+#include <thread>
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/system/terminal.h"
+
+namespace gpuacct {
+namespace {
+
+constexpr std::size_t most_body = std::size_t{2} << 30U;
+/// A server that asks for a longer wait is taken to be down.
+constexpr Seconds longest_wait = minute;
+
+template <typename Type, auto release>
+using Owned = std::unique_ptr<Type, decltype([](Type* pointer) { release(pointer); })>;
+
+/// Empty if the URL has no such part, or is not one.
+std::string part_of(const std::string& url, CURLUPart which) {
+  const Owned<CURLU, curl_url_cleanup> parts(curl_url());
+  char* text = nullptr;
+  if (curl_url_set(parts.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK) curl_url_get(parts.get(), which, &text, 0);
+  const Owned<char, curl_free> owned(text);
+  return text != nullptr ? text : "";
+}
+
+bool is_loopback(const std::string& url) {
+  const std::string host = lower(part_of(url, CURLUPART_HOST));
+  return host == "localhost" || host == "[::1]" || (host.starts_with("127.") && all_digits(replace_all(host, ".", "")));
+}
+
+std::string token_of(const Endpoint& endpoint) {
+  if (endpoint.token_file.empty() && endpoint.token_env.empty()) return {};
+  std::ifstream file(endpoint.token_file);
+  const std::string content = endpoint.token_file.empty() ? environment(endpoint.token_env.c_str()).value_or("")
+                                                          : std::string(std::istreambuf_iterator<char>(file), {});
+  const std::string place = endpoint.token_file.empty() ? "$" + endpoint.token_env : endpoint.token_file;
+  const std::string_view token = trim(content);
+  if (token.empty()) fail("there is no token in {}; check that it exists and can be read", place);
+  if (!std::ranges::all_of(token, [](char c) { return c > ' ' && c < '\x7f'; }))
+    fail("{} holds more than a token; keep the token alone", place);
+  if (part_of(endpoint.url, CURLUPART_SCHEME) != "https" && !is_loopback(endpoint.url)) {
+    fail("a token would go to {} unencrypted; use https", origin_of(endpoint.url));
+  }
+  return std::string(token);
+}
+
+std::size_t append_body(char* data, std::size_t, std::size_t count, void* target) {
+  auto& body = *static_cast<std::string*>(target);
+  if (body.size() + count > most_body) return 0;
+  try {
+    body.append(data, count);
+  } catch (const std::bad_alloc&) {
+    return 0;
+  }
+  return count;
+}
+
+struct Attempt {
+  HttpResponse response;
+  CURLcode code = CURLE_OK;
+  std::string error;
+  curl_off_t retry_after = 0;
+
+  [[nodiscard]] bool is_passing() const {
+    const auto dropped = {CURLE_COULDNT_CONNECT, CURLE_OPERATION_TIMEDOUT, CURLE_GOT_NOTHING, CURLE_PARTIAL_FILE,
+                          CURLE_RECV_ERROR,      CURLE_SEND_ERROR,         CURLE_HTTP2,       CURLE_HTTP2_STREAM};
+    return code == CURLE_OK ? response.status == 429 || response.status >= 500 : std::ranges::count(dropped, code) > 0;
+  }
+};
+
+Attempt try_once(const Endpoint& endpoint, const HttpRequest& request) {
+  static const CURLcode ready = curl_global_init(CURL_GLOBAL_DEFAULT);
+  const Owned<CURL, curl_easy_cleanup> handle(ready == CURLE_OK ? curl_easy_init() : nullptr);
+  if (!handle) fail("libcurl cannot start");
+  Owned<curl_slist, curl_slist_free_all> headers;
+  const auto add_header = [&](const std::string& line) {
+    headers.reset(curl_slist_append(headers.release(), line.c_str()));
+  };
+  const auto set = [&](CURLoption option, auto value) { curl_easy_setopt(handle.get(), option, value); };
+  add_header("Accept: application/json");
+  if (const std::string token = token_of(endpoint); !token.empty()) add_header("Authorization: Bearer " + token);
+  if (!request.body.empty()) {
+    add_header("Content-Type: " + request.content_type);
+    set(CURLOPT_POSTFIELDS, request.body.c_str());
+  }
+  if (!endpoint.ca_file.empty()) {
+    set(CURLOPT_CAINFO, endpoint.ca_file.c_str());
+    set(CURLOPT_CAPATH, nullptr);
+  }
+  if (is_loopback(endpoint.url)) set(CURLOPT_NOPROXY, "*");
+  const bool doubled = endpoint.url.ends_with('/') && request.path.starts_with('/');
+  Attempt attempt;
+  std::array<char, CURL_ERROR_SIZE> error{};
+  set(CURLOPT_URL, (endpoint.url + request.path.substr(doubled ? 1 : 0)).c_str());
+  set(CURLOPT_HTTPHEADER, headers.get());
+  set(CURLOPT_USERAGENT, "gpuacct");
+  set(CURLOPT_ACCEPT_ENCODING, is_loopback(endpoint.url) ? "identity" : "");
+  set(CURLOPT_NOSIGNAL, 1L);
+  set(CURLOPT_TIMEOUT, static_cast<long>(request.time_limit));
+  set(CURLOPT_CONNECTTIMEOUT, static_cast<long>(std::min<Seconds>(request.time_limit, 15)));
+  set(CURLOPT_ERRORBUFFER, error.data());
+  set(CURLOPT_WRITEFUNCTION, append_body);
+  set(CURLOPT_WRITEDATA, &attempt.response.body);
+  attempt.code = curl_easy_perform(handle.get());
+  set(CURLOPT_ERRORBUFFER, nullptr);
+  curl_easy_getinfo(handle.get(), CURLINFO_RESPONSE_CODE, &attempt.response.status);
+  curl_easy_getinfo(handle.get(), CURLINFO_RETRY_AFTER, &attempt.retry_after);
+  // The detailed text has timings in it, and so would make one fault look like many.
+  attempt.error = attempt.code == CURLE_PEER_FAILED_VERIFICATION
+                      ? std::string(error.data()) + "; name its authority with ca_file"
+                      : curl_easy_strerror(attempt.code);
+  return attempt;
+}
+
+}  // namespace
+
+HttpResponse send(const Endpoint& endpoint, const HttpRequest& request) {
+  check_url(endpoint.url);
+  std::chrono::milliseconds wait(250);
+  for (int number = 1;; ++number, wait *= 2) {
+    Attempt attempt = try_once(endpoint, request);
+    if (attempt.is_passing() && number < request.attempts && attempt.retry_after <= longest_wait) {
+      std::this_thread::sleep_for(std::max<std::chrono::milliseconds>(wait, std::chrono::seconds(attempt.retry_after)));
+      continue;
+    }
+    if (attempt.code != CURLE_OK) fail("{}: {}", origin_of(endpoint.url), attempt.error);
+    return std::move(attempt.response);
+  }
+}
+
+void check_url(const std::string& url) {
+  const std::string scheme = part_of(url, CURLUPART_SCHEME);
+  if (scheme != "http" && scheme != "https") fail("it is not a URL; expected one that begins with https:// or http://");
+  if (!part_of(url, CURLUPART_USER).empty() || !part_of(url, CURLUPART_PASSWORD).empty()) {
+    fail("the URL has a name or password in it; use a token_file instead");
+  }
+}
+
+std::string origin_of(const std::string& url) {
+  const std::string port = part_of(url, CURLUPART_PORT);
+  return fmt::format("{}://{}{}{}", part_of(url, CURLUPART_SCHEME), part_of(url, CURLUPART_HOST),
+                     port.empty() ? "" : ":", port);
+}
+
+std::string form_encode(const std::vector<std::pair<std::string_view, std::string>>& fields) {
+  std::vector<std::string> pairs;
+  for (const auto& [name, value] : fields) {
+    const Owned<char, curl_free> escaped(curl_easy_escape(nullptr, value.c_str(), 0));
+    pairs.push_back(fmt::format("{}={}", name, escaped.get()));
+  }
+  return join(pairs, "&");
+}
+
+}  // namespace gpuacct
