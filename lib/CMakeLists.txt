@@ -45,12 +45,15 @@ target_include_directories(gpuacct_readers INTERFACE readers)
 gpuacct_library(readers/kubernetes USES readers catalogue)
 gpuacct_library(readers/prometheus USES readers_kubernetes)
 gpuacct_library(readers/slurm USES readers)
-gpuacct_library(readers/gcloud USES readers)
-gpuacct_library(readers/registry USES readers_kubernetes readers_prometheus readers_slurm readers_gcloud)
+gpuacct_library(readers/gcloud USES readers catalogue)
+gpuacct_library(readers/openstack USES readers catalogue)
+gpuacct_library(readers/coldfront USES readers)
+gpuacct_library(readers/registry USES readers_kubernetes readers_prometheus readers_slurm readers_gcloud
+                                      readers_openstack readers_coldfront)
 
 gpuacct_library(products USES catalogue)
 gpuacct_library(billing USES products)
-gpuacct_library(config USES billing readers)
+gpuacct_library(config USES billing readers_coldfront)
 gpuacct_library(reports USES billing output)
 
 # What the program and the tests link.

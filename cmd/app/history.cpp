@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/inputs.h"
+#include "app/tables.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/coverage.h"
 
@@ -55,6 +56,7 @@ std::vector<Cluster> read_history(Context& context, Interval period, Notes::Leve
   if (std::ranges::none_of(clusters, has_history)) {
     fail("{}: there is no history in it, and one snapshot cannot be billed; give {}", abridged(operands), advice());
   }
+  apply_site_tables(context, clusters, {Topic::history}, period);
   narrow_to_question(context, clusters, {Topic::history}, period);
   for (const Cluster& cluster : clusters) check_coverage(context, cluster, period);
   std::erase_if(clusters, [](const Cluster& cluster) { return !has_history(cluster); });

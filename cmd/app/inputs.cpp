@@ -4,6 +4,7 @@
 #include <array>
 
 #include "app/sources.h"
+#include "app/tables.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/readers/read.h"
@@ -80,6 +81,7 @@ std::vector<Cluster> read_present(Context& context, const std::vector<Topic>& to
          commands_for(topics.front()));
   }
   std::vector<Cluster> clusters = read_all(context, paths, sources, {.topics = topics});
+  apply_site_tables(context, clusters, topics, {context.now, context.now + 1});
   if (std::ranges::none_of(clusters, [&](const Cluster& cluster) { return cluster.topics.has(topics.front()); })) {
     if (!sources.empty() && context.notes.is_incomplete()) fail("{}", context.notes.why_incomplete());
     constexpr std::array nouns{"nodes", "pods or jobs", "quotas", "history", "readings"};

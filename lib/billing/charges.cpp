@@ -88,12 +88,17 @@ void each_charge(const Cluster& cluster, Interval period, const Terms& terms, Fi
   for (const Usage& usage : cluster.usage) {
     if (!usage.when.overlaps(period) || !filter.keeps_project(usage.project) || !filter.keeps_nodes(usage.nodes))
       continue;
-    resolver.each_stretch(usage, period, [&](Interval when, std::span<const Share> shares) {
+    const auto price = [&](Interval when, std::span<const Share> shares) {
       if (shares.empty() && filter.values().products.empty()) pricer.price(usage, when, nullptr, 1);
       for (const Share& share : shares) {
         if (filter.keeps_product(share.gpu.product)) pricer.price(usage, when, &share, weight_of(share, shares));
       }
-    });
+    };
+    if (!usage.stopped) {
+      resolver.each_stretch(usage, period, price);
+      continue;
+    }
+    for (const Interval billed : terms.stopped_unbilled.outside(period)) resolver.each_stretch(usage, billed, price);
   }
 }
 

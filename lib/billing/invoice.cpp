@@ -18,7 +18,8 @@ class Hours {
  public:
   void add(const Charge& charge, Rounding rounding) {
     if (rounding == Rounding::up_per_workload) {
-      by_workload_[{charge.usage->workload, charge.units.count}] += charge.billed();
+      const Usage& usage = *charge.usage;
+      by_workload_[{usage.uid.empty() ? usage.workload : usage.uid.str(), charge.units.count}] += charge.billed();
     } else {
       unit_seconds_ += charge.units.count * charge.billed();
     }
@@ -133,6 +134,11 @@ void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms
     if (charge.share != nullptr) fallbacks.record(charge.usage->nodes, charge.share->gpu);
   });
   fallbacks.report(cluster.name, Notes::Level::note, notes);
+  const auto goes_unbilled = [&](const Usage& usage) {
+    return usage.stopped && terms.stopped_unbilled.overlap(usage.when.clip(period)) > 0;
+  };
+  if (std::ranges::any_of(cluster.usage, goes_unbilled))
+    notes.note("{}: the time for which VMs were stopped is not billed, as configured", cluster.name.str());
 
   std::map<Symbol, std::vector<std::string>> unpriced;
   for (auto& [key, tally] : tallies) {

@@ -38,17 +38,22 @@ ProjectTable::ProjectTable(std::vector<ProjectEntry> entries) : entries_(std::mo
 /// The entry that counts for most comes last.
 std::vector<const ProjectEntry*> ProjectTable::entries_of(Symbol cluster, Symbol project) const {
   std::vector<const ProjectEntry*> found;
-  if (!by_project_.contains(project)) return found;
-  for (const std::size_t index : by_project_.at(project)) {
-    if (entries_[index].cluster.empty() || entries_[index].cluster == cluster) found.push_back(&entries_[index]);
-  }
+  const auto add = [&](Symbol name) {
+    if (!by_project_.contains(name)) return;
+    for (const std::size_t index : by_project_.at(name)) {
+      if (entries_[index].cluster.empty() || entries_[index].cluster == cluster) found.push_back(&entries_[index]);
+    }
+  };
+  if (const auto known = learned_.find({cluster, project}); known != learned_.end()) add(known->second.project_id);
+  add(project);
   std::ranges::stable_sort(found, {},
                            [](const ProjectEntry* e) { return std::pair(!e->cluster.empty(), e->when.start); });
   return found;
 }
 
 Payer ProjectTable::payer(Symbol cluster, Symbol project, Interval period) const {
-  Payer payer;
+  const auto known = learned_.find({cluster, project});
+  Payer payer = known != learned_.end() ? known->second : Payer();
   for (const ProjectEntry* entry : entries_of(cluster, project)) {
     for (const auto field : payer_fields) {
       if (entry->when.overlaps(period) && !(entry->payer.*field).empty()) payer.*field = entry->payer.*field;

@@ -148,6 +148,21 @@ Name read_name(std::string_view name) {
   return result;
 }
 
+bool is_plain_name(std::string_view name) {
+  Words others = unglue(words_of(name));
+  std::erase_if(others, [](const std::string& word) {
+    return word == "nvidia" || word == "tesla" || word == "amd" || word == "instinct" || word == "gpu";
+  });
+  if (data().ambiguous_names.contains(join(others, ""))) return true;
+  const std::optional<Product> family = take_family(others);
+  return family && std::ranges::all_of(others, [&](const std::string& word) {
+           Product product = *family;
+           Name parts;
+           read_part(word, product, parts);
+           return product != *family;
+         });
+}
+
 std::optional<Implied> implied_by(std::string_view hint) {
   if (const auto ids = data().instance_index.find(hint); !ids.empty()) {
     const InstanceType& type = data().instance_types.at(ids.front());

@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "coldfront/reader.h"
 #include "csv_table.h"
 #include "entries.h"
 #include "gpuacct/base/text.h"
@@ -17,8 +18,9 @@ namespace gpuacct {
 namespace {
 
 const std::vector<std::string>& top_keys() {
-  static const std::vector<std::string> keys{"currency", "timezone", "round_hours",   "hosts",         "rates",
-                                             "outages",  "projects", "gap_tolerance", "accepted_gaps", "sources"};
+  static const std::vector<std::string> keys{"currency", "timezone",    "round_hours",   "hosts",         "rates",
+                                             "outages",  "projects",    "gap_tolerance", "accepted_gaps", "sources",
+                                             "aliases",  "stopped_vms", "coldfront"};
   return keys;
 }
 
@@ -59,15 +61,22 @@ class Loader {
     Terms& terms = config_.terms;
     terms.hosts =
         HostTable(table("hosts", host_keys(), nerc::hosts, [&](const Record& r) { return read_host(r, notes_); }));
+    terms.aliases = AliasTable(
+        table("aliases", alias_keys(), alias_entries, [&](const Record& r) { return read_alias(r, notes_); }));
+    Tree stopped_in_rates;
     const auto convert_rates = [&](Tree tree) {
       // NERC's invoices round each line up, so its price list says that too.
       if (nerc::is_rates(tree) && root_.find("round_hours") == nullptr) terms.rounding = Rounding::up;
+      stopped_in_rates = nerc::stopped_vms(tree);
       return nerc::rates(std::move(tree));
     };
     terms.rates = RateTable(table("rates", rate_keys(), convert_rates,
                                   [&](const Record& r) { return read_rate(r, terms.currency, notes_); }));
     terms.outages = table("outages", outage_keys(), nerc::outages, read_outage);
-    terms.projects = ProjectTable(table("projects", project_keys(), std::identity(), read_project));
+    const auto own_or_nerc = [&](const Tree& own) { return own.kind == Tree::Kind::null ? stopped_in_rates : own; };
+    for (const Interval when : table("stopped_vms", stopped_keys(), own_or_nerc, read_stopped))
+      terms.stopped_unbilled.add(when);
+    read_projects();
     terms.accepted_gaps = table("accepted_gaps", gap_keys(), std::identity(), read_accepted_gap);
     read_sources();
     return std::move(config_);
@@ -94,6 +103,41 @@ class Loader {
     terms.gap_tolerance = settings.get("gap_tolerance", parse_duration).value_or(terms.gap_tolerance);
   }
 
+  /// ColdFront can stand in for the table, or beside it under a key of its own.
+  void read_projects() {
+    const auto is_url = [](const std::string& text) {
+      return text.starts_with("http://") || text.starts_with("https://");
+    };
+    const Tree* server = root_.find("coldfront");
+    const Tree* const own = root_.find("projects");
+    const Tree flag{.kind = Tree::Kind::scalar,
+                    .text = files_.tables.contains("projects") ? files_.tables.at("projects") : ""};
+    const Tree* const named = flag.text.empty() ? own : &flag;
+    if (named != nullptr && (is_url(named->text) || named->find("url") != nullptr)) {
+      server = named;
+    } else {
+      config_.terms.projects = ProjectTable(table("projects", project_keys(), std::identity(), read_project));
+    }
+    if (server == nullptr || server->kind == Tree::Kind::null) return;
+    if (server->kind == Tree::Kind::scalar && !is_url(server->text)) {
+      const std::string path = beside_config(server->text);
+      in_file(path, [&] {
+        if (!add_allocations(text_of(path), path)) fail("it is not ColdFront's list of allocations, as JSON");
+      });
+      return;
+    }
+    config_.coldfront = in_file(server == &flag ? "--projects-file" : files_.path, [&] {
+      return read_server(*server, [&](const std::string& path) { return beside_config(path); });
+    });
+  }
+
+  bool add_allocations(const std::string& text, const std::string& path) {
+    if (!contains(text, "\"resource\"") && trim(text) != "[]") return false;
+    const auto allocations = coldfront::read_export(TextFile::from_bytes(text), path, notes_);
+    if (allocations) config_.allocations.insert(config_.allocations.end(), allocations->begin(), allocations->end());
+    return allocations.has_value();
+  }
+
   void read_sources() {
     std::set<Symbol> names;
     config_.sources = table("sources", source_keys(), std::identity(), [&](const Record& record) {
@@ -117,6 +161,7 @@ class Loader {
   Tree read_table_file(const std::string& key, const std::vector<std::string>& keys, Sheet& sheet) {
     const std::string text = text_of(sheet.file);
     if (trim(text).empty()) fail("the file is empty; a table with no entries is written []");
+    if (key == "projects" && add_allocations(text, sheet.file)) return {};
     const bool structured = looks_like_json(text) || looks_like_yaml(text);
     if (!structured || lower(sheet.file).ends_with(".csv")) {
       if (auto rows = read_csv_table(text, keys, sheet.spelling)) return std::move(*rows);
@@ -170,8 +215,8 @@ bool is_own_table(std::string_view text) {
   constexpr std::size_t largest = std::size_t{8} << 20U;
   const auto is_entry = [](const Tree& entry) {
     const auto has = [&](std::string_view key) { return entry.find(key) != nullptr; };
-    return has("match") || has("rate") || has("history") || has("timeframes") || has("project") ||
-           (has("from") && has("until"));
+    return has("match") || has("rate") || has("history") || has("timeframes") || has("alias") || has("billed") ||
+           has("project") || (has("from") && has("until"));
   };
   const auto is_setting = [](const Tree& setting) { return std::ranges::count(top_keys(), setting.key) > 0; };
   const auto is_product = [](const Tree& host) {
@@ -181,7 +226,7 @@ bool is_own_table(std::string_view text) {
   try {
     if (text.size() > largest || trim(text).empty()) return false;
     if (!looks_like_json(text) && !looks_like_yaml(text)) {
-      return std::ranges::any_of(std::array{"match", "rate", "from", "project"},
+      return std::ranges::any_of(std::array{"match", "rate", "from", "project", "alias"},
                                  [&](const char* key) { return has_csv_heading(text, key); });
     }
     const Tree tree = parse_one(text);
@@ -206,6 +251,10 @@ void report_unseen_clusters(const Terms& terms, const std::vector<Symbol>& seen,
   check(terms.outages);
   check(terms.projects.entries());
   check(terms.accepted_gaps);
+  for (const AliasEntry& entry : terms.aliases.entries()) {
+    if (!entry.cluster.empty() && std::ranges::count(seen, entry.cluster) == 0)
+      unseen.emplace(entry.cluster, entry.origin);
+  }
   std::vector<std::string> names;
   names.reserve(seen.size());
   for (const Symbol name : seen) names.push_back(name.str());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
@@ -128,6 +129,49 @@ HostEntry read_host(const Record& record, Notes& notes) {
                   fmt::format("{} has no profile {}; check both", entry.product.name.str(), entry.cut.mig.str()));
   }
   return entry;
+}
+
+const std::vector<std::string>& alias_keys() {
+  static const std::vector<std::string> keys{"alias", "product", "gpus", "profile", "replicas", "cluster", "note"};
+  return keys;
+}
+
+AliasEntry read_alias(const Record& record, Notes& notes) {
+  record.require("alias");
+  if (!record.has("product")) record.refuse("product", "it is missing; name a GPU, or write 'none'");
+  AliasEntry entry{.origin = record.origin(), .alias = record.symbol("alias"), .cluster = record.symbol("cluster")};
+  const std::string product = replace_all(lower(record.text("product")), "-", " ");
+  if (product == "none" || product == "not a gpu") return entry;
+  const catalogue::Name name = read_product(record, notes);
+  entry.product = name.product;
+  entry.gpus = record.count("gpus", 1).value_or(1);
+  entry.cut = read_cut(record, name);
+  if (name.vgpu_gb > 0 && name.product) entry.cut.share(Sharing::vgpu, name.product->memory_gb / name.vgpu_gb);
+  if (const auto replicas = record.count("replicas", 2)) entry.cut.share(Sharing::vgpu, *replicas);
+  return entry;
+}
+
+Tree alias_entries(Tree tree) {
+  if (tree.kind != Tree::Kind::map || tree.find("alias") != nullptr) return tree;
+  tree.kind = Tree::Kind::list;
+  for (Tree& entry : tree.children) {
+    Tree alias{
+        .kind = Tree::Kind::scalar, .line = entry.line, .key = "alias", .text = std::exchange(entry.key, "product")};
+    if (entry.kind != Tree::Kind::map) entry = Tree{.kind = Tree::Kind::map, .line = entry.line, .children = {entry}};
+    entry.children.push_back(std::move(alias));
+  }
+  return tree;
+}
+
+const std::vector<std::string>& stopped_keys() {
+  static const std::vector<std::string> keys{"billed", "from", "until", "note"};
+  return keys;
+}
+
+Interval read_stopped(const Record& record) {
+  record.require("billed");
+  const Interval when = record.dates();
+  return record.flag("billed").value_or(true) ? Interval{when.start, when.start} : when;
 }
 
 const std::vector<std::string>& rate_keys() {

@@ -13,6 +13,15 @@ namespace gpuacct {
 const std::vector<std::string>& host_keys();
 HostEntry read_host(const Record& record, Notes& notes);
 
+const std::vector<std::string>& alias_keys();
+AliasEntry read_alias(const Record& record, Notes& notes);
+/// Spells out the short form, a mapping from each alias to its product.
+Tree alias_entries(Tree tree);
+
+const std::vector<std::string>& stopped_keys();
+/// The time in which stopped VMs are not billed; empty for an entry that says that they are.
+Interval read_stopped(const Record& record);
+
 const std::vector<std::string>& rate_keys();
 Rate read_rate(const Record& record, const std::string& currency, Notes& notes);
 

@@ -14,6 +14,11 @@ void set(Tree& entry, std::string key, std::string text, std::size_t line) {
   entry.children.push_back({.kind = Tree::Kind::scalar, .line = line, .key = std::move(key), .text = std::move(text)});
 }
 
+void set_dates(Tree& entry, Interval when) {
+  if (when.start != distant_past) set(entry, "from", TimeZone().date(when.start), entry.line);
+  if (when.end != distant_future) set(entry, "until", TimeZone().date(when.end), entry.line);
+}
+
 bool has_entries_with(const Tree& tree, std::string_view key) {
   return tree.kind == Tree::Kind::list &&
          std::ranges::any_of(tree.children, [&](const Tree& entry) { return entry.find(key) != nullptr; });
@@ -63,8 +68,7 @@ void add_rates(const std::string& item, const Dated& price, std::map<std::string
     set(entry, "item", item, price.line);
     set(entry, "rate", price.value, price.line);
     if (item != "CPU") set(entry, "product", item.substr(3), price.line);
-    if (when.start != distant_past) set(entry, "from", TimeZone().date(when.start), price.line);
-    if (when.end != distant_future) set(entry, "until", TimeZone().date(when.end), price.line);
+    set_dates(entry, when);
     for (const auto& [key, history] : sizes) {
       const auto size = std::ranges::find_if(*history, [&](const Dated& dated) { return dated.when.overlaps(when); });
       if (size != history->end()) set(entry, key, size->value + (key == "memory" ? "Mi" : ""), size->line);
@@ -104,6 +108,23 @@ Tree rates(Tree tree) {
     // The others are whole machines, storage and credits.
     if (!strip_suffix(item, " SU Rate") || (item != "CPU" && !item.starts_with("GPU"))) continue;
     for (const Dated& price : prices) add_rates(std::string(item), price, values, table);
+  }
+  return table;
+}
+
+Tree stopped_vms(const Tree& tree) {
+  Tree table;
+  if (!is_rates(tree)) return table;
+  const Sheet sheet;
+  for (const Tree& child : tree.children) {
+    const Record named(child, {"name", "type", "history"}, sheet);
+    if (named.text("name") != "Charge for Stopped Instances") continue;
+    table.kind = Tree::Kind::list;
+    for (const auto& [value, when, line] : read_history(named)) {
+      Tree& entry = table.children.emplace_back(Tree{.kind = Tree::Kind::map, .line = line});
+      set(entry, "billed", value, line);
+      set_dates(entry, when);
+    }
   }
   return table;
 }

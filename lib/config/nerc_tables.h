@@ -12,6 +12,9 @@ Tree rates(Tree tree);
 /// `outages.yaml`: announcements with timeframes and the clusters that they affect.
 Tree outages(Tree tree);
 
+/// From `rates.yaml`: "Charge for Stopped Instances", as the entries of `stopped_vms`. Null if it is not there.
+Tree stopped_vms(const Tree& tree);
+
 bool is_rates(const Tree& tree);
 
 }  // namespace gpuacct::nerc

@@ -49,6 +49,10 @@ Endpoint read_endpoint(const Record& record, const Locate& locate) {
           .ca_file = path("ca_file")};
 }
 
+Endpoint read_server(const Tree& tree, const Locate& locate) {
+  return read_endpoint(Record(section(tree), {"url", "token_file", "token_env", "ca_file"}, Sheet()), locate);
+}
+
 Source read_source(const Record& record, const Locate& locate) {
   record.require("name");
   record.require("platform");
@@ -69,11 +73,9 @@ Source read_source(const Record& record, const Locate& locate) {
   if (record.has("kubeconfig") && source.prefix.empty())
     source.settings["kubeconfig"] = {locate(record.text("kubeconfig"))};
 
-  std::vector<std::string> keys{"url", "token_file", "token_env", "ca_file"};
-  if (const Tree* const api = record.find("api"))
-    source.api = read_endpoint(Record(section(*api), keys, record.sheet()), locate);
+  if (const Tree* const api = record.find("api")) source.api = read_server(*api, locate);
   if (record.has("prometheus")) {
-    keys.insert(keys.end(), {"step", "selector"});
+    const std::vector<std::string> keys{"url", "token_file", "token_env", "ca_file", "step", "selector"};
     const Tree tree = section(*record.find("prometheus"));
     const Record server(tree, keys, record.sheet());
     source.prometheus = read_endpoint(server, locate);

@@ -17,5 +17,7 @@ Source read_source(const Record& record, const Locate& locate);
 
 /// `url`, `token_file`, `token_env` and `ca_file`.
 Endpoint read_endpoint(const Record& record, const Locate& locate);
+/// A section with only those keys, or a URL alone.
+Endpoint read_server(const Tree& tree, const Locate& locate);
 
 }  // namespace gpuacct

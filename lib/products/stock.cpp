@@ -167,6 +167,37 @@ Counts count(const Stock& stock, const std::vector<HostEntry>& entries) {
   return counts;
 }
 
+/// On a node that need not advertise its cards, the table's count stands in for the capacity.
+void add_unadvertised(std::vector<Supply>& supplies, const std::vector<HostEntry>& table,
+                      std::optional<Fraction> none) {
+  for (const HostEntry& entry : table) {
+    const auto is_of_entry = [&](const Supply& supply) {
+      return !entries_for(supply.pool.unit, supply.gpu.product, {entry}).empty();
+    };
+    if (std::ranges::any_of(supplies, is_of_entry)) continue;
+    const Unit unit{.resource = Symbol("gpu")};
+    supplies.push_back({{.unit = unit}, identify(unit, {.table = {entry}}), none, none});
+  }
+  for (Supply& supply : supplies) {
+    const auto entries = entries_for(supply.pool.unit, supply.gpu.product, table);
+    const auto shares_entry = [&](const Supply& other) { return !entries_for({}, other.gpu.product, entries).empty(); };
+    if (supply.pool.capacity || entries.size() != 1 || !entries.front().gpus || !supply.gpu.worth ||
+        std::ranges::count_if(supplies, shares_entry) > 1)
+      continue;
+    supply.pool.capacity = supply.pool.usable = ((1 / *supply.gpu.worth).floor() * *entries.front().gpus).to_integer();
+  }
+}
+
+/// What is held is then no count of what there is.
+void forget_capacity(Stock& stock, const std::vector<HostEntry>& entries) {
+  if (std::ranges::all_of(stock.supplies, [](const Supply& supply) { return supply.pool.capacity.has_value(); }))
+    return;
+  Counts& counts = stock.counts;
+  if (entries.size() != 1 || !entries.front().gpus) counts.gpus.reset();
+  counts.units = counts.unavailable = std::nullopt;
+  if (stock.node->available) counts.free = counts.free_whole = std::nullopt;
+}
+
 std::vector<Supply> supplies_of(const Node& node, const Evidence& evidence) {
   const std::optional<Fraction> none = node.held ? std::optional(Fraction()) : std::nullopt;
   std::vector<Supply> supplies;
@@ -174,6 +205,11 @@ std::vector<Supply> supplies_of(const Node& node, const Evidence& evidence) {
   for (const Pool& pool : node.pools) supplies.push_back({pool, identify(pool.unit, evidence), none, none});
   split_by_table(supplies, evidence.table);
   if (node.held) place_claims(supplies, *node.held, evidence);
+  for (Supply& supply : supplies) {
+    if (!supply.pool.used || supply.held >= Fraction(*supply.pool.used)) continue;
+    supply.held = *supply.pool.used;
+    supply.held_cards = supply.gpu.cards(*supply.pool.used);
+  }
   // A resource's key lingers at 0 after its cards are gone or renamed.
   std::erase_if(supplies, [](const Supply& supply) {
     const Pool& pool = supply.pool;
@@ -181,6 +217,10 @@ std::vector<Supply> supplies_of(const Node& node, const Evidence& evidence) {
     return pool.capacity.value_or(0) + pool.cards.value_or(0) + pool.devices.value_or(0) == 0 &&
            supply.held.value_or(0).is_zero() && !unsized;
   });
+  if (node.may_have_more) {
+    add_unadvertised(supplies, evidence.table, none);
+    return supplies;
+  }
   // Cards that the table counts and the node no longer offers still exist.
   const bool any_unknown = std::ranges::any_of(supplies, [](const Supply& supply) { return !supply.gpu.product; });
   if (any_unknown || (!supplies.empty() && evidence.table.size() < 2)) return supplies;
@@ -225,6 +265,7 @@ std::vector<Stock> take_stock(const Cluster& cluster, const Node& node, const Ho
     const auto fits = [&](const Stock& other) { return !entries_for({}, other.product, entries).empty(); };
     if (std::ranges::count_if(stocks, fits) > 1) entries.clear();
     stock.counts = count(stock, entries);
+    if (node.may_have_more) forget_capacity(stock, entries);
   }
   return stocks;
 }

@@ -55,6 +55,7 @@ void read_content(const TextFile& file, std::span<const Reader> readers, Intake&
   const bool structured =
       looks_like_json(text) ||
       (looks_like_yaml(text) && (contains(text, "kind:") || contains(text, "apiVersion:") || contains(text, "quota")));
+  intake.is_empty_list = text.size() < 16 && join(words(text), "") == "[]";
   if (structured && read_documents(file, text, readers, intake)) return;
   std::string_view rest = text;
   throw Unrecognised(fmt::format(
@@ -102,6 +103,15 @@ void read_live(const Input& input, Input::Live& live, std::span<const Reader> re
     intake.entries().clear();
     live.notes.incomplete("{}: {}", input.name, error.what());
   }
+}
+
+/// An empty list does not say what it is a list of. If there is nothing else, it still answers any question.
+void add_empty_list(const std::vector<Intake>& intakes, std::vector<Cluster>& clusters, Notes& notes) {
+  const auto empty = std::ranges::find_if(intakes, &Intake::is_empty_list);
+  if (!clusters.empty() || empty == intakes.end() || empty->options().wants_sightings || empty->options().asked) return;
+  notes.note("{}: the list is empty", empty->name());
+  Cluster& cluster = clusters.emplace_back(Cluster{.name = Symbol(empty->name())});
+  for (const Topic topic : {Topic::nodes, Topic::holdings, Topic::owners, Topic::quotas}) cluster.topics.mark(topic);
 }
 
 /// Gives every draft its cluster's name.
@@ -195,6 +205,7 @@ std::vector<Cluster> read_inputs(std::span<const Input> inputs, std::span<const 
       }
     }
   }
+  add_empty_list(intakes, clusters, notes);
   refuse_twins(clusters);
   return clusters;
 }

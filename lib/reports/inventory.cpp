@@ -36,6 +36,7 @@ void add_cluster(const Cluster& cluster, const HostTable& hosts, Instant now, Fi
   Fallbacks fallbacks;
   std::vector<std::string> silent;
   std::vector<std::string> use_unknown;
+  std::vector<std::string> uncounted;
   for (const Node& node : cluster.nodes) {
     if (!filter.keeps_nodes(node.name) || (by_project && !in_use.contains(node.name))) continue;
     std::vector<Stock> stocks = take_stock(cluster, node, hosts, now);
@@ -44,6 +45,7 @@ void add_cluster(const Cluster& cluster, const HostTable& hosts, Instant now, Fi
       if (!filter.keeps_product(stock.product)) continue;
       for (const Supply& supply : stock.supplies) fallbacks.record(node.name, supply.gpu);
       if (!stock.counts.units_allocated) use_unknown.push_back(node.name.str());
+      if (!stock.counts.units) uncounted.push_back(node.name.str());
       all.push_back(std::move(stock));
     }
   }
@@ -54,9 +56,14 @@ void add_cluster(const Cluster& cluster, const HostTable& hosts, Instant now, Fi
         "through DRA, or state 'gpus' in the hostname table",
         cluster.name.str(), describe_hosts(silent));
   }
+  if (!uncounted.empty()) {
+    notes.incomplete("{}: nothing says how many cards there are on {}; state 'gpus' in the hostname table",
+                     cluster.name.str(), describe_hosts(uncounted));
+  }
   if (!use_unknown.empty()) {
+    const Topic topic = cluster.topics.command(Topic::nodes).empty() ? Topic::holdings : Topic::nodes;
     notes.note("{}: the input does not say what is held on {}, so 'allocated' and 'free' are unknown; '{}' does",
-               cluster.name.str(), describe_hosts(use_unknown), cluster.topics.command(Topic::nodes));
+               cluster.name.str(), describe_hosts(use_unknown), cluster.topics.command(topic));
   }
 }
 

@@ -66,9 +66,10 @@ Table nerc_invoice_table(const std::vector<InvoiceLine>& lines, const TimeZone& 
   const auto time = [](Instant at) { return TimeZone().format(at, "%Y-%m-%dT%H:%M:%S+00:00"); };
   for (const Line& line : lines) {
     table.rows.push_back({zone.format(line.period.start, "%Y-%m"), time(line.period.start), time(line.period.end),
-                          line.project, line.project, line.payer.pi, line.cluster, Cell(), Cell(),
-                          line.payer.institution, line.payer.cost_code, line.hours,
-                          title(line.platform) + " " + line.item.str(), rate_of(line), cost_of(line), time(generated)});
+                          line.project, line.payer.project_id.empty() ? line.project : line.payer.project_id,
+                          line.payer.pi, line.cluster, Cell(), Cell(), line.payer.institution, line.payer.cost_code,
+                          line.hours, title(line.platform) + " " + line.item.str(), rate_of(line), cost_of(line),
+                          time(generated)});
   }
   return table;
 }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "gpuacct/base/interval.h"
@@ -14,6 +16,7 @@ struct Payer {
   Symbol pi;
   Symbol institution;
   Symbol cost_code;
+  Symbol project_id;  ///< Where the platform has one beside the name.
 };
 
 struct ProjectEntry {
@@ -39,6 +42,9 @@ class ProjectTable {
   /// Refuses entries that give one project two payers or two discounts at one time.
   explicit ProjectTable(std::vector<ProjectEntry> entries);
 
+  /// Adds what is known of a project from elsewhere. Entries come before it, and may name the project by its id.
+  void learn(Symbol cluster, Symbol project, const Payer& payer) { learned_[{cluster, project}] = payer; }
+
   [[nodiscard]] const std::vector<ProjectEntry>& entries() const { return entries_; }
   /// Each field from the latest entry in the period that states it; an entry for the cluster comes first.
   [[nodiscard]] Payer payer(Symbol cluster, Symbol project, Interval period) const;
@@ -49,6 +55,7 @@ class ProjectTable {
 
   std::vector<ProjectEntry> entries_;
   std::unordered_map<Symbol, std::vector<std::size_t>> by_project_;
+  std::map<std::pair<Symbol, Symbol>, Payer> learned_;
 };
 
 }  // namespace gpuacct

@@ -9,6 +9,7 @@
 #include "gpuacct/billing/outages.h"
 #include "gpuacct/billing/projects.h"
 #include "gpuacct/billing/rates.h"
+#include "gpuacct/products/aliases.h"
 #include "gpuacct/products/host_table.h"
 
 namespace gpuacct {
@@ -25,9 +26,11 @@ struct Terms {
   TimeZone zone;
   Rounding rounding = Rounding::none;
   HostTable hosts;
+  AliasTable aliases;
   RateTable rates;
   std::vector<Outage> outages;
   ProjectTable projects;
+  IntervalSet stopped_unbilled;  ///< When a workload that is switched off pays nothing for the GPUs that it keeps.
 
   Seconds gap_tolerance = hour;
   std::vector<Outage> accepted_gaps;

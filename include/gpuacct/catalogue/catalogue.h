@@ -22,6 +22,9 @@ struct Name {
 /// Compares whole words without case, so A10 is never A100. A part that only one variant has is filled in.
 Name read_name(std::string_view name);
 
+/// True if the name is a card's and says nothing else: `A100-SXM4` and `tesla_v100`, but not `a100-nic` or `bm.h100`.
+bool is_plain_name(std::string_view name);
+
 /// What an instance type or a PCI id (`10de:20b0`) implies.
 struct Implied {
   Product product;

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,8 @@ namespace gpuacct {
 struct Config {
   Terms terms;
   std::vector<Source> sources;
+  std::vector<Allocation> allocations;  ///< From an export of ColdFront's.
+  std::optional<Endpoint> coldfront;    ///< Where to ask for more of them.
   /// The configuration file and the tables that were read.
   std::vector<std::string> files;
 };

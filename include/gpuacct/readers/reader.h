@@ -79,6 +79,8 @@ class Intake {
     return draft<Kind>(cluster);
   }
 
+  bool is_empty_list = false;
+
  private:
   std::string name_;
   ReadOptions options_;

@@ -4,13 +4,12 @@
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
+#include "links.h"
 
 namespace gpuacct::gcloud {
 namespace {
 
 constexpr std::string_view family_metric = "GPUS_PER_GPU_FAMILY";
-
-Symbol project_in(std::string_view link) { return Symbol(before(after(link, "projects/"), "/")); }
 
 /// The accelerator type that a metric's model stands for.
 std::string accelerator_of(std::string_view model) {

@@ -3,14 +3,41 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "live.h"
+#include "machines.h"
 #include "quotas.h"
 
 namespace gpuacct::gcloud {
 namespace {
 
+void note_page(Value head, const Intake& intake, Notes& notes) {
+  if (head["nextPageToken"].text().empty()) return;
+  notes.incomplete("{}: it is one page of a longer list; gcloud gives the whole list", intake.name());
+}
+
+/// One instance or reservation, or the API's list of them, which may be grouped by zone.
+bool read_machines(const Document& document, std::string_view kind, Intake& intake) {
+  const bool is_grouped = strip_suffix(kind, "AggregatedList");
+  const bool is_list = is_grouped || strip_suffix(kind, "List");
+  const bool of_instances = kind == "compute#instance";
+  if (!of_instances && kind != "compute#reservation") return false;
+  auto& machines = intake.draft<Machines>();
+  const auto add = [&](Value item) { of_instances ? machines.add_instance(item) : machines.add_reservation(item); };
+  const Value head = document.head();
+  if (!is_list) add(head);
+  if (is_list && of_instances) machines.saw_list();
+  document.each("items", add);
+  for (const auto& [zone, group] : (is_grouped ? head["items"] : Value()).members()) {
+    for (const Value item : group[of_instances ? "instances" : "reservations"].items()) add(item);
+  }
+  for (const Topic topic : {Topic::nodes, Topic::holdings, Topic::history})
+    note_page(head, intake, machines.topics.notes(topic));
+  return true;
+}
+
 bool read_document(const Document& document, Intake& intake) {
   const Value head = document.head();
   const std::string_view kind = head["kind"].text();
+  if (read_machines(document, kind, intake)) return true;
   const bool is_page = kind == "compute#regionList" || head["quotaInfos"].exists();
   if (!is_page && kind != "compute#region" && kind != "compute#project" && !head["quotaId"].exists()) return false;
 
@@ -22,16 +49,14 @@ bool read_document(const Document& document, Intake& intake) {
   }
   document.each("items", [&](Value region) { quotas.add_compute(region); });
   document.each("quotaInfos", [&](Value info) { quotas.add_info(info); });
-  if (!head["nextPageToken"].text().empty()) {
-    quotas.topics.notes(Topic::quotas)
-        .incomplete("{}: it is one page of a longer list; gcloud gives the whole list", intake.name());
-  }
+  note_page(head, intake, quotas.topics.notes(Topic::quotas));
   return true;
 }
 
 bool refuse_table(const TextFile&, std::string_view text, Intake&) {
   const std::string_view first = take_line(text);
-  if (first.starts_with("NAME ") && contains(first, " DISKS_GB "))
+  if (first.starts_with("NAME ") &&
+      (contains(first, " DISKS_GB ") || contains(first, " MACHINE_TYPE ") || contains(first, " IN_USE_COUNT ")))
     fail("gcloud's table has no GPU column; add --format=json");
   return false;
 }
@@ -42,7 +67,8 @@ Reader reader() {
   return {.long_lists = {"items", "quotaInfos"},
           .read_document = read_document,
           .read_text = refuse_table,
-          .recipes = {{Platform::gcloud, Topic::quotas, "gcloud compute regions list --format=json"}},
+          .recipes = {{Platform::gcloud, Topic::quotas, "gcloud compute regions list --format=json"},
+                      {Platform::gcloud, Topic::holdings, "gcloud compute instances list --format=json"}},
           .fetch = fetch_projects};
 }
 

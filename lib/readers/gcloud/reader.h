@@ -4,7 +4,7 @@
 
 namespace gpuacct::gcloud {
 
-/// Quotas, from `gcloud compute` and from Cloud Quotas.
+/// Quotas, from `gcloud compute` and from Cloud Quotas; instances and reservations.
 Reader reader();
 
 }  // namespace gpuacct::gcloud

@@ -1,0 +1,22 @@
+#include "app/tables.h"
+
+#include <algorithm>
+
+#include "coldfront/reader.h"
+#include "gpuacct/billing/allocations.h"
+
+namespace gpuacct::cmd {
+
+void apply_site_tables(Context& context, std::vector<Cluster>& clusters, const std::vector<Topic>& topics,
+                       Interval period) {
+  Config& config = context.config;
+  for (Cluster& cluster : clusters) apply_aliases(cluster, config.terms.aliases, period);
+  std::vector<Allocation> allocations = config.allocations;
+  const auto needs_them = [](Topic topic) { return topic == Topic::quotas || topic == Topic::history; };
+  if (config.coldfront && std::ranges::any_of(topics, needs_them)) {
+    std::ranges::copy(coldfront::fetch_allocations(*config.coldfront, context.notes), std::back_inserter(allocations));
+  }
+  apply_allocations(clusters, std::move(allocations), topics.front() == Topic::quotas, config.terms.projects);
+}
+
+}  // namespace gpuacct::cmd

@@ -1,0 +1,181 @@
+#include "gpuacct/billing/allocations.h"
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <unordered_set>
+
+#include "gpuacct/base/text.h"
+
+namespace gpuacct {
+namespace {
+
+/// A cluster, and the allocation that counts for each of its projects, by the name that the project is to go by.
+struct Home {
+  Cluster* cluster = nullptr;
+  std::unordered_set<Symbol> projects;
+  std::map<Symbol, Symbol> names_by_id;
+  std::map<Symbol, const Allocation*> allocations;
+
+  explicit Home(Cluster& of) : cluster(&of) {
+    for (const Holding& holding : of.holdings) projects.insert(holding.project);
+    for (const Usage& usage : of.usage) projects.insert(usage.project);
+    for (const Quota& quota : of.quotas) projects.insert(quota.project);
+    for (const auto& [name, id] : of.project_ids) names_by_id[id] = name;
+  }
+
+  [[nodiscard]] Symbol name_for(const Allocation& allocation) const {
+    const auto known = names_by_id.find(allocation.project_id);
+    return known != names_by_id.end() ? known->second : allocation.project;
+  }
+  [[nodiscard]] bool shows(const Allocation& allocation) const {
+    return projects.contains(name_for(allocation)) || projects.contains(allocation.project_id);
+  }
+};
+
+/// A renewal may be a new allocation beside the expired one. The one that counts comes last.
+bool counts_less(const Allocation& left, const Allocation& right) {
+  if (left.ended != right.ended) return left.ended;
+  return left.id != right.id ? natural_less(left.id.str(), right.id.str()) : left < right;
+}
+
+std::vector<Home*> homes_of(const Allocation& allocation, std::vector<Home>& homes) {
+  std::vector<Home*> possible;
+  for (Home& home : homes) {
+    if (allocation.platform.value_or(home.cluster->platform) != home.cluster->platform) continue;
+    if (lower(home.cluster->name.str()) == lower(allocation.resource.str())) return {&home};
+    possible.push_back(&home);
+  }
+  if (possible.size() > 1 || !allocation.platform)
+    std::erase_if(possible, [&](const Home* home) { return !home->shows(allocation); });
+  return possible;
+}
+
+void name_projects(const Home& home) {
+  std::map<Symbol, Symbol> names;
+  for (const auto& [name, allocation] : home.allocations) {
+    if (name != allocation->project_id) names[allocation->project_id] = name;
+  }
+  const auto rename = [&](auto& records) {
+    for (auto& record : records) {
+      if (const auto found = names.find(record.project); found != names.end()) record.project = found->second;
+    }
+  };
+  if (names.empty()) return;
+  Cluster& cluster = *home.cluster;
+  for (Finding& finding : cluster.findings) {
+    if (names.contains(finding.project))
+      finding.subject = replace_all(finding.subject, finding.project.str(), names.at(finding.project).str());
+  }
+  rename(cluster.findings);
+  rename(cluster.holdings);
+  rename(cluster.waiting);
+  rename(cluster.usage);
+}
+
+Quota quota_of(const Allocation& allocation, Symbol project) {
+  Quota quota{.project = project,
+              .scope = Symbol("allocation " + allocation.id.str()),
+              .metric = allocation.metric,
+              .unit = Unit{.resource = allocation.metric, .cut = Cut::whole()}};
+  if (allocation.gpus >= 0) quota.limit = allocation.gpus;
+  if (allocation.ended) quota.applies_to = fmt::format("its status is {}", allocation.status.str());
+  return quota;
+}
+
+/// A limit on GPUs counts neither MIG slices nor virtual GPUs.
+Fraction gpus_in(const Holding& holding) {
+  Fraction gpus;
+  for (const Placement& placement : holding.placements) {
+    for (const auto& [unit, units, portion] : placement.claims) {
+      if (unit.cut.mig.empty() && unit.cut.sharing != Sharing::vgpu) gpus += units;
+    }
+  }
+  return gpus;
+}
+
+Finding expired(const Holding& holding, const Allocation& allocation) {
+  return {
+      .check = Symbol("allocation-expired"),
+      .subject = fmt::format("{}/{}", holding.project.str(), holding.owner.name),
+      .message = fmt::format("it holds GPUs under allocation {}, whose status is {}", allocation.id.str(),
+                             allocation.status.str()),
+      .fix = "renew the allocation" + (holding.owner.stop.command.empty() ? "" : ", or: " + holding.owner.stop.command),
+      .project = holding.project,
+      .nodes = holding.placements.empty() ? Symbol() : holding.placements.front().nodes,
+      .holding = holding.id};
+}
+
+void add_limits(const Home& home) {
+  Cluster& cluster = *home.cluster;
+  std::map<Symbol, Quota> quotas;
+  for (const auto& [project, allocation] : home.allocations) {
+    if (!allocation->gpus) continue;
+    quotas[project] = quota_of(*allocation, project);
+    if (cluster.topics.has(Topic::holdings)) quotas[project].used = 0;
+  }
+  std::unordered_set<std::string> reported;
+  for (Holding& holding : cluster.holdings) {
+    if (const auto found = quotas.find(holding.project); found != quotas.end()) {
+      holding.draws.push_back({found->second.scope, found->second.metric, gpus_in(holding)});
+      add_known(found->second.used, holding.draws.back().amount);
+    }
+    const auto found = home.allocations.find(holding.project);
+    if (found == home.allocations.end() || !found->second->ended) continue;
+    Finding finding = expired(holding, *found->second);
+    if (reported.insert(finding.subject).second) cluster.findings.push_back(std::move(finding));
+  }
+  for (auto& [project, quota] : quotas) cluster.quotas.push_back(std::move(quota));
+  if (!quotas.empty()) cluster.topics.mark(Topic::quotas);
+}
+
+/// Takes the allocations off the clusters. A cluster that was made only to carry them goes, and leaves its notes.
+Topics gather(std::vector<Cluster>& clusters, std::vector<Allocation>& allocations) {
+  Topics left;
+  std::erase_if(clusters, [&](const Cluster& cluster) {
+    std::ranges::copy(cluster.allocations, std::back_inserter(allocations));
+    const bool only_carries =
+        !cluster.allocations.empty() && !cluster.topics.has(Topic::nodes) && !cluster.topics.has(Topic::history);
+    if (only_carries) left.add(cluster.topics);
+    return only_carries;
+  });
+  for (Cluster& cluster : clusters) cluster.allocations.clear();
+  return left;
+}
+
+}  // namespace
+
+void apply_allocations(std::vector<Cluster>& clusters, std::vector<Allocation> allocations, bool keep_strays,
+                       ProjectTable& projects) {
+  const Topics carried = gather(clusters, allocations);
+  for (const Cluster& cluster : clusters) {
+    for (const auto& [name, id] : cluster.project_ids) projects.learn(cluster.name, name, {.project_id = id});
+  }
+  if (allocations.empty()) return;
+  std::ranges::sort(allocations, counts_less);
+  std::vector<Home> homes(clusters.begin(), clusters.end());
+  std::map<std::pair<Symbol, Platform>, std::map<Symbol, Quota>> strays;
+  for (const Allocation& allocation : allocations) {
+    const std::vector<Home*> found = homes_of(allocation, homes);
+    for (Home* home : found) home->allocations[home->name_for(allocation)] = &allocation;
+    if (found.empty() && keep_strays && allocation.gpus && allocation.platform)
+      strays[{allocation.resource, *allocation.platform}][allocation.project] =
+          quota_of(allocation, allocation.project);
+  }
+  for (const Home& home : homes) {
+    name_projects(home);
+    add_limits(home);
+    for (const auto& [project, allocation] : home.allocations) {
+      projects.learn(home.cluster->name, project,
+                     {.pi = allocation->pi, .cost_code = allocation->cost_code, .project_id = allocation->project_id});
+    }
+  }
+  for (const auto& [key, quotas] : strays) {
+    Cluster& cluster = clusters.emplace_back(Cluster{.name = key.first, .platform = key.second});
+    cluster.topics.mark(Topic::quotas);
+    for (const auto& [project, quota] : quotas) cluster.quotas.push_back(quota);
+  }
+  for (Cluster& cluster : clusters) cluster.topics.add(carried);
+}
+
+}  // namespace gpuacct

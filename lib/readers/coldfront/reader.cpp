@@ -1,0 +1,130 @@
+#include "reader.h"
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
+
+namespace gpuacct::coldfront {
+namespace {
+
+class Export final : public Draft {
+ public:
+  static constexpr Platform platform = Platform::openstack;
+
+  void absorb(Draft& other) override {
+    std::ranges::move(dynamic_cast<Export&>(other).allocations, std::back_inserter(allocations));
+  }
+  void finish(Cluster& cluster, const ReadOptions&) override { cluster.allocations = std::move(allocations); }
+
+  std::vector<Allocation> allocations;
+};
+
+bool is_allocation(Value object) {
+  return object["id"].exists() && object["project"].exists() && object["resource"].exists() &&
+         object["status"].exists();
+}
+
+std::map<std::string, Value, std::less<>> attributes_of(Value object) {
+  std::map<std::string, Value, std::less<>> attributes;
+  for (const auto& [name, value] : object["attributes"].members()) attributes.emplace(name, value);
+  for (const Value item : object["allocation_attributes"].items()) {
+    attributes.emplace(item["allocation_attribute_type"].scalar(), item["value"]);
+  }
+  return attributes;
+}
+
+/// ColdFront's own API writes a resource as `NERC (OpenStack)`.
+void read_resource(Value resource, Allocation& allocation) {
+  const std::string_view text = resource.text();
+  allocation.resource = Symbol(resource.is_object() ? resource["name"].text() : before(text, " ("));
+  const std::string type = lower(resource.is_object() ? resource["resource_type"].text() : after(text, " ("));
+  if (type.starts_with("openstack")) allocation.platform = Platform::openstack;
+  if (type.starts_with("openshift")) allocation.platform = Platform::kubernetes;
+}
+
+Allocation read_allocation(Value object) {
+  auto attributes = attributes_of(object);
+  const auto attribute = [&](const char* name) { return Symbol(trim(attributes[name].scalar())); };
+  Allocation allocation{.id = Symbol(object["id"].scalar()),
+                        .project_id = attribute("Allocated Project ID"),
+                        .project = attribute("Allocated Project Name"),
+                        .pi = Symbol(object["project"]["pi"].scalar()),
+                        .cost_code = attribute("Institution-Specific Code"),
+                        .status = Symbol(object["status"].scalar())};
+  if (allocation.project.empty()) allocation.project = allocation.project_id;
+  if (allocation.project_id.empty()) allocation.project_id = allocation.project;
+  const std::string status = lower(allocation.status.str());
+  allocation.ended = status == "expired" || status == "revoked" || status == "denied" || status.starts_with("inactive");
+  read_resource(object["resource"], allocation);
+  for (const auto& [metric, platform] : {std::pair{"OpenStack GPU Quota", Platform::openstack},
+                                         {"OpenShift Request on GPU Quota", Platform::kubernetes}}) {
+    const Symbol limit = attribute(metric);
+    if (limit.empty() || allocation.platform.value_or(platform) != platform) continue;
+    allocation.gpus = to_integer(limit.str());
+    if (!allocation.gpus) fail("{}: {} is not a whole number", metric, quote(limit.str()));
+    allocation.metric = Symbol(metric);
+    allocation.platform = platform;
+  }
+  // A namespace has one name, and that is what the cluster knows.
+  if (allocation.platform == Platform::kubernetes) allocation.project = allocation.project_id;
+  return allocation;
+}
+
+/// One allocation, or a page of them. One that has no project yet is passed over.
+bool add(Value head, const std::string& input, std::vector<Allocation>& allocations, Notes& notes) {
+  const auto page = head["results"].is_array() ? head["results"].items() : std::vector{head};
+  if (page.empty() || !std::ranges::all_of(page, is_allocation)) return false;
+  if (!head["next"].text().empty()) notes.incomplete("{}: it is one page of a longer list of allocations", input);
+  for (const Value object : page) {
+    if (!object["attributes"].exists() && !object["allocation_attributes"].exists())
+      fail("the allocations have no attributes, which name their projects; add ?allocation_attributes=true to the URL");
+    const auto allocation =
+        within("allocation " + quote(object["id"].scalar()), [&] { return read_allocation(object); });
+    if (!allocation.project.empty()) allocations.push_back(allocation);
+  }
+  return true;
+}
+
+bool read_document(const Document& document, Intake& intake) {
+  std::vector<Allocation> allocations;
+  Notes notes;
+  if (!add(document.head(), intake.name(), allocations, notes)) return false;
+  auto& draft = intake.draft<Export>();
+  std::ranges::move(allocations, std::back_inserter(draft.allocations));
+  for (const Topic topic : {Topic::quotas, Topic::history}) draft.topics.notes(topic).add(notes);
+  return true;
+}
+
+}  // namespace
+
+Reader reader() { return {.read_document = read_document}; }
+
+std::optional<std::vector<Allocation>> read_export(const TextFile& file, const std::string& name, Notes& notes) {
+  if (trim(file.text()).empty() || !looks_like_json(file.text())) return std::nullopt;
+  std::vector<Allocation> allocations;
+  bool known = true;
+  each_document(file, file.text(), {},
+                [&](const Document& document) { known = known && add(document.head(), name, allocations, notes); });
+  return known ? std::optional(allocations) : std::nullopt;
+}
+
+std::vector<Allocation> fetch_allocations(const Endpoint& server, Notes& notes) {
+  const std::string name = "ColdFront at " + origin_of(server.url);
+  try {
+    // Unless they are asked for, NERC's plugin leaves out expired allocations, and ColdFront's own API the attributes.
+    HttpResponse reply =
+        send(server, {.path = contains(server.url, "?") ? "" : "?all=true&allocation_attributes=true"});
+    if (reply.status == 401 || reply.status == 403) fail("it answered {}; check the token", reply.status);
+    if (reply.status != 200) fail("it answered {}; the URL should end in /api/allocations", reply.status);
+    if (auto all = read_export(TextFile::from_bytes(std::move(reply.body)), name, notes)) return std::move(*all);
+    fail("its answer is not a list of allocations; the URL should end in /api/allocations");
+  } catch (const Error& error) {
+    notes.incomplete("{}: {}", name, error.what());
+    return {};
+  }
+}
+
+}  // namespace gpuacct::coldfront

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpuacct/readers/reader.h"
+#include "gpuacct/system/http.h"
+
+/// ColdFront's `GET /api/allocations`, as NERC's plugin gives it and as ColdFront's own API does.
+namespace gpuacct::coldfront {
+
+/// Puts the allocations on an OpenStack cluster, from which they are handed to the clusters that they are for.
+Reader reader();
+
+/// The allocations in a file that is nothing else. Nothing if it is of another kind.
+std::optional<std::vector<Allocation>> read_export(const TextFile& file, const std::string& name, Notes& notes);
+
+/// Asks a server. If that fails there are none, and the result is incomplete.
+std::vector<Allocation> fetch_allocations(const Endpoint& server, Notes& notes);
+
+}  // namespace gpuacct::coldfront

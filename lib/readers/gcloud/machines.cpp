@@ -1,0 +1,248 @@
+#include "machines.h"
+
+#include <algorithm>
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/quantity.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/catalogue/catalogue.h"
+#include "gpuacct/readers/namesakes.h"
+#include "links.h"
+
+namespace gpuacct::gcloud {
+namespace {
+
+using Machine = Machines::Machine;
+using Instance = Machines::Instance;
+using Reservation = Machines::Reservation;
+
+std::optional<Instant> time_in(Value object, const char* key) {
+  if (!object[key].exists()) return std::nullopt;
+  return within(key, [&] { return parse_instant(object[key].scalar()); });
+}
+
+std::int64_t count_in(Value object, const char* key) {
+  return object[key].exists() ? within(key, [&] { return parse_count(object[key].scalar()); }) : 0;
+}
+
+/// Built-in GPUs are listed like attached ones, so the machine type counts them only where there is no list.
+std::vector<Claim> claims_in(Value properties, Symbol type) {
+  const auto implied = catalogue::implied_by(type.str());
+  Unit unit{.resource = Symbol("gpu"), .hint = implied ? type : Symbol(), .cut = Cut::whole()};
+  std::vector<Claim> claims;
+  for (const Value accelerator : properties["guestAccelerators"].items()) {
+    unit.type = unit.product = last_segment(accelerator["acceleratorType"].scalar());
+    const std::int64_t count = count_in(accelerator, "acceleratorCount");
+    if (count > 0 && unit.type.str().starts_with("nvidia-")) claims.push_back({unit, count});
+  }
+  if (claims.empty() && implied) claims.push_back({unit, implied->cards.value_or(1).ceil()});
+  return claims;
+}
+
+void read_machine(Value object, Value properties, Machine& machine) {
+  machine.id = object["id"].scalar();
+  machine.project = project_in(object["selfLink"].scalar() + object["zone"].scalar());
+  machine.zone = last_segment(object["zone"].scalar());
+  machine.type = last_segment(properties["machineType"].scalar());
+  machine.status = Symbol(object["status"].scalar());
+  if (machine.name.empty() || machine.project.empty() || machine.zone.empty() || machine.status.empty())
+    fail("its name, zone or status is missing; use --format=json, with no list of fields");
+  machine.claims = claims_in(properties, machine.type);
+  machine.changed = machine.created = time_in(object, "creationTimestamp");
+  if (machine.id.empty()) machine.id = fmt::format("{}/{}/{}", machine.project.str(), machine.zone.str(), machine.name);
+}
+
+bool is_any(Symbol status, std::initializer_list<std::string_view> names) {
+  return std::ranges::count(names, status.str()) > 0;
+}
+
+std::string command(std::string_view what, const Machine& machine) {
+  return fmt::format("gcloud compute {} {} --zone={} --project={}", what, shell_word(machine.name),
+                     shell_word(machine.zone.str()), shell_word(machine.project.str()));
+}
+
+Stop stop_of(const Instance& instance) {
+  if (instance.in_gke || instance.in_group)
+    return {.caveat = "its instance group would make it again; shrink the group or the node pool"};
+  return {command("instances stop", instance), command("instances start", instance),
+          "its persistent disks are kept; starting it again needs a free GPU in the zone"};
+}
+
+Holding holding_of(const Instance& instance, Symbol node) {
+  Holding holding{.id = instance.name,
+                  .uid = instance.id,
+                  .project = instance.project,
+                  .placements = {{node, instance.claims}},
+                  .owner = {Symbol("vm"), instance.name, stop_of(instance), instance.keep, instance.expires},
+                  .since = instance.holds ? instance.started : instance.created,
+                  .partition = instance.provisioning};
+  if (instance.status.str() == "RUNNING") return holding;
+  holding.reason = instance.status.str();
+  holding.state = is_any(instance.status, {"PROVISIONING", "STAGING", "REPAIRING"}) ? Holding::State::starting
+                  : instance.holds                                                  ? Holding::State::terminating
+                                                                                    : Holding::State::waiting;
+  if (holding.state == Holding::State::starting && instance.halted > instance.started) holding.since.reset();
+  return holding;
+}
+
+Node node_of(const Machine& machine, Symbol name, std::int64_t vms) {
+  Node node{.name = name, .uid = machine.id, .state = machine.status, .machine = machine.type};
+  for (const Claim& claim : machine.claims) {
+    const std::int64_t units = (claim.units * vms).to_integer();
+    node.pools.push_back({.unit = claim.unit, .capacity = units, .usable = units});
+  }
+  return node;
+}
+
+/// Only the latest run is on record. One that is being started again has not begun.
+void add_sighting(const Instance& instance, Symbol node, Instant now, Cluster& cluster) {
+  if (!instance.started) return;
+  const bool ended = instance.halted >= instance.started;
+  if (!ended && !instance.holds) return;
+  const bool resumed = instance.halted > instance.started && instance.status.str() == "RUNNING";
+  if (resumed) {
+    cluster.topics.notes(Topic::history)
+        .warn("{}: {} runs, and its last start is older than its last halt; the time since the halt is counted too",
+              cluster.name.str(), instance.name);
+  }
+  const bool lasts = !ended || instance.status.str() == "RUNNING";
+  const Interval when{*instance.started, lasts ? now : std::min(now, instance.halted.value_or(now))};
+  if (when.empty()) return;
+  if (lasts) cluster.unsettled.emplace(instance.project, instance.name, when.start);
+  cluster.sightings.push_back({.when = when,
+                               .workload = instance.name,
+                               .project = instance.project,
+                               .partition = instance.provisioning,
+                               .nodes = node,
+                               .request = intern({.claims = instance.claims}),
+                               .uid = Symbol(instance.id)});
+}
+
+/// The VMs that use a reservation are in the list of instances, so only the rest of it is added.
+void add_idle_part(const Reservation& reservation, Symbol name, Cluster& cluster) {
+  const std::int64_t idle = reservation.count - reservation.in_use;
+  if (idle <= 0) return;
+  Node& node = cluster.nodes.emplace_back(node_of(reservation, name, idle));
+  node.held.emplace();
+  node.available = reservation.holds;
+  if (!node.available) node.reason = "the reservation is " + reservation.status.str();
+  if (!node.available) return;
+  cluster.findings.push_back(
+      {.check = Symbol("reservation-idle"),
+       .subject = fmt::format("{}/{}", reservation.project.str(), reservation.name),
+       .message = fmt::format("{} of its {} are idle, with {}; Google charges for them as if they ran", idle,
+                              counted(static_cast<std::size_t>(reservation.count), "VM"),
+                              counted(static_cast<std::size_t>(node.pools.front().usable), "GPU")),
+       .fix = reservation.in_use == 0
+                  ? "start VMs in it, or give it up: " + command("reservations delete", reservation)
+                  : fmt::format("{} --vm-count={}", command("reservations update", reservation), reservation.in_use),
+       .project = reservation.project,
+       .nodes = name});
+}
+
+template <typename Kind>
+void put(std::map<std::string, Kind>& all, const Kind& machine) {
+  if (!machine.claims.empty()) all[machine.id] = std::max(all[machine.id], machine);
+}
+
+/// A name is the node's, unless it is used in several zones or projects.
+template <typename Kind>
+std::map<std::string, Symbol> node_names(const std::map<std::string, Kind>& all, std::string_view prefix) {
+  std::map<std::string, int> counts;
+  for (const auto& [id, machine] : all) ++counts[machine.name];
+  std::map<std::string, Symbol> names;
+  for (const auto& [id, machine] : all) {
+    const std::string place = fmt::format(".{}.{}", machine.zone.str(), machine.project.str());
+    names[id] = Symbol(fmt::format("{}{}{}", prefix, machine.name, counts[machine.name] > 1 ? place : ""));
+  }
+  return names;
+}
+
+}  // namespace
+
+void Machines::saw_list() {
+  for (const Topic topic : {Topic::nodes, Topic::holdings, Topic::owners}) topics.mark(topic);
+}
+
+void Machines::add_instance(Value object) {
+  saw_list();
+  Instance instance;
+  instance.name = object["name"].scalar();
+  within("instance " + quote(instance.name), [&] {
+    read_machine(object, object, instance);
+    instance.holds = !is_any(instance.status, {"TERMINATED", "STOPPED", "SUSPENDED", "PENDING"});
+    instance.started = time_in(object, "lastStartTimestamp");
+    instance.halted = std::max(time_in(object, "lastStopTimestamp"), time_in(object, "lastSuspendedTimestamp"));
+    instance.changed = std::max({instance.created, instance.started, instance.halted});
+    if (!instance.started && instance.status.str() == "RUNNING") instance.started = instance.created;
+    const Value scheduling = object["scheduling"];
+    const std::string model = replace_all(lower(scheduling["provisioningModel"].scalar()), "_", "-");
+    if (model != "standard") instance.provisioning = Symbol(model);
+    if (scheduling["preemptible"].is_true()) instance.provisioning = Symbol("spot");
+    const Value labels = object["labels"];
+    instance.in_gke = labels["goog-gke-node"].exists();
+    instance.in_group = std::ranges::any_of(object["metadata"]["items"].items(),
+                                            [](Value item) { return item["key"].text() == "created-by"; });
+    instance.keep = labels["gpuacct-keep"].exists() && labels["gpuacct-keep"].scalar() != "false";
+    if (const auto stamp = parse_timestamp(labels["gpuacct-expires"].text()))
+      instance.expires = TimeZone().instant(*stamp);
+  });
+  put(instances_, instance);
+}
+
+void Machines::add_reservation(Value object) {
+  topics.mark(Topic::nodes);
+  Reservation reservation;
+  reservation.name = object["name"].scalar();
+  const Value specific = object["specificReservation"];
+  if (!specific.exists()) {
+    topics.notes(Topic::nodes)
+        .warn("the reservation {} is not for a number of VMs, and is not counted", reservation.name);
+    return;
+  }
+  within("reservation " + quote(reservation.name), [&] {
+    read_machine(object, specific["instanceProperties"], reservation);
+    reservation.holds = is_any(reservation.status, {"READY", "UPDATING"});
+    reservation.count = count_in(specific, "count");
+    reservation.in_use = count_in(specific, "inUseCount");
+  });
+  put(reservations_, reservation);
+}
+
+void Machines::absorb(Draft& other) {
+  const auto& more = dynamic_cast<Machines&>(other);
+  for (const auto& [id, instance] : more.instances_) put(instances_, instance);
+  for (const auto& [id, reservation] : more.reservations_) put(reservations_, reservation);
+}
+
+void Machines::finish(Cluster& cluster, const ReadOptions& options) {
+  std::vector<std::string> in_gke;
+  for (const auto& [id, name] : node_names(instances_, "")) {
+    const Instance& instance = instances_.at(id);
+    add_sighting(instance, name, options.now, cluster);
+    if (instance.status.str() == "PENDING") cluster.waiting.push_back(holding_of(instance, {}));
+    if (!instance.holds) continue;
+    cluster.holdings.push_back(holding_of(instance, name));
+    Node& node = cluster.nodes.emplace_back(node_of(instance, name, 1));
+    node.held = instance.claims;
+    if (!instance.provisioning.empty()) node.partitions = {instance.provisioning};
+    if (instance.in_gke) in_gke.push_back(instance.name);
+  }
+  tell_namesakes_apart(cluster.holdings);
+  for (const auto& [id, name] : node_names(reservations_, "reservation/")) {
+    add_idle_part(reservations_.at(id), name, cluster);
+  }
+  if (!in_gke.empty()) {
+    cluster.topics.notes(Topic::holdings)
+        .warn("{}: GKE runs {}; if its cluster is read too, those GPUs count twice", cluster.name.str(),
+              abridged(in_gke));
+  }
+  const auto is_used = [](const auto& entry) { return entry.second.in_use > 0; };
+  if (!cluster.topics.has(Topic::holdings) && std::ranges::any_of(reservations_, is_used)) {
+    cluster.topics.notes(Topic::nodes)
+        .note("{}: only the idle part of a reservation is shown; add 'gcloud compute instances list --format=json'",
+              cluster.name.str());
+  }
+}
+
+}  // namespace gpuacct::gcloud

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpuacct/readers/reader.h"
+
+namespace gpuacct::gcloud {
+
+/// The instances and reservations of any number of projects. Google's hosts are not shown, so each instance that holds
+/// GPUs is a node of its own, and so is the idle part of each reservation.
+class Machines final : public Draft {
+ public:
+  static constexpr Platform platform = Platform::gcloud;
+
+  /// A `compute#instance`.
+  void add_instance(Value object);
+  /// A `compute#reservation`.
+  void add_reservation(Value object);
+  /// Records that the input was a list of them, even an empty one.
+  void saw_list();
+
+  void absorb(Draft& other) override;
+  void finish(Cluster& cluster, const ReadOptions& options) override;
+
+  /// What the two have in common. Of two copies the greater is kept, so the latest change comes first.
+  struct Machine {
+    std::optional<Instant> changed;
+    bool holds = false;
+    std::string name;
+    std::string id;
+    Symbol project;
+    Symbol zone;
+    Symbol type;
+    Symbol status;
+    std::vector<Claim> claims;  ///< Of one VM.
+    std::optional<Instant> created;
+
+    friend auto operator<=>(const Machine&, const Machine&) = default;
+  };
+  struct Instance : Machine {
+    std::optional<Instant> started;
+    std::optional<Instant> halted;  ///< When it was last stopped or suspended.
+    Symbol provisioning;            ///< `spot`, `flex-start`, ...; empty for a standard one.
+    bool in_gke = false;
+    bool in_group = false;
+    bool keep = false;
+    std::optional<Instant> expires;
+
+    friend auto operator<=>(const Instance&, const Instance&) = default;
+  };
+  struct Reservation : Machine {
+    std::int64_t in_use = 0;  ///< VMs, as is the count.
+    std::int64_t count = 0;
+
+    friend auto operator<=>(const Reservation&, const Reservation&) = default;
+  };
+
+ private:
+  std::map<std::string, Instance> instances_;
+  std::map<std::string, Reservation> reservations_;
+};
+
+}  // namespace gpuacct::gcloud

@@ -1,0 +1,266 @@
+#include "cloud.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "devices.h"
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/readers/namesakes.h"
+
+namespace gpuacct::openstack {
+namespace {
+
+Symbol node_of(const Server& server) {
+  return node_named(server.hypervisor.empty() ? server.host.value_or("") : server.hypervisor);
+}
+
+Holding::State state_of(const Server& server) {
+  if (server.status == "SOFT_DELETED") return Holding::State::terminating;
+  if (server.status == "BUILD") return server.is_unplaced() ? Holding::State::waiting : Holding::State::starting;
+  const bool halted = server.status == "PAUSED" || server.status == "SUSPENDED" || server.status == "ERROR";
+  return server.is_stopped() || halted ? Holding::State::stopped : Holding::State::running;
+}
+
+/// The servers of which the listings leave something open, by what it is.
+class Doubts {
+ public:
+  void weigh(const Server& server, const Timeline& timeline, bool has_events, bool status_in_doubt) {
+    const auto add_if = [&](bool applies, std::vector<std::string>& names) {
+      if (applies) names.push_back(server.name.empty() ? server.id : server.name);
+    };
+    add_if(status_in_doubt, status_);
+    add_if(server.project.empty(), project_);
+    add_if(server.holds() && node_of(server).empty(), host_);
+    add_if(!has_events && !timeline.stretches.empty(), events_);
+    add_if(timeline.start_unknown, start_);
+    add_if(timeline.end_unknown, end_);
+    add_if(timeline.resized, resized_);
+  }
+
+  void report(Cluster& cluster) const {
+    using Level = Notes::Level;
+    const auto say = [&](std::vector<std::string> names, std::initializer_list<Topic> topics, Level level,
+                         std::string_view what, std::string_view advice) {
+      if (names.empty()) return;
+      std::ranges::sort(names, natural_less);
+      for (const Topic topic : topics) {
+        cluster.topics.notes(topic).add(
+            level, fmt::format("{}: {} {}; {}", cluster.name.str(), what, abridged(names), advice));
+      }
+    };
+    say(status_, {Topic::holdings, Topic::history}, Level::warning, "two listings differ on the status of",
+        "give only the newest");
+    say(project_, {Topic::holdings}, Level::warning, "the listing has no project for",
+        "add -c 'Project ID' to the columns of 'openstack server list'");
+    say(project_, {Topic::history}, Level::incomplete, "the listing has no project for",
+        "add -c 'Project ID' to the columns of 'openstack server list'");
+    say(host_, {Topic::nodes}, Level::incomplete, "the listing has no host for",
+        "add -c Host to the columns of 'openstack server list', as an administrator");
+    say(events_, {Topic::history}, Level::note, "there are no events for",
+        "the hours count from the creation, as if never shelved");
+    say(start_, {Topic::history}, Level::incomplete, "hours are missing, since nothing gives the creation time of",
+        "add -c 'Created At' to the columns of 'openstack server list'");
+    say(end_, {Topic::history}, Level::incomplete, "hours are missing, since nothing says when the GPUs were freed by",
+        "add 'openstack server event list --long ID -f json'");
+    say(resized_, {Topic::history}, Level::warning, "events do not name the flavor before the resize of",
+        "the earlier hours count with the present one");
+  }
+
+ private:
+  std::vector<std::string> status_, project_, host_, events_, start_, end_, resized_;
+};
+
+template <typename Item>
+void append_all(std::map<std::string, std::vector<Item>>& to, std::map<std::string, std::vector<Item>>& from) {
+  for (auto& [id, items] : from) std::ranges::move(items, std::back_inserter(to[id]));
+}
+
+}  // namespace
+
+void Cloud::add_flavor(Value object) {
+  const bool is_row = object["Name"].exists();
+  const std::string name = object[is_row ? "Name" : "name"].scalar();
+  const Value specs = object[is_row ? "Properties" : object["properties"].exists() ? "properties" : "extra_specs"];
+  if (!specs.exists()) fail("the flavors have no extra specs, where the GPUs are; use 'flavor list --all --long'");
+  const auto claims = within("flavor " + quote(name), [&] { return claims_in(specs); });
+  flavors_by_id_[object[is_row ? "ID" : "id"].scalar()].insert(claims);
+  flavors_by_name_[name].insert(claims);
+}
+
+void Cloud::add_server(Value object) {
+  Server server = Server::read(object);
+  servers_[server.id].push_back(std::move(server));
+}
+
+void Cloud::add_event(Value object) {
+  const std::string server = object[object["Server ID"].exists() ? "Server ID" : "instance_uuid"].scalar();
+  if (server.empty()) fail("an event does not name its server; use 'openstack server event list --long ID -f json'");
+  events_[server].push_back(within("an event", [&] { return Event::read(object); }));
+}
+
+void Cloud::add_name(Value row) {
+  std::string& name = names_[row["ID"].scalar()];
+  name = std::max(name, row["Name"].scalar());
+}
+
+void Cloud::saw_servers(const std::optional<Interval>& asked) {
+  (asked ? saw_live_list_ : saw_saved_list_) = true;
+  if (asked) asked_.add(*asked);
+}
+
+void Cloud::absorb(Draft& other) {
+  auto& more = dynamic_cast<Cloud&>(other);
+  for (auto& [id, claims] : more.flavors_by_id_) flavors_by_id_[id].merge(claims);
+  for (auto& [name, claims] : more.flavors_by_name_) flavors_by_name_[name].merge(claims);
+  append_all(servers_, more.servers_);
+  append_all(events_, more.events_);
+  for (const auto& [id, name] : more.names_) names_[id] = std::max(names_[id], name);
+  tenant_usage_.merge(more.tenant_usage_);
+  asked_.add(more.asked_);
+  saw_saved_list_ = saw_saved_list_ || more.saw_saved_list_;
+  saw_live_list_ = saw_live_list_ || more.saw_live_list_;
+  hosts_.absorb(more.hosts_);
+}
+
+std::vector<Claim> Cloud::claims_of(const Server& server) const {
+  if (server.claims) return *server.claims;
+  const auto only = [](const auto& flavors, const std::string& key) {
+    const auto found = flavors.find(key);
+    return found != flavors.end() && found->second.size() == 1 ? &*found->second.begin() : nullptr;
+  };
+  // With --no-name-lookup the Flavor column has the id. A flavor of the same name and another id is another flavor.
+  const auto* claims = only(flavors_by_id_, server.flavor_id);
+  if (server.flavor_id.empty()) claims = only(flavors_by_name_, server.flavor_name);
+  if (server.flavor_id.empty() && claims == nullptr) claims = only(flavors_by_id_, server.flavor_name);
+  if (claims != nullptr) return *claims;
+  const std::string& name = server.flavor_name.empty() ? server.flavor_id : server.flavor_name;
+  return {unknown_flavor(name.empty() ? "(not listed)" : name)};
+}
+
+std::vector<Server> Cloud::servers_with_devices() const {
+  std::vector<Server> found;
+  bool in_doubt = false;
+  for (const auto& [id, copies] : servers_) {
+    if (Server server = merge(copies, in_doubt); !claims_of(server).empty()) found.push_back(std::move(server));
+  }
+  return found;
+}
+
+Symbol Cloud::name_of(const std::string& id) const { return Symbol(names_.contains(id) ? names_.at(id) : id); }
+
+Holding Cloud::holding_of(const Server& server, const Timeline& timeline) const {
+  const std::string& name = server.name.empty() ? server.id : server.name;
+  Holding holding{.id = name,
+                  .uid = server.id,
+                  .project = name_of(server.project),
+                  .user = name_of(server.user),
+                  .placements = {{node_of(server), claims_of(server)}},
+                  .owner = {Symbol("vm"), name, server.stop(), server.keep, server.expires},
+                  .state = state_of(server),
+                  .since = server.is_unplaced() ? server.created : timeline.held_since()};
+  if (server.is_stopped()) holding.stopped_since = timeline.stopped_since();
+  if (holding.state != Holding::State::running) holding.reason = server.status;
+  return holding;
+}
+
+void Cloud::add_present(Cluster& cluster) const {
+  std::map<Symbol, Node> nodes = hosts_.nodes(cluster.name, cluster.topics.notes(Topic::nodes));
+  for (const Holding& holding : cluster.holdings) {
+    const auto& [name, claims] = holding.placements.front();
+    if (name.empty()) continue;
+    std::optional<std::vector<Claim>>& held = nodes[name].held;
+    std::ranges::copy(claims, std::back_inserter(held ? *held : held.emplace()));
+  }
+  const bool all_placed = std::ranges::none_of(
+      cluster.holdings, [](const Holding& holding) { return holding.placements.front().nodes.empty(); });
+  const bool lists_living = saw_live_list_ || std::ranges::any_of(servers_, [](const auto& entry) {  //
+                              return std::ranges::count(entry.second, "DELETED", &Server::status) == 0;
+                            });
+  for (auto& [name, node] : nodes) {
+    node.name = name;
+    node.may_have_more = true;
+    if (!node.held && lists_living && all_placed) node.held.emplace();
+    cluster.nodes.push_back(std::move(node));
+  }
+  if (!nodes.empty() || saw_saved_list_ || saw_live_list_) cluster.topics.mark(Topic::nodes);
+}
+
+void Cloud::add_coverage(Cluster& cluster, Instant now) const {
+  Notes& notes = cluster.topics.notes(Topic::history);
+  std::vector<std::string> strays;
+  for (const auto& [id, events] : events_) {
+    if (!servers_.contains(id)) strays.push_back(id);
+  }
+  if (!strays.empty()) {
+    notes.incomplete(
+        "{}: there are events of servers that are in no listing, so their hours are missing: {}; add 'openstack server "
+        "list', also with --deleted",
+        cluster.name.str(), abridged(strays));
+  }
+  if (!saw_saved_list_ && !saw_live_list_) return;
+  for (const Topic topic : {Topic::holdings, Topic::owners}) cluster.topics.mark(topic);
+  if (saw_saved_list_ || !asked_.empty()) cluster.topics.mark(Topic::history);
+  cluster.coverage.add(asked_);
+  if (!saw_saved_list_) return;
+  cluster.coverage.add({.end = now});
+  if (events_.empty() && !cluster.usage.empty()) {
+    notes.incomplete(
+        "{}: there are servers and no events at all; add 'openstack server event list --long ID -f json' for each that "
+        "has a GPU",
+        cluster.name.str());
+  }
+  notes.note("{}: the listings do not say when they were made, and are taken to be complete, deleted servers included",
+             cluster.name.str());
+}
+
+void Cloud::refuse_tenant_usage(Cluster& cluster) const {
+  for (const std::string& input : tenant_usage_) {
+    const std::string why = fmt::format(
+        "{}: a tenant-usage reply cannot be billed: it has no GPUs, counts shelved time, and loses all time before an "
+        "unshelve, rebuild or resize",
+        input);
+    if (servers_.empty()) fail("{}; give the servers, their flavors and their events", why);
+    cluster.topics.notes(Topic::history).warn("{}; it is not used", why);
+  }
+}
+
+void Cloud::finish(Cluster& cluster, const ReadOptions& options) {
+  refuse_tenant_usage(cluster);
+  Doubts doubts;
+  for (const auto& [id, copies] : servers_) {
+    bool in_doubt = false;
+    const Server server = merge(copies, in_doubt);
+    std::vector<Claim> claims = claims_of(server);
+    if (claims.empty()) continue;
+    const bool has_events = events_.contains(id);
+    const Timeline timeline = timeline_of(server, has_events ? events_.at(id) : std::vector<Event>());
+    doubts.weigh(server, timeline, has_events, in_doubt);
+    const Holding holding = holding_of(server, timeline);
+    if (names_.contains(server.project)) cluster.project_ids[holding.project] = Symbol(server.project);
+    if (server.holds()) cluster.holdings.push_back(holding);
+    if (holding.state == Holding::State::waiting) cluster.waiting.push_back(holding);
+
+    // It has no CPUs or memory here, because a VM is billed by its GPUs alone.
+    const Request* const request = intern({.claims = std::move(claims)});
+    for (const auto& [when, stopped] : timeline.stretches) {
+      const Interval past = when.clip({.end = options.now});
+      if (past.empty()) continue;
+      if (past != when) cluster.unsettled.emplace(holding.project, holding.id, when.start);
+      cluster.usage.push_back({.when = past,
+                               .workload = holding.id,
+                               .project = holding.project,
+                               .user = holding.user,
+                               .nodes = node_of(server),
+                               .request = request,
+                               .uid = Symbol(id),
+                               .stopped = stopped});
+    }
+  }
+  add_present(cluster);
+  add_coverage(cluster, options.now);
+  doubts.report(cluster);
+  tell_namesakes_apart(cluster.holdings);
+}
+
+}  // namespace gpuacct::openstack

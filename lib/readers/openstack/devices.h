@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "gpuacct/input/json.h"
+#include "gpuacct/model/unit.h"
+
+/// OpenStack has no word for a GPU: each site names its devices. A unit keeps that name as its `alias`, and has a
+/// product only where the name leaves no doubt. The aliases table has the last word.
+namespace gpuacct::openstack {
+
+/// What a flavor's extra specs ask for, sorted. They are a mapping, or the one string that old clients print.
+std::vector<Claim> claims_in(Value extra_specs);
+
+/// The unit of a Placement resource class; nothing for one that is surely no GPU.
+/// On bare metal a class is a whole machine, whose name does not tell how many cards it has.
+std::optional<Unit> unit_of_class(std::string_view name, bool bare_metal);
+
+/// Stands for whatever a flavor has that is not in the input.
+Claim unknown_flavor(std::string_view name);
+
+}  // namespace gpuacct::openstack

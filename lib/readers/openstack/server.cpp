@@ -1,0 +1,121 @@
+#include "server.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "devices.h"
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/base/time.h"
+
+namespace gpuacct::openstack {
+namespace {
+
+/// The client and the API have different names for one field.
+Value first_of(Value object, std::initializer_list<std::string_view> keys) {
+  for (const std::string_view key : keys) {
+    if (object[key].exists()) return object[key];
+  }
+  return {};
+}
+
+/// A key that is null says that there is nothing; one that is absent says nothing.
+bool has_key(Value object, std::initializer_list<std::string_view> keys) {
+  return std::ranges::any_of(object.members(),
+                             [&](const auto& member) { return std::ranges::count(keys, member.first) > 0; });
+}
+
+std::optional<Instant> time_in(Value value) {
+  return value.scalar().empty() ? std::nullopt : std::optional(parse_instant(value.scalar()));
+}
+
+void read_flavor(Value object, Server& server) {
+  const Value flavor = first_of(object, {"flavor", "Flavor Name", "Flavor"});
+  if (flavor.is_object()) {
+    server.flavor_name = first_of(flavor, {"original_name", "name"}).scalar();
+    if (server.flavor_name.empty()) server.flavor_id = flavor["id"].scalar();
+    if (flavor["extra_specs"].exists()) server.claims = claims_in(flavor["extra_specs"]);
+    return;
+  }
+  server.flavor_id = object["Flavor ID"].scalar();
+  // `server show` prints `name (id)`.
+  server.flavor_name = object["flavor"].exists() ? before(flavor.text(), " (") : flavor.scalar();
+}
+
+/// Nova allows no slash in a key. A date that cannot be read is no reason to refuse the whole list.
+void read_marks(Value metadata, Server& server) {
+  server.keep = metadata["gpuacct:keep"].exists() && lower(metadata["gpuacct:keep"].text()) != "false";
+  if (const auto stamp = parse_timestamp(metadata["gpuacct:expires"].text()))
+    server.expires = TimeZone().instant(*stamp);
+}
+
+template <typename Field>
+void fill(Field& field, const Field& other) {
+  if (field == Field()) field = other;
+}
+
+}  // namespace
+
+Server Server::read(Value object) {
+  Server server{.id = first_of(object, {"ID", "id"}).scalar(), .name = first_of(object, {"Name", "name"}).scalar()};
+  if (server.id.empty() || server.id.starts_with('-')) fail("a server has no ID; add -c ID to 'openstack server list'");
+  within("server " + quote(server.name.empty() ? server.id : server.name), [&] {
+    server.status = upper(first_of(object, {"Status", "status"}).scalar());
+    if (server.status.empty()) fail("it has no status; add -c Status to 'openstack server list'");
+    server.project = first_of(object, {"Project ID", "tenant_id", "project_id"}).scalar();
+    server.user = first_of(object, {"User ID", "user_id"}).scalar();
+    read_flavor(object, server);
+    const std::initializer_list<std::string_view> host_keys{"Host", "OS-EXT-SRV-ATTR:host"};
+    if (has_key(object, host_keys)) server.host = first_of(object, host_keys).scalar();
+    server.hypervisor = object["OS-EXT-SRV-ATTR:hypervisor_hostname"].scalar();
+    server.created = time_in(first_of(object, {"Created At", "created"}));
+    server.updated = time_in(object["updated"]);
+    if (server.status == "DELETED") server.deleted = time_in(first_of(object, {"OS-SRV-USG:terminated_at", "updated"}));
+    read_marks(first_of(object, {"Properties", "properties", "metadata"}), server);
+  });
+  return server;
+}
+
+bool Server::is_unplaced() const { return (status == "BUILD" || status == "ERROR") && host && host->empty(); }
+
+bool Server::holds() const { return status != "DELETED" && status != "SHELVED_OFFLOADED" && !is_unplaced(); }
+
+bool Server::is_stopped() const { return status == "SHUTOFF" || status == "SHELVED" || status == "SOFT_DELETED"; }
+
+Stop Server::stop() const {
+  const std::string undo = "openstack server unshelve " + shell_word(id);
+  if (status == "SHELVED") {
+    return {"openstack server shelve --offload " + shell_word(id), undo, "it is shelved, but still on its host"};
+  }
+  if (status == "ACTIVE" || status == "SHUTOFF" || status == "PAUSED" || status == "SUSPENDED") {
+    return {"openstack server shelve " + shell_word(id), undo,
+            "its disks are kept and its memory is lost; unshelving needs a free GPU"};
+  }
+  return {.caveat = fmt::format("a server that is {} cannot be shelved", status)};
+}
+
+Server merge(std::vector<Server> copies, bool& in_doubt) {
+  const auto rank = [](const Server& copy) { return std::tuple(copy.status == "DELETED", copy.updated, copy.holds()); };
+  std::ranges::sort(copies, [&](const Server& left, const Server& right) {
+    return rank(left) != rank(right) ? rank(left) > rank(right) : left > right;
+  });
+  Server server = copies.front();
+  for (const Server& copy : copies) {
+    in_doubt = in_doubt || (copy.status != server.status && server.status != "DELETED" && !copy.updated);
+    for (const auto field : {&Server::name, &Server::project, &Server::user}) fill(server.*field, copy.*field);
+    // A copy from before a resize says nothing of the present flavor.
+    if (server.flavor_name.empty() || copy.flavor_name.empty() || server.flavor_name == copy.flavor_name) {
+      fill(server.flavor_name, copy.flavor_name);
+      fill(server.flavor_id, copy.flavor_id);
+      fill(server.claims, copy.claims);
+    }
+    fill(server.host, copy.host);
+    if (server.host == copy.host) fill(server.hypervisor, copy.hypervisor);
+    fill(server.created, copy.created);
+    fill(server.keep, copy.keep);
+    fill(server.expires, copy.expires);
+  }
+  return server;
+}
+
+}  // namespace gpuacct::openstack

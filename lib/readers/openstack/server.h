@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpuacct/input/json.h"
+#include "gpuacct/model/holding.h"
+
+namespace gpuacct::openstack {
+
+/// What the listings say of one server. None of them says it all; what is not said is empty.
+struct Server {
+  std::string id;
+  std::string name;
+  std::string status;
+  std::string project;  ///< Its id.
+  std::string user;
+  std::string flavor_id;
+  std::string flavor_name;
+  /// From the extra specs as the server has them, which a flavor's later edits do not change.
+  std::optional<std::vector<Claim>> claims;
+  std::optional<std::string> host;  ///< Empty if it is on none; nothing if the listing has no such column.
+  std::string hypervisor;
+  std::optional<Instant> created;
+  std::optional<Instant> updated;
+  std::optional<Instant> deleted;
+  bool keep = false;
+  std::optional<Instant> expires;
+
+  /// A row of `server list`, the output of `server show`, or an item of `GET /servers/detail`.
+  static Server read(Value object);
+
+  /// Nova takes resources back only from a server that is deleted, offloaded, or never came to a host.
+  [[nodiscard]] bool holds() const;
+  /// It failed to be built, or is still waiting for a host.
+  [[nodiscard]] bool is_unplaced() const;
+  [[nodiscard]] bool is_stopped() const;
+  [[nodiscard]] Stop stop() const;
+
+  friend auto operator<=>(const Server&, const Server&) = default;
+};
+
+/// One server from all the listings of it. The newest decides, and the others fill in what it leaves out.
+/// `in_doubt` is set if they differ on its status and do not tell which is the newest.
+Server merge(std::vector<Server> copies, bool& in_doubt);
+
+}  // namespace gpuacct::openstack

@@ -1,0 +1,133 @@
+#include "timeline.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/base/time.h"
+
+namespace gpuacct::openstack {
+namespace {
+
+enum class Phase : std::uint8_t { absent, running, stopped };
+
+class Player {
+ public:
+  explicit Player(Timeline& timeline) : stretches_(timeline.stretches) {}
+
+  [[nodiscard]] Phase phase() const { return phase_; }
+  void enter(Phase phase, Instant at) {
+    if (phase == phase_) return;
+    if (phase_ != Phase::absent) stretches_.back().when.end = at;
+    if (phase != Phase::absent) stretches_.push_back({{.start = at}, phase == Phase::stopped});
+    phase_ = phase;
+  }
+
+ private:
+  std::vector<Timeline::Stretch>& stretches_;
+  Phase phase_ = Phase::absent;
+};
+
+/// Nova offloads at once by default, and then writes no event for it. Where it does so later, there is one.
+bool stays_on_host(const Server& server, std::span<const Event> later) {
+  for (const Event& event : later) {
+    if (event.action == "shelveOffload") return true;
+    if (event.action == "unshelve") return false;
+  }
+  return server.status == "SHELVED";
+}
+
+/// A soft-deleted server keeps its devices until it is restored, or deleted for good.
+bool is_soft_delete(const Server& server, std::span<const Event> later) {
+  return server.status == "SOFT_DELETED" || std::ranges::any_of(later, [](const Event& event) {
+           return event.action == "restore" || event.action == "delete";
+         });
+}
+
+Phase after_event(Phase phase, const Server& server, std::string_view action, std::span<const Event> later) {
+  if (action == "create" || action == "start" || action == "unshelve" || action == "restore") return Phase::running;
+  if (phase == Phase::absent || action == "shelveOffload") return Phase::absent;
+  if (action == "reboot") return Phase::running;
+  if (action == "stop") return Phase::stopped;
+  if (action == "shelve") return stays_on_host(server, later) ? Phase::stopped : Phase::absent;
+  if (action == "delete") return is_soft_delete(server, later) ? Phase::stopped : Phase::absent;
+  return phase;
+}
+
+/// A build that fails gives its devices back, unless the server stays on its host.
+bool was_never_placed(const Server& server, const std::vector<Event>& events) {
+  const auto shows_life = [](const Event& e) { return !e.failed && e.action != "create" && e.action != "delete"; };
+  if (std::ranges::any_of(events, shows_life)) return false;
+  const bool failed = std::ranges::any_of(events, [](const Event& e) { return e.failed && e.action == "create"; });
+  return server.is_unplaced() || (failed && server.host.value_or("").empty());
+}
+
+/// Brings the end into line with the server's status, where events are missing.
+void settle(const Server& server, Instant last_event, Player& player, Timeline& timeline) {
+  if (player.phase() == Phase::absent) return;
+  const auto changed = server.deleted ? server.deleted : server.updated;
+  // Events that were fetched after the list know better.
+  if (changed && *changed < last_event && server.status != "DELETED") return;
+  if (!server.holds()) {
+    timeline.end_unknown = !changed;
+    player.enter(Phase::absent, std::max(last_event, changed.value_or(last_event)));
+  } else if (server.is_stopped() && changed) {
+    player.enter(Phase::stopped, *changed);
+  }
+}
+
+}  // namespace
+
+Event Event::read(Value object) {
+  const bool is_row = object["Action"].exists();
+  const std::string stamp = object[is_row ? "Start Time" : "start_time"].scalar();
+  return {.at = within("its start time", [&] { return parse_instant(stamp); }),
+          .stamp = stamp,
+          .action = object[is_row ? "Action" : "action"].scalar(),
+          .failed = !object[is_row ? "Message" : "message"].scalar().empty()};
+}
+
+std::optional<Instant> Timeline::held_since() const {
+  if (stretches.empty() || stretches.back().when.end != distant_future) return std::nullopt;
+  auto first = stretches.end() - 1;
+  while (first != stretches.begin() && first[-1].when.end == first->when.start) --first;
+  return start_unknown && first == stretches.begin() ? std::nullopt : std::optional(first->when.start);
+}
+
+std::optional<Instant> Timeline::stopped_since() const {
+  const bool lasts = !stretches.empty() && stretches.back().stopped && stretches.back().when.end == distant_future;
+  return lasts ? std::optional(stretches.back().when.start) : std::nullopt;
+}
+
+Timeline timeline_of(const Server& server, std::vector<Event> events) {
+  Timeline timeline;
+  // Of two copies of an event, the one listed without --long cannot show that it failed.
+  std::ranges::sort(events, std::greater());
+  const auto copies = std::ranges::unique(events, [](const Event& left, const Event& right) {
+    return left.stamp == right.stamp && left.action == right.action;
+  });
+  events.erase(copies.begin(), copies.end());
+  std::ranges::reverse(events);
+  if (was_never_placed(server, events)) return timeline;
+  std::erase_if(events, [](const Event& event) { return event.failed && event.action != "create"; });
+
+  Player player(timeline);
+  if (std::ranges::count(events, "create", &Event::action) == 0) {
+    timeline.start_unknown = !server.created;
+    if (!events.empty()) {
+      player.enter(Phase::running, std::min(events.front().at, server.created.value_or(distant_future)));
+    } else if (server.created) {
+      player.enter(Phase::running, *server.created);
+    }
+  }
+  for (auto event = events.begin(); event != events.end(); ++event) {
+    player.enter(after_event(player.phase(), server, event->action, {event + 1, events.end()}), event->at);
+    if (event->action == "resize" || event->action == "revertResize") timeline.resized = event->action == "resize";
+  }
+  settle(server, events.empty() ? server.created.value_or(distant_past) : events.back().at, player, timeline);
+  return timeline;
+}
+
+}  // namespace gpuacct::openstack

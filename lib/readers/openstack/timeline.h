@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gpuacct/base/interval.h"
+#include "server.h"
+
+namespace gpuacct::openstack {
+
+/// One action on a server.
+struct Event {
+  Instant at;
+  std::string stamp;  ///< As written, with the microseconds that order events within a second.
+  std::string action;
+  bool failed = false;
+
+  /// A row of `server event list`, or an item of `GET /servers/ID/os-instance-actions`.
+  static Event read(Value object);
+
+  friend auto operator<=>(const Event&, const Event&) = default;
+};
+
+/// When a server held its devices.
+struct Timeline {
+  struct Stretch {
+    Interval when;
+    bool stopped = false;
+  };
+
+  std::vector<Stretch> stretches;  ///< In order. The last ends in the distant future if it still holds them.
+  bool start_unknown = false;      ///< It has neither a creation time nor a `create` event.
+  bool end_unknown = false;        ///< It has let go of them and nothing says when, so they end at its last event.
+  bool resized = false;
+
+  /// The start of the holding that still lasts, and of the stop that does.
+  [[nodiscard]] std::optional<Instant> held_since() const;
+  [[nodiscard]] std::optional<Instant> stopped_since() const;
+};
+
+/// Plays the events through. One that failed changes nothing.
+Timeline timeline_of(const Server& server, std::vector<Event> events);
+
+}  // namespace gpuacct::openstack
