@@ -4,16 +4,16 @@ namespace gpuacct::cmd {
 
 // Each is defined in the file of its name.
 Command inventory();
+Command holders();
 Command quota_list();
+Command check();
+Command reclaim();
 Command usage();
 Command invoice();
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands{
-      inventory(),
-      quota_list(),
-      usage(),
-      invoice(),
+      inventory(), holders(), quota_list(), check(), reclaim(), usage(), invoice(),
   };
   return commands;
 }

@@ -64,7 +64,7 @@ std::vector<Cluster> read_all(Context& context, const std::vector<std::string>& 
   return clusters;
 }
 
-std::vector<Cluster> read_present(Context& context, const std::vector<Topic>& topics) {
+std::vector<Cluster> read_present(Context& context, const std::vector<Topic>& topics, Needs needs) {
   std::vector<std::string> paths = context.args.operands;
   std::vector<Source> sources = chosen_sources(context);
   if (sources.size() > 1)
@@ -82,7 +82,11 @@ std::vector<Cluster> read_present(Context& context, const std::vector<Topic>& to
   }
   std::vector<Cluster> clusters = read_all(context, paths, sources, {.topics = topics});
   apply_site_tables(context, clusters, topics, {context.now, context.now + 1});
-  if (std::ranges::none_of(clusters, [&](const Cluster& cluster) { return cluster.topics.has(topics.front()); })) {
+  const auto will_do = [&](const Cluster& cluster) {
+    const auto is_given = [&](Topic topic) { return cluster.topics.has(topic); };
+    return needs == Needs::any ? std::ranges::any_of(topics, is_given) : is_given(topics.front());
+  };
+  if (std::ranges::none_of(clusters, will_do)) {
     if (!sources.empty() && context.notes.is_incomplete()) fail("{}", context.notes.why_incomplete());
     constexpr std::array nouns{"nodes", "pods or jobs", "quotas", "history", "readings"};
     fail("{}: there are no {} in it; give {}",

@@ -8,18 +8,6 @@
 namespace gpuacct {
 namespace {
 
-/// The part of a workload's CPUs and memory that goes with one of its products: by cards, or else by units.
-Fraction weight_of(const Share& share, std::span<const Share> all) {
-  if (all.size() == 1) return 1;
-  std::optional<Fraction> cards = Fraction();
-  Fraction units;
-  for (const Share& other : all) {
-    add_known(cards, other.cards());
-    units += other.units;
-  }
-  return cards > 0 ? share.cards().value_or(0) / *cards : share.units / units;
-}
-
 class Pricer {
  public:
   Pricer(const Cluster& cluster, const Terms& terms, const std::function<void(const Charge&)>& visit)
@@ -65,6 +53,17 @@ class Pricer {
 };
 
 }  // namespace
+
+Fraction weight_of(const Share& share, std::span<const Share> all) {
+  if (all.size() == 1) return 1;
+  std::optional<Fraction> cards = Fraction();
+  Fraction units;
+  for (const Share& other : all) {
+    add_known(cards, other.cards());
+    units += other.units;
+  }
+  return cards > 0 ? share.cards().value_or(0) / *cards : share.units / units;
+}
 
 Units units_for(const Rate& rate, const Share* share, const Fraction& cpus, const Fraction& memory) {
   // What one of the scheduler's units counts for, which is also the step to which the others' ratios go up.

@@ -20,7 +20,7 @@ namespace {
 const std::vector<std::string>& top_keys() {
   static const std::vector<std::string> keys{"currency", "timezone",    "round_hours",   "hosts",         "rates",
                                              "outages",  "projects",    "gap_tolerance", "accepted_gaps", "sources",
-                                             "aliases",  "stopped_vms", "coldfront"};
+                                             "aliases",  "stopped_vms", "coldfront",     "max_age"};
   return keys;
 }
 
@@ -98,6 +98,7 @@ class Loader {
     const Record settings(root_, top_keys(), sheet);
     Terms& terms = config_.terms;
     terms.currency = settings.get("currency", parse_currency).value_or(terms.currency);
+    config_.max_age = settings.get("max_age", parse_duration);
     terms.zone = settings.get("timezone", TimeZone::named).value_or(terms.zone);
     terms.rounding = settings.get("round_hours", parse_rounding).value_or(terms.rounding);
     terms.gap_tolerance = settings.get("gap_tolerance", parse_duration).value_or(terms.gap_tolerance);

@@ -36,6 +36,12 @@ Resolver::Resolver(const Cluster& cluster, const HostTable& hosts) : cluster_(cl
   for (auto& [name, known] : known_) std::ranges::sort(known.spans, {}, &NodeSpan::when);
 }
 
+Resolver Resolver::of_present(const Cluster& cluster, const HostTable& hosts) {
+  Resolver resolver(cluster, hosts);
+  for (const Node& node : cluster.nodes) resolver.known_[node.name] = {.standing = &node};
+  return resolver;
+}
+
 Resolver::Timeline Resolver::timeline_of_node(Symbol node, const Unit& unit) const {
   static const Known nothing;
   const Known& known = known_.contains(node) ? known_.at(node) : nothing;

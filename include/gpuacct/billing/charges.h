@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 
 #include "gpuacct/billing/terms.h"
 #include "gpuacct/model/cluster.h"
@@ -17,6 +18,9 @@ struct Units {
   Fraction count;
   Driver driver = Driver::gpu;
 };
+
+/// The part of a workload's CPUs and memory that goes with one of its products: by cards, or else by units.
+Fraction weight_of(const Share& share, std::span<const Share> all);
 
 /// The units of `rate` that a workload takes. `share` is null for work without a GPU.
 Units units_for(const Rate& rate, const Share* share, const Fraction& cpus, const Fraction& memory);

@@ -18,6 +18,7 @@ struct Config {
   std::vector<Source> sources;
   std::vector<Allocation> allocations;  ///< From an export of ColdFront's.
   std::optional<Endpoint> coldfront;    ///< Where to ask for more of them.
+  std::optional<Seconds> max_age;       ///< Whatever has held GPUs for longer is a leftover.
   /// The configuration file and the tables that were read.
   std::vector<std::string> files;
 };

@@ -14,6 +14,8 @@ namespace gpuacct {
 class Resolver {
  public:
   Resolver(const Cluster& cluster, const HostTable& hosts);
+  /// For what is held now. The nodes' descriptions stand, however long ago each was last reported.
+  static Resolver of_present(const Cluster& cluster, const HostTable& hosts);
 
   /// Claims that turn out to be of one kind are added up. The result lasts until the next call.
   std::span<const Share> resolve(Symbol nodes, std::span<const Claim> claims, Instant at);

@@ -129,6 +129,7 @@ NodeObject read_node(Value object) {
   result.node.machine = machine_of(labels);
   result.node.shows_gpus = shows_gpus(labels);
   read_state(object, result.node);
+  find_faults(metadata["labels"], result);
   return result;
 }
 

@@ -91,6 +91,7 @@ PodObject read_pod(Value object) {
                 .uses_dra = served_by_dra || spec["resourceClaims"].exists()};
   if (!pod.wants_gpus()) return pod;
   pod.uid = object["metadata"]["uid"].scalar();
+  pod.life = read_life(object);
   pod.node = Symbol(spec["nodeName"].scalar());
   pod.finished = status["phase"].text() == "Succeeded" || status["phase"].text() == "Failed";
   constexpr std::string_view hami = "hami.io/vgpu-devices-allocated";

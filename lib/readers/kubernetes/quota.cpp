@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
@@ -23,32 +25,66 @@ bool is_without_effect(std::string_view key) {
   return classify(key).kind == Resource::Kind::gpu;
 }
 
-std::string describe_scopes(Value spec) {
-  std::vector<std::string> scopes;
-  for (const Value scope : spec["scopes"].items()) scopes.push_back(scope.scalar());
-  for (const Value match : spec["scopeSelector"]["matchExpressions"].items()) {
-    scopes.push_back(match["scopeName"].scalar() + " " + match["operator"].scalar());
-    for (const Value value : match["values"].items()) scopes.back() += " " + value.scalar();
+std::string describe(const std::vector<QuotaScope>& scopes) {
+  std::vector<std::string> parts;
+  for (const QuotaScope& scope : scopes) {
+    const bool is_plain = scope.comparison == "Exists";
+    parts.emplace_back(trim(scope.name + (is_plain ? "" : " " + scope.comparison + " " + join(scope.values, " "))));
   }
-  return scopes.empty() ? "" : "pods in scope " + join(scopes, ", ");
+  return parts.empty() ? "" : "pods in scope " + join(parts, ", ");
 }
 
-QuotaObject read_limits(Value spec, Value status, const Quota& common) {
-  QuotaObject object;
+/// The way to change the hard limits of one quota.
+struct Patch {
+  std::string object;  ///< The command up to its patch.
+  bool is_shared = false;
+
+  /// What goes between the two stands inside the single quotes of a shell.
+  [[nodiscard]] std::string opening() const {
+    return fmt::format(R"(oc patch {} --type=merge -p '{{"spec":{}{{"hard":{{)", object,
+                       is_shared ? R"({"quota":)" : "");
+  }
+  [[nodiscard]] std::string closing() const { return is_shared ? "}}}}'" : "}}}'"; }
+};
+
+Finding without_effect(std::string_view key, const Fraction& hard, const Quota& common, Value all, const Patch& patch) {
+  std::string_view resource = key;
+  strip_prefix(resource, "limits.");
+  const std::string real = fmt::format("requests.{}", resource);
+  const std::string instead = all[real].exists() ? "" : fmt::format(R"(,"{}":"{}")", real, hard.decimal(3));
+  const std::string fix = fmt::format(R"({}"{}":null{}{})", patch.opening(), key, instead, patch.closing());
+  return {.check = Symbol("quota-key-without-effect"),
+          .subject = (patch.is_shared ? "" : common.project.str() + "/") + common.scope.str(),
+          .message = fmt::format("the quota sets {}, which limits nothing; only {} does", key, real),
+          .fix = shell_word(key) == key ? "to enforce it: " + fix : "rename the key",
+          .project = common.project};
+}
+
+QuotaObject read_limits(Value spec, Value status, Quota common, const Patch& patch) {
+  QuotaObject object{.scopes = scopes_of(spec)};
+  common.applies_to = describe(object.scopes);
+  const Demand ordinary{.amounts = {{"requests.cpu", 1}}};
+  common.avoidable = !std::ranges::all_of(object.scopes, [&](const QuotaScope& s) { return s.takes_in(ordinary); });
   // The status is what admission enforces; a quota that was just made has none yet.
-  for (const auto& [key, hard] : (status["hard"].exists() ? status : spec)["hard"].members()) {
-    if (is_without_effect(key)) {
-      object.keys_without_effect.emplace_back(key);
-      continue;
-    }
-    Quota& quota = object.limits.emplace_back(common);
-    quota.metric = Symbol(key);
-    quota.unit = gpu_limited_by(key);
+  const Value all = (status["hard"].exists() ? status : spec)["hard"];
+  for (const auto& [key, hard] : all.members()) {
+    Quota quota = common;
     within(key, [&, &key = key, &hard = hard] {
       quota.limit = parse_quantity(hard.scalar());
       if (status["used"][key].exists()) quota.used = parse_quantity(status["used"][key].scalar());
       if (quota.limit < 0 || quota.used.value_or(0) < 0) fail("a quota cannot be negative");
     });
+    if (is_without_effect(key)) {
+      object.keys_without_effect.emplace_back(key);
+      object.findings.push_back(without_effect(key, quota.limit.value_or(0), common, all, patch));
+      continue;
+    }
+    quota.metric = Symbol(key);
+    quota.unit = gpu_limited_by(key);
+    quota.avoidable = quota.avoidable || contains(key, ".deviceclass.");
+    quota.in_bytes = key.ends_with("memory") || key.ends_with("storage") || contains(key, "hugepages-");
+    if (shell_word(key) == key) quota.raise = {fmt::format(R"({}"{}":")", patch.opening(), key), '"' + patch.closing()};
+    object.limits.push_back(std::move(quota));
   }
   return object;
 }
@@ -56,19 +92,20 @@ QuotaObject read_limits(Value spec, Value status, const Quota& common) {
 }  // namespace
 
 QuotaObject read_resource_quota(Value object) {
-  return read_limits(object["spec"], object["status"],
-                     {.project = Symbol(object["metadata"]["namespace"].scalar()),
-                      .scope = Symbol(object["metadata"]["name"].scalar()),
-                      .applies_to = describe_scopes(object["spec"])});
+  const Quota common{.project = Symbol(object["metadata"]["namespace"].scalar()),
+                     .scope = Symbol(object["metadata"]["name"].scalar())};
+  const std::string target =
+      fmt::format("resourcequota {} -n {}", shell_word(common.scope.str()), shell_word(common.project.str()));
+  return read_limits(object["spec"], object["status"], common, {.object = target});
 }
 
 QuotaObject read_cluster_quota(Value object) {
-  Quota common{.scope = Symbol(object["metadata"]["name"].scalar()),
-               .applies_to = describe_scopes(object["spec"]["quota"])};
+  Quota common{.scope = Symbol(object["metadata"]["name"].scalar())};
   for (const Value member : object["status"]["namespaces"].items())
     common.members.emplace_back(member["namespace"].scalar());
   if (common.members.size() == 1) common.project = common.members.front();
-  return read_limits(object["spec"]["quota"], object["status"]["total"], common);
+  return read_limits(object["spec"]["quota"], object["status"]["total"], common,
+                     {.object = "clusterresourcequota " + shell_word(common.scope.str()), .is_shared = true});
 }
 
 }  // namespace gpuacct::kubernetes

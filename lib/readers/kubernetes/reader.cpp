@@ -90,6 +90,7 @@ Reader reader() {
           .read_text = refuse_text,
           .recipes = {{Platform::kubernetes, Topic::nodes, "oc get nodes,pods -A -o json"},
                       {Platform::kubernetes, Topic::holdings, "oc get pods -A -o json"},
+                      {Platform::kubernetes, Topic::owners, owners_command},
                       {Platform::kubernetes, Topic::quotas, "oc get resourcequotas -A -o json"}},
           .fetch = fetch_objects};
 }

@@ -5,6 +5,7 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
+#include "workloads.h"
 
 namespace gpuacct::kubernetes {
 namespace {
@@ -41,6 +42,8 @@ void Snapshot::saw_kind(std::string_view kind) {
   if (kind == "Node" || kind == "ResourceSlice") topics.mark(Topic::nodes);
   if (kind == "Pod" || kind == "ResourceClaim") topics.mark(Topic::holdings);
   if (kind.ends_with("ResourceQuota")) topics.mark(Topic::quotas);
+  if (kind == "Notebook" || kind == "StatefulSet") topics.mark(Topic::owners);
+  owners_.saw_kind(kind);
   saw_pods_ = saw_pods_ || kind == "Pod";
   saw_claims_ = saw_claims_ || kind == "ResourceClaim";
 }
@@ -57,6 +60,8 @@ void Snapshot::add_object(std::string_view kind, Value object) {
   try {
     if (kind == "Pod") {
       pod_namespaces_.insert(space);
+      if (const Value bench = metadata["labels"]["notebook-name"]; bench.exists())
+        running_workbenches_.emplace(space, bench.scalar());
       if (PodObject pod = read_pod(object); pod.wants_gpus()) put(pods_, space, std::move(pod));
     } else if (kind == "Node") {
       put(nodes_, {}, read_node(object));
@@ -68,6 +73,8 @@ void Snapshot::add_object(std::string_view kind, Value object) {
       put(slices_, {}, read_slice(object));
     } else if (kind == "ResourceClaim") {
       put(claims_, space, read_claim(object));
+    } else {
+      owners_.add(kind, object);
     }
   } catch (const Error& error) {
     throw Error(error.what()).within(fmt::format("{} {}", lower(kind), quote(metadata["name"].text())));
@@ -81,6 +88,8 @@ void Snapshot::absorb(Draft& other) {
   quotas_.absorb(more.quotas_);
   slices_.absorb(more.slices_);
   claims_.absorb(more.claims_);
+  owners_.absorb(more.owners_);
+  running_workbenches_.merge(more.running_workbenches_);
   pod_namespaces_.merge(more.pod_namespaces_);
   pages_.merge(more.pages_);
   saw_pods_ = saw_pods_ || more.saw_pods_;
@@ -108,7 +117,8 @@ void Snapshot::report_missing_pages(Topics& all) const {
 
 void Snapshot::finish_quotas(Cluster& cluster) {
   for (auto& [name, entry] : quotas_) {
-    std::ranges::move(entry.object.limits, std::back_inserter(cluster.quotas));
+    std::ranges::copy(entry.object.limits, std::back_inserter(cluster.quotas));
+    std::ranges::copy(entry.object.findings, std::back_inserter(cluster.findings));
     if (entry.object.keys_without_effect.empty()) continue;
     cluster.topics.notes(Topic::quotas)
         .warn("{}: the quota {} sets {}, which limits nothing; only requests.<resource> limits a GPU",
@@ -199,6 +209,7 @@ void Snapshot::finish(Cluster& cluster, const ReadOptions& options) {
   for (auto& [name, entry] : nodes_) {
     Node& node = entry.object.node;
     nodes[node.name] = &entry.object;
+    std::ranges::copy(entry.object.findings, std::back_inserter(cluster.findings));
     for (const std::string& resource : entry.object.unrecognised) unrecognised[resource].push_back(name.second);
     const bool has_devices = devices_by_node.contains(node.name);
     const bool has_plugin = std::ranges::any_of(node.pools, [](const Pool& pool) { return pool.capacity > 0; });
@@ -209,6 +220,7 @@ void Snapshot::finish(Cluster& cluster, const ReadOptions& options) {
   }
   hold_pods(nodes, cluster);
   hold_devices(devices, nodes, cluster);
+  describe_workloads({pods_, quotas_, owners_, running_workbenches_, pod_namespaces_}, options.now, cluster);
   for (auto& [name, node] : nodes) cluster.nodes.push_back(std::move(node->node));
 
   for (const auto& [resource, hosts] : unrecognised) {

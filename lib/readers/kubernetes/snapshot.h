@@ -6,38 +6,10 @@
 
 #include "dra.h"
 #include "gpuacct/readers/reader.h"
+#include "newest.h"
 #include "objects.h"
 
 namespace gpuacct::kubernetes {
-
-/// The objects of one kind, by namespace and name. Of two copies the one with the higher resourceVersion is kept.
-template <typename Object>
-class Newest {
- public:
-  using Name = std::pair<Symbol, std::string>;
-  struct Entry {
-    std::int64_t version;
-    Object object;
-  };
-
-  void put(Name name, Entry entry) {
-    const auto found = entries_.find(name);
-    if (found == entries_.end()) {
-      entries_.emplace(std::move(name), std::move(entry));
-    } else if (entry.version > found->second.version) {
-      found->second = std::move(entry);
-    }
-  }
-  void absorb(Newest& other) {
-    entries_.merge(other.entries_);
-    for (auto& [name, entry] : other.entries_) put(name, std::move(entry));
-  }
-  auto begin() { return entries_.begin(); }
-  auto end() { return entries_.end(); }
-
- private:
-  std::map<Name, Entry> entries_;
-};
 
 /// One page of a list from the API.
 struct Page {
@@ -76,6 +48,8 @@ class Snapshot final : public Draft {
   Newest<QuotaObject> quotas_;
   Newest<SliceObject> slices_;
   Newest<ClaimObject> claims_;
+  Owners owners_;
+  std::set<std::pair<Symbol, std::string>> running_workbenches_;
   std::set<Symbol> pod_namespaces_;
   bool saw_pods_ = false;
   bool saw_claims_ = false;

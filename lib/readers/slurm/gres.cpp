@@ -103,6 +103,12 @@ std::vector<Claim> to_claims(const std::vector<GresItem>& items) {
   return claims;
 }
 
+Fraction parse_tres_amount(std::string_view key, std::string_view value) {
+  const auto amount = parse_amount(value, key == "mem" ? mebibyte : 1);
+  if (!amount) fail("{} is not an amount of {}", quote(value), key);
+  return *amount;
+}
+
 Tres Tres::parse(std::string_view list) {
   Tres tres;
   if (is_nothing(list)) return tres;
@@ -119,9 +125,7 @@ Tres Tres::parse(std::string_view list) {
 
 void Tres::add(std::string_view key, std::string_view value) {
   if (key == "cpu" || key == "mem") {
-    const auto amount = parse_amount(value, key == "mem" ? mebibyte : 1);
-    if (!amount) fail("{} is not an amount of {}", quote(value), key);
-    (key == "cpu" ? cpus_ : memory_) = *amount;
+    (key == "cpu" ? cpus_ : memory_) = parse_tres_amount(key, value);
   } else if (strip_prefix(key, "gres/")) {
     if (const auto unit = unit_of(before(key, ":"), after(key, ":"))) add_item(items_, {*unit, to_count(value)});
   }

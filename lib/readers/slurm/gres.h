@@ -29,6 +29,9 @@ std::vector<GresItem> parse_gres(std::string_view list);
 /// The items that are not 0.
 std::vector<Claim> to_claims(const std::vector<GresItem>& items);
 
+/// The value of a TRES entry. Memory is in MiB unless it has a suffix, and comes back in bytes.
+Fraction parse_tres_amount(std::string_view key, std::string_view value);
+
 /// Collects the entries of a TRES list. `gres/gpu` is the total and typed keys break it down, so they never add up.
 class Tres {
  public:

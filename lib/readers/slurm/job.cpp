@@ -5,6 +5,8 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/base/time.h"
+#include "gpuacct/base/unicode.h"
 #include "gres.h"
 
 namespace gpuacct::slurm {
@@ -60,6 +62,67 @@ void place(const JobText& text, JobRecord& record) {
   }
 }
 
+/// How many tasks `27_[1-9:2,12%2]` stands for. A list that Slurm has cut counts for what is left of it.
+std::int64_t tasks_in(std::string_view id) {
+  std::int64_t count = 0;
+  for (const std::string_view range : split(before(before(after(id, "_["), "]"), "%"), ',')) {
+    const std::int64_t first = std::clamp<std::int64_t>(to_integer(before(range, "-")).value_or(0), 0, INT32_MAX);
+    const std::int64_t last = to_integer(before(after(range, "-"), ":")).value_or(first);
+    const std::int64_t step = std::max<std::int64_t>(1, to_integer(after(range, ":")).value_or(1));
+    count += (std::clamp<std::int64_t>(last, first, INT32_MAX) - first) / step + 1;
+  }
+  return count;
+}
+
+Stop stop_for(const JobText& text, bool running) {
+  if (text.id.empty() || !is_digit(text.id.front()) || printable(text.id) != text.id)
+    return {.caveat = "Its id is not one that Slurm gives."};
+  const std::string id = shell_word(contains(text.id, "%") ? std::string(before(text.id, "%")) + "]" : text.id);
+  if (!running || !text.can_requeue || contains(text.id, "+")) return {.command = "scancel " + id};
+  return {"scontrol requeuehold " + id, "scontrol release " + id,
+          fmt::format("It starts from the beginning when it is released; 'scancel {}' ends it for good.", id)};
+}
+
+/// A job's comment takes the place of labels: `gpuacct/keep`, `gpuacct/expires=2026-01-31`.
+Owner owner_of(const JobText& text, bool running) {
+  Owner owner{.kind = Symbol("job"), .name = text.id, .stop = stop_for(text, running)};
+  for (const std::string_view word : words(text.comment)) {
+    const std::string_view key = before(word, "=");
+    if (key == "gpuacct/keep") owner.keep = after(word, "=") != "false";
+    const auto stamp = key == "gpuacct/expires" ? parse_timestamp(after(word, "=")) : std::nullopt;
+    if (stamp) owner.expires = TimeZone().instant(*stamp);
+  }
+  return owner;
+}
+
+Holding::State state_of(std::string_view state) {
+  if (has_word(state, {"COMPLETING", "CG"})) return Holding::State::terminating;
+  if (has_word(state, {"PENDING", "PD"})) return Holding::State::waiting;
+  if (has_word(state, {"SUSPENDED", "S", "STOPPED", "ST"})) return Holding::State::stopped;
+  return has_word(state, {"CONFIGURING", "CF"}) ? Holding::State::starting : Holding::State::running;
+}
+
+void describe(const JobText& text, JobRecord& record) {
+  Holding& holding = record.holding;
+  holding.state = state_of(text.state);
+  holding.partition = Symbol(text.partition);
+  record.tres = record.waits() && !text.requested.empty() ? text.requested : text.tres;
+  record.since = record.waits() ? text.submitted : text.started;
+  if (text.qos) record.qos = Symbol(*text.qos);
+  if (record.waits()) {
+    JobText asking = text;
+    asking.tres = record.tres;
+    const std::vector<Claim> claims = total_of(asking, 1);
+    if (!claims.empty()) holding.placements.push_back({{}, times(claims, tasks_in(text.id))});
+  }
+  if (holding.placements.empty()) return;
+  const Request request = Tres::parse(record.tres).request();
+  holding.cpus = request.cpus * tasks_in(text.id);
+  holding.memory = request.memory * tasks_in(text.id);
+  holding.owner = owner_of(text, record.running);
+  if (text.reason != "None") holding.reason = text.reason;
+}
+
 }  // namespace
 
 bool holds_allocation(std::string_view state) {
@@ -74,11 +137,12 @@ std::string_view node_list(std::string_view text) {
 JobRecord make_job(const JobText& text) {
   JobRecord record{.holding = {.id = text.id, .project = Symbol(text.account), .user = Symbol(before(text.user, "("))}};
   if (!text.submitted.empty()) record.holding.uid = fmt::format("{} {} {}", text.id, text.user, text.submitted);
-  if (holds_allocation(text.state)) {
-    within("job " + text.id, [&] { place(text, record); });
-  } else {
-    record.ended = !has_word(text.state, {"PENDING", "PD"});
-  }
+  record.running = holds_allocation(text.state);
+  record.ended = !record.running && !has_word(text.state, {"PENDING", "PD"});
+  within("job " + text.id, [&] {
+    if (record.running) place(text, record);
+    if (!record.ended) describe(text, record);
+  });
   return record;
 }
 

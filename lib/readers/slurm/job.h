@@ -26,12 +26,26 @@ struct JobText {
   std::string_view per_job;
   std::string_view per_task;
   std::int64_t tasks = 0;
+
+  std::string_view requested;  ///< The TRES asked for, where they are given apart.
+  std::string_view partition;
+  std::optional<std::string_view> qos;
+  std::string_view reason;
+  std::string_view started;
+  std::string_view comment;
+  bool can_requeue = false;
 };
 
 struct JobRecord {
   Holding holding;  ///< With no placements if it holds no GPU.
   bool ended = false;
-  int detail = 0;  ///< How exactly its GPUs are placed.
+  int detail = 0;     ///< How exactly its GPUs are placed.
+  std::string since;  ///< When it started, or was submitted if it waits, as written.
+  std::string tres;   ///< What it has, or for one that waits, what each of its tasks asks for.
+  std::optional<Symbol> qos;
+  bool running = false;
+
+  [[nodiscard]] bool waits() const { return holding.state == Holding::State::waiting; }
 };
 
 JobRecord make_job(const JobText& text);

@@ -78,6 +78,7 @@ bool read_group(Value group, std::optional<Instant> updated, Records& records) {
 
 JobRecord read_live_job(Value job) {
   const std::string submitted = std::to_string(number(job["submit_time"]).value_or(0));
+  const std::string started = std::to_string(number(job["start_time"]).value_or(0));
   JobText text{.id = job_id(job["job_id"], job["array_job_id"], job["array_task_id"], job["array_task_string"].text(),
                             job["het_job_id"], job["het_job_offset"]),
                .user = job["user_name"].text(),
@@ -89,7 +90,14 @@ JobRecord read_live_job(Value job) {
                .per_node = job["tres_per_node"].text(),
                .per_job = job["tres_per_job"].text(),
                .per_task = job["tres_per_task"].text(),
-               .tasks = number(job["tasks"]).value_or(0)};
+               .tasks = number(job["tasks"]).value_or(0),
+               .requested = job["tres_req_str"].text(),
+               .partition = job["partition"].text(),
+               .qos = job["qos"].text(),
+               .reason = job["state_reason"].text(),
+               .started = started,
+               .comment = job["comment"].text(),
+               .can_requeue = job["requeue"].is_true() && job["batch_flag"].is_true()};
   const std::vector<Value> details = job["gres_detail"].items();
   const std::vector<std::string> hosts = expand_hostlist(node_list(text.nodes));
   for (std::size_t index = 0; index < hosts.size() && hosts.size() == details.size(); ++index) {

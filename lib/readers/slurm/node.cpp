@@ -166,6 +166,7 @@ NodeRecord make_node(const NodeText& text) {
     Node& node = record.node;
     const Flags flags = parse_state(text.state);
     set_state(flags, record);
+    node.inspect = "scontrol -d show node " + shell_word(text.name);
     if (text.reason != "none" && text.reason != "(null)") node.reason = text.reason;
     for (std::string_view partition : split(text.partitions, ',')) {
       strip_suffix(partition, "*");

@@ -9,6 +9,7 @@ namespace gpuacct::slurm {
 
 constexpr std::string_view nodes_command = "scontrol -a -d show node";
 constexpr std::string_view jobs_command = "scontrol -d show job";
+constexpr std::string_view limits_command = "scontrol show assoc_mgr";
 constexpr std::string_view sacct_command =
     "SLURM_TIME_FORMAT=%s sacct -a -X -D -P -S FROM -E UNTIL -o "
     "JobID,JobIDRaw,Cluster,User,Account,Partition,State,Submit,Start,End,ElapsedRaw,Suspended,NodeList,AllocTRES,"
@@ -18,6 +19,10 @@ bool read_scontrol(const TextFile& file, std::string_view text, Intake& intake);
 bool read_sinfo(const TextFile& file, std::string_view text, Intake& intake);
 bool read_squeue(const TextFile& file, std::string_view text, Intake& intake);
 bool read_sacct(const TextFile& file, std::string_view text, Intake& intake);
+bool read_sacctmgr(const TextFile& file, std::string_view text, Intake& intake);
+bool read_assoc_mgr(const TextFile& file, std::string_view text, Intake& intake);
+/// True for the first line of either.
+bool begins_limits(std::string_view line);
 bool read_json(const Document& document, Intake& intake);
 
 /// Runs the commands on a live source.

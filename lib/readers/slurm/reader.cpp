@@ -16,6 +16,7 @@ bool is_record(std::string_view line) { return line.starts_with("NodeName=") || 
 bool is_header(std::string_view line) {
   line = trim(line.substr(0, 400));
   if (line.empty() || line.front() < 'A' || line.front() > 'Z' || contains(line, "=")) return false;
+  if (begins_limits(line)) return true;
   const auto headings = {"JobID", "JOBID", "NODELIST", "HOSTNAMES"};
   return std::ranges::none_of(line, is_digit) &&
          std::ranges::any_of(headings, [&](const char* name) { return contains(line, name); });
@@ -47,7 +48,9 @@ bool read_text(const TextFile& file, std::string_view text, Intake& intake) {
     const std::string_view data = without_chatter(file, output);
     const auto reads_it = [&](const auto read) { return read(file, data, intake); };
     try {
-      if (!std::ranges::any_of(std::array{read_scontrol, read_squeue, read_sacct, read_sinfo}, reads_it)) {
+      if (!std::ranges::any_of(
+              std::array{read_scontrol, read_assoc_mgr, read_sacctmgr, read_squeue, read_sacct, read_sinfo},
+              reads_it)) {
         if (first) return false;
         fail("another kind of output begins here; save it on its own");
       }
@@ -67,6 +70,7 @@ Reader reader() {
           .read_text = read_text,
           .recipes = {{Platform::slurm, Topic::nodes, nodes_command},
                       {Platform::slurm, Topic::holdings, jobs_command},
+                      {Platform::slurm, Topic::quotas, limits_command},
                       {Platform::slurm, Topic::history, sacct_command}},
           .fetch = fetch_outputs};
 }

@@ -6,6 +6,8 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "clock.h"
+#include "gpuacct/base/error.h"
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
 
@@ -53,7 +55,9 @@ void Records::add_unnamed_nodes(std::vector<Node> nodes) {
 void Records::add_job(JobRecord record) {
   const auto [entry, is_new] = jobs_.try_emplace(record.holding.id, record);
   // A job goes from waiting to running to ended, so the copy that is further along is the newer.
-  const auto rank = [](const JobRecord& r) { return std::tuple(r.ended, !r.holding.placements.empty(), r.detail); };
+  const auto rank = [](const JobRecord& r) {
+    return std::tuple(r.ended, r.running, !r.holding.placements.empty(), r.detail, r.qos, r.since);
+  };
   if (!is_new && rank(record) > rank(entry->second)) entry->second = std::move(record);
 }
 
@@ -64,6 +68,7 @@ void Records::absorb(Draft& other) {
   for (auto& [id, record] : more.jobs_) add_job(std::move(record));
   append(disputed_, more.disputed_);
   accounting.absorb(more.accounting);
+  limits.absorb(more.limits);
 }
 
 void Records::Accounting::absorb(Accounting& other) {
@@ -77,11 +82,49 @@ void Records::Accounting::absorb(Accounting& other) {
   has_gpus = has_gpus || other.has_gpus;
 }
 
+void Records::date_jobs(Cluster& cluster, const ReadOptions& options) {
+  Clock clock(options.input_zone);
+  Notes& notes = cluster.topics.notes(Topic::owners);
+  for (auto& [id, record] : jobs_) {
+    if (record.holding.placements.empty()) continue;
+    try {
+      if (const auto readings = clock.read(record.since)) record.holding.since = readings->later;
+    } catch (const Error&) {
+      // Counting does not need the time, so this does not refuse the input.
+      notes.warn("{}: the times of some jobs cannot be read; run the command with SLURM_TIME_FORMAT=%s",
+                 cluster.name.str());
+    }
+  }
+  if (clock.used_zone() && !options.input_zone) {
+    notes.note("{}: the jobs' times carry no zone and were read in this machine's, {}; --input-timezone names another",
+               cluster.name.str(), clock.zone().name());
+  }
+}
+
+void Records::finish_limits(Cluster& cluster) {
+  if (!topics.has(Topic::quotas)) return;
+  std::vector<JobLoad> loads;
+  for (auto& [id, record] : jobs_) {
+    if (record.ended) continue;
+    Holding& job = record.holding;
+    loads.push_back({.bearer = {record.qos.value_or(Symbol()), job.project, job.user, job.partition},
+                     .tres = record.tres,
+                     .running = record.running,
+                     .hides_qos = !record.qos,
+                     .holding = job.placements.empty() ? nullptr : &job});
+  }
+  limits.finish(loads, topics.has(Topic::holdings), cluster);
+}
+
 /// The jobs give the use of the nodes that do not give their own.
 void Records::hold_jobs(Cluster& cluster) {
   std::map<Symbol, std::vector<Claim>> held;
   std::set<Symbol> unsure;
   for (auto& [id, record] : jobs_) {
+    if (record.waits()) {
+      if (!record.holding.placements.empty()) cluster.waiting.push_back(std::move(record.holding));
+      continue;
+    }
     for (const Placement& placement : record.holding.placements) {
       const std::vector<std::string> hosts = expand_hostlist(placement.nodes.str());
       if (hosts.size() == 1) std::ranges::copy(placement.claims, std::back_inserter(held[Symbol(hosts.front())]));
@@ -160,7 +203,9 @@ void Records::finish_history(Cluster& cluster) {
   }
 }
 
-void Records::finish(Cluster& cluster, const ReadOptions&) {
+void Records::finish(Cluster& cluster, const ReadOptions& options) {
+  date_jobs(cluster, options);
+  finish_limits(cluster);
   hold_jobs(cluster);
   finish_nodes(cluster);
   finish_history(cluster);

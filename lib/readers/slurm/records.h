@@ -9,6 +9,7 @@
 #include "gpuacct/readers/reader.h"
 #include "job.h"
 #include "node.h"
+#include "tres_limits.h"
 
 namespace gpuacct::slurm {
 
@@ -41,8 +42,11 @@ class Records final : public Draft {
     void absorb(Accounting& other);
   };
   Accounting accounting;
+  Limits limits;
 
  private:
+  void date_jobs(Cluster& cluster, const ReadOptions& options);
+  void finish_limits(Cluster& cluster);
   void hold_jobs(Cluster& cluster);
   void finish_nodes(Cluster& cluster);
   void finish_history(Cluster& cluster);

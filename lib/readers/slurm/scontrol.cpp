@@ -83,7 +83,14 @@ void add_job(const Fields& fields, Records& records) {
               .per_node = fields["TresPerNode"],
               .per_job = fields["TresPerJob"],
               .per_task = fields["TresPerTask"],
-              .tasks = to_integer(fields["NumTasks"]).value_or(0)};
+              .tasks = to_integer(fields["NumTasks"]).value_or(0),
+              .requested = fields["ReqTRES"],
+              .partition = fields["Partition"],
+              .qos = fields["QOS"],
+              .reason = fields["Reason"],
+              .started = fields["StartTime"],
+              .comment = fields["Comment"],
+              .can_requeue = fields["Requeue"] == "1" && to_integer(fields["BatchFlag"]) > 0};
   if (const std::string_view task = fields["ArrayTaskId"]; !task.empty()) {
     job.id = fmt::format(fmt::runtime(all_digits(task) ? "{}_{}" : "{}_[{}]"), fields["ArrayJobId"], task);
   } else if (fields.find("HetJobOffset")) {

@@ -18,6 +18,7 @@ bool read_squeue(const TextFile& file, std::string_view text, Intake& intake) {
   const auto per_node = columns.find({"TRES_PER_NODE", "GRES"});
   const auto per_job = columns.find({"TRES_PER_JOB"});
   const auto account = columns.find({"ACCOUNT"});
+  const auto qos = columns.find({"QOS"});
   if (!id || !state || !nodes || (!tres && !per_node)) {
     fail("this squeue output lacks a job's state, nodes or GPUs; use '{}'", jobs_command);
   }
@@ -44,7 +45,11 @@ bool read_squeue(const TextFile& file, std::string_view text, Intake& intake) {
                               .nodes = cells[*nodes],
                               .tres = cell(cells, tres),
                               .per_node = cell(cells, per_node),
-                              .per_job = cell(cells, per_job)}));
+                              .per_job = cell(cells, per_job),
+                              .partition = cell(cells, columns.find({"PARTITION"})),
+                              .qos = qos ? std::optional(cells[*qos]) : std::nullopt,
+                              .reason = cell(cells, columns.find({"REASON"})),
+                              .started = cell(cells, columns.find({"START_TIME"}))}));
   });
   return true;
 }

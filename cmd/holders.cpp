@@ -1,0 +1,38 @@
+#include "gpuacct/reports/holders.h"
+
+#include "app/inputs.h"
+#include "app/options.h"
+
+namespace gpuacct::cmd {
+namespace {
+
+ExitCode run(Context& context) {
+  const std::vector<Cluster> clusters = read_present(context, {Topic::holdings, Topic::owners});
+  const std::vector<std::string> by = context.args.all("by");
+  context.print(
+      context.args.has("waiting")
+          ? waiting_table(list_waiting(clusters, context.terms(), context.now, context.filter), by)
+          : holders_table(list_holders(clusters, context.terms(), context.now, context.filter, context.notes), by));
+  return ExitCode::done;
+}
+
+}  // namespace
+
+Command holders() {
+  return {
+      .name = "holders",
+      .summary = "Who holds the GPUs now",
+      .description =
+          "A row for each workload, node and product. A workload is named by its top owner, such as a workbench or "
+          "a model server, and not by its pod. The stop column is the command that would free its GPUs; gpuacct "
+          "never runs it.",
+      .examples = {"oc get nodes,pods -A -o json | gpuacct holders --project vision-lab",
+                   "scontrol -d show job | gpuacct holders --by user", "gpuacct holders --waiting cluster.json"},
+      .groups = with_common_options({{"Options",
+                                      {{"by", "KEYS", "Add up the rows by these", holder_groups(), Option::Takes::list},
+                                       {"waiting", "", "List what is queued instead, and why"}}}}),
+      .columns = [] { return holders_table({}); },
+      .run = run};
+}
+
+}  // namespace gpuacct::cmd

@@ -1,0 +1,172 @@
+#include "owners.h"
+
+#include <algorithm>
+
+#include "gpuacct/base/text.h"
+#include "gpuacct/base/time.h"
+#include "objects.h"
+
+namespace gpuacct::kubernetes {
+namespace {
+
+constexpr std::size_t longest_chain = 12;  // Owner references can form a ring.
+
+std::string key_of(const Ref& ref) { return ref.kind + "/" + ref.name; }
+
+std::optional<Ref> owner_by_labels(Value labels) {
+  for (const auto& [label, kind] :
+       {std::pair{"notebook-name", "Notebook"}, {"serving.kserve.io/inferenceservice", "InferenceService"}}) {
+    if (!labels[label].text().empty()) return Ref{kind, labels[label].scalar()};
+  }
+  // ModelMesh names a runtime's pods SERVICE-RUNTIME.
+  std::string_view runtime = labels["name"].text();
+  const std::string_view service = labels["modelmesh-service"].text();
+  if (!service.empty() && strip_prefix(runtime, service) && strip_prefix(runtime, "-"))
+    return Ref{"ServingRuntime", std::string(runtime)};
+  return std::nullopt;
+}
+
+void read_progress(Value object, OwnerObject& owner) {
+  const Value spec = object["spec"];
+  const Value status = object["status"];
+  const std::string& kind = owner.self.kind;
+  if (kind == "Notebook") {
+    const Value stop = object["metadata"]["annotations"]["kubeflow-resource-stopped"];
+    // Any value stops it, but this one only while it is being set up.
+    owner.stopped = stop.exists() && stop.text() != "odh-notebook-controller-lock";
+    owner.stopped_since = instant_of(stop);
+    owner.present = status["readyReplicas"].integer().value_or(0);
+  } else if (kind == "Job") {
+    owner.replicas = 1;
+    owner.present = status["active"].integer().value_or(0);
+    owner.stopped = spec["suspend"].is_true();
+  } else {
+    owner.replicas = spec["replicas"].integer();
+    owner.present = status["replicas"].integer().value_or(0);
+    owner.stopped = owner.replicas == 0;
+  }
+  for (const Value condition : status["conditions"].items()) {
+    const std::string_view type = condition["status"].is_true() ? condition["type"].text() : "";
+    if (type == "ReplicaFailure") owner.refusal = condition["message"].text();
+    if (kind == "Job" && (type == "Complete" || type == "Failed")) owner.stopped = true;
+  }
+}
+
+OwnerObject read_owner(std::string_view kind, Value object) {
+  OwnerObject owner{.self = {std::string(kind), object["metadata"]["name"].scalar()},
+                    .lineage = read_lineage(object["metadata"])};
+  const auto with_template = {"Notebook", "StatefulSet",           "ReplicaSet",      "Deployment",
+                              "Job",      "ReplicationController", "DeploymentConfig"};
+  if (std::ranges::count(with_template, kind) == 0) return owner;
+  read_progress(object, owner);
+  const Value spec = object["spec"]["template"]["spec"];
+  owner.claims = claims_of(spec);
+  const bool is_workbench = kind == "Notebook" || owner.lineage.controller.value_or(Ref()).kind == "Notebook";
+  if (is_workbench || !owner.claims.empty()) owner.demand = demand_of(spec);
+  return owner;
+}
+
+/// What stands above an object that is not in the input, where its name or the pod's labels give that away.
+std::optional<Ref> guess_above(const Ref& missing, const Lineage& pod) {
+  std::string_view name = missing.name;
+  if (missing.kind == "ReplicaSet" && !pod.template_hash.empty() && strip_suffix(name, "-" + pod.template_hash))
+    return Ref{"Deployment", std::string(name)};
+  return pod.labelled == missing ? std::nullopt : pod.labelled;
+}
+
+/// What is nearer the top wins.
+void inherit(Top& top, const Lineage& lineage) {
+  top.owner.keep = top.owner.keep || lineage.keep;
+  if (const auto stamp = parse_timestamp(lineage.expires)) top.owner.expires = TimeZone().instant(*stamp);
+  if (!lineage.user.empty()) top.user = lineage.user;
+}
+
+}  // namespace
+
+std::optional<Instant> instant_of(Value value) {
+  const auto stamp = parse_timestamp(value.text());
+  return stamp ? std::optional(TimeZone().instant(*stamp)) : std::nullopt;
+}
+
+Lineage read_lineage(Value metadata) {
+  const Value labels = metadata["labels"];
+  const Value annotations = metadata["annotations"];
+  const auto mark = [&](std::string_view key) { return labels[key].exists() ? labels[key] : annotations[key]; };
+  Lineage lineage{.labelled = owner_by_labels(labels),
+                  .template_hash = labels["pod-template-hash"].scalar(),
+                  .user = Symbol(annotations["opendatahub.io/username"].text()),
+                  .keep = mark("gpuacct/keep").exists() && lower(mark("gpuacct/keep").scalar()) != "false",
+                  .expires = mark("gpuacct/expires").scalar(),
+                  .created = instant_of(metadata["creationTimestamp"])};
+  for (const Value owner : metadata["ownerReferences"].items()) {
+    if (owner["controller"].is_true()) lineage.controller = Ref{owner["kind"].scalar(), owner["name"].scalar()};
+  }
+  return lineage;
+}
+
+void Owners::saw_kind(std::string_view kind) {
+  if (!kinds_.contains(kind)) kinds_.emplace(kind);
+}
+
+void Owners::add(std::string_view kind, Value object) {
+  const Value metadata = object["metadata"];
+  const Symbol space(metadata[kind == "Namespace" || kind == "Project" ? "name" : "namespace"].scalar());
+  const std::int64_t version = to_integer(metadata["resourceVersion"].scalar()).value_or(0);
+  if (kind == "Event") {
+    if (object["reason"].text() != "FailedCreate") return;
+    const Value about = object[object["regarding"].exists() ? "regarding" : "involvedObject"];
+    refusals_.put({space, key_of({about["kind"].scalar(), about["name"].scalar()})},
+                  {version, object[object["note"].exists() ? "note" : "message"].scalar()});
+    return;
+  }
+  // Knative's Service owns pods; the core one of the same name does not.
+  if (space.empty() || (kind == "Service" && !contains(object["apiVersion"].text(), "/"))) return;
+  OwnerObject owner = read_owner(kind == "Project" ? "Namespace" : kind, object);
+  std::string key = key_of(owner.self);
+  objects_.put({space, std::move(key)}, {version, std::move(owner)});
+}
+
+void Owners::absorb(Owners& other) {
+  objects_.absorb(other.objects_);
+  refusals_.absorb(other.refusals_);
+  kinds_.merge(other.kinds_);
+}
+
+const OwnerObject* Owners::find(Symbol space, const Ref& ref) const { return objects_.find({space, key_of(ref)}); }
+
+std::string Owners::refusal(Symbol space, const Ref& ref) const {
+  const OwnerObject* const object = find(space, ref);
+  if (object != nullptr && !object->refusal.empty()) return object->refusal;
+  const std::string* const event = refusals_.find({space, key_of(ref)});
+  return event != nullptr ? *event : "";
+}
+
+Top Owners::top_of(Symbol space, const Ref& self, const Lineage& lineage) const {
+  Top top;
+  if (const OwnerObject* const project = find(space, {"Namespace", space.str()})) inherit(top, project->lineage);
+  inherit(top, lineage);
+  std::vector<Ref> chain{self};
+  std::optional<Ref> next = lineage.controller;
+  // A label alone is believed only where the input could not have shown it to be wrong.
+  if (!next && self.kind == "Pod" && lineage.labelled && !saw(lineage.labelled->kind)) next = lineage.labelled;
+  while (next && chain.size() < longest_chain && std::ranges::count(chain, *next) == 0) {
+    chain.push_back(*next);
+    const OwnerObject* const object = find(space, *next);
+    if (object != nullptr) inherit(top, object->lineage);
+    top.seen = top.seen && object != nullptr;
+    next = object != nullptr ? object->lineage.controller : guess_above(*next, lineage);
+  }
+  top.ref = chain.back();
+  const OwnerObject* const object = find(space, top.ref);
+  top.owner.kind = kind_name(top.ref.kind);
+  top.owner.name = top.ref.name;
+  top.owner.stop = stop_for(space, chain, object != nullptr ? object->replicas : std::nullopt);
+  if (object == nullptr && chain.size() > 1) {
+    std::string& caveat = top.owner.stop.caveat;
+    caveat += fmt::format("{}The {} is not in the input: see that it has no owner and no gpuacct/keep label.",
+                          caveat.empty() ? "" : " ", top.ref.kind);
+  }
+  return top;
+}
+
+}  // namespace gpuacct::kubernetes

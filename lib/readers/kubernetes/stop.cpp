@@ -1,0 +1,93 @@
+#include <algorithm>
+
+#include "gpuacct/base/text.h"
+#include "gpuacct/base/unicode.h"
+#include "owners.h"
+
+/// The command that stops each kind of owner. Deleting a pod, or scaling what has an owner, is undone by the owner.
+namespace gpuacct::kubernetes {
+namespace {
+
+bool is_one_of(std::string_view kind, std::initializer_list<std::string_view> kinds) {
+  return std::ranges::count(kinds, kind) > 0;
+}
+
+/// No real object has a name that could be taken for an option, or that would not fit on a line.
+bool is_name(const std::string& name) { return !name.empty() && name.front() != '-' && printable(name) == name; }
+
+class Target {
+ public:
+  Target(Symbol space, const Ref& ref)
+      : object_(shell_word(lower(ref.kind)) + " " + shell_word(ref.name)), space_(shell_word(space.str())) {}
+
+  [[nodiscard]] std::string run(std::string_view verb, std::string_view arguments = "") const {
+    return fmt::format("oc {} {}{}{} -n {}", verb, object_, arguments.empty() ? "" : " ", arguments, space_);
+  }
+  [[nodiscard]] std::string patch(std::string_view spec) const {
+    return run("patch", fmt::format(R"(--type=merge -p '{{"spec":{}}}')", spec));
+  }
+  [[nodiscard]] Stop suspend() const {
+    return {patch(R"({"suspend":true})"), patch(R"({"suspend":false})"),
+            "Its pods are deleted, and start from the beginning when it is resumed."};
+  }
+
+ private:
+  std::string object_;
+  std::string space_;
+};
+
+Stop stop_cron_job(Symbol space, const std::vector<Ref>& chain) {
+  Stop stop = Target(space, chain.back()).suspend();
+  // Suspending a CronJob only keeps it from making more Jobs.
+  const Stop job = Target(space, chain[chain.size() - 2]).suspend();
+  return {stop.command + " && " + job.command, stop.undo + " && " + job.undo, stop.caveat};
+}
+
+}  // namespace
+
+Symbol kind_name(std::string_view kind) {
+  if (kind == "Notebook") return Symbol("workbench");
+  if (is_one_of(kind, {"InferenceService", "LLMInferenceService", "ServingRuntime"})) return Symbol("model-server");
+  if (is_one_of(kind, {"VirtualMachine", "VirtualMachineInstance"})) return Symbol("vm");
+  return Symbol(lower(kind));
+}
+
+Stop stop_for(Symbol space, const std::vector<Ref>& chain, std::optional<std::int64_t> replicas) {
+  const auto& [kind, name] = chain.back();
+  const auto is_valid = [](const Ref& ref) { return is_name(ref.kind) && is_name(ref.name); };
+  if (!is_name(space.str()) || !std::ranges::all_of(chain, is_valid))
+    return {.caveat = "Its name is not one that Kubernetes allows."};
+  const Target target(space, chain.back());
+  if (kind == "Notebook") {
+    return {target.run("annotate", R"x(kubeflow-resource-stopped="$(date -u +%Y-%m-%dT%H:%M:%SZ)" --overwrite)x"),
+            target.run("annotate", "kubeflow-resource-stopped-"), "What is only in its memory is lost."};
+  }
+  if (is_one_of(kind, {"InferenceService", "LLMInferenceService"})) {
+    return {target.run("annotate", "serving.kserve.io/stop=true --overwrite"),
+            target.run("annotate", "serving.kserve.io/stop-"),
+            "KServe from before mid-2025 ignores this annotation; there it has to be deleted."};
+  }
+  if (kind == "ServingRuntime") {
+    return {target.patch(R"({"replicas":0})"), target.patch(R"({"replicas":null})"),
+            "Every model that this runtime serves stops."};
+  }
+  if (is_one_of(kind, {"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "DeploymentConfig"})) {
+    return {target.run("scale", "--replicas=0"),
+            target.run("scale", fmt::format("--replicas={}", replicas.value_or(1))),
+            replicas ? "" : "The undo takes it to have had one replica."};
+  }
+  if (kind == "CronJob" && chain.size() > 1) return stop_cron_job(space, chain);
+  if (is_one_of(kind, {"Job", "JobSet", "RayJob", "RayCluster", "AppWrapper", "TrainJob"})) return target.suspend();
+  if (is_one_of(kind, {"PyTorchJob", "TFJob", "MPIJob", "XGBoostJob", "PaddleJob", "JAXJob"})) {
+    return {target.patch(R"({"runPolicy":{"suspend":true}})"), target.patch(R"({"runPolicy":{"suspend":false}})"),
+            target.suspend().caveat};
+  }
+  if (kind == "VirtualMachine") {
+    const std::string machine = fmt::format("{} -n {}", shell_word(name), shell_word(space.str()));
+    return {"virtctl stop " + machine, "virtctl start " + machine};
+  }
+  if (is_one_of(kind, {"Pod", "ResourceClaim"})) return {.command = target.run("delete", "--wait=false")};
+  return {.caveat = fmt::format("No way to pause a {} is known. This deletes it: {}", kind, target.run("delete"))};
+}
+
+}  // namespace gpuacct::kubernetes

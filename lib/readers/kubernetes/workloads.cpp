@@ -1,0 +1,219 @@
+#include "workloads.h"
+
+#include <algorithm>
+
+#include "gpuacct/base/text.h"
+#include "gpuacct/base/time.h"
+
+namespace gpuacct::kubernetes {
+namespace {
+
+/// A kubelet needs a moment past the deadline to report that a pod is gone.
+constexpr Seconds termination_slack = 5 * minute;
+
+class Describer {
+ public:
+  Describer(const Workloads& workloads, Instant now, Cluster& cluster) : in_(workloads), now_(now), cluster_(cluster) {
+    for (const auto& [name, entry] : in_.quotas) {
+      if (!name.first.empty()) quotas_[name.first].push_back(&entry.object);
+      if (entry.object.limits.empty()) continue;
+      for (const Symbol member : entry.object.limits.front().members) quotas_[member].push_back(&entry.object);
+    }
+  }
+
+  void run() {
+    std::set<const PodObject*> described;
+    for (Holding& holding : cluster_.holdings) {
+      // A pod has a holding for its containers' requests and one for each DRA claim.
+      if (const PodObject* const pod = in_.pods.find({holding.project, holding.id})) {
+        describe(holding, *pod, described.insert(pod).second);
+      } else {
+        adopt(holding, {holding.uid.empty() ? "ResourceClaim" : "Pod", holding.id}, {});
+      }
+      draw_devices(holding);
+    }
+    for (const auto& [name, entry] : in_.pods) {
+      const PodObject& pod = entry.object;
+      if (pod.finished || !pod.node.empty() || pod.claims.empty()) continue;
+      Holding waiter{.id = name.second, .uid = pod.uid, .project = name.first, .placements = {{{}, pod.claims}}};
+      describe(waiter, pod, true);
+      cluster_.waiting.push_back(std::move(waiter));
+    }
+    for (const auto& [name, entry] : in_.owners.all()) add_owner(name.first, entry.object);
+    if (unseen_ > 0) {
+      cluster_.topics.notes(Topic::owners)
+          .note("{}: the owners of {} are not all in the input, so labels and names stand in; '{}' gives them",
+                cluster_.name.str(), counted(unseen_, "pod"), owners_command);
+    }
+  }
+
+ private:
+  template <typename Amount>
+  std::vector<Draw> draws(Symbol space, const Demand& demand, const Amount& amount_in) {
+    std::vector<Draw> all;
+    for (const QuotaObject* quota : quotas_[space]) {
+      if (!std::ranges::all_of(quota->scopes, [&](const QuotaScope& scope) { return scope.takes_in(demand); }))
+        continue;
+      for (const Quota& limit : quota->limits) {
+        const Fraction amount = amount_in(limit);
+        if (!amount.is_zero() && limit.drawn(all).is_zero()) all.push_back({limit.scope, limit.metric, amount});
+      }
+    }
+    return all;
+  }
+
+  std::vector<Draw> draws(Symbol space, const Demand& demand) {
+    return draws(space, demand, [&](const Quota& limit) { return demand.of(limit.metric.str()); });
+  }
+
+  void draw_devices(Holding& holding) {
+    const auto devices = [&](const Quota& limit) {
+      Fraction units;
+      if (!limit.unit || limit.metric.str().starts_with("requests.")) return units;
+      for (const Placement& placement : holding.placements) {
+        for (const Claim& claim : placement.claims) {
+          const bool is_slice = !claim.unit.cut.mig.empty() && claim.unit.resource.str() == "gpu.nvidia.com";
+          if ((is_slice ? Symbol("mig.nvidia.com") : claim.unit.resource) == limit.unit->resource) units += claim.units;
+        }
+      }
+      return units;
+    };
+    std::ranges::copy(draws(holding.project, {}, devices), std::back_inserter(holding.draws));
+  }
+
+  void adopt(Holding& holding, const Ref& self, const Lineage& lineage) {
+    Top top = in_.owners.top_of(holding.project, self, lineage);
+    holding.owner = std::move(top.owner);
+    holding.user = top.user;
+    if (!top.seen && self.kind == "Pod") ++unseen_;
+  }
+
+  void describe(Holding& holding, const PodObject& pod, bool first) {
+    const PodLife& life = pod.life;
+    adopt(holding, {"Pod", holding.id}, life.lineage);
+    holding.since = life.since;
+    holding.reason = life.reason;
+    holding.state = life.deadline      ? Holding::State::terminating
+                    : pod.node.empty() ? Holding::State::waiting
+                    : life.pending     ? Holding::State::starting
+                                       : Holding::State::running;
+    if (!first) return;
+    holding.cpus = life.demand.of("cpu");
+    holding.memory = life.demand.of("memory");
+    if (!life.deadline || now_ <= *life.deadline + life.grace) holding.draws = draws(holding.project, life.demand);
+    if (!life.lineage.controller) check_expiry(holding.project, {"Pod", holding.id}, life.lineage);
+    if (!life.deadline || now_ < *life.deadline + termination_slack || pod.node.empty()) return;
+    cluster_.findings.push_back(
+        {.check = Symbol("stuck-terminating"),
+         .subject = holding.project.str() + "/" + holding.id,
+         .message = fmt::format("the pod should have been gone by {}, and still holds its GPUs on {}",
+                                rfc3339(*life.deadline), pod.node.str()),
+         .fix = fmt::format("if the node is lost for good: oc delete pod {} --force --grace-period=0 -n {}",
+                            shell_word(holding.id), shell_word(holding.project.str())),
+         .project = holding.project,
+         .nodes = pod.node});
+  }
+
+  void check_expiry(Symbol space, const Ref& self, const Lineage& lineage) {
+    if (lineage.expires.empty() || parse_timestamp(lineage.expires)) return;
+    cluster_.findings.push_back(
+        {.check = Symbol("expiry-unreadable"),
+         .subject = space.str() + "/" + self.name,
+         .message = fmt::format("gpuacct/expires is {}, which is not a date, so the {} never expires",
+                                quote(lineage.expires), kind_name(self.kind).str()),
+         .fix = fmt::format("oc annotate {} {} gpuacct/expires=YYYY-MM-DD --overwrite -n {}",
+                            shell_word(lower(self.kind)), shell_word(self.name), shell_word(space.str())),
+         .project = space});
+  }
+
+  /// A pod that is refused never exists, so its controller waits in its place.
+  void add_refused(Symbol space, const OwnerObject& object, std::int64_t pods, std::string reason) {
+    if (object.claims.empty()) return;
+    Holding waiter{.id = object.self.name,
+                   .project = space,
+                   .placements = {{{}, object.claims}},
+                   .state = Holding::State::waiting,
+                   .reason = std::move(reason),
+                   .cpus = object.demand.of("cpu") * pods,
+                   .memory = object.demand.of("memory") * pods,
+                   .needs = draws(space, object.demand)};
+    for (Claim& claim : waiter.placements.front().claims) claim.units = claim.units * pods;
+    adopt(waiter, object.self, object.lineage);
+    cluster_.waiting.push_back(std::move(waiter));
+  }
+
+  void add_workbench(Symbol space, const std::string& name, const OwnerObject& object) {
+    const OwnerObject* const set = in_.owners.find(space, {"StatefulSet", name});
+    const bool has_pod = in_.pod_namespaces.contains(space)
+                             ? in_.running.contains({space, name})
+                             : object.present > 0 || (set != nullptr && set->present > 0);
+    Workbench bench{.project = space,
+                    .name = name,
+                    .state = object.stopped ? Workbench::State::stopped
+                             : has_pod      ? Workbench::State::running
+                                            : Workbench::State::wanted,
+                    .stopped_since = object.stopped_since,
+                    .claims = object.claims,
+                    .needs = draws(space, object.demand)};
+    // An event outlives its cause, so it is shown only while the pod is missing.
+    if (bench.state == Workbench::State::wanted) {
+      bench.refusal = in_.owners.refusal(space, {"StatefulSet", name});
+      add_refused(space, object, 1, bench.refusal.empty() ? "it is started and has no pod" : bench.refusal);
+    }
+    cluster_.workbenches.push_back(std::move(bench));
+  }
+
+  void add_owner(Symbol space, const OwnerObject& object) {
+    const Ref above = object.lineage.controller.value_or(Ref());
+    if (!object.lineage.controller) check_expiry(space, object.self, object.lineage);
+    if (object.self.kind == "Notebook") return add_workbench(space, object.self.name, object);
+    if (above.kind == "Notebook") {
+      if (object.self.kind == "StatefulSet" && !in_.owners.saw("Notebook")) add_workbench(space, above.name, object);
+      return;
+    }
+    const std::int64_t missing = object.stopped ? 0 : object.replicas.value_or(0) - object.present;
+    // A Deployment repeats what its ReplicaSets say.
+    if (missing <= 0 || (object.self.kind == "Deployment" && in_.owners.saw("ReplicaSet"))) return;
+    if (std::string reason = in_.owners.refusal(space, object.self); !reason.empty())
+      add_refused(space, object, missing, std::move(reason));
+  }
+
+  const Workloads& in_;
+  Instant now_;
+  Cluster& cluster_;
+  std::map<Symbol, std::vector<const QuotaObject*>> quotas_;
+  std::size_t unseen_ = 0;
+};
+
+}  // namespace
+
+PodLife read_life(Value pod) {
+  const Value metadata = pod["metadata"];
+  const Value status = pod["status"];
+  PodLife life{
+      .lineage = read_lineage(metadata),
+      .demand = demand_of(pod["spec"]),
+      .since = instant_of(status["startTime"]),
+      .pending = status["phase"].text() == "Pending",
+      .deadline = instant_of(metadata["deletionTimestamp"]),
+      .grace = std::clamp<Seconds>(metadata["deletionGracePeriodSeconds"].integer().value_or(0), 0, 3650 * day)};
+  for (const Value container : status["containerStatuses"].items()) {
+    if (const Value why = container["state"]["waiting"]["reason"]; why.exists()) life.reason = why.text();
+  }
+  for (const Value condition : status["conditions"].items()) {
+    if (condition["type"].text() != "PodScheduled") continue;
+    if (!condition["status"].is_true()) {
+      life.reason = condition[condition["message"].exists() ? "message" : "reason"].text();
+    } else if (const auto scheduled = instant_of(condition["lastTransitionTime"])) {
+      life.since = scheduled;
+    }
+  }
+  if (!life.since) life.since = life.lineage.created;
+  return life;
+}
+
+void describe_workloads(const Workloads& workloads, Instant now, Cluster& cluster) {
+  Describer(workloads, now, cluster).run();
+}
+
+}  // namespace gpuacct::kubernetes

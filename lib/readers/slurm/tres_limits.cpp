@@ -1,0 +1,238 @@
+#include "tres_limits.h"
+
+#include <algorithm>
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
+#include "gres.h"
+#include "outputs.h"
+
+namespace gpuacct::slurm {
+namespace {
+
+constexpr std::string_view all_gpus = "gres/gpu";
+constexpr std::size_t deepest_tree = 64;
+
+/// `physics`, `physics/bob`, `qos:gpulimit/carol`.
+Symbol scope_of(const Bearer& bearer) {
+  std::vector<std::string> parts;
+  if (!bearer.qos.empty()) parts.push_back("qos:" + bearer.qos.str());
+  for (const Symbol part : {bearer.account, bearer.user, bearer.partition}) {
+    if (!part.empty()) parts.push_back(part.str());
+  }
+  return Symbol(join(parts, "/"));
+}
+
+Raise raise_for(const Bearer& bearer, const std::string& kind, const std::string& tres) {
+  if (tres == "mem") return {};  // sacctmgr takes MiB, and a Quota has bytes.
+  const auto is = [](std::string_view key, Symbol name) {
+    return name.empty() ? "" : " " + shell_word(fmt::format("{}={}", key, name.str()));
+  };
+  const std::string target =
+      !bearer.qos.empty() ? "qos where" + is("name", bearer.qos)
+      : bearer.user.empty()
+          ? "account where" + is("name", bearer.account)
+          : "user where" + is("name", bearer.user) + is("account", bearer.account) + is("partition", bearer.partition);
+  return {.before = fmt::format("sacctmgr modify {} set {}", target, shell_word(kind + "=" + tres + "="))};
+}
+
+std::string describe_reach(const Bearer& bearer, std::string_view kind) {
+  std::vector<std::string> parts;
+  if (kind == "MaxTRES") parts.emplace_back("each job");
+  if (kind == "GrpTRESMins") parts.emplace_back("minutes held");
+  if (!bearer.user.empty()) parts.push_back("user " + bearer.user.str());
+  if (bearer.user.empty() && kind == "MaxTRESPU") parts.emplace_back("each user");
+  if (bearer.account.empty() && kind == "MaxTRESPA") parts.emplace_back("each account");
+  if (!bearer.qos.empty()) parts.push_back("QOS " + bearer.qos.str());
+  if (!bearer.partition.empty()) parts.push_back("partition " + bearer.partition.str());
+  return join(parts, ", ");
+}
+
+/// A limit can only be on a TRES that is tracked, and a job lists every one of those that it has.
+Fraction amount_in(std::string_view list, std::string_view tres) {
+  for (const std::string_view entry : split(list, ',')) {
+    if (before(entry, "=") == tres) return parse_tres_amount(tres, after(entry, "="));
+  }
+  return {};
+}
+
+}  // namespace
+
+void Limits::put(const Key& key, const Figures& figures) {
+  const auto [entry, is_new] = limits_.try_emplace(key, figures);
+  // The controller's figures, which come with the use, are the ones enforced. Else the tighter.
+  const auto rank = [](const Figures& f) { return std::tuple(!f.used, !f.limit, f.limit, -f.used.value_or(0)); };
+  if (!is_new && rank(figures) < rank(entry->second)) entry->second = figures;
+}
+
+void Limits::add(const Bearer& bearer, std::string_view kind, std::string_view list) {
+  if (list.empty()) return;
+  within(kind, [&] {
+    for (const std::string_view entry : split(list, ',')) {
+      const std::string_view tres = before(entry, "=");
+      const std::string_view value = after(entry, "=");
+      if (value.empty() || contains(value, "(") != value.ends_with(')'))
+        fail("{} is cut short; save '{}' again, whole", quote(entry), limits_command);
+      const bool is_set = before(value, "(") != "N";
+      // An account without a limit still has a row, so that it is known to have none.
+      const bool is_headline = kind == "GrpTRES" && tres == all_gpus && bearer.user.empty() && bearer.qos.empty();
+      if (!is_set && !is_headline) continue;
+      Figures figures;
+      if (is_set) figures.limit = parse_tres_amount(tres, before(value, "("));
+      if (value.ends_with(')')) figures.used = parse_tres_amount(tres, before(after(value, "("), ")"));
+      has_use_ = has_use_ || figures.used;
+      put({bearer, std::string(kind), std::string(tres)}, figures);
+    }
+  });
+}
+
+void Limits::add_association(const Bearer& bearer) {
+  associations_.insert(bearer);
+  put({{.account = bearer.account}, "GrpTRES", std::string(all_gpus)}, {});
+}
+
+void Limits::allow(const Bearer& bearer, std::string_view list, std::string_view usual) {
+  for (const std::string_view qos : split(list, ',')) {
+    if (!qos.empty()) users_of_qos_[Symbol(qos)].insert({.account = bearer.account, .user = bearer.user});
+  }
+  usual_qos_.emplace(usual.empty() && !contains(list, ",") ? list : usual);
+}
+
+void Limits::absorb(Limits& other) {
+  for (const auto& [key, figures] : other.limits_) put(key, figures);
+  associations_.merge(other.associations_);
+  parents_.merge(other.parents_);
+  for (auto& [qos, users] : other.users_of_qos_) users_of_qos_[qos].merge(users);
+  usual_qos_.merge(other.usual_qos_);
+  has_use_ = has_use_ || other.has_use_;
+}
+
+bool Limits::is_under(Symbol account, Symbol ancestor) const {
+  if (ancestor.str() == "root") return true;
+  for (std::size_t depth = 0; depth < deepest_tree && account != ancestor && parents_.contains(account); ++depth)
+    account = parents_.at(account);
+  return account == ancestor;
+}
+
+/// The accounts whose jobs can come under a limit. The controller does not say who may use a QOS, so without
+/// sacctmgr's associations any account may.
+std::vector<Symbol> Limits::accounts_of(const Bearer& bearer) const {
+  const bool is_user = bearer.qos.empty() && !bearer.user.empty();
+  if (is_user || (!bearer.qos.empty() && !bearer.account.empty())) return {bearer.account};
+  const auto allowed = users_of_qos_.find(bearer.qos);
+  if (!bearer.qos.empty() && !users_of_qos_.empty() && allowed == users_of_qos_.end()) return {};
+  std::set<Symbol> accounts;
+  for (const Bearer& other : allowed != users_of_qos_.end() ? allowed->second : associations_) {
+    const bool fits = bearer.qos.empty() ? other.user.empty() && is_under(other.account, bearer.account)
+                                         : bearer.user.empty() || bearer.user == other.user;
+    if (fits && other.account.str() != "root") accounts.insert(other.account);
+  }
+  if (bearer.qos.empty() && bearer.account.str() != "root") accounts.insert(bearer.account);
+  return {accounts.begin(), accounts.end()};
+}
+
+Quota Limits::make_quota(const Key& key, const Figures& figures) const {
+  const Bearer& bearer = key.bearer;
+  Quota quota{.project = bearer.account,
+              .members = accounts_of(bearer),
+              .scope = scope_of(bearer),
+              .metric = Symbol(key.kind + ":" + key.tres),
+              .limit = figures.limit,
+              .used = figures.used,
+              .applies_to = describe_reach(bearer, key.kind)};
+  if (quota.members == std::vector{quota.project}) quota.members.clear();
+  if (std::string_view gres = key.tres; strip_prefix(gres, "gres/"))
+    quota.unit = unit_of(before(gres, ":"), after(gres, ":"));
+  quota.user = bearer.user;
+  quota.queue = bearer.qos.empty() ? bearer.partition : bearer.qos;
+  const bool is_usual = usual_qos_.empty() ? bearer.qos.str() == "normal" : usual_qos_.contains(bearer.qos);
+  quota.avoidable = !quota.queue.empty() && (bearer.qos.empty() || !is_usual);
+  quota.per_job = key.kind == "MaxTRES";
+  if (quota.per_job) quota.used.reset();
+  quota.in_minutes = key.kind == "GrpTRESMins";
+  quota.in_bytes = key.tres == "mem" && !quota.in_minutes;
+  quota.raise = raise_for(bearer, key.kind, key.tres);
+  return quota;
+}
+
+/// A QOS's limit for each user or account becomes one for every user or account that may come under it.
+void Limits::spread_over_bearers() {
+  std::map<Key, Figures> general;
+  for (const auto& [key, figures] : limits_) {
+    if (key.kind == "MaxTRESPU" || key.kind == "MaxTRESPA")
+      general.insert({{{.qos = key.bearer.qos}, key.kind, key.tres}, {.limit = figures.limit}});
+  }
+  for (const auto& [key, figures] : general) {
+    const auto allowed = users_of_qos_.find(key.bearer.qos);
+    const bool by_user = key.kind == "MaxTRESPU";
+    bool spread = false;
+    for (const Bearer& other : allowed != users_of_qos_.end() ? allowed->second : associations_) {
+      if (allowed == users_of_qos_.end() && !users_of_qos_.empty()) break;
+      if (by_user ? other.user.empty() || other.user.str() == "root" : other.account.str() == "root") continue;
+      Key own = key;
+      (by_user ? own.bearer.user : own.bearer.account) = by_user ? other.user : other.account;
+      put(own, figures);
+      spread = true;
+    }
+    if (spread) limits_.erase(key);
+  }
+}
+
+std::vector<Bearer> Limits::bearers_of(const Bearer& job) const {
+  std::set<Bearer> bearers{{.account = job.account, .user = job.user},
+                           {.account = job.account, .user = job.user, .partition = job.partition},
+                           {.account = Symbol("root")}};
+  for (Symbol account = job.account; bearers.insert({.account = account}).second && parents_.contains(account);)
+    account = parents_.at(account);
+  if (!job.qos.empty())
+    bearers.insert({{.qos = job.qos}, {.qos = job.qos, .account = job.account}, {.qos = job.qos, .user = job.user}});
+  return {bearers.begin(), bearers.end()};
+}
+
+void Limits::finish(const std::vector<JobLoad>& jobs, bool jobs_known, Cluster& cluster) {
+  spread_over_bearers();
+  std::erase_if(limits_,
+                [](const auto& limit) { return !limit.second.limit && limit.first.bearer.account.str() == "root"; });
+  std::map<Key, Fraction> counted;
+  bool hides_qos = false;
+  for (const JobLoad& job : jobs) {
+    jobs_known = jobs_known && !(job.running && job.tres.empty());
+    hides_qos = hides_qos || job.hides_qos;
+    for (const Bearer& bearer : bearers_of(job.bearer)) {
+      for (auto limit = limits_.lower_bound({bearer}); limit != limits_.end() && limit->first.bearer == bearer;
+           ++limit) {
+        const Key& key = limit->first;
+        const Fraction amount = amount_in(job.tres, key.tres);
+        if (job.running) counted[key] += amount;
+        if (job.holding == nullptr || amount.is_zero() || (job.running && key.kind == "GrpTRESMins")) continue;
+        (job.running ? job.holding->draws : job.holding->needs)
+            .push_back({scope_of(bearer), Symbol(key.kind + ":" + key.tres), amount});
+      }
+    }
+  }
+  // Without the tree, a parent's limit would seem to cover nobody and to be unused.
+  const auto is_account = [](const Bearer& bearer) { return bearer.user.empty() && bearer.account.str() != "root"; };
+  const bool has_tree = !parents_.empty() || std::ranges::count_if(associations_, is_account) < 2;
+  bool use_unknown = false;
+  for (const auto& [key, figures] : limits_) {
+    Quota quota = make_quota(key, figures);
+    const bool is_general = key.kind.starts_with("MaxTRESP") && key.bearer == Bearer{.qos = key.bearer.qos};
+    const bool countable = key.bearer.qos.empty() ? has_tree || !key.bearer.user.empty() : !hides_qos && !is_general;
+    if (!quota.used && !quota.per_job && !quota.in_minutes) {
+      if (jobs_known && countable) quota.used = counted[key];
+      // The controller lists a QOS's user or account once it has had a job there.
+      if (!quota.used && has_use_ && key.kind.starts_with("MaxTRESP")) quota.used = 0;
+      use_unknown = use_unknown || !quota.used;
+    }
+    cluster.quotas.push_back(std::move(quota));
+  }
+  Notes& notes = cluster.topics.notes(Topic::quotas);
+  if (!has_tree) {
+    notes.warn("{}: the input does not name the accounts' parents, whose limits also cap their children; '{}' does",
+               cluster.name.str(), limits_command);
+  } else if (use_unknown) {
+    notes.note("{}: sacctmgr does not say what is used; '{}' does", cluster.name.str(), limits_command);
+  }
+}
+
+}  // namespace gpuacct::slurm

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "gpuacct/model/cluster.h"
+
+namespace gpuacct::slurm {
+
+/// Whose a limit is: an association (account, perhaps user and partition), or a QOS, perhaps for one account or user.
+struct Bearer {
+  Symbol qos;
+  Symbol account;
+  Symbol user;
+  Symbol partition;
+
+  friend auto operator<=>(const Bearer&, const Bearer&) = default;
+};
+
+/// What the limits need to know of a job, with or without GPUs.
+struct JobLoad {
+  Bearer bearer;
+  std::string tres;  ///< Empty if the output does not say.
+  bool running = false;
+  bool hides_qos = false;
+  Holding* holding = nullptr;  ///< Null if it has no GPUs.
+};
+
+/// The TRES limits of associations and QOS, from sacctmgr and from the controller's assoc_mgr.
+class Limits {
+ public:
+  /// `kind` is `GrpTRES`, `GrpTRESMins`, `MaxTRES`, `MaxTRESPU` or `MaxTRESPA`. `list` is `gres/gpu=16,cpu=64`, or
+  /// with the use, `gres/gpu=16(9),cpu=N(4)`.
+  void add(const Bearer& bearer, std::string_view kind, std::string_view list);
+  void add_association(const Bearer& bearer);
+  void set_parent(Symbol account, Symbol parent) { parents_[account] = parent; }
+  /// The QOS that the association may use, and the one that it gets unless it names another.
+  void allow(const Bearer& bearer, std::string_view list, std::string_view usual);
+  void absorb(Limits& other);
+
+  /// Adds the quotas, and gives each job's holding its draws or needs. Without `jobs_known`, only the controller's own
+  /// figures tell what is used.
+  void finish(const std::vector<JobLoad>& jobs, bool jobs_known, Cluster& cluster);
+
+ private:
+  struct Key {
+    Bearer bearer;
+    std::string kind;
+    std::string tres;
+    friend auto operator<=>(const Key&, const Key&) = default;
+  };
+  struct Figures {
+    std::optional<Fraction> limit;
+    std::optional<Fraction> used;
+    friend auto operator<=>(const Figures&, const Figures&) = default;
+  };
+
+  void put(const Key& key, const Figures& figures);
+  void spread_over_bearers();
+  [[nodiscard]] bool is_under(Symbol account, Symbol ancestor) const;
+  [[nodiscard]] std::vector<Symbol> accounts_of(const Bearer& bearer) const;
+  [[nodiscard]] Quota make_quota(const Key& key, const Figures& figures) const;
+  [[nodiscard]] std::vector<Bearer> bearers_of(const Bearer& job) const;
+
+  std::map<Key, Figures> limits_;
+  std::set<Bearer> associations_;
+  std::map<Symbol, Symbol> parents_;
+  std::map<Symbol, std::set<Bearer>> users_of_qos_;
+  std::set<Symbol> usual_qos_;
+  bool has_use_ = false;  ///< The controller gave its own figures.
+};
+
+}  // namespace gpuacct::slurm
