@@ -25,7 +25,7 @@ Holding::State state_of(const Server& server) {
 /// The servers of which the listings leave something open, by what it is.
 class Doubts {
  public:
-  void weigh(const Server& server, const Timeline& timeline, bool has_events, bool status_in_doubt) {
+  void weigh(const Server& server, const Timeline& timeline, Interval period, bool has_events, bool status_in_doubt) {
     const auto add_if = [&](bool applies, std::vector<std::string>& names) {
       if (applies) names.push_back(server.name.empty() ? server.id : server.name);
     };
@@ -35,7 +35,7 @@ class Doubts {
     add_if(!has_events && !timeline.stretches.empty(), events_);
     add_if(timeline.start_unknown, start_);
     add_if(timeline.end_unknown, end_);
-    add_if(timeline.resized, resized_);
+    add_if(timeline.resized > period.start, resized_);
   }
 
   void report(Cluster& cluster) const {
@@ -228,6 +228,8 @@ void Cloud::refuse_tenant_usage(Cluster& cluster) const {
 void Cloud::finish(Cluster& cluster, const ReadOptions& options) {
   refuse_tenant_usage(cluster);
   Doubts doubts;
+  // A listing has only the present flavor and host, so a ledger that is filled day by day keeps the earlier ones.
+  const Interval period = (saw_saved_list_ ? Interval() : asked_.extent()).clip({.end = options.now});
   for (const auto& [id, copies] : servers_) {
     bool in_doubt = false;
     const Server server = merge(copies, in_doubt);
@@ -235,7 +237,7 @@ void Cloud::finish(Cluster& cluster, const ReadOptions& options) {
     if (claims.empty()) continue;
     const bool has_events = events_.contains(id);
     const Timeline timeline = timeline_of(server, has_events ? events_.at(id) : std::vector<Event>());
-    doubts.weigh(server, timeline, has_events, in_doubt);
+    doubts.weigh(server, timeline, period, has_events, in_doubt);
     const Holding holding = holding_of(server, timeline);
     if (names_.contains(server.project)) cluster.project_ids[holding.project] = Symbol(server.project);
     if (server.holds()) cluster.holdings.push_back(holding);
@@ -244,9 +246,9 @@ void Cloud::finish(Cluster& cluster, const ReadOptions& options) {
     // It has no CPUs or memory here, because a VM is billed by its GPUs alone.
     const Request* const request = intern({.claims = std::move(claims)});
     for (const auto& [when, stopped] : timeline.stretches) {
-      const Interval past = when.clip({.end = options.now});
+      const Interval past = when.clip(period);
       if (past.empty()) continue;
-      if (past != when) cluster.unsettled.emplace(holding.project, holding.id, when.start);
+      if (saw_saved_list_ && past != when) cluster.unsettled.emplace(holding.project, holding.id, when.start);
       cluster.usage.push_back({.when = past,
                                .workload = holding.id,
                                .project = holding.project,
