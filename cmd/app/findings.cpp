@@ -8,7 +8,8 @@ Option max_age_option() {
 
 CheckOptions check_options(const Context& context) {
   const auto given = context.args.get("max-age", parse_duration);
-  return {.now = context.now, .max_age = given ? given : context.config.max_age};
+  return {
+      .now = context.now, .max_age = given ? given : context.config.max_age, .max_stopped = context.config.max_stopped};
 }
 
 bool wants_prose(const Context& context) {

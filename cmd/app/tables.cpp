@@ -12,7 +12,9 @@ void apply_site_tables(Context& context, std::vector<Cluster>& clusters, const s
   Config& config = context.config;
   for (Cluster& cluster : clusters) apply_aliases(cluster, config.terms.aliases, period);
   std::vector<Allocation> allocations = config.allocations;
-  const auto needs_them = [](Topic topic) { return topic == Topic::quotas || topic == Topic::history; };
+  const auto needs_them = [](Topic topic) {
+    return topic == Topic::quotas || topic == Topic::history || topic == Topic::owners;
+  };
   if (config.coldfront && std::ranges::any_of(topics, needs_them)) {
     std::ranges::copy(coldfront::fetch_allocations(*config.coldfront, context.notes), std::back_inserter(allocations));
   }

@@ -18,9 +18,9 @@ namespace gpuacct {
 namespace {
 
 const std::vector<std::string>& top_keys() {
-  static const std::vector<std::string> keys{"currency", "timezone",    "round_hours",   "hosts",         "rates",
-                                             "outages",  "projects",    "gap_tolerance", "accepted_gaps", "sources",
-                                             "aliases",  "stopped_vms", "coldfront",     "max_age"};
+  static const std::vector<std::string> keys{
+      "currency",      "timezone", "round_hours", "hosts",       "rates",     "outages", "projects",   "gap_tolerance",
+      "accepted_gaps", "sources",  "aliases",     "stopped_vms", "coldfront", "max_age", "max_stopped"};
   return keys;
 }
 
@@ -99,6 +99,7 @@ class Loader {
     Terms& terms = config_.terms;
     terms.currency = settings.get("currency", parse_currency).value_or(terms.currency);
     config_.max_age = settings.get("max_age", parse_duration);
+    config_.max_stopped = settings.get("max_stopped", parse_duration).value_or(config_.max_stopped);
     terms.zone = settings.get("timezone", TimeZone::named).value_or(terms.zone);
     terms.rounding = settings.get("round_hours", parse_rounding).value_or(terms.rounding);
     terms.gap_tolerance = settings.get("gap_tolerance", parse_duration).value_or(terms.gap_tolerance);

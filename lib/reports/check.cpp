@@ -91,7 +91,11 @@ class Checker {
           fmt::format("nothing names the product of its {}", describe_gpus({}, stock.counts.gpus)),
           "add the host to the hostname table; 'gpuacct hosts learn' writes one from the nodes that name theirs");
     }
-    if (!stock.counts.gpus && !has_invalid_layout(stock)) {
+    if (!stock.counts.gpus && !stock.counts.units) {
+      add(host, "capacity-unknown", Severity::warning,
+          "nothing says how many cards it has, so none is known to be free",
+          "state gpus for the host in the hostname table");
+    } else if (!stock.counts.gpus && !has_invalid_layout(stock)) {
       add(host, "size-unknown", Severity::warning, "its cards are divided into parts of unknown size",
           "state gpus, profile or replicas for the host in the hostname table");
     }

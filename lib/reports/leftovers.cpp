@@ -62,6 +62,25 @@ Finding make_finding(const std::vector<const Holder*>& rows, const std::vector<s
           .holding = holding.id};
 }
 
+/// A VM that is switched off does no work, and nobody else can have its GPUs.
+std::optional<Finding> stopped_vm(const std::vector<const Holder*>& rows, const CheckOptions& options,
+                                  const std::string& currency) {
+  const Holding& holding = rows.front()->first();
+  if (holding.state != Holding::State::stopped || holding.owner.kind.str() != "vm") return std::nullopt;
+  const std::optional<Instant> since = holding.stopped_since;
+  if (since && options.now - *since <= options.max_stopped) return std::nullopt;
+  const std::string reason =
+      since ? fmt::format("it has been {} for {}", holding.reason, describe_duration(options.now - *since))
+            : fmt::format("it is {}, and the input does not say since when", holding.reason);
+  Finding finding = make_finding(rows, {reason}, holding, currency);
+  finding.check = Symbol("vm-stopped");
+  if (!since) {
+    finding.severity = Severity::info;
+    finding.holding.clear();
+  }
+  return finding;
+}
+
 void add_cluster(const Cluster& cluster, const Terms& terms, const CheckOptions& options, Filter& filter,
                  std::vector<ClusterFinding>& findings) {
   std::map<Symbol, Benches> benches;
@@ -83,12 +102,17 @@ void add_cluster(const Cluster& cluster, const Terms& terms, const CheckOptions&
       return std::ranges::any_of(row->holdings, [](const Holding* holding) { return holding->owner.keep; });
     };
     if (std::ranges::any_of(rows, is_kept)) continue;
+    const auto is_asked_for = [&](const Holder* row) {
+      return filter.keeps_nodes(row->nodes) && filter.keeps_product(row->gpu.product);
+    };
+    if (auto stopped = stopped_vm(rows, options, terms.currency); stopped && std::ranges::any_of(rows, is_asked_for))
+      findings.push_back({&cluster, std::move(*stopped)});
     for (const Holder* row : rows) {
       const auto stays = std::ranges::find_if(
           row->holdings, [](const Holding* holding) { return holding->state != Holding::State::terminating; });
       const std::vector<std::string> reasons = reasons_for(*row, benches[key.first], options);
       if (stays == row->holdings.end() || reasons.empty()) continue;
-      if (!filter.keeps_nodes(row->nodes) || !filter.keeps_product(row->gpu.product)) continue;
+      if (!is_asked_for(row)) continue;
       findings.push_back({&cluster, make_finding(rows, reasons, **stays, terms.currency)});
       break;
     }

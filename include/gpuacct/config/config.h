@@ -19,6 +19,7 @@ struct Config {
   std::vector<Allocation> allocations;  ///< From an export of ColdFront's.
   std::optional<Endpoint> coldfront;    ///< Where to ask for more of them.
   std::optional<Seconds> max_age;       ///< Whatever has held GPUs for longer is a leftover.
+  Seconds max_stopped = 7 * day;        ///< How long a VM may keep its GPUs while it is stopped.
   /// The configuration file and the tables that were read.
   std::vector<std::string> files;
 };

@@ -20,6 +20,7 @@ struct ClusterFinding {
 struct CheckOptions {
   Instant now;
   std::optional<Seconds> max_age;  ///< Whatever has held GPUs for longer is a leftover.
+  Seconds max_stopped = 0;         ///< How long a VM may keep its GPUs while it is stopped.
 };
 
 /// The readers' findings and all that can be told from the model, the gravest first. The result points into
@@ -27,7 +28,7 @@ struct CheckOptions {
 std::vector<ClusterFinding> run_checks(std::span<const Cluster> clusters, const Terms& terms,
                                        const CheckOptions& options, Filter& filter, Notes& notes);
 
-/// The `leftover` findings alone, one for each owner.
+/// The `leftover` and `vm-stopped` findings alone, one of each for an owner.
 std::vector<ClusterFinding> find_leftovers(std::span<const Cluster> clusters, const Terms& terms,
                                            const CheckOptions& options, Filter& filter, Notes& notes);
 

@@ -18,8 +18,8 @@ Symbol node_of(const Server& server) {
 Holding::State state_of(const Server& server) {
   if (server.status == "SOFT_DELETED") return Holding::State::terminating;
   if (server.status == "BUILD") return server.is_unplaced() ? Holding::State::waiting : Holding::State::starting;
-  const bool halted = server.status == "PAUSED" || server.status == "SUSPENDED" || server.status == "ERROR";
-  return server.is_stopped() || halted ? Holding::State::stopped : Holding::State::running;
+  return server.is_stopped() || server.is_paused() || server.status == "ERROR" ? Holding::State::stopped
+                                                                               : Holding::State::running;
 }
 
 /// The servers of which the listings leave something open, by what it is.
@@ -160,6 +160,7 @@ Holding Cloud::holding_of(const Server& server, const Timeline& timeline) const 
                   .state = state_of(server),
                   .since = server.is_unplaced() ? server.created : timeline.held_since()};
   if (server.is_stopped()) holding.stopped_since = timeline.stopped_since();
+  if (server.is_paused()) holding.stopped_since = timeline.paused;
   if (holding.state != Holding::State::running) holding.reason = server.status;
   return holding;
 }

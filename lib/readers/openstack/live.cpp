@@ -68,7 +68,9 @@ std::string get_servers(const Source& source, std::optional<Instant> history_fro
   if (history_from) all += list_servers(source, {"--deleted", "--changes-since", rfc3339(*history_from)}, cloud);
 
   std::vector<Server> servers = cloud.servers_with_devices();
-  if (!history_from) std::erase_if(servers, [&](const Server& server) { return !wants_times || !server.is_stopped(); });
+  if (!history_from)
+    std::erase_if(servers,
+                  [&](const Server& server) { return !wants_times || !(server.is_stopped() || server.is_paused()); });
   Words events(servers.size());
   parallel_for(servers.size(), clients_at_once, [&](std::size_t index) {
     events[index] = ask(source, {"server", "event", "list", "--long", servers[index].id});

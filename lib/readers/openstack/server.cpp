@@ -87,7 +87,7 @@ Stop Server::stop() const {
   if (status == "SHELVED") {
     return {"openstack server shelve --offload " + shell_word(id), undo, "it is shelved, but still on its host"};
   }
-  if (status == "ACTIVE" || status == "SHUTOFF" || status == "PAUSED" || status == "SUSPENDED") {
+  if (status == "ACTIVE" || status == "SHUTOFF" || is_paused()) {
     return {"openstack server shelve " + shell_word(id), undo,
             "its disks are kept and its memory is lost; unshelving needs a free GPU"};
   }

@@ -35,7 +35,10 @@ struct Server {
   [[nodiscard]] bool holds() const;
   /// It failed to be built, or is still waiting for a host.
   [[nodiscard]] bool is_unplaced() const;
+  /// It is switched off.
   [[nodiscard]] bool is_stopped() const;
+  /// It is frozen, with its memory kept.
+  [[nodiscard]] bool is_paused() const { return status == "PAUSED" || status == "SUSPENDED"; }
   [[nodiscard]] Stop stop() const;
 
   friend auto operator<=>(const Server&, const Server&) = default;

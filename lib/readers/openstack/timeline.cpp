@@ -124,6 +124,7 @@ Timeline timeline_of(const Server& server, std::vector<Event> events) {
   }
   for (auto event = events.begin(); event != events.end(); ++event) {
     player.enter(after_event(player.phase(), server, event->action, {event + 1, events.end()}), event->at);
+    if (event->action == "pause" || event->action == "suspend") timeline.paused = event->at;
     if (event->action == "resize") timeline.resized = event->at;
   }
   settle(server, events.empty() ? server.created.value_or(distant_past) : events.back().at, player, timeline);

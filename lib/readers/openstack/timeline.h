@@ -32,6 +32,7 @@ struct Timeline {
   std::vector<Stretch> stretches;  ///< In order. The last ends in the distant future if it still holds them.
   bool start_unknown = false;      ///< It has neither a creation time nor a `create` event.
   bool end_unknown = false;        ///< It has let go of them and nothing says when, so they end at its last event.
+  std::optional<Instant> paused;   ///< When it was last paused or suspended.
   std::optional<Instant> resized;  ///< When it last got another flavor.
 
   /// The start of the holding that still lasts, and of the stop that does.
