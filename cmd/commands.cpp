@@ -10,10 +10,12 @@ Command check();
 Command reclaim();
 Command usage();
 Command invoice();
+Command explain();
+Command collect();
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands{
-      inventory(), holders(), quota_list(), check(), reclaim(), usage(), invoice(),
+      inventory(), holders(), quota_list(), check(), reclaim(), usage(), invoice(), explain(), collect(),
   };
   return commands;
 }

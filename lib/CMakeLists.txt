@@ -54,8 +54,10 @@ gpuacct_library(readers/registry USES readers_kubernetes readers_prometheus read
 gpuacct_library(products USES catalogue)
 gpuacct_library(billing USES products)
 gpuacct_library(config USES billing readers_coldfront)
-gpuacct_library(reports USES billing output)
+gpuacct_library(ledger USES config LINKS SQLite::SQLite3 nlohmann_json::nlohmann_json)
+gpuacct_embed(ledger ledger_schema ledger.sql)
+gpuacct_library(reports USES ledger output)
 
 # What the program and the tests link.
 add_library(gpuacct_all INTERFACE)
-target_link_libraries(gpuacct_all INTERFACE gpuacct_config gpuacct_readers_registry gpuacct_reports gpuacct_system)
+target_link_libraries(gpuacct_all INTERFACE gpuacct_ledger gpuacct_readers_registry gpuacct_reports gpuacct_system)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,6 +9,10 @@
 #include "gpuacct/config/config.h"
 #include "gpuacct/output/render.h"
 #include "gpuacct/products/filter.h"
+
+namespace gpuacct {
+class Ledger;
+}
 
 namespace gpuacct::cmd {
 
@@ -22,6 +27,7 @@ class Context {
   Config config;
   Instant now;
   Filter filter;
+  std::shared_ptr<Ledger> ledger;  ///< Null until open_ledger.
 
   [[nodiscard]] const Terms& terms() const { return config.terms; }
 

@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "app/inputs.h"
+#include "app/ledger.h"
+#include "app/sources.h"
 #include "app/tables.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/coverage.h"
+#include "gpuacct/ledger/history.h"
 
 namespace gpuacct::cmd {
 namespace {
@@ -25,6 +28,44 @@ void check_coverage(Context& context, const Cluster& cluster, Interval period) {
     context.notes.warn("{}: none of its usage is in the period; check that these are the right files",
                        cluster.name.str());
   }
+}
+
+std::vector<Cluster> from_ledger(Context& context, Interval period) {
+  Ledger& ledger = ledger_with_history(context);
+  const Transaction one_state(ledger, Transaction::Kind::read);
+  std::vector<Cluster> clusters = load_history(ledger, period, context.terms());
+  // A source that has never been collected is a gap, not nothing.
+  for (const Source& source : context.config.sources) {
+    if (std::ranges::count(clusters, source.name, &Cluster::name) > 0) continue;
+    clusters.emplace_back(Cluster{.name = source.name, .platform = source.platform}).topics.mark(Topic::history);
+  }
+  if (clusters.empty()) fail("{}: the ledger is empty; 'gpuacct collect' fills it", ledger.path());
+  context.notes.note("reading the ledger {}", ledger.path());
+  return clusters;
+}
+
+std::vector<Cluster> from_inputs(Context& context, Interval period) {
+  const std::vector<std::string>& paths = context.args.operands;
+  const std::vector<Source> sources = chosen_sources(context);
+  if (context.args.has("ledger")) context.notes.warn("inputs are named, so the --ledger is not read");
+  std::vector<Cluster> clusters =
+      read_all(context, paths, sources, {{Topic::history}, period.clip({.end = context.now})});
+  for (const Source& source : sources) {
+    const auto is_its = [&](const Cluster& cluster) {
+      return cluster.platform == source.platform && (source.name.empty() || cluster.name == source.name);
+    };
+    if (clusters.empty() && sources.size() == 1 && !source.prometheus) break;  // It keeps no history.
+    if (std::ranges::none_of(clusters, is_its))
+      clusters.push_back({.name = Symbol(source.label()), .platform = source.platform});
+    std::ranges::find_if(clusters, is_its)->topics.mark(Topic::history);  // What it did not give is a gap.
+  }
+  if (std::ranges::none_of(clusters, has_history)) {
+    fail(
+        "{}: there is no history in it, and one snapshot cannot be billed; 'gpuacct collect' builds history from many, "
+        "or give {}",
+        paths.empty() ? "source " + sources.front().label() : abridged(paths), history_advice());
+  }
+  return clusters;
 }
 
 }  // namespace
@@ -48,14 +89,10 @@ Interval period_of(const Context& context) {
   return {*from, *until};
 }
 
+std::string history_advice() { return "collector files, saved Prometheus replies, or " + commands_for(Topic::history); }
+
 std::vector<Cluster> read_history(Context& context, Interval period, Notes::Level unfinished) {
-  const std::vector<std::string>& operands = context.args.operands;
-  const auto advice = [] { return "collector files, saved Prometheus replies, or " + commands_for(Topic::history); };
-  if (operands.empty()) fail("nothing to read; give {} (- is standard input)", advice());
-  std::vector<Cluster> clusters = read_paths(context, operands);
-  if (std::ranges::none_of(clusters, has_history)) {
-    fail("{}: there is no history in it, and one snapshot cannot be billed; give {}", abridged(operands), advice());
-  }
+  std::vector<Cluster> clusters = reads_ledger(context) ? from_ledger(context, period) : from_inputs(context, period);
   apply_site_tables(context, clusters, {Topic::history}, period);
   narrow_to_question(context, clusters, {Topic::history}, period);
   for (const Cluster& cluster : clusters) check_coverage(context, cluster, period);

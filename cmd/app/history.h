@@ -13,8 +13,11 @@ Interval period_of(const Context& context);
 /// `2025-10`, `last` or `current`.
 Interval month_named(const Context& context, const std::string& name);
 
-/// The clusters that have history, with every gap in the period noted. `unfinished` is the level of the note on a
-/// period that has not ended.
+/// What to give for history, for a message.
+std::string history_advice();
+
+/// From the operands and --source, or else from the ledger: the clusters that have history, with every gap in the
+/// period noted. `unfinished` is the level of the note on a period that has not ended.
 std::vector<Cluster> read_history(Context& context, Interval period, Notes::Level unfinished);
 
 }  // namespace gpuacct::cmd

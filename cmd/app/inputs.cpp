@@ -27,9 +27,9 @@ ReadOptions read_options(const Context& context) {
                       .input_zone = context.args.get("input-timezone", TimeZone::named),
                       .step = context.args.get("step", parse_step),
                       .threads = context.args.get("threads", parse_threads).value_or(0),
-                      .is_own_table = is_own_table};
+                      .is_own_table = is_own_table,
+                      .renamed = context.terms().renamed};
   for (const Source& source : context.config.sources) {
-    for (const Symbol former : source.former_names) options.renamed[former] = source.name;
     options.known_clusters[source.platform].insert(source.name.str());
   }
   // A file need not be from any of the sources, so only a platform's one source is a safe guess.

@@ -9,6 +9,8 @@ constexpr auto list = Option::Takes::list;
 
 }  // namespace
 
+Option split_option() { return {"split-by", "LABEL", "Divide each project's lines by this label of its pods"}; }
+
 OptionGroup period_options() {
   return {"Period",
           {{"month", "MONTH", "2025-10, last or current"},

@@ -5,6 +5,8 @@
 /// Options that many commands share. Context, present.h and history.h act on them.
 namespace gpuacct::cmd {
 
+Option split_option();
+
 OptionGroup period_options();
 OptionGroup filter_options();
 OptionGroup output_options();

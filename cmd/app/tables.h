@@ -11,5 +11,7 @@ namespace gpuacct::cmd {
 /// what was reported. ColdFront is asked only if the question needs it; the first topic is the command's own.
 void apply_site_tables(Context& context, std::vector<Cluster>& clusters, const std::vector<Topic>& topics,
                        Interval period);
+void apply_site_tables(Config& config, std::vector<Cluster>& clusters, const std::vector<Topic>& topics,
+                       Interval period, Notes& notes);
 
 }  // namespace gpuacct::cmd

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "gpuacct/products/resolver.h"
+#include "splits.h"
 
 namespace gpuacct {
 namespace {
@@ -11,7 +12,11 @@ namespace {
 class Pricer {
  public:
   Pricer(const Cluster& cluster, const Terms& terms, const std::function<void(const Charge&)>& visit)
-      : cluster_(cluster), terms_(terms), downtime_(terms.outages, cluster.name), visit_(visit) {}
+      : cluster_(cluster),
+        terms_(terms),
+        downtime_(terms.outages, cluster.name),
+        splits_(cluster, terms.split_by),
+        visit_(visit) {}
 
   void price(const Usage& usage, Interval when, const Share* share, const Fraction& weight) {
     Goods goods{.cluster = cluster_.name, .platform = cluster_.platform, .partition = usage.partition, .is_gpu = false};
@@ -24,7 +29,9 @@ class Pricer {
     while (!when.empty()) {
       Charge charge{.usage = &usage, .share = share, .quote = quote(goods, when.start)};
       charge.relief = terms_.projects.relief(cluster_.name, usage.project, when.start);
-      charge.when = {when.start, std::min({when.end, charge.quote.holds.end, charge.relief.until})};
+      const auto [split, split_until] = splits_.at(usage, when.start);
+      charge.split = split;
+      charge.when = {when.start, std::min({when.end, charge.quote.holds.end, charge.relief.until, split_until})};
       when.start = charge.when.end;
       if (charge.quote.rate != nullptr) {
         charge.units =
@@ -48,6 +55,7 @@ class Pricer {
   const Cluster& cluster_;
   const Terms& terms_;
   Downtime downtime_;
+  Splits splits_;
   const std::function<void(const Charge&)>& visit_;
   std::map<Goods, std::vector<Quote>> quotes_;
 };

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/charges.h"
 #include "gpuacct/catalogue/catalogue.h"
@@ -13,6 +14,8 @@
 namespace gpuacct {
 namespace {
 
+constexpr std::array kind_names{"usage", "discount", "not-billable", "adjustment"};
+
 /// Adds up time exactly, and rounds it once.
 class Hours {
  public:
@@ -20,13 +23,13 @@ class Hours {
     if (rounding == Rounding::up_per_workload) {
       const Usage& usage = *charge.usage;
       by_workload_[{usage.uid.empty() ? usage.workload : usage.uid.str(), charge.units.count}] += charge.billed();
-    } else {
-      unit_seconds_ += charge.units.count * charge.billed();
     }
+    unit_seconds_ += charge.units.count * charge.billed();
   }
 
+  [[nodiscard]] Fraction exact() const { return to_hours(unit_seconds_); }
   [[nodiscard]] Fraction rounded(Rounding rounding) const {
-    Fraction hours = to_hours(unit_seconds_);
+    Fraction hours = rounding == Rounding::up_per_workload ? 0 : exact();
     for (const auto& [workload, seconds] : by_workload_) hours += to_hours(seconds).ceil() * workload.second;
     return rounding == Rounding::up ? hours.ceil() : hours.rounded(4);
   }
@@ -38,6 +41,7 @@ class Hours {
 
 struct LineKey {
   Symbol project;
+  Symbol split;
   Symbol item;
   std::optional<Price> price;
 
@@ -53,15 +57,8 @@ struct Tally {
   /// The time for which a part of the price is given back, by that part and its cause.
   std::map<std::pair<Fraction, LineKind>, Hours> relieved;
   bool any_billable = false;
+  bool service_units = false;
 };
-
-/// Unpriced usage has no item of its own, so it goes by what it is.
-Symbol item_of(const Charge& charge) {
-  if (charge.quote.rate != nullptr) return charge.quote.rate->item;
-  const Gpu& gpu = charge.share->gpu;
-  const std::string name = gpu.product ? gpu.product->name.str() : "unknown GPU";
-  return Symbol(gpu.worth ? name : name + " " + gpu.profile.str());
-}
 
 std::string note_on(const Charge& charge) {
   const auto [rate, rival, holds] = charge.quote;
@@ -79,6 +76,8 @@ std::string note_on(const Charge& charge) {
 void add(Tally& tally, const Charge& charge, Rounding rounding) {
   tally.hours.add(charge, rounding);
   tally.any_billable = tally.any_billable || charge.relief.billable;
+  if (const Rate* rate = charge.quote.rate)
+    tally.service_units = tally.service_units || rate->cpus || rate->memory || rate->gpus > 1;
   if (!charge.relief.billable) {
     tally.relieved[{1, LineKind::not_billable}].add(charge, rounding);
   } else if (!charge.relief.discount.is_zero()) {
@@ -108,6 +107,7 @@ void add_relief(const InvoiceLine& charged, const Price& price, const Tally& tal
     line.item = Symbol(fmt::format("{} ({})", charged.item.str(), line.note));
     line.gpu_hours = 0;  // They are on the line above.
     line.hours = std::min(hours_left, entry->second.rounded(rounding));
+    line.exact_hours = entry->second.exact();
     hours_left -= line.hours;
     line.rate = Price{-price.per_hour * part};
     line.cost = Money::charge(line.hours, *line.rate);
@@ -128,12 +128,18 @@ void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms
   each_charge(cluster, period, terms, filter, [&](const Charge& charge) {
     if (charge.billed() == 0) return;
     const Rate* const rate = charge.quote.rate;
-    const LineKey key{charge.usage->project, item_of(charge),
+    const LineKey key{charge.usage->project, charge.split, item_of(charge),
                       rate != nullptr ? std::optional(rate->price) : std::nullopt};
     add(tallies[key], charge, terms.rounding);
     if (charge.share != nullptr) fallbacks.record(charge.usage->nodes, charge.share->gpu);
   });
   fallbacks.report(cluster.name, Notes::Level::note, notes);
+  if (!terms.split_by.empty() && !tallies.empty() &&
+      std::ranges::all_of(tallies, [](const auto& tally) { return tally.first.split.empty(); })) {
+    notes.warn(
+        "{}: no workload has the label {}, so nothing is split; the history needs kube_pod_labels with that label",
+        cluster.name.str(), quote(terms.split_by));
+  }
   const auto goes_unbilled = [&](const Usage& usage) {
     return usage.stopped && terms.stopped_unbilled.overlap(usage.when.clip(period)) > 0;
   };
@@ -148,13 +154,17 @@ void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms
                      .cluster = cluster.name,
                      .platform = cluster.platform,
                      .project = key.project,
+                     .split = key.split,
                      .payer = terms.projects.payer(cluster.name, key.project, period),
                      .item = key.item,
                      .product = common_to(tally.products),
+                     .service_units = tally.service_units,
+                     .exact_hours = tally.hours.exact(),
                      .hours = tally.hours.rounded(terms.rounding),
                      .rate = key.price,
                      .currency = terms.currency,
-                     .note = join(tally.notes, "; ")};
+                     .note = join(tally.notes, "; "),
+                     .used = period};
     if (tally.gpu_seconds) line.gpu_hours = to_hours(*tally.gpu_seconds);
     if (key.price) line.cost = Money::charge(line.hours, *key.price);
     lines.push_back(line);
@@ -165,9 +175,19 @@ void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms
 
 }  // namespace
 
-std::string to_string(LineKind kind) {
-  constexpr std::array names{"usage", "discount", "not-billable"};
-  return names.at(static_cast<std::size_t>(kind));
+Symbol item_of(const Charge& charge) {
+  if (charge.quote.rate != nullptr) return charge.quote.rate->item;
+  const Gpu& gpu = charge.share->gpu;
+  const std::string name = gpu.product ? gpu.product->name.str() : "unknown GPU";
+  return Symbol(gpu.worth ? name : name + " " + gpu.profile.str());
+}
+
+std::string to_string(LineKind kind) { return kind_names.at(static_cast<std::size_t>(kind)); }
+
+LineKind parse_line_kind(std::string_view name) {
+  const auto* const found = std::ranges::find(kind_names, name);
+  if (found == kind_names.end()) fail("{} is not a kind of invoice line", quote(name));
+  return static_cast<LineKind>(found - kind_names.begin());
 }
 
 std::vector<InvoiceLine> make_invoice(std::span<const Cluster> clusters, Interval period, const Terms& terms,

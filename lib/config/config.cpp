@@ -20,7 +20,7 @@ namespace {
 const std::vector<std::string>& top_keys() {
   static const std::vector<std::string> keys{
       "currency",      "timezone", "round_hours", "hosts",       "rates",     "outages", "projects",   "gap_tolerance",
-      "accepted_gaps", "sources",  "aliases",     "stopped_vms", "coldfront", "max_age", "max_stopped"};
+      "accepted_gaps", "sources",  "aliases",     "stopped_vms", "coldfront", "max_age", "max_stopped", "issuer"};
   return keys;
 }
 
@@ -57,6 +57,8 @@ class Loader {
   Loader(const ConfigFiles& files, Notes& notes) : files_(files), notes_(notes) {}
 
   Config load() {
+    config_.path = files_.path;
+    config_.tables = files_.tables;
     if (!files_.path.empty()) in_file(files_.path, [&] { read_settings(); });
     Terms& terms = config_.terms;
     terms.hosts =
@@ -88,7 +90,7 @@ class Loader {
     const TextFile file = files_.open(path);
     if (file.text().starts_with("PK\x03\x04")) fail("it is a workbook or an archive; save the table as CSV");
     if (contains(file.text(), {"\0", 1})) fail("it is not a text file; save it as YAML, JSON or CSV");
-    return is_utf8(file.text()) ? std::string(file.text()) : windows1252_to_utf8(file.text());
+    return config_.contents[path] = is_utf8(file.text()) ? std::string(file.text()) : windows1252_to_utf8(file.text());
   }
 
   void read_settings() {
@@ -100,6 +102,7 @@ class Loader {
     terms.currency = settings.get("currency", parse_currency).value_or(terms.currency);
     config_.max_age = settings.get("max_age", parse_duration);
     config_.max_stopped = settings.get("max_stopped", parse_duration).value_or(config_.max_stopped);
+    terms.issuer = settings.text("issuer");
     terms.zone = settings.get("timezone", TimeZone::named).value_or(terms.zone);
     terms.rounding = settings.get("round_hours", parse_rounding).value_or(terms.rounding);
     terms.gap_tolerance = settings.get("gap_tolerance", parse_duration).value_or(terms.gap_tolerance);
@@ -149,6 +152,7 @@ class Loader {
       for (const Symbol former : source.former_names) {
         if (!names.insert(former).second)
           record.refuse("former_names", quote(former.str()) + " is another source's name too");
+        config_.terms.renamed[former] = source.name;
       }
       if (source.life != Interval()) config_.terms.lifetimes[source.name] = source.life;
       return source;

@@ -37,12 +37,16 @@ Table invoice_table(const std::vector<InvoiceLine>& lines) {
         [](const Line& l) -> Cell { return l.currency; }},
        {{"note", Kind::text, "What a payer should know about the line", Shown::optional},
         [](const Line& l) -> Cell { return l.note; }},
-       {{"kind", Kind::text, "usage, discount or not-billable", Shown::wide},
+       {{"kind", Kind::text, "usage, discount, not-billable or adjustment", Shown::wide},
         [](const Line& l) -> Cell { return to_string(l.kind); }},
        {{"institution", Kind::text, "From the projects table", Shown::wide},
         [](const Line& l) -> Cell { return l.payer.institution; }},
        {{"cost_code", Kind::text, "From the projects table", Shown::wide},
-        [](const Line& l) -> Cell { return l.payer.cost_code; }}},
+        [](const Line& l) -> Cell { return l.payer.cost_code; }},
+       {{"split", Kind::text, "The value of the --split-by label", Shown::optional},
+        [](const Line& l) -> Cell { return l.split; }},
+       {{"adjusts", Kind::text, "The closed month that the line corrects", Shown::wide},
+        [](const Line& l) -> Cell { return l.adjusts; }}},
       lines);
 }
 
@@ -65,10 +69,13 @@ Table nerc_invoice_table(const std::vector<InvoiceLine>& lines, const TimeZone& 
                           {"Generated At"}}};
   const auto time = [](Instant at) { return TimeZone().format(at, "%Y-%m-%dT%H:%M:%S+00:00"); };
   for (const Line& line : lines) {
-    table.rows.push_back({zone.format(line.period.start, "%Y-%m"), time(line.period.start), time(line.period.end),
-                          line.project, line.payer.project_id.empty() ? line.project : line.payer.project_id,
+    // As NERC's scripts name the classes of a shared namespace. Its columns have no place for a note.
+    const std::string name = line.project.str() + (line.split.empty() ? "" : ":" + line.split.str());
+    const std::string mark = line.adjusts.empty() ? "" : fmt::format(" (adjustment to {})", line.adjusts);
+    table.rows.push_back({zone.format(line.period.start, "%Y-%m"), time(line.period.start), time(line.period.end), name,
+                          line.payer.project_id.empty() || !line.split.empty() ? name : line.payer.project_id.str(),
                           line.payer.pi, line.cluster, Cell(), Cell(), line.payer.institution, line.payer.cost_code,
-                          line.hours, title(line.platform) + " " + line.item.str(), rate_of(line), cost_of(line),
+                          line.hours, title(line.platform) + " " + line.item.str() + mark, rate_of(line), cost_of(line),
                           time(generated)});
   }
   return table;

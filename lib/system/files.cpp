@@ -45,7 +45,7 @@ StagedFile::StagedFile(const std::string& path, std::string_view content) : name
   struct stat old{};
   const bool exists = stat(path.c_str(), &old) == 0;
   if (exists && S_ISDIR(old.st_mode)) fail("{}: it is a folder; name a file in it", path);
-  if (exists && (!S_ISREG(old.st_mode) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/"))) {
+  if (!can_be_staged(path)) {
     direct_content_ = content;
     return;
   }
@@ -81,6 +81,12 @@ void StagedFile::commit() {
     fail_to_write(name_);
   }
   staged_.clear();
+}
+
+bool can_be_staged(const std::string& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) != 0 ||
+         (S_ISREG(status.st_mode) && !path.starts_with("/dev/std") && !path.starts_with("/dev/fd/"));
 }
 
 bool file_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }

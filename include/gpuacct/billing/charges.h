@@ -34,6 +34,7 @@ struct Charge {
   Quote quote;
   Units units;  ///< Without a rate: cards, or the scheduler's units where cards are unknown.
   Relief relief;
+  Symbol split;  ///< The workload's value of the label that the invoice is split by.
 
   [[nodiscard]] Seconds billed() const { return when.length() - outage; }
 };

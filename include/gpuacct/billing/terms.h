@@ -32,9 +32,13 @@ struct Terms {
   ProjectTable projects;
   IntervalSet stopped_unbilled;  ///< When a workload that is switched off pays nothing for the GPUs that it keeps.
 
+  std::string issuer;    ///< Who sends the invoice.
+  std::string split_by;  ///< A pod label that divides each project's lines; empty for none.
+
   Seconds gap_tolerance = hour;
   std::vector<Outage> accepted_gaps;
   std::map<Symbol, Interval> lifetimes;  ///< When each cluster was in service, if not always.
+  std::map<Symbol, Symbol> renamed;      ///< The present name of each cluster that had another.
 };
 
 }  // namespace gpuacct

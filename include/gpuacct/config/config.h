@@ -22,6 +22,9 @@ struct Config {
   Seconds max_stopped = 7 * day;        ///< How long a VM may keep its GPUs while it is stopped.
   /// The configuration file and the tables that were read.
   std::vector<std::string> files;
+  std::map<std::string, std::string> contents;  ///< Of each, as it was read.
+  std::string path;                             ///< As in ConfigFiles.
+  std::map<std::string, std::string> tables;    ///< Likewise.
 };
 
 /// Where the configuration comes from. With no path and no tables it is the defaults, which are enough to count.

@@ -30,8 +30,11 @@ struct ReadOptions {
   std::map<Symbol, Symbol> renamed;
   /// Clusters known from elsewhere, which an input without a name joins if no other input names one.
   std::map<Platform, std::set<std::string>> known_clusters;
-  /// Fill Cluster::sightings, which costs time and memory for every pod.
+  /// Read for a ledger: fill Cluster::sightings, which costs time and memory for every pod, and claim no time as
+  /// covered without a reason.
   bool wants_sightings = false;
+  /// The time that the operator says the files cover, for those that do not say so themselves.
+  std::optional<Interval> stated_period;
   /// Called, on any thread, with the number of inputs read and the number of all.
   std::function<void(std::size_t, std::size_t)> progress;
   /// Set while reading what a live source gave: the time that it was asked about.

@@ -26,6 +26,8 @@ class StagedFile {
 /// Writes all of `content`. A reader that has gone away (`| head`) is not an error; a full disk is.
 void write_all(int descriptor, std::string_view content, std::string_view name);
 
+/// False for a device or a pipe, which StagedFile cannot write in advance.
+bool can_be_staged(const std::string& path);
 bool file_exists(const std::string& path);
 bool is_same_file(const std::string& left, const std::string& right);
 

@@ -29,6 +29,8 @@ void Runs::add(Run run) {
   }
   if (!run.end && run.lasted) run.end = run.start + *run.lasted;
   run.usage.when = {run.start, run.end.value_or(distant_future)};
+  window_ = {std::min(window_.start, run.running ? distant_future : run.usage.when.end),
+             std::max(window_.end, run.start)};
   if (run.running || !run.end) {
     captured_ = std::max(captured_, run.end);
     part.running.emplace_back(std::move(run.usage), run.id.empty());
@@ -46,6 +48,17 @@ void Runs::absorb(Runs& other) {
   }
   captured_ = std::max(captured_, other.captured_);
   backwards_ += other.backwards_;
+  window_ = {std::min(window_.start, other.window_.start), std::max(window_.end, other.window_.end)};
+}
+
+Interval Runs::claimed_time(const ReadOptions& options) const {
+  if (options.asked || !options.wants_sightings) return options.asked.value_or(Interval());
+  if (options.stated_period) return *options.stated_period;
+  // A ledger must not take one file for all time. Every job listed touches the window that was asked for, so that
+  // began by the earliest end and lasted until the latest start; such windows are nearly always whole days.
+  if (window_.end == distant_past) return {{}, {}};
+  const TimeZone zone = options.input_zone.value_or(TimeZone::of_machine());
+  return {zone.day_of(std::min(window_.start, window_.end)).start, zone.day_of(window_.end).end};
 }
 
 void Runs::finish(Intake& intake, Symbol default_cluster) {
@@ -69,8 +82,13 @@ void Runs::finish(Intake& intake, Symbol default_cluster) {
       part.accounting.unsettled.emplace(usage.project, usage.workload, usage.when.start);
       store(std::move(usage), has_only_raw_id, part.accounting);
     }
-    part.accounting.covered.add(intake.options().asked.value_or(Interval()).clip({.end = captured}));
-    part.accounting.coverage_assumed = !intake.options().asked;
+    const Interval covered = claimed_time(intake.options()).clip({.end = captured});
+    part.accounting.covered.add(covered);
+    if (intake.options().wants_sightings && !intake.options().asked && !intake.options().stated_period) {
+      notes.note("{}: it does not say which time it covers, and is taken to cover {}; --from and --until can say",
+                 intake.name(), covered.empty() ? "none" : to_string(covered));
+    }
+    part.accounting.coverage_assumed = !intake.options().asked && !intake.options().wants_sightings;
     records.accounting.absorb(part.accounting);
   }
 }

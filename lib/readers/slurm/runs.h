@@ -36,7 +36,10 @@ class Runs {
     std::vector<std::pair<Usage, bool>> running;  ///< With whether it has only the raw id.
   };
 
+  [[nodiscard]] Interval claimed_time(const ReadOptions& options) const;
+
   std::map<Symbol, Part> parts_;
+  Interval window_{distant_future, distant_past};  ///< From the earliest end of a job to the latest start.
   std::optional<Instant> captured_;
   std::size_t backwards_ = 0;
 };

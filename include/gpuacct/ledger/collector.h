@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "gpuacct/ledger/history.h"
+#include "gpuacct/readers/fetch.h"
+
+namespace gpuacct {
+
+/// What one run stored of one cluster.
+struct Collected {
+  Symbol cluster;
+  Platform platform = Platform::kubernetes;
+  IntervalSet covered;  ///< Empty for a snapshot.
+  std::int64_t records = 0;
+};
+
+/// Brings files and sources into a ledger. Each batch is stored whole or not at all.
+class Collector {
+ public:
+  Collector(Ledger& ledger, const Terms& terms, std::span<const Reader> readers, ReadOptions options);
+
+  void collect_files(std::span<const Input> inputs, Notes& notes);
+  /// The sources are asked side by side. Without a `period`, each is asked from where it stopped, for the last two
+  /// days again, and for its recent gaps; at first, from its `from` or the start of last month. One that keeps no
+  /// history is asked for a snapshot.
+  void collect_sources(std::span<const Source> sources, std::optional<Interval> period, Notes& notes);
+
+  /// By cluster.
+  [[nodiscard]] std::vector<Collected> collected() const;
+  /// Called with the seconds of history that have been asked for, and those that will be.
+  std::function<void(Seconds, Seconds)> progress;
+
+ private:
+  [[nodiscard]] IntervalSet due(const Source& source, const std::vector<Coverage>& known) const;
+  void collect_source(const Source& source, IntervalSet due, Notes& notes);
+  std::vector<Cluster> ask(const Source& source, const Question& question, Notes& notes);
+  void store(const std::vector<Cluster>& clusters, Notes& notes);
+
+  Ledger& ledger_;
+  const Terms& terms_;
+  std::span<const Reader> readers_;
+  ReadOptions options_;
+  std::mutex mutex_;
+  std::map<Symbol, Collected> collected_;
+  Seconds done_ = 0;
+  Seconds all_ = 0;
+};
+
+}  // namespace gpuacct

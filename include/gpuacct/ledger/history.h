@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "gpuacct/billing/terms.h"
+#include "gpuacct/ledger/ledger.h"
+#include "gpuacct/model/cluster.h"
+
+/// Clusters' history into the ledger and out again, as it was reported: products and prices are worked out afresh
+/// for every invoice, so a corrected table corrects it. Callers hold a Transaction.
+namespace gpuacct {
+
+/// Adds a cluster's usage, sightings, nodes, labels and coverage. Intervals are united with those already there, so
+/// storing the same facts again, in any order or in any pieces, changes nothing. `now` is the time of its snapshot.
+void store_history(Ledger& ledger, const Cluster& cluster, Instant now);
+
+/// The clusters as they were in `period`, sorted by name. One that has been renamed is under its present name.
+std::vector<Cluster> load_history(Ledger& ledger, Interval period, const Terms& terms);
+
+/// The names of the ledger's clusters.
+std::map<Platform, std::set<std::string>> cluster_names(Ledger& ledger, const Terms& terms);
+
+/// The time that one cluster's history covers, by how good it is. No instant is in two of the three.
+struct Coverage {
+  Symbol cluster;
+  Platform platform = Platform::kubernetes;
+  IntervalSet sure;
+  IntervalSet doubtful;
+  IntervalSet by_snapshots;  ///< Between two snapshots that are less than the gap_tolerance apart.
+};
+std::vector<Coverage> load_coverage(Ledger& ledger, const Terms& terms);
+
+}  // namespace gpuacct

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "gpuacct/model/cluster.h"
+
+namespace gpuacct {
+
+/// The value that each workload had of one label. A value holds until another is seen, and the first also before
+/// that, since the labels' samples can begin later or end sooner than the workload's own.
+class Splits {
+ public:
+  /// With no label, every value is empty.
+  Splits(const Cluster& cluster, std::string_view label);
+
+  /// The value, and the instant until which it holds.
+  [[nodiscard]] std::pair<Symbol, Instant> at(const Usage& usage, Instant when) const;
+
+ private:
+  std::map<std::pair<std::string_view, Symbol>, std::map<Instant, Symbol>> values_;
+};
+
+}  // namespace gpuacct

@@ -1,0 +1,133 @@
+#include "gpuacct/ledger/collector.h"
+
+#include <algorithm>
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/parallel.h"
+#include "gpuacct/readers/read.h"
+
+namespace gpuacct {
+namespace {
+
+/// Accounting records and samples can arrive late.
+constexpr Seconds reread = 2 * day;
+/// Older gaps are past any retention, and are asked for only by name.
+constexpr Seconds oldest_gap = 93 * day;
+constexpr Seconds batch = 7 * day;
+
+bool has_history(const Cluster& cluster) { return cluster.topics.has(Topic::history); }
+
+}  // namespace
+
+Collector::Collector(Ledger& ledger, const Terms& terms, std::span<const Reader> readers, ReadOptions options)
+    : ledger_(ledger), terms_(terms), readers_(readers), options_(std::move(options)) {
+  options_.wants_sightings = true;
+  for (const auto& [platform, names] : cluster_names(ledger, terms))
+    options_.known_clusters[platform].insert(names.begin(), names.end());
+}
+
+void Collector::store(const std::vector<Cluster>& clusters, Notes& notes) {
+  const std::scoped_lock lock(mutex_);
+  Transaction transaction(ledger_, Transaction::Kind::write);
+  for (const Cluster& cluster : clusters) store_history(ledger_, cluster, options_.now);
+  // Reading it back refuses what another of the ledger's clusters has already.
+  const auto names = cluster_names(ledger_, terms_);
+  for (const Cluster& cluster : clusters) {
+    if (names.at(cluster.platform).size() == 1) continue;
+    load_history(ledger_,
+                 has_history(cluster) ? cluster.coverage.extent() : Interval{options_.now - hour, options_.now},
+                 terms_);
+  }
+  transaction.commit();
+  for (const Cluster& cluster : clusters) {
+    notes.add(cluster.topics.notes(has_history(cluster) ? Topic::history : Topic::holdings));
+    Collected& total = collected_.try_emplace(cluster.name, Collected{cluster.name, cluster.platform}).first->second;
+    total.covered.add(cluster.coverage);
+    total.records += std::ssize(has_history(cluster) ? cluster.usage : cluster.sightings);
+  }
+}
+
+void Collector::collect_files(std::span<const Input> inputs, Notes& notes) {
+  std::vector<Cluster> clusters = read_inputs(inputs, readers_, options_, notes);
+  std::erase_if(clusters, [](const Cluster& cluster) {
+    return !has_history(cluster) && !cluster.topics.has(Topic::holdings) && cluster.nodes.empty() &&
+           cluster.node_history.empty() && cluster.readings.empty();
+  });
+  if (clusters.empty()) fail("there is nothing to collect in the input: no history, pods or nodes");
+  store(clusters, notes);
+}
+
+std::vector<Cluster> Collector::ask(const Source& source, const Question& question, Notes& notes) {
+  const std::vector<Input> inputs = live_inputs({&source, 1}, question, readers_, notes);
+  return read_inputs(inputs, readers_, options_, notes);
+}
+
+IntervalSet Collector::due(const Source& source, const std::vector<Coverage>& known) const {
+  const Instant now = options_.now;
+  const auto is_its = [&](const Coverage& coverage) {
+    return coverage.platform == source.platform && (source.name.empty() || coverage.cluster == source.name);
+  };
+  const auto found = std::ranges::find_if(known, is_its);
+  const IntervalSet covered = std::ranges::count_if(known, is_its) == 1 ? found->sure : IntervalSet();
+  const Instant last_month = terms_.zone.month_of(terms_.zone.month_of(now).start - 1).start;
+  const Instant first = source.life.start != distant_past ? source.life.start : last_month;
+  if (covered.empty()) return IntervalSet({first, now});
+  IntervalSet time =
+      IntervalSet({std::max(std::min(first, covered.extent().start), now - oldest_gap), now}).without(covered);
+  time.add({std::min(covered.extent().end, now) - reread, now});
+  return time;
+}
+
+/// The newest time first, so that an old gap that cannot be had never holds up today.
+void Collector::collect_source(const Source& source, IntervalSet due, Notes& notes) {
+  bool keeps_history = false;
+  while (!due.empty()) {
+    const Interval last = due.intervals().back();
+    const Interval window = last.clip({.start = {(last.end.epoch - 1) / batch * batch}});
+    Notes own;
+    const Question question{{Topic::history, Topic::readings}, window};
+    const std::vector<Input> inputs = live_inputs({&source, 1}, question, readers_, own);
+    if (inputs.empty() && !own.is_incomplete()) break;
+    keeps_history = true;
+    std::vector<Cluster> clusters = read_inputs(inputs, readers_, options_, own);
+    std::erase_if(clusters, [](const Cluster& cluster) { return !has_history(cluster) && cluster.readings.empty(); });
+    notes.add(own);
+    if (clusters.empty() && own.is_incomplete()) return;  // It is down.
+    store(clusters, notes);
+    due = due.without(IntervalSet(window));
+    // Some sources give all of their history, whatever they are asked.
+    for (const Cluster& cluster : clusters) due = due.without(cluster.coverage);
+    const std::scoped_lock lock(mutex_);
+    if (progress) progress(done_ += window.length(), all_);
+  }
+  if (keeps_history || source.prometheus || !source.life.contains(options_.now)) return;
+
+  Notes own;
+  std::vector<Cluster> clusters = ask(source, {.topics = {Topic::nodes, Topic::holdings}}, own);
+  for (Cluster& cluster : clusters) cluster.topics.notes(Topic::holdings).add(own);
+  notes.add(own);
+  store(clusters, notes);
+}
+
+void Collector::collect_sources(std::span<const Source> sources, std::optional<Interval> period, Notes& notes) {
+  const std::vector<Coverage> known = load_coverage(ledger_, terms_);
+  std::vector<IntervalSet> times;
+  for (const Source& source : sources) {
+    const IntervalSet wanted = period ? IntervalSet(*period) : due(source, known);
+    times.push_back(wanted.intersection(IntervalSet(source.life.clip({.end = options_.now}))));
+    all_ += times.back().overlap({});
+  }
+  std::vector<Notes> own(sources.size());
+  parallel_for(sources.size(), static_cast<unsigned>(sources.size()),
+               [&](std::size_t index) { collect_source(sources[index], times[index], own[index]); });
+  for (const Notes& each : own) notes.add(each);
+}
+
+std::vector<Collected> Collector::collected() const {
+  std::vector<Collected> all;
+  all.reserve(collected_.size());
+  for (const auto& [name, total] : collected_) all.push_back(total);
+  return all;
+}
+
+}  // namespace gpuacct

@@ -1,0 +1,94 @@
+#include "gpuacct/ledger/database.h"
+
+#include <sqlite3.h>
+
+#include "gpuacct/base/error.h"
+
+namespace gpuacct {
+namespace {
+
+constexpr int wait_for_others_ms = 10 * 60 * 1000;
+
+}  // namespace
+
+Rows::~Rows() { sqlite3_reset(statement_); }
+
+bool Rows::next() {
+  const int status = sqlite3_step(statement_);
+  if (status != SQLITE_ROW && status != SQLITE_DONE) database_.fail_with_last_error();
+  return status == SQLITE_ROW;
+}
+
+bool Rows::is_null(int column) const { return sqlite3_column_type(statement_, column) == SQLITE_NULL; }
+
+std::int64_t Rows::integer(int column) const { return sqlite3_column_int64(statement_, column); }
+
+std::string_view Rows::text(int column) const {
+  const auto* const bytes = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+  return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
+}
+
+Database::Database(const std::string& path, bool create) : path_(path) {
+  // A name such as :memory: or file:x would be special to SQLite.
+  const std::string plain = path.starts_with('/') ? path : "./" + path;
+  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
+  if (const int status = sqlite3_open_v2(plain.c_str(), &connection_, flags, nullptr); status != SQLITE_OK) {
+    sqlite3_close(connection_);
+    fail("{}: {}; check the path and its permissions", path, sqlite3_errstr(status));
+  }
+  sqlite3_busy_timeout(connection_, wait_for_others_ms);
+}
+
+Database::~Database() {
+  for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
+  sqlite3_close(connection_);
+}
+
+void Database::fail_with_last_error() const {
+  const int code = sqlite3_errcode(connection_);
+  if (code == SQLITE_NOTADB) fail("{}: it is not a gpuacct ledger, and was left as it is; check --ledger", path_);
+  const char* const advice = code == SQLITE_FULL || code == SQLITE_IOERR
+                                 ? "free some space and run the command again; all that was stored before is safe"
+                             : code == SQLITE_BUSY    ? "another process has been writing to it for 10 minutes"
+                             : code == SQLITE_CORRUPT ? "restore it from a backup"
+                                                      : "check its permissions and those of its folder";
+  fail("{}: {}; {}", path_, sqlite3_errmsg(connection_), advice);
+}
+
+void Database::script(const std::string& sql) {
+  if (sqlite3_exec(connection_, sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail_with_last_error();
+}
+
+sqlite3_stmt* Database::prepared(const std::string& sql) {
+  sqlite3_stmt*& statement = statements_[sql];
+  if (statement == nullptr && sqlite3_prepare_v2(connection_, sql.c_str(), -1, &statement, nullptr) != SQLITE_OK)
+    fail_with_last_error();
+  return statement;
+}
+
+void Database::bind(sqlite3_stmt* statement, int& index, std::int64_t value) {
+  sqlite3_bind_int64(statement, ++index, value);
+}
+
+void Database::bind(sqlite3_stmt* statement, int& index, std::string_view value) {
+  sqlite3_bind_text64(statement, ++index, value.empty() ? "" : value.data(), value.size(), SQLITE_TRANSIENT,
+                      SQLITE_UTF8);
+}
+
+void Database::bind(sqlite3_stmt* statement, int& index, std::nullptr_t) { sqlite3_bind_null(statement, ++index); }
+
+Transaction::Transaction(Database& database, Kind kind)
+    : database_(database), nested_(sqlite3_get_autocommit(database.connection_) == 0) {
+  if (!nested_) database.script(kind == Kind::write ? "BEGIN IMMEDIATE" : "BEGIN");
+}
+
+Transaction::~Transaction() {
+  if (!nested_ && sqlite3_get_autocommit(database_.connection_) == 0)
+    sqlite3_exec(database_.connection_, "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+void Transaction::commit() {
+  if (!nested_) database_.script("COMMIT");
+}
+
+}  // namespace gpuacct

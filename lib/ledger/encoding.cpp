@@ -1,0 +1,124 @@
+#include "encoding.h"
+
+#include <nlohmann/json.hpp>
+
+#include "gpuacct/base/error.h"
+
+namespace gpuacct {
+namespace {
+
+using Json = nlohmann::json;
+
+/// Each type lists its fields once, for both directions.
+template <typename Self, typename Visit>
+void unit_fields(Self& unit, const Visit& visit) {
+  visit("resource", unit.resource);
+  visit("type", unit.type);
+  visit("product", unit.product);
+  visit("hint", unit.hint);
+  visit("vendor", unit.vendor);
+  visit("alias", unit.alias);
+  visit("mig", unit.cut.mig);
+  visit("mig_stated", unit.cut.mig_stated);
+  visit("sharing", unit.cut.sharing);
+  visit("sharers", unit.cut.sharers);
+  visit("sharing_stated", unit.cut.sharing_stated);
+  visit("overlay", unit.overlay);
+}
+
+constexpr auto claim_fields = [](auto& claim, const auto& visit) {
+  unit_fields(claim.unit, visit);
+  visit("units", claim.units);
+  visit("portion", claim.portion);
+};
+
+constexpr auto pool_fields = [](auto& pool, const auto& visit) {
+  unit_fields(pool.unit, visit);
+  visit("capacity", pool.capacity);
+  visit("usable", pool.usable);
+  visit("cards", pool.cards);
+  visit("devices", pool.devices);
+  visit("card_memory_mib", pool.card_memory_mib);
+};
+
+constexpr auto product_fields = [](auto& product, const auto& visit) {
+  visit("name", product.name);
+  visit("model", product.model);
+  visit("key", product.key);
+  visit("form", product.form);
+  visit("memory_gb", product.memory_gb);
+};
+
+Json pack(Symbol value) { return value.str(); }
+Json pack(Sharing value) { return to_string(value); }
+Json pack(const Fraction& value) { return value.exact(); }
+Json pack(const Portion& value) { return {{"of_card", pack(value.of_card)}, {"memory_mib", value.memory_mib}}; }
+Json pack(std::integral auto value) { return value; }
+template <typename Type>
+Json pack(const std::optional<Type>& value) {
+  return value ? pack(*value) : Json();
+}
+
+void unpack(const Json& json, Symbol& value) { value = Symbol(json.get<std::string>()); }
+void unpack(const Json& json, Sharing& value) {
+  value = parse_sharing(json.get<std::string>()).value_or(Sharing::none);
+}
+void unpack(const Json& json, Fraction& value) { value = Fraction::from_exact(json.get<std::string>()); }
+void unpack(const Json& json, std::integral auto& value) { json.get_to(value); }
+void unpack(const Json& json, Portion& value) {
+  unpack(json.at("of_card"), value.of_card);
+  unpack(json.at("memory_mib"), value.memory_mib);
+}
+template <typename Type>
+void unpack(const Json& json, std::optional<Type>& value) {
+  unpack(json, value.emplace());
+}
+
+template <typename Type, typename Fields>
+std::string encode_list(const std::vector<Type>& items, const Fields& fields) {
+  const Type plain{};
+  Json usual;
+  fields(plain, [&](const char* key, const auto& value) { usual[key] = pack(value); });
+  Json list = Json::array();
+  for (const Type& item : items) {
+    Json& object = list.emplace_back(Json::object());
+    fields(item, [&](const char* key, const auto& value) {
+      if (Json packed = pack(value); packed != usual[key]) object[key] = std::move(packed);
+    });
+  }
+  return list.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+template <typename Type, typename Fields>
+std::vector<Type> decode_list(std::string_view text, const Fields& fields) {
+  std::vector<Type> items;
+  try {
+    for (const Json& object : Json::parse(text)) {
+      fields(items.emplace_back(), [&](const char* key, auto& value) {
+        if (object.contains(key)) unpack(object[key], value);
+      });
+    }
+  } catch (const Json::exception& error) {
+    fail("the ledger holds a damaged value ({}); restore it from a backup", error.what());
+  }
+  return items;
+}
+
+}  // namespace
+
+std::string encode(const std::vector<Claim>& claims) { return encode_list(claims, claim_fields); }
+std::vector<Claim> decode_claims(std::string_view text) { return decode_list<Claim>(text, claim_fields); }
+
+std::string encode(const std::vector<Pool>& pools) { return encode_list(pools, pool_fields); }
+std::vector<Pool> decode_pools(std::string_view text) { return decode_list<Pool>(text, pool_fields); }
+
+std::string encode(const std::optional<Product>& product) {
+  return encode_list(product ? std::vector{*product} : std::vector<Product>(), product_fields);
+}
+
+std::optional<Product> decode_product(std::string_view text) {
+  const auto products = decode_list<Product>(text, product_fields);
+  return products.empty() ? std::nullopt : std::optional(products.front());
+}
+
+}  // namespace gpuacct

@@ -1,0 +1,68 @@
+#include "gpuacct/ledger/ledger.h"
+
+#include <filesystem>
+#include <fstream>
+
+#include "gpuacct/base/error.h"
+
+namespace gpuacct {
+
+std::string_view ledger_schema();
+
+namespace {
+
+constexpr std::int64_t application_id = 0x47504143;  // GPAC
+constexpr std::int64_t schema_version = 1;
+
+/// Looks at the file's header before SQLite does, which would roll back or checkpoint another program's database.
+const std::string& checked(const std::string& path, Ledger::Missing missing) {
+  std::error_code error;
+  if (!std::filesystem::exists(path, error)) {
+    if (missing == Ledger::Missing::refuse) fail("{}: there is no ledger here; 'gpuacct collect' makes one", path);
+    std::filesystem::create_directories(std::filesystem::path(path).parent_path(), error);
+    return path;
+  }
+  constexpr std::size_t id_offset = 68;
+  std::string header(id_offset + 4, '\0');
+  std::ifstream file(path, std::ios::binary);
+  if (!std::filesystem::is_regular_file(path, error) || !file)
+    fail("{}: it cannot be read as a ledger; check the path and its permissions", path);
+  file.read(header.data(), std::ssize(header));
+  // An empty file is a ledger whose first transaction never finished.
+  if (file.gcount() != 0 && !(header.starts_with("SQLite format 3") && header.ends_with("GPAC"))) {
+    fail("{}: it is not a gpuacct ledger, and was left as it is; check --ledger", path);
+  }
+  return path;
+}
+
+}  // namespace
+
+Ledger::Ledger(const std::string& path, Missing missing)
+    : Database(checked(path, missing), missing == Missing::create) {
+  // The rollback journal, not WAL: it works on shared file systems, and leaves one file to back up.
+  script("PRAGMA synchronous = EXTRA; PRAGMA cache_size = -32000");
+  if (number("PRAGMA user_version") == 0) {
+    if (missing == Missing::refuse) fail("{}: the ledger is empty; 'gpuacct collect' fills it", path);
+    Transaction creation(*this, Transaction::Kind::write);
+    if (number("PRAGMA user_version") == 0) {  // Unless another process has just done it.
+      script(fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = {};", ledger_schema(), application_id,
+                         schema_version));
+    }
+    creation.commit();
+  }
+  if (const std::int64_t version = number("PRAGMA user_version"); version != schema_version) {
+    fail("{}: a newer gpuacct wrote it (format {}; this one reads {}), so it was left as it is; upgrade gpuacct", path,
+         version, schema_version);
+  }
+}
+
+std::string Ledger::recall(const std::string& key) {
+  Rows rows = query("SELECT value FROM state WHERE key = ?", key);
+  return std::string(rows.next() ? rows.text(0) : "");
+}
+
+void Ledger::remember(const std::string& key, const std::string& value) {
+  run("REPLACE INTO state VALUES (?, ?)", key, value);
+}
+
+}  // namespace gpuacct

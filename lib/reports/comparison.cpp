@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <map>
+
+#include "columns.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/reports/invoice.h"
+
+namespace gpuacct {
+namespace {
+
+using namespace columns;
+
+/// One project in one invoice.
+struct Side {
+  std::optional<Fraction> cost = Fraction();
+  std::optional<Fraction> gpu_hours = Fraction();
+  std::map<std::string, Fraction> hours_by_item;
+};
+
+struct Row {
+  Symbol cluster;
+  Symbol project;
+  Side now;
+  Side before;
+
+  [[nodiscard]] std::optional<Fraction> change() const {
+    return now.cost && before.cost ? std::optional(*now.cost - *before.cost) : std::nullopt;
+  }
+};
+
+void add(const InvoiceLine& line, Side& side) {
+  add_known(side.cost, line.cost ? std::optional(line.cost->amount()) : std::nullopt);
+  add_known(side.gpu_hours, line.gpu_hours);
+  const std::string price = line.rate ? " at " + line.rate->per_hour.exact() : " unpriced";
+  side.hours_by_item[line.item.str() + price + (line.adjusts.empty() ? "" : " for " + line.adjusts)] += line.hours;
+}
+
+Cell describe(const Row& row) {
+  if (row.before.hours_by_item.empty()) return "new";
+  if (row.now.hours_by_item.empty()) return "gone";
+  std::map<std::string, Fraction> changes = row.now.hours_by_item;
+  for (const auto& [item, hours] : row.before.hours_by_item) changes[item] -= hours;
+  std::vector<std::string> parts;
+  for (const auto& [item, hours] : changes) {
+    if (!hours.is_zero()) parts.push_back(fmt::format("{}: {}{} h", item, hours > 0 ? "+" : "", hours.decimal(4)));
+  }
+  return join(parts, "; ");
+}
+
+Cell percent(const Row& row) {
+  const auto change = row.change();
+  return change && row.before.cost > 0 ? Cell((*change * 100 / row.before.cost.value_or(1)).rounded(1)) : Cell();
+}
+
+}  // namespace
+
+Table comparison_table(const std::vector<InvoiceLine>& now, const std::vector<InvoiceLine>& before) {
+  std::map<std::pair<Symbol, Symbol>, Row> projects;
+  const auto row_of = [&](const InvoiceLine& line) -> Row& {
+    return projects.try_emplace({line.cluster, line.project}, Row{line.cluster, line.project}).first->second;
+  };
+  for (const InvoiceLine& line : now) add(line, row_of(line).now);
+  for (const InvoiceLine& line : before) add(line, row_of(line).before);
+  std::vector<Row> rows;
+  rows.reserve(projects.size());
+  for (auto& [key, row] : projects) rows.push_back(std::move(row));
+  std::ranges::stable_sort(rows, std::greater(), [](const Row& row) {
+    const Fraction change = row.change().value_or(0);
+    return std::pair(!row.change(), std::max(change, -change));
+  });
+  return tabulate<Row>(
+      {{cluster, [](const Row& r) -> Cell { return r.cluster; }},
+       {project, [](const Row& r) -> Cell { return r.project; }},
+       {summed("previous_cost", "In the month compared with", Shown::always, Kind::money),
+        [](const Row& r) -> Cell { return r.before.cost; }},
+       {summed("cost", "In the period", Shown::always, Kind::money), [](const Row& r) -> Cell { return r.now.cost; }},
+       {summed("change", "The one less the other", Shown::always, Kind::money),
+        [](const Row& r) -> Cell { return r.change(); }},
+       {{"change_percent", Kind::number, "Of the previous cost", Shown::optional}, percent},
+       {summed("previous_gpu_hours", "In the month compared with", Shown::wide),
+        [](const Row& r) -> Cell { return r.before.gpu_hours; }},
+       {summed("gpu_hours", "In the period", Shown::wide), [](const Row& r) -> Cell { return r.now.gpu_hours; }},
+       {{"note", Kind::text, "new, gone, or the items whose hours changed"}, describe}},
+      rows);
+}
+
+}  // namespace gpuacct

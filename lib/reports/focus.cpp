@@ -1,0 +1,93 @@
+#include "columns.h"
+#include "gpuacct/reports/invoice.h"
+
+namespace gpuacct {
+namespace {
+
+using columns::Kind;
+
+/// A priced line, with what FOCUS wants to know beyond it.
+struct Row {
+  const InvoiceLine& line;
+  Fraction rate;
+  Fraction cost;
+  std::string issuer;
+  std::string month;
+  /// A grant has the same amount in all four cost columns, and no quantity or price.
+  bool is_credit;
+
+  [[nodiscard]] Cell unless_credit(const Cell& value) const { return is_credit ? Cell() : value; }
+  [[nodiscard]] Symbol payer() const {
+    return !line.payer.institution.empty() ? line.payer.institution
+           : !line.payer.pi.empty()        ? line.payer.pi
+                                           : line.project;
+  }
+  [[nodiscard]] Cell account() const { return line.project.str() + (line.split.empty() ? "" : ":" + line.split.str()); }
+  [[nodiscard]] Cell unit() const { return unless_credit(line.service_units ? "SU-Hours" : "GPU-Hours"); }
+  [[nodiscard]] Cell list_cost() const { return is_credit ? cost : rate * line.hours; }
+  [[nodiscard]] bool is_cpu_only() const { return line.kind == LineKind::usage && line.gpu_hours == 0; }
+};
+
+Cell issuer(const Row& row) { return row.issuer; }
+
+std::vector<Field<Row>> mandatory_fields(bool release_1_2) {
+  return {{{"BilledCost", Kind::money}, [](const Row& r) -> Cell { return r.cost; }},
+          {{"BillingAccountId"}, [](const Row& r) -> Cell { return r.payer(); }},
+          {{"BillingAccountName"}, [](const Row& r) -> Cell { return r.payer(); }},
+          {{"BillingCurrency"}, [](const Row& r) -> Cell { return r.line.currency; }},
+          {{"BillingPeriodStart", Kind::time}, [](const Row& r) -> Cell { return r.line.period.start; }},
+          {{"BillingPeriodEnd", Kind::time}, [](const Row& r) -> Cell { return r.line.period.end; }},
+          {{"ChargeCategory"}, [](const Row& r) -> Cell { return r.is_credit ? "Credit" : "Usage"; }},
+          {{"ChargeClass"}, [](const Row& r) -> Cell { return r.line.adjusts.empty() ? "" : "Correction"; }},
+          {{"ChargeDescription"},
+           [](const Row& r) -> Cell {
+             return fmt::format("{} time, project {}{}{}", r.line.item.str(), r.line.project.str(),
+                                r.line.note.empty() ? "" : "; ", r.line.note);
+           }},
+          {{"ChargePeriodStart", Kind::time}, [](const Row& r) -> Cell { return r.line.used.start; }},
+          {{"ChargePeriodEnd", Kind::time}, [](const Row& r) -> Cell { return r.line.used.end; }},
+          {{"ContractedCost", Kind::exact}, [](const Row& r) { return r.list_cost(); }},
+          {{"EffectiveCost", Kind::money}, [](const Row& r) -> Cell { return r.cost; }},
+          {{release_1_2 ? "PublisherName" : "HostProviderName"}, issuer},
+          {{"InvoiceIssuerName"}, issuer},
+          {{"ListCost", Kind::exact}, [](const Row& r) { return r.list_cost(); }},
+          {{"PricingQuantity", Kind::exact}, [](const Row& r) { return r.unless_credit(r.line.hours); }},
+          {{"PricingUnit"}, [](const Row& r) { return r.unit(); }},
+          {{"ServiceCategory"}, [](const Row&) -> Cell { return "Compute"; }},
+          {{"ServiceName"},
+           [](const Row& r) -> Cell { return title(r.line.platform) + (r.is_cpu_only() ? " CPU" : " GPU"); }},
+          {{release_1_2 ? "ProviderName" : "ServiceProviderName"}, issuer}};
+}
+
+std::vector<Field<Row>> further_fields() {
+  return {{{"ChargeFrequency"}, [](const Row&) -> Cell { return "Usage-Based"; }},
+          {{"ConsumedQuantity", Kind::number}, [](const Row& r) { return r.unless_credit(r.line.exact_hours); }},
+          {{"ConsumedUnit"}, [](const Row& r) { return r.unit(); }},
+          {{"InvoiceId"}, [](const Row& r) -> Cell { return r.month + "/" + r.payer().str(); }},
+          {{"ListUnitPrice", Kind::exact}, [](const Row& r) { return r.unless_credit(r.rate); }},
+          {{"SkuId"}, [](const Row& r) { return r.unless_credit(r.line.item); }},
+          {{"SkuPriceId"}, [](const Row& r) { return r.unless_credit(r.line.item.str() + "@" + r.rate.exact()); }},
+          {{"SubAccountId"}, [](const Row& r) { return r.account(); }},
+          {{"SubAccountName"}, [](const Row& r) { return r.account(); }},
+          {{"x_Cluster"}, [](const Row& r) -> Cell { return r.line.cluster; }},
+          {{"x_CostCode"}, [](const Row& r) -> Cell { return r.line.payer.cost_code; }},
+          {{"x_GpuHours", Kind::number}, [](const Row& r) -> Cell { return r.line.gpu_hours; }},
+          {{"x_Product"}, [](const Row& r) -> Cell { return name_of(r.line.product); }}};
+}
+
+}  // namespace
+
+Table focus_invoice_table(const std::vector<InvoiceLine>& lines, const Terms& terms, bool release_1_2) {
+  std::vector<Row> rows;
+  for (const InvoiceLine& line : lines) {
+    if (!line.rate || !line.cost) continue;
+    rows.push_back({line, line.rate->per_hour, line.cost->amount(),
+                    terms.issuer.empty() ? line.cluster.str() : terms.issuer,
+                    terms.zone.format(line.period.start, "%Y-%m"), line.rate->per_hour < 0});
+  }
+  std::vector<Field<Row>> fields = mandatory_fields(release_1_2);
+  for (const Field<Row>& field : further_fields()) fields.push_back(field);
+  return tabulate(fields, rows);
+}
+
+}  // namespace gpuacct
