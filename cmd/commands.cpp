@@ -6,6 +6,11 @@ namespace gpuacct::cmd {
 Command inventory();
 Command holders();
 Command quota_list();
+Command quota_why();
+Command quota_diff();
+Command quota_fit();
+Command hosts();
+Command hosts_learn();
 Command check();
 Command reclaim();
 Command usage();
@@ -15,7 +20,8 @@ Command collect();
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands{
-      inventory(), holders(), quota_list(), check(), reclaim(), usage(), invoice(), explain(), collect(),
+      inventory(),   holders(), quota_list(), quota_why(), quota_diff(), quota_fit(), hosts(),
+      hosts_learn(), check(),   reclaim(),    usage(),     invoice(),    explain(),   collect(),
   };
   return commands;
 }

@@ -27,6 +27,7 @@ ReadOptions read_options(const Context& context) {
                       .input_zone = context.args.get("input-timezone", TimeZone::named),
                       .step = context.args.get("step", parse_step),
                       .threads = context.args.get("threads", parse_threads).value_or(0),
+                      .regions = context.args.all("region"),
                       .is_own_table = is_own_table,
                       .renamed = context.terms().renamed};
   for (const Source& source : context.config.sources) {

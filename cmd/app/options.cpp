@@ -1,5 +1,7 @@
 #include "app/options.h"
 
+#include <algorithm>
+
 #include "gpuacct/output/render.h"
 
 namespace gpuacct::cmd {
@@ -25,6 +27,12 @@ OptionGroup filter_options() {
        {"project", "NAME", "Only these projects", {}, list},
        {"product", "NAME", "Only these products: A100 is every A100, and unknown is those without a name", {}, list},
        {"node", "HOSTS", "Only these nodes: a hostlist or a glob", {}, Option::Takes::repeated}}};
+}
+
+OptionGroup filters_named(const std::vector<std::string_view>& names) {
+  OptionGroup group = filter_options();
+  std::erase_if(group.options, [&](const Option& option) { return std::ranges::count(names, option.name) == 0; });
+  return group;
 }
 
 OptionGroup output_options() {

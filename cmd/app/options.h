@@ -9,6 +9,8 @@ Option split_option();
 
 OptionGroup period_options();
 OptionGroup filter_options();
+/// For a command on which the other filters would have no effect.
+OptionGroup filters_named(const std::vector<std::string_view>& names);
 OptionGroup output_options();
 OptionGroup input_options();
 

@@ -5,17 +5,10 @@
 
 #include "gpuacct/model/cluster.h"
 #include "gpuacct/model/product.h"
+#include "gpuacct/reports/quota_why.h"
 
 /// The limits that stand in the way of a workload, for the reports that speak of them.
 namespace gpuacct {
-
-struct Block {
-  const Quota* quota = nullptr;
-  Fraction need;
-
-  /// The limit that would let it through.
-  [[nodiscard]] Fraction enough() const { return quota->used.value_or(0) + need; }
-};
 
 /// The limits on the project that have no room for these needs, those on GPUs first.
 std::vector<Block> blocks_of(const Cluster& cluster, Symbol project, const std::vector<Draw>& needs);

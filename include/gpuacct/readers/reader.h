@@ -24,6 +24,8 @@ struct ReadOptions {
   /// The time between samples in saved Prometheus replies. Without it, it is worked out from the samples.
   std::optional<Seconds> step;
   unsigned threads = 0;
+  /// If any are named, it does not matter that another region could not be read.
+  std::vector<std::string> regions;
   /// Tells the operator's own tables from data, so that a folder may hold both.
   std::function<bool(std::string_view)> is_own_table;
   /// The present name of each cluster that had another.

@@ -8,6 +8,7 @@
 #include "gpuacct/catalogue/catalogue.h"
 #include "gpuacct/readers/namesakes.h"
 #include "links.h"
+#include "quotas.h"
 
 namespace gpuacct::gcloud {
 namespace {
@@ -76,6 +77,8 @@ Holding holding_of(const Instance& instance, Symbol node) {
                   .owner = {Symbol("vm"), instance.name, stop_of(instance), instance.keep, instance.expires},
                   .since = instance.holds ? instance.started : instance.created,
                   .partition = instance.provisioning};
+  (instance.holds ? holding.draws : holding.needs) =
+      draws_of(instance.claims, instance.zone, is_any(instance.provisioning, {"spot", "flex-start"}));
   if (instance.status.str() == "RUNNING") return holding;
   holding.reason = instance.status.str();
   holding.state = is_any(instance.status, {"PROVISIONING", "STAGING", "REPAIRING"}) ? Holding::State::starting

@@ -1,9 +1,11 @@
 #include "quotas.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/catalogue/catalogue.h"
 #include "links.h"
 
 namespace gpuacct::gcloud {
@@ -70,9 +72,56 @@ Value entry_for(const std::vector<Value>& entries, std::string_view location, st
   return {};
 }
 
+/// Cloud Quotas names a limit by its metric with hyphens, and by what it is for each of.
+Raise raise_for(const Quota& quota) {
+  const std::string_view family = after(quota.metric.str(), ":");
+  const bool is_global = quota.scope.str() == "global";
+  const std::string id =
+      replace_all(before(quota.metric.str(), ":"), "_", "-") + (is_global ? "-per-project" : "-per-project-region");
+  const std::string dimensions =
+      fmt::format("region={}{}{}", quota.scope.str(), family.empty() ? "" : ",gpu_family=", family);
+  return {
+      fmt::format("gcloud beta quotas preferences create --project={} --service=compute.googleapis.com --quota-id={} "
+                  "--preferred-value=",
+                  shell_word(quota.project.str()), shell_word(id)),
+      (is_global ? "" : " --dimensions=" + shell_word(dimensions)) +
+          R"x( --email="$(gcloud config get-value account)")x"};
+}
+
+/// The way back from an accelerator type, or failing that from the machine type, to the model in a metric.
+std::string model_of(const Unit& unit) {
+  std::string name = unit.product.str();
+  if (const auto implied = catalogue::implied_by(unit.hint.str()); name.empty() && implied) {
+    const bool is_large_a100 = implied->product.model.str() == "A100" && implied->product.memory_gb == 80;
+    name = implied->product.model.str() + (is_large_a100                          ? "-80gb"
+                                           : contains(unit.hint.str(), "a3-mega") ? "-mega"
+                                                                                  : "");
+  }
+  name = upper(replace_all(replace_all(name, " ", "_"), "-", "_"));
+  std::string_view model = name;
+  strip_prefix(model, "NVIDIA_");
+  strip_prefix(model, "TESLA_");
+  if (model.ends_with("GB") && !model.starts_with("A100")) model = model.substr(0, model.rfind('_'));
+  return std::string(model);
+}
+
 }  // namespace
 
+std::vector<Draw> draws_of(const std::vector<Claim>& claims, Symbol zone, bool preemptible) {
+  const Symbol region(zone.str().substr(0, zone.str().rfind('-')));
+  std::vector<Draw> draws;
+  for (const Claim& claim : claims) {
+    const std::string model = "NVIDIA_" + model_of(claim.unit);
+    draws.push_back({Symbol("global"), Symbol("GPUS_ALL_REGIONS"), claim.units});
+    draws.push_back({region, Symbol((preemptible ? "PREEMPTIBLE_" : "") + model + "_GPUS"), claim.units});
+    if (!preemptible) draws.push_back({region, Symbol(fmt::format("{}:{}", family_metric, model)), claim.units});
+  }
+  return draws;
+}
+
 void Quotas::put(Quota quota) {
+  quota.region = quota.scope;
+  if (quota.unit) quota.raise = raise_for(quota);
   const auto [entry, is_new] = limits_.try_emplace({quota.project, quota.scope, quota.metric}, quota);
   Quota& kept = entry->second;
   if (is_new) return;
@@ -96,6 +145,9 @@ void Quotas::add_compute(Value object) {
     return;
   }
   read_.emplace(project, scope);
+  if (std::string_view account = object["defaultServiceAccount"].text();
+      strip_suffix(account, "-compute@developer.gserviceaccount.com"))
+    names_[Symbol(account)] = project;
   for (const Value entry : object["quotas"].items()) {
     const std::string metric = entry["metric"].scalar();
     within(fmt::format("{} quota {}", scope.str(), quote(metric)), [&] {
@@ -138,15 +190,21 @@ void Quotas::absorb(Draft& other) {
   auto& more = dynamic_cast<Quotas&>(other);
   for (auto& [key, quota] : more.limits_) put(std::move(quota));
   read_.merge(more.read_);
+  names_.merge(more.names_);
   unknown_.merge(more.unknown_);
   conflicting_.merge(more.conflicting_);
 }
 
-void Quotas::finish(Cluster& cluster, const ReadOptions&) {
+void Quotas::finish(Cluster& cluster, const ReadOptions& options) {
+  for (auto& [key, quota] : std::exchange(limits_, {})) {
+    if (names_.contains(quota.project)) quota.project = names_.at(quota.project);
+    put(std::move(quota));
+  }
   for (auto& [key, quota] : limits_) cluster.quotas.push_back(std::move(quota));
   Notes& notes = cluster.topics.notes(Topic::quotas);
   for (const auto& [project, scope] : unknown_) {
-    if (read_.contains({project, scope})) continue;
+    const bool matters = options.regions.empty() || std::ranges::count(options.regions, scope.str()) > 0;
+    if (read_.contains({project, scope}) || !matters) continue;
     notes.incomplete(
         "{}: Google could not fetch the quotas of {}, so they are unknown; run 'gcloud compute regions describe {}' "
         "again",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include "gpuacct/base/error.h"
@@ -20,6 +21,7 @@ struct Kind {
   bool namespaced = true;
   /// Many clusters lack it or keep it to themselves, and the answer is usually whole without it.
   bool optional = true;
+  std::string selector;  ///< A field selector; empty for all.
 };
 
 const std::vector<Kind>& kinds() {
@@ -31,6 +33,19 @@ const std::vector<Kind>& kinds() {
       {{Topic::nodes}, "ResourceSlice", "resourceslices", "resource.k8s.io", dra, false},
       {{Topic::holdings}, "ResourceClaim", "resourceclaims", "resource.k8s.io", dra},
       {{Topic::quotas}, "ClusterResourceQuota", "clusterresourcequotas", "quota.openshift.io", {"v1"}, false},
+      // The nodes name the holders' products; a tenant may list neither them nor the namespaces.
+      {{Topic::owners}, "Node", "nodes", "", {"v1"}, false},
+      {{Topic::owners}, "ResourceSlice", "resourceslices", "resource.k8s.io", dra, false},
+      {{Topic::owners}, "Namespace", "namespaces", "", {"v1"}, false},
+      {{Topic::owners}, "Notebook", "notebooks", "kubeflow.org"},
+      {{Topic::owners}, "InferenceService", "inferenceservices", "serving.kserve.io", {"v1beta1"}},
+      {{Topic::owners}, "ServingRuntime", "servingruntimes", "serving.kserve.io", {"v1alpha1"}},
+      {{Topic::owners}, "StatefulSet", "statefulsets", "apps"},
+      {{Topic::owners}, "Deployment", "deployments", "apps"},
+      {{Topic::owners}, "ReplicaSet", "replicasets", "apps"},
+      {{Topic::owners}, "Job", "jobs", "batch"},
+      {{Topic::owners}, "CronJob", "cronjobs", "batch"},
+      {.topics = {Topic::owners}, .name = "Event", .plural = "events", .selector = "reason=FailedCreate"},
   };
   return all;
 }
@@ -54,6 +69,7 @@ std::optional<std::string> get_with_client(const Source& source, const Kind& kin
     }
     command.insert(command.end(), {"get", kind.group.empty() ? kind.plural : kind.plural + "." + kind.group});
     if (everywhere) command.emplace_back("-A");
+    if (!kind.selector.empty()) command.push_back("--field-selector=" + kind.selector);
     command.insert(command.end(), {"-o", "json"});
     return run_on(source, command);
   };
@@ -86,13 +102,15 @@ std::string field_of(const std::string& body, std::string_view section, std::str
 
 /// All the pages of a list, or the reply that ended it. If the list expires meanwhile, it is begun again: the token
 /// that the server offers to go on with would give a list that never existed.
-HttpResponse get_pages(const Source& source, const Endpoint& api, const std::string& path) {
+HttpResponse get_pages(const Source& source, const Endpoint& api, const std::string& path,
+                       const std::string& selector) {
+  const std::string selection = selector.empty() ? "" : "&" + form_encode({{"fieldSelector", selector}});
   constexpr int most_restarts = 3;
   std::string pages;
   std::string token;
   for (int restarts = 0;;) {
     const std::string query = token.empty() ? "?limit=500" : "?limit=500&" + form_encode({{"continue", token}});
-    HttpResponse page = send(api, {.path = path + query, .time_limit = source.time_limit});
+    HttpResponse page = send(api, {.path = path + query + selection, .time_limit = source.time_limit});
     if (page.status == 410 && restarts++ < most_restarts) {
       pages.clear();
       token.clear();
@@ -109,7 +127,7 @@ HttpResponse get_pages(const Source& source, const Endpoint& api, const std::str
 std::optional<std::string> get_from_api(const Source& source, const Endpoint& api, const Kind& kind, Notes& notes) {
   for (const std::string& version : kind.versions) {
     const std::string base = kind.group.empty() ? "/api" : "/apis/" + kind.group;
-    HttpResponse reply = get_pages(source, api, fmt::format("{}/{}/{}", base, version, kind.plural));
+    HttpResponse reply = get_pages(source, api, fmt::format("{}/{}/{}", base, version, kind.plural), kind.selector);
     if (reply.status == 200) return std::move(reply.body);
     if (reply.status == 404 && kind.optional) continue;
     const std::string said = field_of(reply.body, "", "message");
@@ -138,8 +156,10 @@ std::optional<Endpoint> api_of(const Source& source) {
 void fetch_objects(Fetch& fetch) {
   const Source& source = fetch.source;
   if (source.platform != Platform::kubernetes || source.only_metrics) return;
+  std::set<std::string> added;
   for (const Kind& kind : kinds()) {
     if (std::ranges::none_of(kind.topics, [&](Topic topic) { return fetch.wants(topic); })) continue;
+    if (!added.insert(kind.name).second) continue;
     fetch.add([&source, &kind](Notes& notes) {
       const auto api = api_of(source);
       return api ? get_from_api(source, *api, kind, notes) : get_with_client(source, kind, notes);

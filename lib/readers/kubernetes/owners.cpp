@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
 #include "objects.h"
@@ -60,9 +61,15 @@ OwnerObject read_owner(std::string_view kind, Value object) {
   if (std::ranges::count(with_template, kind) == 0) return owner;
   read_progress(object, owner);
   const Value spec = object["spec"]["template"]["spec"];
-  owner.claims = claims_of(spec);
   const bool is_workbench = kind == "Notebook" || owner.lineage.controller.value_or(Ref()).kind == "Notebook";
-  if (is_workbench || !owner.claims.empty()) owner.demand = demand_of(spec);
+  try {
+    owner.claims = claims_of(spec);
+    if (is_workbench || !owner.claims.empty()) owner.demand = demand_of(spec);
+  } catch (const Error& error) {
+    // The server does not check a Notebook's template, so one user's slip must not refuse the whole cluster.
+    if (kind != "Notebook") throw;
+    owner.refusal = error.what();
+  }
   return owner;
 }
 

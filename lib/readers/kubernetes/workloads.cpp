@@ -157,7 +157,7 @@ class Describer {
                     .needs = draws(space, object.demand)};
     // An event outlives its cause, so it is shown only while the pod is missing.
     if (bench.state == Workbench::State::wanted) {
-      bench.refusal = in_.owners.refusal(space, {"StatefulSet", name});
+      bench.refusal = object.refusal.empty() ? in_.owners.refusal(space, {"StatefulSet", name}) : object.refusal;
       add_refused(space, object, 1, bench.refusal.empty() ? "it is started and has no pod" : bench.refusal);
     }
     cluster_.workbenches.push_back(std::move(bench));

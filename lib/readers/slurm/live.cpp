@@ -14,8 +14,9 @@ void fetch_outputs(Fetch& fetch) {
     fetch.add_command(all, {"TZ=UTC", "SLURM_TIME_FORMAT=%s"}, asked);
   };
   // The nodes also name the GPUs that accounting has no type for, and show whether it tracks GPUs at all.
-  if (fetch.wants(Topic::nodes) || fetch.wants(Topic::history)) add(nodes_command);
+  if (fetch.wants(Topic::nodes) || fetch.wants(Topic::owners) || fetch.wants(Topic::history)) add(nodes_command);
   if (fetch.wants(Topic::holdings)) add("scontrol -a -d show job");
+  if (fetch.wants(Topic::quotas)) add(limits_command);
   if (!fetch.wants(Topic::history)) return;
   const auto time = [](Instant at) { return TimeZone().format(at, "%Y-%m-%dT%H:%M:%S"); };
   for (const Interval window : fetch.windows(7 * day)) {

@@ -204,6 +204,10 @@ void Limits::finish(const std::vector<JobLoad>& jobs, bool jobs_known, Cluster& 
         const Key& key = limit->first;
         const Fraction amount = amount_in(job.tres, key.tres);
         if (job.running) counted[key] += amount;
+        // A QOS's limit takes the place of the association's on the same thing.
+        const bool replaced = bearer.qos.empty() && !job.bearer.qos.empty() &&
+                              limits_.contains({{.qos = job.bearer.qos}, key.kind, key.tres});
+        if (!job.running && replaced) continue;
         if (job.holding == nullptr || amount.is_zero() || (job.running && key.kind == "GrpTRESMins")) continue;
         (job.running ? job.holding->draws : job.holding->needs)
             .push_back({scope_of(bearer), Symbol(key.kind + ":" + key.tres), amount});

@@ -1,0 +1,61 @@
+#include "gpuacct/reports/quota_fit.h"
+
+#include "app/findings.h"
+#include "app/inputs.h"
+#include "app/options.h"
+#include "gpuacct/base/quantity.h"
+
+namespace gpuacct::cmd {
+namespace {
+
+std::int64_t parse_jobs(const std::string& text) {
+  const std::int64_t jobs = parse_count(text);
+  if (jobs < 1) fail("expected 1 or more");
+  return jobs;
+}
+
+ExitCode run(Context& context) {
+  const Arguments& args = context.args;
+  std::optional<Need> need = args.get("need", parse_need);
+  if (!need) fail("say what one job needs, as in --need k80:2");
+  need->spot = args.has("spot");
+  need->regions = args.all("region");
+  need->user = Symbol(args.text("user").value_or(""));
+  need->queue = Symbol(args.text("qos").value_or(""));
+  const auto jobs = args.get("jobs", parse_jobs);
+
+  const std::vector<Cluster> clusters = read_present(context, {Topic::quotas});
+  const FitReport report = fit_quotas(clusters, *need, jobs, context.filter, context.notes);
+  context.write(context.format(fit_table(report), context.style()) +
+                (wants_prose(context) ? describe_fit(report) : ""));
+  return report.verdict == Verdict::no ? ExitCode::no : ExitCode::done;
+}
+
+}  // namespace
+
+Command quota_fit() {
+  return {
+      .name = "quota fit",
+      .summary = "Whether a job would start, and how many at once",
+      .description =
+          "For each project and region: whether one job passes every limit on its GPUs, how many fit at once, which "
+          "limit binds, and the command that asks for more. It exits 1 if a project has no room, or with --jobs if "
+          "all of them together lack it, and 3 if a limit is unknown. Quota is no promise that a card is free.",
+      .examples = {"gcloud compute regions describe us-west1 | gpuacct quota fit --need k80:2",
+                   "gpuacct quota fit --need type=nvidia-tesla-k80,count=2 --region us-west1 --jobs 40 projects/",
+                   "scontrol show assoc_mgr | gpuacct quota fit --need p100:2 --project physics --user bob"},
+      .groups = {{"Options",
+                  {{"need", "GPUS", "One job's GPUs: k80:2, type=nvidia-tesla-k80,count=2, 1g.5gb:1 or just 2"},
+                   {"jobs", "N", "Take the projects as one pool that has to carry this many at once"},
+                   {"region", "NAME", "Only these regions", {}, Option::Takes::list},
+                   {"spot", "", "The job is a Spot or preemptible VM"},
+                   {"user", "NAME", "Also apply this Slurm user's own limits"},
+                   {"qos", "NAME", "The Slurm QOS, or partition, that the job is sent to"}}},
+                 filters_named({"cluster", "project"}),
+                 output_options(),
+                 input_options()},
+      .columns = [] { return fit_table({}); },
+      .run = run};
+}
+
+}  // namespace gpuacct::cmd

@@ -1,0 +1,111 @@
+#include <algorithm>
+
+#include "columns.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/base/unicode.h"
+#include "gpuacct/reports/quota_fit.h"
+
+/// A FitReport as rows and as sentences.
+namespace gpuacct {
+namespace {
+
+using namespace columns;
+
+struct Row {
+  const Fit& fit;
+  const std::optional<Pooled>& pool;
+};
+
+Cell as_flag(Verdict verdict) { return verdict == Verdict::unknown ? Cell() : Cell(verdict == Verdict::yes); }
+
+Cell level_of(const Row& row) {
+  const Quota* const gate = row.fit.binds;
+  if (gate == nullptr) return {};
+  if (gate->quota_class == QuotaClass::all) return "global";
+  if (!gate->region.empty()) return contains(gate->metric.str(), "FAMILY") ? "family" : "regional";
+  if (gate->per_job) return "job";
+  if (!gate->user.empty()) return "user";
+  return gate->project == row.fit.project ? "project" : "shared";
+}
+
+template <auto Part>
+Cell of_gate(const Row& row) {
+  return row.fit.binds != nullptr ? Cell(std::invoke(Part, *row.fit.binds)) : Cell();
+}
+
+std::string count_of(std::int64_t count, std::string_view noun) {
+  return counted(static_cast<std::size_t>(count), noun);
+}
+
+std::string describe_pool(const Pooled& pool) {
+  if (pool.verdict == Verdict::yes)
+    return fmt::format("The pool carries the {} wanted at once.\n", count_of(pool.wanted, "job"));
+  std::string text =
+      fmt::format("The pool carries {} of the {} wanted at once", pool.carried, count_of(pool.wanted, "job"));
+  if (pool.verdict == Verdict::unknown) return text + " for certain; the rest is unknown.\n";
+  text += fmt::format(". It needs quota for {}", count_of(pool.more_gpus, "more GPU"));
+  if (pool.more_projects)
+    text +=
+        fmt::format(", or {} with room for {} each", count_of(*pool.more_projects, "more project"), pool.per_project);
+  return text + ".\n";
+}
+
+}  // namespace
+
+Table fit_table(const FitReport& report) {
+  std::vector<Row> rows;
+  rows.reserve(report.fits.size());
+  for (const Fit& fit : report.fits) rows.push_back({fit, report.pool});
+  return tabulate<Row>(
+      {{cluster, [](const Row& r) -> Cell { return r.fit.cluster->name; }},
+       {project, [](const Row& r) -> Cell { return r.fit.project; }},
+       {{"region", Kind::text, "Where the platform has regions", Shown::optional},
+        [](const Row& r) -> Cell { return r.fit.region; }},
+       {{"fits", Kind::flag, "Whether one job would pass every limit; null if unknown", Shown::always, false,
+         "unknown"},
+        [](const Row& r) { return as_flag(r.fit.verdict); }},
+       {{"jobs", Kind::number, "How many would fit at once; null if unknown or unlimited"},
+        [](const Row& r) -> Cell { return r.fit.jobs; }},
+       {{"unlimited", Kind::flag, "True if no limit bounds them", Shown::wide},
+        [](const Row& r) -> Cell { return r.fit.verdict == Verdict::yes && !r.fit.jobs; }},
+       {{"binds", Kind::text, "The tightest limit: regional, family, global, project, shared, user or job"}, level_of},
+       {{"scope", Kind::text, "That limit's region or name", Shown::wide}, of_gate<&Quota::scope>},
+       {{"metric", Kind::text, "What it is on"}, of_gate<&Quota::metric>},
+       {{"limit", Kind::number, "Its size"}, of_gate<&Quota::limit>},
+       {{"used", Kind::number, "What counts against it"}, of_gate<&Quota::used>},
+       {{"free", Kind::number, "What is left of it", Shown::wide}, of_gate<&Quota::free>},
+       {{"note", Kind::text, "Why the answer is unknown, or what may narrow it", Shown::optional},
+        [](const Row& r) -> Cell { return r.fit.note; }},
+       {{"raise", Kind::text, "The commands that ask for room for one job, or for all that the pool lacks",
+         Shown::wide},
+        [](const Row& r) -> Cell { return join(r.fit.raises, " && "); }},
+       {{"pool_fits", Kind::flag, "With --jobs: whether all rows together carry them", Shown::wide},
+        [](const Row& r) { return r.pool ? as_flag(r.pool->verdict) : Cell(); }},
+       {{"pool_jobs", Kind::number, "With --jobs: how many they carry for certain", Shown::wide},
+        [](const Row& r) { return r.pool ? Cell(r.pool->carried) : Cell(); }},
+       {{"more_gpus", Kind::number, "With --jobs: the quota that the pool lacks", Shown::wide},
+        [](const Row& r) { return r.pool && r.pool->verdict != Verdict::unknown ? Cell(r.pool->more_gpus) : Cell(); }},
+       {{"more_projects", Kind::number, "With --jobs: or the projects, each like its smallest", Shown::wide},
+        [](const Row& r) { return r.pool ? Cell(r.pool->more_projects) : Cell(); }}},
+      rows);
+}
+
+std::string describe_fit(const FitReport& report) {
+  std::string text = report.pool ? "\n" + describe_pool(*report.pool) : "";
+  if (report.pool && report.pool->verdict != Verdict::no) return text;
+  for (const Fit& fit : report.fits) {
+    const auto has_room = [&](const Fit& other) {
+      return other.project == fit.project && other.verdict == Verdict::yes;
+    };
+    if (fit.raises.empty() || (!report.pool && std::ranges::any_of(report.fits, has_room))) continue;
+    text += "\n" +
+            printable(fmt::format("To ask for {} in {}{}:", report.pool ? "all of it" : "room", fit.project.str(),
+                                  fit.region.empty() ? "" : ", " + fit.region.str())) +
+            "\n";
+    for (const std::string& command : fit.raises) text += "    " + printable(command) + "\n";
+    if (report.pool) break;
+  }
+  return text;
+}
+
+}  // namespace gpuacct
