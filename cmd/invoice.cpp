@@ -17,6 +17,7 @@ std::string in_layout(const Context& context, const std::vector<InvoiceLine>& li
   if (layout == "focus")
     return context.format(focus_invoice_table(lines, terms, context.args.text("focus-version") == "1.2"), style);
   style.csv_quote = nerc_quote;
+  style.csv_line_end = "\r\n";
   return context.format(nerc_invoice_table(lines, terms.zone, generated), style);
 }
 

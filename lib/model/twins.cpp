@@ -26,7 +26,8 @@ Prints of_history(const Cluster& cluster, const IntervalSet& also_covered) {
   for (const Usage& usage : cluster.usage) {
     for (const Interval when : also_covered.inside(usage.when)) {
       prints.push_back(hash_of(hash_text(usage.workload), usage.project.id(), usage.nodes.id(), when.start.epoch,
-                               when.end.epoch, std::hash<const Request*>()(usage.request)));
+                               when.end.epoch, usage.request->cpus.to_integer(), usage.request->memory.to_integer(),
+                               usage.request->claims.size()));
     }
   }
   return prints;

@@ -53,8 +53,8 @@ std::string render_csv(const Table& table, const Style& style) {
     const bool quoted = text.find_first_of(",;" + mark) != std::string::npos;
     return quoted ? mark + replace_all(text, mark, mark + mark) + mark : text;
   };
-  std::string text = style.headers ? line_of(table, headings(table), ",", write) + "\n" : "";
-  for (const auto& row : table.rows) text += line_of(table, row, ",", write) + "\n";
+  std::string text = style.headers ? line_of(table, headings(table), ",", write).append(style.csv_line_end) : "";
+  for (const auto& row : table.rows) text += line_of(table, row, ",", write).append(style.csv_line_end);
   return text;
 }
 

@@ -133,7 +133,8 @@ void add_free(Counts& counts, const Supply& supply, const Fraction& held) {
   add_known(counts.free, held_cards ? std::optional(-*held_cards) : std::nullopt);
   // Unless the node says which cards are touched: shards are packed, and chosen portions may each be anywhere.
   const Fraction touched = pool.touched ? *pool.touched : by_portion ? held : held_cards.value_or(held).ceil();
-  if (gpu.cut.mig.empty()) add_known(counts.free_whole, -touched);
+  // Shares of a slice take no whole card; a slice that is another way to hand out a card does.
+  if (gpu.cut.mig.empty() || gpu.cut.sharing == Sharing::none) add_known(counts.free_whole, -touched);
 }
 
 Counts count(const Stock& stock, const std::vector<HostEntry>& entries) {

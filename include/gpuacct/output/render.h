@@ -22,6 +22,7 @@ struct Style {
   std::size_t width = 0;  ///< Of the terminal; 0 for no limit.
   bool colour = false;
   char csv_quote = '"';
+  std::string_view csv_line_end = "\n";
 };
 
 std::string render(const Table& table, const Style& style);

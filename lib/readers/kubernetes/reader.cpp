@@ -13,13 +13,13 @@ namespace {
 
 constexpr std::size_t items_in_a_batch = 2000;
 
-void read_items(const Document& document, std::string_view list_kind, unsigned threads, Snapshot& snapshot) {
+void read_items(const Document& document, std::string_view list_kind, const ReadOptions& options, Snapshot& snapshot) {
   std::vector<Snapshot> batches(document.size("items") / items_in_a_batch + 1);
-  parallel_for(batches.size(), threads, [&](std::size_t index) {
+  parallel_for(batches.size(), options.threads, [&](std::size_t index) {
     const auto read = [&](Value item) {
       const std::string_view kind = item["kind"].exists() ? item["kind"].text() : list_kind;
       if (kind.empty()) fail("an item of the list has no kind; save the command's output again, unedited");
-      batches[index].add_object(kind, item);
+      batches[index].add_object(kind, item, options);
     };
     document.each("items", read, index * items_in_a_batch, (index + 1) * items_in_a_batch);
   });
@@ -44,7 +44,7 @@ bool read_document(const Document& document, Intake& intake) {
 
   auto& snapshot = intake.draft<Snapshot>();
   if (!is_list) {
-    snapshot.add_object(kind, head);
+    snapshot.add_object(kind, head, intake.options());
     return true;
   }
   if (head["items"].exists() && !head["items"].is_array())
@@ -67,7 +67,7 @@ bool read_document(const Document& document, Intake& intake) {
                                         intake.name());
     }
   }
-  read_items(document, kind, intake.options().threads, snapshot);
+  read_items(document, kind, intake.options(), snapshot);
   return true;
 }
 

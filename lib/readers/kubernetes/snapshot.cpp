@@ -48,7 +48,7 @@ void Snapshot::saw_kind(std::string_view kind) {
   saw_claims_ = saw_claims_ || kind == "ResourceClaim";
 }
 
-void Snapshot::add_object(std::string_view kind, Value object) {
+void Snapshot::add_object(std::string_view kind, Value object, const ReadOptions& options) {
   const Value metadata = object["metadata"];
   const Symbol space(metadata["namespace"].scalar());
   const auto put = [&](auto& store, Symbol in, auto kept) {
@@ -60,6 +60,7 @@ void Snapshot::add_object(std::string_view kind, Value object) {
   try {
     if (kind == "Pod") {
       pod_namespaces_.insert(space);
+      if (options.wants_sightings) sightings_.add(object);
       if (const Value bench = metadata["labels"]["notebook-name"]; bench.exists())
         running_workbenches_.emplace(space, bench.scalar());
       if (PodObject pod = read_pod(object); pod.wants_gpus()) put(pods_, space, std::move(pod));
@@ -92,6 +93,7 @@ void Snapshot::absorb(Draft& other) {
   running_workbenches_.merge(more.running_workbenches_);
   pod_namespaces_.merge(more.pod_namespaces_);
   pages_.merge(more.pages_);
+  sightings_.absorb(more.sightings_);
   saw_pods_ = saw_pods_ || more.saw_pods_;
   saw_claims_ = saw_claims_ || more.saw_claims_;
 }
@@ -221,6 +223,13 @@ void Snapshot::finish(Cluster& cluster, const ReadOptions& options) {
   hold_pods(nodes, cluster);
   hold_devices(devices, nodes, cluster);
   describe_workloads({pods_, quotas_, owners_, running_workbenches_, pod_namespaces_}, options.now, cluster);
+  sightings_.finish(cluster, options.now);
+  const bool lacks_part = saw_pods_ ? !needs_claims.empty() && !saw_claims_ : topics.has(Topic::holdings);
+  if (options.wants_sightings && lacks_part) {
+    cluster.topics.notes(Topic::holdings)
+        .incomplete("{}: the snapshot lacks its {}; collect pods and resourceclaims together", cluster.name.str(),
+                    saw_pods_ ? "ResourceClaims" : "pods");
+  }
   for (auto& [name, node] : nodes) cluster.nodes.push_back(std::move(node->node));
 
   for (const auto& [resource, hosts] : unrecognised) {

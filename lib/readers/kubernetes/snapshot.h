@@ -8,6 +8,7 @@
 #include "gpuacct/readers/reader.h"
 #include "newest.h"
 #include "objects.h"
+#include "sightings.h"
 
 namespace gpuacct::kubernetes {
 
@@ -29,7 +30,7 @@ class Snapshot final : public Draft {
   static constexpr Platform platform = Platform::kubernetes;
 
   /// An object of a kind that says nothing about GPUs is passed over.
-  void add_object(std::string_view kind, Value object);
+  void add_object(std::string_view kind, Value object, const ReadOptions& options);
   /// Records that the input lists this kind, even if the list is empty.
   void saw_kind(std::string_view kind);
   void add_page(Page page, const std::string& file) { pages_.emplace(std::move(page), file); }
@@ -49,6 +50,7 @@ class Snapshot final : public Draft {
   Newest<SliceObject> slices_;
   Newest<ClaimObject> claims_;
   Owners owners_;
+  Sightings sightings_;
   std::set<std::pair<Symbol, std::string>> running_workbenches_;
   std::set<Symbol> pod_namespaces_;
   bool saw_pods_ = false;

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+
+#include "gpuacct/input/json.h"
+#include "gpuacct/model/cluster.h"
+
+namespace gpuacct::kubernetes {
+
+/// What a snapshot's pods, finished ones too, show of the past by their own time stamps.
+class Sightings {
+ public:
+  void add(Value pod);
+  void absorb(Sightings& other);
+  /// The cluster's holdings must be there already: they have what DRA and HAMi really gave.
+  void finish(Cluster& cluster, Instant now);
+
+ private:
+  struct Seen {
+    std::optional<Instant> end;
+    Symbol node;
+    Request request;
+    Symbol labels;
+  };
+  void put(const RunId& run, Seen seen);
+
+  std::map<RunId, Seen> runs_;
+};
+
+}  // namespace gpuacct::kubernetes

@@ -1,0 +1,56 @@
+# Takes a snapshot of the cluster every five minutes, through the API, with the least rights that work.
+# The image is yours to build: Debian with the gpuacct package, and no kubectl.
+apiVersion: v1
+kind: Namespace
+metadata: {name: gpuacct}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: gpuacct, namespace: gpuacct}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: gpuacct}
+rules:
+  - {apiGroups: [""], resources: [nodes, pods], verbs: [list]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceslices, resourceclaims], verbs: [list]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: gpuacct}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gpuacct}
+subjects:
+  - {kind: ServiceAccount, name: gpuacct, namespace: gpuacct}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: ledger, namespace: gpuacct}
+spec:
+  accessModes: [ReadWriteOnce]
+  resources: {requests: {storage: 5Gi}}
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata: {name: collect, namespace: gpuacct}
+spec:
+  schedule: "*/5 * * * *"
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      backoffLimit: 0
+      template:
+        spec:
+          serviceAccountName: gpuacct
+          restartPolicy: Never
+          containers:
+            - name: gpuacct
+              image: registry.example/gpuacct
+              command: [gpuacct, collect, --source, kubernetes, --ledger, /data/ledger.db]
+              securityContext:
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities: {drop: [ALL]}
+              volumeMounts:
+                - {name: ledger, mountPath: /data}
+          volumes:
+            - {name: ledger, persistentVolumeClaim: {claimName: ledger}}
