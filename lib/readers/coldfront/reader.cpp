@@ -63,8 +63,9 @@ Allocation read_allocation(Value object) {
                                          {"OpenShift Request on GPU Quota", Platform::kubernetes}}) {
     const Symbol limit = attribute(metric);
     if (limit.empty() || allocation.platform.value_or(platform) != platform) continue;
-    allocation.gpus = to_integer(limit.str());
-    if (!allocation.gpus) fail("{}: {} is not a whole number", metric, quote(limit.str()));
+    const auto number = Fraction::parse(limit.str());
+    if (!number || !number->is_whole()) fail("{}: {} is not a whole number", metric, quote(limit.str()));
+    allocation.gpus = number->to_integer();
     allocation.metric = Symbol(metric);
     allocation.platform = platform;
   }
