@@ -39,7 +39,6 @@ Meaning meaning_of(Unit unit, const AliasEntry* entry) {
   const bool is_part = is_vgpu || unit.cut.sharing == Sharing::vgpu;
   unit.resource = Symbol(is_part ? "vgpu" : "gpu");
   unit.type = is_part ? Symbol() : Symbol(family_of(unit).str() + unit.cut.mig.str());
-  unit.alias = {};
   return {unit, entry != nullptr ? entry->gpus : 1};
 }
 
@@ -54,6 +53,8 @@ class Translator {
       if (node.held && !translate(*node.held).empty() && node.held->empty()) node.held.reset();
     }
     report(holders, Topic::nodes, "on");
+    for (NodeSpan& span : cluster_.node_history)
+      std::erase_if(span.pools, [&](Pool& pool) { return !translate(pool, span.node, holders); });
   }
 
   void translate_holdings() {

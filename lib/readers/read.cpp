@@ -105,13 +105,24 @@ void read_live(const Input& input, Input::Live& live, std::span<const Reader> re
   }
 }
 
-/// An empty list does not say what it is a list of. If there is nothing else, it still answers any question.
-void add_empty_list(const std::vector<Intake>& intakes, std::vector<Cluster>& clusters, Notes& notes) {
-  const auto empty = std::ranges::find_if(intakes, &Intake::is_empty_list);
-  if (!clusters.empty() || empty == intakes.end() || empty->options().wants_sightings || empty->options().asked) return;
-  notes.note("{}: the list is empty", empty->name());
-  Cluster& cluster = clusters.emplace_back(Cluster{.name = Symbol(empty->name())});
-  for (const Topic topic : {Topic::nodes, Topic::holdings, Topic::owners, Topic::quotas}) cluster.topics.mark(topic);
+/// An empty list does not say what it is a list of. Among other inputs it adds nothing; alone, it is an answer.
+void read_lone_empty_list(std::span<const Input> inputs, std::span<const Reader> readers,
+                          std::vector<Intake>& intakes) {
+  if (std::ranges::any_of(intakes, [](Intake& intake) { return !intake.entries().empty(); })) return;
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    Intake& intake = intakes[index];
+    if (!intake.is_empty_list || inputs[index].live) continue;
+    for (const Reader& reader : readers) {
+      if (reader.read_empty_list != nullptr) reader.read_empty_list(intake);
+    }
+    // A ledger must not gain a second cluster of one name from a guess.
+    std::erase_if(intake.entries(), [&](const Intake::Entry& entry) {
+      return intake.options().wants_sightings &&
+             std::ranges::any_of(intake.options().known_clusters, [&](const auto& known) {
+               return known.first != entry.platform && known.second.contains(inputs[index].cluster.str());
+             });
+    });
+  }
 }
 
 /// Gives every draft its cluster's name.
@@ -172,6 +183,7 @@ std::vector<Cluster> read_inputs(std::span<const Input> inputs, std::span<const 
     if (inputs[index].live) notes.add(inputs[index].live->notes);
     if (!skipped[index].empty()) notes.incomplete("{}: skipped: {}", inputs[index].name, skipped[index]);
   }
+  read_lone_empty_list(inputs, readers, intakes);
   name_clusters(inputs, intakes, options);
 
   std::map<std::pair<Symbol, Platform>, std::map<std::type_index, std::unique_ptr<Draft>>> drafts;
@@ -205,7 +217,6 @@ std::vector<Cluster> read_inputs(std::span<const Input> inputs, std::span<const 
       }
     }
   }
-  add_empty_list(intakes, clusters, notes);
   refuse_twins(clusters);
   return clusters;
 }

@@ -34,7 +34,9 @@ std::string evidence_for(const Charge& charge, const Cluster& in, const Terms& t
   std::vector<std::string> found;
   for (const Claim& claim : charge.usage->request->claims) {
     const Symbol name = claim.unit.alias.empty() ? claim.unit.product : claim.unit.alias;
-    if (gpu.source == ProductSource::reported && !name.empty()) found.push_back("reported as " + name.str());
+    if (gpu.source != ProductSource::reported || name.empty()) continue;
+    const AliasEntry* const entry = terms.aliases.find(in.name, claim.unit.alias);
+    found.push_back("reported as " + (entry == nullptr ? name.str() : entry->alias.str() + ", see " + entry->origin));
   }
   if (gpu.source == ProductSource::reported && found.empty()) found.emplace_back("the node's labels at the time");
   if (gpu.source == ProductSource::inferred)

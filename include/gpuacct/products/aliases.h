@@ -39,6 +39,7 @@ class AliasTable {
 
 /// Turns every unit that has an alias into GPUs, or takes it out. One that neither the table nor its own name
 /// explains is taken out and reported, in the cluster's notes and findings; of history, only that within `period` is.
+/// It is for a cluster as it was read: applied twice, it would multiply twice.
 void apply_aliases(Cluster& cluster, const AliasTable& aliases, Interval period);
 
 }  // namespace gpuacct

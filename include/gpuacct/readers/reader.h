@@ -110,6 +110,8 @@ struct Reader {
   std::vector<Recipe> recipes;
   /// Asks a live source for the same bytes that a user could have saved. It is called for sources of every platform.
   void (*fetch)(Fetch& fetch) = nullptr;
+  /// Set by the one reader whose tool prints a bare `[]` that is a whole answer.
+  void (*read_empty_list)(Intake& intake) = nullptr;
 };
 
 /// Every platform's reader. Defined in lib/readers/registry.

@@ -42,7 +42,7 @@ void fetch_projects(Fetch& fetch) {
       add("gcloud compute project-info describe");
       add("gcloud compute regions list");
     }
-    if (fetch.wants(Topic::nodes) || fetch.wants(Topic::holdings) || fetch.wants(Topic::history))
+    if (fetch.wants(Topic::nodes) || fetch.wants(Topic::holdings))
       fetch.add([&source, project](Notes&) { return list_instances(source, project); });
     if (fetch.wants(Topic::nodes)) add("gcloud compute reservations list");
   }

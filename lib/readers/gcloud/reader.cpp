@@ -53,6 +53,14 @@ bool read_document(const Document& document, Intake& intake) {
   return true;
 }
 
+void read_empty_list(Intake& intake) {
+  auto& machines = intake.draft<Machines>();
+  machines.saw_list();
+  machines.topics.mark(Topic::quotas);
+  for (const Topic topic : {Topic::holdings, Topic::quotas})
+    machines.topics.notes(topic).note("{}: the list is empty", intake.name());
+}
+
 bool refuse_table(const TextFile&, std::string_view text, Intake&) {
   const std::string_view first = take_line(text);
   if (first.starts_with("NAME ") &&
@@ -69,7 +77,8 @@ Reader reader() {
           .read_text = refuse_table,
           .recipes = {{Platform::gcloud, Topic::quotas, "gcloud compute regions list --format=json"},
                       {Platform::gcloud, Topic::holdings, "gcloud compute instances list --format=json"}},
-          .fetch = fetch_projects};
+          .fetch = fetch_projects,
+          .read_empty_list = read_empty_list};
 }
 
 }  // namespace gpuacct::gcloud

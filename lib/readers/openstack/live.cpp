@@ -113,9 +113,9 @@ void fetch_cloud(Fetch& fetch) {
   fetch.add([&source, from, times = fetch.wants(Topic::owners)](Notes&) { return get_servers(source, from, times); },
             wants_history ? period : Interval{distant_past, distant_past});
   fetch.add([&source](Notes&) { return ask(source, {"project", "list"}); });
-  if (!fetch.wants(Topic::nodes)) return;
-  fetch.add([&source](Notes&) { return ask(source, {"hypervisor", "list"}); });
-  add_placement(fetch);
+  if (fetch.wants(Topic::nodes)) fetch.add([&source](Notes&) { return ask(source, {"hypervisor", "list"}); });
+  // It also tells the exact card behind an alias, and the size of a vGPU.
+  if (fetch.wants(Topic::nodes) || wants_history || fetch.wants(Topic::owners)) add_placement(fetch);
 }
 
 }  // namespace gpuacct::openstack
