@@ -17,11 +17,16 @@ Command usage();
 Command invoice();
 Command explain();
 Command collect();
+Command efficiency();
+Command mig_price();
+Command mig_advise();
+Command revenue();
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands{
       inventory(),   holders(), quota_list(), quota_why(), quota_diff(), quota_fit(), hosts(),
       hosts_learn(), check(),   reclaim(),    usage(),     invoice(),    explain(),   collect(),
+      efficiency(), mig_price(), mig_advise(), revenue(),
   };
   return commands;
 }

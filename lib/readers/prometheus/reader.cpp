@@ -3,6 +3,8 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "live.h"
+#include "live_readings.h"
+#include "meters/series.h"
 #include "series.h"
 
 namespace gpuacct::prometheus {
@@ -38,12 +40,20 @@ void read_reply(const Document& document, Intake& intake) {
   if (head["status"].text() == "error") {
     fail("this is an error from Prometheus, not data: {}; mend the query and ask again", quote(head["error"].text()));
   }
-  if (head["data"]["resultType"].text() != "matrix") {
+  const auto refuse_instant = [&] {
+    if (head["data"]["resultType"].text() == "matrix") return;
     fail("this is the reply of an instant query, which has no history; use /api/v1/query_range");
-  }
+  };
+  if (head["data"]["resultType"].text() != "vector" || document.size("data.result") == 0) refuse_instant();
+  meters::SeriesReader gauges(intake);
   SeriesReader reader(intake, Origin::scheduler, {});
-  document.each("data.result", [&](Value series) { reader.read(series); });
-  reader.finish(intake.options().step);
+  document.each("data.result", [&](Value series) {
+    if (gauges.read(series)) return;
+    refuse_instant();
+    reader.read(series);
+  });
+  const Topic topic = gauges.finish() ? Topic::readings : Topic::history;
+  reader.finish(intake.options().step, topic == Topic::readings);
 
   Topics& topics = intake.entries().empty() ? intake.draft<History>().topics : intake.entries().back().draft->topics;
   if (document.size("data.result") == 0) {
@@ -52,12 +62,12 @@ void read_reply(const Document& document, Intake& intake) {
         .warn("{}: the reply is empty: nothing matched, or the time is past retention", intake.name());
   }
   for (const Value warning : head["warnings"].items()) {
-    topics.notes(Topic::history)
-        .incomplete("{}: the server warned {}, so data may be missing; ask again with partial_response=false",
-                    intake.name(), quote(warning.scalar()));
+    topics.notes(topic).incomplete(
+        "{}: the server warned {}, so data may be missing; ask again with partial_response=false", intake.name(),
+        quote(warning.scalar()));
   }
   if (head["isPartial"].is_true())
-    topics.notes(Topic::history).incomplete("{}: the server marked the reply as partial; ask again", intake.name());
+    topics.notes(topic).incomplete("{}: the server marked the reply as partial; ask again", intake.name());
 }
 
 bool read_document(const Document& document, Intake& intake) {
@@ -72,12 +82,17 @@ bool read_document(const Document& document, Intake& intake) {
   return true;
 }
 
+void fetch_metrics(Fetch& fetch) {
+  fetch_history(fetch);
+  fetch_readings(fetch);
+}
+
 }  // namespace
 
 Reader reader() {
   return {.long_lists = {"cpu_metrics", "memory_metrics", "gpu_metrics", "data.result"},
           .read_document = read_document,
-          .fetch = fetch_history};
+          .fetch = fetch_metrics};
 }
 
 }  // namespace gpuacct::prometheus

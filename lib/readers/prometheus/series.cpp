@@ -154,7 +154,7 @@ void SeriesReader::add(const Series& series, const Run& run, Interval when) {
   }
 }
 
-void SeriesReader::finish(std::optional<Seconds> stated_step) {
+void SeriesReader::finish(std::optional<Seconds> stated_step, bool had_readings) {
   const Seconds step = folder_.step(stated_step);
   // A reply covers the time from its first sample to its last.
   std::map<IntervalSet*, Interval> extents;
@@ -178,7 +178,7 @@ void SeriesReader::finish(std::optional<Seconds> stated_step) {
     });
   }
   for (const auto& [covers, extent] : extents) covers->add(extent);
-  if (!other_metrics_.empty() && series_.empty()) {
+  if (!other_metrics_.empty() && series_.empty() && !had_readings) {
     fail("it holds {}; gpuacct reads kube_pod_resource_request or kube_pod_container_resource_requests",
          quote(abridged({other_metrics_.begin(), other_metrics_.end()})));
   }

@@ -19,8 +19,8 @@ class SeriesReader {
 
   /// `resource` is what a series without that label asks for.
   void read(Value series, std::string_view resource = "");
-  /// Hands what was read to the drafts.
-  void finish(std::optional<Seconds> stated_step);
+  /// Hands what was read to the drafts. Unless the reply `had_readings`, it is an Error if all was of other metrics.
+  void finish(std::optional<Seconds> stated_step, bool had_readings = false);
 
  private:
   enum class Metric : std::uint8_t { request, phase, labels, pod_labels, capacity, other };

@@ -4,6 +4,7 @@
 #include "gres.h"
 #include "outputs.h"
 #include "runs.h"
+#include "steps.h"
 
 /// Every schema from v0.0.37 on. A release can emit older schemas too, so the shape decides, not the version.
 namespace gpuacct::slurm {
@@ -106,7 +107,22 @@ JobRecord read_live_job(Value job) {
   return make_job(text);
 }
 
-void read_accounted_job(Value job, Symbol cluster, Runs& runs) {
+void read_steps(Value job, const std::string& id, Symbol cluster, Intake& intake) {
+  for (const Value step : job["steps"].items()) {
+    auto peak = read_step_usage(step);
+    const auto start = peak ? instant(step["time"]["start"]) : std::nullopt;
+    if (!peak || !start) continue;
+    const std::string name =
+        step["step"]["id"].is_object() ? step["step"]["id"]["step_id"].scalar() : step["step"]["id"].scalar();
+    peak->project = Symbol(job["account"].text());
+    peak->workload = id;
+    peak->step = Symbol(contains(name, ".") ? after(name, ".") : name);
+    peak->when = {*start, instant(step["time"]["end"]).value_or(*start)};
+    add_peak(intake, cluster, std::move(*peak));
+  }
+}
+
+void read_accounted_job(Value job, Symbol cluster, Runs& runs, Intake& intake) {
   const std::string id = job_id(job["job_id"], job["array"]["job_id"], job["array"]["task_id"], "",
                                 job["het"]["job_id"], job["het"]["job_offset"]);
   within("job " + id, [&] {
@@ -138,6 +154,7 @@ void read_accounted_job(Value job, Symbol cluster, Runs& runs) {
       run.lasted = elapsed.value_or(Instant()).epoch + instant(time["suspended"]).value_or(Instant()).epoch;
     }
     runs.add(std::move(run));
+    read_steps(job, id, cluster, intake);
   });
 }
 
@@ -151,7 +168,7 @@ void read_jobs(const Document& document, Symbol cluster, Intake& intake) {
     const Symbol own = job["cluster"].text().empty() ? cluster : Symbol(job["cluster"].text());
     if (!job["job_state"].exists()) {
       accounted = true;
-      return read_accounted_job(job, own, runs);
+      return read_accounted_job(job, own, runs, intake);
     }
     auto& records = intake.draft<Records>(own);
     records.topics.mark(Topic::holdings);

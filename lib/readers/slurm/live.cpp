@@ -19,9 +19,13 @@ void fetch_outputs(Fetch& fetch) {
   if (fetch.wants(Topic::quotas)) add(limits_command);
   if (!fetch.wants(Topic::history)) return;
   const auto time = [](Instant at) { return TimeZone().format(at, "%Y-%m-%dT%H:%M:%S"); };
+  // Readings are in the steps, which -X leaves out.
+  const bool steps = fetch.wants(Topic::readings);
+  const std::string columns =
+      replace_all(after(sacct_command, " -o "), "JobName", steps ? "TRESUsageInMax,TRESUsageInTot,JobName" : "JobName");
   for (const Interval window : fetch.windows(7 * day)) {
-    add("sacct -a -X -D -P",
-        {"-S", time(window.start), "-E", time(window.end), "-o", std::string(after(sacct_command, " -o "))}, window);
+    add(steps ? "sacct -a -D -P" : "sacct -a -X -D -P",
+        {"-S", time(window.start), "-E", time(window.end), "-o", columns}, window);
   }
 }
 

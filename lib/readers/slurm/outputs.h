@@ -14,6 +14,11 @@ constexpr std::string_view sacct_command =
     "SLURM_TIME_FORMAT=%s sacct -a -X -D -P -S FROM -E UNTIL -o "
     "JobID,JobIDRaw,Cluster,User,Account,Partition,State,Submit,Start,End,ElapsedRaw,Suspended,NodeList,AllocTRES,"
     "JobName";
+/// Without -X, so that it has the steps.
+constexpr std::string_view steps_command =
+    "SLURM_TIME_FORMAT=%s sacct -a -D -P -S FROM -E UNTIL -o "
+    "JobID,Cluster,User,Account,Partition,State,Start,End,ElapsedRaw,Suspended,NodeList,AllocTRES,TRESUsageInMax,"
+    "TRESUsageInTot";
 
 bool read_scontrol(const TextFile& file, std::string_view text, Intake& intake);
 bool read_sinfo(const TextFile& file, std::string_view text, Intake& intake);

@@ -71,6 +71,7 @@ Reader reader() {
           .recipes = {{Platform::slurm, Topic::nodes, nodes_command},
                       {Platform::slurm, Topic::holdings, jobs_command},
                       {Platform::slurm, Topic::quotas, limits_command},
+                      {Platform::slurm, Topic::readings, steps_command},
                       {Platform::slurm, Topic::history, sacct_command}},
           .fetch = fetch_outputs};
 }

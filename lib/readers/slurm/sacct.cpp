@@ -11,6 +11,7 @@
 #include "lines.h"
 #include "outputs.h"
 #include "runs.h"
+#include "steps.h"
 
 namespace gpuacct::slurm {
 namespace {
@@ -34,6 +35,8 @@ struct Layout {
   Columns::Index suspended = columns.find({"Suspended"});
   Columns::Index nodes = columns.find({"NodeList"});
   Columns::Index tres = columns.find({"AllocTRES"});
+  Columns::Index most_used = columns.find({"TRESUsageInMax"});
+  Columns::Index total_used = columns.find({"TRESUsageInTot"});
 };
 
 /// Reads the rows of one part of the output.
@@ -42,13 +45,14 @@ class RowReader {
   Runs runs;
   Clock clock;
   bool guessed_hour = false;
+  std::vector<std::pair<Symbol, Peak>> peaks;  ///< With their clusters.
 
   RowReader(const Layout& layout, const ReadOptions& options) : clock(options.input_zone), at_(layout) {}
 
   void read(std::string_view line) {
     at_.columns.split(line, cells_);
     const std::string_view id = cell(cells_, at_.id ? at_.id : at_.raw_id);
-    if (contains(id, ".")) return;  // A step, which runs inside its job's allocation.
+    if (contains(id, ".")) return read_step(line, id);
     if (at_.columns.has_dashes()) refuse_cut_cells(line);
     if (id.empty() || !is_digit(id.front()))
       fail("{} is not a job id; save the command's output again, unedited", quote(id));
@@ -124,6 +128,24 @@ class RowReader {
     runs.add(std::move(run));
   }
 
+  /// A step runs inside its job's allocation, so it holds nothing. It may have readings.
+  void read_step(std::string_view line, std::string_view id) {
+    if (!at_.most_used && !at_.total_used) return;
+    for (const auto column : {at_.most_used, at_.total_used}) {
+      if (column && at_.columns.has_dashes() && at_.columns.may_be_cut(line, cells_, *column)) return;
+    }
+    auto peak = parse_step_usage(cell(cells_, at_.most_used), cell(cells_, at_.total_used));
+    const auto start = peak ? clock.read(cell(cells_, at_.start)) : std::nullopt;
+    if (!peak || !start) return;
+    const auto end = clock.read(cell(cells_, at_.end));
+    peak->project = Symbol(cell(cells_, at_.account));
+    peak->workload = before(id, ".");
+    peak->step = Symbol(after(id, "."));
+    peak->when = {start->earlier,
+                  end ? end->later : start->earlier + parse_elapsed(cell(cells_, at_.elapsed)).value_or(0)};
+    peaks.emplace_back(Symbol(cell(cells_, at_.cluster)), std::move(*peak));
+  }
+
   /// A job that never started has no allocation. One that ran and has none is a row that was cut.
   void refuse_if_ran(bool started, std::string_view nodes) const {
     const bool lacks_start = !started && !cell(cells_, at_.tres).empty();
@@ -182,7 +204,10 @@ bool read_sacct(const TextFile& file, std::string_view text, Intake& intake) {
     file.release(parts[index]);
   });
   Runs runs;
-  for (RowReader& reader : readers) runs.absorb(reader.runs);
+  for (RowReader& reader : readers) {
+    runs.absorb(reader.runs);
+    for (auto& [cluster, peak] : reader.peaks) add_peak(intake, cluster, std::move(peak));
+  }
   runs.finish(intake);
 
   Notes& notes = intake.entries().back().draft->topics.notes(Topic::history);

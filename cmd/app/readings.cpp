@@ -1,0 +1,82 @@
+#include "app/readings.h"
+
+#include <algorithm>
+
+#include "app/history.h"
+#include "app/inputs.h"
+#include "app/sources.h"
+#include "gpuacct/analysis/idle.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/billing/coverage.h"
+
+namespace gpuacct::cmd {
+namespace {
+
+bool has_readings(const Cluster& cluster) { return cluster.topics.has(Topic::readings); }
+
+bool names_period(const Arguments& args) { return args.has("month") || args.has("from") || args.has("until"); }
+
+Measured read_with_readings(Context& context, Interval period, const std::vector<Topic>& topics) {
+  Measured measured{.how = {.period = period, .now = context.now}};
+  const auto level =
+      context.args.get("idle-below", [](const std::string& text) { return parse_percent(text, 0, 100); });
+  measured.how.idle_level = level.value_or(measured.how.idle_level);
+  const std::vector<std::string>& operands = context.args.operands;
+  const auto advice = "Prometheus' replies for dcgm-exporter's metrics, or " + commands_for(Topic::readings);
+  const std::vector<Source> sources = chosen_sources(context);
+  if (operands.empty() && sources.empty()) fail("nothing to read; give {}", advice);
+  measured.clusters = read_all(context, operands, sources, {topics, period.clip({.end = context.now})});
+  if (std::ranges::none_of(measured.clusters, has_readings))
+    fail("{}: there are no readings in it; give {}", operands.empty() ? "the sources" : abridged(operands), advice);
+  return measured;
+}
+
+}  // namespace
+
+Measured read_measured(Context& context) {
+  const bool spans = !names_period(context.args) && !context.args.operands.empty() && chosen_sources(context).empty();
+  Measured measured =
+      read_with_readings(context, spans ? Interval() : period_of(context), {Topic::history, Topic::readings});
+  Interval& period = measured.how.period;
+  if (spans) {
+    period = span_of_readings(measured.clusters);
+    if (period.empty()) fail("the input has no reading of any workload's GPU, so there is nothing to measure");
+    context.notes.note("no period was named, so it is that of the readings: {}", to_string(period));
+  }
+  narrow_to_question(context, measured.clusters, {Topic::history, Topic::readings}, period);
+  std::erase_if(measured.clusters, [](const Cluster& c) { return !has_readings(c) && !c.topics.has(Topic::history); });
+  for (const Cluster& cluster : measured.clusters) {
+    if (cluster.topics.has(Topic::history))
+      report_gaps(cluster, period.clip({.end = context.now}), context.terms(), context.notes);
+    if (!span_of_readings({&cluster, 1}).overlaps(period))
+      context.notes.note("{}: it has no readings of GPUs in the period, so its activity is unknown",
+                         cluster.name.str());
+  }
+  return measured;
+}
+
+Measured read_recent(Context& context, Seconds idle_for) {
+  if (names_period(context.args)) fail("--idle-for is about the present and takes no period; --now names another time");
+  Measured measured =
+      read_with_readings(context, idle_lookback(context.now, idle_for), {Topic::readings, Topic::history});
+  if (!context.args.operands.empty()) measured.how.period.start = distant_past;
+  narrow_to_question(context, measured.clusters, {Topic::readings}, {context.now, context.now + 1});
+  std::erase_if(measured.clusters, [&](const Cluster& cluster) {
+    if (!has_readings(cluster)) context.notes.note("{}: it has no readings, so it is left out", cluster.name.str());
+    return !has_readings(cluster);
+  });
+  return measured;
+}
+
+Fraction parse_percent(const std::string& text, std::int64_t least, std::int64_t most) {
+  std::string_view number = text;
+  const bool has_sign = strip_suffix(number, "%");
+  const auto percent = Fraction::parse(number);
+  if (!percent || *percent < least || *percent > most || percent->rounded(4) != *percent)
+    fail("{} is not a percentage from {}% to {}%", quote(text), least, most);
+  if (!has_sign && *percent > 0 && *percent < 1)
+    fail("{} could be {}% or {}%; write it with a percent sign", quote(text), text, (*percent * 100).decimal(4));
+  return *percent / 100;
+}
+
+}  // namespace gpuacct::cmd

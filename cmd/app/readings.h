@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "app/context.h"
+#include "gpuacct/analysis/activity.h"
+
+/// What the commands about utilisation have in common.
+namespace gpuacct::cmd {
+
+struct Measured {
+  std::vector<Cluster> clusters;
+  Measuring how;
+};
+
+/// The clusters that have readings or history, for the period named. With files and no period, it is the time that
+/// their readings span.
+Measured read_measured(Context& context);
+
+/// The same, for finding what has been idle for so long.
+Measured read_recent(Context& context, Seconds idle_for);
+
+/// `20%` or `20`, as a part of 1. It is an Error unless it is from `least` to `most` percent.
+Fraction parse_percent(const std::string& text, std::int64_t least, std::int64_t most);
+
+}  // namespace gpuacct::cmd

@@ -1,0 +1,78 @@
+#include "app/options.h"
+#include "app/readings.h"
+#include "gpuacct/base/quantity.h"
+#include "gpuacct/reports/mig.h"
+
+namespace gpuacct::cmd {
+namespace {
+
+Advising advising_of(const Arguments& args) {
+  const auto percent = [&](std::string_view option, std::int64_t most) {
+    return args.get(option, [&](const std::string& text) { return parse_percent(text, 0, most); });
+  };
+  const Advising usual;
+  return {.headroom = percent("headroom", 1000).value_or(usual.headroom),
+          .least_read = args.get("min-readings", parse_duration).value_or(usual.least_read),
+          .occupancy = percent("occupancy", 100).value_or(usual.occupancy)};
+}
+
+std::int64_t parse_cards(const std::string& text) {
+  const std::int64_t cards = parse_count(text);
+  if (cards < 1 || cards > 1024) fail("expected 1 to 1024");
+  return cards;
+}
+
+/// A person gets both tables. A program gets one array, and asks for the plan with --plan.
+std::string tables(Context& context, const std::vector<Advice>& advice, const std::vector<MigPlan>& plans) {
+  const Style style = context.style();
+  const bool only_plan = context.args.has("plan");
+  const bool both = !only_plan && style.format <= Format::wide && style.headers && !context.args.has("columns");
+  if ((only_plan || both) && !plans.empty()) {
+    context.notes.note(
+        "the plan assumes that every workload that fits moves to its slice and takes no longer there, and that the "
+        "freed cards are sold whole, at their rate, for {}% of the period (--occupancy)",
+        (plans.front().occupancy * 100).decimal(4));
+  }
+  if (only_plan) return context.format(plan_table(plans), style);
+  return context.format(advice_table(advice), style) +
+         (both && !plans.empty() ? "\n" + render(plan_table(plans), style) : "");
+}
+
+ExitCode run(Context& context) {
+  const Advising advising = advising_of(context.args);
+  const auto cards = context.args.get("cards-per-node", parse_cards);
+  const auto [clusters, how] = read_measured(context);
+  const Terms& terms = context.terms();
+  const auto advice = advise(measure(clusters, how, terms, context.filter, context.notes), advising, terms);
+  const auto plans = plan_mig(advice, how.period.clip({.end = context.now}), advising, terms, context.notes);
+  context.write(context.args.has("emit-config") ? mig_parted_yaml(plans, cards, context.notes)
+                                                : tables(context, advice, plans));
+  return ExitCode::done;
+}
+
+}  // namespace
+
+Command mig_advise() {
+  return {
+      .name = "mig advise",
+      .summary = "What would fit a MIG slice, and what splitting cards is worth",
+      .description =
+          "A row for each workload, with the smallest profile that holds its peak memory and its activity, or why none "
+          "does. Then a plan for each cluster and product: the layouts that carry those workloads on the fewest cards, "
+          "the cards freed, what the users save, and what the site loses and could gain.",
+      .examples = {"gpuacct mig advise --month last", "gpuacct mig advise --month last --plan --occupancy 60% -o json",
+                   "gpuacct mig advise --month 2025-10 --emit-config metrics/ > mig-parted.yaml"},
+      .groups = with_common_options(
+          {{"Options",
+            {{"headroom", "PERCENT", "Memory to spare above the peak; by default 20%"},
+             {"min-readings", "DURATION", "Judge no workload that was read for less; by default 30m"},
+             {"occupancy", "PERCENT", "How much of the time a freed card is taken to be sold; by default 100%"},
+             {"plan", "", "Print only the plan's rows"},
+             {"emit-config", "", "Print the plan as a configuration for nvidia-mig-parted"},
+             {"cards-per-node", "N", "For --emit-config, instead of what the nodes are known to have"}}},
+           period_options()}),
+      .columns = [] { return advice_table({}); },
+      .run = run};
+}
+
+}  // namespace gpuacct::cmd

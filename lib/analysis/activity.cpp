@@ -1,0 +1,292 @@
+#include "gpuacct/analysis/activity.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "gpuacct/base/text.h"
+#include "gpuacct/catalogue/catalogue.h"
+#include "reading_index.h"
+#include "tenures.h"
+
+namespace gpuacct {
+namespace {
+
+/// Calls `visit(tenure, part)` for each part of `when` that was held.
+template <typename Visit>
+void each_held(const std::vector<Tenure>& tenures, Interval when, const Visit& visit) {
+  auto tenure = std::ranges::upper_bound(tenures, when.start, {}, [](const Tenure& each) { return each.when.end; });
+  for (; tenure != tenures.end() && tenure->when.start < when.end; ++tenure) visit(*tenure, when.clip(tenure->when));
+}
+
+bool is_held(const std::vector<Tenure>& tenures, Interval when) {
+  bool held = false;
+  each_held(tenures, when, [&](const Tenure&, Interval) { held = true; });
+  return held;
+}
+
+/// The most that the steps' figures can have come to at one time.
+std::optional<std::int64_t> highest_sum(const Peaks& peaks, std::optional<std::int64_t> Peak::* figure) {
+  std::map<Instant, std::int64_t> changes;
+  for (const Peak* peak : peaks) {
+    if (const auto value = peak->*figure) {
+      changes[peak->when.start] += *value;
+      changes[peak->when.end] -= *value;
+    }
+  }
+  std::optional<std::int64_t> highest;
+  std::int64_t sum = 0;
+  for (const auto& [at, change] : changes) highest = std::max(highest.value_or(0), sum += change);
+  return highest;
+}
+
+/// Sets one workload's readings against its tenures.
+class Meter {
+ public:
+  Meter(WorkloadUse& row, const Fraction& idle_level, Downtime& downtime)
+      : row_(row), idle_level_((idle_level * millionths).to_integer()), downtime_(downtime) {}
+
+  void read(const Readings& readings, const ReadingIndex& index) {
+    const Reading* last = nullptr;
+    for (const Reading* reading : readings) {
+      if (reading->gauge == Gauge::cpu || !is_held(row_.tenures, {reading->start, reading->start + hour})) continue;
+      if (last == nullptr || last->device != reading->device) learn_card(*reading);
+      row_.use.shared = row_.use.shared || index.is_shared(*reading);
+      last = reading;
+    }
+    read_activity(readings);
+    read_memory(readings);
+    read_cpu(readings);
+  }
+
+  /// Step peaks count only for what no samples tell. Slurm has none for a slice, and writes 0.
+  void read(Peaks peaks) {
+    std::erase_if(peaks, [&](const Peak* peak) { return !is_held(row_.tenures, peak->when); });
+    if (peaks.empty()) return;
+    Use& use = row_.use;
+    if (use.cpu_seconds.is_zero()) read_cpu(peaks);
+    if (slice_memory_mib(row_.profile)) return;
+    if (const auto memory = highest_sum(peaks, &Peak::memory_mib); memory && !use.memory) {
+      const auto card = card_memory();
+      const Fraction cards = std::ranges::max(row_.tenures, {}, &Tenure::cards).cards.value_or(1).ceil();
+      use.memory = {*memory, card ? std::optional(*card * cards.to_integer()) : std::nullopt};
+    }
+    const auto activity = highest_sum(peaks, &Peak::activity);
+    if (!activity || !use.levels.empty()) return;
+    use.has_step_peaks = true;
+    use.peak = Fraction(std::min(*activity, millionths), millionths);
+    if (*activity > idle_level_) return;
+    IntervalSet stepped;
+    for (const Peak* peak : peaks) {
+      if (peak->activity) stepped.add(peak->when);
+    }
+    for (const Interval when : stepped.intervals()) {
+      each_held(row_.tenures, when,
+                [&](const Tenure& tenure, Interval part) { add_idle(tenure, 1, part.length(), billed(tenure, part)); });
+    }
+  }
+
+ private:
+  /// Whole seconds and millionths, so that fractions are needed once for a tenure and not once for a slot.
+  struct Tally {
+    std::map<std::int64_t, Seconds> levels;
+    std::int64_t busy = 0;
+    std::int64_t peak = 0;
+    Seconds idle = 0;
+    Seconds idle_billed = 0;
+  };
+
+  /// The driver's name for a card is often more exact than the scheduler's.
+  void learn_card(const Reading& reading) {
+    const auto named = catalogue::read_name(reading.product.str()).product;
+    if (named && !reading.product.empty())
+      row_.product = row_.product ? catalogue::narrow(*row_.product, *named) : named;
+    if (row_.profile.empty()) row_.profile = reading.mig;
+  }
+
+  [[nodiscard]] std::optional<std::int64_t> card_memory() const {
+    const int gigabytes = row_.product ? row_.product->memory_gb : 0;
+    return gigabytes > 0 ? std::optional(std::int64_t{gigabytes} * 1024) : std::nullopt;
+  }
+
+  Seconds billed(const Tenure& tenure, Interval part) {
+    return part.length() - (tenure.billed == tenure.when.length() ? 0 : downtime_.within(part, tenure.nodes));
+  }
+
+  /// `part` of the tenure's devices was idle for so long.
+  void add_idle(const Tenure& tenure, const Fraction& part, Seconds idle, Seconds idle_billed) {
+    Use more;
+    if (tenure.cards || idle == 0) more.idle_gpu_seconds = tenure.cards.value_or(0) * part * idle;
+    if (tenure.list_price || tenure.paid.is_zero())
+      more.idle_cost = to_hours(tenure.list_price.value_or(0) * tenure.paid * part * idle_billed);
+    more.idle_unsized = !more.idle_gpu_seconds;
+    more.idle_unpriced = !more.idle_cost && idle_billed > 0;
+    row_.use += more;
+  }
+
+  void read_activity(const Readings& readings) {
+    std::map<Seconds, std::int64_t> devices_read;  // By slot.
+    for (const Reading* reading : readings) {
+      if (reading->gauge != Gauge::activity) continue;
+      each_slot(*reading, [&](Interval when, std::int64_t) { ++devices_read[when.start.epoch / Slot::length]; });
+    }
+    std::map<std::pair<const Tenure*, std::int64_t>, Tally> tallies;
+    for (const Reading* reading : readings) {
+      if (reading->gauge != Gauge::activity) continue;
+      each_slot(*reading, [&](Interval when, std::int64_t value) {
+        each_held(row_.tenures, when, [&](const Tenure& tenure, Interval part) {
+          Tally& tally = tallies[{&tenure, devices_read.at(when.start.epoch / Slot::length)}];
+          tally.levels[(value + 999) / 1000] += part.length();
+          tally.busy += value * part.length();
+          tally.peak = std::max(tally.peak, value);
+          if (value > idle_level_) return;
+          tally.idle += part.length();
+          tally.idle_billed += billed(tenure, part);
+        });
+      });
+    }
+    for (const auto& [key, tally] : tallies) add(*key.first, key.second, tally);
+  }
+
+  void add(const Tenure& tenure, std::int64_t devices_read, const Tally& tally) {
+    // Several replicas can be one device, so there the devices that are read are all that there are.
+    const bool may_be_one = row_.use.shared && tenure.cards != tenure.devices;
+    const Fraction part = 1 / std::max<Fraction>(devices_read, may_be_one ? 1 : tenure.devices);
+    const Fraction weight = part * tenure.cards.value_or(tenure.devices);
+    Use more{.busy_seconds = Fraction(tally.busy, millionths) * weight, .peak = Fraction(tally.peak, millionths)};
+    Seconds read = 0;
+    for (const auto& [level, seconds] : tally.levels) {
+      more.levels[level] = weight * seconds;
+      read += seconds;
+    }
+    more.sampled_seconds = part * tenure.devices * read;
+    row_.use += more;
+    add_idle(tenure, part, tally.idle, tally.idle_billed);
+  }
+
+  void read_memory(const Readings& readings) {
+    for (const Reading* reading : readings) {
+      if (reading->gauge != Gauge::memory) continue;
+      std::optional<std::int64_t> most;
+      each_slot(*reading, [&](Interval when, std::int64_t value) {
+        if (value > most && is_held(row_.tenures, when)) most = value;
+      });
+      const auto nominal = reading->mig.empty() ? card_memory() : slice_memory_mib(reading->mig);
+      if (most) row_.use += {.memory = MemoryPeak{*most, reading->memory_mib > 0 ? reading->memory_mib : nominal}};
+    }
+  }
+
+  /// A pod's total, where there is one, already has its containers in it.
+  void read_cpu(const Readings& readings) {
+    const auto is_total = [](const Reading* reading) {
+      return reading->gauge == Gauge::cpu && reading->device.empty();
+    };
+    const bool has_total = std::ranges::any_of(readings, is_total);
+    IntervalSet read;
+    Fraction::Wide used = 0;
+    for (const Reading* reading : readings) {
+      if (reading->gauge != Gauge::cpu || is_total(reading) != has_total) continue;
+      each_slot(*reading, [&](Interval when, std::int64_t value) {
+        read.add(when);
+        each_held(row_.tenures, when,
+                  [&](const Tenure&, Interval part) { used += Fraction::Wide{value} * part.length(); });
+      });
+    }
+    row_.use.cores_used = Fraction(used, millionths);
+    add_requests(read);
+  }
+
+  /// A job uses no CPU outside its steps, so all of its time is read.
+  void read_cpu(const Peaks& peaks) {
+    for (const Peak* peak : peaks) {
+      each_held(row_.tenures, peak->when, [&](const Tenure&, Interval part) {
+        row_.use.cores_used += (Fraction(part.length(), peak->when.length()) * peak->cpu_time.value_or(0)).rounded(3);
+      });
+    }
+    if (std::ranges::any_of(peaks, [](const Peak* peak) { return peak->cpu_time.has_value(); }))
+      add_requests(IntervalSet(Interval()));
+  }
+
+  void add_requests(const IntervalSet& read) {
+    for (const Tenure& tenure : row_.tenures) {
+      const Seconds seconds = read.overlap(tenure.when);
+      row_.use.cpu_seconds += seconds;
+      row_.use.cores_requested += tenure.cpus * seconds;
+    }
+  }
+
+  WorkloadUse& row_;
+  std::int64_t idle_level_;
+  Downtime& downtime_;
+};
+
+/// Names the workloads whose GPUs were read and that the history does not have.
+void report_strays(const Cluster& cluster, const ReadingIndex& index, Interval period, Notes& notes) {
+  std::set<ReadingIndex::Key> strays;
+  for (const auto& [key, readings] : index.all()) {
+    for (const Reading* reading : readings) {
+      if (reading->gauge == Gauge::cpu) continue;
+      each_slot(*reading, [&, &key = key](Interval when, std::int64_t) {
+        if (cluster.coverage.overlap(when.clip(period)) > 0) strays.insert(key);
+      });
+      if (strays.contains(key)) break;
+    }
+  }
+  for (auto usage = cluster.usage.begin(); usage != cluster.usage.end() && !strays.empty(); ++usage) {
+    if (usage->request->claims.empty()) continue;
+    for (const Symbol project : {usage->project, Symbol()}) strays.erase({project, usage->workload});
+  }
+  std::vector<std::string> names;
+  names.reserve(strays.size());
+  for (const auto& [project, workload] : strays)
+    names.push_back(fmt::format("{}{}{}", project.str(), project.empty() ? "" : "/", workload));
+  if (!names.empty()) {
+    notes.warn("{}: there are readings for {}, which held no GPU according to the history; they are left out",
+               cluster.name.str(), abridged(names));
+  }
+}
+
+}  // namespace
+
+std::vector<WorkloadUse> measure(const Cluster& cluster, const Measuring& how, const Terms& terms, Filter& filter,
+                                 Notes& notes) {
+  const ReadingIndex index(cluster, how.period);
+  std::vector<WorkloadUse> rows = find_tenures(cluster, index, how, terms, filter, notes);
+  Downtime downtime(terms.outages, cluster.name);
+  std::vector<std::string> unpriced;
+  for (WorkloadUse& row : rows) {
+    Meter meter(row, how.idle_level, downtime);
+    meter.read(index.readings(row.project, row.workload), index);
+    meter.read(index.peaks(row.project, row.workload));
+    if (row.use.idle_unpriced) unpriced.push_back(row.workload);
+  }
+  if (!how.window) report_strays(cluster, index, how.period, notes);
+  if (!unpriced.empty() && !terms.rates.rates().empty()) {
+    notes.note("{}: no rate applies to {}, so the cost of that idle time is unknown", cluster.name.str(),
+               abridged(unpriced));
+  }
+  return rows;
+}
+
+std::vector<WorkloadUse> measure(std::span<const Cluster> clusters, const Measuring& how, const Terms& terms,
+                                 Filter& filter, Notes& notes) {
+  std::vector<WorkloadUse> rows;
+  for (const Cluster& cluster : clusters)
+    std::ranges::move(measure(cluster, how, terms, filter, notes), std::back_inserter(rows));
+  return rows;
+}
+
+Interval span_of_readings(std::span<const Cluster> clusters) {
+  Interval span{distant_future, distant_past};
+  const auto widen = [&](Interval when, std::int64_t = 0) {
+    span = {std::min(span.start, when.start), std::max(span.end, when.end)};
+  };
+  for (const Cluster& cluster : clusters) {
+    for (const Reading& reading : cluster.readings) {
+      if (reading.gauge != Gauge::cpu) each_slot(reading, widen);
+    }
+    for (const Peak& peak : cluster.peaks) widen(peak.when);
+  }
+  return span;
+}
+
+}  // namespace gpuacct

@@ -1,0 +1,147 @@
+#include "books.h"
+
+#include <algorithm>
+
+#include "gpuacct/base/hostlist.h"
+#include "gpuacct/base/text.h"
+
+namespace gpuacct {
+namespace {
+
+std::optional<Fraction> times(const std::optional<Fraction>& left, const std::optional<Fraction>& right) {
+  return left && right ? std::optional(*left * *right) : std::nullopt;
+}
+
+std::vector<Interval> days_of(const Cluster& cluster, Interval period, const Terms& terms) {
+  if (terms.lifetimes.contains(cluster.name)) period = period.clip(terms.lifetimes.at(cluster.name));
+  // No history is expected of an outage, and its time is known to be unavailable.
+  IntervalSet known = cluster.coverage;
+  known.add(Downtime(terms.outages, cluster.name).of_cluster());
+  std::vector<Interval> days;
+  for (const Interval covered : known.inside(period)) {
+    std::vector<Instant> cuts = rate_changes(terms.rates);
+    for (Instant at = covered.start; at < covered.end;) cuts.push_back(at = terms.zone.day_of(at).end);
+    for (const Interval part : cut_at(covered, cuts)) days.push_back(part);
+  }
+  return days;
+}
+
+}  // namespace
+
+template <typename Visit>
+void Books::each_day(const Card& card, Interval when, const Visit& visit) {
+  std::vector<Entry>& entries = entries_[card];
+  entries.resize(days_.size());
+  auto each = std::ranges::upper_bound(days_, when.start, {}, &Interval::end);
+  for (; each != days_.end() && each->start < when.end; ++each)
+    visit(entries[static_cast<std::size_t>(each - days_.begin())], when.clip(*each));
+}
+
+Books::Books(const Cluster& cluster, Interval period, Instant now, const Terms& terms, Filter& filter)
+    : cluster_(cluster),
+      terms_(terms),
+      downtime_(terms.outages, cluster.name),
+      days_(days_of(cluster, period.clip({.end = now}), terms)) {
+  for (const Capacity& capacity : capacity_of(cluster, period, terms.hosts)) {
+    if (capacity.cards) counted_nodes_.insert(capacity.node);
+    if (!filter.keeps_nodes(capacity.node) || !filter.keeps_product(capacity.product)) continue;
+    owned_.insert(capacity.product);
+    each_day(capacity.product, capacity.when, [&](Entry& entry, Interval part) {
+      (capacity.cards ? nodes_by_source_[capacity.source] : uncounted_).insert(capacity.node.str());
+      const Seconds out = downtime_.within(part, capacity.node);
+      add_known(entry.owned, times(capacity.cards, part.length()));
+      entry.unavailable += capacity.cards.value_or(0) * out + capacity.unavailable * (part.length() - out);
+      if (capacity.cards) entry.sources.insert(capacity.source);
+    });
+  }
+}
+
+/// A job may know its cards less exactly than the nodes do.
+Books::Card Books::account_for(const Card& card) {
+  if (!card || owned_.contains(card)) return card;
+  const auto agrees = [&](const Card& other) { return other && other->agrees(*card); };
+  return std::ranges::count_if(owned_, agrees) == 1 ? *std::ranges::find_if(owned_, agrees) : card;
+}
+
+/// True if the cards of these nodes are known, or the nodes are not named.
+bool Books::is_counted(Symbol nodes) {
+  const auto [entry, is_new] = counted_lists_.try_emplace(nodes, true);
+  if (!is_new) return entry->second;
+  const std::vector<std::string> hosts = expand_hostlist(nodes.str());
+  const auto counted = [&](const std::string& host) { return counted_nodes_.contains(Symbol(host)); };
+  // A job's other nodes may have no GPUs.
+  entry->second = hosts.empty() || std::ranges::any_of(hosts, counted);
+  if (!entry->second) uncounted_.insert(hosts.begin(), hosts.end());
+  return entry->second;
+}
+
+Books::Card Books::add(const Charge& charge) {
+  const Card card = account_for(charge.share->gpu.product);
+  const bool counted = is_counted(charge.usage->nodes) && owned_.contains(card);
+  const auto cards = charge.share->cards();
+  each_day(card, charge.when, [&](Entry& entry, Interval part) {
+    const Seconds billed = part.length() - (charge.outage == 0 ? 0 : downtime_.within(part, charge.usage->nodes));
+    add_known(charge.relief.billable ? entry.sold : entry.not_billable, times(cards, billed));
+    if (!counted) entry.owned.reset();
+  });
+  return card;
+}
+
+Seconds Books::length() const {
+  Seconds total = 0;
+  for (const Interval each : days_) total += each.length();
+  return total;
+}
+
+std::vector<Occupancy> Books::close(Notes& notes) const {
+  const std::string& name = cluster_.name.str();
+  const auto in_hours = [](const std::optional<Fraction>& seconds) { return times(seconds, Fraction(1, hour)); };
+  std::vector<Occupancy> rows;
+  std::set<std::string> oversold;
+  std::set<std::string> unowned;
+  for (const auto& [card, entries] : entries_) {
+    const std::string product = card ? card->name.str() : "unknown GPUs";
+    for (std::size_t index = 0; index < days_.size(); ++index) {
+      Entry entry = entries[index];
+      std::optional<Fraction> unsold;
+      if (!owned_.contains(card)) entry.owned.reset();
+      if (!entry.owned) unowned.insert(product);
+      if (entry.owned && entry.sold && entry.not_billable) {
+        // What was held existed and was available, whatever the capacity says.
+        const Fraction held = *entry.sold + *entry.not_billable;
+        if (held > *entry.owned) oversold.insert(product);
+        entry.owned = std::max(*entry.owned, held);
+        entry.unavailable = std::min(entry.unavailable, *entry.owned - held);
+        unsold = *entry.owned - held - entry.unavailable;
+      }
+      const auto rate = card_rate(cluster_, card, days_[index].start, terms_.rates);
+      rows.push_back({&cluster_,
+                      card,
+                      days_[index],
+                      {in_hours(entry.owned), in_hours(entry.sold), in_hours(unsold),
+                       entry.owned ? in_hours(entry.unavailable) : std::nullopt, in_hours(entry.not_billable),
+                       unsold == 0 ? unsold : times(in_hours(unsold), rate)},
+                      entry.sources});
+    }
+  }
+  for (const auto& [source, nodes] : nodes_by_source_) {
+    if (source == CapacitySource::history) continue;
+    notes.note("{}: there is no history of the capacity of {}, so {} stands for it", name,
+               describe_hosts({nodes.begin(), nodes.end()}),
+               source == CapacitySource::snapshot ? "the snapshot" : "the hostname table");
+  }
+  if (!unowned.empty()) {
+    notes.incomplete(
+        "{}: the hours owned of {} are unknown; add a snapshot of the nodes, or state 'gpus' in the hostname table{}",
+        name, join(unowned, ", "),
+        uncounted_.empty() ? "" : " for " + describe_hosts({uncounted_.begin(), uncounted_.end()}));
+  }
+  if (!oversold.empty()) {
+    notes.warn(
+        "{}: on some days more of {} was held than the nodes are known to have had, so the hours owned are too few",
+        name, join(oversold, ", "));
+  }
+  return rows;
+}
+
+}  // namespace gpuacct

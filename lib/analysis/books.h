@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "gpuacct/analysis/revenue.h"
+#include "gpuacct/billing/charges.h"
+
+namespace gpuacct {
+
+/// The time of one cluster's cards, by product and day: what there was, and what became of it.
+class Books {
+ public:
+  using Card = std::optional<Product>;
+
+  Books(const Cluster& cluster, Interval period, Instant now, const Terms& terms, Filter& filter);
+
+  /// Returns the product under which the charge is booked. It must be one for a GPU.
+  Card add(const Charge& charge);
+  /// Also says where the capacity came from, and where it is missing.
+  [[nodiscard]] std::vector<Occupancy> close(Notes& notes) const;
+  /// The length of the time that is booked.
+  [[nodiscard]] Seconds length() const;
+
+ private:
+  /// Card-seconds.
+  struct Entry {
+    std::optional<Fraction> owned = Fraction();
+    Fraction unavailable;
+    std::optional<Fraction> sold = Fraction();
+    std::optional<Fraction> not_billable = Fraction();
+    std::set<CapacitySource> sources;
+  };
+
+  template <typename Visit>
+  void each_day(const Card& card, Interval when, const Visit& visit);
+  Card account_for(const Card& card);
+  bool is_counted(Symbol nodes);
+
+  const Cluster& cluster_;
+  const Terms& terms_;
+  Downtime downtime_;
+  std::vector<Interval> days_;
+  std::map<Card, std::vector<Entry>> entries_;  ///< One for each day.
+  std::set<Card> owned_;
+  std::set<Symbol> counted_nodes_;
+  std::map<CapacitySource, std::set<std::string>> nodes_by_source_;
+  std::unordered_map<Symbol, bool> counted_lists_;
+  std::set<std::string> uncounted_;
+};
+
+}  // namespace gpuacct

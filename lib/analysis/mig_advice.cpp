@@ -1,0 +1,223 @@
+#include "gpuacct/analysis/mig_advice.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "gpuacct/analysis/capacity.h"
+#include "gpuacct/analysis/slice_prices.h"
+#include "gpuacct/billing/charges.h"
+#include "gpuacct/catalogue/catalogue.h"
+
+namespace gpuacct {
+namespace {
+
+using Judgement = std::pair<Verdict, std::string>;
+
+std::string percent(const Fraction& part) { return (part * 100).decimal(1) + "%"; }
+
+/// Why what the workload held rules out a slice, whatever it did there.
+std::optional<Judgement> judge_holding(const WorkloadUse& row) {
+  const Fraction devices = std::ranges::max(row.tenures, {}, &Tenure::devices).devices;
+  if (!row.profile.empty() || row.use.shared)
+    return {{Verdict::not_whole, row.use.shared ? "it shares its card" : "it has a " + row.profile.str() + " already"}};
+  if (devices > 1) return {{Verdict::several_gpus, fmt::format("it has {} GPUs", devices.decimal(2))}};
+  if (!row.product) return {{Verdict::unknown_card, "its product is unknown"}};
+  const std::string& name = row.product->name.str();
+  if (geometry_of(*row.product) != nullptr) return std::nullopt;
+  if (!catalogue::is_listed(*row.product)) return {{Verdict::unknown_card, name + " is not in the catalogue"}};
+  if (splittable_variants(*row.product).empty()) return {{Verdict::no_mig, name + " has no MIG"}};
+  return {{Verdict::unknown_card, fmt::format("the memory of this {} is unknown", name)}};
+}
+
+std::optional<Judgement> judge_readings(const Use& use, const Advising& how) {
+  const auto too_few = [](std::string reason) { return Judgement{Verdict::too_few_readings, std::move(reason)}; };
+  if (!use.peak) return too_few("its activity was not read");
+  if (!use.memory) return too_few("its memory was not read");
+  if (use.has_step_peaks) {
+    // Slurm reads a step only now and then, so a short one can end before it is seen at work.
+    if (use.gpu_seconds >= how.least_read) return std::nullopt;
+    return too_few("it ran for only " + describe_duration(use.gpu_seconds.value_or(0).to_integer()));
+  }
+  if (use.sampled_seconds < how.least_read)
+    return too_few("it was read for only " + describe_duration(use.sampled_seconds.to_integer()));
+  const Fraction coverage = use.coverage().value_or(1);
+  if (coverage < Fraction(1, 2)) return too_few(fmt::format("only {} of its time was read", percent(coverage)));
+  return std::nullopt;
+}
+
+/// The profile that is the whole card frees nothing, so it is never advised.
+void choose(Advice& advice, const MigGeometry& geometry, std::int64_t peak_mib, const Fraction& headroom) {
+  const Fraction activity = advice.activity.value_or(1);
+  const Fraction needed = ((1 + headroom) * peak_mib).ceil();
+  const MigShape* roomy = nullptr;
+  for (const MigShape& shape : std::span(geometry.shapes).first(geometry.shapes.size() - 1)) {
+    if (needed > slice_memory_mib(shape.names.front())) continue;
+    roomy = &shape;
+    if (activity > Fraction(shape.compute, geometry.compute)) continue;
+    advice.shape = &shape;
+    advice.reason = fmt::format("it needs {} MiB and {} of the card", needed.decimal(0), percent(activity));
+    return;
+  }
+  const MigShape& largest = geometry.shapes.at(geometry.shapes.size() - 2);
+  advice.verdict = roomy == nullptr ? Verdict::too_large : Verdict::too_busy;
+  advice.reason = roomy == nullptr
+                      ? fmt::format("it needs {} MiB, and a {} has {}", needed.decimal(0), largest.names.front().str(),
+                                    slice_memory_mib(largest.names.front()).value_or(0))
+                      : fmt::format("it needs {} of the card, and a {} has {}", percent(activity),
+                                    largest.names.front().str(), percent({largest.compute, geometry.compute}));
+}
+
+/// What the invoice would charge for the same time, CPUs and memory on the slice.
+std::optional<Fraction> cost_on_slice(const WorkloadUse& row, Symbol profile, const Terms& terms) {
+  const Share share{{.product = row.product,
+                     .cut = Cut::slice(profile),
+                     .worth = catalogue::mig_share(row.product, profile),
+                     .profile = profile},
+                    1};
+  Fraction cost;
+  for (const Tenure& tenure : row.tenures) {
+    const Goods goods{row.cluster->name, row.cluster->platform, tenure.partition, true, row.product, profile};
+    for (Interval rest = tenure.when; !rest.empty() && !tenure.paid.is_zero();) {
+      const Quote quote = terms.rates.quote(goods, rest.start);
+      if (quote.rate == nullptr) return std::nullopt;
+      const Interval part = rest.clip(quote.holds);
+      const Fraction hours = to_hours(Fraction(part.length(), tenure.when.length()) * tenure.billed).rounded(9);
+      cost += hours * units_for(*quote.rate, &share, tenure.cpus, tenure.memory).count * quote.rate->price.per_hour *
+              tenure.paid;
+      rest.start = part.end;
+    }
+  }
+  return cost.rounded(2);
+}
+
+std::optional<Fraction> cost_of(const WorkloadUse& row) {
+  Fraction cost;
+  for (const Tenure& tenure : row.tenures) {
+    if (!tenure.list_price && !tenure.paid.is_zero()) return std::nullopt;
+    cost += to_hours(tenure.list_price.value_or(0) * tenure.paid * tenure.billed);
+  }
+  return cost.rounded(2);
+}
+
+/// Counts how many things there were at once, at most.
+class Crowd {
+ public:
+  void add(Interval when) {
+    ++changes_[when.start];
+    --changes_[when.end];
+  }
+  [[nodiscard]] std::int64_t peak() const {
+    std::int64_t most = 0;
+    std::int64_t count = 0;
+    for (const auto& [at, change] : changes_) most = std::max(most, count += change);
+    return most;
+  }
+
+ private:
+  std::map<Instant, std::int64_t> changes_;
+};
+
+std::optional<std::int64_t> fewest_per_node(const MigPlan& plan, const std::set<Symbol>& nodes, Interval period,
+                                            const HostTable& hosts) {
+  std::optional<std::int64_t> fewest;
+  for (const Capacity& capacity : capacity_of(*plan.cluster, period, hosts)) {
+    if (!nodes.contains(capacity.node) || !capacity.product || !capacity.product->agrees(plan.product)) continue;
+    const std::int64_t cards = capacity.cards.value_or(0).to_integer();
+    if (cards > 0) fewest = std::min(fewest.value_or(cards), cards);
+  }
+  return fewest;
+}
+
+void fill(MigPlan& plan, const std::vector<const Advice*>& fitting, Interval period, const Terms& terms) {
+  Crowd cards;
+  std::map<const MigShape*, Crowd> slices;
+  std::set<Symbol> nodes;
+  for (const Advice* advice : fitting) {
+    add_known(plan.saving, advice->saving());
+    for (const Tenure& tenure : advice->workload.tenures) {
+      cards.add(tenure.when);
+      slices[advice->shape].add(tenure.when);
+      nodes.insert(tenure.nodes);
+    }
+  }
+  std::map<const MigShape*, std::int64_t> demand;
+  for (const auto& [shape, crowd] : slices) demand[shape] = crowd.peak();
+  plan.workloads = std::ssize(fitting);
+  plan.cards_now = cards.peak();
+  plan.layouts = pack(*geometry_of(plan.product), demand);
+  plan.cards_per_node = fewest_per_node(plan, nodes, period, terms.hosts);
+
+  const Downtime downtime(terms.outages, plan.cluster->name);
+  plan.list_value = 0;
+  for (const Interval part : cut_at(period, rate_changes(terms.rates))) {
+    const auto rate = card_rate(*plan.cluster, plan.product, part.start, terms.rates);
+    const Fraction hours = to_hours(part.length() - downtime.of_cluster().overlap(part));
+    add_known(plan.list_value, rate ? std::optional(*rate * hours * plan.cards_freed()) : std::nullopt);
+  }
+}
+
+}  // namespace
+
+std::string to_string(Verdict verdict) {
+  constexpr std::array names{"fits",   "too-large",        "too-busy",  "several-gpus",
+                             "no-mig", "too-few-readings", "not-whole", "unknown-card"};
+  return names.at(static_cast<std::size_t>(verdict));
+}
+
+std::optional<Fraction> Advice::saving() const {
+  return cost && slice_cost ? std::optional(*cost - *slice_cost) : std::nullopt;
+}
+
+std::vector<Advice> advise(std::vector<WorkloadUse> workloads, const Advising& how, const Terms& terms) {
+  std::vector<Advice> all;
+  all.reserve(workloads.size());
+  for (WorkloadUse& each : workloads) {
+    Advice& advice = all.emplace_back(Advice{.workload = std::move(each)});
+    const WorkloadUse& row = advice.workload;
+    advice.activity = row.use.has_step_peaks ? row.use.peak : row.use.p95();
+    advice.cost = cost_of(row);
+    auto judgement = judge_holding(row);
+    if (!judgement) judgement = judge_readings(row.use, how);
+    if (judgement) {
+      std::tie(advice.verdict, advice.reason) = *judgement;
+    } else if (row.product && row.use.memory) {
+      choose(advice, *geometry_of(*row.product), row.use.memory->mib, how.headroom);
+    }
+    if (advice.shape != nullptr) advice.slice_cost = cost_on_slice(row, advice.shape->names.front(), terms);
+  }
+  return all;
+}
+
+std::optional<Fraction> MigPlan::resale() const {
+  return list_value ? std::optional((*list_value * occupancy).rounded(2)) : std::nullopt;
+}
+
+std::optional<Fraction> MigPlan::net() const {
+  const auto gain = resale();
+  return gain && saving ? std::optional(*gain - *saving) : std::nullopt;
+}
+
+std::optional<Fraction> MigPlan::break_even() const {
+  return saving && list_value && *list_value > 0 ? std::optional(*saving / *list_value) : std::nullopt;
+}
+
+std::vector<MigPlan> plan_mig(std::span<const Advice> advice, Interval period, const Advising& how, const Terms& terms,
+                              Notes& notes) {
+  std::map<std::pair<const Cluster*, Product>, std::vector<const Advice*>> groups;
+  for (const Advice& each : advice) {
+    if (each.shape != nullptr && each.workload.product)
+      groups[{each.workload.cluster, *each.workload.product}].push_back(&each);
+  }
+  std::vector<MigPlan> plans;
+  for (const auto& [key, fitting] : groups) {
+    plans.push_back({.cluster = key.first, .product = key.second, .occupancy = how.occupancy});
+    fill(plans.back(), fitting, period, terms);
+    if (plans.back().cards_freed() > 0) continue;
+    notes.note("{}: splitting {} frees no card, because too few of the workloads that fit ran at once",
+               key.first->name.str(), key.second.name.str());
+  }
+  return plans;
+}
+
+}  // namespace gpuacct

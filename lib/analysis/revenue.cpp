@@ -1,0 +1,112 @@
+#include "gpuacct/analysis/revenue.h"
+
+#include <algorithm>
+#include <iterator>
+#include <tuple>
+
+#include "books.h"
+#include "gpuacct/billing/invoice.h"
+
+namespace gpuacct {
+namespace {
+
+using Card = Books::Card;
+/// What tells an invoice's lines apart: the project, the item and the price.
+using Line = std::tuple<Symbol, Symbol, Price>;
+/// How much each product has to do with a line.
+using Weights = std::map<Card, Fraction>;
+
+/// Shares out an amount in whole cents, so that none is lost.
+void share_out(const Fraction& amount, const Weights& weights, std::map<Card, Revenue>& rows) {
+  Fraction total;
+  for (const auto& [card, weight] : weights) total += weight;
+  Fraction passed;
+  Fraction given;
+  for (const auto& [card, weight] : weights) {
+    passed += weight;
+    const Fraction due = total.is_zero() ? amount : (amount * passed / total).rounded(2);
+    std::optional<Fraction>& revenue = rows[card].revenue;
+    revenue = revenue.value_or(0) + due - given;
+    given = due;
+  }
+}
+
+/// The cost of each priced line, less the discounts that follow it.
+std::map<Line, Fraction> net_costs(const std::vector<InvoiceLine>& lines) {
+  std::map<Line, Fraction> costs;
+  Line charged;
+  for (const InvoiceLine& line : lines) {
+    if (!line.rate || !line.cost) continue;
+    if (line.kind == LineKind::usage) charged = {line.project, line.item, *line.rate};
+    costs[charged] += line.cost->amount();
+  }
+  return costs;
+}
+
+std::map<Card, Revenue> revenue_of_cluster(const Cluster& cluster, Interval period, Instant now, const Terms& terms,
+                                           Filter& filter, Notes& notes) {
+  Books books(cluster, period, now, terms, filter);
+  std::map<Card, Revenue> rows;
+  std::map<Line, Weights> lines;
+  each_charge(cluster, period, terms, filter, [&](const Charge& charge) {
+    if (charge.share == nullptr) return;
+    const Card card = books.add(charge);
+    if (charge.billed() == 0) return;
+    if (const Rate* const rate = charge.quote.rate) {
+      lines[{charge.usage->project, rate->item, rate->price}][card] +=
+          charge.units.count * charge.billed() * (charge.relief.billable ? 1 - charge.relief.discount : 0);
+    } else if (charge.relief.billable) {
+      add_known(rows[card].unpriced_hours, charge.share->gpu.cards(to_hours(charge.share->units * charge.billed())));
+    }
+  });
+  for (const auto& [line, cost] : net_costs(make_invoice({&cluster, 1}, period, terms, filter, notes))) {
+    if (lines.contains(line)) share_out(cost, lines.at(line), rows);
+  }
+  for (const Occupancy& allocation : books.close(notes)) {
+    Revenue& row = rows[allocation.product];
+    row.hours += allocation.hours;
+    row.sources.insert(allocation.sources.begin(), allocation.sources.end());
+  }
+  for (auto& [card, row] : rows) {
+    row.cluster = &cluster;
+    row.product = card;
+    if (!row.revenue && row.unpriced_hours == 0) row.revenue = 0;
+    if (row.hours.owned && books.length() > 0) row.cards = *row.hours.owned / to_hours(books.length());
+  }
+  return rows;
+}
+
+}  // namespace
+
+OwnedHours& OwnedHours::operator+=(const OwnedHours& other) {
+  for (const auto field : {&OwnedHours::owned, &OwnedHours::sold, &OwnedHours::unsold, &OwnedHours::unavailable,
+                           &OwnedHours::not_billable, &OwnedHours::unsold_value}) {
+    add_known(this->*field, other.*field);
+  }
+  return *this;
+}
+
+std::vector<Occupancy> allocation_over_time(std::span<const Cluster> clusters, Interval period, Instant now,
+                                            const Terms& terms, Filter& filter, Notes& notes) {
+  std::vector<Occupancy> rows;
+  for (const Cluster& cluster : clusters) {
+    Books books(cluster, period, now, terms, filter);
+    each_charge(cluster, period, terms, filter, [&](const Charge& charge) {
+      if (charge.share != nullptr) books.add(charge);
+    });
+    std::ranges::move(books.close(notes), std::back_inserter(rows));
+  }
+  return rows;
+}
+
+std::vector<Revenue> revenue_of(std::span<const Cluster> clusters, Interval period, Instant now, const Terms& terms,
+                                Filter& filter, Notes& notes) {
+  std::vector<Revenue> rows;
+  for (const Cluster& cluster : clusters) {
+    for (auto& [card, row] : revenue_of_cluster(cluster, period, now, terms, filter, notes))
+      rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+}  // namespace gpuacct

@@ -1,0 +1,184 @@
+#include "tenures.h"
+
+#include <algorithm>
+
+#include "gpuacct/billing/charges.h"
+#include "gpuacct/catalogue/catalogue.h"
+
+namespace gpuacct {
+namespace {
+
+using Key = ReadingIndex::Key;
+
+void add_outside(const IntervalSet& covered, const Usage& usage, std::vector<Usage>& records) {
+  for (const Interval when : covered.outside(usage.when)) records.emplace_back(usage).when = when;
+}
+
+/// What a snapshot shows of the workloads that have readings, for the time that has no history.
+std::vector<Usage> held_in_snapshot(const Cluster& cluster, const ReadingIndex& index, Instant now,
+                                    std::set<Key>& found) {
+  std::vector<Usage> records;
+  for (const Holding& holding : cluster.holdings) {
+    if (!holding.since || index.readings(holding.project, holding.id).empty()) continue;
+    found.insert({{holding.project, holding.id}, {Symbol(), holding.id}});
+    for (const Placement& placement : holding.placements) {
+      const Fraction part(1, std::ssize(holding.placements));
+      const Usage usage{.when = {*holding.since, now},
+                        .workload = holding.id,
+                        .project = holding.project,
+                        .user = holding.user,
+                        .partition = holding.partition,
+                        .nodes = placement.nodes,
+                        .request = intern({holding.cpus * part, holding.memory * part, placement.claims})};
+      add_outside(cluster.coverage, usage, records);
+    }
+  }
+  return records;
+}
+
+/// A device is taken to be held for as long as it is read.
+std::vector<Usage> held_in_readings(const Cluster& cluster, const ReadingIndex& index, const std::set<Key>& known) {
+  std::vector<Usage> records;
+  for (const auto& [key, readings] : index.all()) {
+    if (known.contains(key)) continue;
+    std::map<std::pair<Symbol, Symbol>, std::pair<const Reading*, IntervalSet>> devices;
+    for (const Reading* reading : readings) {
+      if (reading->gauge == Gauge::cpu) continue;
+      auto& [example, time] = devices[{reading->node, reading->device}];
+      example = reading;
+      each_slot(*reading, [&, &time = time](Interval when, std::int64_t) { time.add(when); });
+    }
+    for (const auto& [device, read] : devices) {
+      const Reading& reading = *read.first;
+      Unit unit{.resource = Symbol("device"), .product = reading.product, .cut = Cut::slice(reading.mig)};
+      if (index.is_shared(reading)) unit.cut.share(Sharing::replica, 0);
+      Usage usage{.workload = std::string(key.second),
+                  .project = key.first,
+                  .nodes = reading.node,
+                  .request = intern({.claims = {{unit, 1}}})};
+      for (const Interval when : read.second.intervals()) {
+        usage.when = when;
+        add_outside(cluster.coverage, usage, records);
+      }
+    }
+  }
+  return records;
+}
+
+/// Makes one tenure of those that overlap, such as the two of a job with two products.
+std::vector<Tenure> set_apart(std::vector<Tenure> parts) {
+  std::ranges::stable_sort(parts, {}, &Tenure::when);
+  const auto overlap = [](const Tenure& left, const Tenure& right) { return right.when.start < left.when.end; };
+  if (std::ranges::adjacent_find(parts, overlap) == parts.end()) return parts;
+  std::vector<Instant> cuts;
+  for (const Tenure& part : parts) cuts.insert(cuts.end(), {part.when.start, part.when.end});
+  std::vector<Tenure> tenures;
+  std::vector<const Tenure*> current;
+  auto next = parts.begin();
+  for (const Interval when : cut_at({}, cuts)) {
+    std::erase_if(current, [&](const Tenure* part) { return part->when.end <= when.start; });
+    for (; next != parts.end() && next->when.start <= when.start; ++next) current.push_back(&*next);
+    if (current.empty()) continue;
+    Tenure& sum = tenures.emplace_back(*current.front());
+    sum.billed = sum.billed * when.length() / sum.when.length();
+    sum.when = when;
+    for (const Tenure* part : std::span(current).subspan(1)) {
+      sum.devices += part->devices;
+      sum.cpus += part->cpus;
+      sum.memory += part->memory;
+      add_known(sum.cards, part->cards);
+      add_known(sum.list_price, part->list_price);
+    }
+  }
+  return tenures;
+}
+
+class Gatherer {
+ public:
+  Gatherer(const Cluster& cluster, const Measuring& how) : cluster_(cluster), how_(how) {}
+
+  void add(const Charge& charge, bool from_readings) {
+    if (charge.share == nullptr) return;
+    const Usage& usage = *charge.usage;
+    const Interval when = how_.window ? charge.when.clip(how_.window(usage.project, usage.workload)) : charge.when;
+    if (when.empty()) return;
+    const Gpu& gpu = charge.share->gpu;
+    const auto [entry, is_new] = rows_.try_emplace({usage.project, usage.workload});
+    WorkloadUse& row = entry->second;
+    if (is_new) row = {&cluster_, usage.project, usage.user, usage.workload, gpu.product};
+    if (row.product != gpu.product)
+      row.product = row.product && gpu.product ? catalogue::common(*row.product, *gpu.product) : std::nullopt;
+    row.profile = std::max(row.profile, gpu.profile);
+    row.use.shared = row.use.shared || gpu.cut.sharing != Sharing::none || (gpu.cut.mig.empty() && gpu.worth != 1);
+    add_known(row.use.gpu_seconds, gpu.cards(charge.share->units * when.length()));
+    add_known(row.use.device_seconds,
+              from_readings ? std::nullopt : std::optional(charge.share->units * when.length()));
+
+    // A record with two products has two charges for one time, and its CPUs count once.
+    const bool repeats = &usage == last_usage_ && when.start < last_end_;
+    last_end_ = &usage == last_usage_ ? std::max(last_end_, when.end) : when.end;
+    last_usage_ = &usage;
+    const Rate* const rate = charge.quote.rate;
+    row.tenures.push_back(
+        {.when = when,
+         .billed = charge.billed() * when.length() / charge.when.length(),
+         .nodes = usage.nodes,
+         .partition = usage.partition,
+         .devices = charge.share->units,
+         .cards = charge.share->cards(),
+         .cpus = repeats ? 0 : usage.request->cpus,
+         .memory = repeats ? 0 : usage.request->memory,
+         .list_price = rate != nullptr ? std::optional(charge.units.count * rate->price.per_hour) : std::nullopt,
+         .paid = charge.relief.billable ? 1 - charge.relief.discount : 0});
+  }
+
+  std::vector<WorkloadUse> rows() {
+    std::vector<WorkloadUse> all;
+    all.reserve(rows_.size());
+    for (auto& [key, row] : rows_) {
+      row.tenures = set_apart(std::move(row.tenures));
+      all.push_back(std::move(row));
+    }
+    return all;
+  }
+
+ private:
+  const Cluster& cluster_;
+  const Measuring& how_;
+  std::map<std::pair<Symbol, std::string>, WorkloadUse> rows_;
+  const Usage* last_usage_ = nullptr;
+  Instant last_end_;
+};
+
+}  // namespace
+
+std::vector<WorkloadUse> find_tenures(const Cluster& cluster, const ReadingIndex& index, const Measuring& how,
+                                      const Terms& terms, Filter& filter, Notes& notes) {
+  Gatherer gatherer(cluster, how);
+  each_charge(cluster, how.period, terms, filter, [&](const Charge& charge) { gatherer.add(charge, false); });
+
+  Cluster stand_in{.name = cluster.name, .platform = cluster.platform};
+  stand_in.nodes = cluster.nodes;
+  stand_in.node_history = cluster.node_history;
+  // A snapshot's nodes describe the workloads in it for as long as those have run.
+  for (Node& node : stand_in.nodes) node.seen.reset();
+  std::set<Key> known;
+  stand_in.usage = held_in_snapshot(cluster, index, how.now, known);
+  each_charge(stand_in, how.period, terms, filter, [&](const Charge& charge) { gatherer.add(charge, false); });
+
+  const std::vector<Usage> read = held_in_readings(cluster, index, known);
+  stand_in = {.name = cluster.name, .platform = cluster.platform};
+  stand_in.usage = read;
+  bool any = false;
+  each_charge(stand_in, how.period, terms, filter, [&](const Charge& charge) {
+    any = any || !how.window || charge.when.overlaps(how.window(charge.usage->project, charge.usage->workload));
+    gatherer.add(charge, true);
+  });
+  if (any) {
+    notes.note("{}: where there is no history of what was held, a GPU counts as held for as long as it was read",
+               cluster.name.str());
+  }
+  return gatherer.rows();
+}
+
+}  // namespace gpuacct

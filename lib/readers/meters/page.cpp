@@ -1,0 +1,78 @@
+#include <algorithm>
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
+#include "outputs.h"
+#include "series.h"
+
+/// Prometheus' text format: `NAME{LABEL="VALUE",...} VALUE [TIME]`.
+namespace gpuacct::meters {
+namespace {
+
+bool is_ours(std::string_view line) {
+  return line.starts_with("DCGM_FI_") || line.starts_with("container_cpu_usage_seconds_total");
+}
+
+[[noreturn]] void fail_as_cut() { fail("this sample is cut short or malformed; save the page again, whole"); }
+
+/// Takes the labels off `rest`, which follows a `{`. No name of a pod or card needs an escape, so they stay as typed.
+void take_labels(std::string_view& rest, Labels& labels) {
+  for (rest = trim(rest); !strip_prefix(rest, "}"); rest = trim(rest)) {
+    const std::size_t open = rest.find("=\"");
+    if (open == std::string::npos) fail_as_cut();
+    std::size_t close = open + 2;
+    while (close < rest.size() && rest[close] != '"') close += rest[close] == '\\' ? 2U : 1U;
+    if (close >= rest.size()) fail_as_cut();
+    labels.emplace_back(rest.substr(0, open), rest.substr(open + 2, close - open - 2));
+    rest = trim(rest.substr(close + 1));
+    strip_prefix(rest, ",");
+  }
+}
+
+/// Prometheus' format has milliseconds and OpenMetrics has seconds; no real time could be either.
+Instant time_of(std::string_view text) {
+  constexpr std::int64_t most_seconds = 100'000'000'000;
+  const auto number = Fraction::parse(text);
+  if (!number || *number < 0 || *number > most_seconds * 1000) fail("{} is not the time of a sample", quote(text));
+  return Instant{(*number > most_seconds ? *number / 1000 : *number).to_integer()};
+}
+
+/// Returns false if the sample is one that is read and has no time.
+bool read_line(std::string_view line, SeriesReader& reader, Instant now) {
+  Labels labels{{"__name__", line.substr(0, line.find_first_of("{ \t"))}};
+  line.remove_prefix(labels.front().second.size());
+  if (strip_prefix(line, "{")) take_labels(line, labels);
+  const std::vector<std::string_view> fields = words(before(line, "#"));
+  if (fields.empty()) fail_as_cut();
+  const bool timed = fields.size() > 1;
+  return !reader.read(labels, timed ? time_of(fields[1]) : just_before(now), fields.front()) || timed;
+}
+
+}  // namespace
+
+bool read_page(const TextFile& file, std::string_view text, Intake& intake) {
+  if (!is_ours(text) && !text.starts_with("# HELP ") && !text.starts_with("# TYPE ")) return false;
+  SeriesReader reader(intake);
+  bool timed = true;
+  while (!text.empty()) {
+    const bool is_last = !contains(text, "\n");
+    const std::string_view line = take_line(text);
+    if (!is_ours(line)) continue;
+    try {
+      if (is_last) fail_as_cut();  // Its value may have lost digits.
+      timed = read_line(line, reader, intake.options().now) && timed;
+    } catch (const Error& error) {
+      throw error.at_line(file.line_of(line));
+    }
+  }
+  if (!reader.finish()) return false;
+  if (!timed) {
+    intake.entries()
+        .back()
+        .draft->topics.notes(Topic::readings)
+        .note("{}: a page is one moment and has no time, so it is taken for the present", intake.name());
+  }
+  return true;
+}
+
+}  // namespace gpuacct::meters

@@ -1,0 +1,206 @@
+#include "series.h"
+
+#include <algorithm>
+#include <set>
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
+
+namespace gpuacct::meters {
+namespace {
+
+/// The value of the first of these labels that has one.
+std::string_view first_of(const Labels& labels, std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) {
+    const auto label = std::ranges::find(labels, name, &Labels::value_type::first);
+    if (label != labels.end() && !label->second.empty()) return label->second;
+  }
+  return {};
+}
+
+std::optional<Meter> meter_named(std::string_view name) {
+  static const std::map<std::string_view, Meter> meters{{"DCGM_FI_DEV_GPU_UTIL", Meter::utilisation},
+                                                        {"DCGM_FI_PROF_GR_ENGINE_ACTIVE", Meter::engine},
+                                                        {"DCGM_FI_DEV_FB_USED", Meter::used},
+                                                        {"DCGM_FI_DEV_FB_FREE", Meter::free},
+                                                        {"DCGM_FI_DEV_FB_RESERVED", Meter::reserved},
+                                                        {"DCGM_FI_DEV_FB_TOTAL", Meter::total},
+                                                        {"container_cpu_usage_seconds_total", Meter::cpu_counter},
+                                                        {"pod:container_cpu_usage:sum", Meter::cores}};
+  if (contains(name, ":container_cpu_usage_seconds_total:") && contains(name, "rate")) return Meter::cores;
+  const auto found = meters.find(name);
+  return found == meters.end() ? std::nullopt : std::optional(found->second);
+}
+
+/// Unless a scrape honours the exporter's labels, the workload is in `exported_*`. Then the plain labels name the
+/// exporter itself, and they are all that a card without a workload has.
+void name_pod(const Labels& labels, Reading& subject) {
+  subject.workload = Symbol(first_of(labels, {"exported_pod", "exported_pod_name", "pod_name"}));
+  subject.project = Symbol(first_of(labels, {"exported_namespace", "exported_pod_namespace", "pod_namespace"}));
+  if (subject.project.empty()) subject.project = Symbol(first_of(labels, {"namespace"}));
+  const std::string_view pod = first_of(labels, {"pod"});
+  const bool is_exporter = contains(pod, "dcgm-exporter") ||
+                           contains(first_of(labels, {"container"}), "dcgm-exporter") ||
+                           pod == first_of(labels, {"Hostname", "hostname"});
+  if (subject.workload.empty() && !is_exporter) subject.workload = Symbol(pod);
+}
+
+void name_device(const Labels& labels, Reading& subject) {
+  subject.node = Symbol(first_of(labels, {"Hostname", "hostname", "exported_node", "node", "kubernetes_node"}));
+  const std::string_view uuid = first_of(labels, {"UUID", "uuid"});
+  const std::string_view instance = first_of(labels, {"GPU_I_ID"});
+  const std::string card =
+      uuid.empty() ? fmt::format("{}/{}", subject.node.str(), first_of(labels, {"gpu", "device"})) : std::string(uuid);
+  subject.device = Symbol(instance.empty() ? card : fmt::format("{}/{}", card, instance));
+  subject.product = Symbol(first_of(labels, {"modelName"}));
+  subject.mig = Symbol(lower(first_of(labels, {"GPU_I_PROFILE"})));
+  if (subject.mig.empty() && !instance.empty()) subject.mig = unsized_mig();
+  subject.shared = !first_of(labels, {"vgpu"}).empty();
+}
+
+/// `gpu0`, or `gpu0/3` for a slice.
+Symbol index_of(const Labels& labels) {
+  const std::string_view instance = first_of(labels, {"GPU_I_ID"});
+  return Symbol(fmt::format("gpu{}{}{}", first_of(labels, {"gpu"}), instance.empty() ? "" : "/", instance));
+}
+
+/// False for the pod's own cgroup and its sandbox, which would count its containers twice.
+bool name_container(const Labels& labels, Meter meter, Reading& subject) {
+  name_pod(labels, subject);
+  const std::string_view container = first_of(labels, {"exported_container", "container_name", "container"});
+  const bool is_summed = meter == Meter::cores && first_of(labels, {"id", "cpu"}).empty();
+  const std::string_view core = first_of(labels, {"cpu"});
+  subject.device =
+      Symbol(core.empty() || core == "total" ? std::string(container) : fmt::format("{}/{}", container, core));
+  return !subject.workload.empty() && container != "POD" && (is_summed || !container.empty());
+}
+
+std::string identity_of(const Labels& labels) {
+  std::string identity;
+  for (const auto& [name, value] : labels) identity.append(name).append(1, '\0').append(value).append(1, '\0');
+  return identity;
+}
+
+}  // namespace
+
+bool SeriesReader::describe(const Labels& labels, Series*& found) {
+  std::string_view name = first_of(labels, {"__name__"});
+  if (name.empty() && !first_of(labels, {"UUID", "modelName"}).empty()) {
+    fail("a series of dcgm-exporter has lost its name in the query, so its unit is unknown; ask for the plain metric");
+  }
+  // What the live source asks for: five minutes summed up, under a name of the kind that recording rules have.
+  const bool summed = strip_prefix(name, "gpuacct:") && strip_suffix(name, ":5m");
+  std::optional<Meter> meter = meter_named(name);
+  const bool is_rate = name.empty() && !first_of(labels, {"cpu"}).empty() && !first_of(labels, {"pod"}).empty();
+  if (is_rate || (summed && meter == Meter::cpu_counter)) meter = Meter::cores;
+  if (!meter) return false;
+
+  any_ = true;
+  Series series{.cluster = Symbol(first_of(labels, {"cluster"})), .track = {.meter = *meter}};
+  last_cluster_ = series.cluster;
+  if (summed) series.track.window = Slot::length;
+  Reading& subject = series.track.subject;
+  in_kubernetes_ = in_kubernetes_ || std::ranges::any_of(labels, [](const auto& label) {
+                     return label.first.ends_with("namespace") || label.first.ends_with("pod");
+                   });
+  if (*meter >= Meter::cores) {
+    series.platform = Platform::kubernetes;
+    if (!name_container(labels, *meter, subject)) return true;
+  } else {
+    name_device(labels, subject);
+    name_pod(labels, subject);
+    series.exported = !first_of(labels, {"exported_pod"}).empty();
+    series.space = Symbol(first_of(labels, {"namespace"}));
+    // Under MIG this one is a constant 0, whatever the slice does.
+    if (*meter == Meter::utilisation && !subject.mig.empty()) return true;
+    const std::string_view job = first_of(labels, {"hpc_job"});
+    if (!job.empty()) series.space = {};
+    if (!job.empty() || subject.workload.empty()) {
+      series.platform = job.empty() ? Platform::host : Platform::slurm;
+      subject.workload = job.empty() ? index_of(labels) : Symbol(job);
+      subject.project = {};
+    } else {
+      series.platform = Platform::kubernetes;
+    }
+  }
+  found = &series_.try_emplace(identity_of(labels), std::move(series)).first->second;
+  return true;
+}
+
+bool SeriesReader::read(Value series) {
+  if (!series["metric"].is_object()) return false;
+  const std::string_view name = series["metric"]["__name__"].text();
+  if (name.starts_with("kube_")) return false;
+  Labels labels;
+  for (const auto& [key, value] : series["metric"].members()) labels.emplace_back(key, value.text());
+  if (!series["values"].exists()) {
+    const std::vector<Value> pair = series["value"].items();
+    const auto at = pair.size() == 2 ? Fraction::parse(pair.front().scalar()) : std::nullopt;
+    return at && read(labels, Instant{at->to_integer()}, pair.back().text());
+  }
+  Series* found = nullptr;
+  if (!describe(labels, found)) return false;
+  if (found == nullptr) return true;
+  series["values"].read_samples(samples_);
+  for (const auto& [millis, text] : samples_) unusable_ += found->track.add(Instant{millis / 1000}, text) ? 0U : 1U;
+  return true;
+}
+
+bool SeriesReader::read(const Labels& labels, Instant at, std::string_view value) {
+  Series* found = nullptr;
+  if (!describe(labels, found)) return false;
+  if (found != nullptr && !found->track.add(at, value)) ++unusable_;
+  return true;
+}
+
+Meters& SeriesReader::draft(Platform platform, Symbol cluster) {
+  if (platform == Platform::kubernetes) return intake_.draft<MetersOf<Platform::kubernetes>>(cluster);
+  if (platform == Platform::slurm) return intake_.draft<MetersOf<Platform::slurm>>(cluster);
+  return intake_.draft<MetersOf<Platform::host>>(cluster);
+}
+
+bool SeriesReader::finish() {
+  if (!any_) return false;
+  // Where there is a scheduler, a device without a workload is one that nobody holds.
+  const auto has_job = [](const auto& entry) { return entry.second.platform == Platform::slurm; };
+  const bool in_slurm = std::ranges::any_of(series_, has_job);
+  // Where one scrape has moved the workloads to `exported_*`, its plain labels name the exporter, whatever it is
+  // called.
+  std::set<Symbol> exporters;
+  for (const auto& [identity, series] : series_) {
+    if (series.exported) exporters.insert(series.space);
+  }
+  std::erase_if(series_, [&](const auto& entry) {
+    const Series& series = entry.second;
+    if (series.platform == Platform::host) return in_kubernetes_ || in_slurm;
+    return series.track.meter < Meter::cores && !series.exported && !series.space.empty() &&
+           exporters.contains(series.space);
+  });
+  std::vector<const Track*> tracks;
+  tracks.reserve(series_.size());
+  for (const auto& [identity, series] : series_) tracks.push_back(&series.track);
+  const Seconds step = usual_step(tracks, intake_.options().step);
+
+  Meters* last = nullptr;
+  bool sparse = false;
+  for (auto& [identity, series] : series_) {
+    last = &draft(series.platform, series.cluster);
+    last->add(series.track, step);
+    sparse = sparse || (series.track.meter == Meter::used && !series.track.window && step > Slot::length);
+    series.track.samples = std::vector<Sample>();
+  }
+  if (last == nullptr) last = &draft(in_kubernetes_ ? Platform::kubernetes : Platform::host, last_cluster_);
+  last->topics.mark(Topic::readings);
+  Notes& notes = last->topics.notes(Topic::readings);
+  if (unusable_ > 0) {
+    notes.note("{}: {} had no value, or one out of range; that time counts as unread, not as idle", intake_.name(),
+               counted(unusable_, "sample"));
+  }
+  if (sparse) {
+    notes.note("{}: its samples are {} or more apart, so a peak of memory between two of them is missed",
+               intake_.name(), describe_duration(step));
+  }
+  return true;
+}
+
+}  // namespace gpuacct::meters
