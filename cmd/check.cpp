@@ -24,7 +24,8 @@ ExitCode run(Context& context) {
   const Severity threshold = context.args.get("fail-on", parse_severity).value_or(Severity::warning);
   const CheckOptions options = check_options(context);
   const std::vector<Cluster> clusters =
-      read_present(context, {Topic::nodes, Topic::holdings, Topic::quotas, Topic::owners}, Needs::any);
+      read_present(context, {Topic::nodes, Topic::holdings, Topic::quotas, Topic::owners, Topic::readings}, Needs::any,
+                   readings_needed(options));
   std::vector<ClusterFinding> findings = run_checks(clusters, context.terms(), options, context.filter, context.notes);
   for (const Cluster& cluster : clusters) note_unchecked(cluster, context.notes);
   const std::vector<std::string> skipped = context.args.all("skip");
@@ -50,7 +51,8 @@ Command check() {
       .summary = "What needs attention",
       .description =
           "Looks for lost labels, vanished cards, products without a name or a rate, stuck pods, quotas that are "
-          "exceeded or without effect, and leftovers. Each finding has a stable name, a severity and a fix. It "
+          "exceeded or without effect, leftovers, and GPUs that readings show to be idle. Each finding has a stable "
+          "name, a severity and a fix. It "
           "prints nothing when all is well, and exits 1 on a finding at or above --fail-on.",
       .examples = {"oc get nodes,pods,resourcequotas,notebooks -A -o json | gpuacct check",
                    "gpuacct check --fail-on error --skip node-unavailable -o json dumps/"},
@@ -58,7 +60,8 @@ Command check() {
           {{"Options",
             {{"fail-on", "SEVERITY", "The least severity that makes it exit 1; by default warning", severity_names()},
              {"skip", "CHECKS", "Leave out the findings of these names", {}, Option::Takes::list},
-             max_age_option()}}}),
+             max_age_option(),
+             idle_for_option()}}}),
       .columns = [] { return findings_table({}); },
       .run = run};
 }

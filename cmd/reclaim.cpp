@@ -30,7 +30,8 @@ std::vector<std::string> preamble_for(const Context& context, const std::vector<
 
 ExitCode run(Context& context) {
   const CheckOptions options = check_options(context);
-  const std::vector<Cluster> clusters = read_present(context, {Topic::holdings, Topic::owners});
+  const std::vector<Cluster> clusters =
+      read_present(context, {Topic::holdings, Topic::owners, Topic::readings}, Needs::first, readings_needed(options));
   const std::vector<ClusterFinding> findings =
       run_checks(clusters, context.terms(), options, context.filter, context.notes);
   const std::vector<Reclaim> plan = plan_reclaim(findings);
@@ -48,11 +49,12 @@ Command reclaim() {
   return {.name = "reclaim",
           .summary = "A shell script that would free the leftovers",
           .description =
-              "Prints a commented script that stops what 'check' calls leftovers, each at its top owner and reversibly "
+              "Prints a commented script that stops what 'check' calls leftovers or idle, each at its top owner and "
+              "reversibly "
               "where the platform allows. gpuacct itself changes nothing. With -o it gives the steps as rows.",
           .examples = {"gpuacct reclaim cluster.json --output-file reclaim.sh",
                        "scontrol -d show job | gpuacct reclaim --max-age 14d"},
-          .groups = with_common_options({{"Options", {max_age_option()}}}),
+          .groups = with_common_options({{"Options", {max_age_option(), idle_for_option()}}}),
           .columns = [] { return reclaim_table({}); },
           .run = run};
 }

@@ -65,7 +65,7 @@ std::vector<Cluster> read_all(Context& context, const std::vector<std::string>& 
   return clusters;
 }
 
-std::vector<Cluster> read_present(Context& context, const std::vector<Topic>& topics, Needs needs) {
+std::vector<Cluster> read_present(Context& context, const std::vector<Topic>& topics, Needs needs, Interval recent) {
   std::vector<std::string> paths = context.args.operands;
   std::vector<Source> sources = chosen_sources(context);
   if (sources.size() > 1)
@@ -81,7 +81,7 @@ std::vector<Cluster> read_present(Context& context, const std::vector<Topic>& to
     fail("nothing to read; add --source kubernetes or --source slurm, or give a file or a pipe with {}",
          commands_for(topics.front()));
   }
-  std::vector<Cluster> clusters = read_all(context, paths, sources, {.topics = topics});
+  std::vector<Cluster> clusters = read_all(context, paths, sources, {topics, recent});
   apply_site_tables(context, clusters, topics, {context.now, context.now + 1});
   const auto will_do = [&](const Cluster& cluster) {
     const auto is_given = [&](Topic topic) { return cluster.topics.has(topic); };

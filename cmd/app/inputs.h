@@ -25,8 +25,10 @@ std::vector<Cluster> read_all(Context& context, const std::vector<std::string>& 
 enum class Needs : std::uint8_t { first, any };
 
 /// For a command about the present: its operands and --source, else a pipe, else the configured sources. It is an Error
-/// if no input gives what it needs of `topics`. The readers' notes on all of them go to the context.
-std::vector<Cluster> read_present(Context& context, const std::vector<Topic>& topics, Needs needs = Needs::first);
+/// if no input gives what it needs of `topics`. The readers' notes on all of them go to the context. `recent`
+/// is the time whose readings a source is asked for.
+std::vector<Cluster> read_present(Context& context, const std::vector<Topic>& topics, Needs needs = Needs::first,
+                                  Interval recent = {});
 
 /// Applies --cluster, and passes on the readers' notes about `topics` and the tables' about `period`.
 void narrow_to_question(Context& context, std::vector<Cluster>& clusters, const std::vector<Topic>& topics,

@@ -5,6 +5,7 @@
 #include "app/history.h"
 #include "app/inputs.h"
 #include "app/sources.h"
+#include "app/tables.h"
 #include "gpuacct/analysis/idle.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/coverage.h"
@@ -26,6 +27,7 @@ Measured read_with_readings(Context& context, Interval period, const std::vector
   const std::vector<Source> sources = chosen_sources(context);
   if (operands.empty() && sources.empty()) fail("nothing to read; give {}", advice);
   measured.clusters = read_all(context, operands, sources, {topics, period.clip({.end = context.now})});
+  apply_site_tables(context, measured.clusters, topics, period);
   if (std::ranges::none_of(measured.clusters, has_readings))
     fail("{}: there are no readings in it; give {}", operands.empty() ? "the sources" : abridged(operands), advice);
   return measured;

@@ -116,10 +116,10 @@ class Meter {
   void add_idle(const Tenure& tenure, const Fraction& part, Seconds idle, Seconds idle_billed) {
     Use more;
     if (tenure.cards || idle == 0) more.idle_gpu_seconds = tenure.cards.value_or(0) * part * idle;
-    if (tenure.list_price || tenure.paid.is_zero())
+    if (tenure.list_price || tenure.paid.is_zero() || idle_billed == 0)
       more.idle_cost = to_hours(tenure.list_price.value_or(0) * tenure.paid * part * idle_billed);
     more.idle_unsized = !more.idle_gpu_seconds;
-    more.idle_unpriced = !more.idle_cost && idle_billed > 0;
+    more.idle_unpriced = !more.idle_cost;
     row_.use += more;
   }
 

@@ -4,6 +4,7 @@
 
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/products/resolver.h"
 
 namespace gpuacct {
 namespace {
@@ -42,7 +43,12 @@ Books::Books(const Cluster& cluster, Interval period, Instant now, const Terms& 
       terms_(terms),
       downtime_(terms.outages, cluster.name),
       days_(days_of(cluster, period.clip({.end = now}), terms)) {
-  for (const Capacity& capacity : capacity_of(cluster, period, terms.hosts)) {
+  if (!is_rented()) add_capacity(period, filter);
+  add_unbilled(period, filter);
+}
+
+void Books::add_capacity(Interval period, Filter& filter) {
+  for (const Capacity& capacity : capacity_of(cluster_, period, terms_.hosts)) {
     if (capacity.cards) counted_nodes_.insert(capacity.node);
     if (!filter.keeps_nodes(capacity.node) || !filter.keeps_product(capacity.product)) continue;
     owned_.insert(capacity.product);
@@ -53,6 +59,23 @@ Books::Books(const Cluster& cluster, Interval period, Instant now, const Terms& 
       entry.unavailable += capacity.cards.value_or(0) * out + capacity.unavailable * (part.length() - out);
       if (capacity.cards) entry.sources.insert(capacity.source);
     });
+  }
+}
+
+/// A machine that is switched off and pays nothing has no charge, and still keeps its cards from others.
+void Books::add_unbilled(Interval period, Filter& filter) {
+  Resolver resolver(cluster_, terms_.hosts);
+  for (const Interval free : terms_.stopped_unbilled.inside(period)) {
+    for (const Usage& usage : cluster_.usage) {
+      if (!usage.stopped || !filter.keeps_nodes(usage.nodes)) continue;
+      resolver.each_stretch(usage, free, [&](Interval when, std::span<const Share> shares) {
+        const Seconds outage = downtime_.within(when, usage.nodes);
+        for (const Share& share : shares) {
+          if (filter.keeps_product(share.gpu.product))
+            add({.usage = &usage, .when = when, .outage = outage, .share = &share, .relief = {.billable = false}});
+        }
+      });
+    }
   }
 }
 
@@ -76,13 +99,17 @@ bool Books::is_counted(Symbol nodes) {
 }
 
 Books::Card Books::add(const Charge& charge) {
+  if (is_rented()) owned_.insert(charge.share->gpu.product);
   const Card card = account_for(charge.share->gpu.product);
-  const bool counted = is_counted(charge.usage->nodes) && owned_.contains(card);
+  const bool counted = is_rented() || (is_counted(charge.usage->nodes) && owned_.contains(card));
   const auto cards = charge.share->cards();
   each_day(card, charge.when, [&](Entry& entry, Interval part) {
     const Seconds billed = part.length() - (charge.outage == 0 ? 0 : downtime_.within(part, charge.usage->nodes));
     add_known(charge.relief.billable ? entry.sold : entry.not_billable, times(cards, billed));
     if (!counted) entry.owned.reset();
+    if (!is_rented()) return;
+    add_known(entry.owned, times(cards, part.length()));
+    entry.unavailable += cards.value_or(0) * (part.length() - billed);
   });
   return card;
 }

@@ -36,6 +36,10 @@ class Books {
 
   template <typename Visit>
   void each_day(const Card& card, Interval when, const Visit& visit);
+  /// A public cloud's cards are there for as long as they are held, so none is ever unsold.
+  [[nodiscard]] bool is_rented() const { return cluster_.platform == Platform::gcloud; }
+  void add_capacity(Interval period, Filter& filter);
+  void add_unbilled(Interval period, Filter& filter);
   Card account_for(const Card& card);
   bool is_counted(Symbol nodes);
 

@@ -103,7 +103,7 @@ class Gatherer {
     const Interval when = how_.window ? charge.when.clip(how_.window(usage.project, usage.workload)) : charge.when;
     if (when.empty()) return;
     const Gpu& gpu = charge.share->gpu;
-    const auto [entry, is_new] = rows_.try_emplace({usage.project, usage.workload});
+    const auto [entry, is_new] = rows_.try_emplace({usage.project, usage.workload, usage.uid});
     WorkloadUse& row = entry->second;
     if (is_new) row = {&cluster_, usage.project, usage.user, usage.workload, gpu.product};
     if (row.product != gpu.product)
@@ -145,7 +145,7 @@ class Gatherer {
  private:
   const Cluster& cluster_;
   const Measuring& how_;
-  std::map<std::pair<Symbol, std::string>, WorkloadUse> rows_;
+  std::map<std::tuple<Symbol, std::string, Symbol>, WorkloadUse> rows_;
   const Usage* last_usage_ = nullptr;
   Instant last_end_;
 };

@@ -201,6 +201,7 @@ class Checker {
 std::vector<ClusterFinding> run_checks(std::span<const Cluster> clusters, const Terms& terms,
                                        const CheckOptions& options, Filter& filter, Notes& notes) {
   std::vector<ClusterFinding> findings = find_leftovers(clusters, terms, options, filter, notes);
+  for (ClusterFinding& idle : find_idlers(clusters, terms, options, filter, notes)) findings.push_back(std::move(idle));
   for (const Cluster& each : clusters) Checker(each, terms, options.now, filter, findings).run();
   sort_findings(findings);
   return findings;

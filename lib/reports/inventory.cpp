@@ -62,8 +62,9 @@ void add_cluster(const Cluster& cluster, const HostTable& hosts, Instant now, Fi
   }
   if (!use_unknown.empty()) {
     const Topic topic = cluster.topics.command(Topic::nodes).empty() ? Topic::holdings : Topic::nodes;
-    notes.note("{}: the input does not say what is held on {}, so 'allocated' and 'free' are unknown; '{}' does",
-               cluster.name.str(), describe_hosts(use_unknown), cluster.topics.command(topic));
+    const std::string& command = cluster.topics.command(topic);
+    notes.note("{}: the input does not say what is held on {}, so 'allocated' and 'free' are unknown{}",
+               cluster.name.str(), describe_hosts(use_unknown), command.empty() ? "" : "; '" + command + "' does");
   }
 }
 

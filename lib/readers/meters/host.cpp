@@ -17,6 +17,7 @@ bool differ(const Field& left, const Field& right) {
   return !left.empty() && !right.empty() && left != right;
 }
 
+/// A card whose slices are not listed is counted, and offers nothing that is known.
 std::vector<Pool> pools_of(const std::vector<Card>& cards) {
   std::map<Unit, Pool> pools;
   for (const Card& card : cards) {
@@ -25,7 +26,7 @@ std::vector<Pool> pools_of(const std::vector<Card>& cards) {
                       .type = mig,
                       .product = card.name,
                       .hint = card.pci_id,
-                      .cut = mig.empty() ? Cut::whole() : Cut::slice(mig)};
+                      .cut = mig.empty() || mig == unsized_mig() ? Cut::whole() : Cut::slice(mig)};
       return pools.try_emplace(unit, Pool{.unit = unit, .capacity = 0}).first->second;
     };
     const bool is_whole = !card.mig_on && card.slices.empty();
@@ -89,6 +90,11 @@ void Host::finish(Cluster& cluster, const ReadOptions& options) {
   const std::vector<Card> all = cards(notes);
   cluster.topics.notes(Topic::nodes).add(notes);
   cluster.topics.notes(Topic::readings).add(notes);
+  if (std::ranges::any_of(all, [](const Card& card) { return card.mig_on && card.slices.empty(); })) {
+    cluster.topics.notes(Topic::nodes)
+        .note("{}: some cards have MIG on and no slices listed; 'nvidia-smi -L' lists any that they have",
+              cluster.name.str());
+  }
   std::set<std::string> uuids;
   for (const Card& card : all) uuids.insert(card.uuid);
   cluster.nodes.push_back({.name = cluster.name, .uid = uuids.empty() ? "" : *uuids.rbegin(), .pools = pools_of(all)});

@@ -9,8 +9,9 @@
 namespace gpuacct {
 
 const std::vector<Reader>& all_readers() {
-  static const std::vector<Reader> readers{kubernetes::reader(), prometheus::reader(), meters::reader(), slurm::reader(),
-                                           gcloud::reader(),     openstack::reader(),  coldfront::reader()};
+  static const std::vector<Reader> readers{kubernetes::reader(), prometheus::reader(), meters::reader(),
+                                           slurm::reader(),      gcloud::reader(),     openstack::reader(),
+                                           coldfront::reader()};
   return readers;
 }
 
