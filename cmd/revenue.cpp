@@ -10,7 +10,8 @@ ExitCode run(Context& context) {
   if (context.args.has("project"))
     fail("unsold hours belong to no project; 'gpuacct invoice --project' has what one pays");
   const Interval period = period_of(context);
-  const std::vector<Cluster> clusters = read_history(context, period, Notes::Level::note);
+  const std::vector<Cluster> clusters =
+      read_history(context, period, Notes::Level::note, {Topic::history, Topic::nodes});
   const auto rows = revenue_of(clusters, period, context.now, context.terms(), context.filter, context.notes);
   context.print(revenue_table(rows, context.terms().currency, context.args.all("by")));
   return ExitCode::done;

@@ -78,6 +78,39 @@ CREATE TABLE labels (
 );
 CREATE INDEX labels_by_workload ON labels (workload, end);
 
+-- One gauge of one device for one workload, through the hour from `start`. `slots` has twelve entries of five minutes,
+-- between commas: nothing, a value, or VALUE@FROM-UNTIL if the samples span only those seconds of the five minutes.
+CREATE TABLE readings (
+  cluster INTEGER NOT NULL REFERENCES clusters,
+  start INTEGER NOT NULL,
+  project TEXT NOT NULL,
+  workload TEXT NOT NULL,
+  node TEXT NOT NULL,
+  device TEXT NOT NULL,
+  gauge TEXT NOT NULL,         -- activity or cpu (means, in millionths), or memory (peaks, in MiB)
+  product TEXT NOT NULL,
+  mig TEXT NOT NULL,
+  shared INTEGER NOT NULL,
+  memory_mib INTEGER NOT NULL, -- what the device has; 0 if it was not stated
+  slots TEXT NOT NULL,
+  PRIMARY KEY (cluster, start, project, workload, node, device, gauge)
+) WITHOUT ROWID;
+
+-- The highest readings of each step of a Slurm job. A figure that was not recorded is null.
+CREATE TABLE peaks (
+  cluster INTEGER NOT NULL REFERENCES clusters,
+  project TEXT NOT NULL,
+  workload TEXT NOT NULL,
+  step TEXT NOT NULL,
+  start INTEGER NOT NULL,
+  end INTEGER NOT NULL,
+  activity INTEGER, -- millionths of a card
+  memory_mib INTEGER,
+  cpu_time INTEGER, -- seconds
+  PRIMARY KEY (cluster, project, workload, step, start)
+) WITHOUT ROWID;
+CREATE INDEX peaks_by_time ON peaks (cluster, end);
+
 -- A copy of the configuration and its tables, as an invoice used them. `role` is config, the key of a table that a
 -- flag named, or empty for a file that the configuration names.
 CREATE TABLE frozen_files (

@@ -19,8 +19,8 @@ CheckOptions check_options(const Context& context) {
   const Seconds idle_for = context.args.get("idle-for", parse_duration).value_or(day);
   return {.now = context.now,
           .max_age = given ? given : context.config.max_age,
-.max_stopped = context.config.max_stopped,
-.idle_for = idle_for > 0 ? std::optional(idle_for) : std::nullopt};
+          .max_stopped = context.config.max_stopped,
+          .idle_for = idle_for > 0 ? std::optional(idle_for) : std::nullopt};
 }
 
 bool wants_prose(const Context& context) {

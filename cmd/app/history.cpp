@@ -44,12 +44,11 @@ std::vector<Cluster> from_ledger(Context& context, Interval period) {
   return clusters;
 }
 
-std::vector<Cluster> from_inputs(Context& context, Interval period) {
+std::vector<Cluster> from_inputs(Context& context, Interval period, const std::vector<Topic>& topics) {
   const std::vector<std::string>& paths = context.args.operands;
   const std::vector<Source> sources = chosen_sources(context);
   if (context.args.has("ledger")) context.notes.warn("inputs are named, so the --ledger is not read");
-  std::vector<Cluster> clusters =
-      read_all(context, paths, sources, {{Topic::history}, period.clip({.end = context.now})});
+  std::vector<Cluster> clusters = read_all(context, paths, sources, {topics, period.clip({.end = context.now})});
   for (const Source& source : sources) {
     const auto is_its = [&](const Cluster& cluster) {
       return cluster.platform == source.platform && (source.name.empty() || cluster.name == source.name);
@@ -91,8 +90,10 @@ Interval period_of(const Context& context) {
 
 std::string history_advice() { return "collector files, saved Prometheus replies, or " + commands_for(Topic::history); }
 
-std::vector<Cluster> read_history(Context& context, Interval period, Notes::Level unfinished) {
-  std::vector<Cluster> clusters = reads_ledger(context) ? from_ledger(context, period) : from_inputs(context, period);
+std::vector<Cluster> read_history(Context& context, Interval period, Notes::Level unfinished,
+                                  const std::vector<Topic>& topics) {
+  std::vector<Cluster> clusters =
+      reads_ledger(context) ? from_ledger(context, period) : from_inputs(context, period, topics);
   apply_site_tables(context, clusters, {Topic::history}, period);
   narrow_to_question(context, clusters, {Topic::history}, period);
   for (const Cluster& cluster : clusters) check_coverage(context, cluster, period);

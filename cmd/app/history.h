@@ -17,7 +17,8 @@ Interval month_named(const Context& context, const std::string& name);
 std::string history_advice();
 
 /// From the operands and --source, or else from the ledger: the clusters that have history, with every gap in the
-/// period noted. `unfinished` is the level of the note on a period that has not ended.
-std::vector<Cluster> read_history(Context& context, Interval period, Notes::Level unfinished);
+/// period noted. `unfinished` is the level of the note on a period that has not ended. A source is asked for `topics`.
+std::vector<Cluster> read_history(Context& context, Interval period, Notes::Level unfinished,
+                                  const std::vector<Topic>& topics = {Topic::history});
 
 }  // namespace gpuacct::cmd

@@ -4,11 +4,15 @@
 
 #include "app/history.h"
 #include "app/inputs.h"
+#include "app/ledger.h"
 #include "app/sources.h"
 #include "app/tables.h"
 #include "gpuacct/analysis/idle.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/coverage.h"
+#include "gpuacct/ledger/history.h"
+#include "gpuacct/ledger/readings.h"
+#include "gpuacct/system/files.h"
 
 namespace gpuacct::cmd {
 namespace {
@@ -17,28 +21,48 @@ bool has_readings(const Cluster& cluster) { return cluster.topics.has(Topic::rea
 
 bool names_period(const Arguments& args) { return args.has("month") || args.has("from") || args.has("until"); }
 
-Measured read_with_readings(Context& context, Interval period, const std::vector<Topic>& topics) {
-  Measured measured{.how = {.period = period, .now = context.now}};
+std::string advice() { return "Prometheus' replies for dcgm-exporter's metrics, or " + commands_for(Topic::readings); }
+
+std::vector<Cluster> from_ledger(Context& context, Interval period) {
+  if (!file_exists(ledger_path(context))) {
+    fail("nothing to read: there is no ledger at {}; run 'gpuacct collect', or give {}", ledger_path(context),
+         advice());
+  }
+  Ledger& ledger = open_ledger(context);
+  const Transaction one_state(ledger, Transaction::Kind::read);
+  std::vector<Cluster> clusters = load_history(ledger, period, context.terms());
+  load_readings(ledger, period, context.terms(), clusters);
+  context.notes.note("reading the ledger {}", ledger.path());
+  return clusters;
+}
+
+/// From the operands and these sources, or else from the ledger.
+Measured read_with_readings(Context& context, const std::vector<Source>& sources, Interval period) {
   const auto level =
       context.args.get("idle-below", [](const std::string& text) { return parse_percent(text, 0, 100); });
-  measured.how.idle_level = level.value_or(measured.how.idle_level);
   const std::vector<std::string>& operands = context.args.operands;
-  const auto advice = "Prometheus' replies for dcgm-exporter's metrics, or " + commands_for(Topic::readings);
-  const std::vector<Source> sources = chosen_sources(context);
-  if (operands.empty() && sources.empty()) fail("nothing to read; give {}", advice);
-  measured.clusters = read_all(context, operands, sources, {topics, period.clip({.end = context.now})});
-  apply_site_tables(context, measured.clusters, topics, period);
-  if (std::ranges::none_of(measured.clusters, has_readings))
-    fail("{}: there are no readings in it; give {}", operands.empty() ? "the sources" : abridged(operands), advice);
-  return measured;
+  const bool is_stored = operands.empty() && sources.empty();
+  if (!is_stored && context.args.has("ledger")) context.notes.warn("inputs are named, so the --ledger is not read");
+  const Question question{{Topic::history, Topic::readings}, period.clip({.end = context.now})};
+  Measured measured{is_stored ? from_ledger(context, period) : read_all(context, operands, sources, question),
+                    {.period = period, .now = context.now}};
+  measured.how.idle_level = level.value_or(measured.how.idle_level);
+  apply_site_tables(context, measured.clusters, question.topics, period);
+  if (std::ranges::any_of(measured.clusters, has_readings)) return measured;
+  if (!sources.empty() && context.notes.is_incomplete()) fail("{}", context.notes.why_incomplete());
+  fail("{}: there are no readings in it; give {}",
+       is_stored          ? ledger_path(context)
+       : operands.empty() ? "source " + sources.front().label()
+                          : abridged(operands),
+       advice());
 }
 
 }  // namespace
 
 Measured read_measured(Context& context) {
-  const bool spans = !names_period(context.args) && !context.args.operands.empty() && chosen_sources(context).empty();
-  Measured measured =
-      read_with_readings(context, spans ? Interval() : period_of(context), {Topic::history, Topic::readings});
+  const std::vector<Source> sources = chosen_sources(context);
+  const bool spans = !names_period(context.args) && !context.args.operands.empty() && sources.empty();
+  Measured measured = read_with_readings(context, sources, spans ? Interval() : period_of(context));
   Interval& period = measured.how.period;
   if (spans) {
     period = span_of_readings(measured.clusters);
@@ -59,8 +83,12 @@ Measured read_measured(Context& context) {
 
 Measured read_recent(Context& context, Seconds idle_for) {
   if (names_period(context.args)) fail("--idle-for is about the present and takes no period; --now names another time");
-  Measured measured =
-      read_with_readings(context, idle_lookback(context.now, idle_for), {Topic::readings, Topic::history});
+  std::vector<Source> sources = chosen_sources(context);
+  if (reads_ledger(context) && !context.args.has("ledger")) {
+    sources = sources_in_service(context);
+    std::erase_if(sources, [](const Source& source) { return !source.prometheus; });
+  }
+  Measured measured = read_with_readings(context, sources, idle_lookback(context.now, idle_for));
   if (!context.args.operands.empty()) measured.how.period.start = distant_past;
   narrow_to_question(context, measured.clusters, {Topic::readings}, {context.now, context.now + 1});
   std::erase_if(measured.clusters, [&](const Cluster& cluster) {

@@ -18,7 +18,8 @@ struct Measured {
 /// their readings span.
 Measured read_measured(Context& context);
 
-/// The same, for finding what has been idle for so long.
+/// The same, for finding what has been idle for so long. Without inputs it asks the configured sources that have a
+/// Prometheus, if there are any.
 Measured read_recent(Context& context, Seconds idle_for);
 
 /// `20%` or `20`, as a part of 1. It is an Error unless it is from `least` to `most` percent.

@@ -14,6 +14,9 @@
 namespace gpuacct {
 namespace {
 
+/// A node that goes unrecorded for no longer has not left its cluster.
+constexpr Seconds longest_gap = day + hour;
+
 struct Known {
   std::vector<const NodeSpan*> spans;  ///< Those that count cards, in order.
   const Node* snapshot = nullptr;
@@ -42,7 +45,7 @@ std::map<Symbol, Known> nodes_of(const Cluster& cluster, Interval period, const 
   std::map<Symbol, Known> nodes;
   for (const NodeSpan& span : cluster.node_history) {
     const auto counts = [](const Pool& pool) { return pool.capacity || pool.cards; };
-    if (!span.when.overlaps(period)) continue;
+    if (!span.when.overlaps({period.start - longest_gap, period.end + longest_gap})) continue;
     Known& known = nodes[span.node];
     if (std::ranges::any_of(span.pools, counts)) known.spans.push_back(&span);
   }
@@ -76,8 +79,13 @@ class Surveyor {
       cuts.insert(cuts.end(), {entry->when.start, entry->when.end});
     for (const Interval when : cut_at(period, cuts)) {
       const auto span = std::ranges::upper_bound(known.spans, when.start, {}, [](auto* s) { return s->when.end; });
-      if (span != known.spans.end() && (*span)->when.contains(when.start)) {
-        add_pools(node, (*span)->pools, when, CapacitySource::history);
+      const bool has_next = span != known.spans.end();
+      if (has_next && (*span)->when.contains(when.start)) {
+        // A description that reaches back for ever is the first snapshot of a ledger.
+        const bool was_seen = (*span)->when.start != distant_past;
+        add_pools(node, (*span)->pools, when, was_seen ? CapacitySource::history : CapacitySource::snapshot);
+      } else if (has_next && span != known.spans.begin() && (*span)->when.start - span[-1]->when.end <= longest_gap) {
+        add_pools(node, span[-1]->pools, when, CapacitySource::history);
       } else if (recorded_.contains(when.start)) {
         continue;  // The others were recorded, so this one was not in the cluster.
       } else if (known.snapshot != nullptr) {

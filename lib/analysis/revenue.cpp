@@ -4,13 +4,13 @@
 #include <iterator>
 #include <tuple>
 
-#include "books.h"
 #include "gpuacct/billing/invoice.h"
+#include "hour_book.h"
 
 namespace gpuacct {
 namespace {
 
-using Card = Books::Card;
+using Card = HourBook::Card;
 /// What tells an invoice's lines apart: the project, the item and the price.
 using Line = std::tuple<Symbol, Symbol, Price>;
 /// How much each product has to do with a line.
@@ -45,12 +45,12 @@ std::map<Line, Fraction> net_costs(const std::vector<InvoiceLine>& lines) {
 
 std::map<Card, Revenue> revenue_of_cluster(const Cluster& cluster, Interval period, Instant now, const Terms& terms,
                                            Filter& filter, Notes& notes) {
-  Books books(cluster, period, now, terms, filter);
+  HourBook book(cluster, period, now, terms, filter);
   std::map<Card, Revenue> rows;
   std::map<Line, Weights> lines;
   each_charge(cluster, period, terms, filter, [&](const Charge& charge) {
     if (charge.share == nullptr) return;
-    const Card card = books.add(charge);
+    const Card card = book.add(charge);
     if (charge.billed() == 0) return;
     if (const Rate* const rate = charge.quote.rate) {
       lines[{charge.usage->project, rate->item, rate->price}][card] +=
@@ -62,7 +62,7 @@ std::map<Card, Revenue> revenue_of_cluster(const Cluster& cluster, Interval peri
   for (const auto& [line, cost] : net_costs(make_invoice({&cluster, 1}, period, terms, filter, notes))) {
     if (lines.contains(line)) share_out(cost, lines.at(line), rows);
   }
-  for (const Occupancy& allocation : books.close(notes)) {
+  for (const Occupancy& allocation : book.close(notes)) {
     Revenue& row = rows[allocation.product];
     row.hours += allocation.hours;
     row.sources.insert(allocation.sources.begin(), allocation.sources.end());
@@ -71,7 +71,7 @@ std::map<Card, Revenue> revenue_of_cluster(const Cluster& cluster, Interval peri
     row.cluster = &cluster;
     row.product = card;
     if (!row.revenue && row.unpriced_hours == 0) row.revenue = 0;
-    if (row.hours.owned && books.length() > 0) row.cards = *row.hours.owned / to_hours(books.length());
+    if (row.hours.owned && book.length() > 0) row.cards = *row.hours.owned / to_hours(book.length());
   }
   return rows;
 }
@@ -90,11 +90,11 @@ std::vector<Occupancy> allocation_over_time(std::span<const Cluster> clusters, I
                                             const Terms& terms, Filter& filter, Notes& notes) {
   std::vector<Occupancy> rows;
   for (const Cluster& cluster : clusters) {
-    Books books(cluster, period, now, terms, filter);
+    HourBook book(cluster, period, now, terms, filter);
     each_charge(cluster, period, terms, filter, [&](const Charge& charge) {
-      if (charge.share != nullptr) books.add(charge);
+      if (charge.share != nullptr) book.add(charge);
     });
-    std::ranges::move(books.close(notes), std::back_inserter(rows));
+    std::ranges::move(book.close(notes), std::back_inserter(rows));
   }
   return rows;
 }

@@ -53,7 +53,7 @@ void Collector::collect_files(std::span<const Input> inputs, Notes& notes) {
     return !has_history(cluster) && !cluster.topics.has(Topic::holdings) && cluster.nodes.empty() &&
            cluster.node_history.empty() && cluster.readings.empty();
   });
-  if (clusters.empty()) fail("there is nothing to collect in the input: no history, pods or nodes");
+  if (clusters.empty()) fail("there is nothing to collect in the input: no history, readings, pods or nodes");
   store(clusters, notes);
 }
 

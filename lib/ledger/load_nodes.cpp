@@ -24,6 +24,9 @@ auto worth(const Description& description) {
 
 /// A configuration holds until the next one, and the first is the best that is known of the time before it.
 void stretch_configurations(std::vector<Description>& all) {
+  // The time before stays a span of its own, so that it can be told from what was seen.
+  if (const auto first = std::ranges::find(all, "configuration", &Description::origin); first != all.end())
+    all.insert(all.begin(), Description(*first));
   Description* previous = nullptr;
   for (Description& description : all) {
     if (description.origin != "configuration") continue;

@@ -4,6 +4,7 @@
 #include "encoding.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/ledger/history.h"
+#include "gpuacct/ledger/readings.h"
 #include "ranks.h"
 
 namespace gpuacct {
@@ -149,6 +150,7 @@ void store_history(Ledger& ledger, const Cluster& cluster, Instant now) {
       ledger.number("SELECT id FROM clusters WHERE name = ? AND platform = ?", cluster.name, platform);
   store_usage(ledger, cluster, id, now);
   store_nodes(ledger, cluster, id, now);
+  store_readings(ledger, cluster, id);
   for (const auto& [project, own_id] : cluster.project_ids)
     ledger.run("REPLACE INTO project_ids VALUES (?, ?, ?)", id, project, own_id);
   SpanTable labels(ledger, "labels", {"workload", "cluster", "project", "labels"});

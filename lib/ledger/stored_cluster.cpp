@@ -61,6 +61,7 @@ std::map<Platform, std::set<std::string>> cluster_names(Ledger& ledger, const Te
 std::vector<Coverage> load_coverage(Ledger& ledger, const Terms& terms) {
   std::vector<Coverage> all;
   for (const StoredCluster& cluster : stored_clusters(ledger, terms)) {
+    if (cluster.platform == Platform::host) continue;
     all.push_back({cluster.name, cluster.platform, cluster.covered(ranks::best, ranks::doubtful),
                    cluster.covered(ranks::doubtful, ranks::snapshots),
                    cluster.covered(ranks::snapshots, ranks::doubtful_snapshots)});

@@ -19,8 +19,8 @@ struct ClusterFinding {
 
 struct CheckOptions {
   Instant now;
-  std::optional<Seconds> max_age;  ///< Whatever has held GPUs for longer is a leftover.
-  Seconds max_stopped = 0;         ///< How long a VM may keep its GPUs while it is stopped.
+  std::optional<Seconds> max_age;   ///< Whatever has held GPUs for longer is a leftover.
+  Seconds max_stopped = 0;          ///< How long a VM may keep its GPUs while it is stopped.
   std::optional<Seconds> idle_for;  ///< Whatever has been read as idle for so long is a finding.
 };
 

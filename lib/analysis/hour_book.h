@@ -11,11 +11,11 @@
 namespace gpuacct {
 
 /// The time of one cluster's cards, by product and day: what there was, and what became of it.
-class Books {
+class HourBook {
  public:
   using Card = std::optional<Product>;
 
-  Books(const Cluster& cluster, Interval period, Instant now, const Terms& terms, Filter& filter);
+  HourBook(const Cluster& cluster, Interval period, Instant now, const Terms& terms, Filter& filter);
 
   /// Returns the product under which the charge is booked. It must be one for a GPU.
   Card add(const Charge& charge);
