@@ -24,9 +24,9 @@ Command revenue();
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands{
-      inventory(),   holders(), quota_list(), quota_why(), quota_diff(), quota_fit(), hosts(),
-      hosts_learn(), check(),   reclaim(),    usage(),     invoice(),    explain(),   collect(),
-      efficiency(), mig_price(), mig_advise(), revenue(),
+      inventory(), holders(),     quota_list(), quota_why(), quota_diff(), quota_fit(),
+      hosts(),     hosts_learn(), check(),      reclaim(),   usage(),      invoice(),
+      explain(),   collect(),     efficiency(), mig_price(), mig_advise(), revenue(),
   };
   return commands;
 }

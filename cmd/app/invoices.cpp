@@ -9,7 +9,9 @@ namespace gpuacct::cmd {
 namespace {
 
 Invoice worked_out(Context& context, Interval period) {
-  Invoice invoice{.clusters = read_history(context, period, Notes::Level::incomplete)};
+  // Not in an initialiser list: if that throws, g++ 12 destroys the members that it leaves out twice.
+  Invoice invoice;
+  invoice.clusters = read_history(context, period, Notes::Level::incomplete);
   invoice.terms = context.terms();
   invoice.lines = make_invoice(invoice.clusters, period, invoice.terms, context.filter, context.notes);
   return invoice;

@@ -86,8 +86,9 @@ TEST_CASE("slices are packed legally, on as few cards as an exhaustive search ne
                                                {"3g.20gb", 4, {0, 4}, 4},
                                                {"4g.20gb", 4, {0}, 2},
                                                {"7g.40gb", 8, {0}, 1}}) == 9 * 6 * 5 * 5 * 3 * 2 - 1);
-  CHECK(compare_with_search("A30", {{"1g.6gb", 1, {0, 1, 2, 3}, 9}, {"2g.12gb", 2, {0, 2}, 5}, {"4g.24gb", 4, {0}, 2}}) ==
-        10 * 6 * 3 - 1);
+  CHECK(
+      compare_with_search("A30", {{"1g.6gb", 1, {0, 1, 2, 3}, 9}, {"2g.12gb", 2, {0, 2}, 5}, {"4g.24gb", 4, {0}, 2}}) ==
+      10 * 6 * 3 - 1);
 }
 
 }  // namespace
