@@ -1,6 +1,7 @@
 #include "gpuacct/ledger/collector.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/parallel.h"
@@ -88,11 +89,11 @@ void Collector::collect_source(const Source& source, IntervalSet due, Notes& not
     const Question question{{Topic::history, Topic::readings}, window};
     const std::vector<Input> inputs = live_inputs({&source, 1}, question, readers_, own);
     if (inputs.empty() && !own.is_incomplete()) break;
-    keeps_history = true;
+    const bool is_first = !std::exchange(keeps_history, true);
     std::vector<Cluster> clusters = read_inputs(inputs, readers_, options_, own);
     std::erase_if(clusters, [](const Cluster& cluster) { return !has_history(cluster) && cluster.readings.empty(); });
     notes.add(own);
-    if (clusters.empty() && own.is_incomplete()) return;  // It is down.
+    if (is_first && clusters.empty() && own.is_incomplete()) return;  // It is down.
     store(clusters, notes);
     due = due.without(IntervalSet(window));
     // Some sources give all of their history, whatever they are asked.
