@@ -47,20 +47,27 @@ bool is_chatter(const TextFile& file, std::string_view whole_line) {
         fmt::format("this is an error message, not data: {}; mend that and run the command again", quote(trim(line))),
         file.line_of(line));
   }
-  return trim(whole_line).empty() || is_prompt(line) || is_log_line(line, 'W') || is_log_line(line, 'I') ||
-         is_log_line(line, 'E') || starts_with_any(line, {"Warning: ", "WARNING: ", "warning: "}) ||
-         is_program_message(line, "warning: ");
+  return (trim(whole_line).empty() && whole_line.size() < 4000) || is_prompt(line) || is_log_line(line, 'W') ||
+         is_log_line(line, 'I') || is_log_line(line, 'E') ||
+         starts_with_any(line, {"Warning: ", "WARNING: ", "warning: "}) || is_program_message(line, "warning: ");
 }
 
 }  // namespace
 
 std::string_view without_chatter(const TextFile& file, std::string_view text) {
-  for (std::string_view rest = text; !rest.empty() && is_chatter(file, take_line(rest));) text = rest;
+  // Data can be one line of gigabytes, whose end is not worth looking for.
+  constexpr std::size_t longest = 4096;
   while (!text.empty()) {
-    const std::size_t start = text.substr(0, text.size() - 1).rfind('\n') + 1;
-    std::string_view last = text.substr(start);
-    if (!is_chatter(file, take_line(last))) break;
-    text = text.substr(0, start);
+    std::string_view start = text.substr(0, longest);
+    if (!is_chatter(file, take_line(start))) break;
+    take_line(text);
+  }
+  while (!text.empty()) {
+    const std::string_view end = text.substr(text.size() - std::min(text.size(), longest));
+    std::string_view last = end.substr(end.substr(0, end.size() - 1).rfind('\n') + 1);
+    const std::size_t length = last.size();
+    if (length == longest || !is_chatter(file, take_line(last))) break;
+    text.remove_suffix(length);
   }
   return text;
 }

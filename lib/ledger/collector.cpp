@@ -23,13 +23,12 @@ bool has_history(const Cluster& cluster) { return cluster.topics.has(Topic::hist
 Collector::Collector(Ledger& ledger, const Terms& terms, std::span<const Reader> readers, ReadOptions options)
     : ledger_(ledger), terms_(terms), readers_(readers), options_(std::move(options)) {
   options_.wants_sightings = true;
-  for (const auto& [platform, names] : cluster_names(ledger, terms))
-    options_.known_clusters[platform].insert(names.begin(), names.end());
 }
 
-void Collector::store(const std::vector<Cluster>& clusters, Notes& notes) {
+void Collector::store(const std::vector<Cluster>& clusters, Notes& notes, bool from_unnamed_source) {
   const std::scoped_lock lock(mutex_);
   Transaction transaction(ledger_, Transaction::Kind::write);
+  if (from_unnamed_source && clusters.size() == 1) adopt_name(ledger_, clusters.front());
   for (const Cluster& cluster : clusters) store_history(ledger_, cluster, options_.now);
   // Reading it back refuses what another of the ledger's clusters has already.
   const auto names = cluster_names(ledger_, terms_);
@@ -49,7 +48,7 @@ void Collector::store(const std::vector<Cluster>& clusters, Notes& notes) {
 }
 
 void Collector::collect_files(std::span<const Input> inputs, Notes& notes) {
-  std::vector<Cluster> clusters = read_inputs(inputs, readers_, options_, notes);
+  std::vector<Cluster> clusters = read(inputs, notes);
   std::erase_if(clusters, [](const Cluster& cluster) {
     return !has_history(cluster) && !cluster.topics.has(Topic::holdings) && cluster.nodes.empty() &&
            cluster.node_history.empty() && cluster.readings.empty();
@@ -58,9 +57,13 @@ void Collector::collect_files(std::span<const Input> inputs, Notes& notes) {
   store(clusters, notes);
 }
 
-std::vector<Cluster> Collector::ask(const Source& source, const Question& question, Notes& notes) {
-  const std::vector<Input> inputs = live_inputs({&source, 1}, question, readers_, notes);
-  return read_inputs(inputs, readers_, options_, notes);
+std::vector<Cluster> Collector::read(std::span<const Input> inputs, Notes& notes) {
+  ReadOptions options = options_;
+  {
+    const std::scoped_lock lock(mutex_);
+    for (auto& [platform, names] : cluster_names(ledger_, terms_)) options.known_clusters[platform].merge(names);
+  }
+  return read_inputs(inputs, readers_, options, notes);
 }
 
 IntervalSet Collector::due(const Source& source, const std::vector<Coverage>& known) const {
@@ -90,11 +93,11 @@ void Collector::collect_source(const Source& source, IntervalSet due, Notes& not
     const std::vector<Input> inputs = live_inputs({&source, 1}, question, readers_, own);
     if (inputs.empty() && !own.is_incomplete()) break;
     const bool is_first = !std::exchange(keeps_history, true);
-    std::vector<Cluster> clusters = read_inputs(inputs, readers_, options_, own);
+    std::vector<Cluster> clusters = read(inputs, own);
     std::erase_if(clusters, [](const Cluster& cluster) { return !has_history(cluster) && cluster.readings.empty(); });
     notes.add(own);
     if (is_first && clusters.empty() && own.is_incomplete()) return;  // It is down.
-    store(clusters, notes);
+    store(clusters, notes, source.name.empty());
     due = due.without(IntervalSet(window));
     // Some sources give all of their history, whatever they are asked.
     for (const Cluster& cluster : clusters) due = due.without(cluster.coverage);
@@ -104,7 +107,8 @@ void Collector::collect_source(const Source& source, IntervalSet due, Notes& not
   if (keeps_history || source.prometheus || !source.life.contains(options_.now)) return;
 
   Notes own;
-  std::vector<Cluster> clusters = ask(source, {.topics = {Topic::nodes, Topic::holdings}}, own);
+  std::vector<Cluster> clusters =
+      read(live_inputs({&source, 1}, {.topics = {Topic::nodes, Topic::holdings}}, readers_, own), own);
   for (Cluster& cluster : clusters) cluster.topics.notes(Topic::holdings).add(own);
   notes.add(own);
   store(clusters, notes);

@@ -143,6 +143,13 @@ void store_nodes(Ledger& ledger, const Cluster& cluster, std::int64_t id, Instan
 
 }  // namespace
 
+void adopt_name(Ledger& ledger, const Cluster& cluster) {
+  ledger.run(
+      "UPDATE clusters SET name = ?1 WHERE name = ?2 AND platform = ?2 AND (SELECT count(*) FROM clusters WHERE "
+      "platform = ?2) = 1",
+      cluster.name, to_string(cluster.platform));
+}
+
 void store_history(Ledger& ledger, const Cluster& cluster, Instant now) {
   const std::string platform = to_string(cluster.platform);
   ledger.run("INSERT OR IGNORE INTO clusters (name, platform) VALUES (?, ?)", cluster.name, platform);

@@ -38,8 +38,8 @@ class Collector {
  private:
   [[nodiscard]] IntervalSet due(const Source& source, const std::vector<Coverage>& known) const;
   void collect_source(const Source& source, IntervalSet due, Notes& notes);
-  std::vector<Cluster> ask(const Source& source, const Question& question, Notes& notes);
-  void store(const std::vector<Cluster>& clusters, Notes& notes);
+  std::vector<Cluster> read(std::span<const Input> inputs, Notes& notes);
+  void store(const std::vector<Cluster>& clusters, Notes& notes, bool from_unnamed_source = false);
 
   Ledger& ledger_;
   const Terms& terms_;

@@ -20,6 +20,10 @@ void store_history(Ledger& ledger, const Cluster& cluster, Instant now);
 /// The clusters as they were in `period`, sorted by name. One that has been renamed is under its present name.
 std::vector<Cluster> load_history(Ledger& ledger, Interval period, const Terms& terms);
 
+/// A source without a name goes by its platform's until its data shows another. This gives what it has stored so far
+/// that other name, if the ledger has no other cluster of the platform.
+void adopt_name(Ledger& ledger, const Cluster& cluster);
+
 /// The names of the ledger's clusters.
 std::map<Platform, std::set<std::string>> cluster_names(Ledger& ledger, const Terms& terms);
 

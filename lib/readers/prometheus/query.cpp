@@ -40,28 +40,39 @@ bool is_over_a_limit(long status, const std::string& error) {
   return status != 429 && std::ranges::any_of(signs, [&](const char* sign) { return contains(lower(error), sign); });
 }
 
-std::string matchers_for(const Source& source, const Query& query, std::string_view part) {
-  std::string matchers = source.selector.empty() ? "" : "," + source.selector;
-  if (part == endings) return matchers;
-  if (!part.ends_with('?')) return matchers + fmt::format(R"(,{}=~".*[{}]")", query.divide_by, part);
-  return matchers + fmt::format(R"(,{}!~".*[{}]")", query.divide_by, endings.substr(0, endings.size() - part.size()));
-}
+/// The series whose label ends in one of `endings`, among those that `fixed` picks.
+struct Part {
+  std::string fixed;
+  std::string label;
+  std::string_view chosen = endings;
+
+  [[nodiscard]] std::string matchers() const {
+    if (chosen == endings) return fixed;
+    if (!chosen.ends_with('?')) return fixed + fmt::format(R"(,{}=~".*[{}]")", label, chosen);
+    return fixed + fmt::format(R"(,{}!~".*[{}]")", label, endings.substr(0, endings.size() - chosen.size()));
+  }
+  /// None if it cannot be divided. Many pods' names end in 0, so those go on by their namespaces.
+  [[nodiscard]] std::vector<Part> halves() const {
+    const std::size_t half = chosen.size() / 2;
+    if (half > 0) return {{fixed, label, chosen.substr(0, half)}, {fixed, label, chosen.substr(half)}};
+    return label == "pod" ? Part{matchers(), "namespace"}.halves() : std::vector<Part>();
+  }
+};
 
 /// `first` and `last` are both sampled.
-void ask(const Source& source, const Query& query, Instant first, Instant last, Seconds step, std::string_view part,
+void ask(const Source& source, const Query& query, Instant first, Instant last, Seconds step, const Part& part,
          std::string& replies) {
   const Endpoint& server = source.prometheus.value();
-  const HttpResponse response =
-      send(server, {.path = "/api/v1/query_range",
-                    .body = form_encode({{"query", query.text(matchers_for(source, query, part))},
-                                         {"start", std::to_string(first.epoch)},
-                                         {"end", std::to_string(last.epoch)},
-                                         {"step", std::to_string(step)},
-                                         {"partial_response", "false"},
-                                         {"max_source_resolution", "0"},
-                                         {"deny_partial_response", "1"},
-                                         {"nocache", "1"}}),
-                    .time_limit = source.time_limit});
+  const HttpResponse response = send(server, {.path = "/api/v1/query_range",
+                                              .body = form_encode({{"query", query.text(part.matchers())},
+                                                                   {"start", std::to_string(first.epoch)},
+                                                                   {"end", std::to_string(last.epoch)},
+                                                                   {"step", std::to_string(step)},
+                                                                   {"partial_response", "false"},
+                                                                   {"max_source_resolution", "0"},
+                                                                   {"deny_partial_response", "1"},
+                                                                   {"nocache", "1"}}),
+                                              .time_limit = source.time_limit});
   const Verdict verdict = within(origin_of(server.url), [&] { return verdict_of(response); });
   if (response.status == 200 && verdict.error.empty()) {
     if (!verdict.warning.empty())
@@ -71,9 +82,8 @@ void ask(const Source& source, const Query& query, Instant first, Instant last, 
     const Instant middle = first + (last - first) / step / 2 * step;
     ask(source, query, first, middle, step, part, replies);
     ask(source, query, middle + step, last, step, part, replies);
-  } else if (is_over_a_limit(response.status, verdict.error) && part.size() > 1) {
-    ask(source, query, first, last, step, part.substr(0, part.size() / 2), replies);
-    ask(source, query, first, last, step, part.substr(part.size() / 2), replies);
+  } else if (is_over_a_limit(response.status, verdict.error) && !part.halves().empty()) {
+    for (const Part& half : part.halves()) ask(source, query, first, last, step, half, replies);
   } else {
     fail("{} answered {}: {}", origin_of(server.url), response.status, quote(verdict.error));
   }
@@ -86,7 +96,8 @@ std::string query_range(const Source& source, const Query& query, Interval windo
   const Instant first{window.start.epoch / step * step};
   const Instant last{(window.end.epoch - 1) / step * step};
   std::string replies;
-  ask(source, query, first, last, step, endings, replies);
+  ask(source, query, first, last, step, {source.selector.empty() ? "" : "," + source.selector, query.divide_by},
+      replies);
   return replies;
 }
 

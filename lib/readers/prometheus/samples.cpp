@@ -7,6 +7,14 @@
 #include "gpuacct/base/time.h"
 
 namespace gpuacct::prometheus {
+namespace {
+
+/// For a few characters, a loop beats the call to memcmp that == makes.
+bool same_text(std::string_view left, std::string_view right) {
+  return std::ranges::equal(left, right, [](char a, char b) { return a == b; });
+}
+
+}  // namespace
 
 const std::vector<Run>& Folder::fold(Value values) {
   values.read_samples(samples_);
@@ -26,7 +34,7 @@ const std::vector<Run>& Folder::fold(Value values) {
       strides_ = std::gcd(strides_, stride);
       shortest_ = shortest_ == 0 ? stride : std::min(shortest_, stride);
     }
-    if (stride != 0 && sample->text == sample[-1].text &&
+    if (stride != 0 && same_text(sample->text, sample[-1].text) &&
         (runs_.back().count == 1 || runs_.back().stride_millis == stride)) {
       runs_.back().stride_millis = stride;
       ++runs_.back().count;
