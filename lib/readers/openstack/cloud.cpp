@@ -187,7 +187,7 @@ void Cloud::add_present(Cluster& cluster) const {
   if (!nodes.empty() || saw_saved_list_ || saw_live_list_) cluster.topics.mark(Topic::nodes);
 }
 
-void Cloud::add_coverage(Cluster& cluster, Instant now) const {
+void Cloud::add_coverage(Cluster& cluster, Interval period) const {
   Notes& notes = cluster.topics.notes(Topic::history);
   std::vector<std::string> strays;
   for (const auto& [id, events] : events_) {
@@ -204,7 +204,7 @@ void Cloud::add_coverage(Cluster& cluster, Instant now) const {
   if (saw_saved_list_ || !asked_.empty()) cluster.topics.mark(Topic::history);
   cluster.coverage.add(asked_);
   if (!saw_saved_list_) return;
-  cluster.coverage.add({.end = now});
+  cluster.coverage.add(period);
   if (events_.empty() && !cluster.usage.empty()) {
     notes.incomplete(
         "{}: there are servers and no events at all; add 'openstack server event list --long ID -f json' for each that "
@@ -230,7 +230,8 @@ void Cloud::finish(Cluster& cluster, const ReadOptions& options) {
   refuse_tenant_usage(cluster);
   Doubts doubts;
   // A listing has only the present flavor and host, so a ledger that is filled day by day keeps the earlier ones.
-  const Interval period = (saw_saved_list_ ? Interval() : asked_.extent()).clip({.end = options.now});
+  const Interval period =
+      (saw_saved_list_ ? options.stated_period.value_or(Interval()) : asked_.extent()).clip({.end = options.now});
   for (const auto& [id, copies] : servers_) {
     bool in_doubt = false;
     const Server server = merge(copies, in_doubt);
@@ -249,7 +250,7 @@ void Cloud::finish(Cluster& cluster, const ReadOptions& options) {
     for (const auto& [when, stopped] : timeline.stretches) {
       const Interval past = when.clip(period);
       if (past.empty()) continue;
-      if (saw_saved_list_ && past != when) cluster.unsettled.emplace(holding.project, holding.id, when.start);
+      if (saw_saved_list_ && when.end > options.now) cluster.unsettled.emplace(holding.project, holding.id, past.start);
       cluster.usage.push_back({.when = past,
                                .workload = holding.id,
                                .project = holding.project,
@@ -261,7 +262,7 @@ void Cloud::finish(Cluster& cluster, const ReadOptions& options) {
     }
   }
   add_present(cluster);
-  add_coverage(cluster, options.now);
+  add_coverage(cluster, period);
   doubts.report(cluster);
   tell_namesakes_apart(cluster.holdings);
 }

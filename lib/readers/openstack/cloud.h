@@ -38,7 +38,7 @@ class Cloud final : public Draft {
   [[nodiscard]] Symbol name_of(const std::string& id) const;
   [[nodiscard]] Holding holding_of(const Server& server, const Timeline& timeline) const;
   void add_present(Cluster& cluster) const;
-  void add_coverage(Cluster& cluster, Instant now) const;
+  void add_coverage(Cluster& cluster, Interval period) const;
   void refuse_tenant_usage(Cluster& cluster) const;
 
   /// By id and by name. A name that two flavors have, with different devices, tells nothing.
