@@ -197,9 +197,9 @@ Table grouped_table(const std::vector<Holder>& holders, const std::vector<std::s
   fields.push_back(
       {{"since", Kind::time, "The earliest", Shown::optional}, [](const Group& g) -> Cell { return g.since; }});
   Table table = tabulate(fields, rows);
-  for (auto key = keys.rbegin(); key != keys.rend(); ++key)
-    table.columns.insert(table.columns.begin(),
-                         wants(key->column.name) ? shown(key->column, Shown::always) : key->column);
+  auto place = table.columns.begin();
+  for (const auto& [column, cell] : keys)
+    place = table.columns.insert(place, wants(column.name) ? shown(column, Shown::always) : column) + 1;
   for (std::size_t row = 0; row < rows.size(); ++row)
     table.rows[row].insert(table.rows[row].begin(), rows[row].key.begin(), rows[row].key.end());
   return table;

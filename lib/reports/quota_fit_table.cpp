@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 
 #include "columns.h"
 #include "gpuacct/base/text.h"

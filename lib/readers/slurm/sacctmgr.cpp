@@ -83,7 +83,7 @@ bool begins_limits(std::string_view line) {
 }
 
 bool read_assoc_mgr(const TextFile& file, std::string_view text, Intake& intake) {
-  if (!take_line(text).starts_with("Current Association Manager state")) return false;
+  if (trim(take_line(text)) != "Current Association Manager state") return false;
   AssocMgr reader(intake);
   each_line(file, text, [&](std::string_view line) { reader.read(line); });
   reader.check_whole();
@@ -112,6 +112,9 @@ bool read_sacctmgr(const TextFile& file, std::string_view text, Intake& intake) 
     const auto value = [&](std::initializer_list<std::string_view> headings) {
       return trim(cell(cells, columns.find(headings)));
     };
+    if (line.find_first_not_of("| ") == std::string::npos) return;
+    if (trim(cell(cells, account ? account : qos)).empty())
+      fail("this row names no {}; save sacctmgr's output again, unedited", account ? "account" : "QOS");
     Limits& limits = limits_of(Symbol(value({"Cluster"})));
     const Bearer bearer{Symbol(trim(cell(cells, qos))), Symbol(value({"Account"})), Symbol(value({"User"})),
                         Symbol(value({"Partition"}))};

@@ -11,7 +11,6 @@ namespace gpuacct::slurm {
 namespace {
 
 constexpr std::string_view all_gpus = "gres/gpu";
-constexpr std::size_t deepest_tree = 64;
 
 /// `physics`, `physics/bob`, `qos:gpulimit/carol`.
 Symbol scope_of(const Bearer& bearer) {
@@ -107,28 +106,36 @@ void Limits::absorb(Limits& other) {
   has_use_ = has_use_ || other.has_use_;
 }
 
-bool Limits::is_under(Symbol account, Symbol ancestor) const {
-  if (ancestor.str() == "root") return true;
-  for (std::size_t depth = 0; depth < deepest_tree && account != ancestor && parents_.contains(account); ++depth)
-    account = parents_.at(account);
-  return account == ancestor;
+/// The controller does not say who may use a QOS, so without sacctmgr's associations anybody may.
+const std::set<Bearer>& Limits::users_of(Symbol qos) const {
+  static const std::set<Bearer> nobody;
+  if (users_of_qos_.empty()) return associations_;
+  return users_of_qos_.contains(qos) ? users_of_qos_.at(qos) : nobody;
 }
 
-/// The accounts whose jobs can come under a limit. The controller does not say who may use a QOS, so without
-/// sacctmgr's associations any account may.
-std::vector<Symbol> Limits::accounts_of(const Bearer& bearer) const {
-  const bool is_user = bearer.qos.empty() && !bearer.user.empty();
-  if (is_user || (!bearer.qos.empty() && !bearer.account.empty())) return {bearer.account};
-  const auto allowed = users_of_qos_.find(bearer.qos);
-  if (!bearer.qos.empty() && !users_of_qos_.empty() && allowed == users_of_qos_.end()) return {};
-  std::set<Symbol> accounts;
-  for (const Bearer& other : allowed != users_of_qos_.end() ? allowed->second : associations_) {
-    const bool fits = bearer.qos.empty() ? other.user.empty() && is_under(other.account, bearer.account)
-                                         : bearer.user.empty() || bearer.user == other.user;
-    if (fits && other.account.str() != "root") accounts.insert(other.account);
+void Limits::index_accounts() {
+  const Symbol root("root");
+  std::set<Symbol> all_qos;
+  for (const auto& [key, figures] : limits_) all_qos.insert(key.bearer.qos);
+  all_qos.erase(Symbol());
+  for (const Symbol qos : all_qos) {
+    for (const Bearer& user : users_of(qos)) {
+      if (user.account == root) continue;
+      accounts_[{.qos = qos}].insert(user.account);
+      accounts_[{.qos = qos, .user = user.user}].insert(user.account);
+    }
   }
-  if (bearer.qos.empty() && bearer.account.str() != "root") accounts.insert(bearer.account);
-  return {accounts.begin(), accounts.end()};
+  for (const Bearer& association : associations_) {
+    if (association.account == root) continue;
+    for (const Bearer& above : bearers_of({.account = association.account}))
+      accounts_[above].insert(association.account);
+  }
+}
+
+std::vector<Symbol> Limits::accounts_of(const Bearer& bearer) const {
+  const auto found = accounts_.find(bearer);
+  if (found != accounts_.end()) return {found->second.begin(), found->second.end()};
+  return bearer.account.empty() ? std::vector<Symbol>() : std::vector{bearer.account};
 }
 
 Quota Limits::make_quota(const Key& key, const Figures& figures) const {
@@ -163,11 +170,9 @@ void Limits::spread_over_bearers() {
       general.insert({{{.qos = key.bearer.qos}, key.kind, key.tres}, {.limit = figures.limit}});
   }
   for (const auto& [key, figures] : general) {
-    const auto allowed = users_of_qos_.find(key.bearer.qos);
     const bool by_user = key.kind == "MaxTRESPU";
     bool spread = false;
-    for (const Bearer& other : allowed != users_of_qos_.end() ? allowed->second : associations_) {
-      if (allowed == users_of_qos_.end() && !users_of_qos_.empty()) break;
+    for (const Bearer& other : users_of(key.bearer.qos)) {
       if (by_user ? other.user.empty() || other.user.str() == "root" : other.account.str() == "root") continue;
       Key own = key;
       (by_user ? own.bearer.user : own.bearer.account) = by_user ? other.user : other.account;
@@ -179,11 +184,12 @@ void Limits::spread_over_bearers() {
 }
 
 std::vector<Bearer> Limits::bearers_of(const Bearer& job) const {
-  std::set<Bearer> bearers{{.account = job.account, .user = job.user},
-                           {.account = job.account, .user = job.user, .partition = job.partition},
-                           {.account = Symbol("root")}};
+  std::set<Bearer> bearers;
   for (Symbol account = job.account; bearers.insert({.account = account}).second && parents_.contains(account);)
     account = parents_.at(account);
+  bearers.insert({{.account = Symbol("root")},
+                  {.account = job.account, .user = job.user},
+                  {.account = job.account, .user = job.user, .partition = job.partition}});
   if (!job.qos.empty())
     bearers.insert({{.qos = job.qos}, {.qos = job.qos, .account = job.account}, {.qos = job.qos, .user = job.user}});
   return {bearers.begin(), bearers.end()};
@@ -191,6 +197,7 @@ std::vector<Bearer> Limits::bearers_of(const Bearer& job) const {
 
 void Limits::finish(const std::vector<JobLoad>& jobs, bool jobs_known, Cluster& cluster) {
   spread_over_bearers();
+  index_accounts();
   std::erase_if(limits_,
                 [](const auto& limit) { return !limit.second.limit && limit.first.bearer.account.str() == "root"; });
   std::map<Key, Fraction> counted;

@@ -61,7 +61,8 @@ class Limits {
 
   void put(const Key& key, const Figures& figures);
   void spread_over_bearers();
-  [[nodiscard]] bool is_under(Symbol account, Symbol ancestor) const;
+  void index_accounts();
+  [[nodiscard]] const std::set<Bearer>& users_of(Symbol qos) const;
   [[nodiscard]] std::vector<Symbol> accounts_of(const Bearer& bearer) const;
   [[nodiscard]] Quota make_quota(const Key& key, const Figures& figures) const;
   [[nodiscard]] std::vector<Bearer> bearers_of(const Bearer& job) const;
@@ -70,6 +71,7 @@ class Limits {
   std::set<Bearer> associations_;
   std::map<Symbol, Symbol> parents_;
   std::map<Symbol, std::set<Bearer>> users_of_qos_;
+  std::map<Bearer, std::set<Symbol>> accounts_;  ///< Those whose jobs can come under each bearer's limits.
   std::set<Symbol> usual_qos_;
   bool has_use_ = false;  ///< The controller gave its own figures.
 };
