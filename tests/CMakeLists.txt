@@ -17,8 +17,14 @@ add_custom_target(tests DEPENDS gpuacct unit_tests)
 foreach(source ${unit_sources})
   get_filename_component(name "${source}" NAME_WE)
   add_test(NAME unit/${name} COMMAND unit_tests -\# "[#${name}]" --warn NoAssertions)
-  set_tests_properties(unit/${name} PROPERTIES LABELS unit FAIL_REGULAR_EXPRESSION "No test(s ran| cases matched)")
+  set_tests_properties(unit/${name} PROPERTIES LABELS unit FAIL_REGULAR_EXPRESSION "No test(s ran| cases matched)"
+                                               ENVIRONMENT "RC_PARAMS=seed=1 max_success=100")
 endforeach()
+
+# It links only in the build that share/scripts/sanitize makes.
+add_executable(fuzz EXCLUDE_FROM_ALL fuzz/parsers.cpp)
+target_link_libraries(fuzz PRIVATE gpuacct_all)
+target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 
 function(add_transcripts label)
   foreach(file ${ARGN})

@@ -11,6 +11,7 @@ build=${GPUACCT_BUILD_DIR:-$root/build}
   test_packages=(catch2 librapidcheck-dev python3 jq gzip bsdutils sqlite3 openssl)
   live_packages=(prometheus curl slurmctld slurmd slurm-client slurmdbd munge mariadb-server-core mariadb-client-core
     libnss-wrapper libfaketime iproute2)
+  sanitizer_packages=(clang-19 libclang-rt-19-dev)
   lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
 }
 

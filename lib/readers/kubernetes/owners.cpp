@@ -54,8 +54,8 @@ void read_progress(Value object, OwnerObject& owner) {
 }
 
 OwnerObject read_owner(std::string_view kind, Value object) {
-  OwnerObject owner{.self = {std::string(kind), object["metadata"]["name"].scalar()},
-                    .lineage = read_lineage(object["metadata"])};
+  OwnerObject owner{.self = {std::string(kind), object["metadata"]["name"].scalar()}};
+  owner.lineage = read_lineage(object["metadata"]);
   const auto with_template = {"Notebook", "StatefulSet",           "ReplicaSet",      "Deployment",
                               "Job",      "ReplicationController", "DeploymentConfig"};
   if (std::ranges::count(with_template, kind) == 0) return owner;

@@ -1,0 +1,133 @@
+#!/usr/bin/env python3
+"""Run each case beside its baseline, check its answer, and print a Markdown table. It needs jq and mawk.
+
+The inputs (6 GB) are made in FOLDER on the first run and kept. Ours is the best of three runs, a baseline the best of
+two, or one run if that takes over five seconds; so the files come from the page cache.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import generate
+
+TOOLS = Path(__file__).resolve().parents[1] / "tools"
+LOAD = "import json, sys\nfor name in sys.argv[1:]: json.load(open(name))"
+JQ_SUM = '[.items[].spec.containers[]?.resources.requests["nvidia.com/gpu"] // "0" | tonumber] | add'
+AWK_SUM = 'NR > 1 && (at = index($14, "gres/gpu=")) { total += substr($14, at + 9) * ($10 - $9) } END { printf "%.0f\\n", total }'
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def run(times: int, *command: str | Path) -> Run:
+    runs: list[Run] = []
+    while len(runs) < times and not any(earlier.seconds > 5 for earlier in runs):
+        with tempfile.TemporaryFile() as output:
+            start = time.perf_counter()
+            process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+            process.returncode = os.waitstatus_to_exitcode(status)
+            if process.returncode != 0:
+                sys.exit(f"{' '.join(map(str, command))} ended with {process.returncode}")
+            output.seek(0)
+            runs.append(Run(seconds, usage.ru_maxrss * 1024 / 1e6, output.read().decode()))
+    return min(runs)
+
+
+def made(path: Path, make: Callable[[Path], object]) -> str:
+    """Makes an input unless it is there, and returns its answer."""
+    answer = path.with_name(path.name + ".answer")
+    if not answer.exists():
+        answer.write_text(str(make(path)), encoding="utf-8")
+    return answer.read_text(encoding="utf-8")
+
+
+def make_month(path: Path, pods: int) -> str:
+    subprocess.run([sys.executable, TOOLS / "make_month.py", path, "--pods", str(pods)], check=True)
+    return (path / "expected.csv").read_text(encoding="utf-8")
+
+
+def report(case: str, ours: Run, right: bool, baseline: str, theirs: Run) -> None:
+    if not right:
+        sys.exit(f"{case}: the answer is wrong")
+    print(f"| {case} | {ours.seconds:.3f} s | {ours.megabytes:.0f} MB | {baseline} | {theirs.seconds:.3f} s | {theirs.seconds / ours.seconds:.2f} |", flush=True)
+
+
+def total(result: Run, column: str) -> float:
+    return float(sum(row[column] for row in json.loads(result.output)))
+
+
+def invoices(program: Path, folder: Path, answers: dict[str, str]) -> None:
+    month, large, ledger = folder / "month", folder / "large-month", folder / "ledger.db"
+    files = sorted(month.glob("*.json"))
+    size = sum(file.stat().st_size for file in files)
+
+    def invoice(config: Path, *inputs: str | Path) -> Run:
+        return run(3, program, "invoice", "--month=2025-10", "-ocsv", "--columns=project,item,hours,rate,cost", "--config", config, *inputs)
+
+    ours = invoice(month / "gpuacct.yaml", month)
+    report(f"`invoice`, 2,000 pods, {size / 1e6:.0f} MB", ours, ours.output == answers["month"], "Python's `json.load`", run(2, sys.executable, "-c", LOAD, *files))
+    generate.long_tables(folder / "long.yaml", month)
+    for case, result, answer in (
+        ("The same on one thread", invoice(month / "gpuacct.yaml", month, "--threads=1"), "month"),
+        ("The same with 10,000 hosts and 1,000 outages", invoice(folder / "long.yaml", *files), "month"),
+        ("`invoice`, 20,000 pods", invoice(large / "gpuacct.yaml", large), "large-month"),
+    ):
+        report(case, result, result.output == answers[answer], "The first case", ours)
+    ledger.unlink(missing_ok=True)
+    run(1, program, "collect", "--config", os.devnull, "--ledger", ledger, month)
+    stored = invoice(month / "gpuacct.yaml", "--ledger", ledger)
+    report(f"2,000 pods from a ledger of {ledger.stat().st_size / size:.1%} the size", stored, stored.output == answers["month"], "The first case", ours)
+
+
+def others(program: Path, folder: Path, answers: dict[str, str]) -> None:
+    def ours(*arguments: str | Path, times: int = 3) -> Run:
+        return run(times, program, "--config", os.devnull, "-ojson", *arguments)
+
+    cluster, sacct = folder / "cluster.json", folder / "sacct.txt"
+    held, seconds = int(answers["cluster.json"]), int(answers["sacct.txt"])
+    jq = run(2, "jq", JQ_SUM, cluster)
+    for command, column in (("inventory", "allocated"), ("holders", "gpus")):
+        result = ours(command, cluster)
+        case = f"`{command}`, 5,000 nodes and 150,000 pods, {cluster.stat().st_size / 1e6:.0f} MB"
+        report(case, result, total(result, column) == held == int(jq.output), "`jq` adding the requests", jq)
+    mawk = run(2, "mawk", "-F|", AWK_SUM, sacct)
+    result = ours("usage", "--month=2025-10", "--by=cluster", sacct)
+    report("`usage`, 5 million sacct rows", result, round(total(result, "gpu_hours") * 3600) == seconds == int(mawk.output), "`mawk` adding the GPU-seconds", mawk)
+    node = generate.FIXTURES / "kubernetes/node-wrk-98.json"
+    result = ours("inventory", node, times=20)
+    report("`inventory`, one node", result, total(result, "gpus") == 4, "`jq .`", run(20, "jq", ".", node))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("program", type=Path)
+    parser.add_argument("folder", type=Path)
+    args = parser.parse_args()
+    args.folder.mkdir(parents=True, exist_ok=True)
+    makers: dict[str, Callable[[Path], object]] = {
+        "cluster.json": lambda path: generate.cluster(path, 5000, 150000),
+        "sacct.txt": lambda path: generate.sacct(path, 5_000_000),
+        "month": lambda path: make_month(path, 2000),
+        "large-month": lambda path: make_month(path, 20000),
+    }
+    answers = {name: made(args.folder / name, make) for name, make in makers.items()}
+    print("| Case | Time | Memory | Baseline | Its time | Times faster |\n|---|---:|---:|---|---:|---:|")
+    invoices(args.program.resolve(), args.folder, answers)
+    others(args.program.resolve(), args.folder, answers)
+
+
+if __name__ == "__main__":
+    main()
