@@ -17,6 +17,9 @@ Command usage();
 Command invoice();
 Command explain();
 Command collect();
+Command top();
+Command dashboard();
+Command watch();
 Command efficiency();
 Command mig_price();
 Command mig_advise();
@@ -24,9 +27,9 @@ Command revenue();
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands{
-      inventory(), holders(),     quota_list(), quota_why(), quota_diff(), quota_fit(),
-      hosts(),     hosts_learn(), check(),      reclaim(),   usage(),      invoice(),
-      explain(),   collect(),     efficiency(), mig_price(), mig_advise(), revenue(),
+      inventory(),   holders(),   quota_list(), quota_why(), quota_diff(), quota_fit(), hosts(),
+      hosts_learn(), check(),     reclaim(),    usage(),     invoice(),    explain(),   collect(),
+      efficiency(),  mig_price(), mig_advise(), revenue(),   top(),        dashboard(), watch(),
   };
   return commands;
 }

@@ -2,14 +2,39 @@
 
 #include "app/inputs.h"
 #include "app/options.h"
+#include "gpuacct/views/metrics.h"
 
 namespace gpuacct::cmd {
 namespace {
 
+bool wants_metrics(const Arguments& args) {
+  if (args.has("output") ? args.text("output") != "prometheus"
+                         : !args.text("output-file").value_or("").ends_with(".prom"))
+    return false;
+  for (const char* const name : {"by", "free", "columns", "sort"}) {
+    if (args.has(name)) fail("--{} does not go with -o prometheus, which has a series for each node and product", name);
+  }
+  return true;
+}
+
+std::vector<OptionGroup> with_metrics_format(std::vector<OptionGroup> groups) {
+  for (OptionGroup& group : groups) {
+    for (Option& option : group.options) {
+      if (option.name == "output") option.choices.emplace_back("prometheus");
+    }
+  }
+  return groups;
+}
+
 ExitCode run(Context& context) {
+  const bool as_metrics = wants_metrics(context.args);
   const std::vector<Cluster> clusters = read_present(context, {Topic::nodes, Topic::holdings});
   const auto stocks = take_inventory(clusters, context.terms().hosts, context.now, context.filter, context.notes);
-  context.print(inventory_table(stocks, context.args.all("by"), context.args.has("free")));
+  if (as_metrics) {
+    context.write(inventory_metrics(stocks, context.now, !context.notes.is_incomplete()));
+  } else {
+    context.print(inventory_table(stocks, context.args.all("by"), context.args.has("free")));
+  }
   return ExitCode::done;
 }
 
@@ -27,10 +52,10 @@ Command inventory() {
       .examples = {"oc get nodes,pods -A -o json | gpuacct inventory",
                    "scontrol -d show node | gpuacct inventory -o json | jq 'map(.free) | add'",
                    "gpuacct inventory --by product --free prod=nodes-and-pods.json hpc=nodes.txt"},
-      .groups =
+      .groups = with_metrics_format(
           with_common_options({{"Options",
                                 {{"by", "KEYS", "Add up the rows by these", inventory_groups(), Option::Takes::list},
-                                 {"free", "", "Leave out the rows that have nothing free"}}}}),
+                                 {"free", "", "Leave out the rows that have nothing free"}}}})),
       .columns = [] { return inventory_table({}); },
       .run = run};
 }

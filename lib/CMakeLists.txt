@@ -34,7 +34,7 @@ endfunction()
 
 gpuacct_library(base LINKS ${CCTZ_LIBRARY} Threads::Threads)
 gpuacct_library(model USES base)
-gpuacct_library(system USES base LINKS CURL::libcurl)
+gpuacct_library(system USES base LINKS CURL::libcurl PkgConfig::HTTPLIB)
 gpuacct_library(input USES base LINKS simdjson::simdjson nlohmann_json::nlohmann_json ${YAML_CPP} ZLIB::ZLIB)
 gpuacct_library(output USES base LINKS nlohmann_json::nlohmann_json)
 gpuacct_library(catalogue USES model LINKS gpuacct_input)
@@ -59,7 +59,12 @@ gpuacct_library(ledger USES config LINKS SQLite::SQLite3 nlohmann_json::nlohmann
 gpuacct_embed(ledger ledger_schema ledger.sql)
 gpuacct_library(analysis USES billing)
 gpuacct_library(reports USES analysis ledger output)
+gpuacct_library(views USES reports)
+gpuacct_embed(views dashboard_html dashboard/page.html)
+gpuacct_embed(views dashboard_css dashboard/page.css)
+gpuacct_embed(views dashboard_js dashboard/page.js)
+gpuacct_library(watch USES views LINKS nlohmann_json::nlohmann_json)
 
 # What the program and the tests link.
 add_library(gpuacct_all INTERFACE)
-target_link_libraries(gpuacct_all INTERFACE gpuacct_ledger gpuacct_readers_registry gpuacct_reports gpuacct_system)
+target_link_libraries(gpuacct_all INTERFACE gpuacct_ledger gpuacct_readers_registry gpuacct_watch gpuacct_system)

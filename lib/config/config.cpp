@@ -13,14 +13,16 @@
 #include "gpuacct/input/document.h"
 #include "nerc_tables.h"
 #include "sources.h"
+#include "watch_entries.h"
 
 namespace gpuacct {
 namespace {
 
 const std::vector<std::string>& top_keys() {
-  static const std::vector<std::string> keys{
-      "currency",      "timezone", "round_hours", "hosts",       "rates",     "outages", "projects",   "gap_tolerance",
-      "accepted_gaps", "sources",  "aliases",     "stopped_vms", "coldfront", "max_age", "max_stopped", "issuer"};
+  static const std::vector<std::string> keys{"currency", "timezone",    "round_hours",   "hosts",         "rates",
+                                             "outages",  "projects",    "gap_tolerance", "accepted_gaps", "sources",
+                                             "aliases",  "stopped_vms", "coldfront",     "max_age",       "max_stopped",
+                                             "issuer",   "watch",       "notify"};
   return keys;
 }
 
@@ -81,6 +83,10 @@ class Loader {
     read_projects();
     terms.accepted_gaps = table("accepted_gaps", gap_keys(), std::identity(), read_accepted_gap);
     read_sources();
+    config_.watch = table("watch", rule_keys(), std::identity(), read_rule);
+    config_.notify = table("notify", destination_keys(), std::identity(), [&](const Record& record) {
+      return read_destination(record, [&](const std::string& path) { return beside_config(path); });
+    });
     return std::move(config_);
   }
 

@@ -29,6 +29,7 @@ class Record {
 
   [[nodiscard]] const Sheet& sheet() const { return sheet_; }
   [[nodiscard]] std::string origin() const { return fmt::format("{}:{}", sheet_.file, tree_.line); }
+  [[nodiscard]] std::size_t line() const { return tree_.line; }
   /// Null if the key is absent or has no value.
   [[nodiscard]] const Tree* find(std::string_view key) const;
   [[nodiscard]] bool has(std::string_view key) const { return find(key) != nullptr; }

@@ -8,6 +8,7 @@
 
 #include "gpuacct/base/notes.h"
 #include "gpuacct/billing/terms.h"
+#include "gpuacct/config/watch.h"
 #include "gpuacct/input/text_file.h"
 #include "gpuacct/readers/source.h"
 
@@ -20,6 +21,8 @@ struct Config {
   std::optional<Endpoint> coldfront;    ///< Where to ask for more of them.
   std::optional<Seconds> max_age;       ///< Whatever has held GPUs for longer is a leftover.
   Seconds max_stopped = 7 * day;        ///< How long a VM may keep its GPUs while it is stopped.
+  std::vector<WatchRule> watch;
+  std::vector<Destination> notify;
   /// The configuration file and the tables that were read.
   std::vector<std::string> files;
   std::map<std::string, std::string> contents;  ///< Of each, as it was read.

@@ -1,0 +1,129 @@
+#include <unistd.h>
+
+#include <chrono>
+#include <thread>
+
+#include "app/history.h"
+#include "app/ledger.h"
+#include "app/poller.h"
+#include "gpuacct/reports/revenue.h"
+#include "gpuacct/system/files.h"
+#include "gpuacct/system/secret.h"
+#include "gpuacct/system/server.h"
+#include "gpuacct/system/terminal.h"
+#include "gpuacct/views/metrics.h"
+#include "gpuacct/views/page.h"
+
+namespace gpuacct::cmd {
+namespace {
+
+/// Always from the ledger, wherever the present comes from. A fault costs the page only its charts.
+MonthSoFar read_month(Context context) {
+  context.now = present(context);
+  context.notes = {};
+  context.args.operands.clear();
+  for (const char* const name : {"source", "prometheus"}) context.args.options.erase(name);
+  MonthSoFar history{.month = month_named(context, context.args.text("month").value_or("current")),
+                     .revenue = revenue_table({}, "")};
+  try {
+    if (context.args.has("project")) fail("unsold hours belong to no project");
+    if (!file_exists(ledger_path(context))) fail("there is no ledger; 'gpuacct collect' makes one");
+    const std::vector<Cluster> clusters = read_history(context, history.month, Notes::Level::note);
+    const Terms& terms = context.terms();
+    history.occupancy =
+        allocation_over_time(clusters, history.month, context.now, terms, context.filter, context.notes);
+    for (Occupancy& piece : history.occupancy) piece.cluster = nullptr;
+    history.revenue = revenue_table(
+        revenue_of(clusters, history.month, context.now, terms, context.filter, context.notes), terms.currency);
+    history.notes = context.notes;
+  } catch (const Error& error) {
+    history.missing = error.what();
+  }
+  return history;
+}
+
+Server::Site site_of(const Glance& glance, const MonthSoFar& history, Seconds interval) {
+  const auto json = [](const Table& table) {
+    return Server::Document{"application/json", render(table, {.format = Format::json})};
+  };
+  const bool up = glance.all_up();
+  return {{"/", {"text/html; charset=utf-8", draw_page(glance, history, interval)}},
+          {"/inventory.json", json(inventory_table(glance.stocks))},
+          {"/holders.json", json(holders_table(glance.holders))},
+          {"/findings.json", json(findings_table(glance.findings))},
+          {"/sources.json", json(sources_table(glance.sources))},
+          {"/revenue.json", history.missing.empty() ? json(history.revenue)
+                                                    : Server::Document{"text/plain", history.missing + "\n", 503}},
+          {"/metrics", {"text/plain; version=0.0.4; charset=utf-8", glance_metrics(glance)}},
+          {"/healthz", {"text/plain", up ? "ok\n" : "a source is down\n", up ? 200 : 503, false}}};
+}
+
+[[noreturn]] void serve(Context& context, const Address& address) {
+  constexpr Seconds history_lasts = 10 * minute;
+  const Seconds interval = interval_of(context, 30);
+  const std::string token = context.args.get("listen-token-file", secret_in_file).value_or("");
+  if (token.empty() && !address.is_loopback() && !context.args.has("no-token")) {
+    fail("--listen: {} is not loopback, so others could see who runs what; add --listen-token-file, or --no-token",
+         address.host);
+  }
+  Poller poller(context);
+  Server server(address, token, context.args.has("no-token"));
+  for (const Notes::Entry& note : context.notes.entries()) say(note.text);
+  say("serving " + server.url());
+  MonthSoFar history;
+  bool has_served = false;
+  for (Instant history_due;; std::this_thread::sleep_for(std::chrono::seconds(interval))) {
+    try {
+      if (present(context) >= history_due || !history.missing.empty()) {
+        history = read_month(context);
+        history_due = present(context) + history_lasts;
+      }
+      server.publish(site_of(*poller.poll(), history, interval));
+      has_served = true;
+    } catch (const Error& error) {
+      if (!has_served) throw;
+      say(error.what());
+      server.publish({{"/healthz", {"text/plain", "the counts cannot be made\n", 503, false}}});
+    }
+  }
+}
+
+ExitCode run(Context& context) {
+  const Arguments& args = context.args;
+  args.get("month", [&](const std::string& name) { return month_named(context, name); });
+  if (args.has("listen") && args.has("output-file"))
+    fail("--listen and --output-file are two ways to show it; keep one");
+  if (const auto address = args.get("listen", Address::parse)) serve(context, *address);
+  if (args.has("listen-token-file") || args.has("no-token"))
+    fail("--listen-token-file and --no-token go with --listen");
+  if (!args.has("output-file") && is_terminal(STDOUT_FILENO)) fail("add --listen 8080, or --output-file gpus.html");
+  context.protect(ledger_path(context));
+  const MonthSoFar history = read_month(context);
+  context.write(draw_page(*Poller(context).poll_once(context), history, interval_of(context, 5 * minute)));
+  return ExitCode::done;
+}
+
+}  // namespace
+
+Command dashboard() {
+  return {
+      .name = "dashboard",
+      .summary = "Availability in a browser",
+      .description =
+          "One page that needs no other: what is free, the nodes, the holders, the findings, and the month's charts "
+          "from the ledger. Served, it has /inventory.json, /holders.json, /findings.json, /revenue.json, "
+          "/sources.json, /metrics and /healthz as well. The sources are asked on a timer, never for a request.",
+      .examples = {"gpuacct dashboard --listen 8080", "gpuacct dashboard --output-file /var/www/html/gpus.html",
+                   "gpuacct dashboard --listen 0.0.0.0:8080 --listen-token-file /run/secrets/dashboard"},
+      .groups = with_polling_options(
+          {{"Options",
+            {{"listen", "[HOST:]PORT", "Serve it; on loopback unless a host is given"},
+             {"listen-token-file", "FILE", "The token that readers must give"},
+             {"no-token", "", "Let anyone read it who can reach the address"},
+             {"output-file", "FILE", "Write the page here, whole or not at all"},
+             interval_option("The pause between readings, by default 30s; for a file, how often it is written, 5m"),
+             {"month", "MONTH", "Of the charts: 2025-10, last, or by default current"}}}}),
+      .run = run};
+}
+
+}  // namespace gpuacct::cmd

@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+#include "app/ledger.h"
+#include "app/poller.h"
+#include "gpuacct/system/files.h"
+#include "gpuacct/watch/watcher.h"
+
+namespace gpuacct::cmd {
+namespace {
+
+std::vector<WatchRule> rules_of(const Context& context) {
+  using Kind = WatchRule::Kind;
+  const Arguments& args = context.args;
+  std::vector<WatchRule> rules;
+  if (const auto cards = args.get("free", parse_free_cards))
+    rules.push_back({Kind::free, *cards, args.has("one-node")});
+  if (args.has("node-available")) rules.push_back({Kind::node_available});
+  if (const auto percent = args.get("unsold", parse_unsold_percent)) rules.push_back({Kind::unsold, *percent});
+  if (const auto least = args.get("finding", parse_severity))
+    rules.push_back({.kind = Kind::finding, .severity = *least});
+  if (args.has("one-node") && !args.has("free")) fail("--one-node goes with --free");
+  if (rules.empty()) rules = context.config.watch;
+  if (rules.empty())
+    fail("nothing to watch; add --free, --node-available, --unsold or --finding, or 'watch' in the configuration");
+  for (WatchRule& rule : rules) rule.lasting = args.get("for", parse_duration).value_or(rule.lasting);
+  rules.insert(rules.begin(), {Kind::source_down});
+  for (WatchRule& rule : rules) rule.settle = args.get("settle", parse_duration).value_or(rule.settle);
+  return rules;
+}
+
+std::vector<Destination> destinations_of(const Context& context) {
+  using Kind = Destination::Kind;
+  const Arguments& args = context.args;
+  std::vector<Destination> all;
+  if (const auto where = args.get("slack", parse_hook)) all.push_back({Kind::slack, {*where}});
+  if (const auto where = args.get("webhook", parse_hook)) all.push_back({Kind::webhook, {*where}});
+  if (const auto line = args.text("command")) all.push_back({Kind::command, {"/bin/sh", "-c", *line}});
+  if (args.has("stdout") || (all.empty() && context.config.notify.empty())) all.push_back({Kind::standard_output});
+  return all.empty() ? context.config.notify : all;
+}
+
+/// A ledger is never made by accident: under a mistyped path every message would be sent again.
+Ledger& ledger_for_state(Context& context) {
+  if (context.args.has("create-ledger")) return open_ledger(context, Ledger::Missing::create);
+  if (!file_exists(ledger_path(context))) {
+    fail("there is no ledger at {} to remember what was sent; run 'gpuacct collect', or add --create-ledger",
+         ledger_path(context));
+  }
+  return open_ledger(context);
+}
+
+/// Each note is printed when it first appears, not in every round.
+[[noreturn]] void keep_watching(const Context& context, const Watch& watch, Poller& poller, Ledger& ledger) {
+  const std::chrono::seconds interval(interval_of(context, minute));
+  Notes said;
+  for (Notes notes = context.notes;; std::this_thread::sleep_for(interval)) {
+    try {
+      const auto glance = poller.poll();
+      notes.add(glance->notes);
+      run_watch(watch, *glance, context.terms(), ledger, notes);
+    } catch (const Error& error) {
+      notes.warn("{}", error.what());
+    }
+    for (const Notes::Entry& note : notes.entries()) {
+      if (std::ranges::count(said.entries(), note.text, &Notes::Entry::text) == 0) say(note.text);
+    }
+    said = std::exchange(notes, {});
+  }
+}
+
+ExitCode run(Context& context) {
+  const Watch watch{rules_of(context), destinations_of(context), context.filter.values()};
+  Poller poller(context);
+  const bool dry = context.args.has("dry-run");
+  Ledger* const ledger = dry && !file_exists(ledger_path(context)) ? nullptr : &ledger_for_state(context);
+  if (!dry && !context.args.has("once")) keep_watching(context, watch, poller, *ledger);
+  const auto glance = poller.poll();
+  // cron mails whatever is printed, so plain notes are left to --dry-run.
+  for (const auto& [level, text] : glance->notes.entries()) {
+    if (dry || level != Notes::Level::note) context.notes.add(level, text);
+  }
+  context.filter = {};
+  if (dry) {
+    context.write(rehearse_watch(watch, *glance, context.terms(), ledger, context.notes));
+  } else {
+    run_watch(watch, *glance, context.terms(), *ledger, context.notes);
+  }
+  return ExitCode::done;
+}
+
+}  // namespace
+
+Command watch() {
+  return {
+      .name = "watch",
+      .summary = "Send a message when GPUs come free, or stand unsold",
+      .description =
+          "One message when a rule starts to hold in a cluster, and one when it ends; the ledger remembers what was "
+          "sent. A source that is down is reported as that. Rules and destinations given here replace those under "
+          "'watch' and 'notify' in the configuration.",
+      .examples = {"gpuacct watch --free 4 --one-node --product A100 --slack env:SLACK_URL",
+                   "gpuacct watch --once --unsold 50% --for 6h --command 'mail -s GPUs ops@example.edu'",
+                   "gpuacct watch --dry-run"},
+      .groups = with_polling_options(
+          {{"Options",
+            {{"once", "", "One round, for cron"},
+             interval_option("The pause between rounds; by default 1m"),
+             {"dry-run", "", "Show what one round would send, and change nothing"},
+             {"create-ledger", "", "Make the ledger if there is none"}}},
+           {"Rules",
+            {{"free", "N", "At least N whole GPUs are free"},
+             {"one-node", "", "With --free: all in one node"},
+             {"node-available", "", "A node has become available"},
+             {"unsold", "PERCENT", "More than this share of the GPUs is free"},
+             {"finding", "SEVERITY", "'check' has a new finding at least this grave", severity_names()},
+             {"for", "DURATION", "A rule starts once it has held for so long; by default at once"},
+             {"settle", "DURATION", "It ends once it has not held for so long; by default 10m"}}},
+           {"Destinations",
+            {{"slack", "WHERE", "A Slack-compatible webhook: file:PATH or env:NAME with its URL, or the URL"},
+             {"webhook", "WHERE", "Likewise, for plain JSON"},
+             {"command", "LINE", "A shell command that gets the message on its standard input"},
+             {"stdout", "", "Standard output, as when there is no other destination"}}}}),
+      .run = run};
+}
+
+}  // namespace gpuacct::cmd

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gpuacct/views/glance.h"
+
+/// Prometheus' text format. A count that is unknown has no sample.
+namespace gpuacct {
+
+/// `complete` is false if something is missing from the counts.
+std::string inventory_metrics(const std::vector<Stock>& stocks, Instant at, bool complete);
+
+/// The same, with the health of each source and the number of findings.
+std::string glance_metrics(const Glance& glance);
+
+}  // namespace gpuacct

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "gpuacct/config/watch.h"
+#include "gpuacct/views/glance.h"
+
+/// From rows to events: what each rule sees now, and which of that is news.
+namespace gpuacct {
+
+/// A cluster (for `source_down`, a source), and a node or a finding of it where the rule has several.
+using Subject = std::pair<std::string, std::string>;
+
+struct Verdict {
+  std::optional<bool> holds;  ///< Nothing if it cannot be told.
+  std::string text;           ///< How things stand, in a sentence.
+};
+
+struct Verdicts {
+  std::map<Subject, Verdict> subjects;
+  /// The clusters that answered in full. Nothing changes for any other, and in these what is not listed has ended.
+  std::set<std::string> seen;
+};
+
+Verdicts judge(const WatchRule& rule, const Glance& glance, const Terms& terms, Notes& notes);
+
+/// What is remembered of a subject.
+struct Standing {
+  bool holds = false;                  ///< As last announced.
+  std::optional<Instant> other_since;  ///< Since when the opposite has been seen without a break.
+};
+using Standings = std::map<Subject, Standing>;
+
+struct Event {
+  Instant at;
+  std::string rule;
+  bool started = false;  ///< Else it ended.
+  std::string cluster;
+  std::string subject;
+  std::string text;
+};
+
+/// Brings `standings` up to date, and gives what has started or ended.
+std::vector<Event> advance(const WatchRule& rule, const Verdicts& verdicts, Instant now, Standings& standings);
+
+/// `free 4 one_node product A100`: all that the rule asks, and none of its timing.
+std::string describe(const WatchRule& rule);
+std::string describe(const Filter::Values& scope);
+
+}  // namespace gpuacct

@@ -1,0 +1,228 @@
+#include "gpuacct/views/frame.h"
+
+#include <algorithm>
+#include <array>
+
+#include "gpuacct/base/text.h"
+#include "gpuacct/base/unicode.h"
+
+namespace gpuacct {
+namespace {
+
+struct Ink {
+  std::string_view ascii;
+  std::string_view unicode;
+  std::string_view colour;
+};
+/// In the order of Use. The shapes differ, so the colours are not needed.
+constexpr std::array<Ink, 5> inks{
+    {{"#", "█", "34"}, {"+", "▒", "34"}, {".", "░", "32"}, {"x", "×", "31"}, {"?", "?", "33"}}};
+constexpr std::string_view bold = "1";
+constexpr std::string_view alarm = "1;31";
+constexpr std::size_t most_holders = 10;
+
+std::string padded(const std::string& text, std::size_t width) {
+  const std::string cut = shorten(printable(text), width);
+  return cut + std::string(width - std::min(width, display_width(cut)), ' ');
+}
+
+/// A line with a bar.
+struct Gauge {
+  std::vector<std::string> names;
+  Counts counts;
+  std::string remark;  ///< Goes on a line of its own.
+};
+
+class Frame {
+ public:
+  Frame(const Glance& glance, const FrameStyle& style)
+      : glance_(glance), style_(style), width_(style.width == 0 ? 100 : style.width) {}
+
+  std::vector<std::string> draw(Instant now) {
+    sources(now);
+    products();
+    nodes();
+    holders();
+    findings();
+    return std::move(lines_);
+  }
+
+ private:
+  [[nodiscard]] std::string paint(const std::string& text, std::string_view colour) const {
+    return style_.colour && !colour.empty() ? fmt::format("\x1b[{}m{}\x1b[0m", colour, text) : text;
+  }
+
+  /// An ASCII terminal gets one `?` for each cell of a character that it cannot show.
+  [[nodiscard]] std::string plain(const std::string& text) const {
+    if (style_.unicode) return text;
+    std::string ascii;
+    for (std::size_t at = 0; at < text.size();) {
+      const std::size_t start = at;
+      while (at < text.size() && static_cast<unsigned char>(text[at]) >= 0x80) ++at;
+      ascii += at == start ? text.substr(at++, 1) : std::string(display_width(text.substr(start, at - start)), '?');
+    }
+    return ascii;
+  }
+
+  void line(const std::string& text, std::string_view colour = {}) {
+    std::string shown = style_.width == 0 ? printable(text) : shorten(printable(text), width_);
+    shown.erase(shown.find_last_not_of(' ') + 1);
+    lines_.push_back(paint(plain(shown), colour));
+  }
+
+  [[nodiscard]] bool is_wanted(const std::vector<std::string>& texts) const {
+    return contains(lower(join(texts, " ")), lower(style_.search));
+  }
+
+  [[nodiscard]] std::string_view glyph(Use use) const {
+    const Ink& ink = inks.at(static_cast<std::size_t>(use));
+    return style_.unicode ? ink.unicode : ink.ascii;
+  }
+
+  [[nodiscard]] std::string bar(const Counts& counts, std::size_t length) const {
+    std::string text;
+    for (const Tiles& part : bar_of(counts, static_cast<std::int64_t>(length))) {
+      std::string run;
+      for (std::int64_t index = 0; index < part.count; ++index) run += glyph(part.use);
+      text += paint(run, inks.at(static_cast<std::size_t>(part.use)).colour);
+    }
+    return text;
+  }
+
+  /// The widest of the columns gives way until they fit `room`.
+  static std::vector<std::size_t> widths_of(const std::vector<std::vector<std::string>>& rows, std::size_t room) {
+    std::vector<std::size_t> widths(rows.front().size());
+    std::size_t total = 0;
+    for (std::size_t column = 0; column < widths.size(); ++column) {
+      for (const auto& row : rows) widths[column] = std::max(widths[column], display_width(printable(row[column])));
+      total += widths[column] + 2;
+    }
+    for (; total > room && std::ranges::max(widths) > 4; --total) --*std::ranges::max_element(widths);
+    return widths;
+  }
+
+  static std::string aligned(const std::vector<std::string>& row, const std::vector<std::size_t>& widths) {
+    std::string text;
+    for (std::size_t column = 0; column < row.size(); ++column) text += padded(row[column], widths[column]) + "  ";
+    return text;
+  }
+
+  void gauges(const std::vector<std::string>& headings, std::vector<Gauge> rows) {
+    constexpr std::size_t figures_width = 27;
+    constexpr std::size_t shortest_bar = 8;
+    constexpr std::size_t longest_bar = 64;
+    constexpr std::string_view layout = "{:>6}{:>7}{:>8}{:>6}";
+    std::erase_if(rows, [&](const Gauge& row) { return !is_wanted({join(row.names, " "), row.remark}); });
+    std::vector<std::vector<std::string>> names{headings};
+    for (const Gauge& row : rows) names.push_back(row.names);
+    const auto widths = widths_of(names, width_ - std::min(width_, figures_width + shortest_bar));
+    const std::string head = aligned(headings, widths);
+    const std::size_t left = width_ - std::min(width_, head.size() + figures_width);
+    const std::size_t length = left < shortest_bar ? 0 : std::min(left, longest_bar);
+    line("");
+    line(head + std::string(length, ' ') + fmt::format(layout, "FREE", "ALLOC", "UNAVAIL", "GPUS"), bold);
+    for (const auto& [texts, counts, remark] : rows) {
+      const std::string figures = fmt::format(layout, figure(counts.free), figure(counts.allocated),
+                                              figure(counts.unavailable), figure(counts.gpus));
+      if (length == 0) {
+        line(aligned(texts, widths) + figures);
+      } else {
+        lines_.push_back(plain(aligned(texts, widths)) + bar(counts, length) + figures);
+      }
+      if (!remark.empty()) line("    " + remark);
+    }
+  }
+
+  void sources(Instant now) {
+    lines_.push_back(paint(shorten(fmt::format("gpuacct  {}   {} allocated  {} free  {} unavailable",
+                                               glance_.zone.format(glance_.at, "%Y-%m-%d %H:%M:%S %Z"),
+                                               glyph(Use::allocated), glyph(Use::free), glyph(Use::unavailable)),
+                                   width_),
+                           bold));
+    std::vector<std::string> ages;
+    for (const SourceHealth& source : glance_.sources) {
+      const Seconds age = now - source.answered.value_or(now);
+      const std::string old = age > 0 ? describe_duration(age) + " old" : "just read";
+      if (source.is_up()) {
+        ages.push_back(source.name + ": " + old);
+      } else {
+        line(fmt::format("{} is DOWN, {}: {}", source.name, source.answered ? "its rows are " + old : "and not counted",
+                         source.fault),
+             alarm);
+      }
+    }
+    if (!ages.empty()) line(join(ages, ", "));
+  }
+
+  void products() {
+    const Table table = inventory_table(glance_.stocks, {"product"});
+    std::vector<Gauge> rows;
+    for (const NamedRow& row : rows_of(table)) {
+      const bool stale = std::ranges::any_of(glance_.stocks, [&](const Stock& stock) {
+        return product_name(stock) == row.text("product") && glance_.is_stale(stock.cluster->name);
+      });
+      rows.push_back({{row.text("product") + (stale ? " (stale)" : "")}, row.counts()});
+    }
+    gauges({"PRODUCT"}, std::move(rows));
+  }
+
+  void nodes() {
+    const Table table = inventory_table(glance_.stocks);
+    std::vector<Gauge> rows;
+    for (const NamedRow& row : rows_of(table)) {
+      std::vector<std::string> remarks;
+      if (!row.cell("slices").is_null()) remarks.push_back("held: " + row.text("slices"));
+      if (!row.cell("reason").is_null()) remarks.push_back(row.text("reason"));
+      const std::string state = glance_.is_stale(Symbol(row.text("cluster"))) ? "STALE" : row.text("state");
+      rows.push_back(
+          {{row.text("cluster"), row.text("node"), row.text("product"), state}, row.counts(), join(remarks, "; ")});
+    }
+    gauges({"CLUSTER", "NODE", "PRODUCT", "STATE"}, std::move(rows));
+  }
+
+  void holders() {
+    Table table = holders_table(glance_.holders);
+    table.sort({"-gpus"});
+    std::vector<std::vector<std::string>> rows{{"LARGEST HOLDERS", "WORKLOAD", "NODE", "PRODUCT", "GPUS"}};
+    for (const NamedRow& row : rows_of(table)) {
+      std::vector<std::string> texts{row.text("project"), row.text("workload"), row.text("node"), row.text("product"),
+                                     row.text("gpus")};
+      if (is_wanted({row.text("cluster"), row.text("user"), join(texts, " ")})) rows.push_back(std::move(texts));
+    }
+    if (rows.size() == 1) return;
+    const std::size_t more = rows.size() - std::min(rows.size(), most_holders + 1);
+    rows.resize(rows.size() - more);
+    const auto widths = widths_of(rows, width_);
+    line("");
+    for (const auto& row : rows) line(aligned(row, widths), &row == &rows.front() ? bold : "");
+    if (more > 0) line(fmt::format("and {} more; 'gpuacct holders' lists all", more));
+  }
+
+  void findings() {
+    bool first = true;
+    for (const auto& [cluster, finding] : glance_.findings) {
+      const std::string text = fmt::format("{:<8} {} {}: {}", to_string(finding.severity), cluster->name.str(),
+                                           finding.subject, finding.message);
+      if (!is_wanted({text, finding.check.str()})) continue;
+      if (first) {
+        line("");
+        line("FINDINGS", bold);
+      }
+      first = false;
+      line(text, finding.severity == Severity::error ? alarm : "");
+    }
+  }
+
+  const Glance& glance_;
+  const FrameStyle& style_;
+  std::size_t width_;
+  std::vector<std::string> lines_;
+};
+
+}  // namespace
+
+std::vector<std::string> draw_frame(const Glance& glance, Instant now, const FrameStyle& style) {
+  return Frame(glance, style).draw(now);
+}
+
+}  // namespace gpuacct

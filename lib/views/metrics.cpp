@@ -1,0 +1,77 @@
+#include "gpuacct/views/metrics.h"
+
+#include <algorithm>
+#include <map>
+
+#include "gpuacct/base/text.h"
+#include "gpuacct/base/unicode.h"
+
+namespace gpuacct {
+namespace {
+
+/// By their labels, so that no series is written twice.
+using Samples = std::map<std::string, std::optional<Fraction>>;
+
+std::string label(std::string_view name, std::string_view value) {
+  return fmt::format("{}=\"{}\"", name, replace_all(replace_all(printable(value), "\\", "\\\\"), "\"", "\\\""));
+}
+
+std::string gauge(std::string_view name, std::string_view help, const Samples& samples) {
+  std::string text = fmt::format("# HELP gpuacct_{0} {1}\n# TYPE gpuacct_{0} gauge\n", name, help);
+  for (const auto& [labels, value] : samples) {
+    if (value)
+      text += fmt::format("gpuacct_{}{} {}\n", name, labels.empty() ? "" : "{" + labels + "}", value->decimal(6));
+  }
+  return text;
+}
+
+std::string node_labels(const Stock& stock) {
+  return label("cluster", stock.cluster->name.str()) + "," + label("node", stock.node->name.str());
+}
+
+}  // namespace
+
+std::string inventory_metrics(const std::vector<Stock>& stocks, Instant at, bool complete) {
+  const auto cards = [&](std::string_view name, std::string_view help, std::optional<Fraction> Counts::* count) {
+    Samples samples;
+    for (const Stock& stock : stocks) {
+      const std::string labels = node_labels(stock) + "," + label("product", product_name(stock));
+      add_known(samples.try_emplace(labels, Fraction()).first->second, stock.counts.*count);
+    }
+    return gauge(name, help, samples);
+  };
+  Samples available;
+  for (const Stock& stock : stocks) available[node_labels(stock)] = stock.node->available ? 1 : 0;
+  return cards("gpus", "Physical cards: allocated + free + unavailable.", &Counts::gpus) +
+         cards("gpus_allocated", "Cards held; a slice is its share of one.", &Counts::allocated) +
+         cards("gpus_free", "Cards and shares that a new job could get.", &Counts::free) +
+         cards("gpus_free_whole", "Whole cards that a new job could get.", &Counts::free_whole) +
+         cards("gpus_unavailable", "Cards that are down, drained, broken or stranded.", &Counts::unavailable) +
+         gauge("node_available", "1 if a new job could start on the node.", available) +
+         gauge("complete", "0 if a source is down or a count is missing.", {{"", complete ? 1 : 0}}) +
+         gauge("snapshot_timestamp_seconds", "When the counts were taken.", {{"", at.epoch}});
+}
+
+std::string glance_metrics(const Glance& glance) {
+  Samples up;
+  Samples answered;
+  for (const SourceHealth& source : glance.sources) {
+    up[label("source", source.name)] = source.is_up() ? 1 : 0;
+    if (source.answered) answered[label("source", source.name)] = source.answered->epoch;
+  }
+  Samples findings;
+  for (const Cluster& cluster : glance.clusters) {
+    for (const std::string& severity : severity_names()) {
+      findings[label("cluster", cluster.name.str()) + "," + label("severity", severity)] =
+          std::ranges::count_if(glance.findings, [&](const ClusterFinding& row) {
+            return row.cluster == &cluster && to_string(row.finding.severity) == severity;
+          });
+    }
+  }
+  return inventory_metrics(glance.stocks, glance.at, !glance.notes.is_incomplete()) +
+         gauge("source_up", "1 if the source answered when it was last asked.", up) +
+         gauge("source_last_success_timestamp_seconds", "When the source last answered.", answered) +
+         gauge("findings", "Findings of gpuacct check.", findings);
+}
+
+}  // namespace gpuacct

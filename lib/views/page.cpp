@@ -1,0 +1,190 @@
+#include "gpuacct/views/page.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "gpuacct/base/text.h"
+#include "html.h"
+
+namespace gpuacct {
+
+std::string_view dashboard_html();
+std::string_view dashboard_css();
+std::string_view dashboard_js();
+
+namespace {
+
+using html::escape;
+
+constexpr std::string_view stale_mark = R"( <b class="flag">stale</b>)";
+
+std::string_view name_of(Use use) {
+  constexpr std::array names{"allocated", "part", "free", "unavailable", "unknown"};
+  return names.at(static_cast<std::size_t>(use));
+}
+
+/// The script turns it into an age.
+std::string moment(Instant at) { return fmt::format(R"(<time datetime="{0}" title="{0}">{0}</time>)", rfc3339(at)); }
+
+std::string source_list(const Glance& glance) {
+  std::string text;
+  for (const SourceHealth& source : glance.sources) {
+    text += fmt::format(R"(<li class="{}"><b>{}</b> {}{}</li>)", source.is_up() ? "up" : "down", escape(source.name),
+                        source.is_up() ? "" : "down, ",
+                        source.answered ? "read " + moment(*source.answered) : "never read");
+  }
+  return text;
+}
+
+std::string faults(const Glance& glance) {
+  std::string text;
+  for (const SourceHealth& source : glance.sources) {
+    if (source.is_up()) continue;
+    text += fmt::format(R"(<p class="alert"><b>{} is down.</b> {} <small>{}</small></p>)", escape(source.name),
+                        source.answered ? "What is marked stale was read " + moment(*source.answered) + "."
+                                        : "Its GPUs are not counted here.",
+                        escape(source.fault));
+  }
+  return text;
+}
+
+std::string free_slices(const Glance& glance, const std::string& product) {
+  std::map<Symbol, std::int64_t> counts;
+  for (const Stock& stock : glance.stocks) {
+    if (product_name(stock) != product) continue;
+    for (const Tiles& tiles : tiles_of(stock)) {
+      if (tiles.use == Use::free && !tiles.slice.empty()) counts[tiles.slice] += tiles.count;
+    }
+  }
+  std::vector<std::string> parts;
+  for (const auto& [slice, count] : counts) parts.push_back(fmt::format("{} × {}", count, escape(slice.str())));
+  return parts.empty() ? "" : "<li><span>Free slices</span><span>" + join(parts, ", ") + "</span></li>";
+}
+
+std::string offers(const Glance& glance) {
+  Table products = inventory_table(glance.stocks, {"product"});
+  products.sort({"-free"});
+  const Table by_cluster = inventory_table(glance.stocks, {"product", "cluster"});
+  std::string text;
+  for (const NamedRow& row : rows_of(products)) {
+    std::string places;
+    bool stale = false;
+    for (const NamedRow& place : rows_of(by_cluster)) {
+      if (place.cell("product") != row.cell("product")) continue;
+      const bool old = glance.is_stale(Symbol(place.text("cluster")));
+      stale = stale || old;
+      places += fmt::format("<li><span>{}{}</span><span>{} of {}</span></li>", escape(place.text("cluster")),
+                            old ? stale_mark : "", place.text("free"), place.text("gpus"));
+    }
+    std::string bar;
+    for (const Tiles& part : bar_of(row.counts(), 100)) bar += html::segment(name_of(part.use), part.count);
+    text += fmt::format(
+        R"(<article class="offer{}{}"><h3>{}</h3><p><strong>{}</strong> free of {}{}</p><div class="bar">{}</div>)"
+        R"(<small>{} allocated, {} unavailable</small><ul>{}{}</ul></article>)",
+        row.number("free").value_or(0).is_zero() ? " none" : "", stale ? " stale" : "", escape(row.text("product")),
+        row.text("free"), row.text("gpus"),
+        row.cell("free_whole") == row.cell("free") ? "" : ", " + row.text("free_whole") + " whole", bar,
+        row.text("allocated"), row.text("unavailable"), places, free_slices(glance, row.text("product")));
+  }
+  return text.empty() ? R"(<p class="quiet">No GPUs are known.</p>)" : text;
+}
+
+std::string cells(const Stock& stock) {
+  constexpr std::int64_t most_drawn = 128;
+  std::string text;
+  std::vector<std::string> words;
+  for (const auto& [use, count, slice] : tiles_of(stock)) {
+    const std::string what =
+        escape(trim(slice.str() + " " + std::string(use == Use::part ? "partly allocated" : name_of(use))));
+    words.push_back(fmt::format("{} × {}", count, what));
+    for (std::int64_t index = 0; index < std::min(count, most_drawn); ++index) {
+      text += fmt::format(R"(<i class="{}" title="{}">{}</i>)", name_of(use), what,
+                          !slice.empty()        ? escape(before(slice.str(), "."))
+                          : use == Use::unknown ? "?"
+                                                : "");
+    }
+    if (count > most_drawn) text += fmt::format("+{}", count - most_drawn);
+  }
+  return fmt::format(R"(<small>{}</small><div class="cells" role="img" aria-label="{}">{}</div>)",
+                     escape(product_name(stock)), join(words, ", "), text);
+}
+
+std::string node_map(const Glance& glance) {
+  std::string text;
+  for (auto stock = glance.stocks.begin(); stock != glance.stocks.end();) {
+    const Cluster* const cluster = stock->cluster;
+    const bool stale = glance.is_stale(cluster->name);
+    text += fmt::format(R"(<div class="cluster{}"><h3>{} <small>{}</small>{}</h3><div class="nodes">)",
+                        stale ? " stale" : "", escape(cluster->name.str()), to_string(cluster->platform),
+                        stale ? stale_mark : "");
+    while (stock != glance.stocks.end() && stock->cluster == cluster) {
+      const Node* const node = stock->node;
+      text += fmt::format(R"(<div class="node"><h4>{}</h4>)", escape(node->name.str()));
+      for (; stock != glance.stocks.end() && stock->node == node; ++stock) text += cells(*stock);
+      if (!node->available) {
+        text += fmt::format(R"(<small class="reason"><b>{}</b> {}</small>)", escape(node->state.str()),
+                            escape(node->reason));
+      }
+      text += "</div>";
+    }
+    text += "</div></div>";
+  }
+  return text;
+}
+
+std::string holder_rows(const Glance& glance) {
+  Table table = holders_table(glance.holders);
+  table.sort({"-gpus"});
+  std::string text;
+  for (const NamedRow& row : rows_of(table)) {
+    const auto shown = [&](std::string_view column) { return escape(row.text(column)); };
+    const auto aside = [&](std::string_view column) {
+      return row.cell(column).is_null() ? "" : " <small>" + shown(column) + "</small>";
+    };
+    const Instant* const since = row.cell("since").as<Instant>();
+    text +=
+        fmt::format(R"(<tr><td>{}{}<td>{}{}<td>{}{}{}<td>{}{}<td class="n">{}<td class="n">{}<td>{})", shown("project"),
+                    aside("user"), shown("workload"), aside("kind"), shown("node"), aside("cluster"),
+                    glance.is_stale(Symbol(row.text("cluster"))) ? stale_mark : "", shown("product"), aside("profile"),
+                    shown("gpus"), shown("cost_per_day"), since != nullptr ? moment(*since) : "-");
+  }
+  return text;
+}
+
+std::string finding_list(const Glance& glance) {
+  std::string text;
+  for (const auto& [cluster, finding] : glance.findings) {
+    text += fmt::format(
+        R"(<li><b class="flag {0}">{0}</b> <b>{1}</b> <small>{2}, {3}</small>{4}<p>{5}</p><code>{6}</code></li>)",
+        to_string(finding.severity), escape(finding.subject), escape(cluster->name.str()), escape(finding.check.str()),
+        glance.is_stale(cluster->name) ? stale_mark : "", escape(finding.message), escape(finding.fix));
+  }
+  return text.empty() ? R"(<li class="quiet">Nothing was found in what was read.</li>)" : text;
+}
+
+}  // namespace
+
+std::string draw_page(const Glance& glance, const MonthSoFar& history, Seconds interval) {
+  const std::map<std::string_view, std::string> slots{{"style", std::string(dashboard_css())},
+                                                      {"script", std::string(dashboard_js())},
+                                                      {"interval", std::to_string(interval)},
+                                                      {"made", moment(glance.at)},
+                                                      {"sources", source_list(glance)},
+                                                      {"faults", faults(glance)},
+                                                      {"offers", offers(glance)},
+                                                      {"nodes", node_map(glance)},
+                                                      {"holders", holder_rows(glance)},
+                                                      {"findings", finding_list(glance)},
+                                                      {"charts", html::charts(history, glance.zone)},
+                                                      {"notes", html::folded_notes("reading-notes", glance.notes)}};
+  // One pass, so that a name which looks like a slot stays a name.
+  std::string page;
+  for (std::string_view rest = dashboard_html(); !rest.empty(); rest = after(after(rest, "{{"), "}}")) {
+    page += before(rest, "{{");
+    if (contains(rest, "{{")) page += slots.at(before(after(rest, "{{"), "}}"));
+  }
+  return page;
+}
+
+}  // namespace gpuacct

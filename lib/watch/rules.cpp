@@ -1,0 +1,177 @@
+#include "gpuacct/watch/rules.h"
+
+#include <algorithm>
+#include <array>
+
+#include "gpuacct/base/text.h"
+#include "gpuacct/base/unicode.h"
+
+namespace gpuacct {
+namespace {
+
+using Kind = WatchRule::Kind;
+using Stocks = std::vector<const Stock*>;
+
+/// Counts of one product, or of all that the rule keeps.
+std::string cards_named(const Stocks& stocks) {
+  std::set<std::string> names;
+  for (const Stock* stock : stocks) names.insert(product_name(*stock));
+  return abridged({names.begin(), names.end()});
+}
+
+Verdict judge_free(const WatchRule& rule, const Stocks& stocks) {
+  std::map<const Node*, Fraction> by_node;
+  Stocks with_free;
+  bool known = true;
+  for (const Stock* stock : stocks) {
+    known = known && stock->counts.free_whole;
+    if (stock->counts.free_whole.value_or(0).is_zero()) continue;
+    by_node[stock->node] += *stock->counts.free_whole;
+    with_free.push_back(stock);
+  }
+  Fraction free;
+  std::vector<std::string> nodes;
+  for (const auto& [node, cards] : by_node) {
+    free = rule.one_node ? std::max(free, cards) : free + cards;
+    if (!rule.one_node || cards >= rule.threshold) nodes.push_back(node->name.str());
+  }
+  const std::string count =
+      counted(static_cast<std::size_t>(free.to_integer()), "GPU") + (rule.one_node ? " free in one node" : " free");
+  if (free >= rule.threshold) {
+    std::erase_if(with_free,
+                  [&](const Stock* stock) { return rule.one_node && by_node[stock->node] < rule.threshold; });
+    return {true, fmt::format("{} ({}) on {}", count, cards_named(with_free), abridged(nodes))};
+  }
+  if (!known) return {};
+  return {false, fmt::format("now {} ({}), fewer than {}", count, cards_named(stocks), figure(rule.threshold))};
+}
+
+std::optional<Fraction> worth_per_day(const Stock& stock, const Terms& terms, Instant now) {
+  if (stock.counts.free == 0) return 0;
+  const Goods card{.cluster = stock.cluster->name,
+                   .platform = stock.cluster->platform,
+                   .partition = stock.node->partitions.size() == 1 ? stock.node->partitions.front() : Symbol(),
+                   .product = stock.product};
+  const Rate* const rate = terms.rates.quote(card, now).rate;
+  if (rate == nullptr || !stock.counts.free) return std::nullopt;
+  return *stock.counts.free * to_hours(day) * rate->price.per_hour / rate->gpus;
+}
+
+Verdict judge_unsold(const WatchRule& rule, const Stocks& stocks, const Terms& terms, Instant now) {
+  Counts counts;
+  std::optional<Fraction> worth = Fraction();
+  for (const Stock* stock : stocks) {
+    counts += stock->counts;
+    add_known(worth, worth_per_day(*stock, terms, now));
+  }
+  if (!counts.free || counts.gpus.value_or(0).is_zero()) return {};
+  const Fraction percent = *counts.free * 100 / *counts.gpus;
+  const std::string state = fmt::format("{} of {} GPUs ({}) are unsold, {}%", figure(counts.free), figure(counts.gpus),
+                                        cards_named(stocks), percent.decimal(1));
+  if (percent <= rule.threshold) return {false, "now only " + state};
+  return {true, fmt::format("{}, above {}%{}; {}", state, figure(rule.threshold),
+                            rule.lasting > 0 ? " for " + describe_duration(rule.lasting) : "",
+                            worth ? fmt::format("that is {} {} a day", worth->decimal(2, 2), terms.currency)
+                                  : "not all have a rate, so their worth is unknown")};
+}
+
+Verdict judge_node(const Node& node) {
+  if (node.available) return {true, node.name.str() + " is available"};
+  return {false, fmt::format("{} is no longer available: {}", node.name.str(),
+                             node.reason.empty() ? node.state.str() : node.reason)};
+}
+
+std::map<std::string, Verdict> judge_cluster(const WatchRule& rule, const Cluster& cluster, const Glance& glance,
+                                             const Terms& terms, Filter& filter) {
+  std::map<std::string, Verdict> verdicts;
+  if (rule.kind == Kind::finding) {
+    for (const auto& [where, finding] : glance.findings) {
+      if (where != &cluster || finding.severity < rule.severity || !filter.keeps_nodes(finding.nodes)) continue;
+      const std::string subject = finding.check.str() + " " + finding.subject;
+      verdicts[subject] = {true, fmt::format("{} {}: {}", to_string(finding.severity), subject, finding.message)};
+    }
+    return verdicts;
+  }
+  Stocks stocks;
+  for (const Stock& stock : glance.stocks) {
+    if (stock.cluster == &cluster && filter.keeps_nodes(stock.node->name) && filter.keeps_product(stock.product))
+      stocks.push_back(&stock);
+  }
+  if (rule.kind == Kind::node_available) {
+    for (const Stock* stock : stocks) verdicts[stock->node->name.str()] = judge_node(*stock->node);
+  } else if (!stocks.empty()) {
+    verdicts[""] = rule.kind == Kind::free ? judge_free(rule, stocks) : judge_unsold(rule, stocks, terms, glance.at);
+  }
+  return verdicts;
+}
+
+}  // namespace
+
+Verdicts judge(const WatchRule& rule, const Glance& glance, const Terms& terms, Notes& notes) {
+  Verdicts verdicts;
+  if (rule.kind == Kind::source_down) {
+    for (const SourceHealth& source : glance.sources) {
+      verdicts.subjects[{printable(source.name), ""}] = {
+          !source.is_up(), source.is_up() ? "the source answers again"
+                                          : "the source is down, so its GPUs are not watched: " + source.fault};
+    }
+    return verdicts;
+  }
+  Filter filter(rule.scope);
+  for (const Cluster& cluster : glance.clusters) {
+    const SourceHealth& source = glance.source_of(cluster.name);
+    if (!filter.keeps_cluster(cluster.name) || !source.is_up()) continue;
+    const std::string name = printable(cluster.name.str());
+    if (rule.kind != Kind::finding || !source.partial) verdicts.seen.insert(name);
+    for (auto& [subject, verdict] : judge_cluster(rule, cluster, glance, terms, filter)) {
+      if (!verdict.holds) notes.incomplete("{}: what is free is unknown, so '{}' is not judged", name, describe(rule));
+      verdicts.subjects[{name, printable(subject)}] = std::move(verdict);
+    }
+  }
+  if (verdicts.subjects.empty() && rule.kind != Kind::finding && glance.all_up())
+    notes.warn("the rule '{}' matches no GPUs; check its cluster, product and node", describe(rule));
+  return verdicts;
+}
+
+std::vector<Event> advance(const WatchRule& rule, const Verdicts& verdicts, Instant now, Standings& standings) {
+  std::map<Subject, Verdict> subjects = verdicts.subjects;
+  for (const auto& [subject, standing] : standings) {
+    if (!verdicts.seen.contains(subject.first)) continue;
+    const std::string gone = rule.kind == Kind::finding ? "resolved: " + subject.second
+                             : subject.second.empty()   ? fmt::format("no GPUs match '{}' any more", describe(rule))
+                                                        : subject.second + " is no longer listed";
+    subjects.try_emplace(subject, Verdict{false, gone});
+  }
+  std::vector<Event> events;
+  for (const auto& [subject, verdict] : subjects) {
+    if (!verdict.holds) continue;
+    const bool holds = *verdict.holds;
+    // A node that is up when its cluster is first seen has not become available.
+    const bool first_sight = rule.kind == Kind::node_available && !standings.contains(subject);
+    Standing& standing = standings.try_emplace(subject, Standing{first_sight && holds}).first->second;
+    standing.other_since = holds == standing.holds ? std::nullopt : std::optional(standing.other_since.value_or(now));
+    if (standing.other_since && now - *standing.other_since >= (holds ? rule.lasting : rule.settle)) {
+      standing = {holds};
+      events.push_back({now, printable(describe(rule)), holds, subject.first, subject.second, printable(verdict.text)});
+    }
+    if (!holds && !standing.holds && rule.kind != Kind::node_available) standings.erase(subject);
+  }
+  return events;
+}
+
+std::string describe(const Filter::Values& scope) {
+  const auto part = [](const std::string& name, const std::vector<std::string>& values) {
+    return values.empty() ? "" : " " + name + " " + join(values, ",");
+  };
+  return part("cluster", scope.clusters) + part("project", scope.projects) + part("product", scope.products) +
+         part("node", scope.nodes);
+}
+
+std::string describe(const WatchRule& rule) {
+  const std::array<std::string, 5> asks{"free " + rule.threshold.exact() + (rule.one_node ? " one_node" : ""),
+                                        "node_available", "unsold " + rule.threshold.exact() + "%",
+                                        "finding " + to_string(rule.severity), "source_down"};
+  return asks.at(static_cast<std::size_t>(rule.kind)) + describe(rule.scope);
+}
+
+}  // namespace gpuacct
