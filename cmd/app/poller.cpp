@@ -35,7 +35,7 @@ Poller::Poller(const Context& context) : context_(context) {
     std::erase_if(sources, [&](const Source& source) { return !source.life.contains(context.now); });
   if (!context.args.operands.empty()) {
     inputs_at(context, context.args.operands);  // A mistyped path is a bad call, not a source that is down.
-    feeds_.push_back({.health = {.name = "files"}});
+    feeds_.push_back({.health = {.name = std::string(files_source)}});
   } else if (sources.empty()) {
     sources = sources_in_service(context);
   }

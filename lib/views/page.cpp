@@ -58,8 +58,9 @@ std::string free_slices(const Glance& glance, const std::string& product) {
     }
   }
   std::vector<std::string> parts;
-  for (const auto& [slice, count] : counts) parts.push_back(fmt::format("{} × {}", count, escape(slice.str())));
-  return parts.empty() ? "" : "<li><span>Free slices</span><span>" + join(parts, ", ") + "</span></li>";
+  for (const auto& [slice, count] : counts)
+    parts.push_back(fmt::format("{}&nbsp;×&nbsp;{}", count, escape(slice.str())));
+  return parts.empty() ? "" : "<li><span>Slices</span><span>" + join(parts, ", ") + "</span></li>";
 }
 
 std::string offers(const Glance& glance) {
@@ -84,7 +85,7 @@ std::string offers(const Glance& glance) {
         R"(<small>{} allocated, {} unavailable</small><ul>{}{}</ul></article>)",
         row.number("free").value_or(0).is_zero() ? " none" : "", stale ? " stale" : "", escape(row.text("product")),
         row.text("free"), row.text("gpus"),
-        row.cell("free_whole") == row.cell("free") ? "" : ", " + row.text("free_whole") + " whole", bar,
+        row.cell("free_whole") == row.cell("free") ? "" : " (" + row.text("free_whole") + " whole)", bar,
         row.text("allocated"), row.text("unavailable"), places, free_slices(glance, row.text("product")));
   }
   return text.empty() ? R"(<p class="quiet">No GPUs are known.</p>)" : text;
@@ -144,10 +145,10 @@ std::string holder_rows(const Glance& glance) {
     };
     const Instant* const since = row.cell("since").as<Instant>();
     text +=
-        fmt::format(R"(<tr><td>{}{}<td>{}{}<td>{}{}{}<td>{}{}<td class="n">{}<td class="n">{}<td>{})", shown("project"),
-                    aside("user"), shown("workload"), aside("kind"), shown("node"), aside("cluster"),
+        fmt::format(R"(<tr><td>{}{}<td class="n">{}<td>{}{}<td>{}{}{}<td>{}{}<td class="n">{}<td>{})", shown("project"),
+                    aside("user"), shown("gpus"), shown("workload"), aside("kind"), shown("node"), aside("cluster"),
                     glance.is_stale(Symbol(row.text("cluster"))) ? stale_mark : "", shown("product"), aside("profile"),
-                    shown("gpus"), shown("cost_per_day"), since != nullptr ? moment(*since) : "-");
+                    shown("cost_per_day"), since != nullptr ? moment(*since) : "-");
   }
   return text;
 }

@@ -121,7 +121,9 @@ Verdicts judge(const WatchRule& rule, const Glance& glance, const Terms& terms, 
   for (const Cluster& cluster : glance.clusters) {
     const SourceHealth& source = glance.source_of(cluster.name);
     if (!filter.keeps_cluster(cluster.name) || !source.is_up()) continue;
-    const std::string name = printable(cluster.name.str());
+    // An unnamed source's cluster takes its name from the data, and may lose it when a part of that is missing.
+    const bool is_source = source.name != files_source && source.clusters.size() == 1;
+    const std::string name = printable(is_source ? source.name : cluster.name.str());
     if (rule.kind != Kind::finding || !source.partial) verdicts.seen.insert(name);
     for (auto& [subject, verdict] : judge_cluster(rule, cluster, glance, terms, filter)) {
       if (!verdict.holds) notes.incomplete("{}: what is free is unknown, so '{}' is not judged", name, describe(rule));

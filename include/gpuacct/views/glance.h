@@ -12,6 +12,8 @@
 /// What `top`, `dashboard` and `watch` look at: the rows of `inventory`, `holders` and `check`, and how old they are.
 namespace gpuacct {
 
+constexpr std::string_view files_source = "files";
+
 /// How one source, or the files together, last answered.
 struct SourceHealth {
   std::string name;
