@@ -103,8 +103,8 @@ Server::Server(const Address& address, const std::string& token, bool open) : in
     inside_->answer(request, response);
     return httplib::Server::HandlerResponse::Handled;
   });
-  int port = address.port;
-  if (port == 0 ? (port = http.bind_to_any_port(address.host)) < 0 : !http.bind_to_port(address.host, port)) {
+  const int port = address.port == 0 ? http.bind_to_any_port(address.host) : address.port;
+  if (port < 0 || (address.port != 0 && !http.bind_to_port(address.host, port))) {
     fail("cannot listen on {} port {}; check that the port is free and the address is this machine's", address.host,
          address.port);
   }
