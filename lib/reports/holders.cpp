@@ -194,8 +194,8 @@ Table grouped_table(const std::vector<Holder>& holders, const std::vector<std::s
   std::vector<Field<Group>> fields{{{"workloads", Kind::number, "How many owners"},
                                     [](const Group& g) -> Cell { return std::int64_t{std::ssize(g.workloads)}; }}};
   add_sum_fields(fields);
-  fields.push_back(
-      {{"since", Kind::time, "The earliest", Shown::optional}, [](const Group& g) -> Cell { return g.since; }});
+  fields.insert(fields.end(), {{{"since", Kind::time, "The earliest", Shown::optional},
+                                [](const Group& g) -> Cell { return g.since; }}});
   Table table = tabulate(fields, rows);
   auto place = table.columns.begin();
   for (const auto& [column, cell] : keys)
