@@ -117,6 +117,13 @@ TextFile TextFile::decoded() const {
   if (big_endian || start.starts_with("\xff\xfe") || zeros_at(1)) file = holding(utf16_to_utf8(file.text_, big_endian));
   strip_prefix(file.text_, "\xef\xbb\xbf");
   if (contains(file.text_.substr(0, 4096), "\x1b[")) file = holding(without_colour(file.text_));
+  // A spreadsheet's "Macintosh" format ends each line with a carriage return alone.
+  const std::string_view first_block = file.text_.substr(0, block / 16);
+  if (contains(first_block, "\r") && !contains(first_block, "\n")) {
+    std::string text(file.text_);
+    std::ranges::replace(text, '\r', '\n');
+    file = holding(std::move(text));
+  }
   return file;
 }
 
