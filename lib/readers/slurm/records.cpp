@@ -146,9 +146,12 @@ void Records::hold_jobs(Cluster& cluster) {
 void Records::finish_nodes(Cluster& cluster) {
   std::vector<std::string> estimated;
   std::vector<std::string> notional;
+  std::vector<std::string> stateless;
   for (auto& [name, record] : nodes_) {
     if (record.shares_estimated) estimated.push_back(name.str());
     if (record.notional && !record.node.pools.empty()) notional.push_back(name.str());
+    if (record.node.available && !record.node.pools.empty() && !is_state(record.node.state.str()))
+      stateless.push_back(name.str());
     std::vector<Symbol>& partitions = record.node.partitions;
     std::ranges::sort(partitions);
     partitions.erase(std::unique(partitions.begin(), partitions.end()), partitions.end());
@@ -163,6 +166,8 @@ void Records::finish_nodes(Cluster& cluster) {
       "a GPU with any shard or MPS in use counts as wholly allocated; 'scontrol -d show node' gives the exact share");
   report(notional, Notes::Level::note,
          "future and powered-off cloud nodes may not exist yet, so their GPUs count as unavailable");
+  report(stateless, Notes::Level::warning,
+         "the state is missing or unknown, so unused GPUs count as free; 'scontrol -d show node' gives it whole");
   report(disputed_, Notes::Level::warning, "two inputs differ, and neither says when it was made; give only the newer");
   if (!nodes_.empty() || unnamed_.empty()) return;
   cluster.nodes = std::move(unnamed_);
