@@ -1,6 +1,7 @@
 #include "gpuacct/analysis/idle.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "reading_index.h"
 
@@ -26,9 +27,9 @@ Interval idle_stretch(const Readings& readings, const Measuring& how) {
   }
   if (read.empty()) return {distant_past, distant_past};
   Interval stretch = read.intervals().back();
-  for (auto part = read.intervals().rbegin(); part != read.intervals().rend(); ++part) {
-    if (stretch.start - part->end > longest_gap) break;
-    stretch.start = part->start;
+  for (const Interval part : std::views::reverse(read.intervals())) {
+    if (stretch.start - part.end > longest_gap) break;
+    stretch.start = part.start;
   }
   return {std::max(stretch.start, last_busy), stretch.end};
 }

@@ -163,6 +163,24 @@ bool is_plain_name(std::string_view name) {
          });
 }
 
+std::optional<std::string> stray_word(std::string_view name) {
+  static const std::set<std::string_view> fillers{
+      "nvidia",   "tesla", "geforce", "quadro", "grid", "rtx",    "tensor",     "core",    "amd",    "radeon",
+      "instinct", "oam",   "intel",   "gpu",    "mig",  "shared", "generation", "edition", "server", "blackwell"};
+  if (data().exact_names.contains(name)) return std::nullopt;
+  Words others = unglue(words_of(split_mig(trim(name)).rest));
+  const std::optional<Product> family = take_family(others);
+  if (!family) return std::nullopt;
+  for (const std::string& word : others) {
+    Product parts{.key = family->key};
+    Name rest;
+    read_part(word, parts, rest);
+    const bool is_part = !parts.form.empty() || parts.memory_gb != 0 || !rest.mig.empty() || rest.vgpu_gb != 0;
+    if (!is_part && !fillers.contains(word) && !word.starts_with("hbm") && word != "gb") return word;
+  }
+  return std::nullopt;
+}
+
 std::optional<Implied> implied_by(std::string_view hint) {
   if (const auto ids = data().instance_index.find(hint); !ids.empty()) {
     const InstanceType& type = data().instance_types.at(ids.front());

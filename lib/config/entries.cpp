@@ -211,6 +211,12 @@ Rate read_rate(const Record& record, const std::string& currency, Notes& notes) 
   }
   const bool any = !record.has("product") || record.text("product") == "*";
   const catalogue::Name name = any ? catalogue::Name() : read_product(record, notes);
+  if (const auto word = catalogue::stray_word(record.text("product")); word && name.product) {
+    record.refuse(
+        "product",
+        fmt::format("{} is not a form or a memory size, so this rate would price every {}; correct it or leave it out",
+                    quote(*word), name.product->name.str()));
+  }
   rate.product = name.product;
   rate.profile = read_cut(record, name).profile();
   if (rate.item.empty()) {

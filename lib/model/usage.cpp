@@ -5,6 +5,7 @@
 #include <iterator>
 #include <mutex>
 #include <set>
+#include <span>
 #include <tuple>
 
 namespace gpuacct {
@@ -48,6 +49,43 @@ std::vector<Usage> take_repeated(std::vector<Usage>& records) {
   return taken;
 }
 
+/// Replies that were collected apart each hold a part of a pod's request: its CPUs, its memory or its GPUs.
+bool completes(const Usage& other, const Usage& usage) {
+  if (other.request == usage.request || !other.when.overlaps(usage.when)) return false;
+  const auto agree = [](const auto& left, const auto& right) {
+    const std::remove_cvref_t<decltype(left)> unstated{};
+    return left == right || left == unstated || right == unstated;
+  };
+  const Request& left = *other.request;
+  const Request& right = *usage.request;
+  return usage.uid.empty() && other.nodes == usage.nodes && agree(left.cpus, right.cpus) &&
+         agree(left.memory, right.memory) && agree(left.claims, right.claims);
+}
+
+/// Adds a record, with what its request lacks taken from the workload's other records of that time.
+void add_completed(const Usage& usage, std::span<const Usage> workload, std::vector<Usage>& records) {
+  std::vector<const Usage*> others;
+  std::vector<Instant> changes;
+  for (const Usage& other : workload) {
+    if (!completes(other, usage)) continue;
+    others.push_back(&other);
+    changes.insert(changes.end(), {other.when.start, other.when.end});
+  }
+  if (others.empty()) return records.push_back(usage);
+  for (const Interval stretch : cut_at(usage.when, changes)) {
+    Request request = *usage.request;
+    for (const Usage* other : others) {
+      if (!other->when.overlaps(stretch)) continue;
+      if (request.cpus.is_zero()) request.cpus = other->request->cpus;
+      if (request.memory.is_zero()) request.memory = other->request->memory;
+      if (request.claims.empty()) request.claims = other->request->claims;
+    }
+    Usage& part = records.emplace_back(usage);
+    part.when = stretch;
+    part.request = intern(std::move(request));
+  }
+}
+
 }  // namespace
 
 const Request* intern(Request request) {
@@ -61,12 +99,22 @@ const Request* intern(Request request) {
 void unite(std::vector<Usage>& records) {
   std::vector<Usage> repeated = take_repeated(records);
   std::ranges::sort(repeated, takes_precedence);
-  IntervalSet taken;
-  for (std::size_t index = 0; index < repeated.size(); ++index) {
-    const Usage& usage = repeated[index];
-    if (index > 0 && !same_workload(repeated[index - 1], usage)) taken = {};
-    for (const Interval part : taken.outside(usage.when)) records.emplace_back(usage).when = part;
-    taken.add(usage.when);
+  for (auto first = repeated.begin(); first != repeated.end();) {
+    const auto last =
+        std::find_if(first, repeated.end(), [&](const Usage& next) { return !same_workload(*first, next); });
+    const std::span<const Usage> workload(first, last);
+    const bool varies =
+        std::ranges::any_of(workload, [&](const Usage& usage) { return usage.request != first->request; });
+    IntervalSet taken;
+    for (const Usage& usage : workload) {
+      for (const Interval when : taken.outside(usage.when)) {
+        Usage part = usage;
+        part.when = when;
+        add_completed(part, varies ? workload : std::span<const Usage>(), records);
+      }
+      taken.add(usage.when);
+    }
+    first = last;
   }
 }
 

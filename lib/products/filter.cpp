@@ -74,6 +74,13 @@ void Filter::report(Notes& notes) const {
   report_unmatched("--project", values_.projects, seen_projects_, notes);
   report_unmatched("--product", values_.products, seen_products_, notes);
   report_unmatched("--node", values_.nodes, seen_nodes_, notes);
+  std::vector<std::string> spanning;
+  const auto matches = [&](const std::string& node) { return nodes_.matches(node); };
+  for (const auto& [nodes, kept] : seen_nodes_) {
+    if (kept && !std::ranges::all_of(expand_hostlist(nodes.str()), matches)) spanning.push_back(nodes.str());
+  }
+  std::ranges::sort(spanning, natural_less);
+  if (!spanning.empty()) notes.note("--node keeps the whole of what spans other nodes too: {}", abridged(spanning));
 }
 
 }  // namespace gpuacct

@@ -199,6 +199,25 @@ void forget_capacity(Stock& stock, const std::vector<HostEntry>& entries) {
   if (stock.node->available) counts.free = counts.free_whole = std::nullopt;
 }
 
+/// Shards that may be of either of a node's products leave the use of both unknown once any is held.
+void forget_use_under_open_shares(std::vector<Stock>& stocks) {
+  const auto holds_open_shares = [](const Stock& stock) {
+    return !stock.product && std::ranges::all_of(stock.supplies, [](const Supply& s) { return s.gpu.overlay; }) &&
+           std::ranges::any_of(stock.supplies, [](const Supply& s) { return s.held > Fraction(); });
+  };
+  if (std::ranges::none_of(stocks, holds_open_shares)) return;
+  for (Stock& stock : stocks) {
+    Counts& counts = stock.counts;
+    if (!stock.product || counts.allocated == counts.gpus) continue;
+    counts.allocated.reset();
+    if (stock.node->available) {
+      counts.free = counts.free_whole = std::nullopt;
+    } else {
+      counts.unavailable.reset();
+    }
+  }
+}
+
 std::vector<Supply> supplies_of(const Node& node, const Evidence& evidence) {
   const std::optional<Fraction> none = node.held ? std::optional(Fraction()) : std::nullopt;
   std::vector<Supply> supplies;
@@ -268,6 +287,7 @@ std::vector<Stock> take_stock(const Cluster& cluster, const Node& node, const Ho
     stock.counts = count(stock, entries);
     if (node.may_have_more) forget_capacity(stock, entries);
   }
+  forget_use_under_open_shares(stocks);
   return stocks;
 }
 

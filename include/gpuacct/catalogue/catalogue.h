@@ -25,6 +25,9 @@ Name read_name(std::string_view name);
 /// True if the name is a card's and says nothing else: `A100-SXM4` and `tesla_v100`, but not `a100-nic` or `bm.h100`.
 bool is_plain_name(std::string_view name);
 
+/// A word in the name of a listed card that is none of its parts, and so is ignored: `smx4` in `A100-SMX4`.
+std::optional<std::string> stray_word(std::string_view name);
+
 /// What an instance type or a PCI id (`10de:20b0`) implies.
 struct Implied {
   Product product;

@@ -2,6 +2,7 @@
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/catalogue/catalogue.h"
 #include "kubernetes/resources.h"
 #include "sweep.h"
 
@@ -17,6 +18,18 @@ bool says_less(const kubernetes::Labels& left, const kubernetes::Labels& right) 
   return rank(left) < rank(right);
 }
 
+/// Series that name different cards at one instant say nothing that can be billed.
+bool contradict(const std::vector<const NodeFact*>& facts) {
+  std::optional<Product> named;
+  for (const NodeFact* fact : facts) {
+    if (!fact->labels || fact->labels->text("nvidia_com_gpu_product").empty()) continue;
+    const auto product = catalogue::read_name(fact->labels->text("nvidia_com_gpu_product")).product;
+    if (named && product && !named->agrees(*product)) return true;
+    if (product) named = product;
+  }
+  return false;
+}
+
 std::vector<Pool> pools_of(const std::vector<const NodeFact*>& facts, const std::set<Unit>& requested) {
   static const kubernetes::Labels none;
   const kubernetes::Labels* labels = &none;
@@ -29,6 +42,7 @@ std::vector<Pool> pools_of(const std::vector<const NodeFact*>& facts, const std:
       labels = fact->labels.get();
     }
   }
+  if (contradict(facts)) labels = &none;
   const auto unrecorded = capacities.empty() ? std::nullopt : std::optional<std::int64_t>(0);
   for (const Unit& unit : requested) capacities.emplace(unit, unrecorded);
   if (!labels->text("nvidia_com_gpu_product").empty())
