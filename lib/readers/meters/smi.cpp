@@ -24,14 +24,17 @@ std::vector<std::string_view> headings_of(std::string_view line) {
 }
 
 bool is_heading(std::string_view line) {
-  const auto is_field = [](std::string_view heading) {
-    return heading == "uuid" || heading == "pci.device_id" || heading == "pci.bus_id" || heading == "driver_version" ||
-           heading == "utilization.gpu" || heading.starts_with("memory.") || heading.starts_with("mig.mode");
+  // Other tables have a uuid too, and do not put a space after their commas.
+  const bool spaced = contains(line, ", ");
+  const auto is_field = [&](std::string_view heading) {
+    return (spaced && heading == "uuid") || heading == "pci.device_id" || heading == "pci.bus_id" ||
+           heading == "driver_version" || heading == "utilization.gpu" || heading.starts_with("memory.") ||
+           heading.starts_with("mig.mode");
   };
-  if (line.size() > 8000 || std::ranges::count(line, ',') != std::ssize(split(replace_all(line, ", ", "\n"), '\n')) - 1)
-    return false;
+  if (line.size() > 8000) return false;
   const auto headings = headings_of(line);
-  return line == "index, name" || (std::ranges::any_of(headings, is_field) && !contains(line, "\""));
+  return line == "index, name" ||
+         (std::ranges::any_of(headings, is_field) && line.find_first_of("\"=;:|") == std::string::npos);
 }
 
 /// `0x20B010DE` has the device first.
@@ -55,7 +58,7 @@ class SmiReader {
       current_->slices.clear();
     } else if (current_ != nullptr && trim(line).starts_with("MIG ")) {
       const Symbol profile = split_mig(words(line).at(1)).profile;
-      if (profile.empty() || !line.ends_with(')')) fail("this line is cut short; save the output again, whole");
+      if (profile.empty() || !trim(line).ends_with(')')) fail("this line is cut short; save the output again, whole");
       current_->slices.push_back(profile);
     } else if (!is_digit(line.front()) && is_heading(line)) {
       headings_ = headings_of(line);
