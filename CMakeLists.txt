@@ -43,6 +43,7 @@ endif()
 
 add_subdirectory(lib)
 add_subdirectory(cmd)
+include(share/install.cmake)
 if(GPUACCT_TESTS)
   enable_testing()
   add_subdirectory(tests)

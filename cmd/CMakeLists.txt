@@ -4,3 +4,10 @@ set_target_properties(gpuacct PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BIN
 target_include_directories(gpuacct PRIVATE .)
 target_compile_definitions(gpuacct PRIVATE GPUACCT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpuacct PRIVATE gpuacct_all CLI11::CLI11)
+
+# The program writes its own man page and completions, so that they cannot drift from its commands.
+add_custom_command(TARGET gpuacct POST_BUILD
+  COMMAND gpuacct manpage > gpuacct.1
+  COMMAND gpuacct completion bash > gpuacct.bash
+  COMMAND gpuacct completion zsh > _gpuacct
+  BYPRODUCTS gpuacct.1 gpuacct.bash _gpuacct)

@@ -24,12 +24,23 @@ Command efficiency();
 Command mig_price();
 Command mig_advise();
 Command revenue();
+Command init();
+Command completion();
+Command manpage();
+
+std::vector<const Option*> options_of(const Command& command) {
+  std::vector<const Option*> options;
+  for (const OptionGroup& group : command.groups) {
+    for (const Option& option : group.options) options.push_back(&option);
+  }
+  return options;
+}
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands{
-      inventory(),   holders(),   quota_list(), quota_why(), quota_diff(), quota_fit(), hosts(),
-      hosts_learn(), check(),     reclaim(),    usage(),     invoice(),    explain(),   collect(),
-      efficiency(),  mig_price(), mig_advise(), revenue(),   top(),        dashboard(), watch(),
+      inventory(),  holders(), quota_list(), quota_why(), quota_diff(), quota_fit(), hosts(),      hosts_learn(),
+      check(),      reclaim(), usage(),      invoice(),   explain(),    collect(),   efficiency(), mig_price(),
+      mig_advise(), revenue(), top(),        dashboard(), watch(),      init(),      completion(), manpage(),
   };
   return commands;
 }

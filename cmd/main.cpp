@@ -22,6 +22,10 @@ ExitCode run(std::vector<std::string> words) {
     write_all(STDERR_FILENO, general_help(), "standard error");
     return ExitCode::refused;
   }
+  if (call.command->text != nullptr) {
+    write_all(STDOUT_FILENO, call.command->text(call.arguments), "standard output");
+    return ExitCode::done;
+  }
   Context context(std::move(call.arguments));
   return context.finish(call.command->run(context));
 }

@@ -72,7 +72,11 @@ struct Command {
   /// An empty result, whose columns the help lists.
   Table (*columns)() = nullptr;
   ExitCode (*run)(Context&) = nullptr;
+  /// Instead of `run`, for a command that only prints, and must work whatever the state of the configuration.
+  std::string (*text)(const Arguments&) = nullptr;
 };
+
+std::vector<const Option*> options_of(const Command& command);
 
 /// In the order of the help.
 const std::vector<Command>& all_commands();

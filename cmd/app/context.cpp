@@ -14,16 +14,6 @@
 namespace gpuacct::cmd {
 namespace {
 
-/// A file that was named must exist; the usual places need not.
-std::string find_config(const Arguments& args) {
-  if (const auto named = args.has("config") ? args.text("config") : environment("GPUACCT_CONFIG")) return *named;
-  const std::string home = environment("XDG_CONFIG_HOME").value_or(environment("HOME").value_or("") + "/.config");
-  for (const std::string& path : {home + "/gpuacct/config.yaml", std::string("/etc/gpuacct/config.yaml")}) {
-    if (file_exists(path)) return path;
-  }
-  return {};
-}
-
 ConfigFiles config_files(const Arguments& args) {
   ConfigFiles files{.path = find_config(args)};
   for (const std::string table : {"hosts", "rates", "outages", "projects"}) {
@@ -43,6 +33,19 @@ std::optional<Format> format_of_file(std::string_view path) {
 }
 
 }  // namespace
+
+std::string user_config_path() {
+  return environment("XDG_CONFIG_HOME").value_or(environment("HOME").value_or("") + "/.config") +
+         "/gpuacct/config.yaml";
+}
+
+std::string find_config(const Arguments& args) {
+  if (const auto named = args.has("config") ? args.text("config") : environment("GPUACCT_CONFIG")) return *named;
+  for (const std::string& path : {user_config_path(), std::string("/etc/gpuacct/config.yaml")}) {
+    if (file_exists(path)) return path;
+  }
+  return {};
+}
 
 Context::Context(Arguments arguments)
     : args(std::move(arguments)),

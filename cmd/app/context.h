@@ -45,6 +45,11 @@ class Context {
   ExitCode finish(ExitCode code);
 };
 
+/// The first of the usual places for the configuration.
+std::string user_config_path();
+/// The configuration to read; empty if there is none. A file that was named must exist; the usual places need not.
+std::string find_config(const Arguments& args);
+
 /// One line on standard error, with nothing in it that could steer a terminal.
 void say(std::string_view message);
 

@@ -30,46 +30,42 @@ std::string entry(std::string_view term, std::string_view text, std::size_t inde
          wrapped(text, indent);
 }
 
-std::string describe(const Option& option) {
-  const std::string letter = option.letter == '\0' ? "" : fmt::format("-{}, ", option.letter);
-  const std::string choices = option.choices.empty() ? "" : fmt::format(" ({})", join(option.choices, ", "));
-  return entry(trim(fmt::format("{}--{} {}", letter, option.name, option.value)), std::string(option.help) + choices,
-               25);
-}
-
 }  // namespace
 
+std::string usage_of(const Command& command) {
+  return std::string(trim(
+      fmt::format("gpuacct {} {}{}", command.name, command.groups.empty() ? "" : "[OPTION...] ", command.operands)));
+}
+
+std::string spelling_of(const Option& option) {
+  const std::string letter = option.letter == '\0' ? "" : fmt::format("-{}, ", option.letter);
+  return std::string(trim(fmt::format("{}--{} {}", letter, option.name, option.value)));
+}
+
+std::string meaning_of(const Option& option) {
+  return std::string(option.help) + (option.choices.empty() ? "" : fmt::format(" ({})", join(option.choices, ", ")));
+}
+
 std::string general_help() {
-  std::string text =
-      "Which GPUs exist, who holds them, and what each project owes.\n\nUsage: gpuacct COMMAND [OPTION...] "
-      "[INPUT...]\n\nCommands:\n";
+  std::string text = fmt::format("{}\n\nUsage: gpuacct COMMAND [OPTION...] [INPUT...]\n\nCommands:\n", about_program);
   for (const Command& command : all_commands()) text += entry(command.name, command.summary, 16);
-  text += "\n" +
-          wrapped(
-              "An INPUT is a file, a folder, - for standard input, or CLUSTER=PATH. Its kind is recognised by its "
-              "content, and it may be gzipped. Saved Prometheus range queries and NERC collector files are read, and "
-              "so is the output of:",
-              0);
+  text += "\n" + wrapped(about_inputs, 0);
   for (const Reader& reader : all_readers()) {
     for (const Recipe& recipe : reader.recipes) text += fmt::format("  {}\n", recipe.command);
   }
   text += "\nExamples:\n";
   for (const Command& command : all_commands()) text += fmt::format("  {}\n", command.examples.front());
-  return text + "\n" +
-         wrapped(
-             "Exit status: 0 done; 1 the answer is no; 2 bad call, configuration or input, and nothing was written; 3 "
-             "written, but incomplete.",
-             0) +
+  return text + "\n" + wrapped(fmt::format("Exit status: {}", about_exit_status), 0) +
          "\n'gpuacct COMMAND --help' has a command's options and columns; --version has the version.\n";
 }
 
 std::string help_for(const Command& command) {
-  std::string text = fmt::format("{}.\n\nUsage: gpuacct {} [OPTION...] {}\n\n{}\nExamples:\n", command.summary,
-                                 command.name, command.operands, wrapped(command.description, 0));
+  std::string text = fmt::format("{}.\n\nUsage: {}\n\n{}\nExamples:\n", command.summary, usage_of(command),
+                                 wrapped(command.description, 0));
   for (const std::string_view example : command.examples) text += fmt::format("  {}\n", example);
   for (const OptionGroup& group : command.groups) {
     text += fmt::format("\n{}:\n", group.title);
-    for (const Option& option : group.options) text += describe(option);
+    for (const Option& option : group.options) text += entry(spelling_of(option), meaning_of(option), 25);
   }
   if (command.columns == nullptr) return text;
   text += "\nColumns:\n";

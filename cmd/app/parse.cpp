@@ -10,14 +10,6 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-std::vector<const Option*> options_of(const Command& command) {
-  std::vector<const Option*> options;
-  for (const OptionGroup& group : command.groups) {
-    for (const Option& option : group.options) options.push_back(&option);
-  }
-  return options;
-}
-
 /// True for `--config` or `-o`, whose value is the next word.
 bool takes_next_word(const std::string& word) {
   const auto is_it = [&](const Option* option) {

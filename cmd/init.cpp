@@ -1,0 +1,45 @@
+#include "app/inputs.h"
+#include "app/options.h"
+#include "gpuacct/reports/starter.h"
+#include "gpuacct/system/new_file.h"
+
+namespace gpuacct::cmd {
+namespace {
+
+[[noreturn]] void refuse_to_replace(const std::string& path) {
+  fail("{}: it exists, and init never overwrites; name a new file with --output-file, or - to print it", path);
+}
+
+ExitCode run(Context& context) {
+  // A new file in the usual place would hide the one in /etc, or be hidden by the one that is named.
+  if (const std::string in_use = find_config(context.args); !in_use.empty() && !context.args.has("output-file"))
+    refuse_to_replace(in_use);
+  const std::string path = context.args.text("output-file").value_or(user_config_path());
+  const std::vector<Cluster> clusters = read_present(context, {Topic::nodes});
+  const std::string text = starter_config(clusters, context.now, context.filter, context.notes);
+  if (path == "-") {
+    context.write(text);
+    return ExitCode::done;
+  }
+  if (!write_new_file(path, text)) refuse_to_replace(path);
+  context.notes.note("wrote {}; fill in its rates before the first invoice", path);
+  return ExitCode::done;
+}
+
+}  // namespace
+
+Command init() {
+  return {.name = "init",
+          .summary = "Write a first configuration from the nodes that it is shown",
+          .description =
+              "Writes a commented configuration with the learned hostname table, and a rate to fill in for each "
+              "product found. Until its rate is filled in, a product has no price. It never overwrites a file.",
+          .examples = {"gpuacct init --source slurm", "oc get nodes -o json | gpuacct init --output-file gpuacct.yaml"},
+          .groups = {{"Output",
+                      {{"output-file", "FILE", "Instead of ~/.config/gpuacct/config.yaml; - prints it"},
+                       {"allow-incomplete", "", "Exit 0, not 3, when an input could not be read"}}},
+                     input_options()},
+          .run = run};
+}
+
+}  // namespace gpuacct::cmd

@@ -1,0 +1,32 @@
+# What `cmake --install` puts in place, and the Debian package that `cpack` makes of it.
+include(GNUInstallDirs)
+set(generated "${PROJECT_BINARY_DIR}/cmd")
+
+install(TARGETS gpuacct)
+install(FILES "${generated}/gpuacct.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+install(FILES "${generated}/gpuacct.bash" DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME gpuacct)
+install(DIRECTORY share/doc/ DESTINATION "${CMAKE_INSTALL_DOCDIR}/manual")
+install(DIRECTORY share/examples fixtures/demo DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+
+# Under /usr, Debian's zsh looks in a folder of its own. The prefix is known only when installing.
+install(CODE [[
+  set(zsh_functions site-functions)
+  if(EXISTS /etc/debian_version AND CMAKE_INSTALL_PREFIX MATCHES "/usr/?$")
+    set(zsh_functions vendor-completions)
+  endif()
+]])
+install(FILES "${generated}/_gpuacct" DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/\${zsh_functions}")
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "gpuacct <gpuacct@example.org>")
+set(CPACK_PACKAGE_DESCRIPTION
+    "Which GPUs exist, who holds them, and what each project owes, across\nKubernetes, OpenShift, Slurm, Google Cloud and OpenStack.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ
+                                                WORLD_EXECUTE)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
+include(CPack)
