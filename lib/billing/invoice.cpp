@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "gpuacct/base/error.h"
@@ -99,15 +100,15 @@ std::optional<Product> common_to(const std::set<std::optional<Product>>& product
 void add_relief(const InvoiceLine& charged, const Price& price, const Tally& tally, Rounding rounding,
                 std::vector<InvoiceLine>& lines) {
   Fraction hours_left = charged.hours;
-  for (auto entry = tally.relieved.rbegin(); entry != tally.relieved.rend(); ++entry) {
-    const auto& [part, kind] = entry->first;
+  for (const auto& [relief, time] : std::views::reverse(tally.relieved)) {
+    const auto& [part, kind] = relief;
     InvoiceLine& line = lines.emplace_back(charged);
     line.kind = kind;
     line.note = kind == LineKind::discount ? fmt::format("discount of {}%", (part * 100).decimal(6)) : "not billable";
     line.item = Symbol(fmt::format("{} ({})", charged.item.str(), line.note));
     line.gpu_hours = 0;  // They are on the line above.
-    line.hours = std::min(hours_left, entry->second.rounded(rounding));
-    line.exact_hours = entry->second.exact();
+    line.hours = std::min(hours_left, time.rounded(rounding));
+    line.exact_hours = time.exact();
     hours_left -= line.hours;
     line.rate = Price{-price.per_hour * part};
     line.cost = Money::charge(line.hours, *line.rate);

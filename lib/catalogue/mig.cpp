@@ -1,6 +1,7 @@
 #include "gpuacct/catalogue/mig.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
@@ -16,14 +17,14 @@ std::optional<std::vector<MigLayout>> pack_on(std::size_t cards, const MigGeomet
                                               const std::map<const MigShape*, std::int64_t>& instances) {
   std::vector<MigLayout> layouts(cards);
   std::vector<unsigned> taken(cards);
-  for (auto shape = geometry.shapes.rbegin(); shape != geometry.shapes.rend(); ++shape) {
-    std::int64_t left = instances.contains(&*shape) ? instances.at(&*shape) : 0;
-    for (auto start = shape->starts.rbegin(); start != shape->starts.rend(); ++start) {
-      const unsigned slices = ((1U << static_cast<unsigned>(shape->memory)) - 1) << static_cast<unsigned>(*start);
+  for (const MigShape& shape : std::views::reverse(geometry.shapes)) {
+    std::int64_t left = instances.contains(&shape) ? instances.at(&shape) : 0;
+    for (const int start : std::views::reverse(shape.starts)) {
+      const unsigned slices = ((1U << static_cast<unsigned>(shape.memory)) - 1) << static_cast<unsigned>(start);
       for (std::size_t card = 0; card < cards && left > 0; ++card) {
         if ((taken[card] & slices) != 0) continue;
         taken[card] |= slices;
-        layouts[card].push_back(&*shape);
+        layouts[card].push_back(&shape);
         --left;
       }
     }

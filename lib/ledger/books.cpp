@@ -1,6 +1,7 @@
 #include "gpuacct/ledger/books.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/ledger/history.h"
@@ -71,11 +72,11 @@ std::vector<InvoiceLine> Books::owed(const Closing& closing, Config config, Note
 /// Those with no open month between them and `period`. Months may be some hours apart if the time zone was changed.
 std::vector<const Closing*> Books::closed_before(Interval period) const {
   std::vector<const Closing*> run;
-  for (auto earlier = closings_.rbegin(); earlier != closings_.rend(); ++earlier) {
-    if (earlier->period.start >= period.start - day) continue;
-    if (earlier->period.end < period.start - 2 * day) break;
-    run.insert(run.begin(), &*earlier);
-    period = earlier->period;
+  for (const Closing& earlier : std::views::reverse(closings_)) {
+    if (earlier.period.start >= period.start - day) continue;
+    if (earlier.period.end < period.start - 2 * day) break;
+    run.insert(run.begin(), &earlier);
+    period = earlier.period;
   }
   return run;
 }

@@ -39,7 +39,7 @@ class Snapshot final : public Draft {
   void finish(Cluster& cluster, const ReadOptions& options) override;
 
  private:
-  void report_missing_pages(Topics& topics) const;
+  void report_missing_pages(Topics& all) const;
   void finish_quotas(Cluster& cluster);
   void hold_pods(std::map<Symbol, NodeObject*>& nodes, Cluster& cluster);
   void hold_devices(const std::map<DeviceId, Device>& devices, std::map<Symbol, NodeObject*>& nodes, Cluster& cluster);
