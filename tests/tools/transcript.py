@@ -69,7 +69,8 @@ def parse(path: Path) -> list[Step]:
 def run(steps: list[Step], program: Path) -> list[list[str]]:
     script = "set -o pipefail\n"
     script += "".join(f"{{ {step.command}\n}} 2>&1\nprintf '{MARK}%d{MARK}' $?\n" for step in steps)
-    with tempfile.TemporaryDirectory(prefix="gpuacct-") as scratch:
+    # A program that a test has just stopped may still be writing its last file.
+    with tempfile.TemporaryDirectory(prefix="gpuacct-", ignore_cleanup_errors=True) as scratch:
         home = Path(scratch, "home")
         work = Path(scratch, "work")
         (home / ".config/gpuacct").mkdir(parents=True)
