@@ -7,23 +7,33 @@
 #include "app/ledger.h"
 #include "app/options.h"
 #include "app/sources.h"
-#include "gpuacct/reports/collection.h"
+#include "gpuacct/collect/collector.h"
+#include "gpuacct/reports/collect.h"
 #include "gpuacct/system/progress.h"
 #include "gpuacct/system/terminal.h"
 
 namespace gpuacct::cmd {
 namespace {
 
-/// --from alone runs until now.
 std::optional<Interval> stated_period(const Context& context) {
-  const Arguments& args = context.args;
-  if (args.has("month") || args.has("until")) return period_of(context);
-  return args.get("from", [&](const std::string& text) {
-    return Interval{parse_instant(text, context.terms().zone), context.now};
-  });
+  return names_period(context.args) ? std::optional(period_of(context)) : std::nullopt;
+}
+
+/// What was collected is stored by now, so a fault here is only a warning.
+void tell_of_late_data(Context& context, Interval period) {
+  const Transaction one_state(open_ledger(context), Transaction::Kind::read);
+  try {
+    note_late_data(context, period);
+  } catch (const Error& error) {
+    context.notes.warn("{}", error.what());
+  }
 }
 
 void show_status(Context& context) {
+  if (!context.args.operands.empty()) fail("--status shows the ledger, and takes no inputs");
+  for (const char* flag : {"source", "prometheus", "token-file", "ca-file", "step", "input-timezone"}) {
+    if (context.args.has(flag)) fail("--status shows the ledger, so --{} has no effect; leave it out", flag);
+  }
   std::vector<Coverage> clusters = load_coverage(open_ledger(context), context.terms());
   for (const Source& source : context.config.sources) {
     if (std::ranges::count(clusters, source.name, &Coverage::cluster) == 0)
@@ -34,10 +44,6 @@ void show_status(Context& context) {
 }
 
 void gather(Context& context) {
-  for (const char* filter : {"project", "product", "node"}) {
-    if (context.args.has(filter))
-      fail("collect cannot go with --{}: the ledger would take a part for the whole", filter);
-  }
   const std::vector<Input> files = inputs_at(context, context.args.operands);
   if (!files.empty() && context.args.has("cluster"))
     fail("--cluster picks among sources; name the cluster of a file as CLUSTER=PATH");
@@ -63,7 +69,8 @@ void gather(Context& context) {
     if (!files.empty()) collector.collect_files(files, context.notes);
     collector.collect_sources(sources, options.stated_period, context.notes);
   }
-  // Cron mails whatever is printed.
+  // Cron mails whatever is printed, so the nightly run, which names no period, tells of nothing.
+  if (options.stated_period) tell_of_late_data(context, *options.stated_period);
   if (is_terminal(STDOUT_FILENO) || context.args.has("output") || context.args.has("output-file")) {
     context.print(collected_table(collector.collected()));
   }
@@ -81,16 +88,20 @@ Command collect() {
           .summary = "Add history to the ledger",
           .description =
               "Takes the inputs, or else asks the configured sources: each from where it stopped, for the last two "
-              "days again, "
-              "and for its recent gaps. A source without history gives a snapshot. Collecting anything twice changes "
-              "nothing. "
-              "It prints a summary only on a terminal or with -o, and exits 3 if a source failed.",
+              "days again, and for its recent gaps. A source without history gives a snapshot. Collecting anything "
+              "twice changes nothing. It prints a summary only on a terminal or with -o, and exits 3 if a source "
+              "failed.",
           .examples = {"gpuacct collect", "gpuacct collect --prometheus https://thanos.example.edu --month last",
                        "gpuacct collect --month 2025-10 metrics/ hpc=sacct.txt", "gpuacct collect --status"},
-          .groups = with_common_options(
-              {{"Options", {{"status", "", "Collect nothing; show the coverage of each cluster and day"}}},
-               period_options()}),
-          .columns = [] { return coverage_table({}, {}, {}, {}); },
+          // Of the filters, only --cluster: the ledger would take a part of a cluster for the whole.
+          .groups = {{"Options",
+                      {{"status", "", "Collect nothing; show which days the ledger covers, day by day for a period"}}},
+                     period_options(),
+                     filters_named({"cluster"}),
+                     output_options(),
+                     input_options()},
+          .columns = [] { return collected_table({}); },
+          .other_columns = {{"--status", [] { return coverage_table({}, {}, {}, {}); }}},
           .run = run};
 }
 

@@ -28,14 +28,6 @@ Command init();
 Command completion();
 Command manpage();
 
-std::vector<const Option*> options_of(const Command& command) {
-  std::vector<const Option*> options;
-  for (const OptionGroup& group : command.groups) {
-    for (const Option& option : group.options) options.push_back(&option);
-  }
-  return options;
-}
-
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands{
       inventory(),  holders(), quota_list(), quota_why(), quota_diff(), quota_fit(), hosts(),      hosts_learn(),

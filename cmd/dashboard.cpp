@@ -5,36 +5,35 @@
 
 #include "app/history.h"
 #include "app/ledger.h"
+#include "app/options.h"
 #include "app/poller.h"
 #include "gpuacct/reports/revenue.h"
 #include "gpuacct/system/files.h"
 #include "gpuacct/system/secret.h"
 #include "gpuacct/system/server.h"
 #include "gpuacct/system/terminal.h"
-#include "gpuacct/views/metrics.h"
-#include "gpuacct/views/page.h"
+#include "gpuacct/views/site.h"
 
 namespace gpuacct::cmd {
 namespace {
 
 /// Always from the ledger, wherever the present comes from. A fault costs the page only its charts.
 MonthSoFar read_month(Context context) {
-  context.now = present(context);
+  context.now = context.clock();
   context.notes = {};
-  context.args.operands.clear();
-  for (const char* const name : {"source", "prometheus"}) context.args.options.erase(name);
   MonthSoFar history{.month = month_named(context, context.args.text("month").value_or("current")),
                      .revenue = revenue_table({}, "")};
   try {
     if (context.args.has("project")) fail("unsold hours belong to no project");
     if (!file_exists(ledger_path(context))) fail("there is no ledger; 'gpuacct collect' makes one");
-    const std::vector<Cluster> clusters = read_history(context, history.month, Notes::Level::note);
+    const std::vector<Cluster> clusters = read_stored_history(context, history.month, Notes::Level::note);
     const Terms& terms = context.terms();
-    history.occupancy =
-        allocation_over_time(clusters, history.month, context.now, terms, context.filter, context.notes);
+    history.occupancy = occupancy_of(clusters, history.month, context.now, terms, context.filter, context.notes);
     for (Occupancy& piece : history.occupancy) piece.cluster = nullptr;
-    history.revenue = revenue_table(
-        revenue_of(clusters, history.month, context.now, terms, context.filter, context.notes), terms.currency);
+    const auto rows = revenue_of(clusters, history.month, context.now, terms, context.filter, context.notes);
+    for (const Revenue& row : rows)
+      history.takings.push_back({row.cluster->name, row.product, row.revenue, row.hours.unsold_value});
+    history.revenue = revenue_table(rows, terms.currency);
     history.notes = context.notes;
   } catch (const Error& error) {
     history.missing = error.what();
@@ -42,25 +41,13 @@ MonthSoFar read_month(Context context) {
   return history;
 }
 
-Server::Site site_of(const Glance& glance, const MonthSoFar& history, Seconds interval) {
-  const auto json = [](const Table& table) {
-    return Server::Document{"application/json", render(table, {.format = Format::json})};
-  };
-  const bool up = glance.all_up();
-  return {{"/", {"text/html; charset=utf-8", draw_page(glance, history, interval)}},
-          {"/inventory.json", json(inventory_table(glance.stocks))},
-          {"/holders.json", json(holders_table(glance.holders))},
-          {"/findings.json", json(findings_table(glance.findings))},
-          {"/sources.json", json(sources_table(glance.sources))},
-          {"/revenue.json", history.missing.empty() ? json(history.revenue)
-                                                    : Server::Document{"text/plain", history.missing + "\n", 503}},
-          {"/metrics", {"text/plain; version=0.0.4; charset=utf-8", glance_metrics(glance)}},
-          {"/healthz", {"text/plain", up ? "ok\n" : "a source is down\n", up ? 200 : 503, false}}};
+Renewal renewal_of(const Context& context, Seconds usual) {
+  return {interval_of(context, usual), context.args.has("now")};
 }
 
 [[noreturn]] void serve(Context& context, const Address& address) {
   constexpr Seconds history_lasts = 10 * minute;
-  const Seconds interval = interval_of(context, 30);
+  const Renewal renewal = renewal_of(context, 30);
   const std::string token = context.args.get("listen-token-file", secret_in_file).value_or("");
   if (token.empty() && !address.is_loopback() && !context.args.has("no-token")) {
     fail("--listen: {} is not loopback, so others could see who runs what; add --listen-token-file, or --no-token",
@@ -68,17 +55,19 @@ Server::Site site_of(const Glance& glance, const MonthSoFar& history, Seconds in
   }
   Poller poller(context);
   Server server(address, token, context.args.has("no-token"));
-  for (const Notes::Entry& note : context.notes.entries()) say(note.text);
+  for (const Notes::Entry& note : context.notes.entries()) {
+    if (context.prints(note.level)) say(note.text);
+  }
   say("serving " + server.url());
   MonthSoFar history;
   bool has_served = false;
-  for (Instant history_due;; std::this_thread::sleep_for(std::chrono::seconds(interval))) {
+  for (Instant history_due;; std::this_thread::sleep_for(std::chrono::seconds(renewal.interval))) {
     try {
-      if (present(context) >= history_due || !history.missing.empty()) {
+      if (context.clock() >= history_due || !history.missing.empty()) {
         history = read_month(context);
-        history_due = present(context) + history_lasts;
+        history_due = context.clock() + history_lasts;
       }
-      server.publish(site_of(*poller.poll(), history, interval));
+      server.publish(site_of(*poller.poll(), history, renewal));
       has_served = true;
     } catch (const Error& error) {
       if (!has_served) throw;
@@ -97,9 +86,10 @@ ExitCode run(Context& context) {
   if (args.has("listen-token-file") || args.has("no-token"))
     fail("--listen-token-file and --no-token go with --listen");
   if (!args.has("output-file") && is_terminal(STDOUT_FILENO)) fail("add --listen 8080, or --output-file gpus.html");
+  context.hush();
   context.protect(ledger_path(context));
   const MonthSoFar history = read_month(context);
-  context.write(draw_page(*Poller(context).poll_once(context), history, interval_of(context, 5 * minute)));
+  context.write(draw_page(*Poller(context).poll_once(context), history, renewal_of(context, 5 * minute)));
   return ExitCode::done;
 }
 
@@ -122,7 +112,8 @@ Command dashboard() {
              {"no-token", "", "Let anyone read it who can reach the address"},
              {"output-file", "FILE", "Write the page here, whole or not at all"},
              interval_option("The pause between readings, by default 30s; for a file, how often it is written, 5m"),
-             {"month", "MONTH", "Of the charts: 2025-10, last, or by default current"}}}}),
+             {"month", "MONTH", "Of the charts: 2025-10, last, or by default current"}}}},
+          input_options()),
       .run = run};
 }
 

@@ -11,7 +11,7 @@ namespace gpuacct::cmd {
 namespace {
 
 ExitCode run(Context& context) {
-  Invoice invoice = invoice_for(context, period_of(context), true);
+  Invoice invoice = invoice_for(context, period_of(context), Purpose::explain);
   if (const auto item = context.args.text("item")) {
     std::vector<std::string> items;
     for (const InvoiceLine& line : invoice.lines) {
@@ -21,7 +21,7 @@ ExitCode run(Context& context) {
     if (invoice.lines.empty() && !items.empty())
       context.notes.warn("--item {} matches no line; {}", *item, suggest(*item, items));
   }
-  context.print(explain_table(invoice.lines, invoice.clusters, invoice.terms, context.filter));
+  context.print(explain_table(invoice.lines, invoice.bases, context.terms().renamed, context.filter));
   return ExitCode::done;
 }
 
@@ -37,10 +37,8 @@ Command explain() {
           .summary = "The intervals behind invoice lines",
           .description =
               "Every interval that a line bills, with what named its product, what set its units, and the outage time "
-              "taken "
-              "off. A last row has the rounding, so the hours add up to exactly the line's. A closed month is "
-              "explained with "
-              "its frozen tables.",
+              "taken off. A last row has the rounding, so the hours add up to exactly the line's. A closed month is "
+              "explained with its frozen tables, and an adjustment with the intervals of the month that it corrects.",
           .examples = {"gpuacct explain --month last --project vision-lab",
                        "gpuacct explain --month 2025-10 --project vision-lab --item GPUA100SXM4 -o wide metrics/"},
           .groups = with_common_options(

@@ -7,32 +7,36 @@ namespace gpuacct::cmd {
 namespace {
 
 ExitCode run(Context& context) {
-  const std::vector<Cluster> clusters = read_present(context, {Topic::holdings, Topic::owners});
+  const std::vector<Cluster> clusters = read_present(context, {.main = Topic::holdings, .also = {Topic::owners}});
   const std::vector<std::string> by = context.args.all("by");
-  context.print(
-      context.args.has("waiting")
-          ? waiting_table(list_waiting(clusters, context.terms(), context.now, context.filter), by)
-          : holders_table(list_holders(clusters, context.terms(), context.now, context.filter, context.notes), by));
+  const Terms& terms = context.terms();
+  context.print(context.args.has("waiting")
+                    ? waiting_table(list_waiting(clusters, terms, context.now, context.filter), terms.currency, by)
+                    : holders_table(list_holders(clusters, terms, context.now, context.filter, context.notes),
+                                    terms.currency, by));
   return ExitCode::done;
 }
 
 }  // namespace
 
 Command holders() {
-  return {
-      .name = "holders",
-      .summary = "Who holds the GPUs now",
-      .description =
-          "A row for each workload, node and product. A workload is named by its top owner, such as a workbench or "
-          "a model server, and not by its pod. The stop column is the command that would free its GPUs; gpuacct "
-          "never runs it.",
-      .examples = {"oc get nodes,pods -A -o json | gpuacct holders --project vision-lab",
-                   "scontrol -d show job | gpuacct holders --by user", "gpuacct holders --waiting cluster.json"},
-      .groups = with_common_options({{"Options",
-                                      {{"by", "KEYS", "Add up the rows by these", holder_groups(), Option::Takes::list},
-                                       {"waiting", "", "List what is queued instead, and why"}}}}),
-      .columns = [] { return holders_table({}); },
-      .run = run};
+  return {.name = "holders",
+          .summary = "Who holds the GPUs now",
+          .description =
+              "A row for each workload, node and product. A workload is named by its top owner, such as a workbench or "
+              "a model server, and not by its pod. The stop column is the command that would free its GPUs; gpuacct "
+              "never runs it.",
+          .examples = {"oc get nodes,pods -A -o json | gpuacct holders --project vision-lab",
+                       "scontrol -d show job | gpuacct holders --by user", "gpuacct holders --waiting cluster.json"},
+          .groups = {{"Options",
+                      {{"by", "KEYS", "Add up the rows by these", holder_groups(), Option::Takes::list},
+                       {"waiting", "", "List what is queued instead, and why"}}},
+                     filter_options(),
+                     output_options(),
+                     present_input_options()},
+          .columns = [] { return holders_table({}, ""); },
+          .other_columns = {{"--by", [] { return holders_table({}, "", holder_groups()); }}},
+          .run = run};
 }
 
 }  // namespace gpuacct::cmd

@@ -2,21 +2,29 @@
 
 #include <algorithm>
 
-#include "app/findings.h"
-#include "app/inputs.h"
+#include "app/context.h"
 #include "app/options.h"
 #include "gpuacct/base/hostlist.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/system/files.h"
 
 namespace gpuacct::cmd {
 namespace {
 
-ExitCode show(Context& context) {
+/// A file, or a slip for `learn`, would pass for a host that the table lacks.
+void refuse_slips(const std::vector<HostMatch>& matches) {
+  for (const HostMatch& match : matches) {
+    if (match.entry == nullptr && (nearest(match.host, {"learn"}) || file_exists(match.host)))
+      fail("hosts takes names of hosts, and the table has no {}; did you mean 'hosts learn'?", quote(match.host));
+  }
+}
+
+ExitCode run(Context& context) {
   const HostTable& table = context.terms().hosts;
   if (table.entries().empty())
     context.notes.note(
         "the hostname table is empty; name one with --hosts-file, or write one with 'gpuacct hosts learn'");
-  const auto at =
-      context.args.get("at", [&](const std::string& text) { return parse_instant(text, context.terms().zone); });
+  const auto at = context.instant("at");
   if (context.args.operands.empty()) {
     std::vector<HostEntry> entries = list_hosts(table, context.filter);
     std::erase_if(entries, [&](const HostEntry& entry) { return at && !entry.when.contains(*at); });
@@ -29,15 +37,9 @@ ExitCode show(Context& context) {
     std::ranges::move(expand_hostlist(list), std::back_inserter(hosts));
   const auto matches =
       match_hosts(table, hosts, Symbol(context.args.text("cluster").value_or("")), at.value_or(context.now));
+  refuse_slips(matches);
   context.print(matches_table(matches));
   return all_matched(matches) ? ExitCode::done : ExitCode::no;
-}
-
-ExitCode learn(Context& context) {
-  const std::vector<Cluster> clusters = read_present(context, {Topic::nodes});
-  const std::vector<HostEntry> entries = learn_hosts(clusters, context.now, context.filter, context.notes);
-  wants_prose(context) ? context.write(learned_yaml(entries)) : context.print(learned_table(entries));
-  return ExitCode::done;
 }
 
 }  // namespace
@@ -55,23 +57,9 @@ Command hosts() {
       .groups = {{"Options", {{"at", "DATE", "As of this date or time; for a host, by default now"}}},
                  filters_named({"cluster", "product"}),
                  output_options(),
-                 input_options()},
+                 config_options()},
       .columns = [] { return matches_table({}); },
-      .run = show};
-}
-
-Command hosts_learn() {
-  return {
-      .name = "hosts learn",
-      .summary = "Write a hostname table from the nodes that name their product",
-      .description =
-          "Prints a table, as YAML unless -o says otherwise, with hosts that are alike compressed into ranges. A range "
-          "never takes in a host that was not seen with its product, even between two that were.",
-      .examples = {"oc get nodes -o json | gpuacct hosts learn --output-file hosts.yaml",
-                   "scontrol show node | gpuacct hosts learn -o csv"},
-      .groups = {filters_named({"cluster", "product", "node"}), output_options(), input_options()},
-      .columns = [] { return learned_table({}); },
-      .run = learn};
+      .run = run};
 }
 
 }  // namespace gpuacct::cmd

@@ -1,7 +1,8 @@
+#include "gpuacct/reports/init.h"
 #include "app/inputs.h"
 #include "app/options.h"
-#include "gpuacct/reports/starter.h"
-#include "gpuacct/system/new_file.h"
+#include "app/sources.h"
+#include "gpuacct/system/files.h"
 
 namespace gpuacct::cmd {
 namespace {
@@ -15,8 +16,12 @@ ExitCode run(Context& context) {
   if (const std::string in_use = find_config(context.args); !in_use.empty() && !context.args.has("output-file"))
     refuse_to_replace(in_use);
   const std::string path = context.args.text("output-file").value_or(user_config_path());
-  const std::vector<Cluster> clusters = read_present(context, {Topic::nodes});
-  const std::string text = starter_config(clusters, context.now, context.filter, context.notes);
+  const std::vector<Cluster> clusters = read_present(context, {.main = Topic::nodes});
+  std::set<Platform> asked;
+  for (const Source& source : chosen_sources(context)) {
+    if (source.name.empty() && !source.only_metrics) asked.insert(source.platform);
+  }
+  const std::string text = starter_config(clusters, asked, context.now, context.filter, context.notes);
   if (path == "-") {
     context.write(text);
     return ExitCode::done;
@@ -29,17 +34,17 @@ ExitCode run(Context& context) {
 }  // namespace
 
 Command init() {
-  return {.name = "init",
-          .summary = "Write a first configuration from the nodes that it is shown",
-          .description =
-              "Writes a commented configuration with the learned hostname table, and a rate to fill in for each "
-              "product found. Until its rate is filled in, a product has no price. It never overwrites a file.",
-          .examples = {"gpuacct init --source slurm", "oc get nodes -o json | gpuacct init --output-file gpuacct.yaml"},
-          .groups = {{"Output",
-                      {{"output-file", "FILE", "Instead of ~/.config/gpuacct/config.yaml; - prints it"},
-                       {"allow-incomplete", "", "Exit 0, not 3, when an input could not be read"}}},
-                     input_options()},
-          .run = run};
+  return {
+      .name = "init",
+      .summary = "Write a first configuration from the nodes that it is shown",
+      .description =
+          "Writes a commented configuration with the learned hostname table, and a rate to fill in for each "
+          "product found. Until its rate is filled in, a product has no price. It never overwrites a file.",
+      .examples = {"gpuacct init --source slurm", "oc get nodes -o json | gpuacct init --output-file gpuacct.yaml"},
+      .groups = {adding({"Output", {{"output-file", "FILE", "Instead of ~/.config/gpuacct/config.yaml; - prints it"}}},
+                        message_options()),
+                 present_input_options()},
+      .run = run};
 }
 
 }  // namespace gpuacct::cmd

@@ -17,20 +17,12 @@ bool wants_metrics(const Arguments& args) {
   return true;
 }
 
-std::vector<OptionGroup> with_metrics_format(std::vector<OptionGroup> groups) {
-  for (OptionGroup& group : groups) {
-    for (Option& option : group.options) {
-      if (option.name == "output") option.choices.emplace_back("prometheus");
-    }
-  }
-  return groups;
-}
-
 ExitCode run(Context& context) {
   const bool as_metrics = wants_metrics(context.args);
-  const std::vector<Cluster> clusters = read_present(context, {Topic::nodes, Topic::holdings});
+  const std::vector<Cluster> clusters = read_present(context, {.main = Topic::nodes, .also = {Topic::holdings}});
   const auto stocks = take_inventory(clusters, context.terms().hosts, context.now, context.filter, context.notes);
   if (as_metrics) {
+    context.hush();
     context.write(inventory_metrics(stocks, context.now, !context.notes.is_incomplete()));
   } else {
     context.print(inventory_table(stocks, context.args.all("by"), context.args.has("free")));
@@ -46,17 +38,19 @@ Command inventory() {
       .summary = "What exists and what is free",
       .description =
           "A row for each node and product. Counts are physical cards: a slice or a replica is a share of a card, "
-          "never "
-          "a card. Where a node does not name its product, the hostname table does. --project keeps the nodes on which "
-          "a project holds GPUs.",
+          "never a card. Where a node does not name its product, the hostname table does. --project keeps the nodes "
+          "on which a project holds GPUs.",
       .examples = {"oc get nodes,pods -A -o json | gpuacct inventory",
-                   "scontrol -d show node | gpuacct inventory -o json | jq 'map(.free) | add'",
+                   "scontrol -a -d show node | gpuacct inventory -o json | jq 'map(.free) | add'",
                    "gpuacct inventory --by product --free prod=nodes-and-pods.json hpc=nodes.txt"},
-      .groups = with_metrics_format(
-          with_common_options({{"Options",
-                                {{"by", "KEYS", "Add up the rows by these", inventory_groups(), Option::Takes::list},
-                                 {"free", "", "Leave out the rows that have nothing free"}}}})),
+      .groups = {{"Options",
+                  {{"by", "KEYS", "Add up the rows by these", inventory_groups(), Option::Takes::list},
+                   {"free", "", "Leave out the rows that have nothing free"}}},
+                 filter_options(),
+                 output_options(usual_format, "prometheus"),
+                 present_input_options()},
       .columns = [] { return inventory_table({}); },
+      .other_columns = {{"--by", [] { return inventory_table({}, inventory_groups()); }}},
       .run = run};
 }
 

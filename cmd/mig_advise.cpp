@@ -1,7 +1,8 @@
+#include "gpuacct/reports/mig_advise.h"
+
 #include "app/options.h"
 #include "app/readings.h"
 #include "gpuacct/base/quantity.h"
-#include "gpuacct/reports/mig.h"
 
 namespace gpuacct::cmd {
 namespace {
@@ -16,15 +17,10 @@ Advising advising_of(const Arguments& args) {
           .occupancy = percent("occupancy", 100).value_or(usual.occupancy)};
 }
 
-std::int64_t parse_cards(const std::string& text) {
-  const std::int64_t cards = parse_count(text);
-  if (cards < 1 || cards > 1024) fail("expected 1 to 1024");
-  return cards;
-}
-
 /// A person gets both tables. A program gets one array, and asks for the plan with --plan.
 std::string tables(Context& context, const std::vector<Advice>& advice, const std::vector<MigPlan>& plans) {
   const Style style = context.style();
+  const std::string& currency = context.terms().currency;
   const bool only_plan = context.args.has("plan");
   const bool both = !only_plan && style.format <= Format::wide && style.headers && !context.args.has("columns");
   if ((only_plan || both) && !plans.empty()) {
@@ -33,20 +29,23 @@ std::string tables(Context& context, const std::vector<Advice>& advice, const st
         "freed cards are sold whole, at their rate, for {}% of the period (--occupancy)",
         (plans.front().occupancy * 100).decimal(4));
   }
-  if (only_plan) return context.format(plan_table(plans), style);
-  return context.format(advice_table(advice), style) +
-         (both && !plans.empty() ? "\n" + render(plan_table(plans), style) : "");
+  if (only_plan) return context.format(plan_table(plans, currency), style);
+  return context.format(advice_table(advice, currency), style) +
+         (both && !plans.empty() ? "\n" + render(plan_table(plans, currency), style) : "");
 }
 
 ExitCode run(Context& context) {
   const Advising advising = advising_of(context.args);
-  const auto cards = context.args.get("cards-per-node", parse_cards);
+  const auto cards = context.args.count("gpus-per-node", 1, 1024);
+  const bool emits = context.args.has("emit-config");
+  if (cards && !emits) fail("--gpus-per-node goes with --emit-config");
+  if (emits && context.args.has("plan")) fail("--plan and --emit-config are two ways to print the plan; keep one");
+  if (emits) context.warn_of_row_options("emit-config");
   const auto [clusters, how] = read_measured(context);
   const Terms& terms = context.terms();
   const auto advice = advise(measure(clusters, how, terms, context.filter, context.notes), advising, terms);
   const auto plans = plan_mig(advice, how.period.clip({.end = context.now}), advising, terms, context.notes);
-  context.write(context.args.has("emit-config") ? mig_parted_yaml(plans, cards, context.notes)
-                                                : tables(context, advice, plans));
+  context.write(emits ? mig_parted_yaml(plans, cards, context.notes) : tables(context, advice, plans));
   return ExitCode::done;
 }
 
@@ -69,9 +68,10 @@ Command mig_advise() {
              {"occupancy", "PERCENT", "How much of the time a freed card is taken to be sold; by default 100%"},
              {"plan", "", "Print only the plan's rows"},
              {"emit-config", "", "Print the plan as a configuration for nvidia-mig-parted"},
-             {"cards-per-node", "N", "For --emit-config, instead of what the nodes are known to have"}}},
+             {"gpus-per-node", "N", "For --emit-config, instead of what the nodes are known to have"}}},
            period_options()}),
-      .columns = [] { return advice_table({}); },
+      .columns = [] { return advice_table({}, ""); },
+      .other_columns = {{"--plan", [] { return plan_table({}, ""); }}},
       .run = run};
 }
 

@@ -1,10 +1,12 @@
+#include "gpuacct/reports/mig_price.h"
+
 #include <algorithm>
 
+#include "app/context.h"
 #include "app/options.h"
-#include "app/readings.h"
+#include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/catalogue/catalogue.h"
-#include "gpuacct/reports/mig.h"
 
 namespace gpuacct::cmd {
 namespace {
@@ -45,7 +47,12 @@ ExitCode run(Context& context) {
       context.args.get("premium", [](const std::string& text) { return parse_percent(text, -99, 1000); });
   const auto prices =
       price_slices(rates_to_split(context), static_cast<Basis>(named - basis_names().begin()), premium.value_or(0));
-  context.args.has("emit-rates") ? context.write(slice_rates_yaml(prices)) : context.print(slice_price_table(prices));
+  if (context.args.has("emit-rates")) {
+    context.warn_of_row_options("emit-rates");
+    context.write(slice_rates_yaml(prices));
+  } else {
+    context.print(slice_price_table(prices, context.terms().currency));
+  }
   return ExitCode::done;
 }
 
@@ -69,8 +76,8 @@ Command mig_price() {
                    {"premium", "PERCENT", "Add this to every price"},
                    {"emit-rates", "", "Print entries for the configuration, not the table"}}},
                  output_options(),
-                 input_options()},
-      .columns = [] { return slice_price_table({}); },
+                 config_options()},
+      .columns = [] { return slice_price_table({}, ""); },
       .run = run};
 }
 

@@ -4,6 +4,7 @@
 
 #include "app/inputs.h"
 #include "app/options.h"
+#include "app/site_tables.h"
 #include "app/sources.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/system/files.h"
@@ -18,6 +19,11 @@ std::vector<Cluster> read_side(Context& context, const std::string& name) {
   std::vector<Cluster> clusters = is_source
                                       ? read_all(context, {}, sources_named(context, name), {.topics = {Topic::quotas}})
                                       : read_paths(context, {name});
+  // A side is what it holds itself: the site's allocations would add every other project to it.
+  Config own = context.config;
+  own.allocations.clear();
+  own.coldfront.reset();
+  apply_site_tables(own, clusters, {Topic::quotas}, {context.now, context.now + 1}, context.notes);
   for (const Cluster& cluster : clusters) context.notes.add(cluster.topics.notes(Topic::quotas));
   return clusters;
 }
@@ -33,9 +39,20 @@ ExitCode run(Context& context) {
   };
   const std::vector<Cluster> left = read_side(context, sides[0]);
   const std::vector<Cluster> right = read_side(context, sides[1]);
-  const auto left_limits = limits(left, sides[0], "left");
-  const auto differences =
-      diff_quotas(left_limits, limits(right, sides[1], "right"), context.args.has("all"), context.filter);
+  const ProjectLimits of_left = limits(left, sides[0], "left");
+  const ProjectLimits of_right = limits(right, sides[1], "right");
+  std::vector<QuotaDifference> differences = diff_quotas(of_left.limits, of_right.limits, context.filter);
+  const bool all = context.args.has("all");
+  const std::size_t left_out =
+      std::erase_if(differences, [&](const QuotaDifference& each) { return !all && !each.either().unit; });
+  std::vector<std::string> remarks;
+  if (differences.empty()) {
+    remarks.emplace_back(all ? "no limits differ" : "no limits on GPUs differ");
+  } else if (of_left.project != of_right.project) {
+    remarks.push_back(fmt::format("left is {}, right is {}", of_left.project.str(), of_right.project.str()));
+  }
+  if (left_out > 0) remarks.push_back(fmt::format("--all adds {} on other things", counted(left_out, "difference")));
+  if (!remarks.empty()) context.notes.note("{}", join(remarks, "; "));
   context.print(differences_table(differences));
   return differences.empty() ? ExitCode::done : ExitCode::no;
 }
@@ -58,7 +75,7 @@ Command quota_diff() {
                    {"right", "PROJECT", "Likewise for B"}}},
                  filters_named({"product"}),
                  output_options(),
-                 input_options()},
+                 hiding({"source"}, without({"prometheus", "token-file", "ca-file"}, present_input_options()))},
       .columns = [] { return differences_table({}); },
       .run = run};
 }

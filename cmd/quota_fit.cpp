@@ -1,34 +1,26 @@
 #include "gpuacct/reports/quota_fit.h"
 
-#include "app/findings.h"
 #include "app/inputs.h"
 #include "app/options.h"
-#include "gpuacct/base/quantity.h"
 
 namespace gpuacct::cmd {
 namespace {
-
-std::int64_t parse_jobs(const std::string& text) {
-  const std::int64_t jobs = parse_count(text);
-  if (jobs < 1) fail("expected 1 or more");
-  return jobs;
-}
 
 ExitCode run(Context& context) {
   const Arguments& args = context.args;
   std::optional<Need> need = args.get("need", parse_need);
   if (!need) fail("say what one job needs, as in --need k80:2");
-  need->spot = args.has("spot");
+  need->spot = args.has("spot") || args.has("preemptible");
   need->regions = args.all("region");
   need->user = Symbol(args.text("user").value_or(""));
   need->queue = Symbol(args.text("qos").value_or(""));
-  const auto jobs = args.get("jobs", parse_jobs);
+  const auto jobs = args.count("jobs", 1, 1'000'000);
 
-  const std::vector<Cluster> clusters = read_present(context, {Topic::quotas});
+  const std::vector<Cluster> clusters = read_present(context, {.main = Topic::quotas});
   const FitReport report = fit_quotas(clusters, *need, jobs, context.filter, context.notes);
   context.write(context.format(fit_table(report), context.style()) +
-                (wants_prose(context) ? describe_fit(report) : ""));
-  return report.verdict == Verdict::no ? ExitCode::no : ExitCode::done;
+                (context.wants_prose() ? describe_fit(report) : ""));
+  return report.verdict == FitVerdict::no ? ExitCode::no : ExitCode::done;
 }
 
 }  // namespace
@@ -49,11 +41,12 @@ Command quota_fit() {
                    {"jobs", "N", "Take the projects as one pool that has to carry this many at once"},
                    {"region", "NAME", "Only these regions", {}, Option::Takes::list},
                    {"spot", "", "The job is a Spot or preemptible VM"},
+                   {"preemptible", "", "The same as --spot"},
                    {"user", "NAME", "Also apply this Slurm user's own limits"},
                    {"qos", "NAME", "The Slurm QOS, or partition, that the job is sent to"}}},
                  filters_named({"cluster", "project"}),
                  output_options(),
-                 input_options()},
+                 present_input_options()},
       .columns = [] { return fit_table({}); },
       .run = run};
 }

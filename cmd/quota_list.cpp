@@ -1,15 +1,22 @@
+#include "gpuacct/reports/quota_list.h"
+
+#include <algorithm>
+
 #include "app/inputs.h"
 #include "app/options.h"
-#include "gpuacct/reports/quotas.h"
 
 namespace gpuacct::cmd {
 namespace {
 
 ExitCode run(Context& context) {
-  const std::vector<Cluster> clusters = read_present(context, {Topic::quotas});
+  const std::vector<Cluster> clusters = read_present(context, {.main = Topic::quotas});
   const std::vector<QuotaRow> rows = list_quotas(clusters, context.filter);
   if (rows.empty() && context.filter.empty()) context.notes.note("the input has no limit on GPUs");
   if (context.args.has("node")) context.notes.warn("--node has no effect here: a quota is not on any node");
+  const auto is_for_a_card = [](const Quota& quota) { return product_of(quota).has_value(); };
+  const auto names_cards = [&](const Cluster& cluster) { return std::ranges::any_of(cluster.quotas, is_for_a_card); };
+  if (context.args.has("product") && std::ranges::none_of(clusters, names_cards))
+    context.notes.warn("--product has no effect here: these limits name no product");
   context.print(quota_table(rows));
   return ExitCode::done;
 }
@@ -25,7 +32,7 @@ Command quota_list() {
           "have no total: a job has to pass every one that applies to it.",
       .examples = {"gcloud compute regions describe us-west1 | gpuacct quota list",
                    "oc get resourcequotas -A -o json | gpuacct quota list --sort free"},
-      .groups = with_common_options({}),
+      .groups = {filter_options(), output_options(), present_input_options()},
       .columns = [] { return quota_table({}); },
       .run = run};
 }

@@ -1,6 +1,5 @@
 #include "gpuacct/reports/quota_why.h"
 
-#include "app/findings.h"
 #include "app/inputs.h"
 #include "app/options.h"
 #include "gpuacct/base/text.h"
@@ -9,16 +8,26 @@
 namespace gpuacct::cmd {
 namespace {
 
-ExitCode run(Context& context) {
+/// --project, or else the first operand, which then is no input.
+Symbol take_project(Context& context) {
+  if (const auto named = context.args.text("project")) {
+    context.filter = Filter({.clusters = context.args.all("cluster")});
+    return Symbol(*named);
+  }
   std::vector<std::string>& operands = context.args.operands;
   if (operands.empty() || operands.front() == "-" || (contains(operands.front(), "/") && file_exists(operands.front())))
     fail("name the project first, as in 'gpuacct quota why vision-lab cluster.json'");
   const Symbol project(operands.front());
   operands.erase(operands.begin());
+  return project;
+}
+
+ExitCode run(Context& context) {
+  const Symbol project = take_project(context);
   const std::vector<Cluster> clusters =
-      read_present(context, {Topic::quotas, Topic::holdings, Topic::owners}, Needs::any);
+      read_present(context, {.main = Topic::quotas, .also = {Topic::holdings, Topic::owners}, .any_will_do = true});
   const auto stories = explain_quota(clusters, project, context.terms(), context.now, context.notes);
-  wants_prose(context) ? context.write(tell_stories(stories)) : context.print(stories_table(stories));
+  context.wants_prose() ? context.write(tell_stories(stories)) : context.print(stories_table(stories));
   return ExitCode::done;
 }
 
@@ -31,10 +40,11 @@ Command quota_why() {
       .operands = "PROJECT [INPUT...]",
       .description =
           "Each limit on the project's GPUs with who fills it, what the quota counts and no GPU stands behind, which "
-          "workbenches are stopped or blocked, and every limit that blocks them. With -o it gives the same as rows.",
+          "workbenches are stopped or blocked, and every limit that blocks them.",
       .examples = {"oc get resourcequotas,notebooks,pods -n vision-lab -o json | gpuacct quota why vision-lab",
                    "(scontrol show assoc_mgr; scontrol -d show job) | gpuacct quota why physics"},
-      .groups = {filters_named({"cluster"}), output_options(), input_options()},
+      .groups = {adding(filters_named({"cluster"}), {{"project", "NAME", "The project, instead of the first operand"}}),
+                 output_options("Rows in this format, instead of the sentences"), present_input_options()},
       .columns = [] { return stories_table({}); },
       .run = run};
 }

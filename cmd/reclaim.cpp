@@ -1,6 +1,8 @@
 #include "gpuacct/reports/reclaim.h"
 
 #include <algorithm>
+#include <iterator>
+#include <map>
 
 #include "app/findings.h"
 #include "app/inputs.h"
@@ -10,32 +12,34 @@
 namespace gpuacct::cmd {
 namespace {
 
-/// Kubernetes' commands are written for oc. They go to the context of the cluster's source, if it has one.
+/// Points the script's commands at the clusters that their sources name.
 std::vector<std::string> preamble_for(const Context& context, const std::vector<Reclaim>& plan) {
-  const auto step =
-      std::ranges::find(plan, Platform::kubernetes, [](const Reclaim& each) { return each.cluster->platform; });
-  if (step == plan.end()) return {};
-  std::string options;
-  for (const Source& source : context.config.sources) {
-    if (source.name != step->cluster->name) continue;
-    for (const std::string key : {"kubeconfig", "context"}) {
-      if (!source.setting(key).empty()) options += " " + shell_word("--" + key + "=" + source.setting(key));
-    }
-    if (source.api) options += " " + shell_word("--server=" + source.api->url);
+  std::map<Platform, Source> sources;
+  for (const Reclaim& step : plan) {
+    const auto found = std::ranges::find(context.config.sources, step.cluster->name, &Source::name);
+    sources.emplace(step.cluster->platform,
+                    found != context.config.sources.end() ? *found : Source{.platform = step.cluster->platform});
   }
-  return {
-      "client=$(command -v oc || command -v kubectl) || { echo 'neither oc nor kubectl is on the PATH' >&2; exit 1; }",
-      fmt::format(R"(oc() {{ command "$client"{} "$@"; }})", options)};
+  std::vector<std::string> lines;
+  for (const auto& [platform, source] : sources) {
+    if (!source.prefix.empty())
+      lines.push_back(fmt::format("# {} is asked through {}, so run this script there.", quote(source.label()),
+                                  quote(join(source.prefix, " "))));
+    for (const Reader& reader : all_readers()) {
+      if (reader.shell_preamble != nullptr) std::ranges::copy(reader.shell_preamble(source), std::back_inserter(lines));
+    }
+  }
+  return lines;
 }
 
 ExitCode run(Context& context) {
   const CheckOptions options = check_options(context);
-  const std::vector<Cluster> clusters =
-      read_present(context, {Topic::holdings, Topic::owners, Topic::readings}, Needs::first, readings_needed(options));
+  const std::vector<Cluster> clusters = read_present(
+      context, {.main = Topic::holdings, .also = {Topic::owners, Topic::readings}, .recent = readings_needed(options)});
   const std::vector<ClusterFinding> findings =
       run_checks(clusters, context.terms(), options, context.filter, context.notes);
   const std::vector<Reclaim> plan = plan_reclaim(findings);
-  if (wants_prose(context)) {
+  if (context.wants_prose()) {
     context.write(reclaim_script(plan, context.now, preamble_for(context, plan)));
   } else {
     context.print(reclaim_table(plan));
@@ -50,11 +54,12 @@ Command reclaim() {
           .summary = "A shell script that would free the leftovers",
           .description =
               "Prints a commented script that stops what 'check' calls leftovers or idle, each at its top owner and "
-              "reversibly "
-              "where the platform allows. gpuacct itself changes nothing. With -o it gives the steps as rows.",
+              "reversibly where the platform allows. gpuacct itself changes nothing.",
           .examples = {"gpuacct reclaim cluster.json --output-file reclaim.sh",
                        "scontrol -d show job | gpuacct reclaim --max-age 14d"},
-          .groups = with_common_options({{"Options", {max_age_option(), idle_for_option()}}}),
+          .groups = {adding({"Options", {idle_for_option()}}, leftover_options()), filter_options(),
+                     output_options("The steps as rows in this format, instead of the script"),
+                     hiding({"ledger"}, input_options())},
           .columns = [] { return reclaim_table({}); },
           .run = run};
 }

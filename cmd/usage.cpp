@@ -1,6 +1,7 @@
 #include "gpuacct/reports/usage.h"
 
 #include "app/history.h"
+#include "app/inputs.h"
 #include "app/options.h"
 
 namespace gpuacct::cmd {
@@ -9,14 +10,11 @@ namespace {
 ExitCode run(Context& context) {
   const Interval period = period_of(context);
   const std::vector<Cluster> clusters = read_history(context, period, Notes::Level::note);
-  context.print(usage_table(clusters, period, context.terms(), context.args.all("by"), context.filter, context.notes));
+  const std::vector<std::string> by = context.args.all("by");
+  const auto totals = add_up_usage(clusters, period, context.terms(), usage_grouping(by), context.filter, context.notes,
+                                   read_options(context).threads);
+  context.print(usage_table(totals, by));
   return ExitCode::done;
-}
-
-Table no_rows() {
-  Filter filter;
-  Notes notes;
-  return usage_table({}, {}, {}, usage_groups(), filter, notes);
 }
 
 }  // namespace
@@ -35,7 +33,7 @@ Command usage() {
       .groups = with_common_options(
           {{"Options", {{"by", "KEYS", "Add up the time by these", usage_groups(), Option::Takes::list}}},
            period_options()}),
-      .columns = no_rows,
+      .columns = [] { return usage_table({}, usage_groups()); },
       .run = run};
 }
 

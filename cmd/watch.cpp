@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "app/ledger.h"
+#include "app/options.h"
 #include "app/poller.h"
 #include "gpuacct/system/files.h"
 #include "gpuacct/watch/watcher.h"
@@ -15,16 +16,17 @@ std::vector<WatchRule> rules_of(const Context& context) {
   using Kind = WatchRule::Kind;
   const Arguments& args = context.args;
   std::vector<WatchRule> rules;
-  if (const auto cards = args.get("free", parse_free_cards))
-    rules.push_back({Kind::free, *cards, args.has("one-node")});
+  if (const auto cards = args.get("free-whole", parse_free_cards))
+    rules.push_back({Kind::free_whole, *cards, args.has("one-node")});
   if (args.has("node-available")) rules.push_back({Kind::node_available});
   if (const auto percent = args.get("unsold", parse_unsold_percent)) rules.push_back({Kind::unsold, *percent});
   if (const auto least = args.get("finding", parse_severity))
     rules.push_back({.kind = Kind::finding, .severity = *least});
-  if (args.has("one-node") && !args.has("free")) fail("--one-node goes with --free");
+  if (args.has("one-node") && !args.has("free-whole")) fail("--one-node goes with --free-whole");
   if (rules.empty()) rules = context.config.watch;
   if (rules.empty())
-    fail("nothing to watch; add --free, --node-available, --unsold or --finding, or 'watch' in the configuration");
+    fail(
+        "nothing to watch; add --free-whole, --node-available, --unsold or --finding, or 'watch' in the configuration");
   for (WatchRule& rule : rules) rule.lasting = args.get("for", parse_duration).value_or(rule.lasting);
   rules.insert(rules.begin(), {Kind::source_down});
   for (WatchRule& rule : rules) rule.settle = args.get("settle", parse_duration).value_or(rule.settle);
@@ -35,9 +37,10 @@ std::vector<Destination> destinations_of(const Context& context) {
   using Kind = Destination::Kind;
   const Arguments& args = context.args;
   std::vector<Destination> all;
-  if (const auto where = args.get("slack", parse_hook)) all.push_back({Kind::slack, {*where}});
-  if (const auto where = args.get("webhook", parse_hook)) all.push_back({Kind::webhook, {*where}});
-  if (const auto line = args.text("command")) all.push_back({Kind::command, {"/bin/sh", "-c", *line}});
+  if (const auto where = args.get("slack", parse_hook)) all.push_back({Kind::slack, *where});
+  if (const auto where = args.get("webhook", parse_hook)) all.push_back({Kind::webhook, *where});
+  if (const auto line = args.text("command"))
+    all.push_back({.kind = Kind::command, .command = {"/bin/sh", "-c", *line}});
   if (args.has("stdout") || (all.empty() && context.config.notify.empty())) all.push_back({Kind::standard_output});
   return all.empty() ? context.config.notify : all;
 }
@@ -65,7 +68,8 @@ Ledger& ledger_for_state(Context& context) {
       notes.warn("{}", error.what());
     }
     for (const Notes::Entry& note : notes.entries()) {
-      if (std::ranges::count(said.entries(), note.text, &Notes::Entry::text) == 0) say(note.text);
+      if (std::ranges::count(said.entries(), note.text, &Notes::Entry::text) == 0 && context.prints(note.level))
+        say(note.text);
     }
     said = std::exchange(notes, {});
   }
@@ -73,15 +77,14 @@ Ledger& ledger_for_state(Context& context) {
 
 ExitCode run(Context& context) {
   const Watch watch{rules_of(context), destinations_of(context), context.filter.values()};
-  Poller poller(context);
+  const bool needs_findings = std::ranges::count(watch.rules, WatchRule::Kind::finding, &WatchRule::kind) > 0;
+  Poller poller(context, needs_findings ? Glance::Depth::all : Glance::Depth::counts);
   const bool dry = context.args.has("dry-run");
   Ledger* const ledger = dry && !file_exists(ledger_path(context)) ? nullptr : &ledger_for_state(context);
   if (!dry && !context.args.has("once")) keep_watching(context, watch, poller, *ledger);
   const auto glance = poller.poll();
-  // cron mails whatever is printed, so plain notes are left to --dry-run.
-  for (const auto& [level, text] : glance->notes.entries()) {
-    if (dry || level != Notes::Level::note) context.notes.add(level, text);
-  }
+  if (!dry) context.hush();
+  context.notes.add(glance->notes);
   context.filter = {};
   if (dry) {
     context.write(rehearse_watch(watch, *glance, context.terms(), ledger, context.notes));
@@ -101,7 +104,7 @@ Command watch() {
           "One message when a rule starts to hold in a cluster, and one when it ends; the ledger remembers what was "
           "sent. A source that is down is reported as that. Rules and destinations given here replace those under "
           "'watch' and 'notify' in the configuration.",
-      .examples = {"gpuacct watch --free 4 --one-node --product A100 --slack env:SLACK_URL",
+      .examples = {"gpuacct watch --free-whole 4 --one-node --product A100 --slack env:SLACK_URL",
                    "gpuacct watch --once --unsold 50% --for 6h --command 'mail -s GPUs ops@example.edu'",
                    "gpuacct watch --dry-run"},
       .groups = with_polling_options(
@@ -111,8 +114,8 @@ Command watch() {
              {"dry-run", "", "Show what one round would send, and change nothing"},
              {"create-ledger", "", "Make the ledger if there is none"}}},
            {"Rules",
-            {{"free", "N", "At least N whole GPUs are free"},
-             {"one-node", "", "With --free: all in one node"},
+            {{"free-whole", "N", "At least N whole GPUs are free"},
+             {"one-node", "", "With --free-whole: all in one node"},
              {"node-available", "", "A node has become available"},
              {"unsold", "PERCENT", "More than this share of the GPUs is free"},
              {"finding", "SEVERITY", "'check' has a new finding at least this grave", severity_names()},
@@ -122,7 +125,8 @@ Command watch() {
             {{"slack", "WHERE", "A Slack-compatible webhook: file:PATH or env:NAME with its URL, or the URL"},
              {"webhook", "WHERE", "Likewise, for plain JSON"},
              {"command", "LINE", "A shell command that gets the message on its standard input"},
-             {"stdout", "", "Standard output, as when there is no other destination"}}}}),
+             {"stdout", "", "Standard output, as when there is no other destination"}}}},
+          input_options()),
       .run = run};
 }
 

@@ -3,7 +3,9 @@ include(GNUInstallDirs)
 set(generated "${PROJECT_BINARY_DIR}/cmd")
 
 install(TARGETS gpuacct)
-install(FILES "${generated}/gpuacct.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+install(CODE "file(ARCHIVE_CREATE OUTPUT [[${generated}/gpuacct.1.gz]] PATHS [[${generated}/gpuacct.1]]
+                   FORMAT raw COMPRESSION GZip)")
+install(FILES "${generated}/gpuacct.1.gz" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES "${generated}/gpuacct.bash" DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME gpuacct)
 install(DIRECTORY share/doc/ DESTINATION "${CMAKE_INSTALL_DOCDIR}/manual")
 install(DIRECTORY share/examples fixtures/demo DESTINATION "${CMAKE_INSTALL_DOCDIR}")
@@ -18,7 +20,7 @@ install(CODE [[
 install(FILES "${generated}/_gpuacct" DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/\${zsh_functions}")
 
 set(CPACK_GENERATOR DEB)
-set(CPACK_PACKAGE_CONTACT "gpuacct <gpuacct@example.org>")
+set(CPACK_PACKAGE_CONTACT "root <root@localhost>" CACHE STRING "The package's maintainer: whoever builds it")
 set(CPACK_PACKAGE_DESCRIPTION
     "Which GPUs exist, who holds them, and what each project owes, across\nKubernetes, OpenShift, Slurm, Google Cloud and OpenStack.")
 set(CPACK_STRIP_FILES ON)

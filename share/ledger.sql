@@ -38,19 +38,25 @@ CREATE TABLE usage (
   nodes TEXT NOT NULL,
   request INTEGER NOT NULL REFERENCES requests,
   stopped INTEGER NOT NULL,
-  running INTEGER NOT NULL, -- 1 until its end has been seen
+  ending INTEGER NOT NULL,       -- 0 if it ended then, 1 if it was still running, 2 if the row says nothing of later
+  size_assumed INTEGER NOT NULL, -- 1 if `request` is what it had after a later resize
+  zone_offset INTEGER NOT NULL,  -- if its times had no zone, the quarter hours from UTC that were assumed; else -128
   start INTEGER NOT NULL,
   end INTEGER NOT NULL
 );
-CREATE INDEX usage_by_workload ON usage (workload, end);
-CREATE INDEX usage_by_time ON usage (end, start);
-CREATE INDEX usage_running ON usage (cluster) WHERE running;
+CREATE INDEX usage_by_workload ON usage (workload, project, end);
+-- It has all that an invoice reads, which saves a search of the table for each row.
+CREATE INDEX usage_by_time ON usage (end, start, cluster, rank, project, workload, uid, user, partition, nodes, request,
+                                     stopped, size_assumed);
+CREATE INDEX usage_open ON usage (cluster, rank) WHERE ending = 1;
+CREATE INDEX usage_without_zone ON usage (cluster) WHERE zone_offset != -128;
 
 -- The time for which `usage` is complete. A snapshot covers the one second in which it was taken.
 CREATE TABLE coverage (
   cluster INTEGER NOT NULL REFERENCES clusters,
   rank INTEGER NOT NULL,
   doubt TEXT NOT NULL, -- why the data may be incomplete; empty if nothing says so
+  parts INTEGER NOT NULL, -- what the data spoke of: 1 for CPUs, plus 2 for memory, plus 4 for GPUs
   start INTEGER NOT NULL,
   end INTEGER NOT NULL
 );

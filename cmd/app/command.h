@@ -32,6 +32,7 @@ struct Option {
   std::vector<std::string> choices;
   Takes takes = Takes::one;
   char letter = '\0';
+  bool hidden = false;  ///< Taken, so that one set of options serves every command, but of no use here.
 };
 
 struct OptionGroup {
@@ -57,6 +58,14 @@ struct Arguments {
     if (!has(name)) return std::nullopt;
     return within(fmt::format("--{}", name), [&] { return parse(all(name).back()); });
   }
+  /// A whole number from `least` to `most`.
+  [[nodiscard]] std::optional<std::int64_t> count(std::string_view name, std::int64_t least, std::int64_t most) const;
+};
+
+/// The columns that some option puts in the place of the usual ones.
+struct OtherColumns {
+  std::string_view when;  ///< `--by`.
+  Table (*columns)() = nullptr;
 };
 
 class Context;
@@ -71,12 +80,23 @@ struct Command {
   std::vector<OptionGroup> groups;
   /// An empty result, whose columns the help lists.
   Table (*columns)() = nullptr;
+  std::vector<OtherColumns> other_columns;
   ExitCode (*run)(Context&) = nullptr;
   /// Instead of `run`, for a command that only prints, and must work whatever the state of the configuration.
   std::string (*text)(const Arguments&) = nullptr;
 };
 
 std::vector<const Option*> options_of(const Command& command);
+/// Those that the help and the completions offer.
+std::vector<const Option*> shown_options(const Command& command);
+
+struct ColumnGroup {
+  std::string title;
+  std::vector<Column> columns;
+};
+
+/// The usual columns, and then for each other kind of result those that it adds.
+std::vector<ColumnGroup> columns_of(const Command& command);
 
 /// In the order of the help.
 const std::vector<Command>& all_commands();

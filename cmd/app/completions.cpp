@@ -91,8 +91,10 @@ std::string operand_choices(const Command& command) {
 
 std::string choices_of(const Command& command, const Option& option) {
   Words choices = option.choices;
-  if ((option.name == "columns" || option.name == "sort") && command.columns != nullptr) {
-    for (const Column& column : command.columns().columns) choices.emplace_back(column.name);
+  if (option.name == "columns" || option.name == "sort") {
+    for (const ColumnGroup& group : columns_of(command)) {
+      for (const Column& column : group.columns) choices.emplace_back(column.name);
+    }
   }
   return join(choices, " ");
 }
@@ -154,7 +156,7 @@ std::string bash_completion() {
   for (const Command& command : all_commands()) {
     Words names{"--help"};
     std::map<std::string, Words> patterns;  // By what is offered after them.
-    for (const Option* option : options_of(command)) {
+    for (const Option* option : shown_options(command)) {
       names.push_back(spellings(*option).front());
       if (option->value.empty()) continue;
       const std::string offer =
@@ -181,7 +183,7 @@ std::string zsh_completion() {
   std::string commands;
   for (const Command& command : all_commands()) {
     Words specs{"--help"};
-    for (const Option* option : options_of(command)) {
+    for (const Option* option : shown_options(command)) {
       for (const std::string& spelling : spellings(*option))
         specs.push_back(shell_word(zsh_spec(command, *option, spelling)));
     }

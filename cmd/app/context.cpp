@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <ctime>
@@ -13,6 +14,9 @@
 
 namespace gpuacct::cmd {
 namespace {
+
+constexpr Seconds longest_history = 100 * (365 * day);
+constexpr std::array row_options{"output", "columns", "sort", "no-headers"};
 
 ConfigFiles config_files(const Arguments& args) {
   ConfigFiles files{.path = find_config(args)};
@@ -30,6 +34,14 @@ std::optional<Format> format_of_file(std::string_view path) {
     if (lower(path).ends_with(ending)) return format;
   }
   return std::nullopt;
+}
+
+/// A table of text under such a name would not open in the program that the name promises.
+void refuse_foreign_ending(std::string_view path) {
+  for (const char* const ending : {".xlsx", ".xls", ".ods", ".yaml", ".yml", ".tsv", ".xml", ".html", ".pdf"}) {
+    if (lower(path).ends_with(ending))
+      fail("{}: no format has that ending; use .csv, .json, .jsonl or .md, or give -o", path);
+  }
 }
 
 }  // namespace
@@ -50,11 +62,20 @@ std::string find_config(const Arguments& args) {
 Context::Context(Arguments arguments)
     : args(std::move(arguments)),
       config(load_config(config_files(args), notes)),
-      now(args.get("now", [&](const std::string& text) { return parse_instant(text, terms().zone); })
-              .value_or(Instant{std::time(nullptr)})),
-      filter({args.all("cluster"), args.all("project"), args.all("product"), args.all("node")}) {
+      now(instant("now").value_or(Instant{std::time(nullptr)})),
+      filter({args.all("cluster"), args.all("project"), args.all("product"), args.all("node")}),
+      quiet(args.has("quiet")) {
   for (const std::string& file : config.files) protect(file);
+  // Some reports have a piece for each day, so a mistyped century would take all the memory there is.
+  if (const auto from = instant("from"); from && now - *from > longest_history)
+    fail("--from: {} is implausibly long ago; check its year", quote(args.text("from").value_or("")));
 }
+
+std::optional<Instant> Context::instant(std::string_view option) const {
+  return args.get(option, [&](const std::string& text) { return parse_instant(text, terms().zone); });
+}
+
+Instant Context::clock() const { return args.has("now") ? now : Instant{std::time(nullptr)}; }
 
 Style Context::style(Format usual) const {
   const std::string file = args.text("output-file").value_or("-");
@@ -64,7 +85,19 @@ Style Context::style(Format usual) const {
           .colour = file == "-" && wants_colour(STDOUT_FILENO)};
 }
 
+bool Context::wants_prose() const {
+  return style().format == Format::table &&
+         std::ranges::none_of(row_options, [&](const char* name) { return args.has(name); });
+}
+
+void Context::warn_of_row_options(std::string_view option) {
+  for (const char* const name : row_options) {
+    if (args.has(name)) notes.warn("--{} has no effect with --{}, which prints YAML", name, option);
+  }
+}
+
 std::string Context::format(Table table, Style style) const {
+  if (!args.has("output")) refuse_foreign_ending(args.text("output-file").value_or(""));
   if (args.has("sort")) within("--sort", [&] { table.sort(args.all("sort")); });
   if (args.has("columns")) {
     within("--columns", [&] { table.select(args.all("columns")); });
@@ -84,11 +117,14 @@ void Context::protect(const std::string& path) const {
     fail("{}: it is both an input and the --output-file; name another file", path);
 }
 
+void Context::hush() { quiet = quiet || !is_terminal(STDERR_FILENO); }
+
 ExitCode Context::finish(ExitCode code) {
   constexpr std::array levels{"note", "warning", "incomplete"};
   filter.report(notes);
-  for (const auto& [level, text] : notes.entries())
-    say(fmt::format("{}: {}", levels.at(static_cast<std::size_t>(level)), text));
+  for (const auto& [level, text] : notes.entries()) {
+    if (prints(level)) say(fmt::format("{}: {}", levels.at(static_cast<std::size_t>(level)), text));
+  }
   const bool incomplete = notes.is_incomplete() && !args.has("allow-incomplete");
   notes = {};
   return code == ExitCode::done && incomplete ? ExitCode::incomplete : code;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,11 +29,21 @@ class Context {
   Instant now;
   Filter filter;
   std::shared_ptr<Ledger> ledger;  ///< Null until open_ledger.
+  bool quiet = false;              ///< Plain notes are not printed.
+  bool polls = false;              ///< The inputs are read again and again, and may be rewritten meanwhile.
 
   [[nodiscard]] const Terms& terms() const { return config.terms; }
+  /// The option's date or time, in the configured zone unless it has an offset.
+  [[nodiscard]] std::optional<Instant> instant(std::string_view option) const;
+  /// The time of day, unless --now has stopped the clock. `now` stays that of the start.
+  [[nodiscard]] Instant clock() const;
 
   /// The style that the options ask for; `usual` is the format if they name none.
   [[nodiscard]] Style style(Format usual = Format::table) const;
+  /// True unless a format or columns were asked for: then a report that is usually sentences gives its rows.
+  [[nodiscard]] bool wants_prose() const;
+  /// Warns of the options for rows, when `option` has asked for something else.
+  void warn_of_row_options(std::string_view option);
   /// The table with --sort and --columns applied, as text.
   [[nodiscard]] std::string format(Table table, Style style) const;
   /// To --output-file, whole or not at all, or else to standard output.
@@ -41,6 +52,9 @@ class Context {
 
   /// Refuses an --output-file that is this file, which the command reads.
   void protect(const std::string& path) const;
+  /// For a run that is usually cron's, which mails whatever is printed: plain notes are kept for a terminal.
+  void hush();
+  [[nodiscard]] bool prints(Notes::Level level) const { return !quiet || level != Notes::Level::note; }
   /// Prints the notes gathered so far on standard error, and returns `code`, or 3 if they make it incomplete.
   ExitCode finish(ExitCode code);
 };

@@ -2,8 +2,9 @@
 
 namespace gpuacct::cmd {
 
-Option max_age_option() {
-  return {"max-age", "DURATION", "What has held GPUs for longer is a leftover: 36h, 14d; by default max_age"};
+std::vector<Option> leftover_options() {
+  return {{"max-age", "DURATION", "What has held GPUs for longer is a leftover: 36h, 14d; by default max_age"},
+          {"max-stopped", "DURATION", "So is a VM that has been stopped for longer; by default max_stopped, or 7d"}};
 }
 
 Option idle_for_option() {
@@ -19,14 +20,8 @@ CheckOptions check_options(const Context& context) {
   const Seconds idle_for = context.args.get("idle-for", parse_duration).value_or(day);
   return {.now = context.now,
           .max_age = given ? given : context.config.max_age,
-          .max_stopped = context.config.max_stopped,
+          .max_stopped = context.args.get("max-stopped", parse_duration).value_or(context.config.max_stopped),
           .idle_for = idle_for > 0 ? std::optional(idle_for) : std::nullopt};
-}
-
-bool wants_prose(const Context& context) {
-  const Arguments& args = context.args;
-  return context.style().format == Format::table && !args.has("output") && !args.has("columns") && !args.has("sort") &&
-         !args.has("no-headers");
 }
 
 }  // namespace gpuacct::cmd

@@ -1,5 +1,7 @@
 #include "app/help.h"
 
+#include <array>
+
 #include "gpuacct/base/text.h"
 #include "gpuacct/readers/reader.h"
 
@@ -7,6 +9,11 @@ namespace gpuacct::cmd {
 namespace {
 
 constexpr std::size_t page_width = 80;
+
+constexpr std::array first_examples{"oc get nodes,pods -A -o json | gpuacct inventory",
+                                    "gpuacct holders --source slurm --by project",
+                                    "gpuacct quota why vision-lab --source kubernetes", "gpuacct top --source slurm",
+                                    "gpuacct invoice --month last metrics/ sacct.txt"};
 
 /// Goes on from column `indent`, and begins further lines there.
 std::string wrapped(std::string_view text, std::size_t indent) {
@@ -54,7 +61,7 @@ std::string general_help() {
     for (const Recipe& recipe : reader.recipes) text += fmt::format("  {}\n", recipe.command);
   }
   text += "\nExamples:\n";
-  for (const Command& command : all_commands()) text += fmt::format("  {}\n", command.examples.front());
+  for (const std::string_view example : first_examples) text += fmt::format("  {}\n", example);
   return text + "\n" + wrapped(fmt::format("Exit status: {}", about_exit_status), 0) +
          "\n'gpuacct COMMAND --help' has a command's options and columns; --version has the version.\n";
 }
@@ -65,11 +72,14 @@ std::string help_for(const Command& command) {
   for (const std::string_view example : command.examples) text += fmt::format("  {}\n", example);
   for (const OptionGroup& group : command.groups) {
     text += fmt::format("\n{}:\n", group.title);
-    for (const Option& option : group.options) text += entry(spelling_of(option), meaning_of(option), 25);
+    for (const Option& option : group.options) {
+      if (!option.hidden) text += entry(spelling_of(option), meaning_of(option), 25);
+    }
   }
-  if (command.columns == nullptr) return text;
-  text += "\nColumns:\n";
-  for (const Column& column : command.columns().columns) text += entry(column.name, column.help, 25);
+  for (const ColumnGroup& group : columns_of(command)) {
+    text += fmt::format("\n{}:\n", group.title);
+    for (const Column& column : group.columns) text += entry(column.name, column.help, 25);
+  }
   return text;
 }
 

@@ -10,9 +10,8 @@ namespace gpuacct::cmd {
 // What the help and the man page both say.
 constexpr std::string_view about_program = "Which GPUs exist, who holds them, and what each project owes.";
 constexpr std::string_view about_inputs =
-    "An INPUT is a file, a folder, - for standard input, or CLUSTER=PATH. Its kind is recognised by its content, and "
-    "it "
-    "may be gzipped. Saved Prometheus range queries and NERC collector files are read, and so is the output of:";
+    "An INPUT is a file, a folder, - for standard input, or CLUSTER=PATH. Its kind is recognised by its content, "
+    "and it may be gzipped. Saved Prometheus range queries and NERC collector files are read, and so is the output of:";
 constexpr std::string_view about_exit_status =
     "0 done; 1 the answer is no; 2 bad call, configuration or input, and nothing was written; 3 written, but "
     "incomplete.";

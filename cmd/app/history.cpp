@@ -4,8 +4,8 @@
 
 #include "app/inputs.h"
 #include "app/ledger.h"
+#include "app/site_tables.h"
 #include "app/sources.h"
-#include "app/tables.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/coverage.h"
 #include "gpuacct/ledger/history.h"
@@ -67,33 +67,9 @@ std::vector<Cluster> from_inputs(Context& context, Interval period, const std::v
   return clusters;
 }
 
-}  // namespace
-
-Interval month_named(const Context& context, const std::string& name) {
-  const TimeZone& zone = context.terms().zone;
-  const Interval current = zone.month_of(context.now);
-  return name == "current" ? current : name == "last" ? zone.month_of(current.start - 1) : parse_month(name, zone);
-}
-
-Interval period_of(const Context& context) {
-  const Arguments& args = context.args;
-  const auto instant = [&](const std::string& text) { return parse_instant(text, context.terms().zone); };
-  const auto month = args.get("month", [&](const std::string& name) { return month_named(context, name); });
-  const auto from = args.get("from", instant);
-  const auto until = args.get("until", instant);
-  if (month && (from || until)) fail("--month and --from or --until name two periods; keep one");
-  if (month) return *month;
-  if (!from || !until) fail("name the period: --month 2025-10, --month last, or both --from and --until");
-  if (*until <= *from) fail("--until must be later than --from; the instant that it names is not included");
-  return {*from, *until};
-}
-
-std::string history_advice() { return "collector files, saved Prometheus replies, or " + commands_for(Topic::history); }
-
-std::vector<Cluster> read_history(Context& context, Interval period, Notes::Level unfinished,
-                                  const std::vector<Topic>& topics) {
-  std::vector<Cluster> clusters =
-      reads_ledger(context) ? from_ledger(context, period) : from_inputs(context, period, topics);
+/// With the tables and filters applied, and every gap noted.
+std::vector<Cluster> examined(Context& context, std::vector<Cluster> clusters, Interval period,
+                              Notes::Level unfinished) {
   apply_site_tables(context, clusters, {Topic::history}, period);
   narrow_to_question(context, clusters, {Topic::history}, period);
   for (const Cluster& cluster : clusters) check_coverage(context, cluster, period);
@@ -103,6 +79,45 @@ std::vector<Cluster> read_history(Context& context, Interval period, Notes::Leve
                                               rfc3339(context.now)));
   }
   return clusters;
+}
+
+}  // namespace
+
+Interval month_named(const Context& context, const std::string& name) {
+  const TimeZone& zone = context.terms().zone;
+  const Interval current = zone.month_of(context.now);
+  if (name == "current" || name == "last") return name == "last" ? zone.month_of(current.start - 1) : current;
+  try {
+    return parse_month(name, zone);
+  } catch (const Error& error) {
+    fail("{}, or last or current", error.what());
+  }
+}
+
+Interval period_of(const Context& context) {
+  const auto month = context.args.get("month", [&](const std::string& name) { return month_named(context, name); });
+  const auto from = context.instant("from");
+  const auto until = context.instant("until");
+  if (month && (from || until)) fail("--month and --from or --until name two periods; keep one");
+  if (month) return *month;
+  if (!from) fail("name the period: --month 2025-10, --month last, or --from and --until");
+  if (!until && context.now <= *from) fail("--from is not in the past; name an earlier time, or add --until");
+  if (until && *until <= *from) fail("--until must be later than --from; the instant that it names is not included");
+  return {*from, until.value_or(context.now)};
+}
+
+bool names_period(const Arguments& args) { return args.has("month") || args.has("from") || args.has("until"); }
+
+std::string history_advice() { return "collector files, saved Prometheus replies, or " + commands_for(Topic::history); }
+
+std::vector<Cluster> read_history(Context& context, Interval period, Notes::Level unfinished,
+                                  const std::vector<Topic>& topics) {
+  if (reads_ledger(context)) return read_stored_history(context, period, unfinished);
+  return examined(context, from_inputs(context, period, topics), period, unfinished);
+}
+
+std::vector<Cluster> read_stored_history(Context& context, Interval period, Notes::Level unfinished) {
+  return examined(context, from_ledger(context, period), period, unfinished);
 }
 
 }  // namespace gpuacct::cmd

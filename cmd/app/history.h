@@ -7,8 +7,9 @@
 
 namespace gpuacct::cmd {
 
-/// --month, or --from and --until.
+/// --month, or from --from until --until or now.
 Interval period_of(const Context& context);
+bool names_period(const Arguments& args);
 
 /// `2025-10`, `last` or `current`.
 Interval month_named(const Context& context, const std::string& name);
@@ -20,5 +21,7 @@ std::string history_advice();
 /// period noted. `unfinished` is the level of the note on a period that has not ended. A source is asked for `topics`.
 std::vector<Cluster> read_history(Context& context, Interval period, Notes::Level unfinished,
                                   const std::vector<Topic>& topics = {Topic::history});
+/// The same from the ledger, whatever inputs are named.
+std::vector<Cluster> read_stored_history(Context& context, Interval period, Notes::Level unfinished);
 
 }  // namespace gpuacct::cmd

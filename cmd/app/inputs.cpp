@@ -2,34 +2,27 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
+#include "app/site_tables.h"
 #include "app/sources.h"
-#include "app/tables.h"
-#include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/billing/unmatched.h"
 #include "gpuacct/readers/read.h"
 #include "gpuacct/system/progress.h"
 #include "gpuacct/system/terminal.h"
 
 namespace gpuacct::cmd {
-namespace {
-
-unsigned parse_threads(const std::string& text) {
-  const std::int64_t threads = parse_count(text);
-  if (threads < 1 || threads > 256) fail("expected 1 to 256");
-  return static_cast<unsigned>(threads);
-}
-
-}  // namespace
 
 ReadOptions read_options(const Context& context) {
   ReadOptions options{.now = context.now,
                       .input_zone = context.args.get("input-timezone", TimeZone::named),
-                      .step = context.args.get("step", parse_step),
-                      .threads = context.args.get("threads", parse_threads).value_or(0),
+                      .step = context.args.get("step", parse_short_duration),
+                      .threads = static_cast<unsigned>(context.args.count("threads", 1, 256).value_or(0)),
                       .regions = context.args.all("region"),
                       .is_own_table = is_own_table,
                       .renamed = context.terms().renamed};
+  if (!options.input_zone) options.input_zone = context.config.input_zone;
   for (const Source& source : context.config.sources) {
     options.known_clusters[source.platform].insert(source.name.str());
   }
@@ -41,7 +34,7 @@ ReadOptions read_options(const Context& context) {
 std::vector<Input> inputs_at(const Context& context, const std::vector<std::string>& paths) {
   std::vector<std::string> passed_over = context.config.files;
   if (const auto output = context.args.text("output-file")) passed_over.push_back(*output);
-  std::vector<Input> inputs = find_inputs(paths, passed_over);
+  std::vector<Input> inputs = find_inputs(paths, passed_over, context.polls ? TextFile::copy : TextFile::open);
   for (const Input& input : inputs) context.protect(input.name);
   return inputs;
 }
@@ -57,7 +50,8 @@ std::vector<Cluster> read_all(Context& context, const std::vector<std::string>& 
   std::ranges::move(live_inputs(sources, question, all_readers(), notes), std::back_inserter(inputs));
   Progress progress("inputs read");
   ReadOptions options = read_options(context);
-  options.progress = [&](std::size_t done, std::size_t all) { progress.update(done, all); };
+  // Progress would be drawn over the screen, or into a log at every round.
+  if (!context.polls) options.progress = [&](std::size_t done, std::size_t all) { progress.update(done, all); };
   std::vector<Cluster> clusters = read_inputs(inputs, all_readers(), options, notes);
   context.notes.add(notes);
   // With nothing at all to show, an empty table would look like an answer.
@@ -65,11 +59,11 @@ std::vector<Cluster> read_all(Context& context, const std::vector<std::string>& 
   return clusters;
 }
 
-std::vector<Cluster> read_present(Context& context, const std::vector<Topic>& topics, Needs needs, Interval recent) {
+std::vector<Cluster> read_present(Context& context, const Wanted& wanted) {
+  std::vector<Topic> topics{wanted.main};
+  std::ranges::copy(wanted.also, std::back_inserter(topics));
   std::vector<std::string> paths = context.args.operands;
-  std::vector<Source> sources = chosen_sources(context);
-  if (sources.size() > 1)
-    std::erase_if(sources, [&](const Source& source) { return !source.life.contains(context.now); });
+  std::vector<Source> sources = chosen_in_service(context);
   if (paths.empty() && sources.empty()) {
     if (stdin_has_data()) {
       paths = {"-"};
@@ -79,22 +73,22 @@ std::vector<Cluster> read_present(Context& context, const std::vector<Topic>& to
   }
   if (paths.empty() && sources.empty()) {
     fail("nothing to read; add --source kubernetes or --source slurm, or give a file or a pipe with {}",
-         commands_for(topics.front()));
+         commands_for(wanted.main));
   }
-  std::vector<Cluster> clusters = read_all(context, paths, sources, {topics, recent});
+  std::vector<Cluster> clusters = read_all(context, paths, sources, {topics, wanted.recent});
   apply_site_tables(context, clusters, topics, {context.now, context.now + 1});
   const auto will_do = [&](const Cluster& cluster) {
     const auto is_given = [&](Topic topic) { return cluster.topics.has(topic); };
-    return needs == Needs::any ? std::ranges::any_of(topics, is_given) : is_given(topics.front());
+    return wanted.any_will_do ? std::ranges::any_of(topics, is_given) : is_given(wanted.main);
   };
   if (std::ranges::none_of(clusters, will_do)) {
     if (!sources.empty() && context.notes.is_incomplete()) fail("{}", context.notes.why_incomplete());
-    constexpr std::array nouns{"nodes", "pods or jobs", "quotas", "history", "readings"};
+    constexpr std::array nouns{"nodes", "pods or jobs", "quotas", "history", "readings", "workbenches"};
     fail("{}: there are no {} in it; give {}",
          paths.empty()          ? "the sources"
          : paths.front() == "-" ? "standard input"
                                 : abridged(paths),
-         nouns.at(static_cast<std::size_t>(topics.front())), commands_for(topics.front()));
+         nouns.at(static_cast<std::size_t>(wanted.main)), commands_for(wanted.main));
   }
   narrow_to_question(context, clusters, topics, {context.now, context.now + 1});
   return clusters;

@@ -21,14 +21,17 @@ std::vector<Cluster> read_paths(Context& context, const std::vector<std::string>
 std::vector<Cluster> read_all(Context& context, const std::vector<std::string>& paths,
                               const std::vector<Source>& sources, const Question& question);
 
-/// Which of its topics a command cannot do without.
-enum class Needs : std::uint8_t { first, any };
+/// What a command about the present reads.
+struct Wanted {
+  Topic main;  ///< It is an Error if no input gives this, and the message says how to get it.
+  std::vector<Topic> also;
+  bool any_will_do = false;  ///< One of `also` is enough.
+  Interval recent;           ///< The time whose readings a source is asked for.
+};
 
-/// For a command about the present: its operands and --source, else a pipe, else the configured sources. It is an Error
-/// if no input gives what it needs of `topics`. The readers' notes on all of them go to the context. `recent`
-/// is the time whose readings a source is asked for.
-std::vector<Cluster> read_present(Context& context, const std::vector<Topic>& topics, Needs needs = Needs::first,
-                                  Interval recent = {});
+/// The command's operands and --source, else a pipe, else the configured sources. The readers' notes on all of the
+/// topics go to the context.
+std::vector<Cluster> read_present(Context& context, const Wanted& wanted);
 
 /// Applies --cluster, and passes on the readers' notes about `topics` and the tables' about `period`.
 void narrow_to_question(Context& context, std::vector<Cluster>& clusters, const std::vector<Topic>& topics,

@@ -1,7 +1,7 @@
 #include "app/ledger.h"
 
 #include "app/history.h"
-#include "app/tables.h"
+#include "app/site_tables.h"
 #include "gpuacct/system/files.h"
 #include "gpuacct/system/terminal.h"
 
@@ -9,6 +9,7 @@ namespace gpuacct::cmd {
 
 std::string ledger_path(const Context& context) {
   if (const auto named = context.args.text("ledger")) return *named;
+  if (context.config.ledger) return *context.config.ledger;
   return environment("XDG_DATA_HOME").value_or(environment("HOME").value_or(".") + "/.local/share") +
          "/gpuacct/ledger.db";
 }
@@ -40,6 +41,20 @@ Books open_books(Context& context) {
             // Without ColdFront's names for the projects, every line of the month would seem to have changed.
             if (notes.is_incomplete()) fail("{}", notes.why_incomplete());
           }};
+}
+
+void note_late_data(Context& context, Interval period) {
+  Books books = open_books(context);
+  for (const Closing& closing : closed_months(open_ledger(context))) {
+    if (!closing.period.overlaps(period)) continue;
+    const std::vector<InvoiceLine> lines = books.late_lines(closing);
+    if (lines.empty()) continue;
+    std::optional<Fraction> hours = Fraction();
+    for (const InvoiceLine& line : lines) add_known(hours, line.gpu_hours);
+    context.notes.note("{} arrived after {} was closed, and will be billed in {}",
+                       hours > 0 ? hours.value_or(0).decimal(2) + " GPU-hours" : "data that changes what is owed",
+                       closing.month, books.next_open(closing));
+  }
 }
 
 }  // namespace gpuacct::cmd

@@ -3,11 +3,11 @@
 #include <string>
 
 #include "app/context.h"
-#include "gpuacct/ledger/books.h"
+#include "gpuacct/books/books.h"
 
 namespace gpuacct::cmd {
 
-/// --ledger, or the place under $XDG_DATA_HOME.
+/// --ledger, the configuration's, or the place under $XDG_DATA_HOME.
 std::string ledger_path(const Context& context);
 
 /// The command's one connection to the ledger, opened on first use.
@@ -20,5 +20,8 @@ Ledger& ledger_with_history(Context& context);
 bool reads_ledger(const Context& context);
 
 Books open_books(Context& context);
+
+/// Says what has arrived for the closed months in `period` and is still to be billed. The caller holds a Transaction.
+void note_late_data(Context& context, Interval period);
 
 }  // namespace gpuacct::cmd

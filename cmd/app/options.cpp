@@ -17,7 +17,7 @@ OptionGroup period_options() {
   return {"Period",
           {{"month", "MONTH", "2025-10, last or current"},
            {"from", "DATE", "The first instant, in the configured time zone unless it has an offset"},
-           {"until", "DATE", "The first instant that is not included"}}};
+           {"until", "DATE", "The first instant that is not included; by default now"}}};
 }
 
 OptionGroup filter_options() {
@@ -35,15 +35,21 @@ OptionGroup filters_named(const std::vector<std::string_view>& names) {
   return group;
 }
 
-OptionGroup output_options() {
-  return {"Output",
-          {{"output", "FORMAT", "By default a table, or what the output file's name ends in", format_names(),
-            Option::Takes::one, 'o'},
-           {"columns", "NAMES", "Only these columns, in this order", {}, list},
-           {"sort", "NAMES", "Sort by these columns; -NAME puts the largest first", {}, list},
-           {"no-headers", "", "Leave out the headings and the totals"},
-           {"output-file", "FILE", "Write here, whole or not at all"},
-           {"allow-incomplete", "", "Exit 0, not 3, when the result is incomplete"}}};
+OptionGroup output_options(std::string_view usual, std::string_view other_format) {
+  std::vector<std::string> formats = format_names();
+  if (!other_format.empty()) formats.emplace_back(other_format);
+  return adding({"Output",
+                 {{"output", "FORMAT", usual, formats, Option::Takes::one, 'o'},
+                  {"columns", "NAMES", "Only these columns, in this order", {}, list},
+                  {"sort", "NAMES", "Sort by these columns; -NAME puts the largest first", {}, list},
+                  {"no-headers", "", "Leave out the headings and the totals"},
+                  {"output-file", "FILE", "Write here, whole or not at all"}}},
+                message_options());
+}
+
+std::vector<Option> message_options() {
+  return {{"quiet", "", "Leave out the notes, but not the warnings", {}, Option::Takes::one, 'q'},
+          {"allow-incomplete", "", "Exit 0, not 3, when the result is incomplete"}};
 }
 
 OptionGroup input_options() {
@@ -57,16 +63,39 @@ OptionGroup input_options() {
        {"prometheus", "URL", "Ask this Prometheus, Thanos or VictoriaMetrics for the history of a Kubernetes cluster"},
        {"token-file", "FILE", "The bearer token for --prometheus"},
        {"ca-file", "FILE", "The authority that signed its certificate"},
-       {"ledger", "FILE", "Instead of $XDG_DATA_HOME/gpuacct/ledger.db"},
+       {"ledger", "FILE", "Instead of the configuration's, or $XDG_DATA_HOME/gpuacct/ledger.db"},
        {"config", "FILE", "Instead of $GPUACCT_CONFIG, ~/.config/gpuacct/config.yaml or /etc/gpuacct/config.yaml"},
        {"hosts-file", "FILE", "The hostname table, instead of the configuration's"},
-       {"rates-file", "FILE", "The rates, likewise"},
-       {"outages-file", "FILE", "The outages, likewise"},
-       {"projects-file", "FILE", "The projects, likewise"},
-       {"input-timezone", "ZONE", "The zone of times that carry none, as in Slurm's text; by default this machine's"},
+       {"rates-file", "FILE", "The rates, instead of the configuration's"},
+       {"outages-file", "FILE", "The outages, instead of the configuration's"},
+       {"projects-file", "FILE", "The projects, instead of the configuration's"},
+       {"input-timezone", "ZONE",
+        "The zone of times that carry none, as in Slurm's text; by default input_timezone, or this machine's"},
        {"step", "DURATION", "The time between Prometheus samples, such as 15m"},
        {"now", "TIME", "Take this for the present, to repeat a run"},
        {"threads", "N", "Read with this many threads; by default one for each core, up to 8"}}};
+}
+
+OptionGroup present_input_options() { return hiding({"ledger", "step"}, input_options()); }
+
+OptionGroup config_options() {
+  return hiding({"ledger", "input-timezone"},
+                without({"source", "prometheus", "token-file", "ca-file", "step", "threads"}, input_options()));
+}
+
+OptionGroup hiding(const std::vector<std::string_view>& names, OptionGroup group) {
+  for (Option& option : group.options) option.hidden = option.hidden || std::ranges::count(names, option.name) > 0;
+  return group;
+}
+
+OptionGroup without(const std::vector<std::string_view>& names, OptionGroup group) {
+  std::erase_if(group.options, [&](const Option& option) { return std::ranges::count(names, option.name) > 0; });
+  return group;
+}
+
+OptionGroup adding(OptionGroup group, const std::vector<Option>& more) {
+  group.options.insert(group.options.end(), more.begin(), more.end());
+  return group;
 }
 
 std::vector<OptionGroup> with_common_options(std::vector<OptionGroup> own) {

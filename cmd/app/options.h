@@ -2,8 +2,10 @@
 
 #include "app/command.h"
 
-/// Options that many commands share. Context, present.h and history.h act on them.
+/// Options that many commands share. Context, inputs.h and history.h act on them.
 namespace gpuacct::cmd {
+
+constexpr std::string_view usual_format = "By default a table, or what the output file's name ends in";
 
 Option split_option();
 
@@ -11,8 +13,23 @@ OptionGroup period_options();
 OptionGroup filter_options();
 /// For a command on which the other filters would have no effect.
 OptionGroup filters_named(const std::vector<std::string_view>& names);
-OptionGroup output_options();
+/// `usual` is the help of -o, and `other_format` one more choice for it.
+OptionGroup output_options(std::string_view usual = usual_format, std::string_view other_format = {});
+/// --quiet and --allow-incomplete, which are among the output options.
+std::vector<Option> message_options();
+
 OptionGroup input_options();
+/// The same for a command about the present, whose help leaves out what only history needs.
+OptionGroup present_input_options();
+/// For a command that reads only the configuration.
+OptionGroup config_options();
+
+/// The group, with these options left out of the help.
+OptionGroup hiding(const std::vector<std::string_view>& names, OptionGroup group);
+/// The group without these options.
+OptionGroup without(const std::vector<std::string_view>& names, OptionGroup group);
+/// The group, with more options at its end.
+OptionGroup adding(OptionGroup group, const std::vector<Option>& more);
 
 /// A command's own options, followed by the filters and the output and input options.
 std::vector<OptionGroup> with_common_options(std::vector<OptionGroup> own);

@@ -2,20 +2,23 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <optional>
 
 #include "gpuacct/base/text.h"
+#include "gpuacct/output/render.h"
 
 namespace gpuacct::cmd {
 namespace {
 
 using Words = std::vector<std::string>;
 
+bool is_spelt(const Option& option, const std::string& word) {
+  return word == fmt::format("--{}", option.name) || word == std::string{'-', option.letter};
+}
+
 /// True for `--config` or `-o`, whose value is the next word.
 bool takes_next_word(const std::string& word) {
-  const auto is_it = [&](const Option* option) {
-    return !option->value.empty() &&
-           (word == fmt::format("--{}", option->name) || word == std::string{'-', option->letter});
-  };
+  const auto is_it = [&](const Option* option) { return !option->value.empty() && is_spelt(*option, word); };
   return std::ranges::any_of(all_commands(),
                              [&](const Command& command) { return std::ranges::any_of(options_of(command), is_it); });
 }
@@ -45,6 +48,10 @@ const Command* take_command(Words& words, Call& call) {
     if (before(command.name, " ") == *first) verbs.emplace_back(command.name);
   }
   if (!verbs.empty() && call.wants_help) return nullptr;
+  if (!verbs.empty() && (first + 1 == words.end() || first[1].starts_with('-'))) {
+    for (std::string& verb : verbs) verb = std::string(after(verb, " "));
+    fail("{} needs one of {}", *first, join(verbs, ", "));
+  }
   if (!verbs.empty()) fail("unknown command {}; {}", quote(pair), suggest(pair, verbs));
   const auto near = nearest(*first, names);
   fail("unknown command {}; {}", quote(*first),
@@ -58,6 +65,8 @@ Words checked_values(const Option& option, const Words& given) {
          option.takes == Option::Takes::list ? split(text, ',') : std::vector<std::string_view>{text}) {
       if (value.empty()) fail("--{} has an empty value; expected {}", option.name, option.value);
       if (!option.choices.empty() && std::ranges::count(option.choices, value) == 0) {
+        if (option.name == "output" && value.find_first_of("./") != std::string_view::npos)
+          fail("--output: {} is not a format; to write a file, use --output-file {}", quote(value), shell_word(value));
         fail("--{}: {} is not a choice; {}", option.name, quote(value), suggest(value, option.choices));
       }
       values.emplace_back(value);
@@ -69,18 +78,53 @@ Words checked_values(const Option& option, const Words& given) {
   return values;
 }
 
+/// The parser would take the option that follows for the value.
+void require_values(const std::vector<const Option*>& options, const Words& words) {
+  const auto option_at = [&](std::size_t index) -> const Option* {
+    const std::string word(before(words[index], "="));
+    const auto found = std::ranges::find_if(options, [&](const Option* option) { return is_spelt(*option, word); });
+    return found == options.end() ? nullptr : *found;
+  };
+  for (std::size_t index = 0; index < words.size() && words[index] != "--"; ++index) {
+    const Option* const option = option_at(index);
+    if (option == nullptr || option->value.empty() || contains(words[index], "=")) continue;
+    if (index + 1 == words.size() || option_at(index + 1) != nullptr)
+      fail("{0} needs a value, as in {0} {1}", words[index], option->value);
+  }
+}
+
+[[noreturn]] void refuse_unknown(const Command& command, std::string_view word) {
+  Words names;
+  for (const Option* option : options_of(command)) names.push_back(fmt::format("--{}", option->name));
+  const std::string_view bare = after(word, "--");
+  const bool is_format = std::ranges::count(format_names(), bare) > 0;
+  if ((is_format || bare == "format") && std::ranges::count(names, "--output") > 0)
+    fail("unknown option {}; the format is chosen with -o, as in -o {}", quote(word), is_format ? bare : "json");
+  // A name that was cut short is further from the whole than a slip of the hand is.
+  const auto longer =
+      std::ranges::find_if(names, [&](const std::string& name) { return name.starts_with(fmt::format("{}-", word)); });
+  // What another command takes is spelt rightly.
+  const auto takes_it = [&](const Command& other) {
+    return std::ranges::count(options_of(other), bare, &Option::name) > 0;
+  };
+  std::optional<std::string> near;
+  if (std::ranges::none_of(all_commands(), takes_it)) near = nearest(word, names);
+  if (longer != names.end()) near = *longer;
+  fail("unknown option {}; {}", quote(word),
+       near ? fmt::format("did you mean '{}'?", *near) : fmt::format("see 'gpuacct {} --help'", command.name));
+}
+
 Arguments parse_arguments(const Command& command, Words words) {
   const std::vector<const Option*> options = options_of(command);
+  require_values(options, words);
   Arguments arguments;
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();
   app.add_option("operands", arguments.operands);
-  Words names;
   for (const Option* option : options) {
-    names.push_back(fmt::format("--{}", option->name));
-    const std::string spelling =
-        option->letter == '\0' ? names.back() : fmt::format("-{},{}", option->letter, names.back());
+    const std::string letter = option->letter == '\0' ? "" : fmt::format("-{},", option->letter);
+    const std::string spelling = fmt::format("{}--{}", letter, option->name);
     if (option->value.empty()) {
       app.add_flag(spelling)->disable_flag_override();
     } else {
@@ -94,10 +138,7 @@ Arguments parse_arguments(const Command& command, Words words) {
     fail("{}; see 'gpuacct {} --help'", error.what(), command.name);
   }
   for (const std::string& extra : app.remaining()) {
-    if (extra == "--") continue;
-    const auto near = nearest(before(extra, "="), names);
-    fail("unknown option {}; {}", quote(before(extra, "=")),
-         near ? fmt::format("did you mean '{}'?", *near) : fmt::format("see 'gpuacct {} --help'", command.name));
+    if (extra != "--") refuse_unknown(command, before(extra, "="));
   }
   for (const Option* option : options) {
     const Words given = app.get_option(fmt::format("--{}", option->name))->results();

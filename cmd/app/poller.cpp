@@ -1,16 +1,16 @@
 #include "app/poller.h"
 
 #include <algorithm>
-#include <ctime>
 #include <iterator>
 
 #include "app/findings.h"
 #include "app/inputs.h"
 #include "app/options.h"
+#include "app/site_tables.h"
 #include "app/sources.h"
-#include "app/tables.h"
 #include "gpuacct/base/parallel.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/model/twins.h"
 
 namespace gpuacct::cmd {
 namespace {
@@ -27,12 +27,11 @@ void require_whole(const std::vector<Cluster>& clusters, Notes notes) {
 
 }  // namespace
 
-Poller::Poller(const Context& context) : context_(context) {
+Poller::Poller(const Context& context, Glance::Depth depth) : context_(context), depth_(depth) {
+  context_.polls = true;
   context_.notes = {};
   context_.ledger.reset();
-  std::vector<Source> sources = chosen_sources(context);
-  if (sources.size() > 1)
-    std::erase_if(sources, [&](const Source& source) { return !source.life.contains(context.now); });
+  std::vector<Source> sources = chosen_in_service(context);
   if (!context.args.operands.empty()) {
     inputs_at(context, context.args.operands);  // A mistyped path is a bad call, not a source that is down.
     feeds_.push_back({.health = {.name = std::string(files_source)}});
@@ -81,7 +80,7 @@ void Poller::refresh(Feed& feed) const {
 }
 
 std::shared_ptr<const Glance> Poller::poll() {
-  context_.now = present(context_);
+  context_.now = context_.clock();
   parallel_for(feeds_.size(), static_cast<unsigned>(feeds_.size()), [&](std::size_t index) { refresh(feeds_[index]); });
   std::vector<Cluster> clusters;
   std::vector<SourceHealth> health;
@@ -95,8 +94,9 @@ std::shared_ptr<const Glance> Poller::poll() {
     health.push_back(feed.health);
     notes.add(feed.notes);
   }
+  refuse_twins(clusters);
   return std::make_shared<const Glance>(std::move(clusters), std::move(health), context_.terms(),
-                                        check_options(context_), context_.filter, std::move(notes));
+                                        check_options(context_), context_.filter, std::move(notes), depth_);
 }
 
 std::shared_ptr<const Glance> Poller::poll_once(Context& context) {
@@ -107,18 +107,15 @@ std::shared_ptr<const Glance> Poller::poll_once(Context& context) {
   return glance;
 }
 
-Instant present(const Context& context) { return context.args.has("now") ? context.now : Instant{std::time(nullptr)}; }
-
 Option interval_option(std::string_view help) { return {"interval", "DURATION", help}; }
 
 Seconds interval_of(const Context& context, Seconds usual) {
-  return context.args.get("interval", parse_step).value_or(usual);
+  return context.args.get("interval", parse_short_duration).value_or(usual);
 }
 
-std::vector<OptionGroup> with_polling_options(std::vector<OptionGroup> own) {
-  own.front().options.push_back(max_age_option());
-  own.front().options.push_back({"allow-incomplete", "", "Exit 0, not 3, when the result is incomplete"});
-  own.insert(own.end(), {filter_options(), input_options()});
+std::vector<OptionGroup> with_polling_options(std::vector<OptionGroup> own, OptionGroup input) {
+  own.front() = adding(adding(own.front(), leftover_options()), message_options());
+  own.insert(own.end(), {filter_options(), hiding({"step"}, std::move(input))});
   return own;
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "app/context.h"
-#include "gpuacct/views/glance.h"
+#include "gpuacct/analysis/glance.h"
 
 namespace gpuacct::cmd {
 
@@ -13,7 +13,7 @@ namespace gpuacct::cmd {
 class Poller {
  public:
   /// The operands and --source, else the configured sources. Standard input is read only as `-`, and only once.
-  explicit Poller(const Context& context);
+  explicit Poller(const Context& context, Glance::Depth depth = Glance::Depth::all);
 
   /// A source that fails does not make it an Error.
   std::shared_ptr<const Glance> poll();
@@ -31,15 +31,13 @@ class Poller {
   void refresh(Feed& feed) const;
 
   Context context_;
+  Glance::Depth depth_;
   std::vector<Feed> feeds_;
 };
 
-/// The clock, unless --now has stopped it.
-Instant present(const Context& context);
-
 Option interval_option(std::string_view help);
 Seconds interval_of(const Context& context, Seconds usual);
-/// A command's own options, the filters and the input options.
-std::vector<OptionGroup> with_polling_options(std::vector<OptionGroup> own);
+/// A command's own options, the filters and `input`.
+std::vector<OptionGroup> with_polling_options(std::vector<OptionGroup> own, OptionGroup input);
 
 }  // namespace gpuacct::cmd

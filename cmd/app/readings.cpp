@@ -5,9 +5,10 @@
 #include "app/history.h"
 #include "app/inputs.h"
 #include "app/ledger.h"
+#include "app/site_tables.h"
 #include "app/sources.h"
-#include "app/tables.h"
 #include "gpuacct/analysis/idle.h"
+#include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/coverage.h"
 #include "gpuacct/ledger/history.h"
@@ -18,8 +19,6 @@ namespace gpuacct::cmd {
 namespace {
 
 bool has_readings(const Cluster& cluster) { return cluster.topics.has(Topic::readings); }
-
-bool names_period(const Arguments& args) { return args.has("month") || args.has("from") || args.has("until"); }
 
 std::string advice() { return "Prometheus' replies for dcgm-exporter's metrics, or " + commands_for(Topic::readings); }
 
@@ -82,7 +81,7 @@ Measured read_measured(Context& context) {
 }
 
 Measured read_recent(Context& context, Seconds idle_for) {
-  if (names_period(context.args)) fail("--idle-for is about the present and takes no period; --now names another time");
+  if (names_period(context.args)) fail("--idle is about the present and takes no period; --now names another time");
   std::vector<Source> sources = chosen_sources(context);
   if (reads_ledger(context) && !context.args.has("ledger")) {
     sources = sources_in_service(context);
@@ -96,17 +95,6 @@ Measured read_recent(Context& context, Seconds idle_for) {
     return !has_readings(cluster);
   });
   return measured;
-}
-
-Fraction parse_percent(const std::string& text, std::int64_t least, std::int64_t most) {
-  std::string_view number = text;
-  const bool has_sign = strip_suffix(number, "%");
-  const auto percent = Fraction::parse(number);
-  if (!percent || *percent < least || *percent > most || percent->rounded(4) != *percent)
-    fail("{} is not a percentage from {}% to {}%", quote(text), least, most);
-  if (!has_sign && *percent > 0 && *percent < 1)
-    fail("{} could be {}% or {}%; write it with a percent sign", quote(text), text, (*percent * 100).decimal(4));
-  return *percent / 100;
 }
 
 }  // namespace gpuacct::cmd

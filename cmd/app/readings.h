@@ -22,7 +22,4 @@ Measured read_measured(Context& context);
 /// Prometheus, if there are any.
 Measured read_recent(Context& context, Seconds idle_for);
 
-/// `20%` or `20`, as a part of 1. It is an Error unless it is from `least` to `most` percent.
-Fraction parse_percent(const std::string& text, std::int64_t least, std::int64_t most);
-
 }  // namespace gpuacct::cmd

@@ -10,7 +10,34 @@
 namespace gpuacct::cmd {
 namespace {
 
-constexpr std::string_view closing = R"(.SH ENVIRONMENT
+constexpr std::string_view closing = R"(.SH CONFIGURATION
+A YAML file. An unknown key is an error. The manual's configuration.md has every key, with examples.
+.TP
+.BR currency ", " timezone ", " round_hours ", " issuer
+How invoices are made: the currency, where days and months begin, how hours are rounded, and who issues them.
+.TP
+.BR hosts ", " rates ", " outages ", " projects
+The tables, each inline or the path of a YAML, JSON or CSV file: what each host has, what an hour costs, time that is
+not billed, and who pays.
+.TP
+.B sources
+The clusters to ask when a command is given no input.
+.TP
+.BR ledger ", " input_timezone
+Where the ledger is, and the zone of times that carry none.
+.TP
+.BR gap_tolerance ", " accepted_gaps
+The gaps in history that do not make an invoice incomplete.
+.TP
+.BR aliases ", " stopped_vms ", " coldfront
+What a cloud's names for its GPUs mean, what stopped VMs pay, and where the allocations are.
+.TP
+.BR max_age ", " max_stopped
+When what holds GPUs is a leftover.
+.TP
+.BR watch ", " notify
+The rules of \(aqgpuacct watch\(aq, and where its messages go.
+.SH ENVIRONMENT
 .TP
 .B GPUACCT_CONFIG
 The configuration, unless \-\-config names one.
@@ -39,7 +66,8 @@ std::string line(std::string_view text) {
 
 std::string entry(std::string_view term, std::string_view text) { return ".TP\n.B\n" + line(term) + line(text); }
 
-std::string example(std::string_view text) { return ".RS 2\n" + line(text) + ".RE\n"; }
+/// A long list, such as sacct's columns, may be broken after any of its commas.
+std::string example(std::string_view text) { return ".RS 2\n" + replace_all(line(text), ",", ",\\:") + ".RE\n"; }
 
 std::string describe(const Command& command, const std::vector<OptionGroup>& common) {
   const auto is_common = [&](const Option& option) {
@@ -50,7 +78,7 @@ std::string describe(const Command& command, const std::vector<OptionGroup>& com
                                  line(fmt::format("{}.", command.summary)), line(command.description));
   for (const std::string_view each : command.examples) text += example(each);
   std::vector<std::string> shared;
-  for (const Option* option : options_of(command)) {
+  for (const Option* option : shown_options(command)) {
     if (is_common(*option)) {
       shared.push_back(fmt::format("--{}", option->name));
     } else {
@@ -58,10 +86,12 @@ std::string describe(const Command& command, const std::vector<OptionGroup>& com
     }
   }
   if (!shared.empty()) text += ".PP\n" + line(fmt::format("Common options: {}.", join(shared, ", ")));
-  if (command.columns == nullptr) return text;
-  text += ".PP\nColumns:\n.RS 2\n.PD 0\n";
-  for (const Column& column : command.columns().columns) text += ".TP 22\n.I\n" + line(column.name) + line(column.help);
-  return text + ".PD\n.RE\n";
+  for (const ColumnGroup& group : columns_of(command)) {
+    text += ".PP\n" + line(group.title + ":") + ".RS 2\n.PD 0\n";
+    for (const Column& column : group.columns) text += ".TP 22\n.I\n" + line(column.name) + line(column.help);
+    text += ".PD\n.RE\n";
+  }
+  return text;
 }
 
 }  // namespace

@@ -20,6 +20,11 @@ void add_prometheus(const Context& context, const std::string& url, std::vector<
                .ca_file = context.args.text("ca-file").value_or("")};
 }
 
+std::vector<Source> with_step(const Context& context, std::vector<Source> sources) {
+  for (Source& source : sources) source.step = context.args.get("step", parse_short_duration).value_or(source.step);
+  return sources;
+}
+
 }  // namespace
 
 std::vector<Source> configured_sources(const Context& context) {
@@ -27,13 +32,12 @@ std::vector<Source> configured_sources(const Context& context) {
   const std::vector<std::string>& wanted = context.filter.values().clusters;
   const auto is_wanted = [&](const Source& source) { return std::ranges::count(wanted, source.name.str()) > 0; };
   if (std::ranges::any_of(sources, is_wanted)) std::erase_if(sources, std::not_fn(is_wanted));
-  for (Source& source : sources) source.step = context.args.get("step", parse_step).value_or(source.step);
-  return sources;
+  return with_step(context, std::move(sources));
 }
 
 std::vector<Source> sources_in_service(const Context& context) {
   std::vector<Source> sources = configured_sources(context);
-  std::erase_if(sources, [&](const Source& source) { return !source.life.contains(context.now); });
+  std::erase_if(sources, [&](const Source& source) { return !source.lifetime.contains(context.now); });
   return sources;
 }
 
@@ -65,7 +69,15 @@ std::vector<Source> chosen_sources(const Context& context) {
   } else if (context.args.has("token-file") || context.args.has("ca-file")) {
     fail("--token-file and --ca-file go with --prometheus; a configured source has its own token_file and ca_file");
   }
-  for (Source& source : sources) source.step = context.args.get("step", parse_step).value_or(source.step);
+  return with_step(context, std::move(sources));
+}
+
+std::vector<Source> chosen_in_service(const Context& context) {
+  std::vector<Source> sources = chosen_sources(context);
+  if (sources.size() < 2) return sources;
+  std::erase_if(sources, [&](const Source& source) { return !source.lifetime.contains(context.now); });
+  if (sources.empty())
+    fail("--source: none of these is between its 'from' and 'until' now; name one alone to ask it anyway");
   return sources;
 }
 

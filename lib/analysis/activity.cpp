@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "crowd.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/catalogue/catalogue.h"
 #include "reading_index.h"
@@ -26,17 +27,11 @@ bool is_held(const std::vector<Tenure>& tenures, Interval when) {
 
 /// The most that the steps' figures can have come to at one time.
 std::optional<std::int64_t> highest_sum(const Peaks& peaks, std::optional<std::int64_t> Peak::* figure) {
-  std::map<Instant, std::int64_t> changes;
+  Crowd crowd;
   for (const Peak* peak : peaks) {
-    if (const auto value = peak->*figure) {
-      changes[peak->when.start] += *value;
-      changes[peak->when.end] -= *value;
-    }
+    if (const auto value = peak->*figure) crowd.add(peak->when, *value);
   }
-  std::optional<std::int64_t> highest;
-  std::int64_t sum = 0;
-  for (const auto& [at, change] : changes) highest = std::max(highest.value_or(0), sum += change);
-  return highest;
+  return crowd.empty() ? std::nullopt : std::optional(crowd.peak());
 }
 
 /// Sets one workload's readings against its tenures.
@@ -233,7 +228,7 @@ void report_strays(const Cluster& cluster, const ReadingIndex& index, Interval p
   }
   for (auto usage = cluster.usage.begin(); usage != cluster.usage.end() && !strays.empty(); ++usage) {
     if (usage->request->claims.empty()) continue;
-    for (const Symbol project : {usage->project, Symbol()}) strays.erase({project, usage->workload});
+    for (const Symbol project : {usage->project, Symbol()}) strays.erase({project, usage->workload.view()});
   }
   std::vector<std::string> names;
   names.reserve(strays.size());

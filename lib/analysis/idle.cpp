@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "gpuacct/analysis/owners.h"
 #include "reading_index.h"
 
 namespace gpuacct {
@@ -34,12 +35,8 @@ Interval idle_stretch(const Readings& readings, const Measuring& how) {
   return {std::max(stretch.start, last_busy), stretch.end};
 }
 
-bool is_still_held(const Cluster& cluster, const WorkloadUse& row, Instant now) {
-  if (cluster.topics.has(Topic::holdings)) {
-    return std::ranges::any_of(cluster.holdings, [&](const Holding& holding) {
-      return holding.id == row.workload && (holding.project == row.project || row.project.empty());
-    });
-  }
+bool is_still_held(const Cluster& cluster, const OwnerIndex& owners, const WorkloadUse& row, Instant now) {
+  if (cluster.topics.has(Topic::holdings)) return owners.find(row.project, row.workload) != nullptr;
   const Instant end = row.tenures.back().when.end;
   return end >= now || !cluster.coverage.contains(end);
 }
@@ -74,11 +71,13 @@ std::vector<Idle> find_idle(const Cluster& cluster, Seconds at_least, Measuring 
     return found == stretches.end() ? Interval{how.now, how.now} : found->second;
   };
   how.window = stretch_of;
+  const OwnerIndex owners(cluster);
   std::vector<Idle> idle;
   for (WorkloadUse& row : measure(cluster, how, terms, filter, notes)) {
     const Interval when{row.tenures.front().when.start, row.tenures.back().when.end};
     if (when.length() < at_least || row.use.coverage().value_or(1) < Fraction(95, 100)) continue;
-    if (is_still_held(cluster, row, stretch_of(row.project, row.workload).end)) idle.push_back({std::move(row), when});
+    if (is_still_held(cluster, owners, row, stretch_of(row.project, row.workload).end))
+      idle.push_back({std::move(row), when});
   }
   return idle;
 }

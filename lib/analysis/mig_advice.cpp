@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "crowd.h"
 #include "gpuacct/analysis/capacity.h"
 #include "gpuacct/analysis/slice_prices.h"
 #include "gpuacct/billing/charges.h"
@@ -12,7 +13,7 @@
 namespace gpuacct {
 namespace {
 
-using Judgement = std::pair<Verdict, std::string>;
+using Judgement = std::pair<MigVerdict, std::string>;
 
 std::string percent(const Fraction& part) { return (part * 100).decimal(1) + "%"; }
 
@@ -20,18 +21,19 @@ std::string percent(const Fraction& part) { return (part * 100).decimal(1) + "%"
 std::optional<Judgement> judge_holding(const WorkloadUse& row) {
   const Fraction devices = std::ranges::max(row.tenures, {}, &Tenure::devices).devices;
   if (!row.profile.empty() || row.use.shared)
-    return {{Verdict::not_whole, row.use.shared ? "it shares its card" : "it has a " + row.profile.str() + " already"}};
-  if (devices > 1) return {{Verdict::several_gpus, fmt::format("it has {} GPUs", devices.decimal(2))}};
-  if (!row.product) return {{Verdict::unknown_card, "its product is unknown"}};
+    return {
+        {MigVerdict::not_whole, row.use.shared ? "it shares its card" : "it has a " + row.profile.str() + " already"}};
+  if (devices > 1) return {{MigVerdict::several_gpus, fmt::format("it has {} GPUs", devices.decimal(2))}};
+  if (!row.product) return {{MigVerdict::unknown_card, "its product is unknown"}};
   const std::string& name = row.product->name.str();
   if (geometry_of(*row.product) != nullptr) return std::nullopt;
-  if (!catalogue::is_listed(*row.product)) return {{Verdict::unknown_card, name + " is not in the catalogue"}};
-  if (splittable_variants(*row.product).empty()) return {{Verdict::no_mig, name + " has no MIG"}};
-  return {{Verdict::unknown_card, fmt::format("the memory of this {} is unknown", name)}};
+  if (!catalogue::is_listed(*row.product)) return {{MigVerdict::unknown_card, name + " is not in the catalogue"}};
+  if (splittable_variants(*row.product).empty()) return {{MigVerdict::no_mig, name + " has no MIG"}};
+  return {{MigVerdict::unknown_card, fmt::format("the memory of this {} is unknown", name)}};
 }
 
 std::optional<Judgement> judge_readings(const Use& use, const Advising& how) {
-  const auto too_few = [](std::string reason) { return Judgement{Verdict::too_few_readings, std::move(reason)}; };
+  const auto too_few = [](std::string reason) { return Judgement{MigVerdict::too_few_readings, std::move(reason)}; };
   if (!use.peak) return too_few("its activity was not read");
   if (!use.memory) return too_few("its memory was not read");
   if (use.has_step_peaks) {
@@ -60,7 +62,7 @@ void choose(Advice& advice, const MigGeometry& geometry, std::int64_t peak_mib, 
     return;
   }
   const MigShape& largest = geometry.shapes.at(geometry.shapes.size() - 2);
-  advice.verdict = roomy == nullptr ? Verdict::too_large : Verdict::too_busy;
+  advice.verdict = roomy == nullptr ? MigVerdict::too_large : MigVerdict::too_busy;
   advice.reason = roomy == nullptr
                       ? fmt::format("it needs {} MiB, and a {} has {}", needed.decimal(0), largest.names.front().str(),
                                     slice_memory_mib(largest.names.front()).value_or(0))
@@ -99,24 +101,6 @@ std::optional<Fraction> cost_of(const WorkloadUse& row) {
   }
   return cost.rounded(2);
 }
-
-/// Counts how many things there were at once, at most.
-class Crowd {
- public:
-  void add(Interval when) {
-    ++changes_[when.start];
-    --changes_[when.end];
-  }
-  [[nodiscard]] std::int64_t peak() const {
-    std::int64_t most = 0;
-    std::int64_t count = 0;
-    for (const auto& [at, change] : changes_) most = std::max(most, count += change);
-    return most;
-  }
-
- private:
-  std::map<Instant, std::int64_t> changes_;
-};
 
 std::optional<std::int64_t> fewest_per_node(const MigPlan& plan, const std::set<Symbol>& nodes, Interval period,
                                             const HostTable& hosts) {
@@ -159,7 +143,7 @@ void fill(MigPlan& plan, const std::vector<const Advice*>& fitting, Interval per
 
 }  // namespace
 
-std::string to_string(Verdict verdict) {
+std::string to_string(MigVerdict verdict) {
   constexpr std::array names{"fits",   "too-large",        "too-busy",  "several-gpus",
                              "no-mig", "too-few-readings", "not-whole", "unknown-card"};
   return names.at(static_cast<std::size_t>(verdict));

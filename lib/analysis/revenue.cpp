@@ -86,8 +86,8 @@ OwnedHours& OwnedHours::operator+=(const OwnedHours& other) {
   return *this;
 }
 
-std::vector<Occupancy> allocation_over_time(std::span<const Cluster> clusters, Interval period, Instant now,
-                                            const Terms& terms, Filter& filter, Notes& notes) {
+std::vector<Occupancy> occupancy_of(std::span<const Cluster> clusters, Interval period, Instant now, const Terms& terms,
+                                    Filter& filter, Notes& notes) {
   std::vector<Occupancy> rows;
   for (const Cluster& cluster : clusters) {
     HourBook book(cluster, period, now, terms, filter);

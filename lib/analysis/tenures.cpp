@@ -52,7 +52,7 @@ std::vector<Usage> held_in_readings(const Cluster& cluster, const ReadingIndex& 
       const Reading& reading = *read.first;
       Unit unit{.resource = Symbol("device"), .product = reading.product, .cut = Cut::slice(reading.mig)};
       if (index.is_shared(reading)) unit.cut.share(Sharing::replica, 0);
-      Usage usage{.workload = std::string(key.second),
+      Usage usage{.workload = key.second,
                   .project = key.first,
                   .nodes = reading.node,
                   .request = intern({.claims = {{unit, 1}}})};
@@ -100,12 +100,13 @@ class Gatherer {
   void add(const Charge& charge, bool from_readings) {
     if (charge.share == nullptr) return;
     const Usage& usage = *charge.usage;
-    const Interval when = how_.window ? charge.when.clip(how_.window(usage.project, usage.workload)) : charge.when;
+    const Interval when =
+        how_.window ? charge.when.clip(how_.window(usage.project, usage.workload.view())) : charge.when;
     if (when.empty()) return;
     const Gpu& gpu = charge.share->gpu;
     const auto [entry, is_new] = rows_.try_emplace({usage.project, usage.workload, usage.uid});
     WorkloadUse& row = entry->second;
-    if (is_new) row = {&cluster_, usage.project, usage.user, usage.workload, gpu.product};
+    if (is_new) row = {&cluster_, usage.project, usage.user, usage.workload.str(), gpu.product};
     if (row.product != gpu.product)
       row.product = row.product && gpu.product ? catalogue::common(*row.product, *gpu.product) : std::nullopt;
     row.profile = std::max(row.profile, gpu.profile);
@@ -145,7 +146,7 @@ class Gatherer {
  private:
   const Cluster& cluster_;
   const Measuring& how_;
-  std::map<std::tuple<Symbol, std::string, Symbol>, WorkloadUse> rows_;
+  std::map<std::tuple<Symbol, CompactText, Symbol>, WorkloadUse> rows_;
   const Usage* last_usage_ = nullptr;
   Instant last_end_;
 };
@@ -171,7 +172,7 @@ std::vector<WorkloadUse> find_tenures(const Cluster& cluster, const ReadingIndex
   stand_in.usage = read;
   bool any = false;
   each_charge(stand_in, how.period, terms, filter, [&](const Charge& charge) {
-    any = any || !how.window || charge.when.overlaps(how.window(charge.usage->project, charge.usage->workload));
+    any = any || !how.window || charge.when.overlaps(how.window(charge.usage->project, charge.usage->workload.view()));
     gatherer.add(charge, true);
   });
   if (any) {

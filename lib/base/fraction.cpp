@@ -1,7 +1,6 @@
 #include "gpuacct/base/fraction.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "gpuacct/base/error.h"
@@ -32,9 +31,15 @@ Wide plus(Wide left, Wide right) {
   return sum;
 }
 
+/// The processor divides 64 bits itself; 128 take a call to the library.
+Wide quotient(Wide left, Wide right) {
+  return is_narrow(left) && is_narrow(right) ? static_cast<std::int64_t>(left) / static_cast<std::int64_t>(right)
+                                             : left / right;
+}
+
 Wide gcd(Wide left, Wide right) {
-  while (right != 0 && !(is_narrow(left) && is_narrow(right))) left = std::exchange(right, left % right);
-  return right == 0 ? magnitude(left) : std::gcd(static_cast<std::int64_t>(left), static_cast<std::int64_t>(right));
+  while (right != 0) left = std::exchange(right, left - quotient(left, right) * right);
+  return magnitude(left);
 }
 
 Wide power_of_ten(std::int64_t exponent) {
@@ -49,8 +54,9 @@ Fraction::Fraction(Wide numerator, Wide denominator) : numerator_(numerator), de
   if (denominator == 1) return;
   if (denominator == 0) fail("an amount was divided by zero");
   const Wide factor = denominator < 0 ? -gcd(numerator, denominator) : gcd(numerator, denominator);
-  numerator_ /= factor;
-  denominator_ /= factor;
+  if (factor == 1) return;
+  numerator_ = quotient(numerator, factor);
+  denominator_ = quotient(denominator, factor);
 }
 
 std::optional<Fraction> Fraction::parse(std::string_view text) {
@@ -77,7 +83,7 @@ std::optional<Fraction> Fraction::parse(std::string_view text) {
 
 Fraction Fraction::floor() const {
   if (is_whole()) return *this;
-  return {numerator_ / denominator_ - (numerator_ < 0 ? 1 : 0), 1};
+  return {quotient(numerator_, denominator_) - (numerator_ < 0 ? 1 : 0), 1};
 }
 
 Fraction Fraction::ceil() const { return -(-*this).floor(); }
@@ -89,6 +95,7 @@ Fraction Fraction::rounded(int decimals) const {
   Wide digits = numerator_ / denominator_;
   Wide rest = numerator_ % denominator_;
   for (int place = 0; place < decimals; ++place) {
+    if (rest == 0) return *this;
     rest = times(rest, 10);
     digits = plus(times(digits, 10), rest / denominator_);
     rest %= denominator_;
@@ -133,22 +140,21 @@ Fraction Fraction::operator-() const {
   return negated;
 }
 
-Fraction& Fraction::operator+=(const Fraction& other) {
-  if (denominator_ == other.denominator_) return *this = {plus(numerator_, other.numerator_), denominator_};
-  const Wide common = gcd(denominator_, other.denominator_);
-  const Wide scale = other.denominator_ / common;
-  return *this = {plus(times(numerator_, scale), times(other.numerator_, denominator_ / common)),
-                  times(denominator_, scale)};
+Fraction Fraction::sum(const Fraction& left, const Fraction& right) {
+  if (left.denominator_ == right.denominator_) return {plus(left.numerator_, right.numerator_), left.denominator_};
+  const Wide common = gcd(left.denominator_, right.denominator_);
+  const Wide scale = quotient(right.denominator_, common);
+  return {plus(times(left.numerator_, scale), times(right.numerator_, quotient(left.denominator_, common))),
+          times(left.denominator_, scale)};
 }
 
-Fraction operator*(const Fraction& left, const Fraction& right) {
-  if (left.is_whole() && right.is_whole()) return {times(left.numerator_, right.numerator_), 1};
+Fraction Fraction::product(const Fraction& left, const Fraction& right) {
   const Fraction first(left.numerator_, right.denominator_);
   const Fraction second(right.numerator_, left.denominator_);
-  Fraction product;
-  product.numerator_ = times(first.numerator_, second.numerator_);
-  product.denominator_ = times(first.denominator_, second.denominator_);
-  return product;
+  Fraction result;
+  result.numerator_ = times(first.numerator_, second.numerator_);
+  result.denominator_ = times(first.denominator_, second.denominator_);
+  return result;
 }
 
 Fraction operator/(const Fraction& left, const Fraction& right) {

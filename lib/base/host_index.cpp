@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <array>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/hostlist.h"
@@ -10,8 +11,6 @@
 
 namespace gpuacct {
 namespace {
-
-constexpr std::size_t most_names = 2'000'000;
 
 bool is_glob(std::string_view pattern) { return pattern.find_first_of("*?") != std::string::npos; }
 
@@ -23,32 +22,56 @@ bool has_character_set(std::string_view term) {
   return false;
 }
 
+bool is_one_glob(std::string_view term) { return is_glob(term) && has_character_set(term); }
+
+/// `gpu-01.example.org` or `gpu-*.local`. Not `p4d.24xlarge`, nor `*.gpu.example.org`, which is nothing but its domain.
+bool is_name_and_domain(std::string_view pattern) {
+  constexpr std::array<std::string_view, 6> local{"cluster", "internal", "lan", "local", "localdomain", "novalocal"};
+  const std::string_view domain = after(pattern, ".");
+  return std::ranges::any_of(before(pattern, "."), is_letter) &&
+         (contains(domain, ".") || std::ranges::count(local, domain) > 0);
+}
+
 }  // namespace
 
+std::size_t HostIndex::count(std::string_view pattern) {
+  std::size_t names = 0;
+  for (const std::string_view term : split_outside(pattern, ',', '[', ']'))
+    names += is_one_glob(term) ? 1 : count_hostlist(term);
+  return names;
+}
+
+void HostIndex::check_total(std::size_t names) {
+  if (names > most_names) fail("the patterns name more than {} hosts; use globs for the largest", most_names);
+}
+
 void HostIndex::add(std::string_view pattern, std::size_t id) {
+  total_ += count(pattern);
+  check_total(total_);
   const std::string folded = lower(pattern);
   for (const std::string_view term : split_outside(folded, ',', '[', ']')) {
-    const bool as_is = is_glob(term) && has_character_set(term);
-    for (std::string& name : as_is ? std::vector{std::string(trim(term))} : expand_hostlist(term)) {
-      if (is_glob(name)) {
-        globs_by_prefix_[name.substr(0, name.find_first_of("*?["))].emplace_back(name, id);
-      } else {
-        exact_[std::move(name)].push_back(id);
-      }
-    }
-    if (exact_.size() + globs_by_prefix_.size() > most_names) {
-      fail("the patterns name more than {} hosts; use globs for the largest", most_names);
+    for (std::string& name : is_one_glob(term) ? std::vector{std::string(trim(term))} : expand_hostlist(term)) {
+      if (is_name_and_domain(name)) without_domain_.add(std::string(before(name, ".")), id);
+      as_written_.add(std::move(name), id);
     }
   }
 }
 
-void HostIndex::collect(const std::string& name, std::vector<std::size_t>& ids) const {
-  if (const auto found = exact_.find(name); found != exact_.end()) {
+void HostIndex::Patterns::add(std::string name, std::size_t id) {
+  if (is_glob(name)) {
+    globs_by_prefix[name.substr(0, name.find_first_of("*?["))].emplace_back(name, id);
+  } else {
+    exact[std::move(name)].push_back(id);
+  }
+}
+
+void HostIndex::Patterns::collect(const std::string& name, std::vector<std::size_t>& ids) const {
+  if (const auto found = exact.find(name); found != exact.end()) {
     ids.insert(ids.end(), found->second.begin(), found->second.end());
   }
-  for (std::size_t length = 0; length <= name.size() && !globs_by_prefix_.empty(); ++length) {
-    const auto found = globs_by_prefix_.find(name.substr(0, length));
-    if (found == globs_by_prefix_.end()) continue;
+  for (std::size_t length = 0; length <= name.size() && !globs_by_prefix.empty(); ++length) {
+    const auto found = globs_by_prefix.find(name.substr(0, length));
+    if (found == globs_by_prefix.end()) continue;
     for (const auto& [glob, id] : found->second) {
       if (fnmatch(glob.c_str(), name.c_str(), FNM_NOESCAPE) == 0) ids.push_back(id);
     }
@@ -58,8 +81,8 @@ void HostIndex::collect(const std::string& name, std::vector<std::size_t>& ids) 
 std::vector<std::size_t> HostIndex::find(std::string_view host) const {
   std::vector<std::size_t> ids;
   const std::string name = lower(host);
-  collect(name, ids);
-  if (contains(name, ".")) collect(std::string(before(name, ".")), ids);
+  as_written_.collect(name, ids);
+  (contains(name, ".") ? as_written_ : without_domain_).collect(std::string(before(name, ".")), ids);
   std::ranges::sort(ids);
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   return ids;
@@ -67,9 +90,14 @@ std::vector<std::size_t> HostIndex::find(std::string_view host) const {
 
 std::vector<std::string> HostIndex::names() const {
   std::vector<std::string> names;
-  names.reserve(exact_.size());
-  for (const auto& entry : exact_) names.push_back(entry.first);
+  names.reserve(as_written_.exact.size());
+  for (const auto& [name, ids] : as_written_.exact) {
+    const auto bare = without_domain_.exact.find(std::string(before(name, ".")));
+    const bool in_one_domain = bare != without_domain_.exact.end() && bare->second.size() == ids.size();
+    names.push_back(in_one_domain && is_name_and_domain(name) ? bare->first : name);
+  }
   std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <utility>
 
 #include "gpuacct/base/error.h"
@@ -12,7 +13,7 @@
 namespace gpuacct {
 namespace {
 
-constexpr std::size_t most_names = 1'000'000;
+constexpr std::size_t most_names = 100'000;
 constexpr std::size_t most_digits = 18;
 constexpr std::size_t longest_name = 253;
 
@@ -22,44 +23,83 @@ void check_size(std::size_t names) {
 
 std::string padded(std::int64_t number, std::size_t width) { return fmt::format("{:0{}}", number, width); }
 
-/// The inside of one pair of brackets.
-std::vector<std::string> expand_ranges(std::string_view ranges) {
-  std::vector<std::string> numbers;
-  for (const std::string_view range : split(ranges, ',')) {
-    const std::string_view low = trim(before(range, "-"));
-    const std::string_view high = contains(range, "-") ? trim(after(range, "-")) : low;
-    if (!all_digits(low) || !all_digits(high) || std::max(low.size(), high.size()) > most_digits) {
-      fail("{} is not a range of numbers; expected one such as [91-101] or [1,3-4]", quote(range));
-    }
-    const std::int64_t first = to_integer(low).value_or(0);
-    const std::int64_t last = to_integer(high).value_or(0);
-    if (last < first) fail("the range {} runs backwards; write [{}-{}]", quote(range), high, low);
-    check_size(numbers.size() + static_cast<std::size_t>(last - first) + 1);
-    for (std::int64_t number = first; number <= last; ++number) numbers.push_back(padded(number, low.size()));
+struct Range {
+  std::int64_t first;
+  std::int64_t last;
+  std::size_t width;
+};
+
+/// Some text, and the ranges in the brackets that follow it. The last part of a term has no ranges.
+struct Part {
+  std::string_view literal;
+  std::vector<Range> ranges;
+};
+using Term = std::vector<Part>;
+
+Range parse_range(std::string_view range) {
+  const std::string_view low = trim(before(range, "-"));
+  const std::string_view high = contains(range, "-") ? trim(after(range, "-")) : low;
+  if (!all_digits(low) || !all_digits(high) || std::max(low.size(), high.size()) > most_digits) {
+    fail("{} is not a range of numbers; expected one such as [91-101] or [1,3-4]", quote(range));
   }
-  return numbers;
+  const Range parsed{to_integer(low).value_or(0), to_integer(high).value_or(0), low.size()};
+  if (parsed.last < parsed.first) fail("the range {} runs backwards; write [{}-{}]", quote(range), high, low);
+  return parsed;
 }
 
-std::vector<std::string> expand_term(std::string_view term) {
-  std::vector<std::string> names{""};
+/// Returns the number of names that the term stands for.
+std::size_t parse_term(std::string_view text, Term& term) {
+  std::size_t names = 1;
+  std::size_t length = 0;
   while (true) {
-    const std::string_view literal = before(term, "[");
-    if (contains(literal, "]")) fail("a ']' has no '[' before it");
-    if (words(literal).size() > 1) fail("a host name has no spaces; put commas between names");
-    if (names.back().size() + literal.size() > longest_name) fail("a name is longer than {} characters", longest_name);
-    for (std::string& name : names) name += literal;
-    if (literal.size() == term.size()) return names;
-    term = after(term, "[");
-    if (!contains(term, "]")) fail("a '[' is never closed; add the ']'");
-    const std::vector<std::string> numbers = expand_ranges(before(term, "]"));
-    check_size(names.size() * numbers.size());
-    std::vector<std::string> longer;
-    longer.reserve(names.size() * numbers.size());
-    for (const std::string& name : names) {
-      for (const std::string& number : numbers) longer.push_back(name + number);
+    Part& part = term.emplace_back(Part{.literal = before(text, "[")});
+    if (contains(part.literal, "]")) fail("a ']' has no '[' before it");
+    if (std::ranges::any_of(trim(part.literal), is_space)) fail("a host name has no spaces; put commas between names");
+    length += part.literal.size();
+    if (length > longest_name) fail("a name is longer than {} characters", longest_name);
+    if (part.literal.size() == text.size()) return names;
+    text = after(text, "[");
+    if (!contains(text, "]")) fail("a '[' is never closed; add the ']'");
+    std::size_t numbers = 0;
+    for (const std::string_view written : split(before(text, "]"), ',')) {
+      const Range& range = part.ranges.emplace_back(parse_range(written));
+      numbers += static_cast<std::size_t>(range.last - range.first) + 1;
+      check_size(numbers);
     }
-    names = std::move(longer);
-    term = after(term, "]");
+    names *= numbers;
+    check_size(names);
+    length += part.ranges.back().width;
+    text = after(text, "]");
+  }
+}
+
+struct Hostlist {
+  std::vector<Term> terms;
+  std::size_t names = 0;
+};
+
+Hostlist parse_hostlist(std::string_view text) {
+  Hostlist list;
+  try {
+    for (const std::string_view term : split_outside(text, ',', '[', ']')) {
+      if (!trim(term).empty()) list.names += parse_term(trim(term), list.terms.emplace_back());
+      check_size(list.names);
+    }
+  } catch (const Error& error) {
+    throw error.within("host list " + quote(text));
+  }
+  return list;
+}
+
+void expand_parts(std::span<const Part> parts, std::string start, std::vector<std::string>& names) {
+  start += parts.front().literal;
+  if (parts.size() == 1) {
+    names.push_back(std::move(start));
+    return;
+  }
+  for (const Range& range : parts.front().ranges) {
+    for (std::int64_t number = range.first; number <= range.last; ++number)
+      expand_parts(parts.subspan(1), start + padded(number, range.width), names);
   }
 }
 
@@ -77,18 +117,14 @@ std::string compress_numbers(const std::vector<std::string>& numbers) {
 }  // namespace
 
 std::vector<std::string> expand_hostlist(std::string_view list) {
+  const Hostlist parsed = parse_hostlist(list);
   std::vector<std::string> names;
-  try {
-    for (const std::string_view term : split_outside(list, ',', '[', ']')) {
-      if (trim(term).empty()) continue;
-      for (std::string& name : expand_term(trim(term))) names.push_back(std::move(name));
-      check_size(names.size());
-    }
-  } catch (const Error& error) {
-    throw error.within("host list " + quote(list));
-  }
+  names.reserve(parsed.names);
+  for (const Term& term : parsed.terms) expand_parts(term, {}, names);
   return names;
 }
+
+std::size_t count_hostlist(std::string_view list) { return parse_hostlist(list).names; }
 
 std::string compress_hostlist(std::vector<std::string> names) {
   std::ranges::sort(names, natural_less);

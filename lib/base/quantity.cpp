@@ -42,4 +42,15 @@ std::int64_t parse_count(std::string_view text) {
   return count.to_integer();
 }
 
+Fraction parse_percent(std::string_view text, std::int64_t least, std::int64_t most) {
+  std::string_view number = text;
+  const bool has_sign = strip_suffix(number, "%");
+  const auto percent = Fraction::parse(trim(number));
+  if (!percent || *percent < least || *percent > most || percent->rounded(4) != *percent)
+    fail("{} is not a percentage from {}% to {}%", quote(text), least, most);
+  if (!has_sign && *percent > 0 && *percent < 1)
+    fail("{} could be {}% or {}%; write it with a percent sign", quote(text), text, (*percent * 100).decimal(4));
+  return *percent / 100;
+}
+
 }  // namespace gpuacct

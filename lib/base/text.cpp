@@ -1,10 +1,9 @@
 #include "gpuacct/base/text.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
 
+#include "gpuacct/base/format.h"
 #include "gpuacct/base/unicode.h"
 
 namespace gpuacct {
@@ -68,12 +67,6 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
     text.remove_prefix(at + from.size());
   }
   return result.append(text);
-}
-
-bool strip_prefix(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
 }
 
 bool strip_suffix(std::string_view& text, std::string_view suffix) {

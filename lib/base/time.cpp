@@ -4,6 +4,7 @@
 #include <cctz/time_zone.h>
 
 #include <array>
+#include <cstdlib>
 #include <utility>
 
 #include "gpuacct/base/error.h"
@@ -58,6 +59,17 @@ std::optional<Seconds> parse_offset(std::string_view text) {
   return (hours * hour + minutes * minute) * (west ? -1 : 1);
 }
 
+/// The offset in a POSIX rule without summer time. `JST-9` is nine hours east.
+std::optional<Seconds> posix_offset(std::string_view rule) {
+  const std::size_t name = rule.starts_with('<') ? rule.find('>') + 1 : rule.find_first_of("+-0123456789");
+  if (name < 3 || name >= rule.size() || rule[name - 1] == '/') return std::nullopt;
+  rule.remove_prefix(name);
+  const bool east = take(rule, '-');
+  if (!east) take(rule, '+');
+  const auto offset = parse_offset(fmt::format("+{}{}", before(rule, ":").size() == 1 ? "0" : "", rule));
+  return offset ? std::optional(east ? *offset : -*offset) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<LocalTime> local_date(int year, int month, int day_of_month) {
@@ -85,6 +97,7 @@ std::optional<Timestamp> parse_timestamp(std::string_view text) {
 struct TimeZone::Rules {
   cctz::time_zone zone;
   std::string name;
+  bool unknown = false;  ///< TZ names it, and it cannot be loaded. That matters only once a time is read in it.
 };
 
 TimeZone::TimeZone(std::shared_ptr<const Rules> rules) : rules_(std::move(rules)) {}
@@ -105,6 +118,14 @@ TimeZone TimeZone::named(std::string_view name) {
 
 TimeZone TimeZone::of_machine() {
   const cctz::time_zone zone = cctz::local_time_zone();
+  const char* const variable = std::getenv("TZ");  // NOLINT(concurrency-mt-unsafe): nothing sets the environment.
+  const std::string rule = variable != nullptr ? variable : "";
+  // cctz falls back to UTC in silence.
+  if (zone == cctz::utc_time_zone() && !rule.empty() && !rule.ends_with("UTC") && !rule.ends_with("/localtime")) {
+    const auto offset = posix_offset(rule);
+    return TimeZone(
+        std::make_shared<const Rules>(Rules{cctz::fixed_time_zone(cctz::seconds(offset.value_or(0))), rule, !offset}));
+  }
   const std::string name = zone.name();
   const bool is_path = name.starts_with('/');
   return TimeZone(std::make_shared<const Rules>(Rules{zone, is_path ? cctz::format("%Z", Point(), zone) : name}));
@@ -112,7 +133,9 @@ TimeZone TimeZone::of_machine() {
 
 const std::string& TimeZone::name() const { return rules_->name; }
 
-TimeZone::Readings TimeZone::readings(LocalTime time) const {
+TimeZone::Candidates TimeZone::candidates(LocalTime time) const {
+  if (rules_->unknown)
+    fail("its times carry no zone, and TZ is {}, which is no zone's name; give --input-timezone", quote(rules_->name));
   const auto found = rules_->zone.lookup(cctz::civil_second(1970, 1, 1, 0, 0, 0) + time.seconds);
   if (found.kind == cctz::time_zone::civil_lookup::SKIPPED) {
     return {from_point(found.trans), from_point(found.trans), true};
@@ -121,7 +144,7 @@ TimeZone::Readings TimeZone::readings(LocalTime time) const {
 }
 
 Instant TimeZone::instant(const Timestamp& stamp) const {
-  return stamp.offset ? Instant{stamp.local.seconds - *stamp.offset} : readings(stamp.local).earlier;
+  return stamp.offset ? Instant{stamp.local.seconds - *stamp.offset} : candidates(stamp.local).earlier;
 }
 
 std::string TimeZone::format(Instant at, const std::string& layout) const {

@@ -1,6 +1,5 @@
 #include "gpuacct/base/unicode.h"
 
-#include <fmt/core.h>
 #include <iconv.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include <utility>
 
 #include "gpuacct/base/error.h"
+#include "gpuacct/base/format.h"
 
 namespace gpuacct {
 namespace {

@@ -2,12 +2,23 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 
 #include "gpuacct/products/resolver.h"
 #include "splits.h"
 
 namespace gpuacct {
 namespace {
+
+/// All that `units_for` looks at, beside the request.
+struct Sizing {
+  const Rate* rate;
+  std::optional<Fraction> worth;
+  std::optional<Fraction> units;  ///< Nothing for work without a GPU.
+  Fraction weight;
+
+  friend bool operator==(const Sizing&, const Sizing&) = default;
+};
 
 class Pricer {
  public:
@@ -18,24 +29,25 @@ class Pricer {
         splits_(cluster, terms.split_by),
         visit_(visit) {}
 
-  void price(const Usage& usage, Interval when, const Share* share, const Fraction& weight) {
-    Goods goods{.cluster = cluster_.name, .platform = cluster_.platform, .partition = usage.partition, .is_gpu = false};
-    if (share != nullptr) {
-      goods.is_gpu = true;
-      goods.product = share->gpu.product;
-      goods.profile = share->gpu.profile;
-      goods.size_known = share->gpu.worth.has_value();
-    }
+  void price(const Usage& usage, Interval when, std::span<const Share> shares, std::size_t part) {
+    const Share* const share = shares.empty() ? nullptr : &shares[part];
+    const Fraction weight = share == nullptr ? 1 : weight_of(*share, shares);
+    const Goods goods =
+        Goods::of(cluster_.name, cluster_.platform, usage.partition, share == nullptr ? nullptr : &share->gpu);
     while (!when.empty()) {
-      Charge charge{.usage = &usage, .share = share, .quote = quote(goods, when.start)};
-      charge.relief = terms_.projects.relief(cluster_.name, usage.project, when.start);
+      const Liability& liability = liability_of(usage.project, when.start);
       const auto [split, split_until] = splits_.at(usage, when.start);
-      charge.split = split;
-      charge.when = {when.start, std::min({when.end, charge.quote.holds.end, charge.relief.until, split_until})};
+      Charge charge{.usage = &usage,
+                    .share = share,
+                    .part = part,
+                    .quote = quote(goods, when.start),
+                    .relief = liability.relief,
+                    .payer = liability.payer,
+                    .split = split};
+      charge.when = {when.start, std::min({when.end, charge.quote.holds.end, liability.holds.end, split_until})};
       when.start = charge.when.end;
       if (charge.quote.rate != nullptr) {
-        charge.units =
-            units_for(*charge.quote.rate, share, usage.request->cpus * weight, usage.request->memory * weight);
+        charge.units = units_of(*charge.quote.rate, share, *usage.request, weight);
       } else if (share != nullptr) {
         charge.units = {share->cards().value_or(share->units)};
       }
@@ -52,12 +64,31 @@ class Pricer {
     return found != known.end() ? *found : known.emplace_back(terms_.rates.quote(goods, at));
   }
 
+  /// Many records have one size, and exact division is slow.
+  Units units_of(const Rate& rate, const Share* share, const Request& request, const Fraction& weight) {
+    const Sizing sizing{&rate, share != nullptr ? share->gpu.worth : std::nullopt,
+                        share != nullptr ? std::optional(share->units) : std::nullopt, weight};
+    auto& known = units_[&request];
+    const auto found = std::ranges::find(known, sizing, &std::pair<Sizing, Units>::first);
+    if (found != known.end()) return found->second;
+    return known.emplace_back(sizing, units_for(rate, share, request.cpus * weight, request.memory * weight)).second;
+  }
+
+  /// It lasts until the next call.
+  const Liability& liability_of(Symbol project, Instant at) {
+    std::vector<Liability>& known = liabilities_[project];
+    const auto found = std::ranges::find_if(known, [&](const Liability& one) { return one.holds.contains(at); });
+    return found != known.end() ? *found : known.emplace_back(terms_.projects.liability(cluster_.name, project, at));
+  }
+
   const Cluster& cluster_;
   const Terms& terms_;
   Downtime downtime_;
   Splits splits_;
   const std::function<void(const Charge&)>& visit_;
   std::map<Goods, std::vector<Quote>> quotes_;
+  std::unordered_map<Symbol, std::vector<Liability>> liabilities_;
+  std::unordered_map<const Request*, std::vector<std::pair<Sizing, Units>>> units_;
 };
 
 }  // namespace
@@ -96,9 +127,9 @@ void each_charge(const Cluster& cluster, Interval period, const Terms& terms, Fi
     if (!usage.when.overlaps(period) || !filter.keeps_project(usage.project) || !filter.keeps_nodes(usage.nodes))
       continue;
     const auto price = [&](Interval when, std::span<const Share> shares) {
-      if (shares.empty() && filter.values().products.empty()) pricer.price(usage, when, nullptr, 1);
-      for (const Share& share : shares) {
-        if (filter.keeps_product(share.gpu.product)) pricer.price(usage, when, &share, weight_of(share, shares));
+      if (shares.empty() && filter.values().products.empty()) pricer.price(usage, when, shares, 0);
+      for (std::size_t part = 0; part < shares.size(); ++part) {
+        if (filter.keeps_product(shares[part].gpu.product)) pricer.price(usage, when, shares, part);
       }
     };
     if (!usage.stopped) {

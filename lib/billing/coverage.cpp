@@ -7,6 +7,9 @@
 namespace gpuacct {
 namespace {
 
+/// Gaps that are each too short to matter may add up to this much.
+Seconds allowance_for(Interval period, Seconds tolerance) { return std::max(2 * tolerance, period.length() / 50); }
+
 std::string describe(const std::vector<Interval>& gaps) {
   Seconds total = 0;
   std::vector<std::string> names;
@@ -51,7 +54,13 @@ void report_gaps(const Cluster& cluster, Interval period, const Terms& terms, No
     // A period with no data at all is not a gap in the data, however short it is.
     if (gap.length() < terms.gap_tolerance && gap != period) brief.add(gap);
   }
-  accept(brief, fmt::format("shorter than the gap_tolerance of {}", describe_duration(terms.gap_tolerance)));
+  const Seconds allowance = allowance_for(period, terms.gap_tolerance);
+  if (brief.overlap(period) <= allowance) {
+    accept(brief, fmt::format("shorter than the gap_tolerance of {}", describe_duration(terms.gap_tolerance)));
+  } else {
+    notes.note("{}: the gaps under the gap_tolerance add up to more than {}, so they are not accepted",
+               cluster.name.str(), describe_duration(allowance));
+  }
   if (gaps.empty()) return;
   notes.incomplete("{}: no data for {}; add the files for that time, or list it in accepted_gaps", cluster.name.str(),
                    describe(gaps));

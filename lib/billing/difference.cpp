@@ -1,4 +1,4 @@
-#include <tuple>
+#include <map>
 
 #include "gpuacct/billing/invoice.h"
 
@@ -6,14 +6,12 @@ namespace gpuacct {
 
 std::vector<InvoiceLine> difference(const std::vector<InvoiceLine>& owed, const std::vector<InvoiceLine>& billed,
                                     const std::map<Symbol, Symbol>& renamed) {
-  std::map<std::tuple<Symbol, Symbol, Symbol, Symbol, std::optional<Price>, std::string>, InvoiceLine> totals;
+  std::map<std::pair<LineKey, std::string>, InvoiceLine> totals;
   const auto add = [&](const InvoiceLine& line, const Fraction& sign) {
-    const Symbol cluster = renamed.contains(line.cluster) ? renamed.at(line.cluster) : line.cluster;
-    const auto [entry, is_new] =
-        totals.try_emplace({cluster, line.project, line.split, line.item, line.rate, line.currency}, line);
+    const auto [entry, is_new] = totals.try_emplace({key_of(line).after(renamed), line.currency}, line);
     InvoiceLine& total = entry->second;
     if (is_new) {
-      total.cluster = cluster;
+      total.cluster = entry->first.first.cluster;
       total.gpu_hours = total.exact_hours = total.hours = 0;
     }
     total.hours += line.hours * sign;
@@ -30,13 +28,6 @@ std::vector<InvoiceLine> difference(const std::vector<InvoiceLine>& owed, const 
     lines.push_back(std::move(line));
   }
   return lines;
-}
-
-void filter_lines(std::vector<InvoiceLine>& lines, Filter& filter) {
-  std::erase_if(lines, [&](const InvoiceLine& line) {
-    return !filter.keeps_cluster(line.cluster) || !filter.keeps_project(line.project) ||
-           !filter.keeps_product(line.product);
-  });
 }
 
 }  // namespace gpuacct

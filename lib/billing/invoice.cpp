@@ -5,7 +5,10 @@
 #include <map>
 #include <ranges>
 #include <set>
+#include <tuple>
+#include <unordered_map>
 
+#include "doubts.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/charges.h"
@@ -23,34 +26,37 @@ class Hours {
   void add(const Charge& charge, Rounding rounding) {
     if (rounding == Rounding::up_per_workload) {
       const Usage& usage = *charge.usage;
-      by_workload_[{usage.uid.empty() ? usage.workload : usage.uid.str(), charge.units.count}] += charge.billed();
+      by_workload_[{usage.uid.empty() ? usage.workload.view() : std::string_view(usage.uid.str()), charge.part,
+                    charge.units.count}] += charge.billed();
     }
-    unit_seconds_ += charge.units.count * charge.billed();
+    seconds_by_units_[charge.units.count] += charge.billed();
   }
 
-  [[nodiscard]] Fraction exact() const { return to_hours(unit_seconds_); }
+  [[nodiscard]] Fraction exact() const {
+    Fraction unit_seconds;
+    for (const auto& [units, seconds] : seconds_by_units_) unit_seconds += units * seconds;
+    return to_hours(unit_seconds);
+  }
   [[nodiscard]] Fraction rounded(Rounding rounding) const {
     Fraction hours = rounding == Rounding::up_per_workload ? 0 : exact();
-    for (const auto& [workload, seconds] : by_workload_) hours += to_hours(seconds).ceil() * workload.second;
+    for (const auto& [workload, seconds] : by_workload_)
+      hours += to_hours(seconds).ceil() * std::get<Fraction>(workload);
     return rounding == Rounding::up ? hours.ceil() : hours.rounded(4);
   }
 
  private:
-  Fraction unit_seconds_;
-  std::map<std::pair<std::string_view, Fraction>, Seconds> by_workload_;
+  std::map<Fraction, Seconds> seconds_by_units_;
+  /// Shares that a workload holds at once each have their own elapsed time.
+  std::map<std::tuple<std::string_view, std::size_t, Fraction>, Seconds> by_workload_;
 };
 
-struct LineKey {
-  Symbol project;
-  Symbol split;
-  Symbol item;
-  std::optional<Price> price;
-
-  friend auto operator<=>(const LineKey&, const LineKey&) = default;
+struct LineHash {
+  std::size_t operator()(const LineKey& key) const { return hash_of(key.project.id(), key.split.id(), key.item.id()); }
 };
 
 /// A line in the making.
 struct Tally {
+  Payer payer;
   Hours hours;
   std::optional<Fraction> gpu_seconds = Fraction();
   std::set<std::optional<Product>> products;
@@ -62,7 +68,8 @@ struct Tally {
 };
 
 std::string note_on(const Charge& charge) {
-  const auto [rate, rival, holds] = charge.quote;
+  const Rate* const rate = charge.quote.rate;
+  const Rate* const rival = charge.quote.rival;
   const Gpu& gpu = charge.share->gpu;
   if (rate == nullptr && !gpu.worth) return "unpriced: the size of a unit is unknown, and no rate has its profile";
   if (!gpu.product) return rate == nullptr ? "unpriced: the product is unknown" : "product unknown; priced as any GPU";
@@ -75,6 +82,7 @@ std::string note_on(const Charge& charge) {
 }
 
 void add(Tally& tally, const Charge& charge, Rounding rounding) {
+  tally.payer = charge.payer;
   tally.hours.add(charge, rounding);
   tally.any_billable = tally.any_billable || charge.relief.billable;
   if (const Rate* rate = charge.quote.rate)
@@ -92,7 +100,7 @@ void add(Tally& tally, const Charge& charge, Rounding rounding) {
 
 std::optional<Product> common_to(const std::set<std::optional<Product>>& products) {
   std::optional<Product> shared = products.empty() ? std::nullopt : *products.begin();
-  for (const auto& product : products) shared = shared && product ? catalogue::common(*shared, *product) : std::nullopt;
+  for (const auto& product : products) shared = catalogue::common(shared, product);
   return shared;
 }
 
@@ -115,24 +123,30 @@ void add_relief(const InvoiceLine& charged, const Price& price, const Tally& tal
   }
 }
 
-void report_unpriced(Symbol cluster, const std::map<Symbol, std::vector<std::string>>& projects_by_item, Notes& notes) {
-  for (const auto& [item, projects] : projects_by_item) {
-    notes.incomplete("{}: no price for {}, held by {}; the line's note says why. Add a rate or a hostname table entry",
-                     cluster.str(), item.str(), abridged(projects));
-  }
+/// True if `line` is the item, or a discount on it.
+bool is_of_item(Symbol line, Symbol item) {
+  std::string_view rest = line.str();
+  return strip_prefix(rest, item.str()) && (rest.empty() || rest.starts_with(" ("));
 }
 
-void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms, Filter& filter,
+void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms, Filter& filter, Symbol item,
                      std::vector<InvoiceLine>& lines, Notes& notes) {
   std::map<LineKey, Tally> tallies;
+  std::unordered_map<LineKey, Tally*, LineHash> by_key;  // The map compares names, which is slow for every charge.
   Fallbacks fallbacks;
+  Doubts doubts(cluster, terms);
   each_charge(cluster, period, terms, filter, [&](const Charge& charge) {
     if (charge.billed() == 0) return;
-    const Rate* const rate = charge.quote.rate;
-    const LineKey key{charge.usage->project, charge.split, item_of(charge),
-                      rate != nullptr ? std::optional(rate->price) : std::nullopt};
-    add(tallies[key], charge, terms.rounding);
-    if (charge.share != nullptr) fallbacks.record(charge.usage->nodes, charge.share->gpu);
+    const LineKey key = key_of(cluster.name, charge);
+    Tally*& tally = by_key[key];
+    if (tally == nullptr) tally = &tallies[key];
+    add(*tally, charge, terms.rounding);
+    if (!item.empty() && !is_of_item(item, key.item)) return;
+    doubts.record(charge, key.item);
+    if (charge.share == nullptr) return;
+    const Gpu& gpu = charge.share->gpu;
+    const bool is_in_doubts = !key.price && charge.relief.billable && (!gpu.product || !gpu.worth);
+    if (!is_in_doubts) fallbacks.record(charge.usage->nodes, gpu);
   });
   fallbacks.report(cluster.name, Notes::Level::note, notes);
   if (!terms.split_by.empty() && !tallies.empty() &&
@@ -147,16 +161,14 @@ void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms
   if (std::ranges::any_of(cluster.usage, goes_unbilled))
     notes.note("{}: the time for which VMs were stopped is not billed, as configured", cluster.name.str());
 
-  std::map<Symbol, std::vector<std::string>> unpriced;
   for (auto& [key, tally] : tallies) {
-    if (!key.price && tally.any_billable) unpriced[key.item].push_back(key.project.str());
     if (!key.price && !tally.any_billable) tally.notes.insert("not billable");
     InvoiceLine line{.period = period,
                      .cluster = cluster.name,
                      .platform = cluster.platform,
                      .project = key.project,
                      .split = key.split,
-                     .payer = terms.projects.payer(cluster.name, key.project, period),
+                     .payer = tally.payer,
                      .item = key.item,
                      .product = common_to(tally.products),
                      .service_units = tally.service_units,
@@ -171,16 +183,48 @@ void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms
     lines.push_back(line);
     if (key.price) add_relief(line, *key.price, tally, terms.rounding, lines);
   }
-  report_unpriced(cluster.name, unpriced, notes);
+  doubts.report(notes);
 }
-
-}  // namespace
 
 Symbol item_of(const Charge& charge) {
   if (charge.quote.rate != nullptr) return charge.quote.rate->item;
   const Gpu& gpu = charge.share->gpu;
   const std::string name = gpu.product ? gpu.product->name.str() : "unknown GPU";
   return Symbol(gpu.worth ? name : name + " " + gpu.profile.str());
+}
+
+Payer without_id(Payer payer) {
+  payer.project_id = {};
+  return payer;
+}
+
+}  // namespace
+
+LineKey LineKey::after(const std::map<Symbol, Symbol>& renamed) const {
+  LineKey key = *this;
+  if (const auto present = renamed.find(cluster); present != renamed.end()) key.cluster = present->second;
+  return key;
+}
+
+LineKey key_of(Symbol cluster, const Charge& charge) {
+  const Rate* const rate = charge.quote.rate;
+  const std::optional<Price> price = rate != nullptr ? std::optional(rate->price) : std::nullopt;
+  return {cluster, charge.usage->project, charge.split, item_of(charge), price, without_id(charge.payer)};
+}
+
+LineKey key_of(const InvoiceLine& line) {
+  return {line.cluster, line.project, line.split, line.item, line.rate, without_id(line.payer)};
+}
+
+std::vector<std::string> filter_lines(std::vector<InvoiceLine>& lines, Filter& filter) {
+  std::set<std::string> mixed;
+  std::erase_if(lines, [&](const InvoiceLine& line) {
+    if (!filter.keeps_cluster(line.cluster) || !filter.keeps_project(line.project)) return true;
+    // An unpriced line is of one product, and a line without GPU-hours is a discount or has no GPUs.
+    if (line.rate && line.gpu_hours != 0 && !filter.can_judge(line.product)) mixed.insert(line.item.str());
+    return !filter.keeps_product(line.product);
+  });
+  return {mixed.begin(), mixed.end()};
 }
 
 std::string to_string(LineKind kind) { return kind_names.at(static_cast<std::size_t>(kind)); }
@@ -192,9 +236,9 @@ LineKind parse_line_kind(std::string_view name) {
 }
 
 std::vector<InvoiceLine> make_invoice(std::span<const Cluster> clusters, Interval period, const Terms& terms,
-                                      Filter& filter, Notes& notes) {
+                                      Filter& filter, Notes& notes, Symbol item) {
   std::vector<InvoiceLine> lines;
-  for (const Cluster& cluster : clusters) invoice_cluster(cluster, period, terms, filter, lines, notes);
+  for (const Cluster& cluster : clusters) invoice_cluster(cluster, period, terms, filter, item, lines, notes);
   return lines;
 }
 

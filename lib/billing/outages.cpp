@@ -1,5 +1,6 @@
 #include "gpuacct/billing/outages.h"
 
+#include "gpuacct/base/error.h"
 #include "gpuacct/base/hostlist.h"
 
 namespace gpuacct {
@@ -10,7 +11,7 @@ Downtime::Downtime(const std::vector<Outage>& outages, Symbol cluster) {
     if (outage.nodes.empty()) {
       everywhere_.add(outage.when);
     } else {
-      index_.add(outage.nodes, local_.size());
+      gpuacct::within(outage.origin, [&] { index_.add(outage.nodes, local_.size()); });
       local_.push_back(outage.when);
     }
   }

@@ -14,21 +14,35 @@ bool contradict(const ProjectEntry& left, const ProjectEntry& right) {
   const auto differs = [&](Symbol Payer::* field) {
     return !(left.payer.*field).empty() && !(right.payer.*field).empty() && left.payer.*field != right.payer.*field;
   };
-  return std::ranges::any_of(payer_fields, differs) ||
-         (!left.discount.is_zero() && !right.discount.is_zero() && left.discount != right.discount);
+  const auto both_differ = [](const auto& one, const auto& other) { return one && other && one != other; };
+  return std::ranges::any_of(payer_fields, differs) || both_differ(left.discount, right.discount) ||
+         both_differ(left.billable, right.billable);
+}
+
+/// Beside a discount of 25, one of 0.5 is more likely 0.5% than a half.
+void refuse_two_scales(const std::vector<ProjectEntry>& entries) {
+  const auto part =
+      std::ranges::find_if(entries, [](const ProjectEntry& e) { return e.bare_discount > 0 && e.bare_discount < 1; });
+  const auto percent = std::ranges::find_if(entries, [](const ProjectEntry& e) { return e.bare_discount > 1; });
+  if (part == entries.end() || percent == entries.end()) return;
+  const Fraction value = part->bare_discount.value_or(0);
+  fail(
+      "{0}: the discount {1} could be {1}% or {2}%, since the one at {3} is a percentage; write it with a percent sign",
+      part->origin, value.decimal(8), (value * 100).decimal(6), percent->origin);
 }
 
 }  // namespace
 
 ProjectTable::ProjectTable(std::vector<ProjectEntry> entries) : entries_(std::move(entries)) {
+  refuse_two_scales(entries_);
   for (std::size_t index = 0; index < entries_.size(); ++index) {
     const ProjectEntry& entry = entries_[index];
     auto& others = by_project_[entry.project];
     for (const std::size_t other : others) {
       if (!contradict(entries_[other], entry)) continue;
       fail(
-          "{}: this entry and the one at {} give {} different payers or discounts at one time; remove one or give "
-          "them dates that do not overlap",
+          "{}: this entry and the one at {} differ on the payer, 'billable' or 'discount' of {} at one time; remove "
+          "one or give them dates that do not overlap",
           entry.origin, entries_[other].origin, entry.project.str());
     }
     others.push_back(index);
@@ -51,29 +65,29 @@ std::vector<const ProjectEntry*> ProjectTable::entries_of(Symbol cluster, Symbol
   return found;
 }
 
-Payer ProjectTable::payer(Symbol cluster, Symbol project, Interval period) const {
-  const auto known = learned_.find({cluster, project});
-  Payer payer = known != learned_.end() ? known->second : Payer();
-  for (const ProjectEntry* entry : entries_of(cluster, project)) {
-    for (const auto field : payer_fields) {
-      if (entry->when.overlaps(period) && !(entry->payer.*field).empty()) payer.*field = entry->payer.*field;
-    }
+void ProjectTable::recall(Symbol cluster, Symbol project, const Payer& billed) {
+  const std::vector<const ProjectEntry*> entries = entries_of(cluster, project);
+  for (const auto field : payer_fields) {
+    const auto gave_it = [&](const ProjectEntry* entry) { return entry->payer.*field == billed.*field; };
+    if ((billed.*field).empty() || std::ranges::none_of(entries, gave_it))
+      learned_[{cluster, project}].*field = billed.*field;
   }
-  return payer;
 }
 
-Relief ProjectTable::relief(Symbol cluster, Symbol project, Instant at) const {
-  Relief relief;
+Liability ProjectTable::liability(Symbol cluster, Symbol project, Instant at) const {
+  Liability liability;
+  if (const auto known = learned_.find({cluster, project}); known != learned_.end()) liability.payer = known->second;
   for (const ProjectEntry* entry : entries_of(cluster, project)) {
-    if (entry->billable && entry->discount.is_zero()) continue;
-    for (const Instant change : {entry->when.start, entry->when.end}) {
-      if (change > at) relief.until = std::min(relief.until, change);
-    }
+    for (const Instant change : {entry->when.start, entry->when.end})
+      liability.holds = liability.holds.clip(change <= at ? Interval{.start = change} : Interval{.end = change});
     if (!entry->when.contains(at)) continue;
-    relief.billable = relief.billable && entry->billable;
-    if (!entry->discount.is_zero()) relief.discount = entry->discount;
+    for (const auto field : payer_fields) {
+      if (!(entry->payer.*field).empty()) liability.payer.*field = entry->payer.*field;
+    }
+    liability.relief = {entry->billable.value_or(liability.relief.billable),
+                        entry->discount.value_or(liability.relief.discount)};
   }
-  return relief;
+  return liability;
 }
 
 }  // namespace gpuacct

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "gpuacct/base/error.h"
+#include "gpuacct/products/identify.h"
 
 namespace gpuacct {
 namespace {
@@ -13,10 +14,10 @@ auto specificity(const Rate& rate) {
                     rate.product ? rate.product->parts_stated() : 0);
 }
 
-/// Everything but the product and the time.
+/// Everything but the product and the time. Goods without a partition might be of any.
 bool applies(const Rate& rate, const Goods& goods) {
   const auto fits = [](Symbol stated, Symbol actual) { return stated.empty() || stated == actual; };
-  return (rate.gpus != 0) == goods.is_gpu && fits(rate.partition, goods.partition) &&
+  return (rate.gpus != 0) == goods.is_gpu && (goods.partition.empty() || fits(rate.partition, goods.partition)) &&
          fits(rate.cluster, goods.cluster) && (!rate.platform || rate.platform == goods.platform) &&
          (rate.profile.empty() ? goods.size_known : rate.profile == goods.profile);
 }
@@ -29,6 +30,11 @@ bool applies(const Rate& rate, const Goods& goods) {
 }
 
 }  // namespace
+
+Goods Goods::of(Symbol cluster, Platform platform, Symbol partition, const Gpu* gpu) {
+  if (gpu == nullptr) return {.cluster = cluster, .platform = platform, .partition = partition, .is_gpu = false};
+  return {cluster, platform, partition, true, gpu->product, gpu->profile, gpu->worth.has_value()};
+}
 
 RateTable::RateTable(std::vector<Rate> rates) : rates_(std::move(rates)) {
   using Selector = std::tuple<bool, Symbol, Symbol, int, Symbol, Symbol, Symbol, std::optional<Platform>>;
@@ -50,6 +56,7 @@ Quote RateTable::quote(const Goods& goods, Instant at) const {
   Quote quote;
   std::vector<const Rate*> matches;
   std::vector<const Rate*> possible;
+  std::vector<const Rate*> of_partitions;
   const auto search = [&](Symbol family) {
     if (!by_family_.contains(family)) return;
     for (const std::size_t index : by_family_.at(family)) {
@@ -59,7 +66,12 @@ Quote RateTable::quote(const Goods& goods, Instant at) const {
         quote.holds = quote.holds.clip(change <= at ? Interval{.start = change} : Interval{.end = change});
       }
       if (!rate.when.contains(at)) continue;
-      (!rate.product || (goods.product && rate.product->covers(*goods.product)) ? matches : possible).push_back(&rate);
+      if (!rate.partition.empty() && goods.partition.empty()) {
+        of_partitions.push_back(&rate);
+      } else {
+        (!rate.product || (goods.product && rate.product->covers(*goods.product)) ? matches : possible)
+            .push_back(&rate);
+      }
     }
   };
   search({});
@@ -70,11 +82,15 @@ Quote RateTable::quote(const Goods& goods, Instant at) const {
     fail_on_tie(*matches[0], *matches[1], goods.product);
   }
   quote.rate = matches.empty() ? nullptr : matches.front();
-  const auto rival = std::ranges::find_if(possible, [&](const Rate* other) {
-    return quote.rate == nullptr ||
-           (other->price != quote.rate->price && specificity(*other) >= specificity(*quote.rate));
-  });
-  quote.rival = rival == possible.end() ? nullptr : *rival;
+  const auto rival_among = [&](const std::vector<const Rate*>& others) {
+    const auto rival = std::ranges::find_if(others, [&](const Rate* other) {
+      return quote.rate == nullptr ||
+             (other->price != quote.rate->price && specificity(*other) >= specificity(*quote.rate));
+    });
+    return rival == others.end() ? nullptr : *rival;
+  };
+  quote.rival = rival_among(possible);
+  quote.of_partition = rival_among(of_partitions);
   return quote;
 }
 

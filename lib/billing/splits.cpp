@@ -18,7 +18,7 @@ Splits::Splits(const Cluster& cluster, std::string_view label) {
 }
 
 std::pair<Symbol, Instant> Splits::at(const Usage& usage, Instant when) const {
-  const auto found = values_.find({usage.workload, usage.project});
+  const auto found = values_.find({usage.workload.view(), usage.project});
   if (found == values_.end()) return {{}, distant_future};
   const std::map<Instant, Symbol>& changes = found->second;
   auto next = changes.upper_bound(when);

@@ -1,12 +1,13 @@
 #include "gpuacct/catalogue/catalogue.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <limits>
+#include <map>
 #include <set>
 #include <unordered_map>
 
 #include "catalogue_data.h"
+#include "gpuacct/base/format.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/model/unit.h"
 
@@ -92,7 +93,8 @@ std::optional<Product> take_family(Words& all) {
   return found;
 }
 
-void read_part(std::string_view word, Product& product, Name& name) {
+/// Returns false for a word that says nothing of the card or of its division.
+bool read_part(std::string_view word, Product& product, Name& name) {
   const std::string_view digits = word.substr(0, word.find_first_not_of("0123456789"));
   const std::string_view unit = word.substr(digits.size());
   const int number = digits.size() < 4 ? static_cast<int>(to_integer(digits).value_or(0)) : 0;
@@ -107,7 +109,43 @@ void read_part(std::string_view word, Product& product, Name& name) {
   } else if (number > 0 && (unit == "gb" || unit == "g" || unit == "gib" ||
                             (unit.empty() && !variants_of({.key = product.key, .memory_gb = number}).empty()))) {
     product.memory_gb = number;
+  } else {
+    return false;
   }
+  return true;
+}
+
+/// What the words of a listed card's name say.
+struct Wording {
+  Product product;
+  Name name;             ///< Without its product.
+  Words strays;          ///< Those that are no part of it.
+  bool is_plain = true;  ///< Each tells more of the card than its family's name does.
+};
+
+std::optional<Wording> read_words(Words words) {
+  const std::optional<Product> family = take_family(words);
+  if (!family) return std::nullopt;
+  Wording wording{.product = *family};
+  for (const std::string& word : words) {
+    if (!read_part(word, wording.product, wording.name)) wording.strays.push_back(word);
+    Product alone = *family;
+    Name unused;
+    read_part(word, alone, unused);
+    wording.is_plain = wording.is_plain && alone != *family;
+  }
+  return wording;
+}
+
+/// No card of the family is so small, and a slice may be. Cards are made to order with a little less, as an H100 of 64.
+bool has_memory_of_a_slice(const Product& product) {
+  int least = std::numeric_limits<int>::max();
+  int most = 0;
+  for (const Variant* variant : variants_of({.key = product.key})) {
+    least = std::min(least, variant->product.memory_gb);
+    if (variant->mig) most = std::max(most, variant->product.memory_gb);
+  }
+  return product.memory_gb > 0 && product.memory_gb < least && product.memory_gb <= (most + 1) / 2;
 }
 
 Product unlisted(std::string_view name) {
@@ -122,9 +160,7 @@ bool is_empty_name(std::string_view name) {
   return word.empty() || word == "nvidia" || word == "amd" || word == "unknown" || word == "null";
 }
 
-}  // namespace
-
-Name read_name(std::string_view name) {
+Name parse_name(std::string_view name) {
   if (const auto exact = data().exact_names.find(name); exact != data().exact_names.end()) name = exact->second;
   for (const Variant& variant : data().variants) {
     if (variant.product.name.str() == name && name != variant.product.model.str()) return {variant.product};
@@ -137,15 +173,29 @@ Name read_name(std::string_view name) {
   strip_suffix(rest, "-MIG-INVALID");
   if (is_empty_name(rest)) return result;
 
-  Words others = unglue(words_of(rest));
-  std::optional<Product> product = take_family(others);
-  if (!product) {
+  std::optional<Wording> wording = read_words(unglue(words_of(rest)));
+  if (!wording) {
     result.product = unlisted(rest);
     return result;
   }
-  for (const std::string& word : others) read_part(word, *product, result);
-  result.product = complete(*product);
+  Product& product = wording->product;
+  const bool is_small = has_memory_of_a_slice(product);
+  if (is_small) product.memory_gb = 0;
+  result.product = complete(product);
+  result.vgpu_gb = wording->name.vgpu_gb;
+  if (!wording->name.mig.empty()) result.mig = wording->name.mig;
+  const bool says_mig = std::ranges::count(wording->strays, "mig") > 0 && !geometries(result.product).empty();
+  if (result.mig.empty() && result.vgpu_gb == 0 && (is_small || says_mig)) result.mig = unsized_mig();
   return result;
+}
+
+}  // namespace
+
+Name read_name(std::string_view name) {
+  // A few names are asked about for every node and every change in its labels.
+  thread_local std::map<std::string, Name, std::less<>> known;
+  const auto found = known.find(name);
+  return found != known.end() ? found->second : known.emplace(name, parse_name(name)).first->second;
 }
 
 bool is_plain_name(std::string_view name) {
@@ -154,13 +204,8 @@ bool is_plain_name(std::string_view name) {
     return word == "nvidia" || word == "tesla" || word == "amd" || word == "instinct" || word == "gpu";
   });
   if (data().ambiguous_names.contains(join(others, ""))) return true;
-  const std::optional<Product> family = take_family(others);
-  return family && std::ranges::all_of(others, [&](const std::string& word) {
-           Product product = *family;
-           Name parts;
-           read_part(word, product, parts);
-           return product != *family;
-         });
+  const std::optional<Wording> wording = read_words(std::move(others));
+  return wording && wording->is_plain;
 }
 
 std::optional<std::string> stray_word(std::string_view name) {
@@ -168,15 +213,10 @@ std::optional<std::string> stray_word(std::string_view name) {
       "nvidia",   "tesla", "geforce", "quadro", "grid", "rtx",    "tensor",     "core",    "amd",    "radeon",
       "instinct", "oam",   "intel",   "gpu",    "mig",  "shared", "generation", "edition", "server", "blackwell"};
   if (data().exact_names.contains(name)) return std::nullopt;
-  Words others = unglue(words_of(split_mig(trim(name)).rest));
-  const std::optional<Product> family = take_family(others);
-  if (!family) return std::nullopt;
-  for (const std::string& word : others) {
-    Product parts{.key = family->key};
-    Name rest;
-    read_part(word, parts, rest);
-    const bool is_part = !parts.form.empty() || parts.memory_gb != 0 || !rest.mig.empty() || rest.vgpu_gb != 0;
-    if (!is_part && !fillers.contains(word) && !word.starts_with("hbm") && word != "gb") return word;
+  const std::optional<Wording> wording = read_words(unglue(words_of(split_mig(trim(name)).rest)));
+  if (!wording) return std::nullopt;
+  for (const std::string& word : wording->strays) {
+    if (!fillers.contains(word) && !word.starts_with("hbm") && word != "gb") return word;
   }
   return std::nullopt;
 }
@@ -215,6 +255,10 @@ std::optional<Product> common(const Product& left, const Product& right) {
   return complete(shared);
 }
 
+std::optional<Product> common(const std::optional<Product>& left, const std::optional<Product>& right) {
+  return left && right ? common(*left, *right) : std::nullopt;
+}
+
 bool is_listed(const Product& product) { return !variants_of({.key = product.key}).empty(); }
 
 Symbol vendor_of(const Product& product) {
@@ -228,6 +272,13 @@ std::vector<std::string> model_names() {
   std::set<std::string> names;
   for (const Variant& variant : data().variants) names.insert(variant.product.model.str());
   return {names.begin(), names.end()};
+}
+
+std::optional<std::string> nearest_name(std::string_view name) {
+  std::vector<std::string> names = model_names();
+  for (const Variant& variant : data().variants) names.push_back(variant.product.name.str());
+  if (lower(name).starts_with("nvidia") && name.size() > 7) name.remove_prefix(7);
+  return nearest(name, names);
 }
 
 std::vector<const MigGeometry*> geometries(const std::optional<Product>& product) {

@@ -1,30 +1,19 @@
 #include "gpuacct/config/config.h"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "coldfront/reader.h"
-#include "csv_table.h"
 #include "entries.h"
 #include "gpuacct/base/text.h"
-#include "gpuacct/base/unicode.h"
-#include "gpuacct/catalogue/catalogue.h"
-#include "gpuacct/input/document.h"
 #include "nerc_tables.h"
 #include "sources.h"
+#include "table_file.h"
+#include "top_keys.h"
 #include "watch_entries.h"
 
 namespace gpuacct {
 namespace {
-
-const std::vector<std::string>& top_keys() {
-  static const std::vector<std::string> keys{"currency", "timezone",    "round_hours",   "hosts",         "rates",
-                                             "outages",  "projects",    "gap_tolerance", "accepted_gaps", "sources",
-                                             "aliases",  "stopped_vms", "coldfront",     "max_age",       "max_stopped",
-                                             "issuer",   "watch",       "notify"};
-  return keys;
-}
 
 Rounding parse_rounding(std::string_view text) {
   const std::vector<std::string> names{"none", "up", "up-per-workload"};
@@ -37,21 +26,6 @@ std::string parse_currency(std::string_view text) {
   if (text.size() != 3 || !std::ranges::all_of(text, is_letter))
     fail("{} is not a code such as USD or EUR", quote(text));
   return upper(text);
-}
-
-/// Several documents are one table or one configuration, as when files are joined.
-Tree parse_one(std::string_view text) {
-  std::vector<Tree> documents = parse_yaml(text);
-  if (documents.empty()) return {};
-  Tree& first = documents.front();
-  for (auto next = documents.begin() + 1; next != documents.end(); ++next) {
-    const auto repeats = [&](const Tree& child) { return first.find(child.key) != nullptr; };
-    if (next->kind != first.kind || std::ranges::any_of(next->children, repeats)) {
-      throw Error("a second document begins here; merge it into the first", next->line);
-    }
-    first.children.insert(first.children.end(), next->children.begin(), next->children.end());
-  }
-  return std::move(first);
 }
 
 class Loader {
@@ -93,14 +67,11 @@ class Loader {
  private:
   std::string text_of(const std::string& path) {
     config_.files.push_back(path);
-    const TextFile file = files_.open(path);
-    if (file.text().starts_with("PK\x03\x04")) fail("it is a workbook or an archive; save the table as CSV");
-    if (contains(file.text(), {"\0", 1})) fail("it is not a text file; save it as YAML, JSON or CSV");
-    return config_.contents[path] = is_utf8(file.text()) ? std::string(file.text()) : windows1252_to_utf8(file.text());
+    return config_.contents[path] = decode_table(files_.open(path).text());
   }
 
   void read_settings() {
-    root_ = parse_one(text_of(files_.path));
+    root_ = parse_settings(text_of(files_.path));
     if (root_.kind == Tree::Kind::null) return;
     const Sheet sheet;
     const Record settings(root_, top_keys(), sheet);
@@ -112,6 +83,11 @@ class Loader {
     terms.zone = settings.get("timezone", TimeZone::named).value_or(terms.zone);
     terms.rounding = settings.get("round_hours", parse_rounding).value_or(terms.rounding);
     terms.gap_tolerance = settings.get("gap_tolerance", parse_duration).value_or(terms.gap_tolerance);
+    config_.input_zone = settings.get("input_timezone", TimeZone::named);
+    config_.ledger = settings.get("ledger", [&](std::string_view path) {
+      if (path.starts_with('~')) fail("only a shell expands ~; write the whole path");
+      return beside_config(std::string(path));
+    });
   }
 
   /// ColdFront can stand in for the table, or beside it under a key of its own.
@@ -160,7 +136,7 @@ class Loader {
           record.refuse("former_names", quote(former.str()) + " is another source's name too");
         config_.terms.renamed[former] = source.name;
       }
-      if (source.life != Interval()) config_.terms.lifetimes[source.name] = source.life;
+      if (source.lifetime != Interval()) config_.terms.lifetimes[source.name] = source.lifetime;
       return source;
     });
   }
@@ -172,17 +148,8 @@ class Loader {
 
   Tree read_table_file(const std::string& key, const std::vector<std::string>& keys, Sheet& sheet) {
     const std::string text = text_of(sheet.file);
-    if (trim(text).empty()) fail("the file is empty; a table with no entries is written []");
     if (key == "projects" && add_allocations(text, sheet.file)) return {};
-    const bool structured = looks_like_json(text) || looks_like_yaml(text);
-    if (!structured || lower(sheet.file).ends_with(".csv")) {
-      if (auto rows = read_csv_table(text, keys, sheet.spelling)) return std::move(*rows);
-    }
-    Tree tree = parse_one(text);
-    if (!structured && tree.kind == Tree::Kind::scalar) {
-      fail("found no header with a '{}' column; the columns of this table are {}", keys.front(), join(keys, ", "));
-    }
-    return tree.find(key) != nullptr ? *tree.find(key) : tree;
+    return parse_table(text, key, keys, sheet);
   }
 
   template <typename Convert, typename Read>
@@ -199,13 +166,7 @@ class Loader {
       if (tree.kind != Tree::Kind::list && tree.kind != Tree::Kind::null) {
         throw Error(fmt::format("'{}' is a list of entries; begin each with '- {}:'", key, keys.front()), tree.line);
       }
-      for (const Tree& entry : tree.children) {
-        for (const Tree& value : entry.children) {
-          if (value.key == "from" || value.key == "until") sheet.spelling.saw_date(value.text);
-          if (value.key == "rate" || value.key == "cpus" || value.key == "discount")
-            sheet.spelling.saw_number(value.text);
-        }
-      }
+      survey(tree, sheet.spelling);
       std::vector<std::invoke_result_t<Read, const Record&>> entries;
       entries.reserve(tree.children.size());
       for (const Tree& entry : tree.children) entries.push_back(read(Record(entry, keys, sheet)));
@@ -222,58 +183,5 @@ class Loader {
 }  // namespace
 
 Config load_config(const ConfigFiles& files, Notes& notes) { return Loader(files, notes).load(); }
-
-bool is_own_table(std::string_view text) {
-  constexpr std::size_t largest = std::size_t{8} << 20U;
-  const auto is_entry = [](const Tree& entry) {
-    const auto has = [&](std::string_view key) { return entry.find(key) != nullptr; };
-    return has("match") || has("rate") || has("history") || has("timeframes") || has("alias") || has("billed") ||
-           has("project") || (has("from") && has("until"));
-  };
-  const auto is_setting = [](const Tree& setting) { return std::ranges::count(top_keys(), setting.key) > 0; };
-  const auto is_product = [](const Tree& host) {
-    const auto product = catalogue::read_name(host.text).product;
-    return product && catalogue::is_listed(*product);
-  };
-  try {
-    if (text.size() > largest || trim(text).empty()) return false;
-    if (!looks_like_json(text) && !looks_like_yaml(text)) {
-      return std::ranges::any_of(std::array{"match", "rate", "from", "project", "alias"},
-                                 [&](const char* key) { return has_csv_heading(text, key); });
-    }
-    const Tree tree = parse_one(text);
-    if (tree.kind == Tree::Kind::list) return std::ranges::all_of(tree.children, is_entry);
-    return std::ranges::any_of(tree.children, is_setting) || std::ranges::any_of(tree.children, is_product);
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-void report_unseen_clusters(const Terms& terms, const std::vector<Symbol>& seen, Interval period, Notes& notes) {
-  std::map<Symbol, std::string> unseen;
-  const auto check = [&](const auto& entries) {
-    for (const auto& entry : entries) {
-      if (entry.cluster.empty() || !entry.when.overlaps(period) || std::ranges::count(seen, entry.cluster) > 0)
-        continue;
-      unseen.emplace(entry.cluster, entry.origin);
-    }
-  };
-  check(terms.hosts.entries());
-  check(terms.rates.rates());
-  check(terms.outages);
-  check(terms.projects.entries());
-  check(terms.accepted_gaps);
-  for (const AliasEntry& entry : terms.aliases.entries()) {
-    if (!entry.cluster.empty() && std::ranges::count(seen, entry.cluster) == 0)
-      unseen.emplace(entry.cluster, entry.origin);
-  }
-  std::vector<std::string> names;
-  names.reserve(seen.size());
-  for (const Symbol name : seen) names.push_back(name.str());
-  for (const auto& [cluster, origin] : unseen) {
-    notes.warn("{}: the cluster {} is not in the input, which has {}; if it is one of those, give its files as {}=PATH",
-               origin, quote(cluster.str()), abridged(names), cluster.str());
-  }
-}
 
 }  // namespace gpuacct

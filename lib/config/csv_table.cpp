@@ -1,23 +1,19 @@
 #include "csv_table.h"
 
 #include <algorithm>
-#include <map>
+#include <functional>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/input/csv.h"
+#include "other_names.h"
 
 namespace gpuacct {
 namespace {
 
 std::string key_for(std::string_view heading, const std::vector<std::string>& keys) {
-  static const std::map<std::string, std::string> other_names{
-      {"host", "match"}, {"hosts", "match"}, {"hostname", "match"}, {"node", "match"}, {"nodes", "match"},
-      {"price", "rate"}, {"start", "from"},  {"end", "until"},      {"notes", "note"}, {"comment", "note"}};
-  std::string key = replace_all(replace_all(lower(heading), " ", "_"), "-", "_");
-  const auto other = other_names.find(key);
-  if (std::ranges::count(keys, key) > 0 || other == other_names.end()) return key;
-  return std::ranges::count(keys, other->second) > 0 ? other->second : key;
+  const std::string key = replace_all(replace_all(lower(heading), " ", "_"), "-", "_");
+  return std::ranges::count(keys, key) > 0 ? key : key_meant(key, keys).value_or(key);
 }
 
 std::vector<std::string> header_of(const CsvRow& row, const std::vector<std::string>& keys) {
@@ -35,6 +31,25 @@ void check_header(const std::vector<std::string>& header, const std::vector<std:
   }
 }
 
+/// What a spreadsheet shows for a formula that failed, or in a column that is too narrow.
+bool is_sheet_error(std::string_view cell) {
+  const auto errors = {"#REF!", "#N/A", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"};
+  return std::ranges::count(errors, cell) > 0 || (cell.size() > 2 && cell.find_first_not_of('#') == std::string::npos);
+}
+
+/// `#1 tier,A100,2` could be an entry as well as one that is switched off.
+bool is_comment(const CsvRow& row) {
+  const std::string& first = row.cells.front();
+  if (!first.starts_with('#')) return false;
+  const bool alone = std::all_of(row.cells.begin() + 1, row.cells.end(), std::mem_fn(&std::string::empty));
+  if (alone || first.starts_with("# ") || first.starts_with("## ")) return true;
+  if (row.begins_quoted || is_sheet_error(first)) return false;
+  throw Error(
+      fmt::format("{} could begin a comment or an entry; put a space after the # for a comment, or the cell in quotes",
+                  quote(first)),
+      row.line);
+}
+
 Tree read_row(const CsvRow& row, const std::vector<std::string>& header) {
   Tree entry{.kind = Tree::Kind::map, .line = row.line};
   for (std::size_t index = 0; index < row.cells.size(); ++index) {
@@ -42,6 +57,11 @@ Tree read_row(const CsvRow& row, const std::vector<std::string>& header) {
     if (index >= header.size() || header[index].empty()) {
       throw Error(fmt::format("the cell {} has no heading; put quotes around a value that holds the separator",
                               quote(row.cells[index])),
+                  row.line);
+    }
+    if (is_sheet_error(row.cells[index]) && header[index] != "note") {
+      throw Error(fmt::format("{}: {} is a spreadsheet's error, not a value; mend the cell and save the file again",
+                              header[index], quote(row.cells[index])),
                   row.line);
     }
     entry.children.push_back(
@@ -77,7 +97,11 @@ std::optional<Header> find_header(std::string_view text, const std::vector<std::
 
 }  // namespace
 
-bool has_csv_heading(std::string_view text, const std::string& key) { return find_header(text, {key}).has_value(); }
+bool has_csv_header(std::string_view text, const std::vector<std::string>& keys) {
+  const auto header = find_header(text, keys);
+  const auto is_known = [&](const std::string& key) { return key.empty() || std::ranges::count(keys, key) > 0; };
+  return header && std::ranges::all_of(header->keys, is_known);
+}
 
 std::optional<Tree> read_csv_table(std::string_view text, const std::vector<std::string>& keys, Spelling& spelling) {
   const auto header = find_header(text, keys);
@@ -86,8 +110,7 @@ std::optional<Tree> read_csv_table(std::string_view text, const std::vector<std:
   if (header->separator == ';') spelling.saw_semicolons();
   Tree table{.kind = Tree::Kind::list};
   for (const CsvRow& row : parse_csv(std::string(header->line - 1, '\n').append(header->onwards), header->separator)) {
-    if (header_of(row, keys) != header->keys && !row.cells.front().starts_with('#'))
-      table.children.push_back(read_row(row, header->keys));
+    if (header_of(row, keys) != header->keys && !is_comment(row)) table.children.push_back(read_row(row, header->keys));
   }
   return table;
 }

@@ -14,7 +14,7 @@ namespace gpuacct {
 /// any case and order.
 std::optional<Tree> read_csv_table(std::string_view text, const std::vector<std::string>& keys, Spelling& spelling);
 
-/// True if one of the first lines is a header with this key.
-bool has_csv_heading(std::string_view text, const std::string& key);
+/// True if one of the first lines is a header with the first of `keys`, and with nothing but `keys`.
+bool has_csv_header(std::string_view text, const std::vector<std::string>& keys);
 
 }  // namespace gpuacct

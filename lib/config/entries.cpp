@@ -1,6 +1,7 @@
 #include "entries.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <utility>
 
@@ -11,14 +12,57 @@
 namespace gpuacct {
 namespace {
 
+/// A spreadsheet's last row is no entry.
+void refuse_totals(const Record& record, std::string_view key) {
+  const std::string text = replace_all(lower(record.text(key)), ":", "");
+  if (text == "total" || text == "totals" || text == "subtotal" || text == "grand total" || text == "sum")
+    record.refuse(key, quote(record.text(key)) + " looks like a row of totals; remove the row");
+}
+
+/// What people write in a cell for "no limit", which as a name would match nothing.
+void refuse_placeholder(const Record& record, std::string_view key, std::string_view text) {
+  const bool is_mark = text.find_first_not_of("-_") == std::string_view::npos || lower(text) == "n/a";
+  // A partition may really be called all, and a glob is no partition's name.
+  const bool is_word = key == "nodes" ? lower(text) == "all" || lower(text) == "none" : text == "*";
+  if (!text.empty() && (is_mark || is_word))
+    record.refuse(key, quote(text) + " would match nothing; leave it empty for an entry that applies to all");
+}
+
+/// `1,803` without quotes is two cells, and the second lands in the next column.
+void refuse_spilt_decimals(const Record& record, std::string_view key) {
+  if (!lower(record.sheet().file).ends_with(".csv") || !all_digits(record.text(key))) return;
+  for (const std::string_view next : {"note", "item"}) {
+    const std::string rest = record.text(next);
+    // A longer item is more likely an article's number.
+    if (!all_digits(rest) || record.find(next) != std::next(record.find(key)) || (next == "item" && rest.size() > 3))
+      continue;
+    record.refuse(key, fmt::format("{0} with the {2} {1} may be {0},{1} cut at its comma; write {0}.{1}, or else {0}.0",
+                                   record.text(key), rest, next));
+  }
+}
+
 /// A name outside the catalogue is allowed, so a slip can only be pointed out.
 catalogue::Name read_product(const Record& record, Notes& notes) {
   const std::string text = record.text("product");
   const catalogue::Name name = catalogue::read_name(text);
   if (!name.product) record.refuse("product", quote(text) + " names no GPU; expected a name such as A100-SXM4-40GB");
-  if (const auto near = nearest(text, catalogue::model_names()); near && !catalogue::is_listed(*name.product)) {
+  if (name.mig == unsized_mig() && !record.has("profile")) {
+    record.refuse("product",
+                  quote(text) + " is a slice and does not say which; add a 'profile' such as 1g.10gb, or mig");
+  }
+  if (const auto near = catalogue::is_listed(*name.product) ? std::nullopt : catalogue::nearest_name(text)) {
     notes.warn("{}: {} is not in the catalogue and is kept as written; did you mean '{}'?", record.origin(),
                quote(text), *near);
+  }
+  return name;
+}
+
+/// The same for an entry that describes cards. Labels have odd words in them, so one that is ignored is no error.
+catalogue::Name read_described_product(const Record& record, Notes& notes) {
+  const catalogue::Name name = read_product(record, notes);
+  if (const auto word = catalogue::stray_word(record.text("product"))) {
+    notes.warn("{}: product: {} is not a form or a memory size, so this is read as {}; correct it or leave it out",
+               record.origin(), quote(*word), name_of(name.product).str());
   }
   return name;
 }
@@ -42,13 +86,15 @@ Cut read_cut(const Record& record, const catalogue::Name& name) {
   return cut;
 }
 
-void check_currency(std::string_view written, const std::string& currency) {
+void check_currency(std::string_view text, std::string_view written, const std::string& currency) {
   static const std::multimap<std::string_view, std::string_view> signs{
       {"\u20ac", "EUR"}, {"\u00a3", "GBP"}, {"\u00a5", "JPY"}, {"\u00a5", "CNY"}, {"\u20b9", "INR"}, {"US$", "USD"},
       {"R$", "BRL"},     {"$", "MXN"},      {"kr", "SEK"},     {"kr", "NOK"},     {"kr", "DKK"}};
   const auto is_sign = [&](const auto& sign) { return sign.first == written && sign.second == currency; };
   const bool is_dollar = written == "$" && currency.ends_with('D');
   if (written.empty() || upper(written) == currency || is_dollar || std::ranges::any_of(signs, is_sign)) return;
+  const bool is_code = written.size() == 3 && std::ranges::all_of(written, is_letter);
+  if (!is_code && !signs.contains(written)) fail("{} is not a number; expected one such as 2.078", quote(text));
   fail("{} is not the configured currency, {}; write a plain number, or set 'currency'", quote(written), currency);
 }
 
@@ -59,7 +105,7 @@ Price read_price(std::string_view text, const Spelling& spelling, const std::str
   const Fraction price = spelling.number(amount);
   if (negative || price < 0)
     fail("{} is negative; a rate is 0 or more, and a discount goes in 'projects'", quote(text));
-  check_currency(sign, currency);
+  check_currency(text, sign, currency);
   if (price.rounded(12) != price || price >= 1'000'000'000) {
     fail("{} is out of range; a rate is under a billion and has at most 12 decimals", quote(text));
   }
@@ -80,7 +126,8 @@ Fraction read_discount(std::string_view text, const Spelling& spelling) {
   std::string_view number = text;
   const bool percent = strip_suffix(number, "%");
   const Fraction value = spelling.number(trim(number));
-  if (!percent && value == 1) fail("'1' could be 1% or 100%; write it with a percent sign");
+  if (!percent && value >= 1 && value < 2)
+    fail("{} could be {}% or {}%; write it with a percent sign", quote(text), text, (value * 100).decimal(6));
   const Fraction part = percent || value > 1 ? value / 100 : value;
   if (part < 0 || part > 1 || part.rounded(8) != part)
     fail("{} is not between 0% and 100%, to six decimals", quote(text));
@@ -90,7 +137,7 @@ Fraction read_discount(std::string_view text, const Spelling& spelling) {
 std::string read_hosts_pattern(const Record& record, std::string_view key) {
   std::string pattern = join(record.texts(key), ",");
   try {
-    HostIndex().add(pattern, 0);
+    HostIndex::count(pattern);
   } catch (const Error& error) {
     record.refuse(key, error.what());
   }
@@ -107,8 +154,9 @@ const std::vector<std::string>& host_keys() {
 
 HostEntry read_host(const Record& record, Notes& notes) {
   record.require("match");
+  refuse_totals(record, "match");
   record.require("product");
-  const catalogue::Name name = read_product(record, notes);
+  const catalogue::Name name = read_described_product(record, notes);
   HostEntry entry{.origin = record.origin(),
                   .match = read_hosts_pattern(record, "match"),
                   .product = name.product.value_or(Product()),
@@ -118,7 +166,8 @@ HostEntry read_host(const Record& record, Notes& notes) {
                   .cluster = record.symbol("cluster"),
                   .when = record.dates()};
   if (const auto replicas = record.count("replicas", 1); replicas > 1) {
-    entry.cut.share(entry.cut.sharing == Sharing::none ? Sharing::replica : entry.cut.sharing, *replicas);
+    entry.bare_replicas = entry.cut.sharing == Sharing::none;
+    entry.cut.share(entry.bare_replicas ? Sharing::replica : entry.cut.sharing, *replicas);
   } else if (replicas) {
     entry.cut.share(Sharing::none, 1);
   }
@@ -142,7 +191,7 @@ AliasEntry read_alias(const Record& record, Notes& notes) {
   AliasEntry entry{.origin = record.origin(), .alias = record.symbol("alias"), .cluster = record.symbol("cluster")};
   const std::string product = replace_all(lower(record.text("product")), "-", " ");
   if (product == "none" || product == "not a gpu") return entry;
-  const catalogue::Name name = read_product(record, notes);
+  const catalogue::Name name = read_described_product(record, notes);
   entry.product = name.product;
   entry.gpus = record.count("gpus", 1).value_or(1);
   entry.cut = read_cut(record, name);
@@ -164,14 +213,14 @@ Tree alias_entries(Tree tree) {
 }
 
 const std::vector<std::string>& stopped_keys() {
-  static const std::vector<std::string> keys{"billed", "from", "until", "note"};
+  static const std::vector<std::string> keys{"billable", "from", "until", "note"};
   return keys;
 }
 
 Interval read_stopped(const Record& record) {
-  record.require("billed");
+  record.require("billable");
   const Interval when = record.dates();
-  return record.flag("billed").value_or(true) ? Interval{when.start, when.start} : when;
+  return record.flag("billable").value_or(true) ? Interval{when.start, when.start} : when;
 }
 
 const std::vector<std::string>& rate_keys() {
@@ -182,6 +231,10 @@ const std::vector<std::string>& rate_keys() {
 
 Rate read_rate(const Record& record, const std::string& currency, Notes& notes) {
   record.require("rate");
+  refuse_totals(record, "product");
+  refuse_spilt_decimals(record, "rate");
+  refuse_placeholder(record, "partition", record.text("partition"));
+  if (contains(record.text("partition"), ",")) record.refuse("partition", "it takes one name; write a rate for each");
   const Spelling& spelling = record.sheet().spelling;
   const auto price = record.get("rate", [&](std::string_view text) { return read_price(text, spelling, currency); });
   const auto read_cpus = [&](std::string_view text) {
@@ -233,6 +286,7 @@ const std::vector<std::string>& outage_keys() {
 Outage read_outage(const Record& record) {
   record.require("from");
   record.require("until");
+  refuse_placeholder(record, "nodes", join(record.texts("nodes"), ","));
   return {.origin = record.origin(),
           .when = record.dates(),
           .cluster = record.symbol("cluster"),
@@ -241,7 +295,7 @@ Outage read_outage(const Record& record) {
 }
 
 const std::vector<std::string>& gap_keys() {
-  static const std::vector<std::string> keys{"from", "until", "cluster", "reason"};
+  static const std::vector<std::string> keys{"from", "until", "cluster", "reason", "note"};
   return keys;
 }
 
@@ -258,14 +312,20 @@ const std::vector<std::string>& project_keys() {
 
 ProjectEntry read_project(const Record& record) {
   record.require("project");
-  const auto discount = [&](std::string_view text) { return read_discount(text, record.sheet().spelling); };
+  refuse_spilt_decimals(record, "discount");
+  const Spelling& spelling = record.sheet().spelling;
+  const auto billable = record.flag("billable");
+  const auto discount = record.get("discount", [&](std::string_view text) { return read_discount(text, spelling); });
+  const std::string written = record.text("discount");
+  const auto bare = discount && !written.ends_with('%') ? std::optional(spelling.number(written)) : std::nullopt;
   return {.origin = record.origin(),
           .project = record.symbol("project"),
           .cluster = record.symbol("cluster"),
           .when = record.dates(),
           .payer = {record.symbol("pi"), record.symbol("institution"), record.symbol("cost_code")},
-          .billable = record.flag("billable").value_or(true),
-          .discount = record.get("discount", discount).value_or(0)};
+          .billable = billable,
+          .discount = discount,
+          .bare_discount = bare};
 }
 
 }  // namespace gpuacct

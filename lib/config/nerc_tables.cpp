@@ -122,7 +122,7 @@ Tree stopped_vms(const Tree& tree) {
     table.kind = Tree::Kind::list;
     for (const auto& [value, when, line] : read_history(named)) {
       Tree& entry = table.children.emplace_back(Tree{.kind = Tree::Kind::map, .line = line});
-      set(entry, "billed", value, line);
+      set(entry, "billable", value, line);
       set_dates(entry, when);
     }
   }

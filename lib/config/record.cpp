@@ -4,6 +4,7 @@
 
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
+#include "other_names.h"
 
 namespace gpuacct {
 
@@ -14,7 +15,8 @@ Record::Record(const Tree& tree, const std::vector<std::string>& keys, const She
   }
   for (const Tree& child : tree.children) {
     if (std::ranges::count(keys, child.key) > 0) continue;
-    throw Error(fmt::format("unknown key {}; {}", quote(child.key), suggest(child.key, keys)), child.line);
+    const std::string meant = key_meant(child.key, keys).value_or(child.key);
+    throw Error(fmt::format("unknown key {}; {}", quote(child.key), suggest(meant, keys)), child.line);
   }
 }
 

@@ -58,13 +58,13 @@ Source read_source(const Record& record, const Locate& locate) {
   record.require("platform");
   Source source{.name = record.symbol("name"),
                 .platform = record.get("platform", parse_platform).value_or(Platform()),
-                .life = record.dates(),
+                .lifetime = record.dates(),
                 .prefix = record.texts("prefix")};
   if (source.name.str() == "all") record.refuse("name", "'all' stands for every source; choose another name");
   if (source.prefix.size() == 1 && contains(source.prefix.front(), " "))
     record.refuse("prefix", "no shell splits it; write it as a list, such as [ssh, login1]");
   for (const std::string& name : record.texts("former_names")) source.former_names.emplace_back(name);
-  source.time_limit = record.get("timeout", parse_step).value_or(source.time_limit);
+  source.timeout = record.get("timeout", parse_short_duration).value_or(source.timeout);
   for (const auto& [key, platform] : own_keys()) {
     if (!record.has(key)) continue;
     if (platform != source.platform) record.refuse(key, fmt::format("only a {} source has it", to_string(platform)));
@@ -79,7 +79,7 @@ Source read_source(const Record& record, const Locate& locate) {
     const Tree tree = section(*record.find("prometheus"));
     const Record server(tree, keys, record.sheet());
     source.prometheus = read_endpoint(server, locate);
-    source.step = server.get("step", parse_step).value_or(source.step);
+    source.step = server.get("step", parse_short_duration).value_or(source.step);
     // Values are quoted here, so that a label's text can never be taken for PromQL.
     if (const Tree* const selector = server.find("selector")) {
       if (selector->kind != Tree::Kind::map)

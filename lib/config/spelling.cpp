@@ -19,10 +19,25 @@ bool could_group(std::string_view text, char mark) {
 }
 
 /// The digits without their marks between thousands; nothing if the marks stand anywhere else.
-std::optional<std::string> ungrouped(std::string_view whole, char mark) {
-  const auto groups = split(whole, mark);
-  const bool regular = std::all_of(groups.begin() + 1, groups.end(), [](std::string_view g) { return g.size() == 3; });
+std::optional<std::string> ungrouped(std::string_view whole) {
+  const std::size_t first = whole.find_first_of(",. '");
+  if (first == npos) return std::string(whole);
+  const auto groups = split(whole, whole[first]);
+  const auto is_group = [](std::string_view group) { return group.size() == 3 && all_digits(group); };
+  const bool regular = first >= 1 && first <= 3 && std::all_of(groups.begin() + 1, groups.end(), is_group);
   return regular ? std::optional(join(groups, "")) : std::nullopt;
+}
+
+/// Where the decimals begin. A mark that stands twice parts thousands.
+std::size_t find_decimal_mark(std::string_view text) {
+  const std::size_t last = text.find_last_of(".,");
+  return last != npos && text.find(text[last]) == last ? last : npos;
+}
+
+/// A sign or a code, not `/hr` or a word.
+bool could_be_currency(std::string_view text) {
+  return text.find_first_of("/ ~<>") == npos && std::ranges::count_if(text, is_letter) <= 3 &&
+         !contains(text, "\u2212");
 }
 
 int month_named(std::string_view word) {
@@ -77,30 +92,47 @@ std::string_view take_currency(std::string_view& amount) {
   if (first == npos || last == npos || last < first) return {};
   const std::string_view leading = trim(amount.substr(0, first));
   const std::string_view trailing = trim(amount.substr(last + 1));
-  if (!leading.empty() && !trailing.empty()) return {};
+  if ((!leading.empty() && !trailing.empty()) || !could_be_currency(leading) || !could_be_currency(trailing)) return {};
   amount = amount.substr(first, last + 1 - first);
   return leading.empty() ? trailing : leading;
 }
 
 void Spelling::saw_number(std::string_view text) {
+  english_sign_ = english_sign_ || text.starts_with('$') || text.starts_with("\u00a3");
   take_currency(text);
-  const std::size_t last = text.find_last_of(".,");
-  if (last == npos || std::ranges::count(text, text[last]) > 1) return;
-  if (text[last] == '.' && !(semicolons_ && could_group(text, '.'))) decimal_point_ = true;
-  if (text[last] == ',' && !could_group(text, ',')) decimal_comma_ = true;
+  const std::size_t at = find_decimal_mark(text);
+  if (const std::string_view whole = text.substr(0, at); ungrouped(whole)) {
+    comma_groups_ = comma_groups_ || contains(whole, ",");
+    point_groups_ = point_groups_ || contains(whole, ".");
+  }
+  if (at == npos) return;
+  if (text[at] == '.' && !could_group(text, '.')) decimal_point_ = true;
+  if (text[at] == ',' && !could_group(text, ',')) decimal_comma_ = true;
+}
+
+std::optional<char> Spelling::decimal_mark() const {
+  const bool point = decimal_point_ || comma_groups_;
+  const bool comma = decimal_comma_ || point_groups_;
+  if (point || comma) return point == comma ? std::nullopt : std::optional(point ? '.' : ',');
+  return semicolons_ && !english_sign_ ? ',' : '.';
 }
 
 Fraction Spelling::number(std::string_view text) const {
-  const std::size_t last = text.find_last_of(".,");
-  const char mark = last == npos ? '.' : text[last];
-  const bool commas = !decimal_point_ && (decimal_comma_ || semicolons_);
-  if (could_group(text, mark) && (mark == ',' ? !commas : decimal_comma_)) {
-    fail("{} could be {}.{} or {}{}, and the rest of the file does not settle it; write it in one of those ways",
-         quote(text), text.substr(0, last), text.substr(last + 1), text.substr(0, last), text.substr(last + 1));
+  std::size_t at = find_decimal_mark(text);
+  if (at != npos && could_group(text, text[at]) && decimal_mark() != text[at]) {
+    // It is a thousand times more only if the file parts other thousands in that way.
+    if (!decimal_mark() || !(text[at] == ',' ? comma_groups_ : point_groups_)) {
+      // A fourth decimal shows that a point parts no thousands.
+      fail(
+          "{0} could be {1}.{2}{3} or {1}{2}, and the rest of the file does not settle it; write it in one of those "
+          "ways",
+          quote(text), text.substr(0, at), text.substr(at + 1), text[at] == '.' ? "0" : "");
+    }
+    at = npos;
   }
-  const auto whole = ungrouped(text.substr(0, last), mark == ',' ? '.' : ',');
+  const auto whole = ungrouped(replace_all(text.substr(0, at), "\u2019", "'"));
   const auto value =
-      whole ? Fraction::parse(*whole + (last == npos ? "" : "." + std::string(text.substr(last + 1)))) : std::nullopt;
+      whole ? Fraction::parse(*whole + (at == npos ? "" : "." + std::string(text.substr(at + 1)))) : std::nullopt;
   if (!value) fail("{} is not a number; expected one such as 2.078", quote(text));
   return *value;
 }
@@ -114,7 +146,11 @@ void Spelling::saw_date(std::string_view text) {
 
 Timestamp Spelling::date(std::string_view text) const {
   if (const auto stamp = parse_timestamp(text)) return *stamp;
+  if (const std::string_view days = text.substr(0, text.find_first_of(".,")); days.size() == 5 && all_digits(days))
+    fail("{} is a spreadsheet's serial number; format the column as YYYY-MM-DD and save the file again", quote(text));
   auto [parts, clock, dotted] = take_apart(text);
+  if (parts[0].size() != 4 && parts[2].size() == 2 && all_digits(parts[2]))
+    fail("{} needs a year of four digits; write it as YYYY-MM-DD", quote(text));
   int first = small_number(parts[0]);
   int second = small_number(parts[1]);
   std::string year = parts[2];
@@ -125,7 +161,9 @@ Timestamp Spelling::date(std::string_view text) const {
     first = std::exchange(second, month_named(parts[0]));
   } else if (second < 0) {
     second = month_named(parts[1]);
-  } else if (first != second && day_first_ == month_first_ && (day_first_ || !dotted) && year.size() == 4) {
+  } else if (day_first_ && month_first_) {
+    fail("the file has dates that begin with the day and others that begin with the month; write them as YYYY-MM-DD");
+  } else if (first != second && !day_first_ && !month_first_ && !dotted && year.size() == 4) {
     fail(
         "{} could begin with the day or the month, and the rest of the file does not settle it; write it as YYYY-MM-DD",
         quote(text));

@@ -21,7 +21,13 @@ class Spelling {
   [[nodiscard]] Timestamp date(std::string_view text) const;
 
  private:
+  /// Whether the file's decimals take a comma or a point; nothing if it does not say, or has both.
+  [[nodiscard]] std::optional<char> decimal_mark() const;
+
   bool semicolons_ = false;
+  bool english_sign_ = false;  ///< `$` or `£` stands before an amount, as it does where decimals take a point.
+  bool comma_groups_ = false;
+  bool point_groups_ = false;
   bool decimal_point_ = false;
   bool decimal_comma_ = false;
   bool day_first_ = false;

@@ -28,22 +28,22 @@ Fraction parse_free_cards(std::string_view text) {
 }
 
 Fraction parse_unsold_percent(std::string_view text) {
-  strip_suffix(text, "%");
-  const auto percent = Fraction::parse(trim(text));
-  if (!percent || *percent < 0 || *percent >= 100) fail("expected a percentage below 100, such as 50%");
-  return *percent;
+  const Fraction part = parse_percent(text, 0, 100);
+  if (part == 1) fail("more than 100% is never unsold; expected a percentage below that, such as 50%");
+  return part * 100;
 }
 
-std::string parse_hook(std::string_view text) {
-  if (text.starts_with("file:") || text.starts_with("env:")) return std::string(text);
+Hook parse_hook(std::string_view text) {
+  if (strip_prefix(text, "file:")) return {Hook::Kind::file, std::string(text)};
+  if (strip_prefix(text, "env:")) return {Hook::Kind::environment, std::string(text)};
   if (!contains(text, "://")) fail("expected file:PATH or env:NAME, which holds the URL, or the URL itself");
   check_url(std::string(text));
-  return std::string(text);
+  return {Hook::Kind::url, std::string(text)};
 }
 
 const std::vector<std::string>& rule_keys() {
-  static const std::vector<std::string> keys{"free",    "node_available", "unsold", "finding", "one_node",
-                                             "cluster", "product",        "node",   "for",     "settle"};
+  static const std::vector<std::string> keys{"free_whole", "node_available", "unsold", "finding", "one_node",
+                                             "cluster",    "product",        "nodes",  "for",     "settle"};
   return keys;
 }
 
@@ -52,13 +52,13 @@ WatchRule read_rule(const Record& record) {
       .kind = kind_of<WatchRule::Kind>(record, rule_keys()),
       .one_node = record.flag("one_node").value_or(false),
       .scope = {
-          .clusters = record.texts("cluster"), .products = record.texts("product"), .nodes = record.texts("node")}};
-  if (rule.one_node && !record.has("free")) record.refuse("one_node", "it goes with 'free'");
+          .clusters = record.texts("cluster"), .products = record.texts("product"), .nodes = record.texts("nodes")}};
+  if (rule.one_node && !record.has("free_whole")) record.refuse("one_node", "it goes with 'free_whole'");
   if (record.flag("node_available") == false) record.refuse("node_available", "write true, or remove the rule");
-  if (record.has("finding") && record.has("product")) record.refuse("product", "a finding has none; use 'node'");
+  if (record.has("finding") && record.has("product")) record.refuse("product", "a finding has none; use 'nodes'");
   at_line(record.line(), [&] { return Filter(rule.scope); });
   rule.threshold =
-      record.get("free", parse_free_cards).value_or(record.get("unsold", parse_unsold_percent).value_or(0));
+      record.get("free_whole", parse_free_cards).value_or(record.get("unsold", parse_unsold_percent).value_or(0));
   rule.severity = record.get("finding", parse_severity).value_or(rule.severity);
   rule.lasting = record.get("for", parse_duration).value_or(rule.lasting);
   rule.settle = record.get("settle", parse_duration).value_or(rule.settle);
@@ -71,12 +71,14 @@ const std::vector<std::string>& destination_keys() {
 }
 
 Destination read_destination(const Record& record, const Locate& locate) {
-  Destination destination{kind_of<Destination::Kind>(record, destination_keys()), record.texts("command")};
+  Destination destination;
+  destination.kind = kind_of<Destination::Kind>(record, destination_keys());
+  destination.command = record.texts("command");
   if (record.flag("stdout") == false) record.refuse("stdout", "write true, or remove the entry");
-  if (record.has("command") && (destination.target.empty() || contains(destination.target.front(), " ")))
+  if (record.has("command") && (destination.command.empty() || contains(destination.command.front(), " ")))
     record.refuse("command", "no shell splits it; write it as a list, such as [mail, -s, GPUs, ops]");
-  if (const auto hook = record.get(record.has("slack") ? "slack" : "webhook", parse_hook))
-    destination.target = {hook->starts_with("file:") ? "file:" + locate(std::string(after(*hook, ":"))) : *hook};
+  destination.hook = record.get(record.has("slack") ? "slack" : "webhook", parse_hook).value_or(Hook());
+  if (destination.hook.kind == Hook::Kind::file) destination.hook.value = locate(destination.hook.value);
   return destination;
 }
 

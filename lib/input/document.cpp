@@ -1,9 +1,12 @@
 #include "gpuacct/input/document.h"
 
 #include <algorithm>
+#include <new>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/input/chatter.h"
+#include "gpuacct/input/marks.h"
 #include "gpuacct/input/tree.h"
 #include "json_extent.h"
 #include "json_syntax.h"
@@ -30,6 +33,15 @@ void release_behind(const TextFile& file, const char*& released, const char* pos
   released = position;
 }
 
+template <typename Read>
+void each_part(const TextFile& file, std::span<const std::string_view> parts, const Read& read) {
+  const char* released = parts.empty() ? nullptr : parts.front().data();
+  for (const std::string_view part : parts) {
+    at_part(file, part, [&] { read(part); });
+    release_behind(file, released, part.data());
+  }
+}
+
 /// Walks the outer levels of JSON text, and lifts the long lists out of each document.
 class Splitter {
  public:
@@ -38,6 +50,7 @@ class Splitter {
 
   void run(const std::function<void(const Document&)>& visit) {
     while (skip_space(), !rest_.empty()) {
+      if (rest_.front() != '{' && take_chatter(file_, rest_)) continue;
       outermost_ = rest_;
       if (rest_.front() == '[') {
         sequence(']', [&] { document(visit); });
@@ -57,8 +70,9 @@ class Splitter {
   }
 
   void skip_space() {
-    strip_prefix(rest_, "\xef\xbb\xbf");  // Left between files that were joined.
-    while (!rest_.empty() && is_space(rest_.front())) rest_.remove_prefix(1);
+    do {
+      while (!rest_.empty() && is_space(rest_.front())) rest_.remove_prefix(1);
+    } while (!rest_.empty() && rest_.front() == byte_order_mark.front() && strip_prefix(rest_, byte_order_mark));
   }
 
   bool take(char mark) {
@@ -148,6 +162,36 @@ class Splitter {
   std::vector<Document::List> lists_;
 };
 
+/// A terminal's code is never valid JSON, so a large text is searched for them only once it has failed. The document at
+/// fault may then be visited in part and again whole, which is like two inputs that overlap.
+void each_json_document(const TextFile& file, std::string_view text, std::span<const std::string_view> long_lists,
+                        const std::function<void(const Document&)>& visit) {
+  std::size_t done = 0;
+  try {
+    Splitter(file, text, long_lists).run([&](const Document& document) {
+      visit(document);
+      ++done;
+    });
+  } catch (const Error&) {
+    if (!has_terminal_codes(text)) throw;
+    const TextFile clean = file.without_marks();
+    std::size_t met = 0;
+    Splitter(clean, without_chatter(clean, clean.text()), long_lists).run([&](const Document& document) {
+      if (++met > done) visit(document);
+    });
+  }
+}
+
+TextFile json_of_yaml(const TextFile& file, std::string_view text) {
+  check_yaml_size(text);
+  const TextFile clean = has_marks(file.text()) ? file.without_marks() : file;
+  try {
+    return TextFile::from_bytes(to_json(parse_yaml(yaml_without_chatter(clean, clean.text()))));
+  } catch (const std::bad_alloc&) {
+    fail("it is too much YAML for the memory at hand; ask the command for JSON instead");
+  }
+}
+
 }  // namespace
 
 std::span<const std::string_view> Document::items(std::string_view path) const {
@@ -157,12 +201,12 @@ std::span<const std::string_view> Document::items(std::string_view path) const {
 
 void Document::each(std::string_view path, const std::function<void(Value)>& visit, std::size_t first,
                     std::size_t last) const {
-  const auto all = items(path);
-  const char* released = first < all.size() ? all[first].data() : nullptr;
-  for (std::size_t index = first; index < std::min(last, all.size()); ++index) {
-    at_part(*file_, all[index], [&] { with_json(all[index], visit); });
-    release_behind(*file_, released, all[index].data());
-  }
+  const auto all = items(path).first(std::min(last, size(path)));
+  each_part(*file_, all.subspan(std::min(first, all.size())), [&](std::string_view item) { with_json(item, visit); });
+}
+
+void Document::each_series(std::string_view path, const std::function<void(const TimeSeries&)>& visit) const {
+  each_part(*file_, items(path), [&](std::string_view item) { with_time_series(item, visit); });
 }
 
 bool looks_like_json(std::string_view text) {
@@ -184,11 +228,8 @@ bool looks_like_yaml(std::string_view text) {
 
 void each_document(const TextFile& file, std::string_view text, std::span<const std::string_view> long_lists,
                    const std::function<void(const Document&)>& visit) {
-  if (looks_like_json(text)) {
-    Splitter(file, text, long_lists).run(visit);
-    return;
-  }
-  const TextFile json = TextFile::from_bytes(to_json(parse_yaml(text, file.line_of(text))));
+  if (looks_like_json(text)) return each_json_document(file, text, long_lists, visit);
+  const TextFile json = json_of_yaml(file, text);
   Splitter(json, json.text(), long_lists).run(visit);
 }
 

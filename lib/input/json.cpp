@@ -22,8 +22,7 @@ struct ValueAccess {
   static dom::element element(const Value& value) { return std::bit_cast<dom::element>(value.element_); }
   static Value wrap(dom::element element) {
     Value value;
-    value.element_ = std::bit_cast<decltype(value.element_)>(element);
-    value.exists_ = !element.is_null();
+    if (!element.is_null()) value.element_ = std::bit_cast<Value::Element>(element);
     return value;
   }
 };
@@ -80,32 +79,41 @@ class Lease {
   std::unique_ptr<dom::parser> parser_;
 };
 
+simdjson::error_code parse_and_use(std::string_view text, const std::function<void(Value)>& use) {
+  Lease parser;
+  dom::element root;
+  const simdjson::error_code error = parser->parse(text.data(), text.size(), false).get(root);
+  if (error == simdjson::MEMALLOC) throw std::bad_alloc();
+  if (error == simdjson::SUCCESS) use(ValueAccess::wrap(root));
+  return error;
+}
+
 }  // namespace
 
-bool Value::is_object() const { return exists_ && ValueAccess::element(*this).is_object(); }
+bool Value::is_object() const { return exists() && ValueAccess::element(*this).is_object(); }
 
-bool Value::is_array() const { return exists_ && ValueAccess::element(*this).is_array(); }
+bool Value::is_array() const { return exists() && ValueAccess::element(*this).is_array(); }
 
 Value Value::operator[](std::string_view key) const {
   dom::element found;
-  if (!exists_ || ValueAccess::element(*this).at_key(key).get(found) != simdjson::SUCCESS) return {};
+  if (!exists() || ValueAccess::element(*this).at_key(key).get(found) != simdjson::SUCCESS) return {};
   return ValueAccess::wrap(found);
 }
 
 std::string_view Value::text() const {
   std::string_view text;
-  return exists_ && ValueAccess::element(*this).get(text) == simdjson::SUCCESS ? text : std::string_view();
+  return exists() && ValueAccess::element(*this).get(text) == simdjson::SUCCESS ? text : std::string_view();
 }
 
 std::string Value::scalar() const {
-  if (!exists_) return {};
+  if (!exists()) return {};
   const dom::element element = ValueAccess::element(*this);
   if (element.is_number() || element.is_bool()) return simdjson::minify(element);
   return std::string(expect<std::string_view>(*this, "a single value"));
 }
 
 std::optional<std::int64_t> Value::integer() const {
-  if (!exists_) return std::nullopt;
+  if (!exists()) return std::nullopt;
   if (std::int64_t number = 0; ValueAccess::element(*this).get(number) == simdjson::SUCCESS) return number;
   const auto number = Fraction::parse(scalar());
   if (!number || !number->is_whole()) fail("expected a whole number, found {}", quote(scalar()));
@@ -114,12 +122,12 @@ std::optional<std::int64_t> Value::integer() const {
 
 bool Value::is_true() const {
   bool flag = false;
-  return exists_ && (ValueAccess::element(*this).get(flag) == simdjson::SUCCESS ? flag : lower(text()) == "true");
+  return exists() && (ValueAccess::element(*this).get(flag) == simdjson::SUCCESS ? flag : lower(text()) == "true");
 }
 
 std::vector<Value> Value::items() const {
   std::vector<Value> items;
-  if (!exists_) return items;
+  if (!exists()) return items;
   const auto array = expect<dom::array>(*this, "a list");
   items.reserve(array.size());
   for (const dom::element element : array) items.push_back(ValueAccess::wrap(element));
@@ -128,33 +136,31 @@ std::vector<Value> Value::items() const {
 
 std::vector<std::pair<std::string_view, Value>> Value::members() const {
   std::vector<std::pair<std::string_view, Value>> members;
-  if (!exists_) return members;
+  if (!exists()) return members;
   const auto object = expect<dom::object>(*this, "a mapping");
   members.reserve(object.size());
   for (const auto [key, element] : object) members.emplace_back(key, ValueAccess::wrap(element));
   return members;
 }
 
-void Value::read_samples(std::vector<Sample>& samples) const {
-  samples.clear();
-  if (!exists_) return;
-  for (const dom::element element : expect<dom::array>(*this, "a list of samples")) {
-    if (!read_sample(element, samples.emplace_back())) {
-      fail("{} is not a sample; expected [seconds, \"value\"]", quote(simdjson::minify(element)));
-    }
-  }
+Value::Sample Value::sample() const {
+  Sample sample{};
+  if (!exists()) fail("null is not a sample; expected [seconds, \"value\"]");
+  if (!read_sample(ValueAccess::element(*this), sample))
+    fail("{} is not a sample; expected [seconds, \"value\"]", quote(simdjson::minify(ValueAccess::element(*this))));
+  return sample;
 }
 
 void with_json(std::string_view text, const std::function<void(Value)>& use) {
-  Lease parser;
-  dom::element root;
-  const simdjson::error_code error = parser->parse(text.data(), text.size(), false).get(root);
-  if (error == simdjson::MEMALLOC) throw std::bad_alloc();
+  const simdjson::error_code error = parse_and_use(text, use);
   if (error == simdjson::DEPTH_ERROR) fail("the JSON is nested over 1024 deep; no cluster tool writes that");
   if (error != simdjson::SUCCESS) {
     throw find_json_error(text).value_or(Error(fmt::format("not valid JSON ({})", simdjson::error_message(error))));
   }
-  use(ValueAccess::wrap(root));
+}
+
+bool try_json(std::string_view text, const std::function<void(Value)>& use) {
+  return parse_and_use(text, use) == simdjson::SUCCESS;
 }
 
 }  // namespace gpuacct

@@ -1,32 +1,15 @@
 #include "json_extent.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+
+#include "gpuacct/base/scan.h"
 
 namespace gpuacct {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
-constexpr std::size_t block_size = 64;
-
-/// A bit for each byte of a block that is `wanted`.
-std::uint64_t positions_of(const char* block, char wanted) {
-  std::uint64_t bits = 0;
-#ifdef __SSE2__
-  for (unsigned at = 0; at < block_size; at += 16) {
-    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(block + at));
-    bits |= static_cast<std::uint64_t>(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)))) << at;
-  }
-#else
-  for (unsigned at = 0; at < block_size; ++at) bits |= static_cast<std::uint64_t>(block[at] == wanted) << at;
-#endif
-  return bits;
-}
 
 /// Follows strings from block to block.
 class Strings {
@@ -42,10 +25,18 @@ class Strings {
       escape_pending_ = slash << 1U == 0;
     }
     std::uint64_t inside = positions_of(block, '"') & ~escaped;
-    for (unsigned shift = 1; shift < block_size; shift *= 2) inside ^= inside << shift;
+#pragma GCC unroll 6
+
+    for (unsigned shift = 1; shift < scan_block; shift *= 2) inside ^= inside << shift;
     if (open_) inside = ~inside;
     open_ = inside >> 63U != 0;
     return inside;
+  }
+
+  /// For a block without a backslash. False if it has to go through `next` after all.
+  bool pass_over(const char* block) {
+    if (!escape_pending_) open_ = open_ != (__builtin_parityll(positions_of(block, '"')) != 0);
+    return !escape_pending_;
   }
 
  private:
@@ -56,10 +47,10 @@ class Strings {
 std::size_t nested_extent(std::string_view text, char open, char close) {
   Strings strings;
   std::size_t depth = 0;
-  for (std::size_t start = 0; start < text.size(); start += block_size) {
+  for (std::size_t start = 0; start < text.size(); start += scan_block) {
     const char* const block = text.data() + start;
-    const std::uint64_t outside = ~strings.next(block);
-    for (std::uint64_t marks = (positions_of(block, open) | positions_of(block, close)) & outside; marks != 0;
+    if (positions_of(block, open, close, '\\') == 0 && strings.pass_over(block)) continue;
+    for (std::uint64_t marks = positions_of(block, open, close) & ~strings.next(block); marks != 0;
          marks &= marks - 1) {
       const std::size_t at = start + static_cast<std::size_t>(std::countr_zero(marks));
       if (at >= text.size()) return npos;

@@ -13,9 +13,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Input file_input(const std::string& path, Symbol cluster, bool in_folder) {
-  return {path == "-" ? std::string(standard_input) : path, cluster, in_folder,
-          [path] { return TextFile::open(path); }};
+using Open = TextFile (*)(const std::string&);
+
+Input file_input(const std::string& path, Symbol cluster, bool in_folder, Open open) {
+  return {path == "-" ? std::string(standard_input) : path, cluster, in_folder, [path, open] { return open(path); }};
 }
 
 fs::path real_path(const fs::path& path) {
@@ -29,7 +30,7 @@ bool is_passed_over(const std::string& name) {
 }
 
 /// `seen` holds what must not be read, and the folders already entered, since links can make a loop.
-void walk(const fs::path& folder, Symbol cluster, std::set<fs::path>& seen, std::vector<Input>& inputs) {
+void walk(const fs::path& folder, std::set<fs::path>& seen, std::vector<std::string>& files) {
   std::error_code error;
   std::vector<fs::path> entries;
   for (fs::directory_iterator it(folder, error); !error && it != fs::directory_iterator(); it.increment(error)) {
@@ -39,16 +40,17 @@ void walk(const fs::path& folder, Symbol cluster, std::set<fs::path>& seen, std:
   std::ranges::sort(entries);
   for (const fs::path& entry : entries) {
     if (fs::is_directory(entry, error)) {
-      if (seen.insert(real_path(entry)).second) walk(entry, cluster, seen, inputs);
+      if (seen.insert(real_path(entry)).second) walk(entry, seen, files);
     } else if (!seen.contains(real_path(entry)) && !fs::is_other(entry, error)) {
-      inputs.push_back(file_input(entry.string(), cluster, true));
+      files.push_back(entry.string());
     }
   }
 }
 
 }  // namespace
 
-std::vector<Input> find_inputs(const std::vector<std::string>& arguments, const std::vector<std::string>& passed_over) {
+std::vector<Input> find_inputs(const std::vector<std::string>& arguments, const std::vector<std::string>& passed_over,
+                               Open open) {
   std::vector<Input> inputs;
   bool takes_stdin = false;
   for (const std::string& argument : arguments) {
@@ -59,16 +61,20 @@ std::vector<Input> find_inputs(const std::vector<std::string>& arguments, const 
     const Symbol cluster(named ? name : "");
     if (path == "-" && std::exchange(takes_stdin, true))
       fail("'-' is given twice, and standard input can be read once");
-    if (path != "-" && !fs::exists(path, error) && !error) fail("{}: no such file or folder; check the path", path);
+    if (path != "-" && !fs::exists(path, error) && !error) {
+      fail("{}: no such file or folder; {}", path,
+           path.starts_with("~/") ? "the shell left the ~ as it is, so write $HOME" : "check the path");
+    }
     if (path == "-" || !fs::is_directory(path, error)) {
-      inputs.push_back(file_input(path, cluster, false));
+      inputs.push_back(file_input(path, cluster, false, open));
       continue;
     }
     std::set<fs::path> seen{real_path(path)};
     for (const std::string& file : passed_over) seen.insert(real_path(file));
-    const std::size_t before_walk = inputs.size();
-    walk(path, cluster, seen, inputs);
-    if (inputs.size() == before_walk) fail("{}: the folder has no files to read; check the path", path);
+    std::vector<std::string> files;
+    walk(path, seen, files);
+    if (files.empty()) fail("{}: the folder has no files to read; check the path", path);
+    for (const std::string& file : files) inputs.push_back(file_input(file, cluster, true, open));
   }
   return inputs;
 }

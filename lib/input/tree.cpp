@@ -6,6 +6,7 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <optional>
 #include <sstream>
@@ -21,6 +22,8 @@ constexpr std::size_t deepest = 200;
 constexpr std::size_t largest_text = std::size_t{256} << 20U;
 /// What aliases may add to a document, counted as its bytes in memory.
 constexpr std::size_t alias_allowance = std::size_t{64} << 20U;
+
+std::size_t line(const YAML::Mark& mark) { return 1 + static_cast<std::size_t>(std::max(mark.line, 0)); }
 
 std::size_t weight(const Tree& tree, std::size_t depth) {
   if (depth > deepest) fail("the YAML is nested over {} deep", deepest);
@@ -47,7 +50,6 @@ void merge_keys(Tree& map) {
 /// alias to itself, and loops for ever on a stray comma.
 class Builder final : public YAML::EventHandler {
  public:
-  explicit Builder(std::size_t first_line) : first_line_(first_line) {}
   std::vector<Tree> documents;
 
   void OnDocumentStart(const YAML::Mark& mark) override {
@@ -83,10 +85,6 @@ class Builder final : public YAML::EventHandler {
     YAML::anchor_t anchor;
     std::optional<Tree> key;
   };
-
-  [[nodiscard]] std::size_t line(const YAML::Mark& mark) const {
-    return first_line_ + static_cast<std::size_t>(std::max(mark.line, 0));
-  }
 
   void charge(const Tree& copied) {
     copied_ += weight(copied, open_.size());
@@ -137,13 +135,39 @@ class Builder final : public YAML::EventHandler {
     parent.tree.children.push_back(std::move(tree));
   }
 
-  std::size_t first_line_;
   int last_start_ = -1;
   std::size_t copied_ = 0;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Tree> anchors_;
 };
 
+/// JSON is YAML too, and its first key is in quotes.
+bool is_json(std::string_view text) {
+  const std::size_t key = text.find_first_not_of("[{ \t\r\n");
+  return key != std::string::npos && text[key] == '"' && contains(text.substr(0, key), "{");
+}
+
+/// JSON escapes a character beyond U+FFFF in two halves, which YAML refuses.
+std::string with_pairs_joined(std::string_view json) {
+  constexpr std::size_t length = 6;
+  const auto half_at = [&](std::size_t at, unsigned first) -> std::optional<unsigned> {
+    unsigned code = 0;
+    if (at + length > json.size() || json.substr(at, 2) != "\\u") return std::nullopt;
+    std::from_chars(json.data() + at + 2, json.data() + at + length, code, 16);
+    return code >= first && code < first + 0x400 ? std::optional(code - first) : std::nullopt;
+  };
+  std::string yaml;
+  while (!json.empty()) {
+    const auto high = half_at(0, 0xd800);
+    const auto low = half_at(length, 0xdc00);
+    const std::string_view next = json.substr(0, high && low ? 2 * length : json.front() == '\\' ? 2 : 1);
+    yaml += high && low ? fmt::format("\\U{:08x}", 0x10000 + (*high << 10U) + *low) : std::string(next);
+    json.remove_prefix(next.size());
+  }
+  return yaml;
+}
+
+/// By hand, since it runs for every value of a large file, and a JSON library would first copy and validate each.
 void write_string(std::string_view text, std::string& json) {
   json += '"';
   for (const char c : text) {
@@ -182,19 +206,23 @@ const Tree* Tree::find(std::string_view name) const {
   return kind == Kind::map && child != children.end() ? &*child : nullptr;
 }
 
-std::vector<Tree> parse_yaml(std::string_view text, std::size_t first_line) {
+void check_yaml_size(std::string_view text) {
   if (text.size() > largest_text) fail("it is over 256 MiB of YAML; ask the command for JSON instead");
-  std::istringstream stream{std::string(text)};
-  Builder builder(first_line);
+}
+
+std::vector<Tree> parse_yaml(std::string_view text) {
+  check_yaml_size(text);
+  std::istringstream stream{is_json(text) ? with_pairs_joined(text) : std::string(text)};
+  Builder builder;
   try {
     for (YAML::Parser parser(stream); parser.HandleNextDocument(builder);) {
     }
   } catch (const YAML::Exception& error) {
     const bool star = contains(error.msg, "alias") || contains(error.msg, "anchor");
-    throw Error(fmt::format("not valid YAML ({}); {}", error.msg,
+    throw Error(fmt::format("not valid {} ({}); {}", is_json(text) ? "JSON" : "YAML", error.msg,
                             star ? "put a value that begins with * in quotes"
                                  : "check the quotes and indentation, and that the file is whole"),
-                first_line + static_cast<std::size_t>(std::max(error.mark.line, 0)));
+                line(error.mark));
   }
   return std::move(builder.documents);
 }

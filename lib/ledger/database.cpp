@@ -36,6 +36,8 @@ Database::Database(const std::string& path, bool create) : path_(path) {
     sqlite3_close(connection_);
     fail("{}: {}; check the path and its permissions", path, sqlite3_errstr(status));
   }
+  // Else a statement that a partial index might serve is compiled again for each value bound.
+  sqlite3_db_config(connection_, SQLITE_DBCONFIG_ENABLE_QPSG, 1, nullptr);
   sqlite3_busy_timeout(connection_, wait_for_others_ms);
 }
 

@@ -1,4 +1,4 @@
-#include "encoding.h"
+#include "gpuacct/ledger/encoding.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,86 +1,71 @@
 #include <algorithm>
-#include <unordered_map>
+#include <set>
 
-#include "encoding.h"
-#include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/base/time.h"
 #include "gpuacct/model/twins.h"
-#include "ranks.h"
 #include "stored_cluster.h"
+#include "stored_values.h"
 
 namespace gpuacct {
 namespace {
 
-class Requests {
- public:
-  explicit Requests(Ledger& ledger) : ledger_(ledger) {}
-
-  const Request* operator[](std::int64_t id) {
-    const Request*& request = known_[id];
-    if (request != nullptr) return request;
-    Rows rows = ledger_.query("SELECT cpus, memory, claims FROM requests WHERE id = ?", id);
-    if (!rows.next()) fail("{}: it has usage of an unknown size; restore it from a backup", ledger_.path());
-    return request = intern(
-               {Fraction::from_exact(rows.text(0)), Fraction::from_exact(rows.text(1)), decode_claims(rows.text(2))});
-  }
-
- private:
-  Ledger& ledger_;
-  std::unordered_map<std::int64_t, const Request*> known_;
-};
-
-void load_usage(Ledger& ledger, const StoredCluster& stored, Interval period, Cluster& cluster) {
-  Requests requests(ledger);
-  std::map<std::int64_t, IntervalSet> outranked;
-  for (const std::int64_t id : stored.ids) {
-    for (Rows rows =
-             ledger.query("SELECT start, end, workload, project, user, partition, nodes, request, uid, stopped, rank "
-                          "FROM usage WHERE end > ? AND start < ? AND cluster = ?",
-                          period, id);
-         rows.next();) {
-      Usage usage{.when = rows.interval(0),
-                  .workload = std::string(rows.text(2)),
-                  .project = rows.symbol(3),
-                  .user = rows.symbol(4),
-                  .partition = rows.symbol(5),
-                  .nodes = rows.symbol(6),
-                  .request = requests[rows.integer(7)],
-                  .uid = rows.symbol(8),
-                  .stopped = rows.integer(9) != 0};
-      const auto [better, is_new] = outranked.try_emplace(rows.integer(10));
-      if (is_new) better->second = stored.covered(ranks::best, better->first);
-      if (better->second.overlap(usage.when) == 0) {
-        cluster.usage.push_back(std::move(usage));
-        continue;
-      }
-      for (const Interval part : better->second.outside(usage.when)) cluster.usage.emplace_back(usage).when = part;
-    }
-    for (Rows rows = ledger.query("SELECT project, id FROM project_ids WHERE cluster = ?", id); rows.next();) {
-      cluster.project_ids[rows.symbol(0)] = rows.symbol(1);
-    }
-    for (Rows rows = ledger.query(
-             "SELECT project, workload, start, end, labels FROM labels WHERE end > ? AND start < ? AND cluster = ?",
-             period, id);
-         rows.next();) {
-      cluster.labels.push_back({rows.symbol(0), std::string(rows.text(1)), rows.interval(2), rows.symbol(4)});
-    }
-  }
-  unite(cluster.usage);
-}
-
-/// A doubt matters where nothing better has been collected since, unless the operator has accepted that time.
-void report_doubts(const StoredCluster& stored, Interval period, const Terms& terms, Notes& notes) {
-  const IntervalSet doubtful = stored.covered(ranks::doubtful, ranks::snapshots);
+IntervalSet accepted_time(const StoredCluster& stored, const Terms& terms) {
   IntervalSet accepted;
   for (const Outage& gap : terms.accepted_gaps) {
     if (gap.cluster.empty() || gap.cluster == stored.name) accepted.add(gap.when);
   }
+  return accepted;
+}
+
+Notes::Level level_of(const IntervalSet& affected, const IntervalSet& accepted) {
+  return affected.without(accepted).empty() ? Notes::Level::note : Notes::Level::incomplete;
+}
+
+/// A doubt matters where nothing better has been collected since, unless the operator has accepted that time.
+void report_doubts(const StoredCluster& stored, Interval period, const IntervalSet& accepted, Notes& notes) {
+  const IntervalSet doubtful = stored.doubtful();
   for (const auto& [when, doubt] : stored.doubts) {
     const IntervalSet affected = IntervalSet(when.clip(period)).intersection(doubtful);
     if (affected.empty()) continue;
-    notes.add(affected.without(accepted).empty() ? Notes::Level::note : Notes::Level::incomplete,
+    notes.add(level_of(affected, accepted),
               fmt::format("{} (collected for {}; collect that again, or list it in accepted_gaps)", doubt,
                           to_string(affected.extent())));
   }
+}
+
+/// They are accepted by the instant at which they were last seen, so that no more than that need be.
+void report_stale_runs(const std::vector<StaleRun>& runs, Interval period, const IntervalSet& accepted,
+                       Cluster& cluster) {
+  std::map<Instant, std::vector<const StaleRun*>> by_end;
+  for (const StaleRun& run : runs) {
+    if (run.when.overlaps(period)) by_end[run.when.end].push_back(&run);
+  }
+  for (const auto& [end, same] : by_end) {
+    std::vector<std::string> names;
+    for (const StaleRun* run : same) names.push_back(run->workload);
+    cluster.topics.notes(Topic::history)
+        .add(accepted.contains(end) ? Notes::Level::note : Notes::Level::incomplete,
+             fmt::format("{0}: later data gives no end for {1}, last seen running at {2}; collect the time from {3} "
+                         "again, or list {2} in accepted_gaps",
+                         cluster.name.str(), abridged(names), rfc3339(end), rfc3339(same.front()->when.start)));
+  }
+}
+
+void report_assumed_sizes(Interval period, const IntervalSet& accepted, Cluster& cluster) {
+  IntervalSet affected;
+  std::set<std::string> names;
+  for (const Usage& usage : cluster.usage) {
+    if (!usage.size_assumed || !usage.when.overlaps(period)) continue;
+    affected.add(usage.when.clip(period));
+    names.insert(usage.workload.str());
+  }
+  if (affected.empty()) return;
+  cluster.topics.notes(Topic::history)
+      .add(level_of(affected, accepted),
+           fmt::format("{}: nothing gives the size before the resize of {}, so {} counts with the later one; collect a "
+                       "listing of that time with --now, or list it in accepted_gaps",
+                       cluster.name.str(), abridged({names.begin(), names.end()}), to_string(affected.extent())));
 }
 
 void report_error_bound(const StoredCluster& stored, Interval period, Notes& notes) {
@@ -109,7 +94,10 @@ std::vector<Cluster> load_history(Ledger& ledger, Interval period, const Terms& 
     cluster.coverage = stored.covered(ranks::best, ranks::doubtful_snapshots);
     load_usage(ledger, stored, period, cluster);
     load_nodes(ledger, stored, period, cluster);
-    report_doubts(stored, period, terms, cluster.topics.notes(Topic::history));
+    const IntervalSet accepted = accepted_time(stored, terms);
+    report_doubts(stored, period, accepted, cluster.topics.notes(Topic::history));
+    report_stale_runs(stale_runs(ledger, stored, terms), period, accepted, cluster);
+    report_assumed_sizes(period, accepted, cluster);
     report_error_bound(stored, period, cluster.topics.notes(Topic::history));
   }
   refuse_twins(clusters);

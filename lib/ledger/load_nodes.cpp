@@ -1,14 +1,15 @@
 #include <algorithm>
 #include <tuple>
 
-#include "encoding.h"
+#include "gpuacct/ledger/encoding.h"
 #include "stored_cluster.h"
+#include "stored_values.h"
 
 namespace gpuacct {
 namespace {
 
 struct Description {
-  std::string origin;
+  NodeOrigin origin;
   Interval when;
   const std::vector<Pool>* pools;
 };
@@ -16,7 +17,7 @@ struct Description {
 /// Of two that overlap, the one from metrics counts, then the one that names products, then the fuller.
 auto worth(const Description& description) {
   const std::vector<Pool>& pools = *description.pools;
-  return std::tuple(description.origin == "metrics",
+  return std::tuple(description.origin == NodeOrigin::metrics,
                     std::ranges::any_of(pools, [](const Pool& p) { return !p.unit.product.empty(); }),
                     std::ranges::any_of(pools, [](const Pool& p) { return p.capacity.has_value(); }),
                     description.when.start, pools);
@@ -25,11 +26,11 @@ auto worth(const Description& description) {
 /// A configuration holds until the next one, and the first is the best that is known of the time before it.
 void stretch_configurations(std::vector<Description>& all) {
   // The time before stays a span of its own, so that it can be told from what was seen.
-  if (const auto first = std::ranges::find(all, "configuration", &Description::origin); first != all.end())
+  if (const auto first = std::ranges::find(all, NodeOrigin::configuration, &Description::origin); first != all.end())
     all.insert(all.begin(), Description(*first));
   Description* previous = nullptr;
   for (Description& description : all) {
-    if (description.origin != "configuration") continue;
+    if (description.origin != NodeOrigin::configuration) continue;
     if (previous != nullptr) previous->when.end = description.when.start;
     description.when = {previous != nullptr ? description.when.start : distant_past, distant_future};
     previous = &description;
@@ -41,12 +42,12 @@ void add_node(Symbol name, std::vector<Description>& all, Interval period, Clust
   stretch_configurations(all);
   const Description* last = nullptr;
   for (const Description& description : all) {
-    if (description.origin != "metrics" && (last == nullptr || description.when.start < period.end))
+    if (description.origin != NodeOrigin::metrics && (last == nullptr || description.when.start < period.end))
       last = &description;
   }
   if (last != nullptr) {
     Node& node = cluster.nodes.emplace_back(Node{.name = name, .pools = *last->pools});
-    if (last->origin == "snapshot") node.seen = last->when.end - 1;
+    if (last->origin == NodeOrigin::snapshot) node.seen = last->when.end - 1;
   }
   std::ranges::sort(all, [](const Description& left, const Description& right) { return worth(left) > worth(right); });
   IntervalSet taken;
@@ -68,7 +69,7 @@ void load_nodes(Ledger& ledger, const StoredCluster& stored, Interval period, Cl
          rows.next();) {
       auto pools = decoded.find(rows.text(4));
       if (pools == decoded.end()) pools = decoded.emplace(rows.text(4), decode_pools(rows.text(4))).first;
-      nodes[rows.symbol(0)].push_back({std::string(rows.text(1)), rows.interval(2), &pools->second});
+      nodes[rows.symbol(0)].push_back({parse_node_origin(rows.text(1)), rows.interval(2), &pools->second});
     }
   }
   for (auto& [name, all] : nodes) add_node(name, all, period, cluster);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <tuple>
 
 #include "gpuacct/base/error.h"
 
@@ -19,25 +20,83 @@ bool mostly_equal(Prints left, Prints right) {
   return shared.size() * 2 > std::min(left.size(), right.size());
 }
 
-std::size_t hash_text(const std::string& text) { return std::hash<std::string>()(text); }
+/// A workload on its nodes, for some time. Two kinds of history agree on no more than that.
+struct Stay {
+  std::size_t print;
+  Interval when;
+  bool has_gpus;
 
-Prints of_history(const Cluster& cluster, const IntervalSet& also_covered) {
-  Prints prints;
+  friend auto operator<=>(const Stay&, const Stay&) = default;
+};
+
+/// Sorted, and whole, though they reach outside `time`.
+std::vector<Stay> stays_in(const Cluster& cluster, const IntervalSet& time) {
+  std::vector<Stay> stays;
   for (const Usage& usage : cluster.usage) {
-    for (const Interval when : also_covered.inside(usage.when)) {
-      prints.push_back(hash_of(hash_text(usage.workload), usage.project.id(), usage.nodes.id(), when.start.epoch,
-                               when.end.epoch, usage.request->cpus.to_integer(), usage.request->memory.to_integer(),
-                               usage.request->claims.size()));
-    }
+    if (time.overlap(usage.when) == 0) continue;
+    stays.push_back({hash_of(usage.workload.hash(), usage.project.id(), usage.nodes.id()), usage.when,
+                     !usage.request->claims.empty()});
   }
-  return prints;
+  std::ranges::sort(stays);
+  return stays;
+}
+
+/// The time that a cluster covers, from its first usage to its last: a file can claim far more than it shows.
+IntervalSet time_in_use(const Cluster& cluster) {
+  Interval hull{distant_future, distant_past};
+  for (const Usage& usage : cluster.usage)
+    hull = {std::min(hull.start, usage.when.start), std::max(hull.end, usage.when.end)};
+  return cluster.coverage.intersection(IntervalSet(hull));
+}
+
+/// Calls `visit` with each pair that is one workload at one time.
+template <typename Visit>
+void each_shared(const std::vector<Stay>& left, const std::vector<Stay>& right, const Visit& visit) {
+  for (auto one = left.begin(), other = right.begin(); one != left.end() && other != right.end();) {
+    if (one->print == other->print && one->when.overlaps(other->when)) visit(*one, *other);
+    std::tie(one->print, one->when.end) < std::tie(other->print, other->when.end) ? ++one : ++other;
+  }
+}
+
+/// Copies begin together, unless the later was cut where its cluster's data begins or was read in another zone.
+/// Samples can be a step apart, and accounting records cannot.
+bool may_be_copies(Interval one, Interval other, const Cluster& of_later) {
+  const Instant later = std::max(one.start, other.start);
+  if (of_later.coverage.contains(later) && !of_later.coverage.contains(later - hour)) return true;
+  if (of_later.platform != Platform::slurm) return later - std::min(one.start, other.start) <= hour;
+  return one.start == other.start || one.end == other.end || one.length() == other.length();
+}
+
+/// More than half of the smaller's time must be shared: its GPU time if both have some, since one of the two may have
+/// been saved without the other workloads.
+bool share_history(const Cluster& left, const Cluster& right) {
+  const IntervalSet both = time_in_use(left).intersection(time_in_use(right));
+  std::vector<Stay> ours = stays_in(left, both);
+  std::vector<Stay> theirs = stays_in(right, both);
+  if (std::ranges::any_of(ours, &Stay::has_gpus) && std::ranges::any_of(theirs, &Stay::has_gpus)) {
+    for (auto* const stays : {&ours, &theirs}) std::erase_if(*stays, [](const Stay& stay) { return !stay.has_gpus; });
+  }
+  const auto total = [&](const std::vector<Stay>& stays) {
+    Seconds sum = 0;
+    for (const Stay& stay : stays) sum += both.overlap(stay.when);
+    return sum;
+  };
+  Seconds shared = 0;
+  bool same_start = false;
+  each_shared(ours, theirs, [&](const Stay& one, const Stay& other) {
+    if (!may_be_copies(one.when, other.when, one.when.start > other.when.start ? left : right)) return;
+    shared += both.overlap(one.when.clip(other.when));
+    same_start = same_start || one.when.start == other.when.start;
+  });
+  // A job's number with the second of its start is no coincidence, as a pod's name and first sample can be.
+  return (same_start && left.platform == Platform::slurm) || shared * 2 > std::min(total(ours), total(theirs));
 }
 
 template <typename Record>
 Prints of_identities(const std::vector<Record>& records) {
   Prints prints;
   for (const Record& record : records) {
-    if (!record.uid.empty()) prints.push_back(hash_text(record.uid));
+    if (!record.uid.empty()) prints.push_back(TextHash()(record.uid));
   }
   return prints;
 }
@@ -45,8 +104,7 @@ Prints of_identities(const std::vector<Record>& records) {
 bool are_twins(const Cluster& left, const Cluster& right) {
   return left.platform == right.platform &&
          (mostly_equal(of_identities(left.nodes), of_identities(right.nodes)) ||
-          mostly_equal(of_identities(left.holdings), of_identities(right.holdings)) ||
-          mostly_equal(of_history(left, right.coverage), of_history(right, left.coverage)));
+          mostly_equal(of_identities(left.holdings), of_identities(right.holdings)) || share_history(left, right));
 }
 
 }  // namespace

@@ -63,8 +63,8 @@ MigName split_mig(std::string_view name) {
       profile.append(instances).append("c.");
     }
     const std::string_view compute = take_amount(text, "g");
-    if (compute.size() != 1 || text.empty() || !is_joint(text.front())) continue;
-    text.remove_prefix(1);
+    if (compute.size() != 1 || text.empty()) continue;
+    if (is_joint(text.front())) text.remove_prefix(1);
     const std::string_view memory = take_amount(text, "gb");
     if (memory.empty()) continue;
     profile.append(compute).append("g.").append(memory).append("gb").append(take_variant(text));

@@ -93,7 +93,7 @@ class Translator {
         }
         usage.request = translated;
         if (!usage.when.overlaps(period)) continue;
-        for (const Unit& unit : unknown) holders[{unit.resource, unit.alias}].insert(usage.workload);
+        for (const Unit& unit : unknown) holders[{unit.resource, unit.alias}].insert(usage.workload.str());
       }
     }
     report(holders, Topic::history, "of");

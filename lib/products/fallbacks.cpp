@@ -5,39 +5,64 @@
 namespace gpuacct {
 namespace {
 
-std::string describe(const std::unordered_set<Symbol>& hostlists) {
+std::unordered_set<std::string> hosts_in(const std::unordered_set<Symbol>& hostlists) {
   std::unordered_set<std::string> hosts;
   for (const Symbol list : hostlists) {
     for (std::string& host : expand_hostlist(list.str())) hosts.insert(std::move(host));
   }
-  return hosts.empty() ? "nodes that the input does not name" : describe_hosts({hosts.begin(), hosts.end()});
+  return hosts;
 }
 
 }  // namespace
+
+std::string describe_nodes(const std::unordered_set<Symbol>& hostlists) {
+  const std::unordered_set<std::string> hosts = hosts_in(hostlists);
+  return hosts.empty() ? "nodes that the input does not name" : describe_hosts({hosts.begin(), hosts.end()});
+}
 
 void Fallbacks::record(Symbol nodes, const Gpu& gpu) {
   if (gpu.source == ProductSource::hosts) named_by_table_.insert(nodes);
   if (gpu.source == ProductSource::unknown) unknown_.insert(nodes);
   if (gpu.sized_by_table) sized_by_table_.insert(nodes);
   if (!gpu.worth) unsized_.insert(nodes);
+  if (gpu.replicas_unused) replicas_unused_.insert(nodes);
+  if (gpu.overlay) with_overlays_.insert(nodes);
+}
+
+void Fallbacks::absorb(Fallbacks& other) {
+  named_by_table_.merge(other.named_by_table_);
+  sized_by_table_.merge(other.sized_by_table_);
+  unknown_.merge(other.unknown_);
+  unsized_.merge(other.unsized_);
+  replicas_unused_.merge(other.replicas_unused_);
+  with_overlays_.merge(other.with_overlays_);
 }
 
 void Fallbacks::report(Symbol cluster, Notes::Level unsized, Notes& notes) const {
   if (!named_by_table_.empty()) {
-    notes.note("{}: the hostname table gave the product of {}", cluster.str(), describe(named_by_table_));
+    notes.note("{}: the hostname table gave the product of {}", cluster.str(), describe_nodes(named_by_table_));
   }
   if (!sized_by_table_.empty()) {
-    notes.note("{}: the hostname table gave the size of the units on {}", cluster.str(), describe(sized_by_table_));
+    notes.note("{}: the hostname table gave the size of the units on {}", cluster.str(),
+               describe_nodes(sized_by_table_));
   }
   if (!unknown_.empty()) {
-    notes.note("{}: the product is unknown on {}; name it in the hostname table (--hosts-file)", cluster.str(),
-               describe(unknown_));
+    notes.note("{}: the product is unknown on {}; add it under 'hosts' in the configuration", cluster.str(),
+               describe_nodes(unknown_));
   }
   if (!unsized_.empty()) {
     notes.add(unsized, fmt::format("{}: cards are divided on {}, into parts of unknown size; give the nodes' own data, "
                                    "or state gpus, profile or replicas in the hostname table",
-                                   cluster.str(), describe(unsized_)));
+                                   cluster.str(), describe_nodes(unsized_)));
   }
+  if (replicas_unused_.empty()) return;
+  std::unordered_set<std::string> hosts = hosts_in(replicas_unused_);
+  for (const std::string& host : hosts_in(with_overlays_)) hosts.erase(host);
+  if (hosts.empty()) return;
+  notes.warn(
+      "{}: 'replicas' in the hostname table sized nothing on {}, since alone it sizes only shards and MPS; add "
+      "'profile: replica' if the GPUs are replicas, or else 'profile: shard' or 'profile: mps'",
+      cluster.str(), describe_hosts({hosts.begin(), hosts.end()}));
 }
 
 }  // namespace gpuacct

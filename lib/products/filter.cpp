@@ -23,8 +23,16 @@ bool keeps_name(const std::vector<std::string>& wanted, Verdicts& seen, Symbol n
   return verdict(wanted, seen, name, [&] { return std::ranges::count(wanted, name.str()) > 0; });
 }
 
-void report_unmatched(std::string_view flag, const std::vector<std::string>& wanted, const Verdicts& seen,
-                      Notes& notes) {
+/// Products' names are all alike, so H100 is no slip for P100 or H200.
+std::optional<std::string> nearest_product(std::string_view wanted, const std::vector<std::string>& names) {
+  const auto near = nearest(wanted, names);
+  const auto product = catalogue::read_name(wanted).product;
+  const std::size_t alike = product && catalogue::is_listed(*product) ? wanted.size() : 1;
+  return near && lower(*near).starts_with(lower(wanted.substr(0, alike))) ? near : std::nullopt;
+}
+
+void report_unmatched(std::string_view flag, const std::vector<std::string>& wanted, const Verdicts& seen, Notes& notes,
+                      decltype(nearest_product)* find_near = nearest) {
   if (wanted.empty() || seen.empty()) return;
   std::vector<std::string> names;
   for (const auto& [name, kept] : seen) {
@@ -32,7 +40,7 @@ void report_unmatched(std::string_view flag, const std::vector<std::string>& wan
     if (!name.empty()) names.push_back(name.str());
   }
   std::ranges::sort(names, natural_less);
-  const auto near = nearest(wanted.front(), names);
+  const auto near = find_near(wanted.front(), names);
   notes.warn("{} {} matches nothing in the input{}", flag, join(wanted, ","),
              near            ? fmt::format("; did you mean '{}'?", *near)
              : names.empty() ? ""
@@ -42,7 +50,11 @@ void report_unmatched(std::string_view flag, const std::vector<std::string>& wan
 }  // namespace
 
 Filter::Filter(Values values) : values_(std::move(values)) {
-  for (const std::string& name : values_.products) products_.push_back(catalogue::read_name(name).product);
+  for (const std::string& name : values_.products) {
+    products_.push_back(catalogue::read_name(name).product);
+    if (!products_.back() && lower(name) != "unknown")
+      fail("--product: {} names no GPU; expected a name such as A100, or unknown", quote(name));
+  }
   for (const std::string& pattern : values_.nodes) within("--node", [&] { nodes_.add(pattern, 0); });
 }
 
@@ -62,6 +74,13 @@ bool Filter::keeps_product(const std::optional<Product>& product) {
   });
 }
 
+bool Filter::can_judge(const std::optional<Product>& common) const {
+  if (!common) return products_.empty();
+  const auto covers = [&](const std::optional<Product>& wanted) { return wanted && wanted->covers(*common); };
+  const auto agrees = [&](const std::optional<Product>& wanted) { return wanted && wanted->agrees(*common); };
+  return std::ranges::any_of(products_, covers) || std::ranges::none_of(products_, agrees);
+}
+
 bool Filter::keeps_nodes(Symbol nodes) {
   return verdict(values_.nodes, seen_nodes_, nodes, [&] {
     return std::ranges::any_of(expand_hostlist(nodes.str()),
@@ -69,10 +88,17 @@ bool Filter::keeps_nodes(Symbol nodes) {
   });
 }
 
+void Filter::absorb(Filter& copy) {
+  seen_clusters_.merge(copy.seen_clusters_);
+  seen_projects_.merge(copy.seen_projects_);
+  seen_products_.merge(copy.seen_products_);
+  seen_nodes_.merge(copy.seen_nodes_);
+}
+
 void Filter::report(Notes& notes) const {
   report_unmatched("--cluster", values_.clusters, seen_clusters_, notes);
   report_unmatched("--project", values_.projects, seen_projects_, notes);
-  report_unmatched("--product", values_.products, seen_products_, notes);
+  report_unmatched("--product", values_.products, seen_products_, notes, nearest_product);
   report_unmatched("--node", values_.nodes, seen_nodes_, notes);
   std::vector<std::string> spanning;
   const auto matches = [&](const std::string& node) { return nodes_.matches(node); };

@@ -78,7 +78,10 @@ std::vector<HostEntry> HostTable::lookup(Symbol cluster, Symbol host, Instant at
     same->product = catalogue::narrow(same->product, entry->product);
     if (!same->gpus) same->gpus = entry->gpus;
     if (same->machine.empty()) same->machine = entry->machine;
-    if (same->cut == Cut()) same->cut = entry->cut;
+    if (same->cut == Cut() || (same->bare_replicas && entry->cut != Cut())) {
+      same->cut = entry->cut;
+      same->bare_replicas = entry->bare_replicas;
+    }
   }
   return merged;
 }

@@ -16,8 +16,13 @@ bool is_of_vendor(const Product& product, const Unit& unit) {
   return unit.vendor.empty() || vendor.empty() || vendor == unit.vendor;
 }
 
-std::optional<Product> common_product(const std::optional<Product>& left, const std::optional<Product>& right) {
-  return left && right ? catalogue::common(*left, *right) : std::nullopt;
+/// With the slice that the product's name shows, where the platform leaves that open.
+Cut cut_of(const Unit& unit) {
+  Cut cut = unit.cut;
+  if (cut.mig_stated || !cut.mig.empty() || unit.product.empty()) return cut;
+  cut.mig = catalogue::read_name(unit.product.str()).mig;
+  cut.mig_stated = !cut.mig.empty() && cut.mig != unsized_mig();
+  return cut;
 }
 
 /// What is certain of a cut that is one of two.
@@ -48,8 +53,8 @@ Offer offer_for(const Unit& unit, std::span<const Pool> pools) {
     if (is_a_pool ? &pool.unit != &unit : !unit.is_met_by(pool.unit)) continue;
     const auto product = product_named(pool.unit.product);
     if (offer.pools++ == 0) offer.first = pool;
-    offer.product = offer.pools == 1 ? product : common_product(offer.product, product);
-    offer.cut = offer.pools == 1 ? pool.unit.cut : common_cut(offer.cut, pool.unit.cut);
+    offer.product = offer.pools == 1 ? product : catalogue::common(offer.product, product);
+    offer.cut = offer.pools == 1 ? cut_of(pool.unit) : common_cut(offer.cut, cut_of(pool.unit));
     offer.same_type = offer.same_type && pool.unit.type == unit.type;
     offer.several_products = offer.several_products || (named && product && !named->agrees(*product));
     if (product) named = product;
@@ -98,12 +103,53 @@ std::optional<Fraction> worth_of(const Cut& cut, const std::optional<Product>& p
   return device && cut.sharers != 0 ? std::optional(*device / cut.sharers) : std::nullopt;
 }
 
+/// A device that the platform hands out undivided, without saying whether it is a card or a slice.
+bool is_opaque_device(const Unit& unit) {
+  return !unit.cut.mig_stated && unit.cut.sharing_stated && unit.cut.sharing == Sharing::none;
+}
+
+/// Such devices, and the overlays on them, are what the table's `profile` says. But a node that has a type for its
+/// slices has none under another.
+void describe_devices(Gpu& gpu, const Unit& unit, const HostEntry& entry, std::span<const Pool> pools) {
+  const auto any_pool = [&](const auto& test) { return std::ranges::any_of(pools, test, &Pool::unit); };
+  const bool has_one_type = std::ranges::count_if(pools, [](const Pool& pool) { return !pool.unit.overlay; }) == 1;
+  const auto is_other_slice = [&](const Unit& other) {
+    if (other.overlay || cut_of(other).mig.empty()) return false;
+    return cut_of(other).mig_stated || (!has_one_type && other.type != unit.type);
+  };
+  if (!gpu.cut.mig_stated && !entry.cut.mig.empty() && !any_pool(is_other_slice)) {
+    gpu.cut.mig = entry.cut.mig;
+    gpu.cut.mig_stated = entry.cut.mig_stated;
+  }
+  const bool of_any_kind = entry.cut.sharing == Sharing::replica;
+  if (unit.overlay) {
+    if (!gpu.cut.sharing_stated && (of_any_kind || entry.cut.sharing == gpu.cut.sharing))
+      gpu.cut.share(gpu.cut.sharing, entry.cut.sharers);
+  } else if (entry.bare_replicas) {
+    gpu.replicas_unused = !any_pool([](const Unit& u) { return u.overlay; });
+  } else if (of_any_kind) {
+    gpu.cut.share(Sharing::replica, entry.cut.sharers);
+  }
+}
+
 /// The table's `profile` and `replicas`. Sharing of one kind says nothing of another.
-void fill_from_table(Cut& cut, Cut stated) {
+void fill_from_table(Gpu& gpu, const Unit& unit, const HostEntry& entry, std::span<const Pool> pools) {
+  if (unit.overlay || is_opaque_device(unit)) return describe_devices(gpu, unit, entry, pools);
+  Cut& cut = gpu.cut;
+  const Cut& stated = entry.cut;
   const bool is_specific = cut.sharing != Sharing::none && cut.sharing != Sharing::replica;
   if (is_specific && stated.sharing != Sharing::replica && stated.sharing != cut.sharing) return;
   if (stated.mig.empty() && stated.sharing != Sharing::none && !cut.mig_stated) cut.mig = {};
   fill(cut, stated);
+}
+
+/// True unless the node's capacity shows another layout than `side` had. It may have lost whole cards.
+bool has_layout_of(const Offer& side, const Offer& now) {
+  const std::int64_t present = now.pools == 1 ? now.first.capacity.value_or(0) : 0;
+  const std::int64_t then = side.pools == 1 ? side.first.capacity.value_or(0) : 0;
+  if (present == 0 || then == 0 || present == then) return true;
+  const std::optional<Fraction> worth = worth_of(side.cut, side.product);
+  return present < then && worth && (present / (1 / *worth).floor()).is_whole();
 }
 
 /// Sizes units by the node's capacity over its cards.
@@ -135,13 +181,15 @@ void size(Gpu& gpu, const Unit& unit, const Offer& now, const Evidence& evidence
           const std::optional<catalogue::Implied>& implied) {
   const Offer before = offer_for(unit, evidence.before);
   const Offer after = offer_for(unit, evidence.after);
-  // What is evident from the capacity alone gives way to labels on both sides.
-  if (before.cut == after.cut && before.cut.is_settled() && !now.cut.is_settled()) fill(gpu.cut, before.cut);
+  // What is evident from the capacity alone gives way to labels on both sides that account for it.
+  if (before.cut == after.cut && before.cut.is_settled() && !now.cut.is_settled() &&
+      (has_layout_of(before, now) || has_layout_of(after, now)))
+    fill(gpu.cut, before.cut);
   fill(gpu.cut, now.cut);
 
   const Cut reported = gpu.cut;
   const auto entries = entries_for(unit, gpu.product, evidence.table);
-  if (entries.size() == 1) fill_from_table(gpu.cut, entries.front().cut);
+  if (entries.size() == 1) fill_from_table(gpu, unit, entries.front(), evidence.pools);
   std::optional<Fraction> cards = entries.empty() ? std::nullopt : std::optional(Fraction());
   for (const HostEntry& entry : entries) add_known(cards, entry.gpus);
   const bool alone = std::ranges::count_if(evidence.pools, [&](const Pool& pool) {
@@ -194,12 +242,12 @@ Gpu identify(const Unit& unit, const Evidence& evidence) {
   auto implied = hint.empty() ? std::nullopt : catalogue::implied_by(hint.str());
   if (implied && !is_of_vendor(implied->product, unit)) implied.reset();
 
-  Gpu gpu{.cut = unit.cut, .overlay = unit.overlay};
+  Gpu gpu{.cut = cut_of(unit), .overlay = unit.overlay};
   consider(gpu, product_named(unit.product), ProductSource::reported);
   if (now.same_type) consider(gpu, now.product, ProductSource::reported);
   if (const auto entries = entries_for(unit, gpu.product, evidence.table); !entries.empty() && !now.several_products) {
     std::optional<Product> product = entries.front().product;
-    for (const HostEntry& entry : entries) product = common_product(product, entry.product);
+    for (const HostEntry& entry : entries) product = catalogue::common(product, entry.product);
     consider(gpu, product, ProductSource::hosts);
   }
   if (implied) consider(gpu, implied->product, ProductSource::inferred);
@@ -222,12 +270,13 @@ Gpu identify(const Unit& unit, const Evidence& evidence) {
 
 Gpu either(const Gpu& left, const Gpu& right) {
   Gpu gpu = left;
-  gpu.product = common_product(left.product, right.product);
+  gpu.product = catalogue::common(left.product, right.product);
   gpu.source = gpu.product ? std::max(left.source, right.source) : ProductSource::unknown;
   gpu.cut = common_cut(left.cut, right.cut);
   gpu.profile = gpu.cut.profile();
   if (left.worth != right.worth) gpu.worth.reset();
   gpu.sized_by_table = left.sized_by_table || right.sized_by_table;
+  gpu.replicas_unused = left.replicas_unused && right.replicas_unused;
   return gpu;
 }
 

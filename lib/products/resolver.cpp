@@ -18,10 +18,6 @@ bool is_labelled(const NodeSpan& span, const Unit& unit) {
 
 }  // namespace
 
-std::size_t Resolver::KeyHash::operator()(const Key& key) const {
-  return hash_of(key.nodes.id(), key.unit.resource.id(), key.unit.type.id(), key.unit.product.id());
-}
-
 Resolver::Resolver(const Cluster& cluster, const HostTable& hosts) : cluster_(cluster), hosts_(hosts) {
   for (const NodeSpan& span : cluster.node_history) known_[span.node].spans.push_back(span);
   for (const Node& node : cluster.nodes) {
@@ -101,11 +97,13 @@ Resolver::Timeline Resolver::timeline_of_group(const std::vector<std::string>& n
 }
 
 const Resolver::Timeline& Resolver::timeline(Symbol nodes, const Unit& unit) {
-  const Key key{nodes, unit};
-  if (const auto found = timelines_.find(key); found != timelines_.end()) return found->second;
+  auto& known = timelines_[nodes];
+  for (const auto& [other, steps] : known) {
+    if (other == unit) return steps;
+  }
   const bool is_list = nodes.str().find_first_of("[,") != std::string::npos;
   Timeline made = is_list ? timeline_of_group(expand_hostlist(nodes.str()), unit) : timeline_of_node(nodes, unit);
-  return timelines_.emplace(key, std::move(made)).first->second;
+  return known.emplace_front(unit, std::move(made)).second;
 }
 
 Resolver::Timeline::const_iterator Resolver::step_at(const Timeline& timeline, Instant at) {
@@ -121,9 +119,8 @@ std::span<const Share> Resolver::resolve(Symbol nodes, std::span<const Claim> cl
     if (step + 1 != steps.end()) shares_until_ = std::min(shares_until_, step[1].from);
     shares_.push_back({claim.portion ? step->gpu.with(*claim.portion) : step->gpu, claim.units});
     const Gpu& gpu = shares_.back().gpu;
-    const auto same = std::ranges::find_if(shares_.begin(), shares_.end() - 1, [&](const Share& share) {
-      return share.gpu.product == gpu.product && share.gpu.profile == gpu.profile && share.gpu.worth == gpu.worth;
-    });
+    const auto same = std::ranges::find_if(shares_.begin(), shares_.end() - 1,
+                                           [&](const Share& share) { return share.gpu.is_like(gpu); });
     if (same == shares_.end() - 1) continue;
     same->units += claim.units;
     same->gpu.source = std::max(same->gpu.source, gpu.source);

@@ -9,7 +9,7 @@
 
 namespace gpuacct {
 
-Seconds parse_step(std::string_view text) {
+Seconds parse_short_duration(std::string_view text) {
   const Seconds step = all_digits(text) ? parse_count(text) : parse_duration(text);
   if (step < 1 || step > day) fail("expected a time from 1s to 1d, such as 15m");
   return step;
@@ -28,14 +28,17 @@ void Fetch::add(Getter get, Interval asked, std::optional<Seconds> step) {
 }
 
 void Fetch::add_command(std::vector<std::string> command, std::vector<std::string> environment, Interval asked) {
-  add([&from = source, command = std::move(command), environment = std::move(environment)](
-          Notes&) { return output_of(command.front(), run_on(from, command, environment)); },
-      asked);
+  const auto get = [&from = source, command = std::move(command), environment = std::move(environment)](Notes&) {
+    std::string output = output_of(command.front(), run_on(from, command, environment));
+    if (trim(output).empty()) fail("'{}' printed nothing", join(command, " "));
+    return output;
+  };
+  add(get, asked);
 }
 
 std::vector<Interval> Fetch::windows(Seconds length) const {
   std::vector<Interval> all;
-  for (Interval rest = question.period.clip(source.life); !rest.empty(); rest.start = all.back().end) {
+  for (Interval rest = question.period.clip(source.lifetime); !rest.empty(); rest.start = all.back().end) {
     all.push_back(rest.clip({.end = {(rest.start.epoch / length + 1) * length}}));
   }
   return all;
@@ -43,7 +46,7 @@ std::vector<Interval> Fetch::windows(Seconds length) const {
 
 Outcome run_on(const Source& source, std::vector<std::string> command, const std::vector<std::string>& environment) {
   if (source.prefix.empty())
-    return run_process({.command = std::move(command), .environment = environment, .time_limit = source.time_limit});
+    return run_process({.command = std::move(command), .environment = environment, .timeout = source.timeout});
   // Our environment does not reach the far side, and ssh hands its words to a shell there.
   if (!environment.empty()) {
     command.insert(command.begin(), environment.begin(), environment.end());
@@ -52,7 +55,7 @@ Outcome run_on(const Source& source, std::vector<std::string> command, const std
   const auto is_ssh = [](const std::string& word) { return word == "ssh" || word.ends_with("/ssh"); };
   if (std::ranges::any_of(source.prefix, is_ssh)) std::ranges::transform(command, command.begin(), shell_word);
   command.insert(command.begin(), source.prefix.begin(), source.prefix.end());
-  return run_process({.command = std::move(command), .time_limit = source.time_limit});
+  return run_process({.command = std::move(command), .timeout = source.timeout});
 }
 
 std::string output_of(const std::string& program, Outcome outcome) {

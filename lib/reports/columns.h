@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "gpuacct/model/product.h"
 #include "gpuacct/output/table.h"
@@ -23,6 +25,15 @@ constexpr Column product_source{"product_source", Kind::text,
                                 "What named the product: reported, hosts, inferred or unknown", Shown::optional};
 constexpr Column profile{"profile", Kind::text, "How the card is divided; null for whole cards", Shown::optional};
 
+constexpr Column owner_kind{"kind", Kind::text, "What the top owner is: workbench, model-server, job, vm, pod, ..."};
+constexpr Column owner_workload{"workload", Kind::text, "The top owner's name, or the job's number"};
+constexpr Column limit_scope{"scope", Kind::text, "The limit's region, global, or the quota's name"};
+constexpr Column limit_metric{"metric", Kind::text, "The platform's name for what is limited"};
+constexpr Column limit_product{"product", Kind::text, "The card, if the limit is for one"};
+constexpr Column limit_class{
+    "class", Kind::text,
+    "What it gates: on-demand, preemptible, workstation, preemptible-workstation, committed or all"};
+
 constexpr Column shown(Column column, Shown how) {
   column.shown = how;
   return column;
@@ -35,5 +46,12 @@ constexpr Column summed(std::string_view name, std::string_view help, Shown how 
 }
 
 inline Cell model_of(const std::optional<Product>& known) { return known ? known->model : Symbol(); }
+
+/// The table, with a last column that names the currency of its amounts.
+inline Table with_currency(Table table, const std::string& code) {
+  table.columns.push_back({"currency", Kind::text, "Of the amounts", Shown::wide});
+  for (std::vector<Cell>& row : table.rows) row.emplace_back(code);
+  return table;
+}
 
 }  // namespace gpuacct::columns

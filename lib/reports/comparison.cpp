@@ -15,11 +15,14 @@ struct Side {
   std::optional<Fraction> cost = Fraction();
   std::optional<Fraction> gpu_hours = Fraction();
   std::map<std::string, Fraction> hours_by_item;
+  std::string missing;  ///< Why nothing is known, if so.
 };
 
 struct Row {
   Symbol cluster;
   Symbol project;
+  Platform platform;
+  std::string currency;
   Side now;
   Side before;
 
@@ -35,7 +38,14 @@ void add(const InvoiceLine& line, Side& side) {
   side.hours_by_item[line.item.str() + price + (line.adjusts.empty() ? "" : " for " + line.adjusts)] += line.hours;
 }
 
+Side empty_side(const Compared& invoice, Symbol name) {
+  if (!invoice.clusters || invoice.clusters->contains(name)) return {};
+  return {.cost = std::nullopt, .gpu_hours = std::nullopt, .missing = "no data for " + invoice.name};
+}
+
 Cell describe(const Row& row) {
+  if (!row.before.missing.empty()) return row.before.missing;
+  if (!row.now.missing.empty()) return row.now.missing;
   if (row.before.hours_by_item.empty()) return "new";
   if (row.now.hours_by_item.empty()) return "gone";
   std::map<std::string, Fraction> changes = row.now.hours_by_item;
@@ -54,13 +64,16 @@ Cell percent(const Row& row) {
 
 }  // namespace
 
-Table comparison_table(const std::vector<InvoiceLine>& now, const std::vector<InvoiceLine>& before) {
+Table comparison_table(const Compared& now, const Compared& before) {
   std::map<std::pair<Symbol, Symbol>, Row> projects;
   const auto row_of = [&](const InvoiceLine& line) -> Row& {
-    return projects.try_emplace({line.cluster, line.project}, Row{line.cluster, line.project}).first->second;
+    Row row{line.cluster, line.project, line.platform, line.currency};
+    row.now = empty_side(now, line.cluster);
+    row.before = empty_side(before, line.cluster);
+    return projects.try_emplace({line.cluster, line.project}, std::move(row)).first->second;
   };
-  for (const InvoiceLine& line : now) add(line, row_of(line).now);
-  for (const InvoiceLine& line : before) add(line, row_of(line).before);
+  for (const InvoiceLine& line : now.lines) add(line, row_of(line).now);
+  for (const InvoiceLine& line : before.lines) add(line, row_of(line).before);
   std::vector<Row> rows;
   rows.reserve(projects.size());
   for (auto& [key, row] : projects) rows.push_back(std::move(row));
@@ -71,16 +84,19 @@ Table comparison_table(const std::vector<InvoiceLine>& now, const std::vector<In
   return tabulate<Row>(
       {{cluster, [](const Row& r) -> Cell { return r.cluster; }},
        {project, [](const Row& r) -> Cell { return r.project; }},
-       {summed("previous_cost", "In the month compared with", Shown::always, Kind::money),
+       {summed("previous_cost", "With --compare: in the month compared with", Shown::always, Kind::money),
         [](const Row& r) -> Cell { return r.before.cost; }},
        {summed("cost", "In the period", Shown::always, Kind::money), [](const Row& r) -> Cell { return r.now.cost; }},
-       {summed("change", "The one less the other", Shown::always, Kind::money),
+       {summed("change", "With --compare: the cost less the previous cost", Shown::always, Kind::money),
         [](const Row& r) -> Cell { return r.change(); }},
-       {{"change_percent", Kind::number, "Of the previous cost", Shown::optional}, percent},
-       {summed("previous_gpu_hours", "In the month compared with", Shown::wide),
+       {{"change_percent", Kind::number, "With --compare: that, of the previous cost", Shown::optional}, percent},
+       {summed("previous_gpu_hours", "With --compare: in the month compared with", Shown::wide),
         [](const Row& r) -> Cell { return r.before.gpu_hours; }},
        {summed("gpu_hours", "In the period", Shown::wide), [](const Row& r) -> Cell { return r.now.gpu_hours; }},
-       {{"note", Kind::text, "new, gone, or the items whose hours changed"}, describe}},
+       {{"note", Kind::text, "new, gone, no data, or the items whose hours changed"}, describe},
+       {platform, [](const Row& r) -> Cell { return to_string(r.platform); }},
+       {{"currency", Kind::text, "From the configuration", Shown::wide},
+        [](const Row& r) -> Cell { return r.currency; }}},
       rows);
 }
 

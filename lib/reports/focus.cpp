@@ -1,5 +1,5 @@
 #include "columns.h"
-#include "gpuacct/reports/invoice.h"
+#include "layouts.h"
 
 namespace gpuacct {
 namespace {
@@ -30,7 +30,8 @@ struct Row {
 
 Cell issuer(const Row& row) { return row.issuer; }
 
-std::vector<Field<Row>> mandatory_fields(bool release_1_2) {
+std::vector<Field<Row>> mandatory_fields(Layout release) {
+  const bool release_1_2 = release == Layout::focus_1_2;
   return {{{"BilledCost", Kind::money}, [](const Row& r) -> Cell { return r.cost; }},
           {{"BillingAccountId"}, [](const Row& r) -> Cell { return r.payer(); }},
           {{"BillingAccountName"}, [](const Row& r) -> Cell { return r.payer(); }},
@@ -77,7 +78,7 @@ std::vector<Field<Row>> further_fields() {
 
 }  // namespace
 
-Table focus_invoice_table(const std::vector<InvoiceLine>& lines, const Terms& terms, bool release_1_2) {
+Table focus_invoice_table(const std::vector<InvoiceLine>& lines, const Terms& terms, Layout release) {
   std::vector<Row> rows;
   for (const InvoiceLine& line : lines) {
     if (!line.rate || !line.cost) continue;
@@ -85,7 +86,7 @@ Table focus_invoice_table(const std::vector<InvoiceLine>& lines, const Terms& te
                     terms.issuer.empty() ? line.cluster.str() : terms.issuer,
                     terms.zone.format(line.period.start, "%Y-%m"), line.rate->per_hour < 0});
   }
-  std::vector<Field<Row>> fields = mandatory_fields(release_1_2);
+  std::vector<Field<Row>> fields = mandatory_fields(release);
   for (const Field<Row>& field : further_fields()) fields.push_back(field);
   return tabulate(fields, rows);
 }

@@ -1,6 +1,7 @@
 #include "gpuacct/reports/invoice.h"
 
 #include "columns.h"
+#include "layouts.h"
 
 namespace gpuacct {
 namespace {
@@ -10,45 +11,6 @@ using Line = InvoiceLine;
 
 Cell rate_of(const Line& line) { return line.rate ? Cell(line.rate->per_hour) : Cell(); }
 Cell cost_of(const Line& line) { return line.cost ? Cell(line.cost->amount()) : Cell(); }
-
-}  // namespace
-
-Table invoice_table(const std::vector<InvoiceLine>& lines) {
-  return tabulate<Line>(
-      {{{"period_start", Kind::time, "The first instant billed", Shown::wide},
-        [](const Line& l) -> Cell { return l.period.start; }},
-       {{"period_end", Kind::time, "The first instant not billed", Shown::wide},
-        [](const Line& l) -> Cell { return l.period.end; }},
-       {cluster, [](const Line& l) -> Cell { return l.cluster; }},
-       {platform, [](const Line& l) -> Cell { return to_string(l.platform); }},
-       {project, [](const Line& l) -> Cell { return l.project; }},
-       {{"pi", Kind::text, "Who answers for the project", Shown::optional},
-        [](const Line& l) -> Cell { return l.payer.pi; }},
-       {{"item", Kind::text, "The rate's name"}, [](const Line& l) -> Cell { return l.item; }},
-       {{"product", Kind::text, "What the line's GPUs have in common", Shown::wide},
-        [](const Line& l) -> Cell { return name_of(l.product); }},
-       {summed("gpu_hours", "Cards times billed time, unrounded", Shown::optional),
-        [](const Line& l) -> Cell { return l.gpu_hours; }},
-       {{"hours", Kind::exact, "The hours charged, in the rate's units"},
-        [](const Line& l) -> Cell { return l.hours; }},
-       {{"rate", Kind::exact, "The price of one such hour; null if there is none", Shown::always, false, "?"}, rate_of},
-       {summed("cost", "Hours times rate, rounded half up to the cent", Shown::always, Kind::money), cost_of},
-       {{"currency", Kind::text, "From the configuration", Shown::optional},
-        [](const Line& l) -> Cell { return l.currency; }},
-       {{"note", Kind::text, "What a payer should know about the line", Shown::optional},
-        [](const Line& l) -> Cell { return l.note; }},
-       {{"kind", Kind::text, "usage, discount, not-billable or adjustment", Shown::wide},
-        [](const Line& l) -> Cell { return to_string(l.kind); }},
-       {{"institution", Kind::text, "From the projects table", Shown::wide},
-        [](const Line& l) -> Cell { return l.payer.institution; }},
-       {{"cost_code", Kind::text, "From the projects table", Shown::wide},
-        [](const Line& l) -> Cell { return l.payer.cost_code; }},
-       {{"split", Kind::text, "The value of the --split-by label", Shown::optional},
-        [](const Line& l) -> Cell { return l.split; }},
-       {{"adjusts", Kind::text, "The closed month that the line corrects", Shown::wide},
-        [](const Line& l) -> Cell { return l.adjusts; }}},
-      lines);
-}
 
 Table nerc_invoice_table(const std::vector<InvoiceLine>& lines, const TimeZone& zone, Instant generated) {
   Table table{.columns = {{"Invoice Month"},
@@ -79,6 +41,59 @@ Table nerc_invoice_table(const std::vector<InvoiceLine>& lines, const TimeZone& 
                           time(generated)});
   }
   return table;
+}
+
+}  // namespace
+
+Table invoice_table(const std::vector<InvoiceLine>& lines) {
+  return tabulate<Line>(
+      {{{"period_start", Kind::time, "The first instant billed", Shown::wide},
+        [](const Line& l) -> Cell { return l.period.start; }},
+       {{"period_end", Kind::time, "The first instant not billed", Shown::wide},
+        [](const Line& l) -> Cell { return l.period.end; }},
+       {cluster, [](const Line& l) -> Cell { return l.cluster; }},
+       {platform, [](const Line& l) -> Cell { return to_string(l.platform); }},
+       {project, [](const Line& l) -> Cell { return l.project; }},
+       {{"pi", Kind::text, "Who answers for the project", Shown::optional},
+        [](const Line& l) -> Cell { return l.payer.pi; }},
+       {{"item", Kind::text, "The rate's name"}, [](const Line& l) -> Cell { return l.item; }},
+       {{"product", Kind::text, "What the line's GPUs have in common", Shown::wide},
+        [](const Line& l) -> Cell { return name_of(l.product); }},
+       {summed("gpu_hours", "Cards times billed time, unrounded", Shown::optional),
+        [](const Line& l) -> Cell { return l.gpu_hours; }},
+       {{"hours", Kind::exact, "The hours charged, in the rate's units"},
+        [](const Line& l) -> Cell { return l.hours; }},
+       {{"rate", Kind::exact, "The price of one such hour; null if there is none", Shown::always, false, "?"}, rate_of},
+       {summed("cost", "Hours times rate, rounded half up to the cent", Shown::always, Kind::money), cost_of},
+       {{"currency", Kind::text, "From the configuration", Shown::optional},
+        [](const Line& l) -> Cell { return l.currency; }},
+       {{"note", Kind::text, "What a payer should know about the line", Shown::optional},
+        [](const Line& l) -> Cell { return l.note; }},
+       {{"charge", Kind::text, "usage, discount, not-billable or adjustment", Shown::wide},
+        [](const Line& l) -> Cell { return to_string(l.kind); }},
+       {{"institution", Kind::text, "From the projects table", Shown::wide},
+        [](const Line& l) -> Cell { return l.payer.institution; }},
+       {{"cost_code", Kind::text, "From the projects table", Shown::wide},
+        [](const Line& l) -> Cell { return l.payer.cost_code; }},
+       {{"split", Kind::text, "The value of the --split-by label", Shown::optional},
+        [](const Line& l) -> Cell { return l.split; }},
+       {{"adjusts", Kind::text, "The closed month that the line corrects", Shown::wide},
+        [](const Line& l) -> Cell { return l.adjusts; }}},
+      lines);
+}
+
+Table invoice_table(const std::vector<InvoiceLine>& lines, Layout layout, const Terms& terms, Instant generated) {
+  if (layout == Layout::gpuacct) return invoice_table(lines);
+  if (layout == Layout::nerc) return nerc_invoice_table(lines, terms.zone, generated);
+  return focus_invoice_table(lines, terms, layout);
+}
+
+Style style_for(Layout layout, Style style) {
+  if (layout == Layout::nerc) {
+    style.csv_quote = '|';
+    style.csv_line_end = "\r\n";
+  }
+  return style;
 }
 
 }  // namespace gpuacct

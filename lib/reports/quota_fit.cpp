@@ -1,193 +1,117 @@
 #include "gpuacct/reports/quota_fit.h"
 
 #include <algorithm>
-#include <limits>
-#include <map>
-#include <set>
+#include <functional>
 
-#include "gates.h"
+#include "columns.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/base/unicode.h"
 
 namespace gpuacct {
 namespace {
 
-constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
+using namespace columns;
 
-Symbol everywhere() { return Symbol("global"); }
+struct Row {
+  const Fit& fit;
+  const std::optional<Pooled>& pool;
+};
 
-/// The most jobs that a limit lets through; fewer, if its use is unknown.
-std::int64_t room_in(const Quota& gate, const Need& need) {
-  if (!gate.limit) return unlimited;
-  if (gate.per_job) return need.count > gate.limit ? 0 : unlimited;
-  const Fraction free = gate.free().value_or(*gate.limit);
-  return gate.in_minutes ? (free.is_zero() ? 0 : unlimited) : (free / need.count).to_integer();
+Cell as_flag(FitVerdict verdict) { return verdict == FitVerdict::unknown ? Cell() : Cell(verdict == FitVerdict::yes); }
+
+Cell level_of(const Row& row) {
+  const Quota* const gate = row.fit.binds;
+  if (gate == nullptr) return {};
+  if (gate->quota_class == QuotaClass::all) return "global";
+  if (!gate->region.empty()) return contains(gate->metric.str(), "FAMILY") ? "family" : "regional";
+  if (gate->per_job) return "job";
+  if (!gate->user.empty()) return "user";
+  return gate->project == row.fit.project ? "project" : "shared";
 }
 
-/// A budget whose use is not given is taken not to be spent.
-bool is_certain(const Quota* gate) { return !gate->limit || gate->used || gate->per_job || gate->in_minutes; }
-
-void judge(Fit& fit, const Need& need) {
-  std::int64_t most = unlimited;
-  fit.binds = nullptr;
-  for (const Quota* gate : fit.gates) {
-    if (room_in(*gate, need) >= most) continue;
-    most = room_in(*gate, need);
-    fit.binds = gate;
-  }
-  const bool certain = most == 0 || std::ranges::all_of(fit.gates, is_certain);
-  fit.verdict = !certain ? Verdict::unknown : most == 0 ? Verdict::no : Verdict::yes;
-  fit.jobs = certain && most != unlimited ? std::optional(most) : std::nullopt;
-  if (!certain) fit.note = fmt::format("the input does not say what is used; at most {} would fit", most);
-  if (most == unlimited) fit.note = "no limit applies";
+template <auto Part>
+Cell of_gate(const Row& row) {
+  return row.fit.binds != nullptr ? Cell(std::invoke(Part, *row.fit.binds)) : Cell();
 }
 
-void give_up(Fit& fit, std::string why) {
-  fit.verdict = Verdict::unknown;
-  fit.jobs.reset();
-  fit.note = std::move(why);
+std::string count_of(std::int64_t count, std::string_view noun) {
+  return counted(static_cast<std::size_t>(count), noun);
 }
 
-void fit_region(Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
-  const auto try_class = [&](Fit& attempt, bool spot) {
-    attempt.gates = regional_gates(limits, attempt.region, need, class_of(need, spot));
-    const bool found = !attempt.gates.empty();
-    std::ranges::copy_if(limits, std::back_inserter(attempt.gates),
-                         [](const Quota* quota) { return quota->quota_class == QuotaClass::all; });
-    judge(attempt, need);
-    if (found || attempt.verdict == Verdict::no) return found;
-    attempt.binds = nullptr;
-    const bool has_region = std::ranges::count(limits, attempt.region, &Quota::region) > 0;
-    give_up(attempt, !has_region ? "the input has no limits of the region"
-                     : need.type.empty()
-                         ? "limits here are by product; name one in --need"
-                         : fmt::format("the input has no {} limit on {}; newer cards have theirs in Cloud Quotas",
-                                       to_string(class_of(need, spot)), quote(need.type)));
-    return false;
-  };
-  if (!try_class(fit, need.spot) || !need.spot || fit.gates.front()->limit != 0) return;
-  Fit ordinary = fit;
-  try_class(ordinary, false);
-  if (ordinary.verdict != Verdict::no)
-    give_up(fit, "a project that never had preemptible quota may fall back on its on-demand quota");
-}
-
-void fit_plainly(Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
-  if (limits.empty()) return give_up(fit, "the input has no quota of this project");
-  fit.gates = plain_gates(limits, need);
-  judge(fit, need);
-  std::set<std::string> others;
-  for (const Quota* quota : limits) {
-    const bool is_other_user = !need.user.empty() && !quota->user.empty() && quota->user != need.user;
-    const bool may_apply = std::ranges::count(fit.gates, quota) == 0 && !is_other_user && !quota->applies_to.empty();
-    if (may_apply && is_on(*quota, need) && room_in(*quota, need) < fit.jobs.value_or(unlimited))
-      others.insert(quota->applies_to);
-  }
-  if (fit.verdict == Verdict::yes && !others.empty())
-    fit.note = "fewer for " + abridged(std::vector(others.begin(), others.end()));
-}
-
-void add_project(const Cluster& cluster, Symbol project, const std::vector<const Quota*>& limits, FitReport& report,
-                 Notes& notes) {
-  const Need& need = report.need;
-  if (std::ranges::all_of(limits, [](const Quota* quota) { return quota->region.empty(); })) {
-    fit_plainly(report.fits.emplace_back(Fit{.cluster = &cluster, .project = project}), limits, need);
-    return;
-  }
-  std::set<Symbol> regions;
-  for (const std::string& region : need.regions) regions.emplace(region);
-  for (const Quota* quota : limits) {
-    if (need.regions.empty() && quota->region != everywhere()) regions.insert(quota->region);
-  }
-  if (regions.empty()) regions.emplace();
-  for (const Symbol region : regions)
-    fit_region(report.fits.emplace_back(Fit{.cluster = &cluster, .project = project, .region = region}), limits, need);
-  if (std::ranges::count(limits, everywhere(), &Quota::region) == 0) {
-    notes.note(
-        "a cap on all regions together is checked only for projects whose 'gcloud compute project-info describe' is "
-        "given");
-  }
-}
-
-/// The commands that give the fit room for this many more jobs than `taken` has set aside.
-std::vector<std::string> raises_for(const Fit& fit, const Need& need, std::int64_t more,
-                                    const std::map<const Quota*, std::int64_t>& taken) {
-  std::vector<std::string> commands;
-  for (const Quota* gate : fit.gates) {
-    const std::int64_t jobs = gate->per_job ? 1 : more + (taken.contains(gate) ? taken.at(gate) : 0);
-    const Fraction enough = gate->used.value_or(0) + Fraction(jobs) * need.count;
-    if (gate->limit && !gate->in_minutes && enough > *gate->limit && !gate->raise.before.empty())
-      commands.push_back(gate->raise.to(enough));
-  }
-  return commands;
-}
-
-/// Limits nest (a region in a project, an account in its parent), so filling each fit in turn carries the most.
-Pooled pool_of(FitReport& report, std::int64_t wanted) {
-  Pooled pool{.wanted = wanted};
-  std::map<const Quota*, std::int64_t> taken;
-  std::map<std::pair<const Cluster*, Symbol>, std::int64_t> by_project;
-  bool shares_a_limit = false;
-  for (const Fit& fit : report.fits) {
-    if (fit.verdict != Verdict::yes) continue;
-    std::int64_t jobs = fit.jobs.value_or(wanted);
-    for (const Quota* gate : fit.gates) jobs = std::min(jobs, room_in(*gate, report.need) - taken[gate]);
-    for (const Quota* gate : fit.gates) {
-      taken[gate] += jobs;
-      shares_a_limit = shares_a_limit || (gate->members.size() > 1 &&
-                                          room_in(*gate, report.need) - taken[gate] < wanted - pool.carried - jobs);
-    }
-    pool.carried += jobs;
-    if (jobs > 0) by_project[{fit.cluster, fit.project}] += jobs;
-  }
-  const std::int64_t missing = wanted - pool.carried;
-  const bool doubtful = std::ranges::count(report.fits, Verdict::unknown, &Fit::verdict) > 0;
-  pool.verdict = missing <= 0 ? Verdict::yes : doubtful ? Verdict::unknown : Verdict::no;
-  if (pool.verdict == Verdict::yes) pool.more_projects = 0;
-  if (pool.verdict != Verdict::no) return pool;
-  pool.more_gpus = missing * report.need.count;
-  for (const auto& [project, jobs] : by_project)
-    pool.per_project = pool.per_project == 0 ? jobs : std::min(pool.per_project, jobs);
-  if (pool.per_project > 0 && !shares_a_limit) pool.more_projects = (missing + pool.per_project - 1) / pool.per_project;
-  for (Fit& fit : report.fits) fit.raises = raises_for(fit, report.need, missing, taken);
-  return pool;
+std::string describe_pool(const Pooled& pool) {
+  if (pool.verdict == FitVerdict::yes)
+    return fmt::format("The pool carries the {} wanted at once.\n", count_of(pool.wanted, "job"));
+  std::string text =
+      fmt::format("The pool carries {} of the {} wanted at once", pool.carried, count_of(pool.wanted, "job"));
+  if (pool.verdict == FitVerdict::unknown) return text + " for certain; the rest is unknown.\n";
+  text += fmt::format(". It needs quota for {}", count_of(pool.more_gpus, "more GPU"));
+  if (pool.more_projects)
+    text +=
+        fmt::format(", or {} with room for {} each", count_of(*pool.more_projects, "more project"), pool.per_project);
+  return text + ".\n";
 }
 
 }  // namespace
 
-FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::optional<std::int64_t> jobs,
-                     Filter& filter, Notes& notes) {
-  FitReport report{.need = need};
-  const bool has_holes = notes.is_incomplete();
-  std::set<Symbol> seen;
-  for (const Cluster& cluster : clusters) {
-    std::map<Symbol, std::vector<const Quota*>> projects;
-    for (const Quota& quota : cluster.quotas) {
-      for (const Symbol name : quota.members.empty() ? std::vector{quota.project} : quota.members) {
-        if (!name.empty() && filter.keeps_project(name)) projects[name].push_back(&quota);
-      }
-    }
-    for (const auto& [project, limits] : projects) {
-      add_project(cluster, project, limits, report, notes);
-      seen.insert(project);
-    }
-  }
-  for (const std::string& name : filter.values().projects) {
-    if (!clusters.empty() && seen.emplace(name).second) add_project(clusters.front(), Symbol(name), {}, report, notes);
-  }
+Table fit_table(const FitReport& report) {
+  std::vector<Row> rows;
+  rows.reserve(report.fits.size());
+  for (const Fit& fit : report.fits) rows.push_back({fit, report.pool});
+  const auto is_unlimited = [](const Fit& fit) { return fit.verdict == FitVerdict::yes && !fit.jobs; };
+  const std::string_view no_count = std::ranges::any_of(report.fits, is_unlimited) ? "-" : "?";
+  return tabulate<Row>(
+      {{cluster, [](const Row& r) -> Cell { return r.fit.cluster->name; }},
+       {platform, [](const Row& r) -> Cell { return to_string(r.fit.cluster->platform); }},
+       {project, [](const Row& r) -> Cell { return r.fit.project; }},
+       {{"region", Kind::text, "Where the platform has regions", Shown::optional},
+        [](const Row& r) -> Cell { return r.fit.region; }},
+       {{"fits", Kind::flag, "Whether one job would pass every limit; null if unknown", Shown::always, false, "?"},
+        [](const Row& r) { return as_flag(r.fit.verdict); }},
+       {{"jobs", Kind::number, "How many would fit at once; null if unknown or unlimited", Shown::always, false,
+         no_count},
+        [](const Row& r) -> Cell { return r.fit.jobs; }},
+       {{"unlimited", Kind::flag, "True if no limit bounds them", Shown::wide},
+        [](const Row& r) -> Cell { return r.fit.verdict == FitVerdict::yes && !r.fit.jobs; }},
+       {{"binds", Kind::text, "The tightest limit: regional, family, global, project, shared, user or job"}, level_of},
+       {shown(limit_scope, Shown::wide), of_gate<&Quota::scope>},
+       {limit_metric, of_gate<&Quota::metric>},
+       {{"limit", Kind::number, "Its size"}, of_gate<&Quota::limit>},
+       {{"used", Kind::number, "What counts against it"}, of_gate<&Quota::used>},
+       {{"free", Kind::number, "What is left of it", Shown::wide}, of_gate<&Quota::free>},
+       {{"note", Kind::text, "Why the answer is unknown, or what may narrow it", Shown::optional},
+        [](const Row& r) -> Cell { return r.fit.note; }},
+       {{"raise", Kind::text, "The commands that ask for room for one job, or for all that the pool lacks",
+         Shown::wide},
+        [](const Row& r) -> Cell { return join(r.fit.raises, " && "); }},
+       {{"pool_fits", Kind::flag, "With --jobs: whether all rows together carry them", Shown::wide},
+        [](const Row& r) { return r.pool ? as_flag(r.pool->verdict) : Cell(); }},
+       {{"pool_jobs", Kind::number, "With --jobs: how many they carry for certain", Shown::wide},
+        [](const Row& r) { return r.pool ? Cell(r.pool->carried) : Cell(); }},
+       {{"more_gpus", Kind::number, "With --jobs: the quota that the pool lacks", Shown::wide},
+        [](const Row& r) {
+          return r.pool && r.pool->verdict != FitVerdict::unknown ? Cell(r.pool->more_gpus) : Cell();
+        }},
+       {{"more_projects", Kind::number, "With --jobs: or the projects, each like its smallest", Shown::wide},
+        [](const Row& r) { return r.pool ? Cell(r.pool->more_projects) : Cell(); }}},
+      rows);
+}
 
-  std::map<std::pair<const Cluster*, Symbol>, Verdict> best;
-  for (Fit& fit : report.fits) {
-    Verdict& verdict = best.try_emplace({fit.cluster, fit.project}, fit.verdict).first->second;
-    verdict = std::max(verdict, fit.verdict);
-    if (fit.verdict == Verdict::no) fit.raises = raises_for(fit, need, 1, {});
+std::string describe_fit(const FitReport& report) {
+  std::string text = report.pool ? "\n" + describe_pool(*report.pool) : "";
+  if (report.pool && report.pool->verdict != FitVerdict::no) return text;
+  for (const Fit& fit : report.fits) {
+    const auto has_room = [&](const Fit& other) {
+      return other.project == fit.project && other.verdict == FitVerdict::yes;
+    };
+    if (fit.raises.empty() || (!report.pool && std::ranges::any_of(report.fits, has_room))) continue;
+    text += "\n" +
+            printable(fmt::format("To ask for {} in {}{}:", report.pool ? "all of it" : "room", fit.project.str(),
+                                  fit.region.empty() ? "" : ", " + fit.region.str())) +
+            "\n";
+    for (const std::string& command : fit.raises) text += "    " + printable(command) + "\n";
+    if (report.pool) break;
   }
-  report.verdict = best.empty() ? Verdict::unknown : Verdict::yes;
-  for (const auto& [project, verdict] : best) report.verdict = std::min(report.verdict, verdict);
-  if (jobs && !best.empty()) report.verdict = report.pool.emplace(pool_of(report, *jobs)).verdict;
-  // What could not be read may be where the room is.
-  if (report.verdict == Verdict::no && has_holes) report.verdict = Verdict::unknown;
-  if (report.verdict == Verdict::unknown) notes.incomplete("the input is not enough to say whether it fits");
-  return report;
+  return text;
 }
 
 }  // namespace gpuacct

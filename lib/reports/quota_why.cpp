@@ -1,163 +1,300 @@
 #include "gpuacct/reports/quota_why.h"
 
 #include <algorithm>
-#include <map>
-#include <set>
 
-#include "blocks.h"
-#include "gpuacct/base/error.h"
+#include "columns.h"
+#include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/base/unicode.h"
+#include "gpuacct/output/render.h"
 
 namespace gpuacct {
 namespace {
 
+using namespace columns;
 using Story = QuotaStory;
 
-std::set<Symbol> projects_of(const Cluster& cluster) {
-  std::set<Symbol> names;
-  for (const Holding& holding : cluster.holdings) names.insert(holding.project);
-  for (const Holding& holding : cluster.waiting) names.insert(holding.project);
-  for (const Workbench& bench : cluster.workbenches) names.insert(bench.project);
-  for (const Quota& quota : cluster.quotas) {
-    names.insert(quota.project);
-    names.insert(quota.members.begin(), quota.members.end());
-  }
-  names.erase(Symbol());
-  return names;
+std::string state_of(const Story::Bench& bench) {
+  if (bench.workbench->state == Workbench::State::wanted) return bench.blocks.empty() ? "starting" : "blocked";
+  return bench.workbench->state == Workbench::State::running ? "running" : "stopped";
 }
 
-class Teller {
+std::string note_on(const Story::Bench& bench) {
+  if (bench.workbench->state != Workbench::State::stopped) return {};
+  std::vector<std::string> metrics;
+  for (const Block& block : bench.blocks) metrics.push_back(block.quota->metric.str());
+  return metrics.empty() ? "holds nothing" : "holds nothing; would be blocked by " + join(metrics, ", ");
+}
+
+std::string why_uncounted(const Holding& holding) {
+  return holding.state == Holding::State::terminating ? "it is past its deadline to terminate"
+                                                      : "no limit is on what it holds";
+}
+
+std::string explain_gap(const Fraction& gap) {
+  return gap > 0 ? "by a reservation or claim, or by work that is not in the input"
+                 : "the limit's count is behind, or the inputs are of different moments";
+}
+
+class Page {
  public:
-  Teller(const Cluster& cluster, Symbol project, const Terms& terms, Instant now)
-      : cluster_(cluster), project_(project) {
-    Filter everything;
-    Notes unused;
-    holders_ = list_holders({&cluster, 1}, terms, now, everything, unused);
-    for (const Holder& row : holders_) {
-      std::vector<std::string>& places = places_[{row.first().project, describe_owner(row.first())}];
-      places.push_back(describe_gpus(row.gpu.product, row.gpus) + (row.nodes.empty() ? "" : " on " + row.nodes.str()));
+  template <typename... Args>
+  void line(fmt::format_string<Args...> format, Args&&... args) {
+    text += printable(fmt::format(format, std::forward<Args>(args)...)) + "\n";
+  }
+
+  /// Indented. A column with nothing in it is left out.
+  void table(const std::vector<std::string_view>& headings, std::vector<std::vector<Cell>> rows) {
+    if (rows.empty()) return;
+    Table all{.rows = std::move(rows)};
+    for (const std::string_view heading : headings) all.columns.push_back({.name = heading, .shown = Shown::optional});
+    const std::string rendered = render(all, {});
+    for (const std::string_view row : split(rendered, '\n')) {
+      if (!row.empty()) text += fmt::format("    {}\n", row);
     }
   }
 
-  Story tell() {
-    Story story{.cluster = &cluster_, .project = project_};
-    std::ranges::copy_if(holders_, std::back_inserter(story.holders),
-                         [&](const Holder& row) { return row.first().project == project_; });
-    for (const Quota& quota : cluster_.quotas) {
-      if (quota.unit && quota.covers(project_)) story.limits.push_back(fill(quota));
-    }
-    // The project's own limits come before those that it shares.
-    std::ranges::stable_partition(story.limits,
-                                  [&](const Story::Limit& limit) { return limit.quota->project == project_; });
-    find_uncounted(story);
-    for (const Workbench& bench : cluster_.workbenches) {
-      if (bench.project != project_) continue;
-      story.benches.push_back({.workbench = &bench});
-      for (const Claim& claim : bench.claims) story.benches.back().units += claim.units;
-      if (bench.state != Workbench::State::running)
-        story.benches.back().blocks = blocks_of(cluster_, project_, bench.needs);
-    }
-    for (const Holding& holding : cluster_.waiting) {
-      if (holding.project != project_) continue;
-      std::vector<Block> blocks = blocks_of(cluster_, project_, holding.needs);
-      story.waiters.push_back({&holding, blocks, ways_out(holding, blocks)});
-    }
-    return story;
-  }
-
- private:
-  using OwnerKey = std::pair<Symbol, std::string>;
-
-  Story::Limit fill(const Quota& quota) {
-    Story::Limit limit{.quota = &quota};
-    if (quota.per_job || quota.in_minutes) return limit;
-    std::map<OwnerKey, Story::Filler> fillers;
-    Fraction total;
-    for (const auto* holdings : {&cluster_.holdings, &cluster_.waiting}) {
-      for (const Holding& holding : *holdings) {
-        const Fraction amount = quota.drawn(holding.draws);
-        if (amount.is_zero() || !quota.covers(holding.project)) continue;
-        const OwnerKey key{holding.project, describe_owner(holding)};
-        Story::Filler& filler =
-            fillers.try_emplace(key, Story::Filler{.holding = &holding, .where = abridged(places_[key])}).first->second;
-        const Fraction queued = holdings == &cluster_.waiting ? amount : 0;
-        filler.amount += amount;
-        filler.queued += queued;
-        limit.queued += queued;
-        total += amount;
-      }
-    }
-    for (auto& [key, filler] : fillers) limit.fillers.push_back(std::move(filler));
-    std::ranges::stable_sort(limit.fillers, std::greater(), &Story::Filler::amount);
-    if (quota.used && cluster_.topics.has(Topic::holdings)) limit.unexplained = *quota.used - total;
-    return limit;
-  }
-
-  void find_uncounted(Story& story) const {
-    if (story.limits.empty()) return;
-    for (const Holding& holding : cluster_.holdings) {
-      const auto counts = [&](const Story::Limit& limit) { return !limit.quota->drawn(holding.draws).is_zero(); };
-      if (holding.project == project_ && std::ranges::none_of(story.limits, counts))
-        story.uncounted.push_back(&holding);
-    }
-  }
-
-  /// What is least likely to be in someone's hands comes first: anything before a workbench, then the oldest.
-  [[nodiscard]] std::vector<const Holding*> ways_out(const Holding& waiter, const std::vector<Block>& blocks) const {
-    if (blocks.empty()) return {};
-    std::map<std::string, std::vector<const Holding*>> owners;
-    for (const Holding& holding : cluster_.holdings) {
-      if (holding.project == project_ && describe_owner(holding) != describe_owner(waiter))
-        owners[describe_owner(holding)].push_back(&holding);
-    }
-    std::vector<const Holding*> ways;
-    for (const auto& [name, parts] : owners) {
-      const auto clears = [&, &parts = parts](const Block& block) {
-        Fraction freed;
-        for (const Holding* part : parts) freed += block.quota->drawn(part->draws);
-        return !block.quota->per_job && !block.quota->in_minutes && block.enough() - freed <= block.quota->limit;
-      };
-      if (!parts.front()->owner.keep && std::ranges::all_of(blocks, clears)) ways.push_back(parts.front());
-    }
-    std::ranges::stable_sort(
-        ways, {}, [](const Holding* way) { return std::pair(way->owner.kind.str() == "workbench", way->since); });
-    return ways;
-  }
-
-  const Cluster& cluster_;
-  Symbol project_;
-  std::vector<Holder> holders_;
-  std::map<OwnerKey, std::vector<std::string>> places_;
+  std::string text;
 };
 
-void note_missing(const Cluster& cluster, Notes& notes) {
-  for (const auto& [topic, lack] : {std::pair{Topic::quotas, "the limits are unknown"},
-                                    {Topic::holdings, "who fills the limits is unknown"},
-                                    {Topic::owners, "stopped and blocked workbenches cannot be seen"}}) {
-    if (cluster.topics.has(topic) || cluster.topics.command(topic).empty()) continue;
-    notes.note("{}: {}; add '{}'", cluster.name.str(), lack, cluster.topics.command(topic));
+std::string headline(const Quota& quota) {
+  const std::string reach = quota.applies_to.empty() ? "" : " (" + quota.applies_to + ")";
+  const std::string used = quota.used ? quota.used->decimal(3) : "?";
+  std::string figures = fmt::format("{} used, no limit", used);
+  if (quota.limit && quota.per_job) {
+    figures = "at most " + quota.limit->decimal(3);
+  } else if (quota.limit) {
+    figures = fmt::format("{} of {} used", used, quota.limit->decimal(3));
+    if (const auto free = quota.free())
+      figures += fmt::format(", {} free", free->is_zero() ? "none" : free->decimal(3));
+  }
+  return fmt::format("Limit {} in {}{}: {}", quota.metric.str(), quota.scope.str(), reach, figures);
+}
+
+void tell_limit(const Story& story, const Story::Limit& limit, Page& page) {
+  page.line("");
+  page.line("{}", headline(*limit.quota));
+  std::vector<std::vector<Cell>> rows;
+  const bool shared =
+      std::ranges::any_of(limit.fillers, [&](const auto& f) { return f.holding->project != story.project; });
+  for (const Story::Filler& filler : limit.fillers) {
+    const Holding& holding = *filler.holding;
+    rows.push_back({filler.amount.decimal(2), shared ? holding.project : Symbol(), holding.owner.kind,
+                    owner_name(holding), holding.user, to_string(holding.state), filler.where});
+  }
+  page.table({"counts", "project", "kind", "workload", "user", "state", "holds"}, std::move(rows));
+  if (!limit.queued.is_zero())
+    page.line("    Of what is used, {} is waiting for a node and holds no GPU.", limit.queued.decimal(2));
+  const Fraction gap = limit.unexplained.value_or(0);
+  if (gap > 0) page.line("    Another {} is used {}.", gap.decimal(2), explain_gap(gap));
+  if (gap < 0) page.line("    These come to {} more than is used: {}.", (-gap).decimal(2), explain_gap(gap));
+}
+
+void tell_holders(const Story& story, Page& page) {
+  if (!story.cluster->topics.has(Topic::holdings)) return;
+  std::optional<Fraction> cards = Fraction();
+  Fraction units;
+  std::vector<std::vector<Cell>> rows;
+  for (const Holder& row : story.holders) {
+    add_known(cards, row.gpus);
+    units += row.units;
+    rows.push_back({describe_gpus(row.gpu.product, row.gpus), row.owner().kind, owner_name(row.first()), row.nodes});
+  }
+  page.line("");
+  page.line(
+      "The project holds {}{}.", describe_gpus({}, cards),
+      cards == units ? "" : fmt::format(", in {} units; a limit counts a slice or a replica as 1", units.decimal(2)));
+  if (story.limits.empty()) page.table({"holds", "kind", "workload", "node"}, std::move(rows));
+  for (const Holding* holding : story.uncounted)
+    page.line("    No limit counts {}: {}.", describe_owner(*holding), why_uncounted(*holding));
+}
+
+/// `1 + 1 + 2 = 4 of 4`, and who else is in the way.
+void tell_sum(const Story& story, const Story::Limit& limit, Page& page) {
+  std::vector<Fraction> needs;
+  for (const Story::Bench& bench : story.benches) {
+    if (const Fraction need = limit.quota->drawn(bench.workbench->needs); !need.is_zero()) needs.push_back(need);
+  }
+  if (needs.empty() || !limit.quota->limit) return;
+  std::ranges::sort(needs);
+  std::vector<std::string> terms;
+  Fraction total;
+  for (const Fraction& need : needs) {
+    terms.push_back(need.decimal(2));
+    total += need;
+  }
+  std::vector<std::string> others;
+  for (const Story::Filler& filler : limit.fillers) {
+    if (is_workbench(filler.holding->owner) && filler.holding->project == story.project) continue;
+    others.push_back(fmt::format("{} takes {}", describe_owner(*filler.holding), filler.amount.decimal(2)));
+  }
+  page.line("The workbenches need {}{} of {} {}{}.", terms.size() > 1 ? join(terms, " + ") + " = " : "",
+            total.decimal(2), limit.quota->limit->decimal(2), limit.quota->metric.str(),
+            others.empty() ? "" : ", and " + abridged(others));
+}
+
+void tell_benches(const Story& story, Page& page) {
+  if (story.benches.empty()) return;
+  page.line("");
+  for (const Story::Limit& limit : story.limits) tell_sum(story, limit, page);
+  std::vector<std::vector<Cell>> rows;
+  for (const Story::Bench& bench : story.benches)
+    rows.push_back({bench.workbench->name, state_of(bench), bench.units.decimal(2), note_on(bench)});
+  page.table({"workbench", "state", "asks", "note"}, std::move(rows));
+}
+
+void tell_blocks(const std::string& name, const std::vector<Block>& blocks, Page& page) {
+  page.line("Blocked: {}, by {}", name, counted(blocks.size(), "limit"));
+  std::vector<std::vector<Cell>> rows;
+  for (const auto& [quota, need] : blocks) {
+    const auto amount = [&, quota = quota](const std::optional<Fraction>& value) {
+      return value ? describe_amount(*quota, *value) : "";
+    };
+    rows.push_back(
+        {quota->metric, amount(need), amount(quota->free()), amount(quota->used), amount(quota->limit), quota->scope});
+  }
+  page.table({"metric", "needs", "free", "used", "limit", "in"}, std::move(rows));
+}
+
+std::string raise_for(const Block& block) {
+  const Raise& raise = block.quota->raise;
+  if (!block.quota->in_bytes) return raise.to(block.enough().ceil());
+  return Raise{raise.before, "Gi" + raise.after}.to((block.enough() / (1024 * mebibyte)).ceil());
+}
+
+/// A cloud has dozens of limits on cards that a project never touches, and a QOS one for each user.
+bool is_aside(const Story::Limit& limit) {
+  const Quota& quota = *limit.quota;
+  return (!quota.region.empty() || quota.avoidable) && quota.used.value_or(0).is_zero() && limit.fillers.empty();
+}
+
+void tell_waiter(const Story::Waiter& waiter, Page& page) {
+  const Holding& holding = *waiter.holding;
+  page.line("");
+  if (waiter.blocks.empty()) {
+    page.line("Waiting: {}, which no limit in the input blocks", describe_owner(holding));
+    if (!holding.reason.empty()) page.line("    The platform says: {}", holding.reason);
+    return;
+  }
+  tell_blocks(describe_owner(holding), waiter.blocks, page);
+  if (!waiter.ways_out.empty()) {
+    const Holding& way = *waiter.ways_out.front();
+    page.line("    Stopping {} would make room{}", describe_owner(way), way.owner.stop.command.empty() ? "." : ":");
+    if (!way.owner.stop.command.empty()) page.line("        {}", way.owner.stop.command);
+  }
+  if (std::ranges::any_of(waiter.blocks, [](const Block& block) { return block.quota->raise.before.empty(); })) return;
+  page.line("    {} raise the {}:", waiter.ways_out.empty() ? "To make room," : "Or",
+            waiter.blocks.size() == 1 ? "limit" : "limits");
+  for (const Block& block : waiter.blocks) page.line("        {}", raise_for(block));
+}
+
+struct Row {
+  const Story* story = nullptr;
+  const char* role = "";
+  const Quota* quota = nullptr;
+  Symbol project;
+  Symbol kind;
+  std::string workload;
+  std::string state;
+  std::optional<Fraction> amount;
+  std::string note;
+};
+
+Row row_for(const Story& story, const char* role, const Quota* quota, const Holding& holding,
+            std::optional<Fraction> amount, std::string note) {
+  return {
+      &story, role,           quota, holding.project, holding.owner.kind, owner_name(holding), to_string(holding.state),
+      amount, std::move(note)};
+}
+
+void add_rows(const Story& story, std::vector<Row>& rows) {
+  for (const Story::Limit& limit : story.limits) {
+    rows.push_back({.story = &story, .role = "limit", .quota = limit.quota, .note = limit.quota->applies_to});
+    for (const Story::Filler& filler : limit.fillers)
+      rows.push_back(row_for(story, "fills", limit.quota, *filler.holding, filler.amount, filler.where));
+    if (const Fraction gap = limit.unexplained.value_or(0); !gap.is_zero())
+      rows.push_back({.story = &story, .role = "gap", .quota = limit.quota, .amount = gap, .note = explain_gap(gap)});
+  }
+  for (const Holder& row : story.holders) {
+    const bool is_uncounted = std::ranges::count(story.uncounted, &row.first()) > 0;
+    if (is_uncounted || story.limits.empty())
+      rows.push_back(row_for(story, "uncounted", nullptr, row.first(), row.units, why_uncounted(row.first())));
+  }
+  for (const Story::Bench& bench : story.benches) {
+    Row row{&story,          "workbench", nullptr,       {}, workbench_kind(), bench.workbench->name,
+            state_of(bench), bench.units, note_on(bench)};
+    rows.push_back(row);
+    for (const Block& block : bench.blocks) {
+      row.role = bench.workbench->state == Workbench::State::stopped ? "would-block" : "blocks";
+      row.quota = block.quota;
+      row.amount = block.need;
+      row.note = bench.workbench->refusal;
+      rows.push_back(row);
+    }
+  }
+  for (const auto& [holding, blocks, ways_out] : story.waiters) {
+    if (is_workbench(holding->owner) && !blocks.empty()) continue;
+    if (blocks.empty()) rows.push_back(row_for(story, "waiting", nullptr, *holding, {}, holding->reason));
+    for (const Block& block : blocks)
+      rows.push_back(row_for(story, "blocks", block.quota, *holding, block.need, holding->reason));
   }
 }
 
 }  // namespace
 
-std::vector<QuotaStory> explain_quota(std::span<const Cluster> clusters, Symbol project, const Terms& terms,
-                                      Instant now, Notes& notes) {
-  std::vector<QuotaStory> stories;
-  std::vector<std::string> known;
-  for (const Cluster& cluster : clusters) {
-    const std::set<Symbol> names = projects_of(cluster);
-    for (const Symbol name : names) known.push_back(name.str());
-    if (!names.contains(project)) continue;
-    stories.push_back(Teller(cluster, project, terms, now).tell());
-    note_missing(cluster, notes);
+std::string tell_stories(const std::vector<QuotaStory>& stories) {
+  Page page;
+  for (const Story& story : stories) {
+    if (!page.text.empty()) page.line("");
+    page.line("Project {} on {}", story.project.str(), story.cluster->name.str());
+    for (const Story::Limit& limit : story.limits) {
+      if (!is_aside(limit)) tell_limit(story, limit, page);
+    }
+    if (story.limits.empty() && story.cluster->topics.has(Topic::quotas)) page.line("It has no limit on GPUs.");
+    if (const auto aside = static_cast<std::size_t>(std::ranges::count_if(story.limits, is_aside)); aside > 0) {
+      page.line("");
+      page.line("Left out: {} that nothing is known to use; see 'gpuacct quota list'.", counted(aside, "limit"));
+    }
+    tell_holders(story, page);
+    tell_benches(story, page);
+    for (const Story::Waiter& waiter : story.waiters) tell_waiter(waiter, page);
+    // One that asks for no GPU is not among the waiters.
+    for (const Story::Bench& bench : story.benches) {
+      if (state_of(bench) != "blocked" || !bench.units.is_zero()) continue;
+      page.line("");
+      tell_blocks("workbench " + bench.workbench->name, bench.blocks, page);
+    }
   }
-  if (!stories.empty()) return stories;
-  const auto near = nearest(project.str(), known);
-  fail("the input has no quota, workbench or GPU work of the project {}{}", quote(project.str()),
-       near            ? fmt::format("; did you mean '{}'?", *near)
-       : known.empty() ? ""
-                       : "; it has " + abridged(known));
+  return page.text;
+}
+
+Table stories_table(const std::vector<QuotaStory>& stories) {
+  std::vector<Row> rows;
+  for (const Story& story : stories) add_rows(story, rows);
+  return tabulate<Row>(
+      {{cluster, [](const Row& r) -> Cell { return r.story->cluster->name; }},
+       {platform, [](const Row& r) -> Cell { return to_string(r.story->cluster->platform); }},
+       {shown(project, Shown::optional),
+        [](const Row& r) -> Cell { return r.project.empty() ? r.story->project : r.project; }},
+       {{"role", Kind::text, "limit, fills, gap, uncounted, workbench, blocks, would-block or waiting"},
+        [](const Row& r) -> Cell { return r.role; }},
+       {shown(limit_scope, Shown::optional),
+        [](const Row& r) { return r.quota != nullptr ? Cell(r.quota->scope) : Cell(); }},
+       {limit_metric, [](const Row& r) { return r.quota != nullptr ? Cell(r.quota->metric) : Cell(); }},
+       {owner_kind, [](const Row& r) -> Cell { return r.kind; }},
+       {owner_workload, [](const Row& r) -> Cell { return r.workload; }},
+       {{"state", Kind::text, "A workbench is running, stopped, starting or blocked"},
+        [](const Row& r) -> Cell { return r.state; }},
+       {{"amount", Kind::number, "What it counts for or needs, in the limit's units; memory is in bytes"},
+        [](const Row& r) -> Cell { return r.amount; }},
+       {{"limit", Kind::number, "Null if there is none"},
+        [](const Row& r) { return r.quota != nullptr ? Cell(r.quota->limit) : Cell(); }},
+       {{"used", Kind::number, "Of the limit, by everybody"},
+        [](const Row& r) { return r.quota != nullptr ? Cell(r.quota->used) : Cell(); }},
+       {{"free", Kind::number, "The limit less what is used"},
+        [](const Row& r) { return r.quota != nullptr ? Cell(r.quota->free()) : Cell(); }},
+       {{"note", Kind::text, "What it holds, or why", Shown::optional}, [](const Row& r) -> Cell { return r.note; }}},
+      rows);
 }
 
 }  // namespace gpuacct

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <map>
-#include <tuple>
 
 #include "columns.h"
+#include "gpuacct/analysis/owners.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/unicode.h"
-#include "gpuacct/reports/holders.h"
 
 namespace gpuacct {
 namespace {
@@ -46,38 +45,6 @@ Cell joined(const Reclaim& reclaim) {
 
 }  // namespace
 
-std::vector<Reclaim> plan_reclaim(const std::vector<ClusterFinding>& findings) {
-  using Key = std::tuple<Symbol, Symbol, std::string>;
-  std::map<Key, const Holding*> by_id;
-  std::map<Key, std::vector<const Holding*>> by_owner;
-  std::vector<const Cluster*> indexed;
-  std::map<Key, Reclaim> plan;
-  for (const auto& [each, finding] : findings) {
-    if (finding.holding.empty()) continue;
-    if (std::ranges::count(indexed, each) == 0) {
-      indexed.push_back(each);
-      for (const Holding& holding : each->holdings) {
-        by_id[{each->name, holding.project, holding.id}] = &holding;
-        by_owner[{each->name, holding.project, describe_owner(holding)}].push_back(&holding);
-      }
-    }
-    const auto found = by_id.find({each->name, finding.project, finding.holding});
-    if (found == by_id.end()) continue;
-    const Key owner{each->name, finding.project, describe_owner(*found->second)};
-    if (std::ranges::any_of(by_owner[owner], [](const Holding* part) { return part->owner.keep; })) continue;
-    Reclaim& reclaim = plan.try_emplace(owner, Reclaim{each, found->second}).first->second;
-    reclaim.reasons.push_back(finding.message);
-    for (const Holding* part : by_owner[owner]) {
-      if (std::ranges::count(reclaim.stops, part->owner.stop.command, &Stop::command) == 0)
-        reclaim.stops.push_back(part->owner.stop);
-    }
-  }
-  std::vector<Reclaim> steps;
-  steps.reserve(plan.size());
-  for (auto& [key, reclaim] : plan) steps.push_back(std::move(reclaim));
-  return steps;
-}
-
 std::string reclaim_script(const std::vector<Reclaim>& plan, Instant now, const std::vector<std::string>& preamble) {
   std::string script = "#!/bin/sh\n";
   if (plan.empty()) return script + comment("There is nothing to reclaim.");
@@ -101,16 +68,16 @@ std::string reclaim_script(const std::vector<Reclaim>& plan, Instant now, const 
 Table reclaim_table(const std::vector<Reclaim>& plan) {
   return tabulate<Reclaim>(
       {{cluster, [](const Reclaim& r) -> Cell { return r.cluster->name; }},
+       {platform, [](const Reclaim& r) -> Cell { return to_string(r.cluster->platform); }},
        {project, [](const Reclaim& r) -> Cell { return r.holding->project; }},
-       {{"kind", Kind::text, "What the top owner is"}, [](const Reclaim& r) -> Cell { return r.holding->owner.kind; }},
-       {{"workload", Kind::text, "The top owner's name"},
-        [](const Reclaim& r) -> Cell { return owner_name(*r.holding); }},
+       {owner_kind, [](const Reclaim& r) -> Cell { return r.holding->owner.kind; }},
+       {owner_workload, [](const Reclaim& r) -> Cell { return owner_name(*r.holding); }},
        {{"reason", Kind::text, "Why it is to be stopped", Shown::optional},
         [](const Reclaim& r) -> Cell { return join(r.reasons, "; "); }},
        {{"stop", Kind::text, "The command; null if none is safe"}, joined<&Stop::command>},
        {{"undo", Kind::text, "The command that brings it back; null if there is none", Shown::wide},
         joined<&Stop::undo>},
-       {{"caveat", Kind::text, "What to know before stopping it", Shown::wide}, joined<&Stop::caveat>}},
+       {{"note", Kind::text, "What to know before stopping it", Shown::wide}, joined<&Stop::caveat>}},
       plan);
 }
 

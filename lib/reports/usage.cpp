@@ -1,161 +1,64 @@
 #include "gpuacct/reports/usage.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "columns.h"
-#include "gpuacct/products/fallbacks.h"
-#include "gpuacct/products/resolver.h"
+#include "grouping.h"
 
 namespace gpuacct {
 namespace {
 
 using namespace columns;
+using Row = UsageTotal;
 
-/// Which parts of the key tell rows apart.
-struct Grouping {
-  bool cluster;
-  bool day;
-  bool project;
-  bool user;
-  bool workload;
-  bool node;
-  bool product;
-  bool profile;
-
-  explicit Grouping(const std::vector<std::string>& by) {
-    const auto wants = [&](std::string_view key) { return std::ranges::count(by, key) > 0; };
-    day = wants("day");
-    workload = wants("workload");
-    node = wants("node");
-    user = wants("user") || workload;
-    project = by.empty() || wants("project") || workload;
-    profile = by.empty() || wants("profile") || workload;
-    product = by.empty() || wants("product") || workload;
-    cluster = project || user || node || wants("cluster");
-  }
-};
-
-struct Key {
-  const Cluster* cluster = nullptr;
-  Symbol day;
-  Symbol project;
-  Symbol user;
-  std::string_view workload;
-  Symbol node;
-  Symbol product;
-  Symbol profile;
-
-  friend bool operator==(const Key&, const Key&) = default;
-};
-
-struct KeyHash {
-  std::size_t operator()(const Key& key) const {
-    return hash_of(key.day.id(), key.project.id(), key.user.id(), key.node.id(), key.product.id(), key.profile.id(),
-                   key.workload.empty() ? 0 : std::hash<std::string_view>()(key.workload));
-  }
-};
-
-struct Row {
-  Key key;
-  Symbol model;
-  ProductSource source = ProductSource::reported;
-  std::optional<Fraction> gpu_seconds = Fraction();
-  Fraction unit_seconds;
-};
-
-class Totals {
- public:
-  Totals(const Grouping& by, const TimeZone& zone) : by_(by), zone_(zone) {}
-
-  void add(const Cluster& in, const Usage& usage, Interval when, const Share& share) {
-    const Gpu& gpu = share.gpu;
-    Key key{.cluster = by_.cluster ? &in : nullptr,
-            .project = by_.project ? usage.project : Symbol(),
-            .user = by_.user ? usage.user : Symbol(),
-            .workload = by_.workload ? std::string_view(usage.workload) : "",
-            .node = by_.node ? usage.nodes : Symbol(),
-            .product = by_.product ? name_of(gpu.product) : Symbol(),
-            .profile = by_.profile || gpu.overlay || !gpu.worth ? gpu.profile : Symbol()};
-    while (!when.empty()) {
-      const Interval part = by_.day ? when.clip(zone_.day_of(when.start)) : when;
-      if (by_.day) key.day = Symbol(zone_.date(part.start));
-      Row& row = rows_[key];
-      row.key = key;
-      if (gpu.product) row.model = gpu.product->model;
-      row.source = std::max(row.source, gpu.source);
-      const Fraction unit_seconds = share.units * part.length();
-      row.unit_seconds += unit_seconds;
-      add_known(row.gpu_seconds, gpu.cards(unit_seconds));
-      when.start = part.end;
-    }
-  }
-
-  [[nodiscard]] std::vector<Row> rows() const {
-    std::vector<Row> all;
-    all.reserve(rows_.size());
-    for (const auto& [key, row] : rows_) all.push_back(row);
-    return all;
-  }
-
- private:
-  const Grouping& by_;
-  const TimeZone& zone_;
-  std::unordered_map<Key, Row, KeyHash> rows_;
-};
-
-std::vector<Field<Row>> key_fields(const Grouping& by) {
+std::vector<Field<Row>> key_fields(const UsageGrouping& by, const By& named) {
   std::vector<Field<Row>> fields;
   const auto add = [&](bool wanted, const Column& column, Cell (*cell)(const Row&)) {
-    if (wanted) fields.push_back({column, cell});
+    if (wanted) fields.push_back({named.names(column.name) ? shown(column, Shown::always) : column, cell});
   };
   add(by.day, {"day", Kind::text, "The date in the configured time zone"},
       [](const Row& r) -> Cell { return r.key.day; });
   add(by.cluster, cluster, [](const Row& r) -> Cell { return r.key.cluster->name; });
-  add(by.cluster, platform, [](const Row& r) -> Cell { return to_string(r.key.cluster->platform); });
+  add(by.platform, platform, [](const Row& r) { return r.key.platform ? Cell(to_string(*r.key.platform)) : Cell(); });
   add(by.project, project, [](const Row& r) -> Cell { return r.key.project; });
   add(by.user, user, [](const Row& r) -> Cell { return r.key.user; });
   add(by.workload, workload, [](const Row& r) -> Cell { return std::string(r.key.workload); });
   add(by.node, node, [](const Row& r) -> Cell { return r.key.node; });
   add(by.product, product, [](const Row& r) -> Cell { return r.key.product; });
-  add(by.product, model, [](const Row& r) -> Cell { return r.model; });
-  add(true, profile, [](const Row& r) -> Cell { return r.key.profile; });
+  add(by.model, model, [](const Row& r) -> Cell { return r.key.model; });
+  fields.push_back({profile, [](const Row& r) -> Cell { return r.key.profile; }});
   return fields;
 }
 
 }  // namespace
 
 const std::vector<std::string>& usage_groups() {
-  static const std::vector<std::string> groups{"project", "user",     "product", "profile",
-                                               "node",    "workload", "day",     "cluster"};
+  static const std::vector<std::string> groups{"project", "user",     "product", "model",   "profile",
+                                               "node",    "workload", "day",     "cluster", "platform"};
   return groups;
 }
 
-Table usage_table(std::span<const Cluster> clusters, Interval period, const Terms& terms,
-                  const std::vector<std::string>& by, Filter& filter, Notes& notes) {
-  const Grouping grouping(by);
-  Totals totals(grouping, terms.zone);
-  for (const Cluster& each : clusters) {
-    Resolver resolver(each, terms.hosts);
-    Fallbacks fallbacks;
-    const Usage* current = nullptr;
-    const std::function add = [&](Interval when, std::span<const Share> shares) {
-      for (const Share& share : shares) {
-        if (!filter.keeps_product(share.gpu.product)) continue;
-        fallbacks.record(current->nodes, share.gpu);
-        totals.add(each, *current, when, share);
-      }
-    };
-    for (const Usage& usage : each.usage) {
-      if (usage.request->claims.empty() || !filter.keeps_project(usage.project) || !filter.keeps_nodes(usage.nodes))
-        continue;
-      current = &usage;
-      resolver.each_stretch(usage, period, add);
-    }
-    fallbacks.report(each.name, Notes::Level::warning, notes);
-  }
+UsageGrouping usage_grouping(const std::vector<std::string>& by) {
+  std::vector<std::string> words = by;
+  const bool each = std::ranges::count(by, "workload") > 0;
+  if (each) words.emplace_back("user");
+  if (each || by.empty()) words.insert(words.end(), {"project", "product", "profile"});
+  const By all(words);
+  return {.day = all.has("day"),
+          .cluster = all.has("cluster"),
+          .platform = all.has("platform"),
+          .project = all.has("project"),
+          .user = all.has("user"),
+          .workload = all.has("workload"),
+          .node = all.has("node"),
+          .product = all.has("product"),
+          .model = all.has("model"),
+          .profile = all.has("profile")};
+}
 
-  std::vector<Field<Row>> fields = key_fields(grouping);
+Table usage_table(const std::vector<UsageTotal>& totals, const std::vector<std::string>& by) {
+  const UsageGrouping grouping = usage_grouping(by);
+  std::vector<Field<Row>> fields = key_fields(grouping, By(by));
   std::vector<std::string> order;
   order.reserve(fields.size());
   for (const Field<Row>& field : fields) order.emplace_back(field.column.name);
@@ -166,7 +69,7 @@ Table usage_table(std::span<const Cluster> clusters, Interval period, const Term
   if (grouping.product) {
     fields.push_back({shown(product_source, Shown::wide), [](const Row& r) -> Cell { return to_string(r.source); }});
   }
-  Table table = tabulate(fields, totals.rows());
+  Table table = tabulate(fields, totals);
   table.sort(order);
   return table;
 }

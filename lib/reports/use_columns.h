@@ -9,8 +9,8 @@
 /// What the reports on readings and revenue have in common.
 namespace gpuacct::columns {
 
-constexpr Column memory_peak_mib{"memory_peak_mib", Kind::number, "The most memory in use on its fullest device",
-                                 Shown::always,     false,        "?"};
+constexpr Column memory_peak_mib{"gpu_memory_peak_mib", Kind::number, "The most memory in use on its fullest device",
+                                 Shown::always,         false,        "?"};
 
 /// A number that has no total, and that a table shows as `?` where it is unknown.
 constexpr Column measured(std::string_view name, std::string_view help, Shown how = Shown::always,

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <system_error>
 
 #include "gpuacct/base/error.h"
 
@@ -81,6 +82,24 @@ void StagedFile::commit() {
     fail_to_write(name_);
   }
   staged_.clear();
+}
+
+bool write_new_file(const std::string& path, std::string_view content) {
+  std::error_code error;
+  if (const auto folder = fs::path(path).parent_path(); !folder.empty()) fs::create_directories(folder, error);
+  if (error) fail("{}: cannot make its folder: {}", path, error.message());
+  // The empty file claims the name, so that of two programs at once only one writes.
+  const int claim = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (claim < 0 && errno == EEXIST) return false;
+  if (claim < 0) fail_to_write(path);
+  close(claim);
+  try {
+    StagedFile(path, content).commit();
+  } catch (const Error&) {
+    unlink(path.c_str());
+    throw;
+  }
+  return true;
 }
 
 bool can_be_staged(const std::string& path) {

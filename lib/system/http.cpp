@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <fstream>
-#include <iterator>
 #include <memory>
 #include <thread>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
-#include "gpuacct/system/terminal.h"
+#include "gpuacct/system/secret.h"
+#include "loopback.h"
 
 namespace gpuacct {
 namespace {
@@ -35,23 +34,19 @@ std::string part_of(const std::string& url, CURLUPart which) {
 
 bool is_loopback(const std::string& url) {
   const std::string host = lower(part_of(url, CURLUPART_HOST));
-  return host == "localhost" || host == "[::1]" || (host.starts_with("127.") && all_digits(replace_all(host, ".", "")));
+  return is_loopback_host(host.starts_with('[') ? host.substr(1, host.size() - 2) : host);
 }
 
 std::string token_of(const Endpoint& endpoint) {
   if (endpoint.token_file.empty() && endpoint.token_env.empty()) return {};
-  std::ifstream file(endpoint.token_file);
-  const std::string content = endpoint.token_file.empty() ? environment(endpoint.token_env.c_str()).value_or("")
-                                                          : std::string(std::istreambuf_iterator<char>(file), {});
-  const std::string place = endpoint.token_file.empty() ? "$" + endpoint.token_env : endpoint.token_file;
-  const std::string_view token = trim(content);
-  if (token.empty()) fail("there is no token in {}; check that it exists and can be read", place);
+  const bool is_filed = !endpoint.token_file.empty();
+  std::string token = is_filed ? secret_in_file(endpoint.token_file) : secret_in_environment(endpoint.token_env);
   if (!std::ranges::all_of(token, [](char c) { return c > ' ' && c < '\x7f'; }))
-    fail("{} holds more than a token; keep the token alone", place);
+    fail("{} holds more than a token; keep the token alone", is_filed ? endpoint.token_file : "$" + endpoint.token_env);
   if (part_of(endpoint.url, CURLUPART_SCHEME) != "https" && !is_loopback(endpoint.url)) {
     fail("a token would go to {} unencrypted; use https", origin_of(endpoint.url));
   }
-  return std::string(token);
+  return token;
 }
 
 std::size_t append_body(char* data, std::size_t, std::size_t count, void* target) {
@@ -106,8 +101,8 @@ Attempt try_once(const Endpoint& endpoint, const HttpRequest& request) {
   set(CURLOPT_USERAGENT, "gpuacct");
   set(CURLOPT_ACCEPT_ENCODING, is_loopback(endpoint.url) ? "identity" : "");
   set(CURLOPT_NOSIGNAL, 1L);
-  set(CURLOPT_TIMEOUT, static_cast<long>(request.time_limit));
-  set(CURLOPT_CONNECTTIMEOUT, static_cast<long>(std::min<Seconds>(request.time_limit, 15)));
+  set(CURLOPT_TIMEOUT, static_cast<long>(request.timeout));
+  set(CURLOPT_CONNECTTIMEOUT, static_cast<long>(std::min<Seconds>(request.timeout, 15)));
   set(CURLOPT_ERRORBUFFER, error.data());
   set(CURLOPT_WRITEFUNCTION, append_body);
   set(CURLOPT_WRITEDATA, &attempt.response.body);

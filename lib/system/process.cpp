@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "gpuacct/base/error.h"
+#include "gpuacct/base/log_line.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
 #include "gpuacct/system/terminal.h"
@@ -111,8 +112,7 @@ std::string Outcome::complaint() const {
   constexpr std::size_t longest = 300;
   std::vector<std::string_view> lines = split(trim(errors), '\n');
   // Kubernetes clients log each attempt, with its time, before they say what went wrong.
-  if (lines.size() > 1)
-    std::erase_if(lines, [](std::string_view line) { return line.size() > 5 && all_digits(line.substr(1, 4)); });
+  if (lines.size() > 1) std::erase_if(lines, is_log_line);
   const std::string text = join(words(join(lines, " ")), " ");
   return text.size() > longest ? "..." + text.substr(text.size() - longest) : text;
 }
@@ -121,7 +121,7 @@ Outcome run_process(const Process& process) {
   std::array<Pipe, 3> pipes{Pipe(true), Pipe(false), Pipe(false)};
   auto& [in, out, err] = pipes;
   const pid_t child = spawn(process, pipes);
-  const auto deadline = Clock::now() + std::chrono::seconds(process.time_limit);
+  const auto deadline = Clock::now() + std::chrono::seconds(process.timeout);
   Outcome outcome;
   std::string_view input = process.input;
   int status = 0;
@@ -143,8 +143,7 @@ Outcome run_process(const Process& process) {
     }
     if (outcome.output.size() > most_output)
       fail("{} wrote more than 8 GiB and was stopped", quote(process.command.front()));
-    fail("{} timed out after {} and was stopped", quote(process.command.front()),
-         describe_duration(process.time_limit));
+    fail("{} timed out after {} and was stopped", quote(process.command.front()), describe_duration(process.timeout));
   }
   outcome.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   return outcome;

@@ -1,10 +1,10 @@
 #include "gpuacct/system/progress.h"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cstdio>
 
+#include "gpuacct/base/format.h"
 #include "gpuacct/system/terminal.h"
 
 namespace gpuacct {

@@ -54,17 +54,20 @@ void on_signal(int number) {
   std::raise(number);
 }
 
-std::string take_key(std::string_view& bytes) {
-  static const std::map<std::string_view, std::string> names{
-      {"A", "up"},     {"B", "down"},         {"5~", "previous"}, {"6~", "next"},     {"H", "home"},
-      {"1~", "home"},  {"F", "end"},          {"4~", "end"},      {"\x1b", "escape"}, {"\n", "enter"},
-      {"\r", "enter"}, {"\x7f", "backspace"}, {"\b", "backspace"}};
+Key take_key(std::string_view& bytes) {
+  using Kind = Key::Kind;
+  static const std::map<std::string_view, Kind> kinds{
+      {"A", Kind::up},         {"B", Kind::down},   {"5~", Kind::previous_page},
+      {"6~", Kind::next_page}, {"H", Kind::home},   {"1~", Kind::home},
+      {"F", Kind::end},        {"4~", Kind::end},   {"\x1b", Kind::escape},
+      {"\n", Kind::enter},     {"\r", Kind::enter}, {"\x7f", Kind::backspace},
+      {"\b", Kind::backspace}};
   const bool sequence = strip_prefix(bytes, "\x1b[") || strip_prefix(bytes, "\x1bO");
   const std::size_t length = sequence ? std::min(bytes.find_first_not_of("0123456789;"), bytes.size()) + 1 : 1;
   const std::string_view key = bytes.substr(0, length);
   bytes.remove_prefix(key.size());
-  if (!sequence && static_cast<unsigned char>(key.front()) >= ' ' && key != "\x7f") return std::string(key);
-  return names.contains(key) ? names.at(key) : "";
+  if (!sequence && static_cast<unsigned char>(key.front()) >= ' ' && key != "\x7f") return {Kind::byte, key.front()};
+  return {kinds.contains(key) ? kinds.at(key) : Kind::other};
 }
 
 }  // namespace
@@ -98,8 +101,8 @@ void Screen::show(const std::vector<std::string>& lines) {
   write_all(STDOUT_FILENO, text, "the terminal");
 }
 
-std::optional<std::vector<std::string>> Screen::keys(std::chrono::milliseconds wait) {
-  std::vector<std::string> keys;
+std::optional<std::vector<Key>> Screen::keys(std::chrono::milliseconds wait) {
+  std::vector<Key> keys;
   pollfd ready{keyboard, POLLIN, 0};
   if (poll(&ready, 1, static_cast<int>(wait.count())) <= 0) return keys;
   std::array<char, 1024> block{};

@@ -1,6 +1,5 @@
 #include "gpuacct/system/server.h"
 
-#include <arpa/inet.h>
 #include <httplib.h>
 
 #include <mutex>
@@ -8,6 +7,7 @@
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
+#include "loopback.h"
 
 namespace gpuacct {
 namespace {
@@ -38,11 +38,7 @@ Address Address::parse(std::string_view text) {
   return address;
 }
 
-bool Address::is_loopback() const {
-  in_addr number{};
-  return host == "localhost" || host == "::1" ||
-         (host.starts_with("127.") && inet_pton(AF_INET, host.c_str(), &number) == 1);
-}
+bool Address::is_loopback() const { return is_loopback_host(host); }
 
 struct Server::Inside {
   void answer(const httplib::Request& request, httplib::Response& response) {

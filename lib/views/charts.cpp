@@ -48,33 +48,35 @@ std::string allocation_chart(const MonthSoFar& history, const TimeZone& zone) {
                      tallest.decimal(0), columns);
 }
 
-std::string revenue_chart(const Table& revenue) {
-  const auto part = [](const NamedRow& row, std::string_view column) { return row.number(column).value_or(0); };
-  const auto both = [&](const NamedRow& row) { return part(row, "revenue") + part(row, "unsold_value"); };
-  const std::vector<NamedRow> rows = rows_of(revenue);
+std::string revenue_chart(const std::vector<Takings>& rows, std::string_view currency) {
+  const auto both = [](const Takings& row) { return row.revenue.value_or(0) + row.unsold_value.value_or(0); };
   Fraction longest;
-  for (const NamedRow& row : rows) longest = std::max(longest, both(row));
+  for (const Takings& row : rows) longest = std::max(longest, both(row));
   std::string body;
-  for (const NamedRow& row : rows) {
+  for (const Takings& row : rows) {
     body += fmt::format(
         R"(<tr><th>{} <small>{}</small><td class="wide"><div class="bar">{}{}{}</div><td class="n">{}<td class="n">{})",
-        escape(row.text("product")), escape(row.text("cluster")), segment("allocated", part(row, "revenue")),
-        segment("free", part(row, "unsold_value")), segment("gap", longest - both(row)), row.text("revenue"),
-        row.text("unsold_value"));
+        escape(product_name(row.product)), escape(row.cluster.str()), segment("allocated", row.revenue.value_or(0)),
+        segment("free", row.unsold_value.value_or(0)), segment("gap", longest - both(row)), amount(row.revenue, "?"),
+        amount(row.unsold_value, "?"));
   }
   return fmt::format(R"(<figure><figcaption>Revenue against unsold value <small>{}</small></figcaption>)"
                      R"(<table id="revenue"><thead><tr><th>Product<td><th class="n">Revenue<th class="n">Unsold)"
                      R"(<tbody>{}</table></figure>)",
-                     rows.empty() ? "" : escape(rows.front().text("currency")), body);
+                     escape(currency), body);
 }
 
 }  // namespace
 
-std::string charts(const MonthSoFar& history, const TimeZone& zone) {
-  const std::string heading = "<h2>" + zone.format(history.month.start, "%B %Y") + "</h2>";
+std::string charts(const MonthSoFar& history, const TimeZone& zone, std::string_view currency) {
+  const std::string month = zone.format(history.month.start, "%B %Y");
+  const std::string heading = "<h2>" + month + "</h2>";
   if (!history.missing.empty()) return heading + R"(<p class="quiet">No charts: )" + escape(history.missing) + "</p>";
-  return heading + R"(<div class="charts">)" + allocation_chart(history, zone) + revenue_chart(history.revenue) +
-         "</div>" + folded_notes("history-notes", history.notes);
+  const std::string body = history.occupancy.empty()
+                               ? fmt::format(R"(<p class="quiet">No history for {}; run 'gpuacct collect'.</p>)", month)
+                               : fmt::format(R"(<div class="charts">{}{}</div>)", allocation_chart(history, zone),
+                                             revenue_chart(history.takings, currency));
+  return heading + body + folded_notes("history-notes", history.notes);
 }
 
 }  // namespace gpuacct::html

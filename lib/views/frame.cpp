@@ -5,6 +5,7 @@
 
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/unicode.h"
+#include "gpuacct/views/tiles.h"
 
 namespace gpuacct {
 namespace {
@@ -14,7 +15,7 @@ struct Ink {
   std::string_view unicode;
   std::string_view colour;
 };
-/// In the order of Use. The shapes differ, so the colours are not needed.
+/// In the order of TileState. The shapes differ, so the colours are not needed.
 constexpr std::array<Ink, 5> inks{
     {{"#", "█", "34"}, {"+", "▒", "34"}, {".", "░", "32"}, {"x", "×", "31"}, {"?", "?", "33"}}};
 constexpr std::string_view bold = "1";
@@ -24,6 +25,38 @@ constexpr std::size_t most_holders = 10;
 std::string padded(const std::string& text, std::size_t width) {
   const std::string cut = shorten(printable(text), width);
   return cut + std::string(width - std::min(width, display_width(cut)), ' ');
+}
+
+std::string or_dash(Symbol name) { return name.empty() ? "-" : name.str(); }
+
+using Figures = std::array<std::string, 5>;
+
+Figures figures_of(const Counts& counts) {
+  return {figure(counts.gpus), figure(counts.allocated), figure(counts.free), figure(counts.free_whole),
+          figure(counts.unavailable)};
+}
+
+/// Each row as text of one length, with its figures aligned to the right.
+std::vector<std::string> align_figures(const std::vector<Figures>& rows) {
+  std::vector<std::string> lines(rows.size());
+  for (std::size_t column = 0; column < Figures().size(); ++column) {
+    std::size_t width = 0;
+    for (const Figures& row : rows) width = std::max(width, row.at(column).size());
+    for (std::size_t row = 0; row < rows.size(); ++row)
+      lines[row] += fmt::format(" {:>{}}", rows[row].at(column), width);
+  }
+  return lines;
+}
+
+/// `1 error, 2 warnings`; empty if there are neither.
+std::string tally(const std::vector<ClusterFinding>& findings) {
+  std::vector<std::string> parts;
+  for (const Severity severity : {Severity::error, Severity::warning}) {
+    const auto count =
+        std::ranges::count(findings, severity, [](const ClusterFinding& row) { return row.finding.severity; });
+    if (count > 0) parts.push_back(counted(static_cast<std::size_t>(count), to_string(severity)));
+  }
+  return join(parts, ", ");
 }
 
 /// A line with a bar.
@@ -74,7 +107,7 @@ class Frame {
     return contains(lower(join(texts, " ")), lower(style_.search));
   }
 
-  [[nodiscard]] std::string_view glyph(Use use) const {
+  [[nodiscard]] std::string_view glyph(TileState use) const {
     const Ink& ink = inks.at(static_cast<std::size_t>(use));
     return style_.unicode ? ink.unicode : ink.ascii;
   }
@@ -108,22 +141,26 @@ class Frame {
   }
 
   void gauges(const std::vector<std::string>& headings, std::vector<Gauge> rows) {
-    constexpr std::size_t figures_width = 27;
-    constexpr std::size_t shortest_bar = 8;
+    constexpr std::size_t shortest_bar = 6;
     constexpr std::size_t longest_bar = 64;
-    constexpr std::string_view layout = "{:>6}{:>7}{:>8}{:>6}";
     std::erase_if(rows, [&](const Gauge& row) { return !is_wanted({join(row.names, " "), row.remark}); });
     std::vector<std::vector<std::string>> names{headings};
-    for (const Gauge& row : rows) names.push_back(row.names);
+    std::vector<Figures> numbers{{"GPUS", "ALLOC", "FREE", "WHOLE", "UNAVAIL"}};
+    for (const Gauge& row : rows) {
+      names.push_back(row.names);
+      numbers.push_back(figures_of(row.counts));
+    }
+    const std::vector<std::string> figure_lines = align_figures(numbers);
+    const std::size_t figures_width = figure_lines.front().size();
     const auto widths = widths_of(names, width_ - std::min(width_, figures_width + shortest_bar));
     const std::string head = aligned(headings, widths);
     const std::size_t left = width_ - std::min(width_, head.size() + figures_width);
     const std::size_t length = left < shortest_bar ? 0 : std::min(left, longest_bar);
     line("");
-    line(head + std::string(length, ' ') + fmt::format(layout, "FREE", "ALLOC", "UNAVAIL", "GPUS"), bold);
-    for (const auto& [texts, counts, remark] : rows) {
-      const std::string figures = fmt::format(layout, figure(counts.free), figure(counts.allocated),
-                                              figure(counts.unavailable), figure(counts.gpus));
+    line(head + std::string(length, ' ') + figure_lines.front(), bold);
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+      const auto& [texts, counts, remark] = rows[index];
+      const std::string& figures = figure_lines[index + 1];
       if (length == 0) {
         line(aligned(texts, widths) + figures);
       } else {
@@ -134,66 +171,70 @@ class Frame {
   }
 
   void sources(Instant now) {
-    lines_.push_back(paint(shorten(fmt::format("gpuacct  {}   {} allocated  {} free  {} unavailable",
-                                               glance_.zone.format(glance_.at, "%Y-%m-%d %H:%M:%S %Z"),
-                                               glyph(Use::allocated), glyph(Use::free), glyph(Use::unavailable)),
-                                   width_),
-                           bold));
+    lines_.push_back(
+        paint(shorten(fmt::format("gpuacct  {}   {} allocated  {} free  {} unavailable",
+                                  glance_.zone.format(glance_.at, "%Y-%m-%d %H:%M:%S %Z"), glyph(TileState::allocated),
+                                  glyph(TileState::free), glyph(TileState::unavailable)),
+                      width_),
+              bold));
     std::vector<std::string> ages;
     for (const SourceHealth& source : glance_.sources) {
       const Seconds age = now - source.answered.value_or(now);
-      const std::string old = age > 0 ? describe_duration(age) + " old" : "just read";
+      const std::string old = age > 0 ? describe_duration(age) + " old" : "read just now";
       if (source.is_up()) {
         ages.push_back(source.name + ": " + old);
       } else {
-        line(fmt::format("{} is DOWN, {}: {}", source.name, source.answered ? "its rows are " + old : "and not counted",
+        line(fmt::format("{} is DOWN, {}: {}", source.name,
+                         source.answered ? "its rows are " + (age > 0 ? old : "from just now") : "and not counted",
                          source.fault),
              alarm);
       }
     }
-    if (!ages.empty()) line(join(ages, ", "));
+    // The findings themselves are often below the end of the screen.
+    std::vector<std::string> parts{tally(glance_.findings), join(ages, ", ")};
+    std::erase(parts, "");
+    if (!parts.empty()) line(join(parts, "; "));
   }
 
   void products() {
-    const Table table = inventory_table(glance_.stocks, {"product"});
     std::vector<Gauge> rows;
-    for (const NamedRow& row : rows_of(table)) {
-      const bool stale = std::ranges::any_of(glance_.stocks, [&](const Stock& stock) {
-        return product_name(stock) == row.text("product") && glance_.is_stale(stock.cluster->name);
-      });
-      rows.push_back({{row.text("product") + (stale ? " (stale)" : "")}, row.counts()});
+    for (const ProductSum& sum : sum_by_product(glance_.stocks)) {
+      const bool stale =
+          std::ranges::any_of(sum.by_cluster, [&](const auto& part) { return glance_.is_stale(part.first); });
+      rows.push_back({{sum.product + (stale ? " (stale)" : "")}, sum.counts});
     }
     gauges({"PRODUCT"}, std::move(rows));
   }
 
   void nodes() {
-    const Table table = inventory_table(glance_.stocks);
     std::vector<Gauge> rows;
-    for (const NamedRow& row : rows_of(table)) {
+    for (const Stock& stock : glance_.stocks) {
+      const Node& node = *stock.node;
       std::vector<std::string> remarks;
-      if (!row.cell("slices").is_null()) remarks.push_back("held: " + row.text("slices"));
-      if (!row.cell("reason").is_null()) remarks.push_back(row.text("reason"));
-      const std::string state = glance_.is_stale(Symbol(row.text("cluster"))) ? "STALE" : row.text("state");
-      rows.push_back(
-          {{row.text("cluster"), row.text("node"), row.text("product"), state}, row.counts(), join(remarks, "; ")});
+      if (const std::string slices = describe_slices(stock); !slices.empty()) remarks.push_back("held: " + slices);
+      if (!node.reason.empty()) remarks.push_back(node.reason);
+      const std::string state = glance_.is_stale(stock.cluster->name) ? "STALE" : or_dash(node.state);
+      rows.push_back({{stock.cluster->name.str(), or_dash(node.name), product_name(stock.product), state},
+                      stock.counts,
+                      join(remarks, "; ")});
     }
     gauges({"CLUSTER", "NODE", "PRODUCT", "STATE"}, std::move(rows));
   }
 
   void holders() {
-    Table table = holders_table(glance_.holders);
-    table.sort({"-gpus"});
-    std::vector<std::vector<std::string>> rows{{"LARGEST HOLDERS", "WORKLOAD", "NODE", "PRODUCT", "GPUS"}};
-    for (const NamedRow& row : rows_of(table)) {
-      std::vector<std::string> texts{row.text("project"), row.text("workload"), row.text("node"), row.text("product"),
-                                     row.text("gpus")};
-      if (is_wanted({row.text("cluster"), row.text("user"), join(texts, " ")})) rows.push_back(std::move(texts));
+    std::vector<std::vector<std::string>> rows{{"PROJECT", "WORKLOAD", "NODE", "PRODUCT", "GPUS"}};
+    for (const Holder* row : largest_first(glance_.holders)) {
+      const Holding& first = row->first();
+      std::vector<std::string> texts{or_dash(first.project), owner_name(first), or_dash(row->nodes),
+                                     product_name(row->gpu.product), figure(row->gpus)};
+      if (is_wanted({row->cluster->name.str(), first.user.str(), join(texts, " ")})) rows.push_back(std::move(texts));
     }
     if (rows.size() == 1) return;
     const std::size_t more = rows.size() - std::min(rows.size(), most_holders + 1);
     rows.resize(rows.size() - more);
     const auto widths = widths_of(rows, width_);
     line("");
+    line("LARGEST HOLDERS", bold);
     for (const auto& row : rows) line(aligned(row, widths), &row == &rows.front() ? bold : "");
     if (more > 0) line(fmt::format("and {} more; 'gpuacct holders' lists all", more));
   }

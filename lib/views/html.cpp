@@ -17,6 +17,10 @@ std::string segment(std::string_view kind, const Fraction& size) {
   return size <= 0 ? "" : fmt::format(R"(<i class="{}" style="flex-grow:{}"></i>)", kind, (size * 1000).decimal(0));
 }
 
+std::string amount(const std::optional<Fraction>& money, std::string_view unknown) {
+  return money ? money->decimal(2, 2) : std::string(unknown);
+}
+
 std::string folded_notes(std::string_view id, const Notes& notes) {
   if (notes.entries().empty()) return {};
   std::string items;

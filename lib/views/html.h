@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,9 @@ std::string segment(std::string_view kind, const Fraction& size);
 /// A list that is closed at first, and is not there if there are no notes.
 std::string folded_notes(std::string_view id, const Notes& notes);
 
-std::string charts(const MonthSoFar& history, const TimeZone& zone);
+/// Two decimals, or `unknown`.
+std::string amount(const std::optional<Fraction>& money, std::string_view unknown);
+
+std::string charts(const MonthSoFar& history, const TimeZone& zone, std::string_view currency);
 
 }  // namespace gpuacct::html

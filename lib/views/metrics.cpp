@@ -35,7 +35,7 @@ std::string inventory_metrics(const std::vector<Stock>& stocks, Instant at, bool
   const auto cards = [&](std::string_view name, std::string_view help, std::optional<Fraction> Counts::* count) {
     Samples samples;
     for (const Stock& stock : stocks) {
-      const std::string labels = node_labels(stock) + "," + label("product", product_name(stock));
+      const std::string labels = node_labels(stock) + "," + label("product", product_name(stock.product));
       add_known(samples.try_emplace(labels, Fraction()).first->second, stock.counts.*count);
     }
     return gauge(name, help, samples);

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <map>
 
 #include "gpuacct/base/text.h"
+#include "gpuacct/views/tiles.h"
 #include "html.h"
 
 namespace gpuacct {
@@ -19,7 +21,7 @@ using html::escape;
 
 constexpr std::string_view stale_mark = R"( <b class="flag">stale</b>)";
 
-std::string_view name_of(Use use) {
+std::string_view name_of(TileState use) {
   constexpr std::array names{"allocated", "part", "free", "unavailable", "unknown"};
   return names.at(static_cast<std::size_t>(use));
 }
@@ -52,41 +54,37 @@ std::string faults(const Glance& glance) {
 std::string free_slices(const Glance& glance, const std::string& product) {
   std::map<Symbol, std::int64_t> counts;
   for (const Stock& stock : glance.stocks) {
-    if (product_name(stock) != product) continue;
+    if (product_name(stock.product) != product) continue;
     for (const Tiles& tiles : tiles_of(stock)) {
-      if (tiles.use == Use::free && !tiles.slice.empty()) counts[tiles.slice] += tiles.count;
+      if (tiles.use == TileState::free && !tiles.slice.empty()) counts[tiles.slice] += tiles.count;
     }
   }
   std::vector<std::string> parts;
   for (const auto& [slice, count] : counts)
     parts.push_back(fmt::format("{}&nbsp;×&nbsp;{}", count, escape(slice.str())));
-  return parts.empty() ? "" : "<li><span>Slices</span><span>" + join(parts, ", ") + "</span></li>";
+  return parts.empty() ? "" : "<li><span>Free slices</span><span>" + join(parts, ", ") + "</span></li>";
 }
 
 std::string offers(const Glance& glance) {
-  Table products = inventory_table(glance.stocks, {"product"});
-  products.sort({"-free"});
-  const Table by_cluster = inventory_table(glance.stocks, {"product", "cluster"});
+  std::vector<ProductSum> products = sum_by_product(glance.stocks);
+  std::ranges::stable_sort(products, std::greater(), [](const ProductSum& sum) { return sum.counts.free; });
   std::string text;
-  for (const NamedRow& row : rows_of(products)) {
+  for (const auto& [product, counts, by_cluster] : products) {
     std::string places;
     bool stale = false;
-    for (const NamedRow& place : rows_of(by_cluster)) {
-      if (place.cell("product") != row.cell("product")) continue;
-      const bool old = glance.is_stale(Symbol(place.text("cluster")));
-      stale = stale || old;
-      places += fmt::format("<li><span>{}{}</span><span>{} of {}</span></li>", escape(place.text("cluster")),
-                            old ? stale_mark : "", place.text("free"), place.text("gpus"));
+    for (const auto& [cluster, there] : by_cluster) {
+      stale = stale || glance.is_stale(cluster);
+      places += fmt::format("<li><span>{}{}</span><span>{} of {}</span></li>", escape(cluster.str()),
+                            glance.is_stale(cluster) ? stale_mark : "", figure(there.free), figure(there.gpus));
     }
     std::string bar;
-    for (const Tiles& part : bar_of(row.counts(), 100)) bar += html::segment(name_of(part.use), part.count);
+    for (const Tiles& part : bar_of(counts, 100)) bar += html::segment(name_of(part.use), part.count);
     text += fmt::format(
         R"(<article class="offer{}{}"><h3>{}</h3><p><strong>{}</strong> free of {}{}</p><div class="bar">{}</div>)"
         R"(<small>{} allocated, {} unavailable</small><ul>{}{}</ul></article>)",
-        row.number("free").value_or(0).is_zero() ? " none" : "", stale ? " stale" : "", escape(row.text("product")),
-        row.text("free"), row.text("gpus"),
-        row.cell("free_whole") == row.cell("free") ? "" : " (" + row.text("free_whole") + " whole)", bar,
-        row.text("allocated"), row.text("unavailable"), places, free_slices(glance, row.text("product")));
+        counts.free.value_or(0).is_zero() ? " none" : "", stale ? " stale" : "", escape(product), figure(counts.free),
+        figure(counts.gpus), counts.free_whole == counts.free ? "" : " (" + figure(counts.free_whole) + " whole)", bar,
+        figure(counts.allocated), figure(counts.unavailable), places, free_slices(glance, product));
   }
   return text.empty() ? R"(<p class="quiet">No GPUs are known.</p>)" : text;
 }
@@ -97,18 +95,18 @@ std::string cells(const Stock& stock) {
   std::vector<std::string> words;
   for (const auto& [use, count, slice] : tiles_of(stock)) {
     const std::string what =
-        escape(trim(slice.str() + " " + std::string(use == Use::part ? "partly allocated" : name_of(use))));
+        escape(trim(slice.str() + " " + std::string(use == TileState::part ? "partly allocated" : name_of(use))));
     words.push_back(fmt::format("{} × {}", count, what));
     for (std::int64_t index = 0; index < std::min(count, most_drawn); ++index) {
       text += fmt::format(R"(<i class="{}" title="{}">{}</i>)", name_of(use), what,
-                          !slice.empty()        ? escape(before(slice.str(), "."))
-                          : use == Use::unknown ? "?"
-                                                : "");
+                          !slice.empty()              ? escape(before(slice.str(), "."))
+                          : use == TileState::unknown ? "?"
+                                                      : "");
     }
     if (count > most_drawn) text += fmt::format("+{}", count - most_drawn);
   }
   return fmt::format(R"(<small>{}</small><div class="cells" role="img" aria-label="{}">{}</div>)",
-                     escape(product_name(stock)), join(words, ", "), text);
+                     escape(product_name(stock.product)), join(words, ", "), text);
 }
 
 std::string node_map(const Glance& glance) {
@@ -135,20 +133,17 @@ std::string node_map(const Glance& glance) {
 }
 
 std::string holder_rows(const Glance& glance) {
-  Table table = holders_table(glance.holders);
-  table.sort({"-gpus"});
+  const auto aside = [](Symbol name) { return name.empty() ? "" : " <small>" + escape(name.str()) + "</small>"; };
+  const auto named = [](Symbol name) { return name.empty() ? "-" : escape(name.str()); };
   std::string text;
-  for (const NamedRow& row : rows_of(table)) {
-    const auto shown = [&](std::string_view column) { return escape(row.text(column)); };
-    const auto aside = [&](std::string_view column) {
-      return row.cell(column).is_null() ? "" : " <small>" + shown(column) + "</small>";
-    };
-    const Instant* const since = row.cell("since").as<Instant>();
-    text +=
-        fmt::format(R"(<tr><td>{}{}<td class="n">{}<td>{}{}<td>{}{}{}<td>{}{}<td class="n">{}<td>{})", shown("project"),
-                    aside("user"), shown("gpus"), shown("workload"), aside("kind"), shown("node"), aside("cluster"),
-                    glance.is_stale(Symbol(row.text("cluster"))) ? stale_mark : "", shown("product"), aside("profile"),
-                    shown("cost_per_day"), since != nullptr ? moment(*since) : "-");
+  for (const Holder* row : largest_first(glance.holders)) {
+    const Holding& first = row->first();
+    text += fmt::format(R"(<tr><td>{}{}<td class="n">{}<td>{}{}<td>{}{}{}<td>{}{}<td class="n">{}<td>{})",
+                        named(first.project), aside(first.user), figure(row->gpus), escape(owner_name(first)),
+                        aside(first.owner.kind), named(row->nodes), aside(row->cluster->name),
+                        glance.is_stale(row->cluster->name) ? stale_mark : "", escape(product_name(row->gpu.product)),
+                        aside(row->gpu.profile), html::amount(row->cost_per_day, "-"),
+                        row->since ? moment(*row->since) : "-");
   }
   return text;
 }
@@ -166,10 +161,12 @@ std::string finding_list(const Glance& glance) {
 
 }  // namespace
 
-std::string draw_page(const Glance& glance, const MonthSoFar& history, Seconds interval) {
+std::string draw_page(const Glance& glance, const MonthSoFar& history, const Renewal& renewal) {
   const std::map<std::string_view, std::string> slots{{"style", std::string(dashboard_css())},
                                                       {"script", std::string(dashboard_js())},
-                                                      {"interval", std::to_string(interval)},
+                                                      {"interval", std::to_string(renewal.interval)},
+                                                      {"clock", renewal.clock_stopped ? "stopped" : "running"},
+                                                      {"currency", escape(glance.currency)},
                                                       {"made", moment(glance.at)},
                                                       {"sources", source_list(glance)},
                                                       {"faults", faults(glance)},
@@ -177,7 +174,7 @@ std::string draw_page(const Glance& glance, const MonthSoFar& history, Seconds i
                                                       {"nodes", node_map(glance)},
                                                       {"holders", holder_rows(glance)},
                                                       {"findings", finding_list(glance)},
-                                                      {"charts", html::charts(history, glance.zone)},
+                                                      {"charts", html::charts(history, glance.zone, glance.currency)},
                                                       {"notes", html::folded_notes("reading-notes", glance.notes)}};
   // One pass, so that a name which looks like a slot stays a name.
   std::string page;

@@ -1,36 +1,37 @@
 #include "gpuacct/views/pager.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "gpuacct/base/format.h"
 #include "gpuacct/base/unicode.h"
 
 namespace gpuacct {
 
-void Pager::type(std::string_view key) {
+using Kind = Key::Kind;
+
+void Pager::type(Key key) {
   first_ = 0;
-  typing_ = key != "enter" && key != "escape";
-  if (key.size() == 1) search_ += key;
-  if (key != "backspace" || search_.empty()) return;
+  typing_ = key.kind != Kind::enter && key.kind != Kind::escape;
+  if (key.kind == Kind::byte) search_ += key.byte;
+  if (key.kind != Kind::backspace || search_.empty()) return;
   search_.pop_back();
   while (!is_utf8(search_)) search_.pop_back();
 }
 
-bool Pager::press(std::string_view key) {
-  if (key == "escape") search_.clear();
+bool Pager::press(Key key) {
+  if (key.kind == Kind::escape) search_.clear();
   if (typing_) {
     type(key);
     return true;
   }
-  typing_ = key == "/";
-  if (key == "down" || key == "j") ++first_;
-  if (key == "up" || key == "k") first_ -= std::min<std::size_t>(first_, 1);
-  if (key == "next" || key == " ") first_ += page_;
-  if (key == "previous" || key == "b") first_ -= std::min(first_, page_);
-  if (key == "home" || key == "g") first_ = 0;
-  if (key == "end" || key == "G") first_ = last_first_;
-  return key != "q";
+  typing_ = key.byte == '/';
+  if (key.kind == Kind::down || key.byte == 'j') ++first_;
+  if (key.kind == Kind::up || key.byte == 'k') first_ -= std::min<std::size_t>(first_, 1);
+  if (key.kind == Kind::next_page || key.byte == ' ') first_ += page_;
+  if (key.kind == Kind::previous_page || key.byte == 'b') first_ -= std::min(first_, page_);
+  if (key.kind == Kind::home || key.byte == 'g') first_ = 0;
+  if (key.kind == Kind::end || key.byte == 'G') first_ = last_first_;
+  return key.byte != 'q';
 }
 
 std::vector<std::string> Pager::window(const std::vector<std::string>& lines, std::size_t width, std::size_t height) {

@@ -44,19 +44,22 @@ std::string json_body(const std::vector<Event>& events) {
   const std::vector<Field<Event>> fields{
       {{"time", Type::time}, [](const Event& e) -> Cell { return e.at; }},
       {{"rule", Type::text}, [](const Event& e) -> Cell { return e.rule; }},
-      {{"status", Type::text}, [](const Event& e) -> Cell { return e.started ? "started" : "ended"; }},
+      {{"state", Type::text}, [](const Event& e) -> Cell { return e.started ? "started" : "ended"; }},
       {{"cluster", Type::text}, [](const Event& e) -> Cell { return e.cluster; }},
       {{"subject", Type::text}, [](const Event& e) -> Cell { return e.subject; }},
       {{"text", Type::text}, [](const Event& e) -> Cell { return e.text; }}};
   return render(tabulate(fields, events), {.format = Format::json});
 }
 
-void post(const std::string& where, const std::string& body) {
-  const std::string url = where.starts_with("file:")  ? secret_in_file(std::string(after(where, ":")))
-                          : where.starts_with("env:") ? secret_in_environment(std::string(after(where, ":")))
-                                                      : where;
+std::string url_of(const Hook& hook) {
+  if (hook.kind == Hook::Kind::file) return secret_in_file(hook.value);
+  return hook.kind == Hook::Kind::environment ? secret_in_environment(hook.value) : hook.value;
+}
+
+void post(const Hook& hook, const std::string& body) {
+  const std::string url = url_of(hook);
   const long status =
-      send({.url = url}, {.body = body, .content_type = "application/json", .time_limit = 10, .attempts = 3}).status;
+      send({.url = url}, {.body = body, .content_type = "application/json", .timeout = 10, .attempts = 3}).status;
   if (status / 100 != 2) fail("{} answered {}", origin_of(url), status);
 }
 
@@ -77,8 +80,8 @@ std::string compose(const Destination& destination, const std::vector<Event>& ev
 
 void deliver(const Destination& destination, const std::string& message) {
   if (destination.kind == Kind::standard_output) return write_all(STDOUT_FILENO, message, "standard output");
-  if (destination.kind != Kind::command) return post(destination.target.front(), message);
-  const Outcome outcome = run_process({.command = destination.target, .input = message, .time_limit = 30});
+  if (destination.kind != Kind::command) return post(destination.hook, message);
+  const Outcome outcome = run_process({.command = destination.command, .input = message, .timeout = 30});
   if (outcome.status != 0)
     fail("it exited with {}{}", outcome.status, outcome.errors.empty() ? "" : ": " + outcome.complaint());
 }

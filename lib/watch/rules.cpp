@@ -15,11 +15,11 @@ using Stocks = std::vector<const Stock*>;
 /// Counts of one product, or of all that the rule keeps.
 std::string cards_named(const Stocks& stocks) {
   std::set<std::string> names;
-  for (const Stock* stock : stocks) names.insert(product_name(*stock));
+  for (const Stock* stock : stocks) names.insert(product_name(stock->product));
   return abridged({names.begin(), names.end()});
 }
 
-Verdict judge_free(const WatchRule& rule, const Stocks& stocks) {
+RuleState judge_free(const WatchRule& rule, const Stocks& stocks) {
   std::map<const Node*, Fraction> by_node;
   Stocks with_free;
   bool known = true;
@@ -35,8 +35,8 @@ Verdict judge_free(const WatchRule& rule, const Stocks& stocks) {
     free = rule.one_node ? std::max(free, cards) : free + cards;
     if (!rule.one_node || cards >= rule.threshold) nodes.push_back(node->name.str());
   }
-  const std::string count =
-      counted(static_cast<std::size_t>(free.to_integer()), "GPU") + (rule.one_node ? " free in one node" : " free");
+  const std::string count = counted(static_cast<std::size_t>(free.to_integer()), "whole GPU") +
+                            (rule.one_node ? " free in one node" : " free");
   if (free >= rule.threshold) {
     std::erase_if(with_free,
                   [&](const Stock* stock) { return rule.one_node && by_node[stock->node] < rule.threshold; });
@@ -57,7 +57,7 @@ std::optional<Fraction> worth_per_day(const Stock& stock, const Terms& terms, In
   return *stock.counts.free * to_hours(day) * rate->price.per_hour / rate->gpus;
 }
 
-Verdict judge_unsold(const WatchRule& rule, const Stocks& stocks, const Terms& terms, Instant now) {
+RuleState judge_unsold(const WatchRule& rule, const Stocks& stocks, const Terms& terms, Instant now) {
   Counts counts;
   std::optional<Fraction> worth = Fraction();
   for (const Stock* stock : stocks) {
@@ -75,15 +75,15 @@ Verdict judge_unsold(const WatchRule& rule, const Stocks& stocks, const Terms& t
                                   : "not all have a rate, so their worth is unknown")};
 }
 
-Verdict judge_node(const Node& node) {
+RuleState judge_node(const Node& node) {
   if (node.available) return {true, node.name.str() + " is available"};
   return {false, fmt::format("{} is no longer available: {}", node.name.str(),
                              node.reason.empty() ? node.state.str() : node.reason)};
 }
 
-std::map<std::string, Verdict> judge_cluster(const WatchRule& rule, const Cluster& cluster, const Glance& glance,
-                                             const Terms& terms, Filter& filter) {
-  std::map<std::string, Verdict> verdicts;
+std::map<std::string, RuleState> judge_cluster(const WatchRule& rule, const Cluster& cluster, const Glance& glance,
+                                               const Terms& terms, Filter& filter) {
+  std::map<std::string, RuleState> verdicts;
   if (rule.kind == Kind::finding) {
     for (const auto& [where, finding] : glance.findings) {
       if (where != &cluster || finding.severity < rule.severity || !filter.keeps_nodes(finding.nodes)) continue;
@@ -100,15 +100,16 @@ std::map<std::string, Verdict> judge_cluster(const WatchRule& rule, const Cluste
   if (rule.kind == Kind::node_available) {
     for (const Stock* stock : stocks) verdicts[stock->node->name.str()] = judge_node(*stock->node);
   } else if (!stocks.empty()) {
-    verdicts[""] = rule.kind == Kind::free ? judge_free(rule, stocks) : judge_unsold(rule, stocks, terms, glance.at);
+    verdicts[""] =
+        rule.kind == Kind::free_whole ? judge_free(rule, stocks) : judge_unsold(rule, stocks, terms, glance.at);
   }
   return verdicts;
 }
 
 }  // namespace
 
-Verdicts judge(const WatchRule& rule, const Glance& glance, const Terms& terms, Notes& notes) {
-  Verdicts verdicts;
+RuleStates judge(const WatchRule& rule, const Glance& glance, const Terms& terms, Notes& notes) {
+  RuleStates verdicts;
   if (rule.kind == Kind::source_down) {
     for (const SourceHealth& source : glance.sources) {
       verdicts.subjects[{printable(source.name), ""}] = {
@@ -131,18 +132,18 @@ Verdicts judge(const WatchRule& rule, const Glance& glance, const Terms& terms, 
     }
   }
   if (verdicts.subjects.empty() && rule.kind != Kind::finding && glance.all_up())
-    notes.warn("the rule '{}' matches no GPUs; check its cluster, product and node", describe(rule));
+    notes.warn("the rule '{}' matches no GPUs; check its cluster, product and nodes", describe(rule));
   return verdicts;
 }
 
-std::vector<Event> advance(const WatchRule& rule, const Verdicts& verdicts, Instant now, Standings& standings) {
-  std::map<Subject, Verdict> subjects = verdicts.subjects;
+std::vector<Event> advance(const WatchRule& rule, const RuleStates& verdicts, Instant now, Standings& standings) {
+  std::map<Subject, RuleState> subjects = verdicts.subjects;
   for (const auto& [subject, standing] : standings) {
     if (!verdicts.seen.contains(subject.first)) continue;
     const std::string gone = rule.kind == Kind::finding ? "resolved: " + subject.second
                              : subject.second.empty()   ? fmt::format("no GPUs match '{}' any more", describe(rule))
                                                         : subject.second + " is no longer listed";
-    subjects.try_emplace(subject, Verdict{false, gone});
+    subjects.try_emplace(subject, RuleState{false, gone});
   }
   std::vector<Event> events;
   for (const auto& [subject, verdict] : subjects) {
@@ -166,11 +167,11 @@ std::string describe(const Filter::Values& scope) {
     return values.empty() ? "" : " " + name + " " + join(values, ",");
   };
   return part("cluster", scope.clusters) + part("project", scope.projects) + part("product", scope.products) +
-         part("node", scope.nodes);
+         part("nodes", scope.nodes);
 }
 
 std::string describe(const WatchRule& rule) {
-  const std::array<std::string, 5> asks{"free " + rule.threshold.exact() + (rule.one_node ? " one_node" : ""),
+  const std::array<std::string, 5> asks{"free_whole " + rule.threshold.exact() + (rule.one_node ? " one_node" : ""),
                                         "node_available", "unsold " + rule.threshold.exact() + "%",
                                         "finding " + to_string(rule.severity), "source_down"};
   return asks.at(static_cast<std::size_t>(rule.kind)) + describe(rule.scope);

@@ -17,20 +17,23 @@ using nlohmann::json;
 
 constexpr std::size_t most_unsent = 1000;
 
-/// What the ledger remembers for one destination, as JSON: under `watch/DESTINATION/RULE` a row
-/// `[cluster, subject, holds, other_since]` for each subject, and under `watch/DESTINATION` the events to be sent.
+/// What the ledger remembers for one destination, as arrays of JSON objects: under `watch/DESTINATION/RULE` the
+/// standing of each subject, and under `watch/DESTINATION` the events to be sent.
 class Memory {
  public:
   Memory(Ledger* ledger, const Destination& destination) : ledger_(ledger) {
     std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a: the same in every run, and it keeps a URL out of the ledger.
-    for (const char c : join(destination.target, "\n")) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+    for (const char c : destination.hook.value + join(destination.command, "\n"))
+      hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
     prefix_ = fmt::format("watch/{}-{:x}", kind_name(destination), hash);
   }
 
   Standings standings(const std::string& rule) {
     Standings all;
     for (const json& row : recall(prefix_ + "/" + rule)) {
-      all[{row.at(0), row.at(1)}] = {row.at(2), row.at(3).is_null() ? std::nullopt : std::optional(Instant{row.at(3)})};
+      const json& since = row.at("other_since");
+      all[{row.at("cluster"), row.at("subject")}] = {row.at("holds"),
+                                                     since.is_null() ? std::nullopt : std::optional(Instant{since})};
     }
     return all;
   }
@@ -39,7 +42,10 @@ class Memory {
     json rows = json::array();
     for (const auto& [subject, standing] : all) {
       const json since = standing.other_since ? json(standing.other_since->epoch) : json();
-      rows.push_back(json::array({subject.first, subject.second, standing.holds, since}));
+      rows.push_back(json::object({{"cluster", subject.first},
+                                   {"subject", subject.second},
+                                   {"holds", standing.holds},
+                                   {"other_since", since}}));
     }
     changes_[prefix_ + "/" + rule] = rows.dump();
   }
@@ -47,14 +53,20 @@ class Memory {
   std::vector<Event> unsent() {
     std::vector<Event> events;
     for (const json& row : recall(prefix_))
-      events.push_back({Instant{row.at(0)}, row.at(1), row.at(2), row.at(3), row.at(4), row.at(5)});
+      events.push_back({Instant{row.at("at")}, row.at("rule"), row.at("started"), row.at("cluster"), row.at("subject"),
+                        row.at("text")});
     return events;
   }
 
   void keep(const std::vector<Event>& events) {
     json rows = json::array();
     for (const Event& e : events)
-      rows.push_back(json::array({e.at.epoch, e.rule, e.started, e.cluster, e.subject, e.text}));
+      rows.push_back(json::object({{"at", e.at.epoch},
+                                   {"rule", e.rule},
+                                   {"started", e.started},
+                                   {"cluster", e.cluster},
+                                   {"subject", e.subject},
+                                   {"text", e.text}}));
     changes_[prefix_] = rows.dump();
   }
 

@@ -7,6 +7,7 @@ const all = (selector, within = document) => Array.from(within.querySelectorAll(
 const search = /** @type {HTMLInputElement} */ (all("#search")[0]);
 const headings = all(".panel thead th");
 const interval = 1000 * Number(document.body.dataset.interval);
+const stopped = document.body.dataset.clock === "stopped";
 /** What each live part was when it arrived, so that one which has not changed is left alone. */
 const arrived = new Map(all("[data-live]").map((part) => [part.id, part.innerHTML]));
 /** The search and the order are in the address, so they outlast a reload and can be passed on. */
@@ -27,12 +28,14 @@ function ago(seconds) {
 
 /** @returns {void} */
 function showAges() {
-  const now = Date.now() + skew;
+  const made = instantOf(all("#made time")[0]);
+  const now = stopped ? made : Date.now() + skew;
   for (const time of all("time")) {
-    const text = ago((now - instantOf(time)) / 1000);
+    // Where the clock is stopped, "0 s ago" would pass for the present.
+    const text = stopped && instantOf(time) === made ? time.title : ago((now - instantOf(time)) / 1000);
     if (time.textContent !== text) time.textContent = text;
   }
-  const outdated = now - instantOf(all("#made time")[0]) > 3 * interval + 5000;
+  const outdated = now - made > 3 * interval + 5000;
   all("#outdated")[0].hidden = !outdated;
   document.body.classList.toggle("outdated", outdated);
 }

@@ -9,6 +9,7 @@
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/config/config.h"
+#include "gpuacct/input/time_series.h"
 #include "gpuacct/readers/read.h"
 #include "gpuacct/reports/inventory.h"
 #include "gpuacct/reports/usage.h"
@@ -36,7 +37,7 @@ void read_and_count(const std::string& text) {
     require(*c.gpus == *c.allocated + *c.free + *c.unavailable && *c.free >= 0 && *c.unavailable >= 0,
             "the counts do not add up");
   }
-  usage_table(clusters, {}, {}, {}, filter, notes);
+  usage_table(add_up_usage(clusters, {}, {}, usage_grouping({}), filter, notes));
 }
 
 void read_rates(const std::string& text) {
@@ -61,6 +62,28 @@ void read_quantity(const std::string& text) {
   parse_count(text);
 }
 
+void read_config(const std::string& text) {
+  Notes notes;
+  load_config({.path = "config", .open = [&](const std::string&) { return TextFile::from_bytes(text); }}, notes);
+}
+
+/// Labels that stand second take a series past the short cut, to the JSON parser.
+void read_series(const std::string& text) {
+  const auto runs_after = [&](const std::string& start) -> std::optional<std::string> {
+    std::string runs;
+    try {
+      with_time_series(TextFile::from_bytes(start + "\"values\":" + text).text(), [&](const TimeSeries& series) {
+        for (const SampleRun& run : series.runs)
+          runs += fmt::format("{} {} {} {}\n", run.first_millis, run.stride_millis, run.count, run.value);
+      });
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+    return runs;
+  };
+  require(runs_after(R"({"metric":{},)") == runs_after(R"({"x":0,"metric":{},)"), "the short cut reads another series");
+}
+
 using Parser = void (*)(const std::string&);
 
 const std::map<std::string, Parser>& parsers() {
@@ -76,6 +99,8 @@ const std::map<std::string, Parser>& parsers() {
          read_and_count("JobID|Account|Start|End|Elapsed|NodeList|AllocTRES|JobName\n1|a|" + text);
        }},
       {"csv", read_rates},
+      {"config", read_config},
+      {"series", read_series},
       {"detect", read_and_count}};
   return all;
 }

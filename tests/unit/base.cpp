@@ -1,9 +1,15 @@
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
 #include "gpuacct/base/host_index.h"
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
 #include "gpuacct/base/unicode.h"
+#include "gpuacct/input/paths.h"
 #include "testing.h"
 
 namespace gpuacct {
@@ -57,6 +63,34 @@ TEST_CASE("a host pattern ignores case and domain, and nothing else") {
   index.add("gpu-[01-02]*,node-[ab]?", 1);
   for (const char* host : {"wrk-91", "WRK-101", "wrk-97.example.org", "gpu-01x", "node-b7"}) CHECK(index.matches(host));
   for (const char* host : {"wrk-9", "wrk-910", "wrk-091", "xwrk-91", "gpu-1x", "node-c7"}) CHECK(!index.matches(host));
+}
+
+TEST_CASE("a pattern's domain is ignored only for a host that has none") {
+  HostIndex index;
+  index.add("gpu-[01-02].example.org,wrk-*.local,*.gpu.example.org,p3.2xlarge", 0);
+  for (const char* host : {"gpu-01", "gpu-02.example.org", "wrk-7", "a.gpu.example.org"}) CHECK(index.matches(host));
+  for (const char* host : {"gpu-03", "gpu-01.example.com", "a", "p3"}) CHECK(!index.matches(host));
+  index.add("gpu-02.example.com", 1);
+  CHECK(join(index.names(), " ") == "gpu-01 gpu-02.example.com gpu-02.example.org p3.2xlarge");
+}
+
+TEST_CASE("hosts are counted without being expanded") {
+  CHECK(count_hostlist("r[1-300]n[01-99,200],head") == 30'001);
+  CHECK(HostIndex::count("n[1-90000],m[1-90000],node-[ab]?") == 180'001);
+}
+
+TEST_CASE("a large amount with few decimals can be shown to any number of places") {
+  CHECK(Fraction(2'000'000'001, 2).decimal(30) == "1000000000.5");
+}
+
+TEST_CASE("a large input that is copied outlasts the rewriting of its file") {
+  const std::string path = std::filesystem::temp_directory_path() / fmt::format("gpuacct-copy-{}", getpid());
+  const std::string content(1'000'000, 'x');
+  std::ofstream(path) << content;
+  const TextFile file = find_inputs({path}, {}, TextFile::copy).front().open();
+  std::filesystem::resize_file(path, 0);
+  std::filesystem::remove(path);
+  CHECK((file.text() == content));
 }
 
 TEST_CASE("months and days follow the zone's clock changes") {

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "gpuacct/base/hostlist.h"
+#include "gpuacct/collect/collector.h"
 #include "gpuacct/config/config.h"
-#include "gpuacct/ledger/collector.h"
 #include "gpuacct/output/render.h"
 #include "gpuacct/readers/read.h"
 #include "gpuacct/reports/inventory.h"

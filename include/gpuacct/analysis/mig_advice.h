@@ -11,7 +11,7 @@
 
 namespace gpuacct {
 
-enum class Verdict : std::uint8_t {
+enum class MigVerdict : std::uint8_t {
   fits,
   too_large,
   too_busy,
@@ -22,7 +22,7 @@ enum class Verdict : std::uint8_t {
   unknown_card,
 };
 
-std::string to_string(Verdict verdict);
+std::string to_string(MigVerdict verdict);
 
 struct Advising {
   Fraction headroom{1, 5};  ///< Memory to spare above the peak.
@@ -32,7 +32,7 @@ struct Advising {
 
 struct Advice {
   WorkloadUse workload;
-  Verdict verdict = Verdict::fits;
+  MigVerdict verdict = MigVerdict::fits;
   std::string reason;
   /// What it was judged by: the 95th percentile, or the peak where there are only peaks.
   std::optional<Fraction> activity;

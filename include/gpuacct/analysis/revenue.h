@@ -34,8 +34,8 @@ struct Occupancy {
 
 /// By cluster, product and time. A day is cut where a rate changes. Time after `now`, or without history, is left
 /// out: nobody knows whether it was sold. The result points into `clusters`.
-std::vector<Occupancy> allocation_over_time(std::span<const Cluster> clusters, Interval period, Instant now,
-                                            const Terms& terms, Filter& filter, Notes& notes);
+std::vector<Occupancy> occupancy_of(std::span<const Cluster> clusters, Interval period, Instant now, const Terms& terms,
+                                    Filter& filter, Notes& notes);
 
 /// One product of one cluster through the period.
 struct Revenue {

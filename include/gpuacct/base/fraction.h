@@ -37,16 +37,31 @@ class Fraction {
   static Fraction from_exact(std::string_view text);
 
   Fraction operator-() const;
-  Fraction& operator+=(const Fraction& other);
+  Fraction& operator+=(const Fraction& other) {
+    if (!is_small_whole() || !other.is_small_whole()) return *this = sum(*this, other);
+    numerator_ += other.numerator_;
+    return *this;
+  }
   Fraction& operator-=(const Fraction& other) { return *this += -other; }
   friend Fraction operator+(Fraction left, const Fraction& right) { return left += right; }
   friend Fraction operator-(Fraction left, const Fraction& right) { return left -= right; }
-  friend Fraction operator*(const Fraction& left, const Fraction& right);
+  friend Fraction operator*(Fraction left, const Fraction& right) {
+    if (!left.is_small_whole() || !right.is_small_whole()) return product(left, right);
+    left.numerator_ *= right.numerator_;
+    return left;
+  }
   friend Fraction operator/(const Fraction& left, const Fraction& right);
   friend bool operator==(const Fraction&, const Fraction&) = default;
   friend std::strong_ordering operator<=>(const Fraction& left, const Fraction& right);
 
  private:
+  /// Most amounts are such, and two of them can be added or multiplied with no further check.
+  [[nodiscard]] bool is_small_whole() const {
+    return denominator_ == 1 && numerator_ > INT64_MIN && numerator_ <= INT64_MAX;
+  }
+  static Fraction sum(const Fraction& left, const Fraction& right);
+  static Fraction product(const Fraction& left, const Fraction& right);
+
   Wide numerator_ = 0;
   Wide denominator_ = 1;  ///< Positive, and shares no factor with the numerator.
 };

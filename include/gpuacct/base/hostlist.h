@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -7,8 +8,11 @@
 namespace gpuacct {
 
 /// The names in a Slurm hostlist such as `wrk-[08-11,20],r[1-2]n[01-02]-ib`, in order.
-/// The low bound of a range sets its zero padding. A list of more than a million names is refused.
+/// The low bound of a range sets its zero padding. A list of more than 100,000 names is refused.
 std::vector<std::string> expand_hostlist(std::string_view list);
+
+/// How many names that gives. It refuses the same lists, and expands nothing.
+std::size_t count_hostlist(std::string_view list);
 
 /// A hostlist that expands to exactly these names, each once.
 std::string compress_hostlist(std::vector<std::string> names);

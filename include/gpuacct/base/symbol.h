@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "gpuacct/base/hash.h"
+
 namespace gpuacct {
 
 /// A name that many records repeat (a project, a node, a resource), stored once for the life of the process.
@@ -18,7 +20,7 @@ class Symbol {
 
   [[nodiscard]] const std::string& str() const;
   [[nodiscard]] bool empty() const { return id_ == 0; }
-  /// Differs from run to run: for hashing only.
+  /// Small and dense, but it differs from run to run: for hashing and indexing only.
   [[nodiscard]] std::uint32_t id() const { return id_; }
 
   friend bool operator==(Symbol, Symbol) = default;
@@ -29,14 +31,6 @@ class Symbol {
  private:
   std::uint32_t id_ = 0;
 };
-
-/// Folds numbers into one hash.
-template <typename... Numbers>
-constexpr std::size_t hash_of(Numbers... numbers) {
-  std::uint64_t hash = 0;
-  ((hash = (hash ^ static_cast<std::uint64_t>(numbers)) * 0x9e3779b97f4a7c15ULL, hash ^= hash >> 32U), ...);
-  return hash;
-}
 
 }  // namespace gpuacct
 

@@ -23,7 +23,11 @@ std::string upper(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
 /// Removes `prefix` (or `suffix`) from `text` if it is there.
-bool strip_prefix(std::string_view& text, std::string_view prefix);
+constexpr bool strip_prefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
 bool strip_suffix(std::string_view& text, std::string_view suffix);
 
 /// What precedes the first `mark` (all of `text` without one), and what follows it (nothing without one).

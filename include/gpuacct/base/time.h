@@ -29,7 +29,7 @@ std::optional<LocalTime> local_date(int year, int month, int day_of_month);
 class TimeZone {
  public:
   /// The instants at which a wall clock showed some time: two in the hour that repeats, else one.
-  struct Readings {
+  struct Candidates {
     Instant earlier;
     Instant later;
     bool skipped = false;  ///< The clocks jumped over it; both instants are that of the jump.
@@ -42,7 +42,7 @@ class TimeZone {
   static TimeZone of_machine();
 
   [[nodiscard]] const std::string& name() const;
-  [[nodiscard]] Readings readings(LocalTime time) const;
+  [[nodiscard]] Candidates candidates(LocalTime time) const;
   /// The timestamp's own offset decides if it has one, else the earlier reading in this zone.
   [[nodiscard]] Instant instant(const Timestamp& stamp) const;
   /// With a strftime layout.

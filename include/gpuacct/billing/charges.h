@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -31,9 +32,11 @@ struct Charge {
   Interval when;
   Seconds outage = 0;            ///< The part of `when` that is not billed.
   const Share* share = nullptr;  ///< Null for work without a GPU. It lasts only as long as the visit.
+  std::size_t part = 0;          ///< Which of the shares that the workload holds at once.
   Quote quote;
   Units units;  ///< Without a rate: cards, or the scheduler's units where cards are unknown.
   Relief relief;
+  Payer payer;
   Symbol split;  ///< The workload's value of the label that the invoice is split by.
 
   [[nodiscard]] Seconds billed() const { return when.length() - outage; }

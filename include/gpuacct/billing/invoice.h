@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -41,18 +42,41 @@ struct InvoiceLine {
   Interval used;        ///< The period, or that month.
 };
 
-/// The item on whose line a charge goes. Unpriced usage has no item of its own, so it goes by what it is.
-Symbol item_of(const Charge& charge);
+/// What tells an invoice's lines apart, in their order.
+struct LineKey {
+  Symbol cluster;
+  Symbol project;
+  Symbol split;
+  /// Unpriced usage has no item of its own, so it goes by what it is.
+  Symbol item;
+  std::optional<Price> price;
+  Payer payer;  ///< Without the project's id, which says nothing more than its name.
+
+  /// Under the cluster's present name.
+  [[nodiscard]] LineKey after(const std::map<Symbol, Symbol>& renamed) const;
+  friend auto operator<=>(const LineKey&, const LineKey&) = default;
+};
+
+LineKey key_of(Symbol cluster, const Charge& charge);
+LineKey key_of(const InvoiceLine& line);
+
+/// What the lines for a period are worked out from.
+struct PricingBasis {
+  Interval period;
+  Terms terms;
+  std::vector<Cluster> clusters;
+};
 
 /// The lines that, added to `billed`, give `owed`. A cluster's present name and its former ones count as one.
 std::vector<InvoiceLine> difference(const std::vector<InvoiceLine>& owed, const std::vector<InvoiceLine>& billed,
                                     const std::map<Symbol, Symbol>& renamed);
 
-/// Applies the filter to lines that were made without it. A line does not know its nodes.
-void filter_lines(std::vector<InvoiceLine>& lines, Filter& filter);
+/// Applies the filter to lines that were made without it. A line knows no nodes, and only what its products have in
+/// common; returns the items of the lines that the filter might have kept a part of.
+std::vector<std::string> filter_lines(std::vector<InvoiceLine>& lines, Filter& filter);
 
-/// A line for each cluster, project, item and rate, in that order.
+/// A line for each cluster, project, item, rate and payer, in that order. With an `item`, the notes are on it alone.
 std::vector<InvoiceLine> make_invoice(std::span<const Cluster> clusters, Interval period, const Terms& terms,
-                                      Filter& filter, Notes& notes);
+                                      Filter& filter, Notes& notes, Symbol item = {});
 
 }  // namespace gpuacct

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -17,6 +18,8 @@ struct Payer {
   Symbol institution;
   Symbol cost_code;
   Symbol project_id;  ///< Where the platform has one beside the name.
+
+  friend auto operator<=>(const Payer&, const Payer&) = default;
 };
 
 struct ProjectEntry {
@@ -25,30 +28,38 @@ struct ProjectEntry {
   Symbol cluster;  ///< Empty for all.
   Interval when;
   Payer payer;
-  bool billable = true;
-  Fraction discount;  ///< From 0 to 1.
+  std::optional<bool> billable;
+  std::optional<Fraction> discount;       ///< From 0 to 1.
+  std::optional<Fraction> bare_discount;  ///< The number as written, if it had no percent sign.
 };
 
-/// What is taken off a project's charges during some time.
+/// What is taken off a project's charges.
 struct Relief {
   bool billable = true;
   Fraction discount;
-  Instant until = distant_future;  ///< It is the same until then.
+};
+
+/// Who pays for a project at some time, and how much of the price.
+struct Liability {
+  Payer payer;
+  Relief relief;
+  Interval holds;  ///< It is the same throughout.
 };
 
 class ProjectTable {
  public:
   ProjectTable() = default;
-  /// Refuses entries that give one project two payers or two discounts at one time.
+  /// Refuses entries that contradict each other at one time, and discounts that are written on two scales.
   explicit ProjectTable(std::vector<ProjectEntry> entries);
 
   /// Adds what is known of a project from elsewhere. Entries come before it, and may name the project by its id.
   void learn(Symbol cluster, Symbol project, const Payer& payer) { learned_[{cluster, project}] = payer; }
+  /// Takes back what has been learned since `billed` was worked out: its fields stand, unless an entry gave them.
+  void recall(Symbol cluster, Symbol project, const Payer& billed);
 
   [[nodiscard]] const std::vector<ProjectEntry>& entries() const { return entries_; }
-  /// Each field from the latest entry in the period that states it; an entry for the cluster comes first.
-  [[nodiscard]] Payer payer(Symbol cluster, Symbol project, Interval period) const;
-  [[nodiscard]] Relief relief(Symbol cluster, Symbol project, Instant at) const;
+  /// Each field from the entry that states it at that time; one for the cluster comes before one for all.
+  [[nodiscard]] Liability liability(Symbol cluster, Symbol project, Instant at) const;
 
  private:
   [[nodiscard]] std::vector<const ProjectEntry*> entries_of(Symbol cluster, Symbol project) const;

@@ -12,6 +12,8 @@
 
 namespace gpuacct {
 
+struct Gpu;
+
 /// The price of an hour of a GPU, of a slice (with `profile`), or of a service unit (with `cpus` or `memory`).
 struct Rate {
   std::string origin;  ///< `rates.yaml:14`.
@@ -42,6 +44,8 @@ struct Goods {
   Symbol profile;
   bool size_known = true;  ///< If not, only a rate for the profile will do.
 
+  /// `gpu` is null for work without one.
+  static Goods of(Symbol cluster, Platform platform, Symbol partition, const Gpu* gpu);
   friend auto operator<=>(const Goods&, const Goods&) = default;
 };
 
@@ -49,6 +53,8 @@ struct Quote {
   const Rate* rate = nullptr;  ///< Null if nothing prices it.
   /// A rate with another price that might have applied, had the product been known more exactly.
   const Rate* rival = nullptr;
+  /// Likewise, had the goods named a partition.
+  const Rate* of_partition = nullptr;
   /// The same goods get the same answer throughout.
   Interval holds;
 };

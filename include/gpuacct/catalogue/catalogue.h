@@ -14,7 +14,7 @@ namespace gpuacct::catalogue {
 /// All that a name says: `NVIDIA-A100-SXM4-40GB-MIG-1g.5gb-SHARED`, `a100_3g.20gb`, `GRID_T4-2Q`.
 struct Name {
   std::optional<Product> product;  ///< Nothing if the name is only a profile. An unlisted product is kept as written.
-  Symbol mig;
+  Symbol mig;                      ///< unsized_mig() if it shows a slice and no profile: `a100_mig`, `a100_10gb`.
   bool shared = false;
   int vgpu_gb = 0;  ///< The memory of a vGPU type.
 };
@@ -40,11 +40,14 @@ std::optional<Implied> implied_by(std::string_view hint);
 Product narrow(const Product& product, const Product& evidence);
 /// The parts that two products have in common; nothing if they are of different families.
 std::optional<Product> common(const Product& left, const Product& right);
+std::optional<Product> common(const std::optional<Product>& left, const std::optional<Product>& right);
 
 bool is_listed(const Product& product);
 /// The PCI vendor id; empty for an unlisted product.
 Symbol vendor_of(const Product& product);
 std::vector<std::string> model_names();
+/// The listed family or variant that a name outside the catalogue is most likely a slip for.
+std::optional<std::string> nearest_name(std::string_view name);
 
 /// The geometries of the variants that `product` may be. For an unknown or unlisted product, all of them.
 std::vector<const MigGeometry*> geometries(const std::optional<Product>& product);

@@ -21,6 +21,8 @@ struct Config {
   std::optional<Endpoint> coldfront;    ///< Where to ask for more of them.
   std::optional<Seconds> max_age;       ///< Whatever has held GPUs for longer is a leftover.
   Seconds max_stopped = 7 * day;        ///< How long a VM may keep its GPUs while it is stopped.
+  std::optional<std::string> ledger;    ///< Its path.
+  std::optional<TimeZone> input_zone;   ///< Of times in inputs that carry none.
   std::vector<WatchRule> watch;
   std::vector<Destination> notify;
   /// The configuration file and the tables that were read.
@@ -43,8 +45,5 @@ Config load_config(const ConfigFiles& files, Notes& notes);
 
 /// True for the text of a configuration or one of its tables, or of a CSV that gpuacct wrote.
 bool is_own_table(std::string_view text);
-
-/// Warns of table entries in force during `period` that name none of these clusters, and so do nothing.
-void report_unseen_clusters(const Terms& terms, const std::vector<Symbol>& seen, Interval period, Notes& notes);
 
 }  // namespace gpuacct

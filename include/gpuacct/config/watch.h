@@ -13,10 +13,10 @@ namespace gpuacct {
 
 /// Something to be told of. It is judged for each cluster by itself.
 struct WatchRule {
-  enum class Kind : std::uint8_t { free, node_available, unsold, finding, source_down };
+  enum class Kind : std::uint8_t { free_whole, node_available, unsold, finding, source_down };
 
   Kind kind = Kind::source_down;
-  Fraction threshold;     ///< Whole cards for `free`, per cent for `unsold`.
+  Fraction threshold;     ///< Whole cards for `free_whole`, per cent for `unsold`.
   bool one_node = false;  ///< The free cards must be in one node.
   Severity severity = Severity::warning;
   Filter::Values scope;
@@ -24,18 +24,26 @@ struct WatchRule {
   Seconds settle = 10 * minute;  ///< It ends once it has not held for so long, which keeps a flapping value quiet.
 };
 
+/// Where a webhook's URL is. It is a secret, and never to be shown.
+struct Hook {
+  enum class Kind : std::uint8_t { url, file, environment };
+
+  Kind kind = Kind::url;
+  std::string value;  ///< The URL itself, a path, or a variable's name.
+};
+
 struct Destination {
   enum class Kind : std::uint8_t { standard_output, slack, webhook, command };
 
   Kind kind = Kind::standard_output;
-  /// A command's words, or else one of: a URL, `file:PATH`, `env:NAME`. Never to be shown.
-  std::vector<std::string> target;
+  Hook hook;  ///< For `slack` and `webhook`.
+  std::vector<std::string> command;
 };
 
 Fraction parse_free_cards(std::string_view text);
-/// `50` or `50%`, below 100.
+/// `50` or `50%`, below 100. A bare number below 1 is an Error, since it could be meant either way.
 Fraction parse_unsold_percent(std::string_view text);
 /// Checks the form of a URL, `file:PATH` or `env:NAME`, without repeating it in the Error.
-std::string parse_hook(std::string_view text);
+Hook parse_hook(std::string_view text);
 
 }  // namespace gpuacct

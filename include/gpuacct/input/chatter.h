@@ -1,13 +1,24 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "gpuacct/input/text_file.h"
 
+/// Chatter is what a terminal or a log adds to a command's output: prompts, warnings and blank lines. An error message
+/// in its place is refused: the command failed, so whatever data it gave may be partial. `text` is a part of `file`.
 namespace gpuacct {
 
-/// The data in `text`, a saved command's output within `file`, without the prompts and warnings that stand above or
-/// below it. An error message there is refused: the command failed, so whatever data it gave may be partial.
+/// `$ oc ...`, `[me@login1 ~]$ sacct ...`, `bash-5.1$`, `PS C:\> oc ...`.
+bool is_prompt(std::string_view line);
+
+/// Takes one line of chatter off `text`, or a command of several lines. False if it begins with data.
+bool take_chatter(const TextFile& file, std::string_view& text);
+
+/// Without what stands above and below the data.
 std::string_view without_chatter(const TextFile& file, std::string_view text);
+
+/// YAML with the same lines, in which a prompt begins a new document and other chatter is blank.
+std::string yaml_without_chatter(const TextFile& file, std::string_view text);
 
 }  // namespace gpuacct

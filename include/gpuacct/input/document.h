@@ -9,6 +9,7 @@
 
 #include "gpuacct/input/json.h"
 #include "gpuacct/input/text_file.h"
+#include "gpuacct/input/time_series.h"
 
 namespace gpuacct {
 
@@ -30,6 +31,8 @@ class Document {
   /// Visits the items of a long list, or those from `first` until `last`. An Error gets the item's line.
   void each(std::string_view path, const std::function<void(Value)>& visit, std::size_t first = 0,
             std::size_t last = std::string_view::npos) const;
+  /// The same for a list of time series.
+  void each_series(std::string_view path, const std::function<void(const TimeSeries&)>& visit) const;
 
  private:
   [[nodiscard]] std::span<const std::string_view> items(std::string_view path) const;
@@ -42,8 +45,8 @@ class Document {
 bool looks_like_json(std::string_view text);
 bool looks_like_yaml(std::string_view text);
 
-/// Visits every document in `text`, which is a part of `file`: JSON values or YAML documents one after another.
-/// A list at the top counts as its items. `long_lists` are paths such as `items` or `data.result`.
+/// Visits every document in `text`, which is `file` without its chatter: JSON values or YAML documents one after
+/// another. A list at the top counts as its items. `long_lists` are paths such as `items` or `data.result`.
 void each_document(const TextFile& file, std::string_view text, std::span<const std::string_view> long_lists,
                    const std::function<void(const Document&)>& visit);
 

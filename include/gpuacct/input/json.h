@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -22,7 +21,7 @@ class Value {
     std::string_view text;
   };
 
-  [[nodiscard]] bool exists() const { return exists_; }
+  [[nodiscard]] bool exists() const { return element_.document != 0; }
   [[nodiscard]] bool is_object() const;
   [[nodiscard]] bool is_array() const;
   Value operator[](std::string_view key) const;
@@ -38,17 +37,23 @@ class Value {
   /// Empty if missing. Any other kind of value is an Error.
   [[nodiscard]] std::vector<Value> items() const;
   [[nodiscard]] std::vector<std::pair<std::string_view, Value>> members() const;
-  /// Replaces the content of `samples`. One call for a whole series, because there are millions of samples.
-  void read_samples(std::vector<Sample>& samples) const;
+  /// Any other kind of value is an Error.
+  [[nodiscard]] Sample sample() const;
 
  private:
   friend struct ValueAccess;
-  std::array<std::uintptr_t, 2> element_{};
-  bool exists_ = false;
+  /// The bytes of the parser's own handle.
+  struct Element {
+    std::uintptr_t document = 0;
+    std::uintptr_t index = 0;
+  };
+  Element element_;
 };
 
 /// Parses one JSON value, which TextFile::padding readable bytes must follow, and passes it to `use`.
 /// Calls may nest. An Error for bad syntax has the line within `text`.
 void with_json(std::string_view text, const std::function<void(Value)>& use);
+/// The same, but false for bad syntax.
+bool try_json(std::string_view text, const std::function<void(Value)>& use);
 
 }  // namespace gpuacct

@@ -34,6 +34,7 @@ struct Input {
 
 /// The inputs that arguments stand for: files, folders at any depth, `-`, each with an optional `CLUSTER=`.
 /// In folders, dotfiles, README files and the files in `passed_over` are left out.
-std::vector<Input> find_inputs(const std::vector<std::string>& arguments, const std::vector<std::string>& passed_over);
+std::vector<Input> find_inputs(const std::vector<std::string>& arguments, const std::vector<std::string>& passed_over,
+                               TextFile (*open)(const std::string&) = TextFile::open);
 
 }  // namespace gpuacct

@@ -21,9 +21,11 @@ struct Tree {
   [[nodiscard]] const Tree* find(std::string_view name) const;
 };
 
-/// The documents of a YAML (or JSON) text, whose first line is line `first_line` of its file. Aliases and merge
-/// keys are expanded. Duplicate keys, deep nesting and aliases that multiply the size are refused.
-std::vector<Tree> parse_yaml(std::string_view text, std::size_t first_line = 1);
+/// The documents of a YAML (or JSON) text. Aliases and merge keys are expanded.
+/// Duplicate keys, deep nesting and aliases that multiply the size are refused.
+std::vector<Tree> parse_yaml(std::string_view text);
+/// Refuses a text that is too large for that.
+void check_yaml_size(std::string_view text);
 
 /// The documents as JSON, with every value on the line that it had.
 std::string to_json(const std::vector<Tree>& documents);

@@ -8,6 +8,7 @@
 #include "gpuacct/billing/terms.h"
 #include "gpuacct/ledger/ledger.h"
 #include "gpuacct/model/cluster.h"
+#include "gpuacct/model/coverage.h"
 
 /// Clusters' history into the ledger and out again, as it was reported: products and prices are worked out afresh
 /// for every invoice, so a corrected table corrects it. Callers hold a Transaction.
@@ -23,18 +24,15 @@ std::vector<Cluster> load_history(Ledger& ledger, Interval period, const Terms& 
 /// A source without a name goes by its platform's until its data shows another. This gives what it has stored so far
 /// that other name, if the ledger has no other cluster of the platform.
 void adopt_name(Ledger& ledger, const Cluster& cluster);
+/// True if the ledger knows of no workload or node of the platform. The output of an idle day names no cluster.
+bool has_only_idle_time(Ledger& ledger, Platform platform);
+
+/// The starts of the runs that the ledger has as running, though it covers later time in which they are not listed.
+std::vector<Instant> stale_starts(Ledger& ledger, const Terms& terms, Symbol cluster, Platform platform);
 
 /// The names of the ledger's clusters.
 std::map<Platform, std::set<std::string>> cluster_names(Ledger& ledger, const Terms& terms);
 
-/// The time that one cluster's history covers, by how good it is. No instant is in two of the three.
-struct Coverage {
-  Symbol cluster;
-  Platform platform = Platform::kubernetes;
-  IntervalSet sure;
-  IntervalSet doubtful;
-  IntervalSet by_snapshots;  ///< Between two snapshots that are less than the gap_tolerance apart.
-};
 std::vector<Coverage> load_coverage(Ledger& ledger, const Terms& terms);
 
 }  // namespace gpuacct

@@ -4,7 +4,6 @@
 #include <bitset>
 #include <cstdint>
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -53,6 +52,10 @@ class Topics {
   std::array<std::string, count> commands_;
 };
 
+/// The parts of a request, of which one reply may give only some. These numbers are stored.
+enum class RequestPart : std::uint8_t { cpus, memory, gpus };
+using RequestParts = std::bitset<3>;
+
 /// All that is known of one cluster, each fact once, in the platform's raw units.
 struct Cluster {
   Symbol name;
@@ -74,13 +77,16 @@ struct Cluster {
 
   /// Where a platform has several kinds of history, the part of `coverage` that each gave, the best kind first.
   std::vector<IntervalSet> coverage_by_kind;
-  /// The records of `usage` and `sightings` that had not ended when they were read.
-  std::set<RunId> unsettled;
+  /// What the inputs behind `coverage` speak of.
+  RequestParts covered_parts = RequestParts().set();
+  /// For a ledger, the records of no length. They hold nothing, but can settle an open record that it has.
+  std::vector<Usage> moments;
   std::vector<LabelSpan> labels;
 
   /// What a snapshot shows of the past: each workload in it, from its own start to its own end, or to now if it has
   /// none yet. One snapshot misses all that is already gone, so only a ledger of many can be billed.
   std::vector<Usage> sightings;
+  bool gives_sightings = false;  ///< Not every platform's snapshot does, and then none is no sign that nothing ran.
 
   std::vector<Reading> readings;  ///< United.
   std::vector<Peak> peaks;        ///< United.

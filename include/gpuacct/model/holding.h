@@ -41,7 +41,6 @@ struct Holding {
     starting,
     stopped,      ///< It does no work and still holds its GPUs: a VM that is shut off, a suspended job.
     terminating,  ///< It has been told to go.
-    reserved,     ///< Set aside for work that has not come.
     waiting,      ///< Queued; it holds nothing yet.
   };
 

@@ -27,6 +27,9 @@ struct Style {
 
 std::string render(const Table& table, const Style& style);
 
+/// The rows as the entries of a configuration's `key`, each without its unknown cells.
+std::string yaml_list(std::string_view key, const Table& table);
+
 /// `text` as a JSON string that is also safe to show on a terminal.
 std::string json_string(std::string_view text);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <unordered_set>
 
 #include "gpuacct/base/notes.h"
@@ -11,6 +12,7 @@ namespace gpuacct {
 class Fallbacks {
  public:
   void record(Symbol nodes, const Gpu& gpu);
+  void absorb(Fallbacks& other);
   /// `unsized` is the level for units of unknown size, which leave some results incomplete and others not.
   void report(Symbol cluster, Notes::Level unsized, Notes& notes) const;
 
@@ -19,6 +21,11 @@ class Fallbacks {
   std::unordered_set<Symbol> sized_by_table_;
   std::unordered_set<Symbol> unknown_;
   std::unordered_set<Symbol> unsized_;
+  std::unordered_set<Symbol> replicas_unused_;
+  std::unordered_set<Symbol> with_overlays_;
 };
+
+/// The hosts of some hostlists, for a message.
+std::string describe_nodes(const std::unordered_set<Symbol>& hostlists);
 
 }  // namespace gpuacct

@@ -31,9 +31,13 @@ class Filter {
   bool keeps_cluster(Symbol cluster);
   bool keeps_project(Symbol project);
   bool keeps_product(const std::optional<Product>& product);
+  /// False if GPUs that have only `common` in common may be some that it keeps and some that it does not.
+  [[nodiscard]] bool can_judge(const std::optional<Product>& common) const;
   /// True if it keeps any node of the hostlist.
   bool keeps_nodes(Symbol nodes);
 
+  /// Takes over what a copy has seen.
+  void absorb(Filter& copy);
   void report(Notes& notes) const;
 
  private:

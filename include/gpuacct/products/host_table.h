@@ -21,6 +21,7 @@ struct HostEntry {
   Cut cut;         ///< From `profile` and `replicas`.
   Symbol cluster;  ///< Empty for any.
   Interval when;
+  bool bare_replicas = false;  ///< It has `replicas`, and does not say what kind of sharing they are.
 };
 
 /// The hostname table: the fallback for nodes that do not say what they have.

@@ -20,12 +20,17 @@ struct Gpu {
   Symbol profile;
   bool overlay = false;
   bool sized_by_table = false;
-  Fraction card_memory_mib;  ///< 0 if unknown.
+  bool replicas_unused = false;  ///< The table has bare `replicas` for the node, which do not size such a unit.
+  Fraction card_memory_mib;      ///< 0 if unknown.
 
   /// The same, for a holder who chose a part of the card.
   [[nodiscard]] Gpu with(const Portion& portion) const;
   /// The cards that `units` of these are. No units are no cards, even of an unknown size.
   [[nodiscard]] std::optional<Fraction> cards(const Fraction& units) const;
+  /// True if the two are counted and priced alike, whatever named them.
+  [[nodiscard]] bool is_like(const Gpu& other) const {
+    return product == other.product && profile == other.profile && worth == other.worth;
+  }
   friend bool operator==(const Gpu&, const Gpu&) = default;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <forward_list>
 #include <functional>
 #include <span>
 #include <unordered_map>
@@ -35,14 +36,6 @@ class Resolver {
     std::vector<NodeSpan> spans;     ///< In order.
     const Node* standing = nullptr;  ///< A description that has no time.
   };
-  struct Key {
-    Symbol nodes;
-    Unit unit;
-    friend bool operator==(const Key&, const Key&) = default;
-  };
-  struct KeyHash {
-    std::size_t operator()(const Key& key) const;
-  };
 
   const Timeline& timeline(Symbol nodes, const Unit& unit);
   [[nodiscard]] Timeline timeline_of_node(Symbol node, const Unit& unit) const;
@@ -52,7 +45,8 @@ class Resolver {
   const Cluster& cluster_;
   const HostTable& hosts_;
   std::unordered_map<Symbol, Known> known_;
-  std::unordered_map<Key, Timeline, KeyHash> timelines_;
+  /// By hostlist. Each has few units, and a list keeps them where they are.
+  std::unordered_map<Symbol, std::forward_list<std::pair<Unit, Timeline>>> timelines_;
   std::vector<Share> shares_;
   Instant shares_until_;  ///< When the last result stops being true.
 };

@@ -16,6 +16,8 @@ namespace gpuacct {
 struct Question {
   std::vector<Topic> topics;
   Interval period;  ///< For history. It ends no later than now.
+  /// If more will be asked, piece by piece: the whole, for a source to which any period is the same work.
+  std::optional<Interval> whole_period = std::nullopt;
 };
 
 /// One source being asked one question. A reader's `fetch` says what to get; the getting is done later, side by

@@ -34,13 +34,21 @@ struct ReadOptions {
   std::map<Platform, std::set<std::string>> known_clusters;
   /// Read for a ledger: fill Cluster::sightings, which costs time and memory for every pod, and claim no time as
   /// covered without a reason.
-  bool wants_sightings = false;
+  bool for_ledger = false;
   /// The time that the operator says the files cover, for those that do not say so themselves.
   std::optional<Interval> stated_period;
   /// Called, on any thread, with the number of inputs read and the number of all.
   std::function<void(std::size_t, std::size_t)> progress;
   /// Set while reading what a live source gave: the time that it was asked about.
   std::optional<Interval> asked;
+
+  [[nodiscard]] TimeZone zone() const { return input_zone ? *input_zone : TimeZone::of_machine(); }
+  /// Says that times were read in the machine's zone, if they were. `whose` begins the sentence: `sacct's`.
+  void note_assumed_zone(std::string_view whose, Notes& notes) const {
+    if (input_zone) return;
+    notes.note("{} times carry no zone and were read in this machine's, {}; --input-timezone names another", whose,
+               zone().name());
+  }
 };
 
 /// What one reader has gathered for one cluster, still in the platform's words.
@@ -100,6 +108,7 @@ struct Recipe {
 };
 
 class Fetch;
+struct Source;
 
 /// Both read functions return false for content that is not theirs, and raise an Error for theirs that is unusable.
 struct Reader {
@@ -112,6 +121,10 @@ struct Reader {
   void (*fetch)(Fetch& fetch) = nullptr;
   /// Set by the one reader whose tool prints a bare `[]` that is a whole answer.
   void (*read_empty_list)(Intake& intake) = nullptr;
+  /// True for text that may be its tool's YAML. Any prose with a colon looks like YAML, and need not be valid as such.
+  bool (*may_be_its_yaml)(std::string_view text) = nullptr;
+  /// Lines of shell that point the commands of a Stop at a source; none for a source of another platform.
+  std::vector<std::string> (*shell_preamble)(const Source& source) = nullptr;
 };
 
 /// Every platform's reader. Defined in lib/readers/registry.

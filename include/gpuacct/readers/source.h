@@ -16,10 +16,10 @@ struct Source {
   Symbol name;  ///< Empty for a platform with its defaults.
   Platform platform = Platform::kubernetes;
   std::vector<Symbol> former_names;
-  Interval life;
+  Interval lifetime;
 
   std::vector<std::string> prefix;  ///< What every command is run through, such as `ssh login1`.
-  Seconds time_limit = 2 * minute;  ///< For each command or request.
+  Seconds timeout = 2 * minute;     ///< For each command or request.
   /// What only the platform's reader understands, by its key in the configuration: `context`, `project`.
   std::map<std::string, std::vector<std::string>, std::less<>> settings;
 
@@ -38,6 +38,6 @@ struct Source {
 };
 
 /// A number of seconds or a duration, from 1s to 1d.
-Seconds parse_step(std::string_view text);
+Seconds parse_short_duration(std::string_view text);
 
 }  // namespace gpuacct

@@ -12,8 +12,9 @@ namespace gpuacct {
 const std::vector<std::string>& efficiency_groups();
 
 /// A row for each workload, or for each group of them.
-Table efficiency_table(const std::vector<WorkloadUse>& workloads, const std::vector<std::string>& by = {});
+Table efficiency_table(const std::vector<WorkloadUse>& workloads, const std::string& currency,
+                       const std::vector<std::string>& by = {});
 
-Table idle_table(const std::vector<Idle>& idle);
+Table idle_table(const std::vector<Idle>& idle, const std::string& currency);
 
 }  // namespace gpuacct

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -10,7 +11,8 @@ namespace gpuacct {
 
 /// For each of `lines`, the intervals behind it, and then a row for whatever they leave over, such as its rounding.
 /// So the printed hours of a line's rows add up to exactly its own.
-Table explain_table(const std::vector<InvoiceLine>& lines, std::span<const Cluster> clusters, const Terms& terms,
-                    Filter& filter);
+/// A line's intervals are those of the first basis for its time that has any.
+Table explain_table(const std::vector<InvoiceLine>& lines, std::span<const PricingBasis> bases,
+                    const std::map<Symbol, Symbol>& renamed, Filter& filter);
 
 }  // namespace gpuacct

@@ -1,39 +1,16 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
-#include "gpuacct/base/time.h"
-#include "gpuacct/model/cluster.h"
+#include "gpuacct/analysis/hosts.h"
 #include "gpuacct/output/table.h"
-#include "gpuacct/products/filter.h"
-#include "gpuacct/products/host_table.h"
 
 namespace gpuacct {
 
-/// The entries that the filter keeps, in the table's own order.
-std::vector<HostEntry> list_hosts(const HostTable& table, Filter& filter);
 Table hosts_table(const std::vector<HostEntry>& entries);
-
-/// What one entry has to say of one host.
-struct HostMatch {
-  std::string host;
-  const HostEntry* entry = nullptr;  ///< Null if no pattern fits the host.
-  bool applies = false;
-  std::string why;
-};
-
-/// Every entry whose pattern fits each host, and whether it applies at that instant. With no cluster, an entry for
-/// any cluster applies. The result points into `table`.
-std::vector<HostMatch> match_hosts(const HostTable& table, const std::vector<std::string>& hosts, Symbol cluster,
-                                   Instant at);
-bool all_matched(const std::vector<HostMatch>& matches);
 Table matches_table(const std::vector<HostMatch>& matches);
 
-/// Entries for the nodes that name their own product, those that are alike in one hostlist. A host that was not
-/// seen, or did not name its product, is in none.
-std::vector<HostEntry> learn_hosts(std::span<const Cluster> clusters, Instant now, Filter& filter, Notes& notes);
 /// Only the columns that a hostname table may have, so that any format of it can be read back.
 Table learned_table(const std::vector<HostEntry>& entries);
 std::string learned_yaml(const std::vector<HostEntry>& entries);

@@ -1,19 +1,12 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
+#include "gpuacct/analysis/inventory.h"
 #include "gpuacct/output/table.h"
-#include "gpuacct/products/filter.h"
-#include "gpuacct/products/stock.h"
 
 namespace gpuacct {
-
-/// The cards of every node that the filter keeps, by cluster, node and product. `--project` keeps the nodes on which
-/// the project holds GPUs. The result points into `clusters`.
-std::vector<Stock> take_inventory(std::span<const Cluster> clusters, const HostTable& hosts, Instant now,
-                                  Filter& filter, Notes& notes);
 
 /// The words that `inventory_table` can group by.
 const std::vector<std::string>& inventory_groups();

@@ -1,23 +1,40 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "gpuacct/billing/invoice.h"
+#include "gpuacct/output/render.h"
 #include "gpuacct/output/table.h"
 
 namespace gpuacct {
 
+enum class Layout : std::uint8_t {
+  gpuacct,
+  nerc,       ///< The columns that NERC's scripts write.
+  focus_1_2,  ///< FinOps FOCUS. This release names the provider in two columns that the next replaces.
+  focus_1_4,
+};
+
 Table invoice_table(const std::vector<InvoiceLine>& lines);
+/// A cost cannot be null in FOCUS, so there unpriced lines are left out.
+Table invoice_table(const std::vector<InvoiceLine>& lines, Layout layout, const Terms& terms, Instant generated);
 
-/// The columns that NERC's scripts write. The program that takes such a file in reads `|` as the quote character.
-Table nerc_invoice_table(const std::vector<InvoiceLine>& lines, const TimeZone& zone, Instant generated);
-constexpr char nerc_quote = '|';
+/// `style` with what the program that takes the layout in expects of a CSV file.
+Style style_for(Layout layout, Style style);
 
-/// FinOps FOCUS. Release 1.2 names the provider in two columns that 1.4 replaces. A cost cannot be null there, so
-/// unpriced lines are left out.
-Table focus_invoice_table(const std::vector<InvoiceLine>& lines, const Terms& terms, bool release_1_2);
+/// One of two invoices that are compared.
+struct Compared {
+  std::string name;  ///< Of its period.
+  std::vector<InvoiceLine> lines;
+  /// The clusters that it has any data for; nothing if it is known to be whole.
+  std::optional<std::set<Symbol>> clusters;
+};
 
 /// What each project owes in one invoice against another, the largest change first.
-Table comparison_table(const std::vector<InvoiceLine>& now, const std::vector<InvoiceLine>& before);
+Table comparison_table(const Compared& now, const Compared& before);
 
 }  // namespace gpuacct

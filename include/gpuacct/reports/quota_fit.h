@@ -1,68 +1,11 @@
 #pragma once
 
-#include <span>
 #include <string>
-#include <string_view>
-#include <vector>
 
-#include "gpuacct/model/cluster.h"
+#include "gpuacct/analysis/quota_fit.h"
 #include "gpuacct/output/table.h"
-#include "gpuacct/products/filter.h"
 
 namespace gpuacct {
-
-/// The GPUs of one job, and how it would be started.
-struct Need {
-  std::string type;  ///< As typed: a product, a MIG profile or a resource's name. Empty for any GPU.
-  std::int64_t count = 1;
-  bool spot = false;
-  std::vector<std::string> regions;  ///< Empty for all that the input has.
-  Symbol user;
-  Symbol queue;
-};
-
-/// `k80:2`, `type=nvidia-tesla-k80,count=2`, `nvidia.com/gpu:2`, `a100` or `2`.
-Need parse_need(std::string_view text);
-
-/// Ordered from the worst answer to the best.
-enum class Verdict : std::uint8_t { no, unknown, yes };
-
-/// Whether the job would start in one project, and in one region where there are any.
-struct Fit {
-  const Cluster* cluster = nullptr;
-  Symbol project;
-  Symbol region;
-  Verdict verdict = Verdict::unknown;
-  std::vector<const Quota*> gates;  ///< Every limit that the job has to pass.
-  const Quota* binds = nullptr;
-  /// How many fit at once. Nothing if that is unknown or, where the verdict is yes, unlimited.
-  std::optional<std::int64_t> jobs;
-  std::string note;
-  std::vector<std::string> raises;  ///< The commands that would make room.
-};
-
-/// The fits taken together, as a pool that has to carry some number of jobs.
-struct Pooled {
-  std::int64_t wanted = 0;
-  std::int64_t carried = 0;  ///< For certain, and no more than are wanted if any project is unlimited.
-  Verdict verdict = Verdict::unknown;
-  std::int64_t more_gpus = 0;
-  /// Each like the smallest that carries any. Nothing if none does, or if a limit that they share binds.
-  std::optional<std::int64_t> more_projects;
-  std::int64_t per_project = 0;
-};
-
-struct FitReport {
-  Need need;
-  std::vector<Fit> fits;
-  std::optional<Pooled> pool;
-  /// Without a pool, that of the worst project, each taken at its best region.
-  Verdict verdict = Verdict::unknown;
-};
-
-/// `notes` turn incomplete where the verdict is unknown. The result points into `clusters`.
-FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::optional<std::int64_t> jobs,
-                     Filter& filter, Notes& notes);
 
 Table fit_table(const FitReport& report);
 /// What follows the table for a person: the pool's verdict, and the commands, whole.

@@ -23,6 +23,10 @@ class StagedFile {
   std::string direct_content_;
 };
 
+/// Writes a file that does not exist yet, and makes the folders above it. If anything has that name, even a broken
+/// link, it is left alone and the answer is false.
+[[nodiscard]] bool write_new_file(const std::string& path, std::string_view content);
+
 /// Writes all of `content`. A reader that has gone away (`| head`) is not an error; a full disk is.
 void write_all(int descriptor, std::string_view content, std::string_view name);
 

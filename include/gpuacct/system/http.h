@@ -21,7 +21,7 @@ struct HttpRequest {
   std::string path;  ///< Added to the endpoint's URL.
   std::string body;  ///< It is a POST if there is one.
   std::string content_type = "application/x-www-form-urlencoded";
-  Seconds time_limit = 2 * minute;  ///< For each attempt.
+  Seconds timeout = 2 * minute;  ///< For each attempt.
   int attempts = 4;
 };
 

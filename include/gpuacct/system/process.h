@@ -12,7 +12,7 @@ struct Process {
   std::vector<std::string> command;      ///< Never given to a shell.
   std::vector<std::string> environment;  ///< `NAME=value`, on top of our own.
   std::string input;
-  Seconds time_limit = 2 * minute;
+  Seconds timeout = 2 * minute;
 };
 
 struct Outcome {

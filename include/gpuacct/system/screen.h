@@ -2,11 +2,31 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace gpuacct {
+
+struct Key {
+  enum class Kind : std::uint8_t {
+    byte,
+    up,
+    down,
+    next_page,
+    previous_page,
+    home,
+    end,
+    enter,
+    escape,
+    backspace,
+    other
+  };
+
+  Kind kind = Kind::other;
+  char byte = '\0';  ///< For Kind::byte: a printable character, or a part of one.
+};
 
 /// The whole terminal, for as long as it lives. The terminal is put back as it was at the end, on every signal that
 /// can be caught, and while the program is suspended. There is one at a time.
@@ -27,9 +47,8 @@ class Screen {
 
   [[nodiscard]] static Size size();
   static void show(const std::vector<std::string>& lines);
-  /// Characters, or `up`, `down`, `next`, `previous`, `home`, `end`, `enter`, `escape` and `backspace`. A resize
-  /// ends the wait early. Nothing if the terminal has gone.
-  static std::optional<std::vector<std::string>> keys(std::chrono::milliseconds wait);
+  /// A resize ends the wait early. Nothing if the terminal has gone.
+  static std::optional<std::vector<Key>> keys(std::chrono::milliseconds wait);
 };
 
 /// By LC_ALL, LC_CTYPE and LANG.

@@ -2,7 +2,7 @@
 
 #include <string>
 
-/// A secret of one line, without the white space around it. One that is missing or empty is an Error.
+/// A secret of one line, without the white space around it. One that is missing, empty or in quotes is an Error.
 namespace gpuacct {
 
 std::string secret_in_file(const std::string& path);

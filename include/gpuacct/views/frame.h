@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/views/glance.h"
+#include "gpuacct/analysis/glance.h"
 
 namespace gpuacct {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/views/glance.h"
+#include "gpuacct/analysis/glance.h"
 
 /// Prometheus' text format. A count that is unknown has no sample.
 namespace gpuacct {

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "gpuacct/analysis/glance.h"
 #include "gpuacct/config/watch.h"
-#include "gpuacct/views/glance.h"
 
 /// From rows to events: what each rule sees now, and which of that is news.
 namespace gpuacct {
@@ -16,18 +16,18 @@ namespace gpuacct {
 /// A cluster (for `source_down`, a source), and a node or a finding of it where the rule has several.
 using Subject = std::pair<std::string, std::string>;
 
-struct Verdict {
+struct RuleState {
   std::optional<bool> holds;  ///< Nothing if it cannot be told.
   std::string text;           ///< How things stand, in a sentence.
 };
 
-struct Verdicts {
-  std::map<Subject, Verdict> subjects;
+struct RuleStates {
+  std::map<Subject, RuleState> subjects;
   /// The clusters that answered in full. Nothing changes for any other, and in these what is not listed has ended.
   std::set<std::string> seen;
 };
 
-Verdicts judge(const WatchRule& rule, const Glance& glance, const Terms& terms, Notes& notes);
+RuleStates judge(const WatchRule& rule, const Glance& glance, const Terms& terms, Notes& notes);
 
 /// What is remembered of a subject.
 struct Standing {
@@ -46,9 +46,9 @@ struct Event {
 };
 
 /// Brings `standings` up to date, and gives what has started or ended.
-std::vector<Event> advance(const WatchRule& rule, const Verdicts& verdicts, Instant now, Standings& standings);
+std::vector<Event> advance(const WatchRule& rule, const RuleStates& verdicts, Instant now, Standings& standings);
 
-/// `free 4 one_node product A100`: all that the rule asks, and none of its timing.
+/// `free_whole 4 one_node product A100`: all that the rule asks, and none of its timing.
 std::string describe(const WatchRule& rule);
 std::string describe(const Filter::Values& scope);
 

@@ -6,6 +6,7 @@
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/catalogue/catalogue.h"
+#include "gpuacct/readers/marks.h"
 #include "gpuacct/readers/namesakes.h"
 #include "links.h"
 #include "quotas.h"
@@ -111,14 +112,14 @@ void add_sighting(const Instance& instance, Symbol node, Instant now, Cluster& c
   const bool lasts = !ended || instance.status.str() == "RUNNING";
   const Interval when{*instance.started, lasts ? now : std::min(now, instance.halted.value_or(now))};
   if (when.empty()) return;
-  if (lasts) cluster.unsettled.emplace(instance.project, instance.name, when.start);
   cluster.sightings.push_back({.when = when,
                                .workload = instance.name,
                                .project = instance.project,
                                .partition = instance.provisioning,
                                .nodes = node,
                                .request = intern({.claims = instance.claims}),
-                               .uid = Symbol(instance.id)});
+                               .uid = Symbol(instance.id),
+                               .ending = lasts ? Ending::open : Ending::known});
 }
 
 /// The VMs that use a reservation are in the list of instances, so only the rest of it is added.
@@ -186,9 +187,10 @@ void Machines::add_instance(Value object) {
     instance.in_gke = labels["goog-gke-node"].exists();
     instance.in_group = std::ranges::any_of(object["metadata"]["items"].items(),
                                             [](Value item) { return item["key"].text() == "created-by"; });
-    instance.keep = labels["gpuacct-keep"].exists() && labels["gpuacct-keep"].scalar() != "false";
-    if (const auto stamp = parse_timestamp(labels["gpuacct-expires"].text()))
-      instance.expires = TimeZone().instant(*stamp);
+    const auto keep = labels["gpuacct-keep"].exists() ? std::optional(labels["gpuacct-keep"].scalar()) : std::nullopt;
+    const Marks marks = read_marks(keep, labels["gpuacct-expires"].text());
+    instance.keep = marks.keep;
+    instance.expires = marks.expires;
   });
   put(instances_, instance);
 }
@@ -219,6 +221,7 @@ void Machines::absorb(Draft& other) {
 }
 
 void Machines::finish(Cluster& cluster, const ReadOptions& options) {
+  cluster.gives_sightings = topics.has(Topic::holdings);
   std::vector<std::string> in_gke;
   for (const auto& [id, name] : node_names(instances_, "")) {
     const Instance& instance = instances_.at(id);

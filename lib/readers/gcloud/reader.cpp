@@ -78,7 +78,8 @@ Reader reader() {
           .recipes = {{Platform::gcloud, Topic::quotas, "gcloud compute regions list --format=json"},
                       {Platform::gcloud, Topic::holdings, "gcloud compute instances list --format=json"}},
           .fetch = fetch_projects,
-          .read_empty_list = read_empty_list};
+          .read_empty_list = read_empty_list,
+          .may_be_its_yaml = [](std::string_view text) { return contains(text, "kind:") || contains(text, "quota"); }};
 }
 
 }  // namespace gpuacct::gcloud

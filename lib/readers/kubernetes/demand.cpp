@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "containers.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/quantity.h"
 
@@ -25,16 +26,6 @@ Totals totals_of(Value resources) {
   return totals;
 }
 
-Totals sum(Totals left, const Totals& right) {
-  for (const auto& [key, amount] : right) left[key] += amount;
-  return left;
-}
-
-Totals larger(Totals left, const Totals& right) {
-  for (const auto& [key, amount] : right) left[key] = std::max(left[key], amount);
-  return left;
-}
-
 }  // namespace
 
 Fraction Demand::of(std::string_view key) const {
@@ -45,16 +36,8 @@ Fraction Demand::of(std::string_view key) const {
 }
 
 Demand demand_of(Value spec) {
-  Totals running;
-  Totals starting;
-  for (const Value container : spec["initContainers"].items()) {
-    Totals with_sidecars = sum(totals_of(container["resources"]), running);
-    starting = larger(std::move(starting), with_sidecars);
-    if (container["restartPolicy"].text() == "Always") running = std::move(with_sidecars);
-  }
-  for (const Value container : spec["containers"].items())
-    running = sum(std::move(running), totals_of(container["resources"]));
-  Demand demand{.amounts = larger(std::move(running), starting),
+  const auto amounts_of = [](Value container, bool) { return totals_of(container["resources"]); };
+  Demand demand{.amounts = effective_request(spec, amounts_of),
                 .priority_class = spec["priorityClassName"].scalar(),
                 .has_deadline = spec["activeDeadlineSeconds"].exists()};
   for (const auto& [key, amount] : totals_of(spec["resources"])) demand.amounts[key] = amount;

@@ -212,7 +212,9 @@ void apply_labels(const Labels& labels, std::vector<Pool>& pools) {
       apply_intel(labels, pool);
     }
     Cut& cut = pool.unit.cut;
-    if (pool.capacity <= most_cards || !cut.is_whole() || cut.is_settled()) continue;
+    // A product's name without a suffix does not outweigh a capacity that no server has and no label counts.
+    const bool is_vouched_for = cut.is_settled() && (!is_plain(pool) || pool.cards >= pool.capacity);
+    if (pool.capacity <= most_cards || !cut.is_whole() || is_vouched_for) continue;
     if (vendor == "10de" && !cut.mig_stated) {
       cut.mig = unsized_mig();
     } else {

@@ -110,7 +110,7 @@ HttpResponse get_pages(const Source& source, const Endpoint& api, const std::str
   std::string token;
   for (int restarts = 0;;) {
     const std::string query = token.empty() ? "?limit=500" : "?limit=500&" + form_encode({{"continue", token}});
-    HttpResponse page = send(api, {.path = path + query + selection, .time_limit = source.time_limit});
+    HttpResponse page = send(api, {.path = path + query + selection, .timeout = source.timeout});
     if (page.status == 410 && restarts++ < most_restarts) {
       pages.clear();
       token.clear();
@@ -165,6 +165,20 @@ void fetch_objects(Fetch& fetch) {
       return api ? get_from_api(source, *api, kind, notes) : get_with_client(source, kind, notes);
     });
   }
+}
+
+/// The commands are written for oc.
+std::vector<std::string> shell_preamble(const Source& source) {
+  if (source.platform != Platform::kubernetes) return {};
+  std::string options;
+  for (const std::string key : {"kubeconfig", "context"}) {
+    if (!source.setting(key).empty()) options += " " + shell_word("--" + key + "=" + source.setting(key));
+  }
+  if (source.api) options += " " + shell_word("--server=" + source.api->url);
+  const std::string find_client =
+      "client=$(command -v oc || command -v kubectl) || { echo 'neither oc nor kubectl is on the PATH' >&2; exit 1; }";
+  return {source.setting("client").empty() ? find_client : "client=" + shell_word(source.setting("client")),
+          fmt::format(R"(oc() {{ command "$client"{} "$@"; }})", options)};
 }
 
 }  // namespace gpuacct::kubernetes

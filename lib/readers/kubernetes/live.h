@@ -8,4 +8,6 @@ namespace gpuacct::kubernetes {
 /// a pod that has neither program.
 void fetch_objects(Fetch& fetch);
 
+std::vector<std::string> shell_preamble(const Source& source);
+
 }  // namespace gpuacct::kubernetes

@@ -5,6 +5,7 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
+#include "gpuacct/readers/marks.h"
 #include "objects.h"
 
 namespace gpuacct::kubernetes {
@@ -99,10 +100,11 @@ Lineage read_lineage(Value metadata) {
   const Value labels = metadata["labels"];
   const Value annotations = metadata["annotations"];
   const auto mark = [&](std::string_view key) { return labels[key].exists() ? labels[key] : annotations[key]; };
+  const auto keep = mark("gpuacct/keep").exists() ? std::optional(mark("gpuacct/keep").scalar()) : std::nullopt;
   Lineage lineage{.labelled = owner_by_labels(labels),
                   .template_hash = labels["pod-template-hash"].scalar(),
                   .user = Symbol(annotations["opendatahub.io/username"].text()),
-                  .keep = mark("gpuacct/keep").exists() && lower(mark("gpuacct/keep").scalar()) != "false",
+                  .keep = read_marks(keep, "").keep,
                   .expires = mark("gpuacct/expires").scalar(),
                   .created = instant_of(metadata["creationTimestamp"])};
   for (const Value owner : metadata["ownerReferences"].items()) {

@@ -1,5 +1,6 @@
-#include <algorithm>
+#include <map>
 
+#include "containers.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
@@ -29,14 +30,6 @@ Ask ask_of(Value container) {
   return ask;
 }
 
-void add(Amounts& total, const Amounts& more) {
-  for (const auto& [unit, amount] : more) total[unit] += amount;
-}
-
-void raise(Amounts& most, const Amounts& other) {
-  for (const auto& [unit, amount] : other) most[unit] = std::max(most[unit], amount);
-}
-
 /// `GPU-uuid,NVIDIA,3000,30:GPU-uuid,NVIDIA,3000,30:;` with a `;` after each container.
 std::vector<std::pair<std::string, Portion>> read_hami_grants(std::string_view annotation) {
   std::vector<std::pair<std::string, Portion>> grants;
@@ -53,29 +46,16 @@ std::vector<std::pair<std::string, Portion>> read_hami_grants(std::string_view a
 
 std::vector<Claim> claims_of(Value spec) {
   std::vector<Claim> claims;
-  const auto add_running = [&](const Ask& ask, Amounts& total) {
-    const auto portion = ask.portion();
-    if (!portion) return add(total, ask.units());
-    for (const auto& [unit, amount] : ask.units()) claims.push_back({unit, amount, portion});
-  };
-  Amounts sidecars;
-  Amounts most;
-  for (const Value container : spec["initContainers"].items()) {
+  Amounts most = effective_request(spec, [&](Value container, bool lasts) {
     const Ask ask = ask_of(container);
-    if (container["restartPolicy"].text() == "Always") {
-      add_running(ask, sidecars);
-    } else if (!ask.portion()) {
-      Amounts starting = sidecars;
-      add(starting, ask.units());
-      raise(most, starting);
-    }
-  }
-  Amounts running = sidecars;
-  for (const Value container : spec["containers"].items()) add_running(ask_of(container), running);
-  raise(most, running);
+    const auto portion = ask.portion();
+    if (!portion) return ask.units();
+    for (const auto& [unit, amount] : lasts ? ask.units() : Amounts()) claims.push_back({unit, amount, portion});
+    return Amounts();
+  });
   Ask overhead;
   add_amounts(spec["overhead"], {}, overhead);
-  add(most, overhead.units());
+  for (const auto& [unit, amount] : overhead.units()) most[unit] += amount;
   for (const auto& [unit, amount] : most) claims.push_back({unit, amount});
   return claims;
 }

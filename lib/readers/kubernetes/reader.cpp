@@ -85,14 +85,17 @@ bool refuse_text(const TextFile&, std::string_view text, Intake&) {
 }  // namespace
 
 Reader reader() {
-  return {.long_lists = {"items"},
-          .read_document = read_document,
-          .read_text = refuse_text,
-          .recipes = {{Platform::kubernetes, Topic::nodes, "oc get nodes,pods -A -o json"},
-                      {Platform::kubernetes, Topic::holdings, "oc get pods -A -o json"},
-                      {Platform::kubernetes, Topic::owners, owners_command},
-                      {Platform::kubernetes, Topic::quotas, "oc get resourcequotas -A -o json"}},
-          .fetch = fetch_objects};
+  return {
+      .long_lists = {"items"},
+      .read_document = read_document,
+      .read_text = refuse_text,
+      .recipes = {{Platform::kubernetes, Topic::nodes, "oc get nodes,pods -A -o json"},
+                  {Platform::kubernetes, Topic::holdings, "oc get pods -A -o json"},
+                  {Platform::kubernetes, Topic::owners, owners_command},
+                  {Platform::kubernetes, Topic::quotas, "oc get resourcequotas -A -o json"}},
+      .fetch = fetch_objects,
+      .may_be_its_yaml = [](std::string_view text) { return contains(text, "kind:") || contains(text, "apiVersion:"); },
+      .shell_preamble = shell_preamble};
 }
 
 }  // namespace gpuacct::kubernetes

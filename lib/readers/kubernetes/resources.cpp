@@ -52,7 +52,7 @@ std::optional<Resource> classify_nvidia(std::string_view device) {
   std::string_view name = device;
   const bool shared = strip_suffix(name, ".shared") || strip_suffix(name, "_shared");
   const catalogue::Name parts = catalogue::read_name(name);
-  Cut cut{.mig = parts.mig, .mig_stated = true};
+  Cut cut{.mig = parts.mig, .mig_stated = parts.mig != unsized_mig()};
   if (shared) cut.share(Sharing::replica, 0);
   if (!parts.product && !parts.mig.empty()) {
     return gpu("nvidia.com/mig-" + replace_all(parts.mig.str(), "+", ".") + (shared ? ".shared" : ""), "10de", cut);

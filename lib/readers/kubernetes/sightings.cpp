@@ -1,24 +1,39 @@
 #include "sightings.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "gpuacct/base/time.h"
 #include "objects.h"
 #include "resources.h"
 
 namespace gpuacct::kubernetes {
 namespace {
 
-/// When its last container ended. A pod that was rejected, or lost with its node, does not say.
-std::optional<Instant> end_of(Value status) {
-  std::optional<Instant> end;
-  for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
+/// When a finished pod ended. One that was evicted, or lost with its node, may not say when its containers did; then
+/// this is the last time at which it is known to have been there.
+std::pair<Instant, Ending> end_of(Value status, Instant start) {
+  Instant end = start;
+  bool ran_its_course = false;
+  bool all_say = true;
+  for (const std::string_view list : {"initContainerStatuses", "containerStatuses"}) {
     for (const Value container : status[list].items()) {
-      const auto stamp = parse_timestamp(container["state"]["terminated"]["finishedAt"].text());
-      if (stamp) end = std::max<std::optional<Instant>>(end, TimeZone().instant(*stamp));
+      const Value state = container["state"];
+      const auto finished = instant_of(state["terminated"]["finishedAt"]);
+      if (!finished || *finished < start) {
+        all_say = all_say && state["waiting"].exists() && !container["lastState"]["terminated"].exists();
+        continue;
+      }
+      end = std::max(end, *finished);
+      ran_its_course =
+          ran_its_course || list == "containerStatuses" || state["terminated"]["exitCode"].integer().value_or(0) != 0;
     }
   }
-  return end;
+  if (ran_its_course && all_say) return {end, Ending::known};
+  for (const Value condition : status["conditions"].items()) {
+    if (condition["type"].text() == "DisruptionTarget" || condition["type"].text() == "Ready")
+      end = std::max(end, instant_of(condition["lastTransitionTime"]).value_or(start));
+  }
+  return {end, Ending::clipped};
 }
 
 /// Less those that only tell the pods of one controller apart.
@@ -35,7 +50,9 @@ Symbol labels_of(Value metadata) {
 
 void Sightings::put(const RunId& run, Seen seen) {
   Seen& kept = runs_[run];
-  if (!kept.end) kept = std::move(seen);
+  if (!kept.end ||
+      std::pair(kept.ending == Ending::known, kept.end) < std::pair(seen.ending == Ending::known, seen.end))
+    kept = std::move(seen);
 }
 
 void Sightings::add(Value pod) {
@@ -44,11 +61,14 @@ void Sightings::add(Value pod) {
   const PodLife life = read_life(pod);
   const std::string_view phase = pod["status"]["phase"].text();
   const bool finished = phase == "Succeeded" || phase == "Failed";
-  const auto end = finished ? end_of(pod["status"]) : std::nullopt;
-  if (!life.since || (finished && !end)) return;
+  if (!life.since) return;
+  std::optional<Instant> end;
+  Ending ending = Ending::open;
+  if (finished) std::tie(end, ending) = end_of(pod["status"], *life.since);
   const Value metadata = pod["metadata"];
   put({Symbol(metadata["namespace"].scalar()), metadata["name"].scalar(), *life.since},
       {end,
+       ending,
        node,
        {life.demand.of("requests.cpu"), life.demand.of("requests.memory"), claims_of(pod["spec"])},
        labels_of(metadata)});
@@ -59,7 +79,7 @@ void Sightings::absorb(Sightings& other) {
 }
 
 void Sightings::finish(Cluster& cluster, Instant now) {
-  std::map<std::pair<Symbol, std::string>, std::vector<Claim>> given;
+  std::map<std::pair<Symbol, CompactText>, std::vector<Claim>> given;
   for (const Holding& holding : cluster.holdings) {
     for (const Placement& placement : holding.placements) {
       std::ranges::copy(placement.claims, std::back_inserter(given[{holding.project, holding.id}]));
@@ -70,13 +90,13 @@ void Sightings::finish(Cluster& cluster, Instant now) {
     const Interval when{start, std::min(seen.end.value_or(now), now)};
     if (when.empty()) continue;
     if (!seen.end && given.contains({project, name})) seen.request.claims = given.at({project, name});
-    if (!seen.end) cluster.unsettled.insert(run);
     cluster.sightings.push_back({.when = when,
                                  .workload = name,
                                  .project = project,
                                  .nodes = seen.node,
-                                 .request = intern(std::move(seen.request))});
-    if (!seen.labels.empty()) cluster.labels.push_back({project, name, when, seen.labels});
+                                 .request = intern(std::move(seen.request)),
+                                 .ending = seen.ending});
+    if (!seen.labels.empty()) cluster.labels.push_back({project, name.str(), when, seen.labels});
   }
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <tuple>
 
 #include "gpuacct/input/json.h"
 #include "gpuacct/model/cluster.h"
@@ -16,8 +18,11 @@ class Sightings {
   void finish(Cluster& cluster, Instant now);
 
  private:
+  /// A pod's namespace, name and start.
+  using RunId = std::tuple<Symbol, CompactText, Instant>;
   struct Seen {
-    std::optional<Instant> end;
+    std::optional<Instant> end;    ///< Nothing while it runs.
+    Ending ending = Ending::open;  ///< Clipped if it has finished, and lasted at least until its `end`.
     Symbol node;
     Request request;
     Symbol labels;

@@ -60,7 +60,8 @@ void Snapshot::add_object(std::string_view kind, Value object, const ReadOptions
   try {
     if (kind == "Pod") {
       pod_namespaces_.insert(space);
-      if (options.wants_sightings) sightings_.add(object);
+      saw_saved_pods_ = saw_saved_pods_ || !options.asked;
+      if (options.for_ledger) sightings_.add(object);
       if (const Value bench = metadata["labels"]["notebook-name"]; bench.exists())
         running_workbenches_.emplace(space, bench.scalar());
       if (PodObject pod = read_pod(object); pod.wants_gpus()) put(pods_, space, std::move(pod));
@@ -94,6 +95,7 @@ void Snapshot::absorb(Draft& other) {
   pod_namespaces_.merge(more.pod_namespaces_);
   pages_.merge(more.pages_);
   sightings_.absorb(more.sightings_);
+  saw_saved_pods_ = saw_saved_pods_ || more.saw_saved_pods_;
   saw_pods_ = saw_pods_ || more.saw_pods_;
   saw_claims_ = saw_claims_ || more.saw_claims_;
 }
@@ -115,6 +117,20 @@ void Snapshot::report_missing_pages(Topics& all) const {
     all.notes(topic).incomplete("{}: it is one page of a longer list; give the pages after it too, or use 'oc get'",
                                 file);
   }
+}
+
+/// A ledger takes a snapshot for all that the cluster ran, so there a part of one is no small matter.
+void Snapshot::report_partial_view(Cluster& cluster, const ReadOptions& options, bool needs_claims) const {
+  Notes& for_ledger = cluster.topics.notes(Topic::holdings);
+  if (options.for_ledger && (saw_pods_ ? needs_claims && !saw_claims_ : topics.has(Topic::holdings))) {
+    for_ledger.incomplete("{}: the snapshot lacks its {}; collect pods and resourceclaims together", cluster.name.str(),
+                          saw_pods_ ? "ResourceClaims" : "pods");
+  }
+  if (pod_namespaces_.size() != 1 || !saw_saved_pods_) return;
+  const std::string only = fmt::format("{}: all the pods given are in the namespace {}", cluster.name.str(),
+                                       quote(pod_namespaces_.begin()->str()));
+  cluster.topics.notes(Topic::nodes).note("{}, so 'free' is an upper bound; add -A to see the others", only);
+  if (options.for_ledger) for_ledger.incomplete("{}, so the snapshot covers no time; add -A to see the others", only);
 }
 
 void Snapshot::finish_quotas(Cluster& cluster) {
@@ -224,21 +240,13 @@ void Snapshot::finish(Cluster& cluster, const ReadOptions& options) {
   hold_devices(devices, nodes, cluster);
   describe_workloads({pods_, quotas_, owners_, running_workbenches_, pod_namespaces_}, options.now, cluster);
   sightings_.finish(cluster, options.now);
-  const bool lacks_part = saw_pods_ ? !needs_claims.empty() && !saw_claims_ : topics.has(Topic::holdings);
-  if (options.wants_sightings && lacks_part) {
-    cluster.topics.notes(Topic::holdings)
-        .incomplete("{}: the snapshot lacks its {}; collect pods and resourceclaims together", cluster.name.str(),
-                    saw_pods_ ? "ResourceClaims" : "pods");
-  }
+  cluster.gives_sightings = topics.has(Topic::holdings);
+  report_partial_view(cluster, options, !needs_claims.empty());
   for (auto& [name, node] : nodes) cluster.nodes.push_back(std::move(node->node));
 
   for (const auto& [resource, hosts] : unrecognised) {
     notes.warn("{}: the resource {} on {} looks like a GPU but is not one that gpuacct knows, so it is not counted",
                cluster.name.str(), quote(resource), describe_hosts(hosts));
-  }
-  if (pod_namespaces_.size() == 1) {
-    notes.note("{}: all the pods given are in the namespace {}, so 'free' is an upper bound; add -A to see the others",
-               cluster.name.str(), quote(pod_namespaces_.begin()->str()));
   }
 }
 

@@ -40,6 +40,7 @@ class Snapshot final : public Draft {
 
  private:
   void report_missing_pages(Topics& all) const;
+  void report_partial_view(Cluster& cluster, const ReadOptions& options, bool needs_claims) const;
   void finish_quotas(Cluster& cluster);
   void hold_pods(std::map<Symbol, NodeObject*>& nodes, Cluster& cluster);
   void hold_devices(const std::map<DeviceId, Device>& devices, std::map<Symbol, NodeObject*>& nodes, Cluster& cluster);
@@ -53,6 +54,7 @@ class Snapshot final : public Draft {
   Sightings sightings_;
   std::set<std::pair<Symbol, std::string>> running_workbenches_;
   std::set<Symbol> pod_namespaces_;
+  bool saw_saved_pods_ = false;  ///< A live source is known to have asked for all namespaces.
   bool saw_pods_ = false;
   bool saw_claims_ = false;
   std::map<Page, std::string> pages_;

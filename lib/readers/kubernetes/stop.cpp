@@ -1,7 +1,6 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "gpuacct/base/format.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/unicode.h"
 #include "owners.h"

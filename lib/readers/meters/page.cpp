@@ -2,6 +2,8 @@
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/input/lines.h"
+#include "gpuacct/input/marks.h"
 #include "outputs.h"
 #include "series.h"
 
@@ -16,7 +18,7 @@ bool is_ours(std::string_view line) {
 [[noreturn]] void fail_as_cut() { fail("this sample is cut short or malformed; save the page again, whole"); }
 
 /// Takes the labels off `rest`, which follows a `{`. No name of a pod or card needs an escape, so they stay as typed.
-void take_labels(std::string_view& rest, Labels& labels) {
+void take_labels(std::string_view& rest, LabelPairs& labels) {
   for (rest = trim(rest); !strip_prefix(rest, "}"); rest = trim(rest)) {
     const std::size_t open = rest.find("=\"");
     if (open == std::string::npos) fail_as_cut();
@@ -38,8 +40,8 @@ Instant time_of(std::string_view text) {
 }
 
 /// Returns false if the sample is one that is read and has no time.
-bool read_line(std::string_view line, SeriesReader& reader, Instant now) {
-  Labels labels{{"__name__", line.substr(0, line.find_first_of("{ \t"))}};
+bool read_line(std::string_view line, MeterReader& reader, Instant now) {
+  LabelPairs labels{{"__name__", line.substr(0, line.find_first_of("{ \t"))}};
   line.remove_prefix(labels.front().second.size());
   if (strip_prefix(line, "{")) take_labels(line, labels);
   const std::vector<std::string_view> fields = words(before(line, "#"));
@@ -48,23 +50,25 @@ bool read_line(std::string_view line, SeriesReader& reader, Instant now) {
   return !reader.read(labels, timed ? time_of(fields[1]) : just_before(now), fields.front()) || timed;
 }
 
-}  // namespace
+/// Nothing shows whether a number has lost digits, so only a last line that is not read can do without a line end.
+void check_open_end(std::string_view line) {
+  if (is_ours(line)) fail_as_cut();
+  const bool is_whole_sample = !line.starts_with('#') &&
+                               words(line.substr(line.rfind('}') + 1)).size() > (contains(line, "}") ? 0U : 1U) &&
+                               contains(line, "{") == contains(line, "}");
+  if (line != "# EOF" && !is_whole_sample)
+    fail("the last line has no line end, so it may be cut off; save the page again, or add one if it is whole");
+}
 
-bool read_page(const TextFile& file, std::string_view text, Intake& intake) {
-  if (!is_ours(text) && !text.starts_with("# HELP ") && !text.starts_with("# TYPE ")) return false;
-  SeriesReader reader(intake);
+bool read_samples(const TextFile& file, std::string_view text, Intake& intake) {
+  MeterReader reader(intake);
   bool timed = true;
-  while (!text.empty()) {
-    const bool is_last = !contains(text, "\n");
-    const std::string_view line = take_line(text);
-    if (!is_ours(line)) continue;
-    try {
-      if (is_last) fail_as_cut();  // Its value may have lost digits.
-      timed = read_line(line, reader, intake.options().now) && timed;
-    } catch (const Error& error) {
-      throw error.at_line(file.line_of(line));
-    }
-  }
+  bool has_ours = false;
+  each_line(file, text, [&](std::string_view line) {
+    has_ours = has_ours || is_ours(line);
+    if (has_ours && file.ends_at(line)) check_open_end(line);
+    if (is_ours(line)) timed = read_line(line, reader, intake.options().now) && timed;
+  });
   if (!reader.finish()) return false;
   if (!timed) {
     intake.entries()
@@ -73,6 +77,15 @@ bool read_page(const TextFile& file, std::string_view text, Intake& intake) {
         .note("{}: a page is one moment and has no time, so it is taken for the present", intake.name());
   }
   return true;
+}
+
+}  // namespace
+
+bool read_page(const TextFile& file, std::string_view text, Intake& intake) {
+  if (!is_ours(text) && !text.starts_with("# HELP ") && !text.starts_with("# TYPE ")) return false;
+  if (!has_marks(text)) return read_samples(file, text, intake);
+  const TextFile clean = file.without_marks();
+  return read_samples(clean, clean.text(), intake);
 }
 
 }  // namespace gpuacct::meters

@@ -10,9 +10,9 @@ namespace gpuacct::meters {
 namespace {
 
 /// The value of the first of these labels that has one.
-std::string_view first_of(const Labels& labels, std::initializer_list<std::string_view> names) {
+std::string_view first_of(const LabelPairs& labels, std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) {
-    const auto label = std::ranges::find(labels, name, &Labels::value_type::first);
+    const auto label = std::ranges::find(labels, name, &LabelPairs::value_type::first);
     if (label != labels.end() && !label->second.empty()) return label->second;
   }
   return {};
@@ -34,7 +34,7 @@ std::optional<Meter> meter_named(std::string_view name) {
 
 /// Unless a scrape honours the exporter's labels, the workload is in `exported_*`. Then the plain labels name the
 /// exporter itself, and they are all that a card without a workload has.
-void name_pod(const Labels& labels, Reading& subject) {
+void name_pod(const LabelPairs& labels, Reading& subject) {
   subject.workload = Symbol(first_of(labels, {"exported_pod", "exported_pod_name", "pod_name"}));
   subject.project = Symbol(first_of(labels, {"exported_namespace", "exported_pod_namespace", "pod_namespace"}));
   if (subject.project.empty()) subject.project = Symbol(first_of(labels, {"namespace"}));
@@ -45,7 +45,7 @@ void name_pod(const Labels& labels, Reading& subject) {
   if (subject.workload.empty() && !is_exporter) subject.workload = Symbol(pod);
 }
 
-void name_device(const Labels& labels, Reading& subject) {
+void name_device(const LabelPairs& labels, Reading& subject) {
   subject.node = Symbol(first_of(labels, {"Hostname", "hostname", "exported_node", "node", "kubernetes_node"}));
   const std::string_view uuid = first_of(labels, {"UUID", "uuid"});
   const std::string_view instance = first_of(labels, {"GPU_I_ID"});
@@ -59,13 +59,13 @@ void name_device(const Labels& labels, Reading& subject) {
 }
 
 /// `gpu0`, or `gpu0/3` for a slice.
-Symbol index_of(const Labels& labels) {
+Symbol index_of(const LabelPairs& labels) {
   const std::string_view instance = first_of(labels, {"GPU_I_ID"});
   return Symbol(fmt::format("gpu{}{}{}", first_of(labels, {"gpu"}), instance.empty() ? "" : "/", instance));
 }
 
 /// False for the pod's own cgroup and its sandbox, which would count its containers twice.
-bool name_container(const Labels& labels, Meter meter, Reading& subject) {
+bool name_container(const LabelPairs& labels, Meter meter, Reading& subject) {
   name_pod(labels, subject);
   const std::string_view container = first_of(labels, {"exported_container", "container_name", "container"});
   const bool is_summed = meter == Meter::cores && first_of(labels, {"id", "cpu"}).empty();
@@ -75,7 +75,7 @@ bool name_container(const Labels& labels, Meter meter, Reading& subject) {
   return !subject.workload.empty() && container != "POD" && (is_summed || !container.empty());
 }
 
-std::string identity_of(const Labels& labels) {
+std::string identity_of(const LabelPairs& labels) {
   std::string identity;
   for (const auto& [name, value] : labels) identity.append(name).append(1, '\0').append(value).append(1, '\0');
   return identity;
@@ -83,7 +83,7 @@ std::string identity_of(const Labels& labels) {
 
 }  // namespace
 
-bool SeriesReader::describe(const Labels& labels, Series*& found) {
+bool MeterReader::describe(const LabelPairs& labels, Series*& found) {
   std::string_view name = first_of(labels, {"__name__"});
   if (name.empty() && !first_of(labels, {"UUID", "modelName"}).empty()) {
     fail("a series of dcgm-exporter has lost its name in the query, so its unit is unknown; ask for the plain metric");
@@ -127,39 +127,35 @@ bool SeriesReader::describe(const Labels& labels, Series*& found) {
   return true;
 }
 
-bool SeriesReader::read(Value series) {
-  if (!series["metric"].is_object()) return false;
-  const std::string_view name = series["metric"]["__name__"].text();
-  if (name.starts_with("kube_")) return false;
-  Labels labels;
-  for (const auto& [key, value] : series["metric"].members()) labels.emplace_back(key, value.text());
-  if (!series["values"].exists()) {
-    const std::vector<Value> pair = series["value"].items();
-    const auto at = pair.size() == 2 ? Fraction::parse(pair.front().scalar()) : std::nullopt;
-    return at && read(labels, Instant{at->to_integer()}, pair.back().text());
-  }
+bool MeterReader::read(const TimeSeries& series) {
+  if (!series.labels.is_object() || series.labels["__name__"].text().starts_with("kube_")) return false;
+  if (!series.is_range && series.runs.empty()) return false;
+  LabelPairs labels;
+  for (const auto& [key, value] : series.labels.members()) labels.emplace_back(key, value.text());
   Series* found = nullptr;
   if (!describe(labels, found)) return false;
   if (found == nullptr) return true;
-  series["values"].read_samples(samples_);
-  for (const auto& [millis, text] : samples_) unusable_ += found->track.add(Instant{millis / 1000}, text) ? 0U : 1U;
+  for (const SampleRun& run : series.runs) {
+    for (std::int64_t index = 0; index < run.count; ++index)
+      unusable_ += found->track.add(Instant{run.millis(index) / 1000}, run.value) ? 0U : 1U;
+  }
   return true;
 }
 
-bool SeriesReader::read(const Labels& labels, Instant at, std::string_view value) {
+bool MeterReader::read(const LabelPairs& labels, Instant at, std::string_view value) {
   Series* found = nullptr;
   if (!describe(labels, found)) return false;
   if (found != nullptr && !found->track.add(at, value)) ++unusable_;
   return true;
 }
 
-Meters& SeriesReader::draft(Platform platform, Symbol cluster) {
+Meters& MeterReader::draft(Platform platform, Symbol cluster) {
   if (platform == Platform::kubernetes) return intake_.draft<MetersOf<Platform::kubernetes>>(cluster);
   if (platform == Platform::slurm) return intake_.draft<MetersOf<Platform::slurm>>(cluster);
   return intake_.draft<MetersOf<Platform::host>>(cluster);
 }
 
-bool SeriesReader::finish() {
+bool MeterReader::finish() {
   if (!any_) return false;
   // Where there is a scheduler, a device without a workload is one that nobody holds.
   const auto has_job = [](const auto& entry) { return entry.second.platform == Platform::slurm; };

@@ -10,17 +10,17 @@
 
 namespace gpuacct::meters {
 
-using Labels = std::vector<std::pair<std::string_view, std::string_view>>;
+using LabelPairs = std::vector<std::pair<std::string_view, std::string_view>>;
 
 /// Reads the series of dcgm-exporter and cAdvisor in one reply or page, in any of their spellings.
-class SeriesReader {
+class MeterReader {
  public:
-  explicit SeriesReader(Intake& intake) : intake_(intake) {}
+  explicit MeterReader(Intake& intake) : intake_(intake) {}
 
   /// One series of a range or instant query. False if it is of another kind.
-  bool read(Value series);
+  bool read(const TimeSeries& series);
   /// One sample of a page. False if it is of another kind.
-  bool read(const Labels& labels, Instant at, std::string_view value);
+  bool read(const LabelPairs& labels, Instant at, std::string_view value);
   /// Hands what was read to the drafts. False if there was nothing.
   bool finish();
 
@@ -34,12 +34,11 @@ class SeriesReader {
   };
 
   /// True for a series of these exporters. `found` is null if it is one that tells nothing.
-  bool describe(const Labels& labels, Series*& found);
+  bool describe(const LabelPairs& labels, Series*& found);
   Meters& draft(Platform platform, Symbol cluster);
 
   Intake& intake_;
   std::map<std::string, Series> series_;  ///< By their labels.
-  std::vector<Value::Sample> samples_;
   std::size_t unusable_ = 0;
   bool any_ = false;
   bool in_kubernetes_ = false;

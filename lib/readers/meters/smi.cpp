@@ -2,6 +2,9 @@
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/input/lines.h"
+#include "gpuacct/input/marks.h"
+#include "gpuacct/readers/open_end.h"
 #include "host.h"
 #include "outputs.h"
 
@@ -48,7 +51,6 @@ class SmiReader {
       : intake_(intake), zone_(intake.options().input_zone.value_or(TimeZone::of_machine())) {}
 
   void read(std::string_view line) {
-    if (trim(line).empty()) return;
     if (is_listing(line)) {
       headings_.clear();
       const std::string_view rest = after(line, ": ");
@@ -189,16 +191,17 @@ bool read_smi(const TextFile& file, std::string_view text, Intake& intake) {
     return false;
   }
   if (contains(before(text, "\n"), "pid")) fail("this lists processes, not cards; use '{}'", smi_command);
+  const TextFile clean = has_marks(text) ? file.without_marks() : file;
   SmiReader reader(intake);
-  while (!text.empty()) {
-    const std::string_view line = take_line(text);
-    try {
-      reader.read(line);
-    } catch (const Error& error) {
-      throw error.at_line(file.line_of(line));
-    }
-  }
+  std::string_view last;
+  each_line(clean, clean.text(), [&](std::string_view line) {
+    reader.read(line);
+    last = line;
+  });
   reader.finish();
+  // A unit or a bracket closes a value.
+  if (!last.ends_with("iB") && !contains("%])", last.substr(last.size() - 1)))
+    warn_of_open_end(clean, last.substr(last.rfind(',') + 1), intake);
   return true;
 }
 

@@ -25,7 +25,7 @@ Holding::State state_of(const Server& server) {
 /// The servers of which the listings leave something open, by what it is.
 class Doubts {
  public:
-  void weigh(const Server& server, const Timeline& timeline, Interval period, bool has_events, bool status_in_doubt) {
+  void weigh(const Server& server, const Timeline& timeline, bool has_events, bool status_in_doubt) {
     const auto add_if = [&](bool applies, std::vector<std::string>& names) {
       if (applies) names.push_back(server.name.empty() ? server.id : server.name);
     };
@@ -35,8 +35,10 @@ class Doubts {
     add_if(!has_events && !timeline.stretches.empty(), events_);
     add_if(timeline.start_unknown, start_);
     add_if(timeline.end_unknown, end_);
-    add_if(timeline.resized > period.start, resized_);
+    add_if(timeline.return_unknown, return_);
   }
+
+  void add_resized(const std::string& name) { resized_.push_back(name); }
 
   void report(Cluster& cluster) const {
     using Level = Notes::Level;
@@ -63,12 +65,15 @@ class Doubts {
         "add -c 'Created At' to the columns of 'openstack server list'");
     say(end_, {Topic::history}, Level::incomplete, "hours are missing, since nothing says when the GPUs were freed by",
         "add 'openstack server event list --long ID -f json'");
-    say(resized_, {Topic::history}, Level::warning, "events do not name the flavor before the resize of",
-        "the earlier hours count with the present one");
+    say(return_, {Topic::history}, Level::incomplete,
+        "hours are missing, since the events end before the unshelve or restore of",
+        "save 'openstack server event list --long ID -f json' again");
+    say(resized_, {Topic::history}, Level::note, "events do not name the flavor before the resize of",
+        "the earlier hours count with the present one, and as a gap in the data");
   }
 
  private:
-  std::vector<std::string> status_, project_, host_, events_, start_, end_, resized_;
+  std::vector<std::string> status_, project_, host_, events_, start_, end_, return_, resized_;
 };
 
 template <typename Item>
@@ -102,6 +107,7 @@ void Cloud::add_event(Value object) {
 void Cloud::add_name(Value row) {
   std::string& name = names_[row["ID"].scalar()];
   name = std::max(name, row["Name"].scalar());
+  ids_by_name_[row["Name"].scalar()].insert(row["ID"].scalar());
 }
 
 void Cloud::saw_servers(const std::optional<Interval>& asked) {
@@ -116,6 +122,10 @@ void Cloud::absorb(Draft& other) {
   append_all(servers_, more.servers_);
   append_all(events_, more.events_);
   for (const auto& [id, name] : more.names_) names_[id] = std::max(names_[id], name);
+  for (auto& [name, ids] : more.ids_by_name_) {
+    if (ids.size() > 1) namesakes_.push_back(std::move(ids));
+  }
+  std::ranges::move(more.namesakes_, std::back_inserter(namesakes_));
   tenant_usage_.merge(more.tenant_usage_);
   asked_.add(more.asked_);
   saw_saved_list_ = saw_saved_list_ || more.saw_saved_list_;
@@ -149,6 +159,28 @@ std::vector<Server> Cloud::servers_with_devices() const {
 
 Symbol Cloud::name_of(const std::string& id) const { return Symbol(names_.contains(id) ? names_.at(id) : id); }
 
+/// A project's name is unique only within its domain, so those that share one get their ids added. A list of users
+/// looks like one of projects, and a user often has the name of a project.
+void Cloud::tell_projects_apart() {
+  std::set<std::string> users;
+  std::map<std::string, std::set<std::string>> projects_by_name;
+  for (const auto& [id, copies] : servers_) {
+    for (const Server& copy : copies) {
+      users.insert(copy.user);
+      if (names_.contains(copy.project)) projects_by_name[names_.at(copy.project)].insert(copy.project);
+    }
+  }
+  for (auto* const groups : {&projects_by_name, &ids_by_name_}) {
+    for (auto& [name, ids] : *groups) namesakes_.push_back(std::move(ids));
+  }
+  std::set<std::string> ambiguous;
+  for (std::set<std::string>& ids : namesakes_) {
+    std::erase_if(ids, [&](const std::string& id) { return users.contains(id); });
+    if (ids.size() > 1) ambiguous.merge(ids);
+  }
+  for (const std::string& id : ambiguous) names_.at(id) += " (" + id + ")";
+}
+
 Holding Cloud::holding_of(const Server& server, const Timeline& timeline) const {
   const std::string& name = server.name.empty() ? server.id : server.name;
   Holding holding{.id = name,
@@ -175,9 +207,10 @@ void Cloud::add_present(Cluster& cluster) const {
   }
   const bool all_placed = std::ranges::none_of(
       cluster.holdings, [](const Holding& holding) { return holding.placements.front().nodes.empty(); });
-  const bool lists_living = saw_live_list_ || std::ranges::any_of(servers_, [](const auto& entry) {  //
-                              return std::ranges::count(entry.second, "DELETED", &Server::status) == 0;
-                            });
+  const auto lives = [](const auto& entry) {
+    return std::ranges::count(entry.second, "DELETED", &Server::status) == 0;
+  };
+  const bool lists_living = saw_live_list_ || std::ranges::any_of(servers_, lives);
   for (auto& [name, node] : nodes) {
     node.name = name;
     node.may_have_more = true;
@@ -226,8 +259,42 @@ void Cloud::refuse_tenant_usage(Cluster& cluster) const {
   }
 }
 
+/// A stretch that has ended is kept whole past the period: what a ledger has as running may have to make room for it.
+void Cloud::add_usage(const Holding& holding, const Timeline& timeline, Interval period, const ReadOptions& options,
+                      Cluster& cluster) {
+  // It has no CPUs or memory here, because a VM is billed by its GPUs alone.
+  const auto& [node, claims] = holding.placements.front();
+  const Request* const request = intern({.claims = claims});
+  // A saved listing may be older than it is taken to be.
+  const Ending lasting = saw_saved_list_ ? Ending::open : Ending::clipped;
+  for (const auto& [when, stopped] : timeline.stretches) {
+    const bool lasts = when.end > options.now;
+    const Interval past{std::max(when.start, period.start), lasts ? std::max(when.start, period.end) : when.end};
+    if (past.start > options.now || past.end < past.start) continue;
+    Usage usage{.when = past,
+                .workload = holding.id,
+                .project = holding.project,
+                .user = holding.user,
+                .nodes = node,
+                .request = request,
+                .uid = Symbol(holding.uid),
+                .stopped = stopped,
+                .ending = Ending::clipped};
+    if (past.empty() && lasts && options.for_ledger && !claims.empty()) cluster.moments.push_back(usage);
+    for (const Interval part : past.empty() ? std::vector<Interval>() : cut_at(past, timeline.resizes)) {
+      usage.when = part;
+      usage.size_assumed = !timeline.resizes.empty() && part.start < timeline.resizes.back();
+      if (!usage.size_assumed) usage.ending = lasts ? lasting : Ending::known;
+      // A ledger may know the earlier size, and speaks up itself if it does not.
+      if (usage.size_assumed && !options.for_ledger) before_resizes_.add(part);
+      if (!claims.empty() || (usage.size_assumed && options.for_ledger)) cluster.usage.push_back(usage);
+    }
+  }
+}
+
 void Cloud::finish(Cluster& cluster, const ReadOptions& options) {
   refuse_tenant_usage(cluster);
+  tell_projects_apart();
   Doubts doubts;
   // A listing has only the present flavor and host, so a ledger that is filled day by day keeps the earlier ones.
   const Interval period =
@@ -235,34 +302,26 @@ void Cloud::finish(Cluster& cluster, const ReadOptions& options) {
   for (const auto& [id, copies] : servers_) {
     bool in_doubt = false;
     const Server server = merge(copies, in_doubt);
-    std::vector<Claim> claims = claims_of(server);
-    if (claims.empty()) continue;
+    const bool has_devices = !claims_of(server).empty();
     const bool has_events = events_.contains(id);
-    const Timeline timeline = timeline_of(server, has_events ? events_.at(id) : std::vector<Event>());
-    doubts.weigh(server, timeline, period, has_events, in_doubt);
+    if (!has_devices && !has_events) continue;
+    Timeline timeline = timeline_of(server, has_events ? events_.at(id) : std::vector<Event>());
+    // A live source asks for the events after the list, so they know better.
+    timeline.return_unknown = timeline.return_unknown && saw_saved_list_;
+    const bool resized = !timeline.resizes.empty() && timeline.resizes.back() > period.start;
+    if (!has_devices && !resized) continue;
     const Holding holding = holding_of(server, timeline);
     if (names_.contains(server.project)) cluster.project_ids[holding.project] = Symbol(server.project);
+    if (!period.empty()) add_usage(holding, timeline, period, options, cluster);
+    if (resized && !options.for_ledger) doubts.add_resized(holding.id);
+    if (!has_devices) continue;
+    doubts.weigh(server, timeline, has_events, in_doubt);
     if (server.holds()) cluster.holdings.push_back(holding);
     if (holding.state == Holding::State::waiting) cluster.waiting.push_back(holding);
-
-    // It has no CPUs or memory here, because a VM is billed by its GPUs alone.
-    const Request* const request = intern({.claims = std::move(claims)});
-    for (const auto& [when, stopped] : timeline.stretches) {
-      const Interval past = when.clip(period);
-      if (past.empty()) continue;
-      if (saw_saved_list_ && when.end > options.now) cluster.unsettled.emplace(holding.project, holding.id, past.start);
-      cluster.usage.push_back({.when = past,
-                               .workload = holding.id,
-                               .project = holding.project,
-                               .user = holding.user,
-                               .nodes = node_of(server),
-                               .request = request,
-                               .uid = Symbol(id),
-                               .stopped = stopped});
-    }
   }
   add_present(cluster);
   add_coverage(cluster, period);
+  cluster.coverage = cluster.coverage.without(before_resizes_);
   doubts.report(cluster);
   tell_namesakes_apart(cluster.holdings);
 }

@@ -36,7 +36,10 @@ class Cloud final : public Draft {
  private:
   [[nodiscard]] std::vector<Claim> claims_of(const Server& server) const;
   [[nodiscard]] Symbol name_of(const std::string& id) const;
+  void tell_projects_apart();
   [[nodiscard]] Holding holding_of(const Server& server, const Timeline& timeline) const;
+  void add_usage(const Holding& holding, const Timeline& timeline, Interval period, const ReadOptions& options,
+                 Cluster& cluster);
   void add_present(Cluster& cluster) const;
   void add_coverage(Cluster& cluster, Interval period) const;
   void refuse_tenant_usage(Cluster& cluster) const;
@@ -47,8 +50,11 @@ class Cloud final : public Draft {
   std::map<std::string, std::vector<Server>> servers_;
   std::map<std::string, std::vector<Event>> events_;
   std::map<std::string, std::string> names_;
+  std::map<std::string, std::set<std::string>> ids_by_name_;  ///< In one input.
+  std::vector<std::set<std::string>> namesakes_;              ///< Ids that have one name in one of the others.
   std::set<std::string> tenant_usage_;
   IntervalSet asked_;
+  IntervalSet before_resizes_;  ///< When some server had a flavor that nothing names.
   bool saw_saved_list_ = false;
   bool saw_live_list_ = false;
   Hosts hosts_;

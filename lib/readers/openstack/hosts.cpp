@@ -155,8 +155,7 @@ std::map<Symbol, Node> Hosts::nodes(Symbol cluster, Notes& notes) const {
   if (!lacking.empty()) {
     notes.incomplete(
         "{0}: Placement is not used for {1}, since inventories are missing; save them as in 'openstack resource "
-        "provider "
-        "inventory list {2} -f json >{2}.json'",
+        "provider inventory list {2} -f json >{2}.json'",
         cluster.str(), describe_hosts(names), lacking.begin()->second);
   }
   std::vector<std::string> strays;

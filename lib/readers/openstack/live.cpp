@@ -105,7 +105,9 @@ void add_placement(Fetch& fetch) {
 void fetch_cloud(Fetch& fetch) {
   const Source& source = fetch.source;
   if (source.platform != Platform::openstack) return;
-  const Interval period = fetch.question.period.clip(source.life);
+  // Readings come piece by piece, and a piece that is covered is not asked for again.
+  const auto whole = source.prometheus ? std::nullopt : fetch.question.whole_period;
+  const Interval period = whole.value_or(fetch.question.period).clip(source.lifetime);
   const bool wants_history = fetch.wants(Topic::history) && !period.empty();
   if (!wants_history && !fetch.wants(Topic::nodes) && !fetch.wants(Topic::holdings) && !fetch.wants(Topic::quotas))
     return;
@@ -116,6 +118,11 @@ void fetch_cloud(Fetch& fetch) {
   if (fetch.wants(Topic::nodes)) fetch.add([&source](Notes&) { return ask(source, {"hypervisor", "list"}); });
   // It also tells the exact card behind an alias, and the size of a vGPU.
   if (fetch.wants(Topic::nodes) || wants_history || fetch.wants(Topic::owners)) add_placement(fetch);
+}
+
+std::vector<std::string> shell_preamble(const Source& source) {
+  if (source.platform != Platform::openstack || source.setting("cloud").empty()) return {};
+  return {"export OS_CLOUD=" + shell_word(source.setting("cloud"))};
 }
 
 }  // namespace gpuacct::openstack

@@ -74,7 +74,7 @@ bool read_document(const Document& document, Intake& intake) {
          read_reply(document, "instanceActions", &Cloud::add_event, intake) || read_row(head, intake);
 }
 
-bool read_text(const TextFile& file, std::string_view text, Intake& intake) {
+bool refuse_table(const TextFile&, std::string_view text, Intake&) {
   std::string_view rest = text;
   const std::string_view first = take_line(rest);
   const std::string_view second = take_line(rest);
@@ -82,16 +82,15 @@ bool read_text(const TextFile& file, std::string_view text, Intake& intake) {
       first.starts_with(R"("ID","Name")")) {
     fail("the openstack client's tables cannot be read reliably; add -f json");
   }
-  // Its YAML is a list whose first key is the first column, or the first in the alphabet.
-  if (std::ranges::none_of(std::array{"- ID:", "- Action:", "- Availability Zone:", "- Created At:", "- Disk:",
-                                      "- Flavor:", "- Host IP:", "- Request ID:", "- allocation_ratio:",
-                                      "- generation:", "- resource_class:", "- uuid:"},
-                           [&](const char* start) { return first.starts_with(start); })) {
-    return false;
-  }
-  bool known = true;
-  each_document(file, text, {}, [&](const Document& row) { known = known && read_row(row.head(), intake); });
-  return known;
+  return false;
+}
+
+/// Its YAML is a list whose first key is the first column, or the first in the alphabet.
+bool may_be_its_yaml(std::string_view text) {
+  return std::ranges::any_of(
+      std::array{"- ID:", "- Action:", "- Availability Zone:", "- Created At:", "- Disk:", "- Flavor:", "- Host IP:",
+                 "- Request ID:", "- allocation_ratio:", "- generation:", "- resource_class:", "- uuid:"},
+      [&](const char* start) { return text.starts_with(start); });
 }
 
 }  // namespace
@@ -99,9 +98,11 @@ bool read_text(const TextFile& file, std::string_view text, Intake& intake) {
 Reader reader() {
   return {.long_lists = {"servers", "flavors", "instanceActions"},
           .read_document = read_document,
-          .read_text = read_text,
+          .read_text = refuse_table,
           .recipes = {{Platform::openstack, Topic::holdings, "openstack server list --all-projects --long -f json"}},
-          .fetch = fetch_cloud};
+          .fetch = fetch_cloud,
+          .may_be_its_yaml = may_be_its_yaml,
+          .shell_preamble = shell_preamble};
 }
 
 }  // namespace gpuacct::openstack

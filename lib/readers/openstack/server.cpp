@@ -7,6 +7,7 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
+#include "gpuacct/readers/marks.h"
 
 namespace gpuacct::openstack {
 namespace {
@@ -42,11 +43,13 @@ void read_flavor(Value object, Server& server) {
   server.flavor_name = object["flavor"].exists() ? before(flavor.text(), " (") : flavor.scalar();
 }
 
-/// Nova allows no slash in a key. A date that cannot be read is no reason to refuse the whole list.
-void read_marks(Value metadata, Server& server) {
-  server.keep = metadata["gpuacct:keep"].exists() && lower(metadata["gpuacct:keep"].text()) != "false";
-  if (const auto stamp = parse_timestamp(metadata["gpuacct:expires"].text()))
-    server.expires = TimeZone().instant(*stamp);
+/// Nova allows no slash in a key.
+void read_metadata(Value metadata, Server& server) {
+  const Value keep = metadata["gpuacct:keep"];
+  const Marks marks =
+      read_marks(keep.exists() ? std::optional(keep.text()) : std::nullopt, metadata["gpuacct:expires"].text());
+  server.keep = marks.keep;
+  server.expires = marks.expires;
 }
 
 template <typename Field>
@@ -71,7 +74,7 @@ Server Server::read(Value object) {
     server.created = time_in(first_of(object, {"Created At", "created"}));
     server.updated = time_in(object["updated"]);
     if (server.status == "DELETED") server.deleted = time_in(first_of(object, {"OS-SRV-USG:terminated_at", "updated"}));
-    read_marks(first_of(object, {"Properties", "properties", "metadata"}), server);
+    read_metadata(first_of(object, {"Properties", "properties", "metadata"}), server);
   });
   return server;
 }

@@ -66,11 +66,12 @@ bool was_never_placed(const Server& server, const std::vector<Event>& events) {
 
 /// Brings the end into line with the server's status, where events are missing.
 void settle(const Server& server, Instant last_event, Player& player, Timeline& timeline) {
-  if (player.phase() == Phase::absent) return;
   const auto changed = server.deleted ? server.deleted : server.updated;
   // Events that were fetched after the list know better.
   if (changed && *changed < last_event && server.status != "DELETED") return;
-  if (!server.holds()) {
+  if (player.phase() == Phase::absent) {
+    timeline.return_unknown = server.holds() && !timeline.stretches.empty();
+  } else if (!server.holds()) {
     timeline.end_unknown = !changed;
     player.enter(Phase::absent, std::max(last_event, changed.value_or(last_event)));
   } else if (server.is_stopped() && changed) {
@@ -125,7 +126,8 @@ Timeline timeline_of(const Server& server, std::vector<Event> events) {
   for (auto event = events.begin(); event != events.end(); ++event) {
     player.enter(after_event(player.phase(), server, event->action, {event + 1, events.end()}), event->at);
     if (event->action == "pause" || event->action == "suspend") timeline.paused = event->at;
-    if (event->action == "resize") timeline.resized = event->at;
+    if (event->action == "resize") timeline.resizes.push_back(event->at);
+    if (event->action == "revertResize" && !timeline.resizes.empty()) timeline.resizes.pop_back();
   }
   settle(server, events.empty() ? server.created.value_or(distant_past) : events.back().at, player, timeline);
   return timeline;

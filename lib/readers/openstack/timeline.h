@@ -33,7 +33,8 @@ struct Timeline {
   bool start_unknown = false;      ///< It has neither a creation time nor a `create` event.
   bool end_unknown = false;        ///< It has let go of them and nothing says when, so they end at its last event.
   std::optional<Instant> paused;   ///< When it was last paused or suspended.
-  std::optional<Instant> resized;  ///< When it last got another flavor.
+  bool return_unknown = false;     ///< It holds them, though its events end with their release.
+  std::vector<Instant> resizes;    ///< When it got another flavor, in order.
 
   /// The start of the holding that still lasts, and of the stop that does.
   [[nodiscard]] std::optional<Instant> held_since() const;

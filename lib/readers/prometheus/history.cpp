@@ -1,7 +1,10 @@
 #include "history.h"
 
 #include <algorithm>
+#include <numeric>
+#include <ranges>
 #include <set>
+#include <span>
 #include <unordered_map>
 
 #include "gpuacct/base/text.h"
@@ -13,16 +16,17 @@ namespace gpuacct::prometheus {
 namespace {
 
 using kubernetes::Resource;
+using Batches = std::vector<std::vector<RequestSpan>>;
 using Spans = std::vector<const RequestSpan*>;
 
 /// Turns the series in force for a pod at one instant into its request.
 class Sizer {
  public:
-  std::map<Symbol, std::set<Unit>> requested;  ///< By node.
+  std::unordered_map<Symbol, std::set<Unit>> requested;  ///< By node.
   std::set<Symbol> unrecognised;
 
-  explicit Sizer(const std::vector<RequestSpan>& spans) {
-    for (const RequestSpan& span : spans) {
+  explicit Sizer(const Batches& batches) {
+    for (const RequestSpan& span : std::views::join(batches)) {
       const auto [entry, is_new] = resources_.try_emplace(span.resource);
       if (is_new) entry->second = kubernetes::classify(span.resource.str());
       if (entry->second.kind == Resource::Kind::unrecognised) unrecognised.insert(span.resource);
@@ -101,29 +105,37 @@ class Sizer {
   std::unordered_map<std::vector<std::uint32_t>, const Request*, KeyHash> known_;
 };
 
-auto pod_of(const RequestSpan& span) {
-  return std::tuple(span.pod.id(), span.space.id(), span.uid.id(), span.node.id(), span.origin);
-}
+/// What tells apart the pods of one name.
+auto pod_of(const RequestSpan& span) { return std::tuple(span.space.id(), span.uid.id(), span.node.id(), span.origin); }
 
 auto series_of(const RequestSpan& span) {
-  return std::tuple(pod_of(span), span.container.id(), span.resource.id(), span.amount.id(), span.product.id(),
-                    span.init);
+  return std::tuple_cat(pod_of(span), std::tuple(span.resource.id(), span.container.id(), span.amount.id(),
+                                                 span.product.id(), span.init));
 }
 
-/// All the spans, pod by pod, with those that continue each other from file to file joined.
-std::vector<RequestSpan> gather(std::vector<std::vector<RequestSpan>>& batches) {
-  std::vector<RequestSpan> spans;
-  std::size_t count = 0;
-  for (const auto& batch : batches) count += batch.size();
-  spans.reserve(count);
-  for (auto& batch : batches) {
-    spans.insert(spans.end(), batch.begin(), batch.end());
-    batch = std::vector<RequestSpan>();
+/// Calls `visit` with a copy of the spans of each pod name. A counting sort keeps the time linear in their number.
+template <typename Visit>
+void each_pod_name(const Batches& batches, const Visit& visit) {
+  std::vector<std::size_t> places;
+  for (const RequestSpan& span : std::views::join(batches)) {
+    if (span.pod.id() + std::size_t{1} >= places.size()) places.resize(2 * std::size_t{span.pod.id()} + 2);
+    ++places[span.pod.id() + 1];
   }
-  std::ranges::sort(spans, [](const RequestSpan& left, const RequestSpan& right) {
-    if (left.pod != right.pod) return left.pod.id() < right.pod.id();
-    return std::pair(series_of(left), left.when.start) < std::pair(series_of(right), right.when.start);
-  });
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  Spans sorted(places.empty() ? 0 : places.back());
+  for (const RequestSpan& span : std::views::join(batches)) sorted[places[span.pod.id()]++] = &span;
+
+  std::vector<RequestSpan> spans;
+  std::size_t next = 0;
+  for (const std::size_t end : places) {
+    for (spans.clear(); next < end; ++next) spans.push_back(*sorted[next]);
+    if (!spans.empty()) visit(spans);
+  }
+}
+
+/// Orders the spans of one name pod by pod, and joins those that continue each other from file to file.
+void join_continued(std::vector<RequestSpan>& spans) {
+  std::ranges::sort(spans, {}, [](const RequestSpan& span) { return std::pair(series_of(span), span.when.start); });
   std::size_t kept = 0;
   for (const RequestSpan& span : spans) {
     if (kept > 0 && series_of(spans[kept - 1]) == series_of(span) && span.when.start <= spans[kept - 1].when.end) {
@@ -133,7 +145,6 @@ std::vector<RequestSpan> gather(std::vector<std::vector<RequestSpan>>& batches) 
     }
   }
   spans.resize(kept);
-  return spans;
 }
 
 /// kube-state-metrics goes on reporting the requests of a pod that has finished.
@@ -174,7 +185,9 @@ void History::absorb(Draft& other) {
   phases_covered.add(more.phases_covered);
   std::ranges::move(more.labels, std::back_inserter(labels));
   for (std::size_t origin = 0; origin < origins; ++origin) covered.at(origin).add(more.covered.at(origin));
+  parts |= more.parts;
   needs_phases = needs_phases || more.needs_phases;
+  may_need_phases = may_need_phases || more.may_need_phases;
 }
 
 void History::finish(Cluster& cluster, const ReadOptions&) {
@@ -194,22 +207,30 @@ void History::finish(Cluster& cluster, const ReadOptions&) {
         "{}: kube_pod_container_resource_requests also lists finished pods, and they are counted here; add "
         "the reply for kube_pod_status_phase",
         cluster.name.str());
+  } else if (may_need_phases && !has_phases && !cluster.coverage_by_kind.back().empty()) {
+    notes.warn(
+        "{}: the containers' requests have lost their metric's name; unless the query left out finished pods, they are "
+        "counted, so add the reply for kube_pod_status_phase",
+        cluster.name.str());
   }
+  if (parts.any()) cluster.covered_parts = parts;
 
-  const std::vector<RequestSpan> spans = gather(requests);
-  Sizer sizer(spans);
+  Sizer sizer(requests);
   Spans pod;
-  for (auto span = spans.begin(); span != spans.end(); ++span) {
-    pod.push_back(&*span);
-    if (span + 1 != spans.end() && pod_of(span[1]) == pod_of(*span)) continue;
-    const IntervalSet& time = counted.at(static_cast<std::size_t>(span->origin));
-    if (span->origin == Origin::state_metrics && has_phases) {
-      add_pod(pod, active_time(active, *span).intersection(time), sizer, cluster.usage);
-    } else {
-      add_pod(pod, time, sizer, cluster.usage);
+  each_pod_name(requests, [&](std::vector<RequestSpan>& spans) {
+    join_continued(spans);
+    for (auto span = spans.begin(); span != spans.end(); ++span) {
+      pod.push_back(&*span);
+      if (span + 1 != spans.end() && pod_of(span[1]) == pod_of(*span)) continue;
+      const IntervalSet& time = counted.at(static_cast<std::size_t>(span->origin));
+      if (span->origin == Origin::state_metrics && has_phases) {
+        add_pod(pod, active_time(active, *span).intersection(time), sizer, cluster.usage);
+      } else {
+        add_pod(pod, time, sizer, cluster.usage);
+      }
+      pod.clear();
     }
-    pod.clear();
-  }
+  });
   for (const auto& [node, facts] : nodes) add_node_history(node, facts, sizer.requested[node], cluster.node_history);
   std::ranges::move(labels, std::back_inserter(cluster.labels));
   for (const Symbol resource : sizer.unrecognised) {

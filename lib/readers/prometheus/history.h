@@ -56,8 +56,10 @@ class History final : public Draft {
   Phases active;
   IntervalSet phases_covered;
   std::array<IntervalSet, origins> covered;
+  RequestParts parts;  ///< What the series of requests were of, or were asked to be.
   /// Set by container requests that still have their metric's name, and so were not joined with the phases.
   bool needs_phases = false;
+  bool may_need_phases = false;  ///< By those without it.
 };
 
 }  // namespace gpuacct::prometheus

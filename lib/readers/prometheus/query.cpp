@@ -72,7 +72,7 @@ void ask(const Source& source, const Query& query, Instant first, Instant last, 
                                                                    {"max_source_resolution", "0"},
                                                                    {"deny_partial_response", "1"},
                                                                    {"nocache", "1"}}),
-                                              .time_limit = source.time_limit});
+                                              .timeout = source.timeout});
   const Verdict verdict = within(origin_of(server.url), [&] { return verdict_of(response); });
   if (response.status == 200 && verdict.error.empty()) {
     if (!verdict.warning.empty())

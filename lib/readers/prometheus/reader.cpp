@@ -25,12 +25,14 @@ void read_collector_file(const Document& document, Intake& intake) {
   const Symbol cluster(head["cluster_name"].scalar());
   auto& history = intake.draft<History>(cluster);
   history.topics.mark(Topic::history);
+  history.parts.set();
   history.covered.at(static_cast<std::size_t>(Origin::collector)).add(days);
   SeriesReader reader(intake, Origin::collector, cluster);
   for (const auto& [section, resource] :
        {std::pair{"cpu_metrics", "cpu"}, {"memory_metrics", "memory"}, {"gpu_metrics", "nvidia.com/gpu"}}) {
     if (head[section].exists() && !head[section].is_array()) fail("its {} is not a list of series", section);
-    document.each(section, [&, resource = resource](Value series) { reader.read(series, resource); });
+    document.each_series(section,
+                         [&, resource = resource](const TimeSeries& series) { reader.read(series, resource); });
   }
   reader.finish(minutes * minute);
 }
@@ -45,9 +47,9 @@ void read_reply(const Document& document, Intake& intake) {
     fail("this is the reply of an instant query, which has no history; use /api/v1/query_range");
   };
   if (head["data"]["resultType"].text() != "vector" || document.size("data.result") == 0) refuse_instant();
-  meters::SeriesReader gauges(intake);
+  meters::MeterReader gauges(intake);
   SeriesReader reader(intake, Origin::scheduler, {});
-  document.each("data.result", [&](Value series) {
+  document.each_series("data.result", [&](const TimeSeries& series) {
     if (gauges.read(series)) return;
     refuse_instant();
     reader.read(series);

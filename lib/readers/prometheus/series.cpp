@@ -1,9 +1,12 @@
 #include "series.h"
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/quantity.h"
+#include "gpuacct/base/scan.h"
 #include "gpuacct/base/text.h"
 #include "kubernetes/resources.h"
 
@@ -21,6 +24,7 @@ struct Names {
   std::string_view container;
   std::string_view resource;
   std::string_view phase;
+  bool node_exported = false;
   kubernetes::Labels node_labels;
   std::string pod_labels;
 };
@@ -47,11 +51,31 @@ Names names_of(Value labels) {
       continue;
     }
     const bool exported = strip_prefix(key, "exported_");
+    names.node_exported = names.node_exported || (exported && key == "node");
     for (const auto& [name, field] : fields) {
-      if (name == key && (exported || (names.*field).empty())) names.*field = value.text();
+      if (name.size() == key.size() && starts_with_short(key, name) && (exported || (names.*field).empty()))
+        names.*field = value.text();
     }
   }
   return names;
+}
+
+RequestParts parts_of(std::string_view resource) {
+  const RequestPart part = resource == "cpu"      ? RequestPart::cpus
+                           : resource == "memory" ? RequestPart::memory
+                                                  : RequestPart::gpus;
+  return RequestParts().set(static_cast<std::size_t>(part));
+}
+
+/// A sample stands for one step from its time on, so a run that skips steps is many intervals.
+template <typename Visit>
+void each_interval(const SampleRun& run, Seconds step, const Visit& visit) {
+  const Instant first{run.first_millis / 1000};
+  if (run.stride_millis == step * 1000) return visit(Interval{first, first + run.count * step});
+  for (std::int64_t index = 0; index < run.count; ++index) {
+    const Instant at = first + index * run.stride_millis / 1000;
+    visit(Interval{at, at + step});
+  }
 }
 
 }  // namespace
@@ -82,6 +106,7 @@ SeriesReader::Series SeriesReader::describe(Value labels, std::string_view resou
     series.span.uid = Symbol(names.uid);
     series.span.container = Symbol(names.container);
     series.history->needs_phases = series.history->needs_phases || !name.empty();
+    series.history->may_need_phases = true;
   } else if (is("kube_pod_status_phase", !names.phase.empty())) {
     series.metric = Metric::phase;
     series.span.uid = Symbol(names.uid);
@@ -102,6 +127,9 @@ SeriesReader::Series SeriesReader::describe(Value labels, std::string_view resou
     if (!asks || names.space.empty())
       fail("a series has no namespace, pod or resource label; ask for the metric without summing it");
     series.counts = !names.node.empty();  // A pod that is not scheduled holds nothing.
+    series.node_exported = names.node_exported;
+    if (names.node_exported) exporter_nodes_.emplace(labels["node"].text());
+    series.history->parts |= intake_.options().asked ? RequestParts().set() : parts_of(names.resource);
     series.span.product = Symbol(names.node_labels.text("nvidia_com_gpu_product"));
   }
   if (series.metric == Metric::labels || !series.span.product.empty())
@@ -109,10 +137,10 @@ SeriesReader::Series SeriesReader::describe(Value labels, std::string_view resou
   return series;
 }
 
-bool SeriesReader::is_amount(const Run& run, History& history) {
-  const std::uint32_t id = run.value.id();
+bool SeriesReader::is_amount(Symbol value, History& history) {
+  const std::uint32_t id = value.id();
   if (id < valid_amounts_.size() && valid_amounts_[id]) return true;
-  const std::string& text = run.value.str();
+  const std::string& text = value.str();
   if (text == "NaN" || text.ends_with("Inf")) {
     history.topics.notes(Topic::history)
         .incomplete("{}: some samples are {}, which is no amount, so their time is not counted", intake_.name(), text);
@@ -125,14 +153,16 @@ bool SeriesReader::is_amount(const Run& run, History& history) {
   return true;
 }
 
-void SeriesReader::read(Value series, std::string_view resource) {
-  if (!series["metric"].is_object() || !series["values"].is_array()) {
+void SeriesReader::read(const TimeSeries& series, std::string_view resource) {
+  if (!series.labels.is_object() || !series.is_range) {
     fail("expected a series with 'metric' and 'values'; save the reply of /api/v1/query_range");
   }
-  Series described = describe(series["metric"], resource);
+  Series described = describe(series.labels, resource);
   if (described.metric == Metric::other) return;
-  for (const Run& run : folder_.fold(series["values"])) {
-    if (is_amount(run, *described.history)) runs_.emplace_back(series_.size(), run);
+  steps_.add(series.runs);
+  for (SampleRun samples : series.runs) {
+    const Symbol value(std::exchange(samples.value, {}));
+    if (is_amount(value, *described.history)) runs_.push_back({series_.size(), samples, value});
   }
   series_.push_back(std::move(described));
 }
@@ -155,13 +185,17 @@ void SeriesReader::add(const Series& series, const Run& run, Interval when) {
 }
 
 void SeriesReader::finish(std::optional<Seconds> stated_step, bool had_readings) {
-  const Seconds step = folder_.step(stated_step);
+  const Seconds step = steps_.step(stated_step);
+  for (Series& series : exporter_nodes_.empty() ? std::span<Series>() : series_) {
+    if (series.metric == Metric::request && !series.node_exported && exporter_nodes_.contains(series.span.node))
+      series.counts = false;
+  }
   // A reply covers the time from its first sample to its last.
   std::map<IntervalSet*, Interval> extents;
   bool any_placed = false;
   bool any_request = false;
-  for (const auto& [index, run] : runs_) {
-    const Series& series = series_[index];
+  for (const Run& run : runs_) {
+    const Series& series = series_[run.series];
     const bool is_request = series.metric == Metric::request;
     any_request = any_request || is_request;
     any_placed = any_placed || (is_request && series.counts);
@@ -169,7 +203,7 @@ void SeriesReader::finish(std::optional<Seconds> stated_step, bool had_readings)
         is_request ? &series.history->covered.at(static_cast<std::size_t>(series.span.origin)) : nullptr;
     if (series.metric == Metric::phase) covers = &series.history->phases_covered;
     if (is_request) series.history->topics.mark(Topic::history);
-    run.each_interval(step, [&, &run = run](Interval when) {
+    each_interval(run.samples, step, [&](Interval when) {
       if (series.counts) add(series, run, when);
       if (covers == nullptr || origin_ == Origin::collector) return;
       if (intake_.options().asked) return covers->add(when);  // We asked, so we know that silence is a gap.

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "history.h"
-#include "samples.h"
+#include "step.h"
 
 namespace gpuacct::prometheus {
 
@@ -18,7 +18,7 @@ class SeriesReader {
   SeriesReader(Intake& intake, Origin origin, Symbol cluster) : intake_(intake), origin_(origin), cluster_(cluster) {}
 
   /// `resource` is what a series without that label asks for.
-  void read(Value series, std::string_view resource = "");
+  void read(const TimeSeries& series, std::string_view resource = "");
   /// Hands what was read to the drafts. Unless the reply `had_readings`, it is an Error if all was of other metrics.
   void finish(std::optional<Seconds> stated_step, bool had_readings = false);
 
@@ -31,22 +31,32 @@ class SeriesReader {
     std::shared_ptr<const kubernetes::Labels> labels;
     Symbol pod_labels;
     bool counts = true;  ///< False for a pod that has no node or a phase that holds nothing.
+    bool node_exported = false;
+  };
+
+  struct Run {
+    std::size_t series = 0;
+    SampleRun samples;  ///< Its text has gone.
+    Symbol value;
   };
 
   Series describe(Value labels, std::string_view resource);
   std::shared_ptr<const kubernetes::Labels> shared(kubernetes::Labels labels);
-  bool is_amount(const Run& run, History& history);
+  bool is_amount(Symbol value, History& history);
   static void add(const Series& series, const Run& run, Interval when);
 
   Intake& intake_;
   Origin origin_;
   Symbol cluster_;
-  Folder folder_;
+  StepFinder steps_;
   std::vector<Series> series_;
-  std::vector<std::pair<std::size_t, Run>> runs_;
+  std::vector<Run> runs_;
   std::map<kubernetes::Labels, std::shared_ptr<const kubernetes::Labels>> label_sets_;
   std::vector<bool> valid_amounts_;  ///< By the symbol's id.
   std::set<std::string> other_metrics_;
+  /// Where the exporters of the requests run, if the scrape adds that as `node`. A pod without a node of its own has
+  /// it.
+  std::set<Symbol> exporter_nodes_;
 };
 
 }  // namespace gpuacct::prometheus

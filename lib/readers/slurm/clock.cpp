@@ -3,16 +3,17 @@
 #include <utility>
 
 #include "gpuacct/base/error.h"
+#include "gpuacct/base/scan.h"
 #include "gpuacct/base/text.h"
 
 namespace gpuacct::slurm {
 
-std::optional<Seconds> parse_elapsed(std::string_view text) {
-  if (text.empty() || text == "INVALID") return std::nullopt;
+Seconds parse_length(std::string_view text) {
+  if (text == "00:00:00") return 0;  // Nearly every job's Suspended.
   Seconds days = 0;
   Seconds clock = 0;
   Seconds number = 0;
-  bool valid = text.size() < 18 && is_digit(text.front()) && is_digit(text.back());
+  bool valid = !text.empty() && text.size() < 18 && is_digit(text.front()) && is_digit(text.back());
   for (const char c : text.substr(0, 18)) {
     if (is_digit(c)) {
       number = number * 10 + (c - '0');
@@ -29,31 +30,33 @@ std::optional<Seconds> parse_elapsed(std::string_view text) {
   return days * day + clock + number;
 }
 
-std::optional<TimeZone::Readings> Clock::read(std::string_view text) {
-  if (text.empty() || text == "Unknown" || text == "None" || text == "N/A" || text == "0") return std::nullopt;
-  const auto certain = [](Seconds epoch) { return TimeZone::Readings{{epoch}, {epoch}}; };
+std::optional<TimeZone::Candidates> Clock::read(std::string_view text) {
+  const auto certain = [](Seconds epoch) { return TimeZone::Candidates{{epoch}, {epoch}}; };
+  last_shown_.reset();
   // Nine or ten digits, so that 20250331 is not taken for a day in 1970.
-  if (const auto epoch = text.size() == 9 || text.size() == 10 ? to_integer(text) : std::nullopt; epoch > 0)
-    return certain(*epoch);
+  const Seconds epoch = text.size() == 10 ? leading_epoch(text) : text.size() == 9 ? to_integer(text).value_or(0) : 0;
+  if (epoch > 0) return certain(epoch);
+  if (text.empty() || text == "Unknown" || text == "None" || text == "N/A" || text == "0") return std::nullopt;
   const auto stamp = text.size() >= 19 ? parse_timestamp(text) : std::nullopt;
   if (!stamp) fail("{} is not a time that can be read; run the command with SLURM_TIME_FORMAT=%s", quote(text));
   const Seconds local = stamp->local.seconds;
   if (stamp->offset) return certain(local - *stamp->offset);
+  last_shown_ = local;
 
   const auto [entry, is_new] = offsets_.try_emplace(local / day);
   if (is_new) {
     const Seconds midnight = local / day * day;
-    const Instant first = zone_.readings({midnight - hour}).earlier;
-    if (zone_.readings({midnight + day + hour}).later - first == day + 2 * hour)
+    const Instant first = zone_.candidates({midnight - hour}).earlier;
+    if (zone_.candidates({midnight + day + hour}).later - first == day + 2 * hour)
       entry->second = midnight - hour - first.epoch;
   }
   if (const auto offset = entry->second) return certain(local - *offset);
-  const TimeZone::Readings readings = zone_.readings(stamp->local);
-  if (readings.skipped) {
+  const TimeZone::Candidates candidates = zone_.candidates(stamp->local);
+  if (candidates.skipped) {
     fail("no clock in {} showed {}, so the output is from another zone; name it with --input-timezone", zone_.name(),
          text);
   }
-  return readings;
+  return candidates;
 }
 
 }  // namespace gpuacct::slurm

@@ -8,23 +8,32 @@
 
 namespace gpuacct::slurm {
 
-/// `[D-]HH:MM:SS`, `MM:SS` or plain seconds; nothing for an empty cell or INVALID.
-std::optional<Seconds> parse_elapsed(std::string_view text);
+/// `[D-]HH:MM:SS`, `MM:SS` or plain seconds.
+Seconds parse_length(std::string_view text);
+
+/// The same, and nothing for an empty cell or INVALID.
+inline std::optional<Seconds> parse_elapsed(std::string_view text) {
+  if (text.empty() || text == "INVALID") return std::nullopt;
+  return parse_length(text);
+}
 
 /// Reads Slurm's times: epoch seconds, or the wall clock of whoever ran the command, with no zone printed.
 class Clock {
  public:
-  explicit Clock(const std::optional<TimeZone>& zone) : zone_(zone ? *zone : TimeZone::of_machine()) {}
+  explicit Clock(const TimeZone& zone) : zone_(zone) {}
 
-  /// Nothing for Unknown and None. Two readings for a time in the hour that repeats.
-  std::optional<TimeZone::Readings> read(std::string_view text);
+  /// Nothing for Unknown and None. Two candidates for a time in the hour that repeats.
+  std::optional<TimeZone::Candidates> read(std::string_view text);
 
   [[nodiscard]] const TimeZone& zone() const { return zone_; }
+  /// What the clock showed in the last time that was read, in seconds; nothing if that time needed no zone.
+  [[nodiscard]] std::optional<Seconds> last_shown() const { return last_shown_; }
   /// True once a time has depended on the zone.
   [[nodiscard]] bool used_zone() const { return !offsets_.empty(); }
 
  private:
   TimeZone zone_;
+  std::optional<Seconds> last_shown_;
   /// By day: its offset from UTC, or nothing if the clocks change in it.
   std::unordered_map<Seconds, std::optional<Seconds>> offsets_;
 };

@@ -1,8 +1,10 @@
 #include "columns.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "gpuacct/base/error.h"
+#include "gpuacct/base/scan.h"
 #include "gpuacct/base/text.h"
 
 namespace gpuacct::slurm {
@@ -69,11 +71,19 @@ Columns::Index Columns::find(std::initializer_list<std::string_view> headings) c
 
 void Columns::split_separated(std::string_view line, Cells& cells) const {
   if (trailing_separator_ && line.ends_with(separator_)) line.remove_suffix(1);
-  for (std::size_t end = line.find(separator_); end != std::string::npos; end = line.find(separator_)) {
-    cells.emplace_back(line.data(), end);
-    line.remove_prefix(end + 1);
+  std::size_t start = 0;
+  bool padded = false;
+  for (std::size_t block = 0; block < line.size(); block += scan_block) {
+    const std::uint64_t in_line = ~std::uint64_t{0} >> (scan_block - std::min(scan_block, line.size() - block));
+    padded = padded || (positions_of(line.data() + block, ' ') & in_line) != 0;
+    for (auto marks = positions_of(line.data() + block, separator_) & in_line; marks != 0; marks &= marks - 1) {
+      const std::size_t end = block + static_cast<std::size_t>(std::countr_zero(marks));
+      cells.emplace_back(line.data() + start, end - start);
+      start = end + 1;
+    }
   }
-  cells.push_back(line);
+  cells.emplace_back(line.data() + start, line.size() - start);
+  if (!padded) return;
   for (std::string_view& text : cells) {
     if (!text.empty() && (text.front() == ' ' || text.back() == ' ')) text = trim(text);
   }
@@ -117,6 +127,20 @@ void Columns::split(std::string_view line, Cells& cells) const {
   const auto last = first + static_cast<std::ptrdiff_t>(cells.size() - size());
   *first = {first->data(), last->data() + last->size()};
   cells.erase(first + 1, last + 1);
+}
+
+bool Columns::is_short(std::string_view line) const {
+  if (layout_ == Layout::separated)
+    return trailing_separator_ && separator_ != ' ' && !trim(line).ends_with(separator_);
+  if (layout_ == Layout::dashes) return line.size() < extents_.back().end;
+  // Where the header keeps the padding of its last column, so do the rows.
+  return header_width_ > extents_.back().end + 1 && line.size() < header_width_;
+}
+
+std::optional<std::string_view> Columns::open_cell(std::string_view line) const {
+  if (layout_ == Layout::dashes || trailing_separator_ || is_free_text(headings_.back())) return std::nullopt;
+  if (layout_ == Layout::padded && line.ends_with(' ')) return std::nullopt;
+  return line.substr(line.rfind(separator_) + 1);
 }
 
 bool Columns::may_be_cut(std::string_view line, const Cells& cells, std::size_t column) const {

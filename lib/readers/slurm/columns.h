@@ -23,11 +23,16 @@ class Columns {
   [[nodiscard]] std::size_t size() const { return headings_.size(); }
   [[nodiscard]] bool has_dashes() const { return layout_ == Layout::dashes; }
 
-  /// Cells are not quoted, so any surplus goes to the column of free text.
+  /// `line` is a part of a TextFile. Cells are not quoted, so any surplus goes to the column of free text.
   void split(std::string_view line, Cells& cells) const;
   /// True if Slurm may have cut the cell to fit its column. sacct marks that with a `+`; sinfo and squeue do not,
   /// so there a cell that fills its column has to count as cut.
   [[nodiscard]] bool may_be_cut(std::string_view line, const Cells& cells, std::size_t column) const;
+
+  /// For a row without a line end: true if it is shorter than the layout allows.
+  [[nodiscard]] bool is_short(std::string_view line) const;
+  /// The last cell of such a row, unless the layout shows that it is whole or it is only free text.
+  [[nodiscard]] std::optional<std::string_view> open_cell(std::string_view line) const;
 
  private:
   enum class Layout : std::uint8_t { separated, dashes, padded };

@@ -73,10 +73,12 @@ std::optional<Unit> unit_of(std::string_view name, std::string_view type) {
   if (name != "gpu" && name != "shard" && name != "mps") return std::nullopt;
   if (type == "(null)") type = "";
   const MigName parts = split_mig(type);
+  // Slurm hands a GPU to one job at a time. But types are the site's own, so one without a profile may still be a
+  // slice.
   Unit unit{.resource = Symbol(name),
             .type = Symbol(lower(type)),
             .product = Symbol(parts.rest),
-            .cut = {.mig = parts.profile, .mig_stated = !type.empty(), .sharing_stated = true},
+            .cut = {.mig = parts.profile, .mig_stated = !parts.profile.empty(), .sharing_stated = true},
             .overlay = name != "gpu"};
   if (unit.overlay) unit.cut.share(name == "shard" ? Sharing::shard : Sharing::mps, 0);
   return unit;

@@ -5,8 +5,8 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
-#include "gpuacct/base/time.h"
 #include "gpuacct/base/unicode.h"
+#include "gpuacct/readers/marks.h"
 #include "gres.h"
 
 namespace gpuacct::slurm {
@@ -47,14 +47,14 @@ void place(const JobText& text, JobRecord& record) {
       placements.push_back({Symbol(node), claims});
     }
   }
-  record.detail = 2;
+  record.detail = JobRecord::Detail::stated;
   if (!placements.empty()) return;
   const std::vector<std::string> nodes = expand_hostlist(node_list(text.nodes));
   const std::int64_t count = std::max<std::int64_t>(1, std::ssize(nodes));
   const std::vector<Claim> total = total_of(text, count);
   // Nodes can differ (5 GPUs may be 4 and 1), unless the job got just what it asked for on each.
   const bool even = total.size() == 1 && units_in(to_claims(parse_gres(text.per_node))) * count == units_in(total);
-  record.detail = even || nodes.size() == 1 ? 1 : 0;
+  record.detail = even || nodes.size() == 1 ? JobRecord::Detail::worked_out : JobRecord::Detail::in_total;
   if (even && !nodes.empty()) {
     for (const std::string& node : nodes) placements.push_back({Symbol(node), times(total, Fraction(1, count))});
   } else if (!total.empty()) {
@@ -85,14 +85,14 @@ Stop stop_for(const JobText& text, bool running) {
 
 /// A job's comment takes the place of labels: `gpuacct/keep`, `gpuacct/expires=2026-01-31`.
 Owner owner_of(const JobText& text, bool running) {
-  Owner owner{.kind = Symbol("job"), .name = text.id, .stop = stop_for(text, running)};
+  std::optional<std::string_view> keep;
+  std::string_view expires;
   for (const std::string_view word : words(text.comment)) {
-    const std::string_view key = before(word, "=");
-    if (key == "gpuacct/keep") owner.keep = after(word, "=") != "false";
-    const auto stamp = key == "gpuacct/expires" ? parse_timestamp(after(word, "=")) : std::nullopt;
-    if (stamp) owner.expires = TimeZone().instant(*stamp);
+    if (before(word, "=") == "gpuacct/keep") keep = after(word, "=");
+    if (before(word, "=") == "gpuacct/expires") expires = after(word, "=");
   }
-  return owner;
+  const Marks marks = read_marks(keep, expires);
+  return {Symbol("job"), text.id, stop_for(text, running), marks.keep, marks.expires};
 }
 
 Holding::State state_of(std::string_view state) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,9 +38,12 @@ struct JobText {
 };
 
 struct JobRecord {
+  /// How exactly its GPUs are placed, from the least.
+  enum class Detail : std::uint8_t { in_total, worked_out, stated };
+
   Holding holding;  ///< With no placements if it holds no GPU.
   bool ended = false;
-  int detail = 0;     ///< How exactly its GPUs are placed.
+  Detail detail = Detail::in_total;
   std::string since;  ///< When it started, or was submitted if it waits, as written.
   std::string tres;   ///< What it has, or for one that waits, what each of its tasks asks for.
   std::optional<Symbol> qos;

@@ -131,13 +131,16 @@ void read_accounted_job(Value job, Symbol cluster, Runs& runs, Intake& intake) {
     const std::vector<Value> allocated = job["tres"]["allocated"].items();
     if (!start || allocated.empty()) return;
     Tres tres;
+    std::optional<std::int64_t> nodes;
     for (const Value entry : allocated) {
       const std::string_view type = entry["type"].text();
       const auto count = number(entry["count"]);
+      if (type == "node") nodes = count;
       if (count >= 0)
         tres.add(type == "gres" ? "gres/" + entry["name"].scalar() : std::string(type),
                  std::to_string(count.value_or(0)));
     }
+    check_node_count(job["nodes"].text(), [&] { return nodes; });
     const std::string raw_id = std::to_string(number(job["job_id"]).value_or(0));
     Run run{.cluster = cluster,
             .id = id,
@@ -153,7 +156,7 @@ void read_accounted_job(Value job, Symbol cluster, Runs& runs, Intake& intake) {
     if (const auto elapsed = instant(time["elapsed"]); time["elapsed"].exists()) {
       run.lasted = elapsed.value_or(Instant()).epoch + instant(time["suspended"]).value_or(Instant()).epoch;
     }
-    runs.add(std::move(run));
+    runs.add(run);
     read_steps(job, id, cluster, intake);
   });
 }

@@ -1,24 +1,25 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
-#include "gpuacct/base/error.h"
-#include "gpuacct/input/text_file.h"
+#include "gpuacct/input/lines.h"
 
 namespace gpuacct::slurm {
 
-/// Visits the lines of `text` that are not blank. An Error gets the line's number in the file.
-template <typename Visit>
-void each_line(const TextFile& file, std::string_view text, const Visit& visit) {
-  std::string_view line;
-  try {
-    while (!text.empty()) {
-      line = take_line(text);
-      if (line.find_first_not_of(" \t") != std::string::npos) visit(line);
-    }
-  } catch (const Error& error) {
-    throw error.at_line(file.line_of(line));
-  }
+/// The first line of one of scontrol's records.
+inline bool begins_record(std::string_view line) { return line.starts_with("NodeName=") || line.starts_with("JobId="); }
+
+/// Whole lines in stretches of some megabytes, for a thread each. There is always at least one.
+inline std::vector<std::string_view> parts_of(std::string_view text) {
+  constexpr std::size_t part_size = std::size_t{8} << 20U;
+  std::vector<std::string_view> parts;
+  do {
+    const std::size_t end = text.find('\n', part_size);
+    parts.push_back(text.substr(0, end == std::string::npos ? end : end + 1));
+    text.remove_prefix(parts.back().size());
+  } while (!text.empty());
+  return parts;
 }
 
 }  // namespace gpuacct::slurm

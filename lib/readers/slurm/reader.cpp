@@ -1,16 +1,24 @@
 #include "reader.h"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
+#include <optional>
+#include <ranges>
 
+#include "columns.h"
 #include "gpuacct/base/error.h"
+#include "gpuacct/base/parallel.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/input/chatter.h"
+#include "gpuacct/input/marks.h"
+#include "gpuacct/input/packing.h"
+#include "gpuacct/readers/open_end.h"
+#include "lines.h"
 #include "outputs.h"
 
 namespace gpuacct::slurm {
 namespace {
-
-bool is_record(std::string_view line) { return line.starts_with("NodeName=") || line.starts_with("JobId="); }
 
 /// A table's header. Rows nearly always begin with a digit or in lower case, so most are turned away at once.
 bool is_header(std::string_view line) {
@@ -22,44 +30,86 @@ bool is_header(std::string_view line) {
          std::ranges::any_of(headings, [&](const char* name) { return contains(line, name); });
 }
 
-/// The length of the first command's output, where several were saved to one file.
-std::size_t first_output(const TextFile& file, std::string_view text) {
-  const bool has_records = is_record(text);
-  std::string_view rest = text;
-  take_line(rest);
-  for (std::string_view unreleased = rest; !rest.empty();) {
-    const std::size_t length = text.size() - rest.size();
-    const std::string_view line = take_line(rest);
-    if (!line.empty() && !is_digit(line.front()) && (is_header(line) || (!has_records && is_record(line))))
-      return length;
-    if (unreleased.size() - rest.size() < std::size_t{16} << 20U) continue;
-    file.release(unreleased.substr(0, unreleased.size() - rest.size()));
-    unreleased = rest;
+struct Outputs {
+  std::vector<std::string_view> texts;
+  bool has_marks = false;
+};
+
+/// The outputs of the commands that were saved to one file.
+Outputs outputs_in(const TextFile& file, std::string_view text, unsigned threads) {
+  const std::vector<std::string_view> parts = parts_of(text);
+  std::vector<std::vector<std::string_view>> openings(parts.size());
+  std::atomic<bool> has_marks = false;
+  parallel_for(parts.size(), threads, [&](std::size_t index) {
+    for (std::string_view rest = parts[index]; !rest.empty();) {
+      const std::string_view line = take_line(rest);
+      if (line.empty() || is_digit(line.front())) continue;
+      if (line.starts_with(byte_order_mark)) has_marks = true;
+      if (is_header(line) || begins_record(line)) openings[index].push_back(line);
+    }
+    if (has_terminal_codes(parts[index])) has_marks = true;
+    file.release(parts[index]);
+  });
+  Outputs outputs{.has_marks = has_marks};
+  for (const std::string_view line : std::views::join(openings)) {
+    if (line.data() == text.data() || (begins_record(line) && begins_record(text))) continue;
+    outputs.texts.emplace_back(text.data(), line.data());
+    text.remove_prefix(outputs.texts.back().size());
   }
-  return text.size();
+  outputs.texts.push_back(text);
+  return outputs;
 }
 
-bool read_text(const TextFile& file, std::string_view text, Intake& intake) {
-  if (contains(text.substr(0, 400), "Utilization 2")) fail("sreport has only totals; use \"{}\"", sacct_command);
-  if (text.starts_with("PartitionName="))
-    fail("partitions share their nodes, so they cannot be added up; use '{}'", nodes_command);
-  for (bool first = true; !text.empty(); first = false) {
-    const std::string_view output = text.substr(0, first_output(file, text));
+/// For a table at the end of a file that has no final line end. Returns its last cell, if nothing shows whether that
+/// is whole and it matters.
+std::optional<std::string_view> check_open_end(const TextFile& file, std::string_view table) {
+  const std::string_view all = file.text();
+  std::string_view body = table;
+  const std::string_view header = take_line(body);
+  if (all.ends_with('\n') || all.ends_with('\r') || !is_header(header) || header.starts_with("Current ")) return {};
+  const std::string_view last = all.substr(all.rfind('\n') + 1);
+  const Columns columns(header, take_line(body));
+  const bool is_row = file.ends_at(table);
+  // A row of fixed width begins with spaces.
+  if (!is_row && !(columns.has_dashes() && trim(last).empty())) return {};
+  if (last.data() == header.data() || last.starts_with("--") || columns.is_short(last)) {
+    throw Error(fmt::format("the {} is cut off; save the command's output again, whole",
+                            last.data() == header.data() ? "header" : "last row"),
+                file.line_of(last));
+  }
+  return columns.open_cell(last);
+}
+
+bool read_outputs(const TextFile& file, const std::vector<std::string_view>& outputs, Intake& intake) {
+  for (const std::string_view output : outputs) {
     const std::string_view data = without_chatter(file, output);
     const auto reads_it = [&](const auto read) { return read(file, data, intake); };
     try {
+      const auto open_cell = output.data() == outputs.back().data() ? check_open_end(file, data) : std::nullopt;
       if (!std::ranges::any_of(
               std::array{read_scontrol, read_assoc_mgr, read_sacctmgr, read_squeue, read_sacct, read_sinfo},
               reads_it)) {
-        if (first) return false;
+        if (output.data() == outputs.front().data()) return false;
         fail("another kind of output begins here; save it on its own");
       }
+      if (open_cell) warn_of_open_end(file, *open_cell, intake);
     } catch (const Error& error) {
       throw error.at_line(file.line_of(output));
     }
-    text.remove_prefix(output.size());
   }
   return true;
+}
+
+bool read_text(const TextFile& file, std::string_view text, Intake& intake) {
+  if (describe_packing(text)) return false;
+  if (contains(text.substr(0, 400), "Utilization 2")) fail("sreport has only totals; use \"{}\"", sacct_command);
+  if (text.starts_with("PartitionName="))
+    fail("partitions share their nodes, so they cannot be added up; use '{}'", nodes_command);
+  const unsigned threads = intake.options().threads;
+  const Outputs outputs = outputs_in(file, text, threads);
+  if (!outputs.has_marks) return read_outputs(file, outputs.texts, intake);
+  const TextFile clean = file.without_marks();
+  return read_outputs(clean, outputs_in(clean, without_chatter(clean, clean.text()), threads).texts, intake);
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include <iterator>
 #include <set>
 #include <tuple>
-#include <unordered_map>
 
 #include "clock.h"
 #include "gpuacct/base/error.h"
@@ -71,19 +70,8 @@ void Records::absorb(Draft& other) {
   limits.absorb(more.limits);
 }
 
-void Records::Accounting::absorb(Accounting& other) {
-  append(batches, other.batches);
-  append(by_raw_id, other.by_raw_id);
-  append(ids, other.ids);
-  covered.add(other.covered);
-  coverage_assumed = coverage_assumed || other.coverage_assumed;
-  unsettled.merge(other.unsettled);
-  has_jobs = has_jobs || other.has_jobs;
-  has_gpus = has_gpus || other.has_gpus;
-}
-
 void Records::date_jobs(Cluster& cluster, const ReadOptions& options) {
-  Clock clock(options.input_zone);
+  Clock clock(options.zone());
   Notes& notes = cluster.topics.notes(Topic::owners);
   for (auto& [id, record] : jobs_) {
     if (record.holding.placements.empty()) continue;
@@ -95,10 +83,7 @@ void Records::date_jobs(Cluster& cluster, const ReadOptions& options) {
                  cluster.name.str());
     }
   }
-  if (clock.used_zone() && !options.input_zone) {
-    notes.note("{}: the jobs' times carry no zone and were read in this machine's, {}; --input-timezone names another",
-               cluster.name.str(), clock.zone().name());
-  }
+  if (clock.used_zone()) options.note_assumed_zone(cluster.name.str() + ": the jobs'", notes);
 }
 
 void Records::finish_limits(Cluster& cluster) {
@@ -161,41 +146,23 @@ void Records::finish_nodes(Cluster& cluster) {
   const auto report = [&](const std::vector<std::string>& hosts, Notes::Level level, std::string_view what) {
     if (!hosts.empty()) notes.add(level, fmt::format("{}: {}: {}", cluster.name.str(), describe_hosts(hosts), what));
   };
-  report(
-      estimated, Notes::Level::note,
-      "a GPU with any shard or MPS in use counts as wholly allocated; 'scontrol -d show node' gives the exact share");
+  report(estimated, Notes::Level::note,
+         "a GPU with any shard or MPS in use counts as wholly allocated; 'scontrol -a -d show node' gives the exact "
+         "share");
   report(notional, Notes::Level::note,
          "future and powered-off cloud nodes may not exist yet, so their GPUs count as unavailable");
   report(stateless, Notes::Level::warning,
-         "the state is missing or unknown, so unused GPUs count as free; 'scontrol -d show node' gives it whole");
+         "the state is missing or unknown, so unused GPUs count as free; 'scontrol -a -d show node' gives it whole");
   report(disputed_, Notes::Level::warning, "two inputs differ, and neither says when it was made; give only the newer");
   if (!nodes_.empty() || unnamed_.empty()) return;
   cluster.nodes = std::move(unnamed_);
   notes.note("{}: the input counts nodes without naming them, so the hostname table cannot apply", cluster.name.str());
 }
 
-void Records::finish_history(Cluster& cluster) {
+void Records::finish_history(Cluster& cluster, const ReadOptions& options) {
   if (!topics.has(Topic::history)) return;
-  if (!accounting.by_raw_id.empty()) {
-    const std::unordered_map<std::int64_t, std::string> ids(accounting.ids.begin(), accounting.ids.end());
-    for (Usage& usage : accounting.by_raw_id) {
-      if (const auto id = ids.find(to_integer(usage.workload).value_or(-1)); id != ids.end())
-        usage.workload = id->second;
-    }
-    accounting.batches.push_back(std::move(accounting.by_raw_id));
-  }
-  std::size_t count = cluster.usage.size();
-  for (const auto& batch : accounting.batches) count += batch.size();
-  cluster.usage.reserve(count);
-  for (auto& batch : accounting.batches) append(cluster.usage, batch);
-  cluster.coverage.add(accounting.covered);
-  cluster.unsettled.merge(accounting.unsettled);
-
+  accounting.finish(cluster, options);
   Notes& notes = cluster.topics.notes(Topic::history);
-  if (accounting.coverage_assumed) {
-    notes.note("{}: sacct's output does not say which time it covers, so it is taken to cover the period",
-               cluster.name.str());
-  }
   const auto any_node = [&](bool tracked) {
     return std::ranges::any_of(nodes_, [&](const auto& entry) { return entry.second.gpus_tracked == tracked; });
   };
@@ -213,7 +180,7 @@ void Records::finish(Cluster& cluster, const ReadOptions& options) {
   finish_limits(cluster);
   hold_jobs(cluster);
   finish_nodes(cluster);
-  finish_history(cluster);
+  finish_history(cluster, options);
 }
 
 }  // namespace gpuacct::slurm

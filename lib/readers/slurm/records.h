@@ -2,10 +2,10 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
+#include "accounting.h"
 #include "gpuacct/readers/reader.h"
 #include "job.h"
 #include "node.h"
@@ -26,21 +26,6 @@ class Records final : public Draft {
   void absorb(Draft& other) override;
   void finish(Cluster& cluster, const ReadOptions& options) override;
 
-  /// What sacct gave.
-  struct Accounting {
-    std::vector<std::vector<Usage>> batches;
-    /// Records that have only JobIDRaw, and the JobID of the array tasks and components for which that differs.
-    std::vector<Usage> by_raw_id;
-    std::vector<std::pair<std::int64_t, std::string>> ids;
-    /// The time for which the outputs are taken to hold every job.
-    IntervalSet covered;
-    bool coverage_assumed = false;
-    std::set<RunId> unsettled;
-    bool has_jobs = false;
-    bool has_gpus = false;
-
-    void absorb(Accounting& other);
-  };
   Accounting accounting;
   Limits limits;
 
@@ -49,7 +34,7 @@ class Records final : public Draft {
   void finish_limits(Cluster& cluster);
   void hold_jobs(Cluster& cluster);
   void finish_nodes(Cluster& cluster);
-  void finish_history(Cluster& cluster);
+  void finish_history(Cluster& cluster, const ReadOptions& options);
 
   std::map<Symbol, NodeRecord> nodes_;
   std::vector<Node> unnamed_;

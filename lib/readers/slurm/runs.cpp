@@ -1,26 +1,54 @@
 #include "runs.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <set>
+#include <utility>
 
 #include "gpuacct/base/text.h"
 
 namespace gpuacct::slurm {
 namespace {
 
-constexpr std::size_t batch_size = 1U << 16U;
-
-void store(Usage usage, bool has_only_raw_id, Records::Accounting& accounting) {
-  if (usage.when.empty()) return;
-  if (has_only_raw_id) return accounting.by_raw_id.push_back(std::move(usage));
-  // Small batches, so that a long output never needs a vector twice its size.
-  if (accounting.batches.empty() || accounting.batches.back().size() == batch_size) accounting.batches.emplace_back();
-  accounting.batches.back().push_back(std::move(usage));
-}
+/// Enough for the rows of one part of a long output, so that every part can use the memory of the last.
+constexpr std::size_t usual_part = 1U << 16U;
 
 }  // namespace
 
-void Runs::add(Run run) {
+std::int64_t nodes_in(std::string_view list) {
+  constexpr std::int64_t most = 1'000'000'000;
+  std::int64_t total = 0;
+  std::int64_t term = 1;
+  std::int64_t bracket = 0;
+  std::int64_t number = 0;
+  std::int64_t low = -1;
+  bool inside = false;
+  for (const char c : list) {
+    if (!inside) {
+      inside = c == '[';
+      if (c == ',') total += std::exchange(term, 1);
+    } else if (is_digit(c)) {
+      number = std::min(most, number * 10 + (c - '0'));
+    } else if (c == '-') {
+      low = std::exchange(number, 0);
+    } else {
+      bracket = std::min(most, bracket + (low < 0 ? 1 : std::max<std::int64_t>(1, number - low + 1)));
+      number = 0;
+      low = -1;
+      inside = c != ']';
+      if (!inside) term = std::min(most, term * std::exchange(bracket, 0));
+    }
+  }
+  return total + term;
+}
+
+void Runs::Part::store(const Usage& usage, bool has_only_raw_id) {
+  has_only_raw_id ? accounting.by_raw_id.push_back(usage) : accounting.store(usage, records);
+}
+
+void Runs::add(Run& run) {
   Part& part = parts_[run.cluster];
+  if (parts_.size() == 1 && part.records.empty()) part.records.reserve(usual_part);
   part.accounting.has_jobs = true;
   part.accounting.has_gpus = part.accounting.has_gpus || !run.usage.request->claims.empty();
   run.usage.workload = run.id.empty() ? run.raw_id : run.id;
@@ -31,37 +59,104 @@ void Runs::add(Run run) {
   run.usage.when = {run.start, run.end.value_or(distant_future)};
   window_ = {std::min(window_.start, run.running ? distant_future : run.usage.when.end),
              std::max(window_.end, run.start)};
+  extent_ = {std::min(extent_.start, run.start), std::max(extent_.end, run.usage.when.end)};
   if (run.running || !run.end) {
-    captured_ = std::max(captured_, run.end);
-    part.running.emplace_back(std::move(run.usage), run.id.empty());
+    if (!run.earlier_start) captured_ = std::max(captured_, run.end);
+    run.usage.ending = Ending::open;
+    part.running.push_back({run.usage, run.id.empty(), run.earlier_start});
     return;
   }
   if (run.end < run.start) ++backwards_;
-  store(std::move(run.usage), run.id.empty(), part.accounting);
+  run.usage.when.end = std::max(run.usage.when.end, run.start);
+  part.store(run.usage, run.id.empty());
 }
 
-void Runs::absorb(Runs& other) {
+void Runs::absorb(Runs& other, std::size_t parts) {
   for (auto& [cluster, more] : other.parts_) {
     Part& part = parts_[cluster];
     part.accounting.absorb(more.accounting);
-    std::ranges::move(more.running, std::back_inserter(part.running));
+    // Room for all at once, since a vector that grows is there twice while it does.
+    if (part.records.empty()) part.records.reserve(more.records.size() * (parts + parts / 4));
+    part.records.insert(part.records.end(), more.records.begin(), more.records.end());
+    part.running.insert(part.running.end(), more.running.begin(), more.running.end());
   }
   captured_ = std::max(captured_, other.captured_);
   backwards_ += other.backwards_;
+  guessed_hour = guessed_hour || other.guessed_hour;
+  extent_ = {std::min(extent_.start, other.extent_.start), std::max(extent_.end, other.extent_.end)};
   window_ = {std::min(window_.start, other.window_.start), std::max(window_.end, other.window_.end)};
 }
 
-Interval Runs::claimed_time(const ReadOptions& options) const {
-  if (options.asked || !options.wants_sightings) return options.asked.value_or(Interval());
-  if (options.stated_period) return *options.stated_period;
-  // A ledger must not take one file for all time. Every job listed touches the window that was asked for, so that
-  // began by the earliest end and lasted until the latest start; such windows are nearly always whole days.
+/// Every job listed touches the window that was asked for, so that began by the earliest end and lasted until the
+/// latest start; such windows are nearly always whole days.
+Interval Runs::evident_days(const ReadOptions& options) const {
   if (window_.end == distant_past) return {{}, {}};
-  const TimeZone zone = options.input_zone.value_or(TimeZone::of_machine());
+  const TimeZone zone = options.zone();
   return {zone.day_of(std::min(window_.start, window_.end)).start, zone.day_of(window_.end).end};
 }
 
+Interval Runs::claimed_time(const ReadOptions& options) const {
+  if (options.asked || !options.for_ledger) return options.asked.value_or(Interval());
+  // A ledger must not take one file for all time.
+  if (options.stated_period) return *options.stated_period;
+  // Jobs that all outlast the day of the latest start would be listed for later days too.
+  const Interval days = evident_days(options);
+  return window_.start < days.end ? days : Interval{{}, {}};
+}
+
+/// The time of capture, from the other running jobs, tells which reading of a start is right. False if none did.
+bool Runs::settle_repeated_hour() {
+  const std::optional<Instant> known = captured_;
+  bool sure = true;
+  for (auto& [cluster, part] : parts_) {
+    for (auto& [usage, has_only_raw_id, earlier_start] : part.running) {
+      if (!earlier_start) continue;
+      sure = known.has_value();
+      if (usage.when.end == distant_future) continue;
+      const Instant earlier_end = *earlier_start + usage.when.length();
+      if (known && std::abs(earlier_end - *known) < std::abs(usage.when.end - *known)) {
+        usage.zone_offset =
+            static_cast<std::int8_t>(usage.zone_offset + (usage.when.start - *earlier_start) / quarter_hour);
+        usage.when = {*earlier_start, earlier_end};
+      }
+      captured_ = std::max<std::optional<Instant>>(captured_, usage.when.end);
+    }
+  }
+  return sure;
+}
+
+/// A job or two may reach into the period from another month's output, whose jobs follow one another outside it.
+bool Runs::is_of_other_days(Interval period, const ReadOptions& options) const {
+  if (period.length() < day) return false;
+  if (extent_.end < period.start || extent_.start >= period.end) return true;
+  if (period.start <= window_.start && window_.end <= period.end) return false;
+  // Slurm's days and the invoice's may be in different zones.
+  return window_.start < window_.end && evident_days(options).clip(period).length() < day / 2;
+}
+
+void Runs::claim_time(const Intake& intake, Instant captured, Accounting& accounting, Notes& notes) const {
+  const ReadOptions& options = intake.options();
+  const Interval claimed = claimed_time(options);
+  const bool is_stated = options.for_ledger && !options.asked && options.stated_period;
+  if (is_stated && accounting.has_jobs && is_of_other_days(claimed, options)) {
+    accounting.misfits.insert(fmt::format("{}: by its jobs it is sacct's output for {}, not for {}", intake.name(),
+                                          to_string(evident_days(options)), to_string(claimed)));
+    return;
+  }
+  const Interval covered = claimed.clip({.end = captured});
+  accounting.fits = true;
+  accounting.covered.add(covered);
+  accounting.coverage_assumed = !options.asked && !options.for_ledger;
+  if (options.asked) return;
+  accounting.first_days.insert(evident_days(options).start);
+  if (options.for_ledger && !is_stated) {
+    notes.note("{}: it does not say which time it covers, and is taken to cover {}; --from and --until can say",
+               intake.name(), covered.empty() ? "none" : to_string(covered));
+  }
+}
+
 void Runs::finish(Intake& intake, Symbol default_cluster) {
+  const bool hour_is_sure = settle_repeated_hour();
   const Instant now = intake.options().now;
   const Instant captured = std::min(captured_.value_or(now), now);
   if (parts_.empty()) parts_[default_cluster];
@@ -75,20 +170,25 @@ void Runs::finish(Intake& intake, Symbol default_cluster) {
           "ElapsedRaw and Suspended",
           intake.name());
     }
+    if (guessed_hour || !hour_is_sure) {
+      notes.incomplete(
+          "{}: some times are in the hour that repeats when the clocks go back, and may be an hour off; use "
+          "SLURM_TIME_FORMAT=%s",
+          intake.name());
+    }
     if (backwards_ > 0)
       notes.warn("{}: {} ended before starting, and counted for no time", intake.name(), counted(backwards_, "job"));
-    for (auto& [usage, has_only_raw_id] : part.running) {
-      usage.when.end = captured;
-      part.accounting.unsettled.emplace(usage.project, usage.workload, usage.when.start);
-      store(std::move(usage), has_only_raw_id, part.accounting);
+    // A row of no length is not the end of a run that the same output has as running.
+    std::set<std::pair<Instant, CompactText>> going_on;
+    for (const Running& run : part.running) going_on.emplace(run.usage.when.start, run.usage.workload);
+    std::erase_if(part.accounting.moments,
+                  [&](const Usage& row) { return going_on.contains({row.when.start, row.workload}); });
+    for (Running& run : part.running) {
+      run.usage.when.end = captured;
+      if (run.usage.when.start <= captured) part.store(run.usage, run.has_only_raw_id);
     }
-    const Interval covered = claimed_time(intake.options()).clip({.end = captured});
-    part.accounting.covered.add(covered);
-    if (intake.options().wants_sightings && !intake.options().asked && !intake.options().stated_period) {
-      notes.note("{}: it does not say which time it covers, and is taken to cover {}; --from and --until can say",
-                 intake.name(), covered.empty() ? "none" : to_string(covered));
-    }
-    part.accounting.coverage_assumed = !intake.options().asked && !intake.options().wants_sightings;
+    part.accounting.batches.push_back(std::move(part.records));
+    claim_time(intake, captured, part.accounting, notes);
     records.accounting.absorb(part.accounting);
   }
 }

@@ -1,13 +1,18 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string_view>
 #include <vector>
 
+#include "gpuacct/base/error.h"
 #include "records.h"
 
 namespace gpuacct::slurm {
+
+/// How many names a hostlist stands for, without making them. It may be wrong for one that is malformed.
+std::int64_t nodes_in(std::string_view list);
 
 /// One run of one job in sacct's text or JSON. A job that was requeued has several.
 struct Run {
@@ -19,27 +24,57 @@ struct Run {
   std::optional<Instant> end;
   std::optional<Seconds> lasted;  ///< Elapsed and suspended time: the GPUs stay held through a suspension.
   bool running = false;
+  /// It has no end, and started in the hour that repeats: `start` is the later reading, and this the earlier.
+  std::optional<Instant> earlier_start;
 };
+
+/// Refuses a NodeList that stands for far more nodes than the job was allocated, before anything expands it.
+/// `allocated` is asked only for a long list, and gives nothing if the output does not say.
+template <typename Allocated>
+void check_node_count(std::string_view nodes, const Allocated& allocated) {
+  constexpr std::int64_t few = 64;
+  const std::int64_t listed = nodes.find('[') == std::string_view::npos ? 0 : nodes_in(nodes);
+  if (listed <= few) return;
+  const std::optional<std::int64_t> count = allocated();
+  if (count && (listed - few) / 2 > *count)
+    fail("its NodeList has {} nodes and its AllocTRES {}; save the command's output again, unedited", listed, *count);
+}
 
 /// The runs of one sacct output, or of a part of it. A job that is still running shows when the output was made,
 /// and every such job is counted until then.
 class Runs {
  public:
-  void add(Run run);
-  void absorb(Runs& other);
+  bool guessed_hour = false;  ///< Nothing told which reading of a time in the hour that repeats is right.
+
+  void add(Run& run);
+  /// `other` has one of so many `parts` of the output.
+  void absorb(Runs& other, std::size_t parts);
   /// Hands the runs to the drafts of their clusters.
   void finish(Intake& intake, Symbol default_cluster = {});
 
  private:
+  struct Running {
+    Usage usage;
+    bool has_only_raw_id = false;
+    std::optional<Instant> earlier_start;
+  };
   struct Part {
-    Records::Accounting accounting;
-    std::vector<std::pair<Usage, bool>> running;  ///< With whether it has only the raw id.
+    Accounting accounting;
+    std::vector<Usage> records;
+    std::vector<Running> running;
+
+    void store(const Usage& usage, bool has_only_raw_id);
   };
 
+  [[nodiscard]] Interval evident_days(const ReadOptions& options) const;
   [[nodiscard]] Interval claimed_time(const ReadOptions& options) const;
+  [[nodiscard]] bool is_of_other_days(Interval period, const ReadOptions& options) const;
+  bool settle_repeated_hour();
+  void claim_time(const Intake& intake, Instant captured, Accounting& accounting, Notes& notes) const;
 
   std::map<Symbol, Part> parts_;
   Interval window_{distant_future, distant_past};  ///< From the earliest end of a job to the latest start.
+  Interval extent_{distant_future, distant_past};  ///< From the earliest start to the latest end.
   std::optional<Instant> captured_;
   std::size_t backwards_ = 0;
 };

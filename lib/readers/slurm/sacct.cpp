@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cstdlib>
+#include <mutex>
 #include <unordered_map>
+#include <utility>
 
 #include "clock.h"
 #include "columns.h"
@@ -15,8 +17,6 @@
 
 namespace gpuacct::slurm {
 namespace {
-
-constexpr std::size_t part_size = std::size_t{16} << 20U;
 
 struct Layout {
   explicit Layout(Columns all) : columns(std::move(all)) {}
@@ -42,17 +42,22 @@ struct Layout {
 /// Reads the rows of one part of the output.
 class RowReader {
  public:
-  Runs runs;
   Clock clock;
-  bool guessed_hour = false;
   std::vector<std::pair<Symbol, Peak>> peaks;  ///< With their clusters.
 
-  RowReader(const Layout& layout, const ReadOptions& options) : clock(options.input_zone), at_(layout) {}
+  RowReader(const Layout& layout, const ReadOptions& options) : clock(options.zone()), at_(layout) {}
 
+  Runs read_all(const TextFile& file, std::string_view part) {
+    each_line(file, part, [&](std::string_view line) { read(line); });
+    requests_ = {};
+    return std::move(runs_);
+  }
+
+ private:
   void read(std::string_view line) {
     at_.columns.split(line, cells_);
     const std::string_view id = cell(cells_, at_.id ? at_.id : at_.raw_id);
-    if (contains(id, ".")) return read_step(line, id);
+    if (std::ranges::count(id, '.') > 0) return read_step(line, id);
     if (at_.columns.has_dashes()) refuse_cut_cells(line);
     if (id.empty() || !is_digit(id.front()))
       fail("{} is not a job id; save the command's output again, unedited", quote(id));
@@ -63,7 +68,6 @@ class RowReader {
     }
   }
 
- private:
   void refuse_cut_cells(std::string_view line) const {
     for (const auto column : {at_.tres, at_.id, at_.raw_id, at_.account, at_.user, at_.partition, at_.cluster,
                               at_.nodes, at_.start, at_.end, at_.elapsed, at_.suspended}) {
@@ -80,11 +84,11 @@ class RowReader {
   }
 
   /// In the hour that repeats, the readings that fit the time that the job lasted are the right ones.
-  void settle(const TimeZone::Readings& start, const TimeZone::Readings& end, Run& run) {
+  void settle(const TimeZone::Candidates& start, const TimeZone::Candidates& end, Run& run) {
     run.start = start.earlier;
     run.end = end.earlier < run.start ? end.later : end.earlier;
     const bool ambiguous = start.earlier != start.later || end.earlier != end.later;
-    guessed_hour = guessed_hour || (ambiguous && !run.lasted);
+    runs_.guessed_hour = runs_.guessed_hour || (ambiguous && !run.lasted);
     if (!run.lasted) return;
     const auto miss = [&](Instant from, Instant until) { return std::abs(until - from - *run.lasted); };
     for (const Instant from : {start.earlier, start.later}) {
@@ -107,6 +111,7 @@ class RowReader {
     const std::string_view tres = cell(cells_, at_.tres);
     const std::string_view nodes = node_list(cell(cells_, at_.nodes));
     const auto start = clock.read(cell(cells_, at_.start));
+    const auto shown = clock.last_shown();
     if (!start && !tres.empty() && !cell(cells_, at_.start).empty()) return;
     if (!start || tres.empty()) return refuse_if_ran(start.has_value(), nodes);
     const std::string_view state = cell(cells_, at_.state);
@@ -120,12 +125,19 @@ class RowReader {
                       .request = request_of(tres)},
             .start = start->earlier,
             .lasted = parse_elapsed(cell(cells_, at_.elapsed))};
-    if (contains(nodes, "[") && !nodes.ends_with(']')) expand_hostlist(nodes);
+    check_node_count(nodes, [&] { return to_integer(before(after("," + std::string(tres), ",node="), ",")); });
+    if (!nodes.ends_with(']') && std::ranges::count(nodes, '[') > 0) expand_hostlist(nodes);
     if (run.lasted) *run.lasted += parse_elapsed(cell(cells_, at_.suspended)).value_or(0);
     const auto end = clock.read(cell(cells_, at_.end));
     if (end) settle(*start, *end, run);
     run.running = at_.state ? state == "RUNNING" || state == "SUSPENDED" : at_.end && !end;
-    runs.add(std::move(run));
+    if (!end && start->earlier != start->later) {
+      run.start = start->later;
+      run.earlier_start = start->earlier;
+      runs_.guessed_hour = runs_.guessed_hour || (!run.running && run.lasted);
+    }
+    if (shown) run.usage.zone_offset = static_cast<std::int8_t>((*shown - run.start.epoch) / quarter_hour);
+    runs_.add(run);
   }
 
   /// A step runs inside its job's allocation, so it holds nothing. It may have readings.
@@ -155,8 +167,9 @@ class RowReader {
   }
 
   const Layout& at_;
+  Runs runs_;
   Columns::Cells cells_;
-  std::unordered_map<std::string_view, const Request*> requests_;
+  std::unordered_map<std::string_view, const Request*, TextHash> requests_;
 };
 
 /// `node=` comes last in sacct's AllocTRES, so a final line without it, and without a line end, was cut.
@@ -170,14 +183,10 @@ void refuse_cut_end(const TextFile& file, std::string_view body, const Layout& l
   }
 }
 
-std::vector<std::string_view> parts_of(std::string_view text) {
-  std::vector<std::string_view> parts;
-  do {
-    const std::size_t end = text.find('\n', part_size);
-    parts.push_back(text.substr(0, end == std::string::npos ? end : end + 1));
-    text.remove_prefix(parts.back().size());
-  } while (!text.empty());
-  return parts;
+/// Any part of a job's name is a name, so only the line end shows that the last row is whole.
+bool may_end_in_free_text(std::string_view body, const Layout& layout) {
+  return !body.empty() && !body.ends_with('\n') && !layout.columns.has_dashes() &&
+         layout.columns.find({"JobName"}) == layout.columns.size() - 1;
 }
 
 }  // namespace
@@ -194,32 +203,33 @@ bool read_sacct(const TextFile& file, std::string_view text, Intake& intake) {
   if (!layout.end && !layout.elapsed) missing.emplace_back("End");
   if (!layout.tres) missing.emplace_back("AllocTRES");
   if (!missing.empty()) fail("this sacct output has no {} column; use \"{}\"", join(missing, " or "), sacct_command);
+  if (!layout.id && intake.options().for_ledger)
+    fail("a ledger knows a job by its JobID, and this output has only JobIDRaw; use \"{}\"", sacct_command);
   if (layout.columns.has_dashes()) text = below_dashes;
   refuse_cut_end(file, text, layout);
 
   const std::vector<std::string_view> parts = parts_of(text);
   std::vector<RowReader> readers(parts.size(), RowReader(layout, intake.options()));
-  parallel_for(parts.size(), intake.options().threads, [&](std::size_t index) {
-    each_line(file, parts[index], [&](std::string_view line) { readers[index].read(line); });
-    file.release(parts[index]);
-  });
   Runs runs;
+  std::mutex mutex;
+  parallel_for(parts.size(), intake.options().threads, [&](std::size_t index) {
+    Runs more = readers[index].read_all(file, parts[index]);
+    file.release(parts[index]);
+    const std::scoped_lock lock(mutex);
+    runs.absorb(more, parts.size());
+  });
   for (RowReader& reader : readers) {
-    runs.absorb(reader.runs);
     for (auto& [cluster, peak] : reader.peaks) add_peak(intake, cluster, std::move(peak));
   }
   runs.finish(intake);
 
   Notes& notes = intake.entries().back().draft->topics.notes(Topic::history);
-  if (!intake.options().input_zone &&
-      std::ranges::any_of(readers, [](const RowReader& r) { return r.clock.used_zone(); })) {
-    notes.note("sacct's times carry no zone and were read in this machine's, {}; --input-timezone names another",
-               readers.front().clock.zone().name());
-  }
-  if (std::ranges::any_of(readers, &RowReader::guessed_hour)) {
+  if (std::ranges::any_of(readers, [](const RowReader& reader) { return reader.clock.used_zone(); }))
+    intake.options().note_assumed_zone("sacct's", notes);
+  if (may_end_in_free_text(text, layout)) {
     notes.incomplete(
-        "{}: some times are in the hour that repeats when the clocks go back, and may be an hour off; use "
-        "SLURM_TIME_FORMAT=%s",
+        "{}: its last row has no line end, so it may be cut off, with later jobs missing; save the command's output "
+        "again, or add the line end if it is whole",
         intake.name());
   }
   if (!layout.end && !layout.suspended)

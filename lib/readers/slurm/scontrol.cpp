@@ -105,19 +105,33 @@ void add_job(const Fields& fields, Records& records) {
   records.add_job(make_job(job));
 }
 
-/// A record that is cut off lacks its state, or keys that the record before it had.
-void check_whole(const Fields& fields, const Fields& previous, bool is_node) {
+/// A record that is cut off lacks its state, or keys that the record before it had. One that ends the file without a
+/// line end, or is on several lines, is held to the keys that every release of Slurm prints.
+void check_whole(const TextFile& file, std::string_view text, const Fields& fields, const Fields& previous) {
+  const bool is_node = fields.pairs.front().first == "NodeName";
   const auto lost = [&](std::string_view key) { return !fields.find(key) && previous.find(key); };
   const bool stops_at_tres = fields.pairs.back().first.ends_with("TRES") && !previous.pairs.empty() &&
                              !previous.pairs.back().first.ends_with("TRES");
-  if (fields[is_node ? "State" : "JobState"].empty() || stops_at_tres || lost("AllocTRES") || lost("TRES") ||
-      lost("MinCPUsNode")) {
+  const bool is_open = file.ends_at(text);
+  const bool is_past_usual = is_node
+                                 ? fields.find("AllocTRES") && !(is_open && fields.pairs.back().first == "AllocTRES")
+                                 : fields.find("MinCPUsNode").has_value();
+  const bool lacks_usual = (is_open || contains(text, "\n ")) && !is_past_usual;
+  const bool stops_in_key = is_open && !contains(text.substr(text.rfind('\n') + 1), "=");
+  if (fields[is_node ? "State" : "JobState"].empty() || stops_at_tres || lacks_usual || stops_in_key ||
+      lost("AllocTRES") || lost("TRES") || lost("MinCPUsNode")) {
     fail("the record of {} {} is cut off; save '{}' again, whole", is_node ? "node" : "job",
          quote(fields.pairs.front().second), is_node ? nodes_command : jobs_command);
   }
 }
 
-bool begins_record(std::string_view line) { return line.starts_with("NodeName=") || line.starts_with("JobId="); }
+std::string_view take_record(std::string_view& text) {
+  const char* const start = text.data();
+  do {
+    take_line(text);
+  } while (!text.empty() && !begins_record(text));
+  return {start, text.data()};
+}
 
 }  // namespace
 
@@ -128,25 +142,22 @@ bool read_scontrol(const TextFile& file, std::string_view text, Intake& intake) 
   }
   if (!begins_record(text)) return false;
   auto& records = intake.draft<Records>();
-  Fields fields;
   Fields previous;
-  const auto finish_record = [&] {
-    if (fields.pairs.empty()) return;
-    const bool is_node = fields.pairs.front().first == "NodeName";
-    if (!previous.pairs.empty() && previous.pairs.front().first != fields.pairs.front().first) previous = {};
+  while (!text.empty()) {
+    // Chatter is looked for only between records, since a job's free text may hold any line.
+    const std::string_view record = without_chatter(file, take_record(text));
+    Fields fields;
+    for (std::string_view rest = record; !rest.empty();) fields.add_line(take_line(rest));
+    const std::string_view kind = fields.pairs.front().first;
+    if (!previous.pairs.empty() && previous.pairs.front().first != kind) previous = {};
     try {
-      check_whole(fields, previous, is_node);
-      is_node ? add_node(fields, records) : add_job(fields, records);
+      check_whole(file, record, fields, previous);
+      kind == "NodeName" ? add_node(fields, records) : add_job(fields, records);
     } catch (const Error& error) {
-      throw error.at_line(file.line_of(fields.pairs.front().first));
+      throw error.at_line(file.line_of(record));
     }
-    previous = std::exchange(fields, {});
-  };
-  each_line(file, text, [&](std::string_view line) {
-    if (begins_record(line)) finish_record();
-    fields.add_line(line);
-  });
-  finish_record();
+    previous = std::move(fields);
+  }
   return true;
 }
 

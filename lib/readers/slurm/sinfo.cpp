@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "columns.h"
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/readers/open_end.h"
 #include "lines.h"
 #include "outputs.h"
 #include "records.h"
@@ -13,7 +15,8 @@ namespace gpuacct::slurm {
 namespace {
 
 constexpr std::string_view whole_command = "sinfo -a -N -O 'NodeList:|,Partition:|,Gres:|,GresUsed:|,StateLong:'";
-constexpr std::int64_t most_unnamed = 1'000'000;
+/// In all rows together, so a node counts once for each of its partitions.
+constexpr std::int64_t most_nodes = 500'000;
 
 /// A row stands for one node or for several that are alike; its GRES is that of each.
 class Rows {
@@ -22,14 +25,17 @@ class Rows {
 
   void add(std::string_view hostlist, std::string_view count, NodeText text) {
     if (!hostlist.empty()) {
-      const std::vector<std::string> hosts = expand_hostlist(hostlist);
-      if (all_digits(count) && std::ssize(hosts) != to_integer(count)) {
-        fail("the row counts {} nodes and lists {}, so its list is cut short; use \"{}\"", count, hosts.size(),
-             whole_command);
+      const auto hosts = static_cast<std::int64_t>(count_hostlist(hostlist));
+      if (all_digits(count) && hosts != to_integer(count)) {
+        fail("the row counts {} nodes and lists {}, so its list is cut short; use \"{}\"", count, hosts, whole_command);
       }
-      for (const std::string& host : hosts) {
-        text.name = host;
-        records_.add_node(make_node(text));
+      count_nodes(hosts);
+      text.name = hostlist;
+      NodeRecord record = make_node(text);
+      if (hostlist.find_first_of("[,") == std::string::npos) {
+        records_.add_node(std::move(record));
+      } else {
+        groups_.push_back(std::move(text));
       }
       return;
     }
@@ -39,15 +45,32 @@ class Rows {
     if (partitions_.size() > 1)
       fail("a node may be in several of these partitions, and none is named; use \"{}\"", whole_command);
     const std::int64_t nodes = parse_count(count);
-    if (std::ssize(unnamed_) + nodes > most_unnamed) fail("the rows count more than {} nodes", most_unnamed);
-    unnamed_.insert(unnamed_.end(), static_cast<std::size_t>(nodes), node);
+    count_nodes(nodes);
+    unnamed_.emplace_back(static_cast<std::size_t>(nodes), node);
   }
 
-  void finish() { records_.add_unnamed_nodes(std::move(unnamed_)); }
+  void finish() {
+    for (NodeText text : groups_) {
+      for (const std::string& host : expand_hostlist(text.name)) {
+        text.name = host;
+        records_.add_node(make_node(text));
+      }
+    }
+    std::vector<Node> nodes;
+    for (const auto& [count, node] : unnamed_) nodes.insert(nodes.end(), count, node);
+    records_.add_unnamed_nodes(std::move(nodes));
+  }
 
  private:
+  void count_nodes(std::int64_t more) {
+    nodes_ += more;
+    if (nodes_ > most_nodes) fail("the rows stand for more than {} nodes; use '{}'", most_nodes, nodes_command);
+  }
+
   Records& records_;
-  std::vector<Node> unnamed_;
+  std::int64_t nodes_ = 0;
+  std::vector<NodeText> groups_;  ///< They are expanded once all rows are counted.
+  std::vector<std::pair<std::size_t, Node>> unnamed_;
   std::set<std::string> partitions_;
 };
 
@@ -88,6 +111,7 @@ bool read_headless(const TextFile& file, std::string_view text, Intake& intake) 
     all_digits(cells.front()) ? rows.add("", cells.front(), node) : rows.add(cells.front(), "", node);
   });
   rows.finish();
+  if (!text.ends_with('\n')) warn_of_open_end(file, text.substr(text.find_last_of("| ") + 1), intake);
   return true;
 }
 
@@ -101,6 +125,8 @@ bool read_sinfo(const TextFile& file, std::string_view text, Intake& intake) {
   const auto gres = columns.find({"GRES"});
   const auto used = columns.find({"GRES_USED"});
   const auto state = columns.find({"STATECOMPLETE", "STATE"});
+  const auto partition = columns.find({"PARTITION"});
+  const auto reason = columns.find({"REASON"});
   if (!hosts && !count) return read_headless(file, text, intake);
   if (!gres && (state || used)) fail("this sinfo output has no GRES column; use \"{}\"", whole_command);
   if (!gres) return false;
@@ -116,8 +142,8 @@ bool read_sinfo(const TextFile& file, std::string_view text, Intake& intake) {
     }
     NodeText node{.state = std::string(cell(cells, state)),
                   .gres = cell(cells, gres),
-                  .partitions = std::string(cell(cells, columns.find({"PARTITION"}))),
-                  .reason = cell(cells, columns.find({"REASON"}))};
+                  .partitions = std::string(cell(cells, partition)),
+                  .reason = cell(cells, reason)};
     if (used) node.gres_used = cells[*used];
     if (!hosts || !cells[*hosts].empty()) rows.add(cell(cells, hosts), cell(cells, count), node);
   });

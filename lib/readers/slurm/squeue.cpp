@@ -19,6 +19,10 @@ bool read_squeue(const TextFile& file, std::string_view text, Intake& intake) {
   const auto per_job = columns.find({"TRES_PER_JOB"});
   const auto account = columns.find({"ACCOUNT"});
   const auto qos = columns.find({"QOS"});
+  const auto user = columns.find({"USER"});
+  const auto partition = columns.find({"PARTITION"});
+  const auto reason = columns.find({"REASON"});
+  const auto started = columns.find({"START_TIME"});
   if (!id || !state || !nodes || (!tres && !per_node)) {
     fail("this squeue output lacks a job's state, nodes or GPUs; use '{}'", jobs_command);
   }
@@ -39,17 +43,17 @@ bool read_squeue(const TextFile& file, std::string_view text, Intake& intake) {
            quote(cells[*column]), jobs_command);
     }
     records.add_job(make_job({.id = std::string(cells[*id]),
-                              .user = cell(cells, columns.find({"USER"})),
+                              .user = cell(cells, user),
                               .account = cell(cells, account),
                               .state = std::string(cells[*state]),
                               .nodes = cells[*nodes],
                               .tres = cell(cells, tres),
                               .per_node = cell(cells, per_node),
                               .per_job = cell(cells, per_job),
-                              .partition = cell(cells, columns.find({"PARTITION"})),
+                              .partition = cell(cells, partition),
                               .qos = qos ? std::optional(cells[*qos]) : std::nullopt,
-                              .reason = cell(cells, columns.find({"REASON"})),
-                              .started = cell(cells, columns.find({"START_TIME"}))}));
+                              .reason = cell(cells, reason),
+                              .started = cell(cells, started)}));
   });
   return true;
 }

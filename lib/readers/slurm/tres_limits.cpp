@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::string_view all_gpus = "gres/gpu";
 
+bool is_for_each(LimitKind kind) { return kind == LimitKind::per_user || kind == LimitKind::per_account; }
+
 /// `physics`, `physics/bob`, `qos:gpulimit/carol`.
 Symbol scope_of(const Bearer& bearer) {
   std::vector<std::string> parts;
@@ -22,7 +24,7 @@ Symbol scope_of(const Bearer& bearer) {
   return Symbol(join(parts, "/"));
 }
 
-Raise raise_for(const Bearer& bearer, const std::string& kind, const std::string& tres) {
+Raise raise_for(const Bearer& bearer, LimitKind kind, const std::string& tres) {
   if (tres == "mem") return {};  // sacctmgr takes MiB, and a Quota has bytes.
   const auto is = [](std::string_view key, Symbol name) {
     return name.empty() ? "" : " " + shell_word(fmt::format("{}={}", key, name.str()));
@@ -32,16 +34,17 @@ Raise raise_for(const Bearer& bearer, const std::string& kind, const std::string
       : bearer.user.empty()
           ? "account where" + is("name", bearer.account)
           : "user where" + is("name", bearer.user) + is("account", bearer.account) + is("partition", bearer.partition);
-  return {.before = fmt::format("sacctmgr modify {} set {}", target, shell_word(kind + "=" + tres + "="))};
+  return {.before =
+              fmt::format("sacctmgr modify {} set {}", target, shell_word(fmt::format("{}={}=", name_of(kind), tres)))};
 }
 
-std::string describe_reach(const Bearer& bearer, std::string_view kind) {
+std::string describe_reach(const Bearer& bearer, LimitKind kind) {
   std::vector<std::string> parts;
-  if (kind == "MaxTRES") parts.emplace_back("each job");
-  if (kind == "GrpTRESMins") parts.emplace_back("minutes held");
+  if (kind == LimitKind::per_job) parts.emplace_back("each job");
+  if (kind == LimitKind::group_minutes) parts.emplace_back("minutes held");
   if (!bearer.user.empty()) parts.push_back("user " + bearer.user.str());
-  if (bearer.user.empty() && kind == "MaxTRESPU") parts.emplace_back("each user");
-  if (bearer.account.empty() && kind == "MaxTRESPA") parts.emplace_back("each account");
+  if (bearer.user.empty() && kind == LimitKind::per_user) parts.emplace_back("each user");
+  if (bearer.account.empty() && kind == LimitKind::per_account) parts.emplace_back("each account");
   if (!bearer.qos.empty()) parts.push_back("QOS " + bearer.qos.str());
   if (!bearer.partition.empty()) parts.push_back("partition " + bearer.partition.str());
   return join(parts, ", ");
@@ -57,6 +60,14 @@ Fraction amount_in(std::string_view list, std::string_view tres) {
 
 }  // namespace
 
+std::string_view name_of(LimitKind kind) {
+  constexpr std::array<std::string_view, limit_kinds.size()> names{"GrpTRES", "GrpTRESMins", "MaxTRES", "MaxTRESPA",
+                                                                   "MaxTRESPU"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+Symbol Limits::Key::metric() const { return Symbol(fmt::format("{}:{}", name_of(kind), tres)); }
+
 void Limits::put(const Key& key, const Figures& figures) {
   const auto [entry, is_new] = limits_.try_emplace(key, figures);
   // The controller's figures, which come with the use, are the ones enforced. Else the tighter.
@@ -64,9 +75,9 @@ void Limits::put(const Key& key, const Figures& figures) {
   if (!is_new && rank(figures) < rank(entry->second)) entry->second = figures;
 }
 
-void Limits::add(const Bearer& bearer, std::string_view kind, std::string_view list) {
+void Limits::add(const Bearer& bearer, LimitKind kind, std::string_view list) {
   if (list.empty()) return;
-  within(kind, [&] {
+  within(name_of(kind), [&] {
     for (const std::string_view entry : split(list, ',')) {
       const std::string_view tres = before(entry, "=");
       const std::string_view value = after(entry, "=");
@@ -74,20 +85,21 @@ void Limits::add(const Bearer& bearer, std::string_view kind, std::string_view l
         fail("{} is cut short; save '{}' again, whole", quote(entry), limits_command);
       const bool is_set = before(value, "(") != "N";
       // An account without a limit still has a row, so that it is known to have none.
-      const bool is_headline = kind == "GrpTRES" && tres == all_gpus && bearer.user.empty() && bearer.qos.empty();
+      const bool is_headline =
+          kind == LimitKind::group && tres == all_gpus && bearer.user.empty() && bearer.qos.empty();
       if (!is_set && !is_headline) continue;
       Figures figures;
       if (is_set) figures.limit = parse_tres_amount(tres, before(value, "("));
       if (value.ends_with(')')) figures.used = parse_tres_amount(tres, before(after(value, "("), ")"));
       has_use_ = has_use_ || figures.used;
-      put({bearer, std::string(kind), std::string(tres)}, figures);
+      put({bearer, kind, std::string(tres)}, figures);
     }
   });
 }
 
 void Limits::add_association(const Bearer& bearer) {
   associations_.insert(bearer);
-  put({{.account = bearer.account}, "GrpTRES", std::string(all_gpus)}, {});
+  put({{.account = bearer.account}, LimitKind::group, std::string(all_gpus)}, {});
 }
 
 void Limits::allow(const Bearer& bearer, std::string_view list, std::string_view usual) {
@@ -143,7 +155,7 @@ Quota Limits::make_quota(const Key& key, const Figures& figures) const {
   Quota quota{.project = bearer.account,
               .members = accounts_of(bearer),
               .scope = scope_of(bearer),
-              .metric = Symbol(key.kind + ":" + key.tres),
+              .metric = key.metric(),
               .limit = figures.limit,
               .used = figures.used,
               .applies_to = describe_reach(bearer, key.kind)};
@@ -154,9 +166,9 @@ Quota Limits::make_quota(const Key& key, const Figures& figures) const {
   quota.queue = bearer.qos.empty() ? bearer.partition : bearer.qos;
   const bool is_usual = usual_qos_.empty() ? bearer.qos.str() == "normal" : usual_qos_.contains(bearer.qos);
   quota.avoidable = !quota.queue.empty() && (bearer.qos.empty() || !is_usual);
-  quota.per_job = key.kind == "MaxTRES";
+  quota.per_job = key.kind == LimitKind::per_job;
   if (quota.per_job) quota.used.reset();
-  quota.in_minutes = key.kind == "GrpTRESMins";
+  quota.in_minutes = key.kind == LimitKind::group_minutes;
   quota.in_bytes = key.tres == "mem" && !quota.in_minutes;
   quota.raise = raise_for(bearer, key.kind, key.tres);
   return quota;
@@ -166,11 +178,11 @@ Quota Limits::make_quota(const Key& key, const Figures& figures) const {
 void Limits::spread_over_bearers() {
   std::map<Key, Figures> general;
   for (const auto& [key, figures] : limits_) {
-    if (key.kind == "MaxTRESPU" || key.kind == "MaxTRESPA")
+    if (is_for_each(key.kind))
       general.insert({{{.qos = key.bearer.qos}, key.kind, key.tres}, {.limit = figures.limit}});
   }
   for (const auto& [key, figures] : general) {
-    const bool by_user = key.kind == "MaxTRESPU";
+    const bool by_user = key.kind == LimitKind::per_user;
     bool spread = false;
     for (const Bearer& other : users_of(key.bearer.qos)) {
       if (by_user ? other.user.empty() || other.user.str() == "root" : other.account.str() == "root") continue;
@@ -215,9 +227,9 @@ void Limits::finish(const std::vector<JobLoad>& jobs, bool jobs_known, Cluster& 
         const bool replaced = bearer.qos.empty() && !job.bearer.qos.empty() &&
                               limits_.contains({{.qos = job.bearer.qos}, key.kind, key.tres});
         if (!job.running && replaced) continue;
-        if (job.holding == nullptr || amount.is_zero() || (job.running && key.kind == "GrpTRESMins")) continue;
-        (job.running ? job.holding->draws : job.holding->needs)
-            .push_back({scope_of(bearer), Symbol(key.kind + ":" + key.tres), amount});
+        if (job.holding == nullptr || amount.is_zero() || (job.running && key.kind == LimitKind::group_minutes))
+          continue;
+        (job.running ? job.holding->draws : job.holding->needs).push_back({scope_of(bearer), key.metric(), amount});
       }
     }
   }
@@ -227,12 +239,12 @@ void Limits::finish(const std::vector<JobLoad>& jobs, bool jobs_known, Cluster& 
   bool use_unknown = false;
   for (const auto& [key, figures] : limits_) {
     Quota quota = make_quota(key, figures);
-    const bool is_general = key.kind.starts_with("MaxTRESP") && key.bearer == Bearer{.qos = key.bearer.qos};
+    const bool is_general = is_for_each(key.kind) && key.bearer == Bearer{.qos = key.bearer.qos};
     const bool countable = key.bearer.qos.empty() ? has_tree || !key.bearer.user.empty() : !hides_qos && !is_general;
     if (!quota.used && !quota.per_job && !quota.in_minutes) {
       if (jobs_known && countable) quota.used = counted[key];
       // The controller lists a QOS's user or account once it has had a job there.
-      if (!quota.used && has_use_ && key.kind.starts_with("MaxTRESP")) quota.used = 0;
+      if (!quota.used && has_use_ && is_for_each(key.kind)) quota.used = 0;
       use_unknown = use_unknown || !quota.used;
     }
     cluster.quotas.push_back(std::move(quota));

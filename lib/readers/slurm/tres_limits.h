@@ -1,9 +1,12 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
@@ -21,6 +24,12 @@ struct Bearer {
   friend auto operator<=>(const Bearer&, const Bearer&) = default;
 };
 
+enum class LimitKind : std::uint8_t { group, group_minutes, per_job, per_account, per_user };
+inline constexpr std::array limit_kinds{LimitKind::group, LimitKind::group_minutes, LimitKind::per_job,
+                                        LimitKind::per_user, LimitKind::per_account};
+/// As sacctmgr spells it: `GrpTRES`.
+std::string_view name_of(LimitKind kind);
+
 /// What the limits need to know of a job, with or without GPUs.
 struct JobLoad {
   Bearer bearer;
@@ -33,9 +42,8 @@ struct JobLoad {
 /// The TRES limits of associations and QOS, from sacctmgr and from the controller's assoc_mgr.
 class Limits {
  public:
-  /// `kind` is `GrpTRES`, `GrpTRESMins`, `MaxTRES`, `MaxTRESPU` or `MaxTRESPA`. `list` is `gres/gpu=16,cpu=64`, or
-  /// with the use, `gres/gpu=16(9),cpu=N(4)`.
-  void add(const Bearer& bearer, std::string_view kind, std::string_view list);
+  /// `list` is `gres/gpu=16,cpu=64`, or with the use, `gres/gpu=16(9),cpu=N(4)`.
+  void add(const Bearer& bearer, LimitKind kind, std::string_view list);
   void add_association(const Bearer& bearer);
   void set_parent(Symbol account, Symbol parent) { parents_[account] = parent; }
   /// The QOS that the association may use, and the one that it gets unless it names another.
@@ -49,8 +57,10 @@ class Limits {
  private:
   struct Key {
     Bearer bearer;
-    std::string kind;
+    LimitKind kind = LimitKind::group;
     std::string tres;
+
+    [[nodiscard]] Symbol metric() const;
     friend auto operator<=>(const Key&, const Key&) = default;
   };
   struct Figures {

@@ -1,0 +1,61 @@
+#include "app/live_screen.h"
+
+#include <chrono>
+#include <cstdlib>
+#include <future>
+#include <memory>
+
+#include "gpuacct/base/unicode.h"
+#include "gpuacct/system/screen.h"
+#include "gpuacct/views/pager.h"
+
+namespace gpuacct::cmd {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using Pending = std::future<std::shared_ptr<const Glance>>;
+
+std::vector<std::string> lines_of(const Context& context, const Glance* glance, const FrameStyle& style) {
+  if (glance == nullptr) return {"Asking the sources..."};
+  std::vector<std::string> lines = draw_frame(*glance, context.clock(), style);
+  if (!glance->notes.entries().empty()) lines.emplace_back();
+  for (const Notes::Entry& note : glance->notes.entries()) {
+    if (context.prints(note.level)) lines.push_back(shorten(printable("note: " + note.text), style.width));
+  }
+  return lines;
+}
+
+/// The sources are asked on another thread, so a slow one never holds up a key.
+void follow(const Context& context, Poller& poller, Pending& pending, FrameStyle style) {
+  const std::chrono::seconds interval(interval_of(context, 10));
+  const Screen screen;
+  Pager pager;
+  std::shared_ptr<const Glance> glance;
+  for (Clock::time_point due;;) {
+    if (pending.valid() && pending.wait_for(0s) == std::future_status::ready) {
+      glance = pending.get();
+      due = Clock::now() + interval;
+    }
+    if (!pending.valid() && Clock::now() >= due) pending = std::async(std::launch::async, &Poller::poll, &poller);
+    const Screen::Size size = Screen::size();
+    style.width = size.width;
+    style.search = pager.search();
+    Screen::show(pager.window(lines_of(context, glance.get(), style), size.width, size.height));
+    const auto keys = Screen::keys(pending.valid() ? 200ms : 1000ms);
+    if (!keys) return;
+    for (const Key key : *keys) {
+      if (!pager.press(key)) return;
+    }
+  }
+}
+
+}  // namespace
+
+void show_live(const Context& context, Poller& poller, const FrameStyle& style) {
+  Pending pending;
+  follow(context, poller, pending, style);
+  if (pending.valid()) std::_Exit(0);  // To return would be to wait for a source that may hang.
+}
+
+}  // namespace gpuacct::cmd

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+/// Marks are bytes that show nothing: a terminal's codes, and the byte-order mark that a file brings to the start of a
+/// line when it is joined to another.
+namespace gpuacct {
+
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
+bool has_terminal_codes(std::string_view text);
+bool has_marks(std::string_view text);
+/// It has the same lines.
+std::string strip_marks(std::string_view text);
+
+}  // namespace gpuacct

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpuacct/analysis/mig_advice.h"
+#include "gpuacct/output/table.h"
+
+namespace gpuacct {
+
+Table advice_table(const std::vector<Advice>& advice, const std::string& currency);
+Table plan_table(const std::vector<MigPlan>& plans, const std::string& currency);
+
+/// The plans as a configuration for nvidia-mig-parted, with an entry for each node that has to be split.
+/// `cards_per_node` overrules what the plans know of their nodes.
+std::string mig_parted_yaml(const std::vector<MigPlan>& plans, std::optional<std::int64_t> cards_per_node,
+                            Notes& notes);
+
+}  // namespace gpuacct

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "gpuacct/system/server.h"
+#include "gpuacct/views/page.h"
+
+namespace gpuacct {
+
+/// All that the dashboard serves, by its path.
+Server::Site site_of(const Glance& glance, const MonthSoFar& history, const Renewal& renewal);
+
+}  // namespace gpuacct

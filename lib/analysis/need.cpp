@@ -1,0 +1,99 @@
+#include "gpuacct/analysis/need.h"
+
+#include <set>
+
+#include "gpuacct/analysis/quota_list.h"
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/quantity.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/catalogue/catalogue.h"
+
+namespace gpuacct {
+namespace {
+
+using Names = std::set<std::string>;
+
+/// Only the names that have limits are known, so another may well be right, unless it is nearly one of them.
+void report_unknown(std::string_view flag, const std::string& name, const std::vector<std::string>& known,
+                    Notes& notes) {
+  const std::string text = fmt::format("{}: no limit in the input is for {}", flag, quote(name));
+  if (const auto near = nearest(name, known)) return notes.warn("{}; did you mean '{}'?", text, *near);
+  notes.note("{}{}", text, known.empty() ? "" : "; there are some for " + abridged(known));
+}
+
+void report_type(const Need& need, std::span<const Cluster> clusters, Notes& notes) {
+  if (need.type.empty() || names_resource(need) || is_in_catalogue(need)) return;
+  Names cards;
+  for (const Cluster& cluster : clusters) {
+    for (const Quota& quota : cluster.quotas) {
+      if (!quota.unit) continue;
+      const Symbol card = name_of(product_of(quota));
+      if (quota.unit->type.str() == lower(need.type) || lower(card.str()) == lower(need.type)) return;
+      if (!card.empty()) cards.insert(card.str());
+    }
+  }
+  report_unknown("--need", need.type, {cards.begin(), cards.end()}, notes);
+}
+
+void report_name(std::string_view flag, Symbol name, Names limited, Notes& notes) {
+  limited.erase("");
+  if (name.empty() || limited.contains(name.str())) return;
+  if (limited.empty()) return notes.warn("{} has no effect here: no limit in the input depends on it", flag);
+  report_unknown(flag, name.str(), {limited.begin(), limited.end()}, notes);
+}
+
+}  // namespace
+
+Need parse_need(std::string_view text) {
+  Need need;
+  std::string_view count = "1";
+  if (contains(text, "=")) {
+    for (const std::string_view pair : split(text, ',')) {
+      const std::string_view key = before(pair, "=");
+      if (key != "type" && key != "count") fail("{} is not a key; {}", quote(key), suggest(key, {"type", "count"}));
+      if (key == "type") need.type = after(pair, "=");
+      if (key == "count") count = after(pair, "=");
+    }
+  } else if (all_digits(text)) {
+    count = text;
+  } else {
+    if (!strip_prefix(text, "gres/gpu:") && contains(after(text, ":"), ":")) strip_prefix(text, "gpu:");
+    need.type = all_digits(text) ? "" : before(text, ":");
+    if (contains(text, ":") || all_digits(text)) count = all_digits(text) ? text : after(text, ":");
+  }
+  need.count = all_digits(count) ? parse_count(count) : 0;
+  if (need.count < 1 || contains(need.type, ","))
+    fail("expected one kind of GPU and a count of 1 or more, such as k80:2 or type=nvidia-tesla-k80,count=2");
+  if (lower(need.type) == "gpu") need.type.clear();
+  return need;
+}
+
+bool names_resource(const Need& need) {
+  return contains(need.type, "/") || need.type == "shard" || need.type == "mps" || need.type.ends_with(".com");
+}
+
+bool is_in_catalogue(const Need& need) {
+  const catalogue::Name name = catalogue::read_name(need.type);
+  return name.product ? catalogue::is_listed(*name.product) : !name.mig.empty();
+}
+
+void report_unmatched(const Need& need, std::span<const Cluster> clusters, Notes& notes) {
+  Names users;
+  Names queues;
+  bool has_regions = false;
+  for (const Cluster& cluster : clusters) {
+    for (const Quota& quota : cluster.quotas) {
+      users.insert(quota.user.str());
+      queues.insert(quota.queue.str());
+      has_regions = has_regions || !quota.region.empty();
+    }
+  }
+  report_type(need, clusters, notes);
+  report_name("--user", need.user, std::move(users), notes);
+  report_name("--qos", need.queue, std::move(queues), notes);
+  if (has_regions) return;
+  if (need.spot) notes.warn("--spot has no effect here: no limit in the input depends on it");
+  if (!need.regions.empty()) notes.warn("--region has no effect here: no limit in the input depends on it");
+}
+
+}  // namespace gpuacct

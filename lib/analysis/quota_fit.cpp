@@ -1,0 +1,195 @@
+#include "gpuacct/analysis/quota_fit.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <set>
+
+#include "gates.h"
+#include "gpuacct/base/text.h"
+
+namespace gpuacct {
+namespace {
+
+constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
+
+Symbol everywhere() { return Symbol("global"); }
+
+/// The most jobs that a limit lets through; fewer, if its use is unknown.
+std::int64_t room_in(const Quota& gate, const Need& need) {
+  if (!gate.limit) return unlimited;
+  if (gate.per_job) return need.count > gate.limit ? 0 : unlimited;
+  const Fraction free = gate.free().value_or(*gate.limit);
+  return gate.in_minutes ? (free.is_zero() ? 0 : unlimited) : (free / need.count).to_integer();
+}
+
+/// A budget whose use is not given is taken not to be spent.
+bool is_certain(const Quota* gate) { return !gate->limit || gate->used || gate->per_job || gate->in_minutes; }
+
+void judge(Fit& fit, const Need& need) {
+  std::int64_t most = unlimited;
+  fit.binds = nullptr;
+  for (const Quota* gate : fit.gates) {
+    if (room_in(*gate, need) >= most) continue;
+    most = room_in(*gate, need);
+    fit.binds = gate;
+  }
+  const bool certain = most == 0 || std::ranges::all_of(fit.gates, is_certain);
+  fit.verdict = !certain ? FitVerdict::unknown : most == 0 ? FitVerdict::no : FitVerdict::yes;
+  fit.jobs = certain && most != unlimited ? std::optional(most) : std::nullopt;
+  if (!certain) fit.note = fmt::format("the input does not say what is used; at most {} would fit", most);
+  if (most == unlimited) fit.note = "no limit applies";
+}
+
+void give_up(Fit& fit, std::string why) {
+  fit.verdict = FitVerdict::unknown;
+  fit.jobs.reset();
+  fit.note = std::move(why);
+}
+
+void fit_region(Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
+  const auto try_class = [&](Fit& attempt, bool spot) {
+    attempt.gates = regional_gates(limits, attempt.region, need, class_of(need, spot));
+    const bool found = !attempt.gates.empty();
+    std::ranges::copy_if(limits, std::back_inserter(attempt.gates),
+                         [](const Quota* quota) { return quota->quota_class == QuotaClass::all; });
+    judge(attempt, need);
+    if (found || attempt.verdict == FitVerdict::no) return found;
+    attempt.binds = nullptr;
+    const bool has_region = std::ranges::count(limits, attempt.region, &Quota::region) > 0;
+    give_up(attempt,
+            !has_region ? "the input has no limits of the region"
+            : need.type.empty()
+                ? "limits here are by product; name one in --need"
+                : fmt::format("the input has no {} limit on {}{}", to_string(class_of(need, spot)), quote(need.type),
+                              is_in_catalogue(need) ? "; newer cards have theirs in Cloud Quotas" : ""));
+    return false;
+  };
+  if (!try_class(fit, need.spot) || !need.spot || fit.gates.front()->limit != 0) return;
+  Fit ordinary = fit;
+  try_class(ordinary, false);
+  if (ordinary.verdict != FitVerdict::no)
+    give_up(fit, "a project that never had preemptible quota may fall back on its on-demand quota");
+}
+
+void fit_plainly(Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
+  if (limits.empty()) return give_up(fit, "the input has no quota of this project");
+  fit.gates = plain_gates(limits, need);
+  judge(fit, need);
+  std::set<std::string> others;
+  for (const Quota* quota : limits) {
+    const bool is_other_user = !need.user.empty() && !quota->user.empty() && quota->user != need.user;
+    const bool may_apply = std::ranges::count(fit.gates, quota) == 0 && !is_other_user && !quota->applies_to.empty();
+    if (may_apply && is_on(*quota, need) && room_in(*quota, need) < fit.jobs.value_or(unlimited))
+      others.insert(quota->applies_to);
+  }
+  if (fit.verdict == FitVerdict::yes && !others.empty())
+    fit.note = "fewer for " + abridged(std::vector(others.begin(), others.end()));
+}
+
+void add_project(const Cluster& cluster, Symbol project, const std::vector<const Quota*>& limits, FitReport& report,
+                 Notes& notes) {
+  const Need& need = report.need;
+  if (std::ranges::all_of(limits, [](const Quota* quota) { return quota->region.empty(); })) {
+    fit_plainly(report.fits.emplace_back(Fit{.cluster = &cluster, .project = project}), limits, need);
+    return;
+  }
+  std::set<Symbol> regions;
+  for (const std::string& region : need.regions) regions.emplace(region);
+  for (const Quota* quota : limits) {
+    if (need.regions.empty() && quota->region != everywhere()) regions.insert(quota->region);
+  }
+  if (regions.empty()) regions.emplace();
+  for (const Symbol region : regions)
+    fit_region(report.fits.emplace_back(Fit{.cluster = &cluster, .project = project, .region = region}), limits, need);
+  if (std::ranges::count(limits, everywhere(), &Quota::region) == 0) {
+    notes.note(
+        "a cap on all regions together is checked only for projects whose 'gcloud compute project-info describe' is "
+        "given");
+  }
+}
+
+/// The commands that give the fit room for this many more jobs than `taken` has set aside.
+std::vector<std::string> raises_for(const Fit& fit, const Need& need, std::int64_t more,
+                                    const std::map<const Quota*, std::int64_t>& taken) {
+  std::vector<std::string> commands;
+  for (const Quota* gate : fit.gates) {
+    const std::int64_t jobs = gate->per_job ? 1 : more + (taken.contains(gate) ? taken.at(gate) : 0);
+    const Fraction enough = gate->used.value_or(0) + Fraction(jobs) * need.count;
+    if (gate->limit && !gate->in_minutes && enough > *gate->limit && !gate->raise.before.empty())
+      commands.push_back(gate->raise.to(enough));
+  }
+  return commands;
+}
+
+/// Limits nest (a region in a project, an account in its parent), so filling each fit in turn carries the most.
+Pooled pool_of(FitReport& report, std::int64_t wanted) {
+  Pooled pool{.wanted = wanted};
+  std::map<const Quota*, std::int64_t> taken;
+  std::map<std::pair<const Cluster*, Symbol>, std::int64_t> by_project;
+  bool shares_a_limit = false;
+  for (const Fit& fit : report.fits) {
+    if (fit.verdict != FitVerdict::yes) continue;
+    std::int64_t jobs = fit.jobs.value_or(wanted);
+    for (const Quota* gate : fit.gates) jobs = std::min(jobs, room_in(*gate, report.need) - taken[gate]);
+    for (const Quota* gate : fit.gates) {
+      taken[gate] += jobs;
+      shares_a_limit = shares_a_limit || (gate->members.size() > 1 &&
+                                          room_in(*gate, report.need) - taken[gate] < wanted - pool.carried - jobs);
+    }
+    pool.carried += jobs;
+    if (jobs > 0) by_project[{fit.cluster, fit.project}] += jobs;
+  }
+  const std::int64_t missing = wanted - pool.carried;
+  const bool doubtful = std::ranges::count(report.fits, FitVerdict::unknown, &Fit::verdict) > 0;
+  pool.verdict = missing <= 0 ? FitVerdict::yes : doubtful ? FitVerdict::unknown : FitVerdict::no;
+  if (pool.verdict == FitVerdict::yes) pool.more_projects = 0;
+  if (pool.verdict != FitVerdict::no) return pool;
+  pool.more_gpus = missing * report.need.count;
+  for (const auto& [project, jobs] : by_project)
+    pool.per_project = pool.per_project == 0 ? jobs : std::min(pool.per_project, jobs);
+  if (pool.per_project > 0 && !shares_a_limit) pool.more_projects = (missing + pool.per_project - 1) / pool.per_project;
+  for (Fit& fit : report.fits) fit.raises = raises_for(fit, report.need, missing, taken);
+  return pool;
+}
+
+}  // namespace
+
+FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::optional<std::int64_t> jobs,
+                     Filter& filter, Notes& notes) {
+  FitReport report{.need = need};
+  report_unmatched(need, clusters, notes);
+  const bool has_holes = notes.is_incomplete();
+  std::set<Symbol> seen;
+  for (const Cluster& cluster : clusters) {
+    std::map<Symbol, std::vector<const Quota*>> projects;
+    for (const Quota& quota : cluster.quotas) {
+      for (const Symbol name : quota.members.empty() ? std::vector{quota.project} : quota.members) {
+        if (!name.empty() && filter.keeps_project(name)) projects[name].push_back(&quota);
+      }
+    }
+    for (const auto& [project, limits] : projects) {
+      add_project(cluster, project, limits, report, notes);
+      seen.insert(project);
+    }
+  }
+  for (const std::string& name : filter.values().projects) {
+    if (!clusters.empty() && seen.emplace(name).second) add_project(clusters.front(), Symbol(name), {}, report, notes);
+  }
+
+  std::map<std::pair<const Cluster*, Symbol>, FitVerdict> best;
+  for (Fit& fit : report.fits) {
+    FitVerdict& verdict = best.try_emplace({fit.cluster, fit.project}, fit.verdict).first->second;
+    verdict = std::max(verdict, fit.verdict);
+    if (fit.verdict == FitVerdict::no) fit.raises = raises_for(fit, need, 1, {});
+  }
+  report.verdict = best.empty() ? FitVerdict::unknown : FitVerdict::yes;
+  for (const auto& [project, verdict] : best) report.verdict = std::min(report.verdict, verdict);
+  if (jobs && !best.empty()) report.verdict = report.pool.emplace(pool_of(report, *jobs)).verdict;
+  // What could not be read may be where the room is.
+  if (report.verdict == FitVerdict::no && has_holes) report.verdict = FitVerdict::unknown;
+  if (report.verdict == FitVerdict::unknown) notes.incomplete("the input is not enough to say whether it fits");
+  return report;
+}
+
+}  // namespace gpuacct

@@ -1,0 +1,41 @@
+#include "gpuacct/analysis/reclaim.h"
+
+#include <map>
+#include <set>
+
+#include "gpuacct/analysis/owners.h"
+
+namespace gpuacct {
+namespace {
+
+std::vector<Stop> stops_of(const Estate& estate) {
+  std::vector<Stop> stops;
+  std::set<std::string_view> commands;
+  for (const Holding* part : estate.parts) {
+    if (commands.insert(part->owner.stop.command).second) stops.push_back(part->owner.stop);
+  }
+  return stops;
+}
+
+}  // namespace
+
+std::vector<Reclaim> plan_reclaim(const std::vector<ClusterFinding>& findings) {
+  std::map<const Cluster*, OwnerIndex> indexes;
+  std::map<std::pair<Symbol, OwnerKey>, Reclaim> plan;
+  for (const auto& [cluster, finding] : findings) {
+    if (finding.holding.empty()) continue;
+    const OwnerIndex& owners = indexes.try_emplace(cluster, *cluster).first->second;
+    const Holding* const holding = owners.find(finding.project, finding.holding);
+    if (holding == nullptr || owners.estate_of(*holding).is_kept) continue;
+    Reclaim& reclaim = plan[{cluster->name, OwnerKey(*holding)}];
+    if (reclaim.holding == nullptr)
+      reclaim = {.cluster = cluster, .holding = holding, .stops = stops_of(owners.estate_of(*holding))};
+    reclaim.reasons.push_back(finding.message);
+  }
+  std::vector<Reclaim> steps;
+  steps.reserve(plan.size());
+  for (auto& [key, reclaim] : plan) steps.push_back(std::move(reclaim));
+  return steps;
+}
+
+}  // namespace gpuacct

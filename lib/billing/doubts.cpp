@@ -1,0 +1,103 @@
+#include "doubts.h"
+
+#include <algorithm>
+
+#include "gpuacct/base/text.h"
+#include "gpuacct/products/fallbacks.h"
+
+namespace gpuacct {
+namespace {
+
+/// Where more entries of a table go.
+template <typename Entry>
+std::string place_of(std::string_view table, const std::vector<Entry>& entries) {
+  if (entries.empty()) return fmt::format("'{}' in the configuration", table);
+  const std::string& origin = entries.front().origin;
+  return fmt::format("the {} in {}", table, origin.substr(0, origin.rfind(':')));
+}
+
+}  // namespace
+
+Doubts::Doubts(const Cluster& cluster, const Terms& terms)
+    : cluster_(cluster), terms_(terms), names_placement_(cluster.platform == Platform::slurm) {
+  const auto is_here = [&](Symbol stated) { return stated.empty() || stated == cluster.name; };
+  for (const Outage& outage : terms.outages) {
+    if (is_here(outage.cluster) && !outage.nodes.empty()) node_outages_.push_back(&outage);
+  }
+  for (const HostEntry& entry : terms.hosts.entries()) {
+    const bool divides = !entry.cut.mig.empty() || (entry.cut.sharing == Sharing::replica && !entry.bare_replicas);
+    if (is_here(entry.cluster) && divides) dividing_entries_.push_back(&entry);
+  }
+}
+
+void Doubts::record(const Charge& charge, Symbol item) {
+  if (!charge.relief.billable) return;
+  if (charge.quote.rate == nullptr) record_unpriced(charge, item);
+  if (names_placement_ && charge.quote.of_partition != nullptr && needs_partition_.empty())
+    needs_partition_ = charge.quote.of_partition->origin;
+  if (charge.usage->nodes.empty() && needs_nodes_.empty()) record_without_nodes(charge);
+}
+
+void Doubts::record_unpriced(const Charge& charge, Symbol item) {
+  const Gpu& gpu = charge.share->gpu;
+  if (!gpu.worth) {
+    unsized_[item].insert(charge.usage->nodes);
+  } else if (!gpu.product) {
+    unknown_.insert(charge.usage->nodes);
+  } else if (charge.quote.rival != nullptr) {
+    vague_[item].insert(charge.usage->nodes);
+  } else {
+    without_rate_.insert(item);
+  }
+}
+
+void Doubts::record_without_nodes(const Charge& charge) {
+  for (const Outage* outage : node_outages_) {
+    if (needs_nodes_.empty() && outage->when.overlaps(charge.when)) needs_nodes_ = outage->origin;
+  }
+  if (charge.share == nullptr || !charge.share->gpu.cut.is_whole()) return;
+  const std::optional<Product>& product = charge.share->gpu.product;
+  for (const HostEntry* entry : dividing_entries_) {
+    if (needs_nodes_.empty() && entry->when.overlaps(charge.when) && (!product || product->agrees(entry->product)))
+      needs_nodes_ = entry->origin;
+  }
+}
+
+void Doubts::report(Notes& notes) const {
+  const std::string& cluster = cluster_.name.str();
+  const std::string rates = place_of("rates", terms_.rates.rates());
+  const std::string hosts = place_of("hosts", terms_.hosts.entries());
+  if (!without_rate_.empty()) {
+    std::vector<std::string> items;
+    items.reserve(without_rate_.size());
+    for (const Symbol item : without_rate_) items.push_back(item.str());
+    notes.incomplete("{}: no rate for {}; add {} to {}", cluster, join(items, ", "), items.size() == 1 ? "it" : "them",
+                     rates);
+  }
+  if (!unknown_.empty()) {
+    notes.incomplete("{}: no price on {}, where the product is unknown; add it to {}", cluster,
+                     describe_nodes(unknown_), hosts);
+  }
+  for (const auto& [item, nodes] : vague_) {
+    notes.incomplete(
+        "{0}: no price on {1}, where the product is known only as {2}; add the variant to {3}, or {2} to {4}", cluster,
+        describe_nodes(nodes), item.str(), hosts, rates);
+  }
+  for (const auto& [item, nodes] : unsized_) {
+    notes.incomplete("{}: no price for {} on {}, since its size is unknown; add that to {}, or its profile to {}",
+                     cluster, item.str(), describe_nodes(nodes), hosts, rates);
+  }
+  if (!needs_partition_.empty()) {
+    notes.incomplete("{}: the rate at {} is for a partition, and some jobs do not name theirs; give history that does",
+                     cluster, needs_partition_);
+  }
+  if (!needs_nodes_.empty()) {
+    // Elsewhere the platform itself may have forgotten the host, and then nothing could make the period complete.
+    notes.add(names_placement_ ? Notes::Level::incomplete : Notes::Level::warning,
+              fmt::format("{}: the entry at {} is for some nodes, and some workloads do not name theirs; give history "
+                          "that does, or the entry's 'cluster' if it is another",
+                          cluster, needs_nodes_));
+  }
+}
+
+}  // namespace gpuacct

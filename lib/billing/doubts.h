@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "gpuacct/base/notes.h"
+#include "gpuacct/billing/charges.h"
+
+namespace gpuacct {
+
+/// Gathers what keeps a cluster's charges from being priced, or from being sure, and says what would settle it.
+class Doubts {
+ public:
+  Doubts(const Cluster& cluster, const Terms& terms);
+
+  void record(const Charge& charge, Symbol item);
+  void report(Notes& notes) const;
+
+ private:
+  using Nodes = std::unordered_set<Symbol>;
+
+  void record_unpriced(const Charge& charge, Symbol item);
+  void record_without_nodes(const Charge& charge);
+
+  const Cluster& cluster_;
+  const Terms& terms_;
+  /// Every job has a partition and nodes, so where they are empty they were left out of the input.
+  bool names_placement_;
+  std::vector<const Outage*> node_outages_;
+  std::vector<const HostEntry*> dividing_entries_;
+
+  std::set<Symbol> without_rate_;
+  Nodes unknown_;
+  std::map<Symbol, Nodes> vague_;    ///< By item.
+  std::map<Symbol, Nodes> unsized_;  ///< Likewise.
+  /// The places of the first entries that might have applied, had a record said more.
+  std::string needs_partition_;
+  std::string needs_nodes_;
+};
+
+}  // namespace gpuacct

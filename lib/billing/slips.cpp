@@ -1,0 +1,182 @@
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <unordered_set>
+
+#include "gpuacct/base/hostlist.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/billing/unmatched.h"
+#include "gpuacct/catalogue/catalogue.h"
+
+namespace gpuacct {
+namespace {
+
+/// A name less what the eye passes over: case, punctuation, zero padding, and characters that do not show.
+std::string outline_of(std::string_view name) {
+  std::string text = lower(name);
+  for (const char* const unseen : {"\u00a0", "\u200b", "\u200c", "\u200d", "\u202f", "\u2060", "\ufeff"})
+    text = replace_all(text, unseen, "");
+  std::string outline;
+  bool in_number = false;
+  for (const char c : text) {
+    if (c == '0' && !in_number) continue;
+    in_number = is_digit(c);
+    if (!contains(" -_.", {&c, 1})) outline += c;
+  }
+  return outline;
+}
+
+/// One letter is missing, added, changed or swapped with the next. Siblings such as lab1 and lab2, team-a and
+/// team-b, or a100 and h100, are no slips.
+bool is_one_slip(std::string_view left, std::string_view right) {
+  if (std::min(left.size(), right.size()) < 4) return false;
+  while (!left.empty() && !right.empty() && left.front() == right.front()) {
+    left.remove_prefix(1);
+    right.remove_prefix(1);
+  }
+  if (left.size() == 1 && right.size() == 1) return false;
+  if (left.size() == right.size() && left.size() > 1 && is_digit(left[1])) return false;
+  while (!left.empty() && !right.empty() && left.back() == right.back()) {
+    left.remove_suffix(1);
+    right.remove_suffix(1);
+  }
+  if (!std::ranges::all_of(left, is_letter) || !std::ranges::all_of(right, is_letter)) return false;
+  const bool swapped = left.size() == 2 && right.size() == 2 && left[0] == right[1] && left[1] == right[0];
+  return swapped || std::max(left.size(), right.size()) == 1;
+}
+
+/// The names that the input has, by their outlines.
+class Lookalikes {
+ public:
+  void add(const std::string& name) { names_.emplace(outline_of(name), name); }
+
+  /// Warns if `name` looks like one of them, and says whether it did.
+  bool report(const std::string& origin, std::string_view noun, std::string_view name, Notes& notes) const {
+    const std::string outline = outline_of(name);
+    auto near = names_.find(outline);
+    // Hosts are many, and differ by a letter on purpose.
+    if (near == names_.end() && noun != "node")
+      near = std::ranges::find_if(names_, [&](const auto& known) { return is_one_slip(outline, known.first); });
+    if (near == names_.end()) return false;
+    notes.warn("{}: the {} {} is not in the input; did you mean {}?", origin, noun, quote(name), quote(near->second));
+    return true;
+  }
+
+ private:
+  std::map<std::string, std::string> names_;
+};
+
+/// The distinct values of one field of all usage.
+template <typename Type>
+std::unordered_set<Type> values_of(std::span<const Cluster> clusters, Type Usage::* field) {
+  std::unordered_set<Type> values;
+  for (const Cluster& cluster : clusters) {
+    for (const Usage& usage : cluster.usage) values.insert(usage.*field);
+  }
+  return values;
+}
+
+/// Those in force that pass the test, less any for a cluster that is not there to tell.
+template <typename Entry, typename Test>
+std::vector<const Entry*> in_force(const std::vector<Entry>& entries, std::span<const Cluster> clusters,
+                                   Interval period, const Test& test) {
+  std::vector<const Entry*> found;
+  for (const Entry& entry : entries) {
+    const bool is_here = entry.cluster.empty() || std::ranges::count(clusters, entry.cluster, &Cluster::name) > 0;
+    if (is_here && entry.when.overlaps(period) && test(entry)) found.push_back(&entry);
+  }
+  return found;
+}
+
+/// A name that has an entry of its own is not what another entry meant.
+template <typename Entry>
+void report_names(const std::vector<const Entry*>& entries, Symbol Entry::* field, std::string_view noun,
+                  const std::unordered_set<Symbol>& seen, Notes& notes) {
+  std::set<Symbol> unnamed(seen.begin(), seen.end());
+  for (const Entry* entry : entries) unnamed.erase(entry->*field);
+  Lookalikes lookalikes;
+  for (const Symbol name : unnamed) {
+    if (!name.empty()) lookalikes.add(name.str());
+  }
+  for (const Entry* entry : entries) {
+    if (!seen.contains(entry->*field)) lookalikes.report(entry->origin, noun, (entry->*field).str(), notes);
+  }
+}
+
+void report_nodes(const std::vector<const Outage*>& outages, std::span<const Cluster> clusters, Notes& notes) {
+  std::set<std::string> hosts;
+  for (const Symbol list : values_of(clusters, &Usage::nodes)) {
+    for (std::string& host : expand_hostlist(list.str())) hosts.insert(std::move(host));
+  }
+  Lookalikes lookalikes;
+  HostIndex all;
+  for (std::size_t id = 0; id < outages.size(); ++id) all.add(outages[id]->nodes, id);
+  std::vector<bool> matched(outages.size());
+  for (const std::string& host : hosts) {
+    lookalikes.add(host);
+    for (const std::size_t id : all.find(host)) matched[id] = true;
+  }
+  for (std::size_t id = 0; id < outages.size(); ++id) {
+    if (matched[id]) continue;
+    const Outage* const outage = outages[id];
+    HostIndex index;
+    index.add(outage->nodes, 0);
+    for (const std::string& name : index.names()) {
+      if (lookalikes.report(outage->origin, "node", name, notes)) break;
+    }
+  }
+}
+
+void report_products(const std::vector<const Rate*>& rates, const Terms& terms, std::span<const Cluster> clusters,
+                     Notes& notes) {
+  std::unordered_set<Symbol> names;
+  const auto add_pools = [&](const auto& nodes) {
+    for (const auto& node : nodes) {
+      for (const Pool& pool : node.pools) names.insert(pool.unit.product);
+    }
+  };
+  for (const Cluster& cluster : clusters) {
+    add_pools(cluster.nodes);
+    add_pools(cluster.node_history);
+  }
+  for (const Request* request : values_of(clusters, &Usage::request)) {
+    for (const Claim& claim : request->claims) names.insert(claim.unit.product);
+  }
+  std::unordered_set<Symbol> keys;
+  for (const Symbol name : names) keys.insert(catalogue::read_name(name.str()).product.value_or(Product()).key);
+  for (const HostEntry& entry : terms.hosts.entries()) keys.insert(entry.product.key);
+  for (const AliasEntry& entry : terms.aliases.entries()) keys.insert(entry.product.value_or(Product()).key);
+  for (const Rate* rate : rates) {
+    const Product product = rate->product.value_or(Product());
+    // One that is near a listed name was pointed out when the table was read.
+    if (keys.contains(product.key) || catalogue::nearest_name(product.name.str())) continue;
+    notes.warn("{}: the product {} is in neither the catalogue nor the input, so this rate prices nothing",
+               rate->origin, quote(product.name.str()));
+  }
+}
+
+}  // namespace
+
+void report_slips(const Terms& terms, std::span<const Cluster> clusters, Interval period, Notes& notes) {
+  const auto projects = in_force(terms.projects.entries(), clusters, period, [](const ProjectEntry&) { return true; });
+  if (!projects.empty())
+    report_names(projects, &ProjectEntry::project, "project", values_of(clusters, &Usage::project), notes);
+
+  const std::vector<Rate>& rates = terms.rates.rates();
+  const auto partitions = in_force(rates, clusters, period, [](const Rate& rate) { return !rate.partition.empty(); });
+  if (!partitions.empty())
+    report_names(partitions, &Rate::partition, "partition", values_of(clusters, &Usage::partition), notes);
+
+  const auto unlisted = in_force(rates, clusters, period,
+                                 [](const Rate& rate) { return rate.product && !catalogue::is_listed(*rate.product); });
+  // Without a rate for any GPU to fall to, what a slip was meant for is unpriced, and is named as that.
+  const auto for_any =
+      in_force(rates, clusters, period, [](const Rate& rate) { return !rate.product && rate.gpus > 0; });
+  if (!unlisted.empty() && !for_any.empty()) report_products(unlisted, terms, clusters, notes);
+
+  const auto outages = in_force(terms.outages, clusters, period, [](const Outage& o) { return !o.nodes.empty(); });
+  if (!outages.empty()) report_nodes(outages, clusters, notes);
+}
+
+}  // namespace gpuacct

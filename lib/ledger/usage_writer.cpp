@@ -1,0 +1,130 @@
+#include "usage_writer.h"
+
+#include <string>
+#include <string_view>
+
+#include "gpuacct/ledger/encoding.h"
+#include "stored_values.h"
+
+namespace gpuacct {
+namespace {
+
+static_assert(no_zone_offset == -128 && quarter_hour == 900, "The SQL has these numbers.");
+
+constexpr std::string_view same_run_at_other_start =
+    " FROM usage WHERE workload = ?1 AND cluster = ?2 AND project = ?3 AND nodes = ?4 AND request = ?5 AND start != ?6";
+/// Beside a copy with sure times, one from a wrong zone has its length, and is whole quarters of an hour away. Rows
+/// that touch are the pieces of a run that was cut to windows.
+constexpr std::string_view shifted =
+    " AND ending = 0 AND ?8 = 0 AND end - start = ?7 - ?6 AND abs(start - ?6) <= 26 * 3600 AND (start - ?6) % 900 = 0"
+    " AND start != ?7 AND end != ?6";
+
+std::int64_t stored(Ending ending) { return static_cast<std::int64_t>(ending); }
+
+}  // namespace
+
+UsageWriter::UsageWriter(Ledger& ledger, std::int64_t cluster)
+    : ledger_(ledger),
+      cluster_(cluster),
+      table_(ledger, "usage",
+             {"workload", "cluster", "rank", "project", "uid", "user", "partition", "nodes", "request", "stopped",
+              "ending", "size_assumed", "zone_offset"}) {}
+
+std::int64_t UsageWriter::request_id(const Request* request) {
+  const auto [entry, is_new] = requests_.try_emplace(request);
+  if (!is_new) return entry->second;
+  const auto with_values = [&](const std::string& sql) {
+    return ledger_.number(sql, request->cpus.exact(), request->memory.exact(), encode(request->claims));
+  };
+  with_values("INSERT OR IGNORE INTO requests (cpus, memory, claims) VALUES (?, ?, ?)");
+  return entry->second = with_values("SELECT id FROM requests WHERE cpus = ? AND memory = ? AND claims = ?");
+}
+
+void UsageWriter::insert(const Usage& usage, Interval when, std::int64_t rank, std::int64_t request) {
+  // Rows of assumed sizes meet at a resize, and must stay apart there.
+  table_.add(when, usage.size_assumed ? -1 : 0, usage.workload.view(), cluster_, rank, usage.project, usage.uid,
+             usage.user, usage.partition, usage.nodes, request, std::int64_t{usage.stopped}, stored(usage.ending),
+             std::int64_t{usage.size_assumed}, std::int64_t{usage.zone_offset});
+}
+
+void UsageWriter::add(const Usage& usage, Interval when, std::int64_t rank) {
+  static const std::string has_sure_copy =
+      fmt::format("SELECT 1{}{} AND zone_offset = -128", same_run_at_other_start, shifted);
+  const std::int64_t request = request_id(usage.request);
+  if (usage.zone_offset != no_zone_offset &&
+      ledger_.number(has_sure_copy, usage.workload.view(), cluster_, usage.project, usage.nodes, request, when,
+                     stored(usage.ending)) != 0) {
+    return;
+  }
+  insert(usage, when, rank, request);
+}
+
+void UsageWriter::remove_shifted_copies(const std::vector<Usage>& batch) {
+  if (ledger_.number("SELECT 1 FROM usage WHERE zone_offset != -128 AND cluster = ? LIMIT 1", cluster_) == 0) return;
+  const std::string head = fmt::format("DELETE{} AND zone_offset != -128", same_run_at_other_start);
+  const std::string by_length = head + std::string(shifted);
+  const std::string by_wall_clock = head + " AND start + 900 * zone_offset = ?7 AND (ending = 1 OR ?8 != 1)";
+  for (const Usage& usage : batch) {
+    const bool is_sure = usage.zone_offset == no_zone_offset;
+    ledger_.run(is_sure ? by_length : by_wall_clock, usage.workload.view(), cluster_, usage.project, usage.nodes,
+                request_id(usage.request), usage.when.start,
+                is_sure ? usage.when.end : usage.when.start + usage.zone_offset * quarter_hour, stored(usage.ending));
+  }
+}
+
+void UsageWriter::add_sighting(const Usage& usage) {
+  const auto of_run = [&](const std::string& head, const std::string& tail, const auto&... more) {
+    return ledger_.number(
+        head + " WHERE workload = ?1 AND cluster = ?2 AND rank = ?3 AND project = ?4 AND uid = ?5" + tail,
+        usage.workload.view(), cluster_, ranks::snapshots, usage.project, usage.uid, usage.when.start, more...);
+  };
+  const std::int64_t request = request_id(usage.request);
+  if (usage.ending == Ending::open) {
+    const std::int64_t row = of_run("SELECT rowid FROM usage", " AND ending = 0 AND start <= ?6 AND end > ?6");
+    if (row != 0) return ledger_.run("UPDATE usage SET request = ? WHERE rowid = ?", request, row);
+  } else if (const std::int64_t last = of_run("SELECT max(end) FROM usage", " AND start = ?6"); last != 0) {
+    if (usage.ending == Ending::known) {
+      of_run("UPDATE usage SET ending = 0, end = CASE WHEN end = ?8 THEN ?7 ELSE min(end, ?7) END", " AND start = ?6",
+             usage.when.end, last);
+    } else if (last < usage.when.end.epoch) {
+      of_run("UPDATE usage SET end = ?7", " AND start = ?6 AND end = ?8 AND ending != 0", usage.when.end, last);
+    }
+    return;
+  }
+  insert(usage, usage.when, ranks::snapshots, request);
+}
+
+void UsageWriter::settle_open_rows() {
+  struct Open {
+    std::int64_t row;
+    Interval when;
+  };
+  std::vector<Open> all;
+  for (Rows rows = ledger_.query("SELECT rowid, start, end FROM usage WHERE ending = 1 AND cluster = ? AND rank < ?",
+                                 cluster_, ranks::snapshots);
+       rows.next();) {
+    all.push_back({rows.integer(0), rows.interval(1)});
+  }
+  for (const Open& open : all) {
+    // A row of a worse rank would not count in its place.
+    std::vector<Usage> others;
+    for (Rows rows = ledger_.query(
+             "SELECT b.start, b.end, b.ending FROM usage a JOIN usage b USING (workload, cluster, uid) "
+             "WHERE a.rowid = ? AND b.end >= a.start AND b.rank <= a.rank AND (b.project = a.project OR uid != '')",
+             open.row);
+         rows.next();) {
+      others.push_back({.when = rows.interval(0), .ending = static_cast<Ending>(rows.integer(2))});
+    }
+    const std::vector<Usage> left = settle({.when = open.when, .ending = Ending::open}, others);
+    if (left.size() == 1 && left.front().when == open.when && left.front().ending == Ending::open) continue;
+    for (const Usage& part : left) {
+      ledger_.run(
+          "INSERT INTO usage SELECT cluster, rank, project, workload, uid, user, partition, nodes, request, stopped, "
+          "?, size_assumed, zone_offset, ?, ? FROM usage WHERE rowid = ?",
+          stored(part.ending), part.when, open.row);
+    }
+    ledger_.run("DELETE FROM usage WHERE rowid = ?", open.row);
+  }
+}
+
+}  // namespace gpuacct

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "gpuacct/ledger/ledger.h"
+#include "gpuacct/model/usage.h"
+#include "span_table.h"
+
+namespace gpuacct {
+
+/// Writes the rows of `usage` of one cluster, so that the order in which things are collected does not matter.
+class UsageWriter {
+ public:
+  UsageWriter(Ledger& ledger, std::int64_t cluster);
+
+  /// A record of history, or the part of it that is `when`.
+  void add(const Usage& usage, Interval when, std::int64_t rank);
+  /// A run's size is as it was seen while it ran, when DRA and HAMi still said what they had given it. A sighting of
+  /// its end changes only the end.
+  void add_sighting(const Usage& usage);
+
+  /// Before a batch is added: removes the copies of its runs that were read in another zone.
+  void remove_shifted_copies(const std::vector<Usage>& batch);
+  /// After it: takes from each open row of history the time of which other rows know better.
+  void settle_open_rows();
+
+ private:
+  void insert(const Usage& usage, Interval when, std::int64_t rank, std::int64_t request);
+  std::int64_t request_id(const Request* request);
+
+  Ledger& ledger_;
+  std::int64_t cluster_;
+  SpanTable table_;
+  std::unordered_map<const Request*, std::int64_t> requests_;
+};
+
+}  // namespace gpuacct

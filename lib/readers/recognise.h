@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/readers/reader.h"
+
+namespace gpuacct {
+
+/// Content that no reader knows. In a folder it is skipped; anywhere else it is an Error like any other.
+class Unrecognised : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Has the reader whose kind of content it is read the file into `intake`.
+void read_content(const TextFile& file, std::span<const Reader> readers, Intake& intake);
+
+}  // namespace gpuacct

@@ -1,0 +1,104 @@
+#include "accounting.h"
+
+#include <algorithm>
+#include <iterator>
+#include <span>
+#include <unordered_map>
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
+
+namespace gpuacct::slurm {
+namespace {
+
+template <typename Item>
+void append(std::vector<Item>& all, std::vector<Item>& more) {
+  all.insert(all.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+  more = std::vector<Item>();
+}
+
+struct IdHash {
+  std::size_t operator()(const CompactText& id) const { return id.hash(); }
+};
+
+}  // namespace
+
+void Accounting::absorb(Accounting& other) {
+  append(batches, other.batches);
+  append(open, other.open);
+  append(moments, other.moments);
+  append(by_raw_id, other.by_raw_id);
+  append(ids, other.ids);
+  covered.add(other.covered);
+  coverage_assumed = coverage_assumed || other.coverage_assumed;
+  first_days.merge(other.first_days);
+  misfits.merge(other.misfits);
+  fits = fits || other.fits;
+  has_jobs = has_jobs || other.has_jobs;
+  has_gpus = has_gpus || other.has_gpus;
+}
+
+void Accounting::name_raw_ids() {
+  if (by_raw_id.empty()) return;
+  const std::unordered_map<std::int64_t, std::string> names(ids.begin(), ids.end());
+  std::vector<Usage>& ended = batches.emplace_back();
+  for (Usage& usage : by_raw_id) {
+    if (const auto id = names.find(to_integer(usage.workload.view()).value_or(-1)); id != names.end())
+      usage.workload = id->second;
+    store(usage, ended);
+  }
+  by_raw_id = {};
+}
+
+/// A copy of a run that has ended replaces those that have not. If no output goes on with a run, those after its own
+/// are missing: nothing is covered from its end until the first day of a later one.
+void Accounting::settle_open_runs(const std::vector<Usage>& ended) {
+  std::unordered_map<CompactText, std::vector<Usage>, IdHash> copies;
+  Instant earliest = distant_future;
+  for (const Usage& usage : open) {
+    copies[usage.workload].push_back(usage);
+    earliest = std::min(earliest, usage.when.start);
+  }
+  for (const std::span<const Usage> records : {std::span<const Usage>(ended), std::span<const Usage>(moments)}) {
+    for (const Usage& usage : records) {
+      const auto found = usage.when.end < earliest ? copies.end() : copies.find(usage.workload);
+      if (found != copies.end()) found->second.push_back(usage);
+    }
+  }
+  std::vector<Usage> left;
+  IntervalSet unknown;
+  for (const Usage& usage : open) {
+    const std::vector<Usage>& others = copies.at(usage.workload);
+    for (const Usage& part : settle(usage, others)) {
+      left.push_back(part);
+      const auto goes_on = [&](const Usage& other) { return other.when.contains(part.when.end); };
+      if (part.ending != Ending::open || first_days.empty() || std::ranges::any_of(others, goes_on)) continue;
+      const auto later = first_days.lower_bound(part.when.end);
+      unknown.add({part.when.end, later == first_days.end() ? distant_future : *later});
+    }
+  }
+  covered = covered.without(unknown);
+  open = std::move(left);
+}
+
+void Accounting::finish(Cluster& cluster, const ReadOptions& options) {
+  if (!fits && !misfits.empty()) fail("{}; check the file and the period", *misfits.begin());
+  name_raw_ids();
+  const bool several_outputs = batches.size() > 1;
+  std::size_t count = cluster.usage.size() + open.size();
+  for (const auto& batch : batches) count += batch.size();
+  if (cluster.usage.empty() && !batches.empty()) cluster.usage.swap(batches.front());
+  cluster.usage.reserve(count);
+  for (auto& batch : batches) append(cluster.usage, batch);
+  if (several_outputs && !open.empty()) settle_open_runs(cluster.usage);
+  std::ranges::copy_if(open, std::back_inserter(cluster.usage), [](const Usage& usage) { return !usage.when.empty(); });
+  if (options.for_ledger) append(cluster.moments, moments);
+  cluster.coverage.add(covered);
+  if (coverage_assumed) {
+    cluster.topics.notes(Topic::history)
+        .note("{}: sacct's output does not say which time it covers, so it is taken to cover the period",
+              cluster.name.str());
+  }
+}
+
+}  // namespace gpuacct::slurm

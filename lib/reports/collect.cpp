@@ -1,0 +1,90 @@
+#include "gpuacct/reports/collect.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "columns.h"
+#include "gpuacct/base/error.h"
+
+namespace gpuacct {
+namespace {
+
+using namespace columns;
+
+/// More rows than this are a mistyped year.
+constexpr Seconds longest_period = 3660 * day;
+
+/// One day, or several in one state.
+struct Days {
+  const Coverage* of;
+  std::string date;
+  Interval when;
+  std::int64_t count = 1;
+
+  [[nodiscard]] Seconds covered() const { return of->sure.overlap(when) + of->by_snapshots.overlap(when); }
+  [[nodiscard]] std::string_view state() const {
+    if (of->doubtful.overlap(when) > 0) return "doubtful";
+    if (covered() < when.length()) return covered() == 0 ? "missing" : "partial";
+    return of->by_snapshots.overlap(when) > 0 ? "snapshots" : "complete";
+  }
+};
+
+Cell bound(const Collected& collected, Instant Interval::* end) {
+  const Instant at = collected.covered.extent().*end;
+  return collected.covered.empty() || at == distant_past ? Cell() : Cell(at);
+}
+
+}  // namespace
+
+Table collected_table(const std::vector<Collected>& collected) {
+  return tabulate<Collected>(
+      {{shown(cluster, Shown::always), [](const Collected& c) -> Cell { return c.cluster; }},
+       {shown(platform, Shown::always), [](const Collected& c) -> Cell { return to_string(c.platform); }},
+       {{"from", Kind::time, "The first instant covered; null for a snapshot"},
+        [](const Collected& c) { return bound(c, &Interval::start); }},
+       {{"until", Kind::time, "The end of the time covered"},
+        [](const Collected& c) { return bound(c, &Interval::end); }},
+       {{"records", Kind::number, "Intervals read, whether or not the ledger had them"},
+        [](const Collected& c) -> Cell { return c.records; }}},
+      collected);
+}
+
+Table coverage_table(const std::vector<Coverage>& clusters, std::optional<Interval> period, const TimeZone& zone,
+                     Instant now) {
+  if (period && period->clip({.end = now}).length() > longest_period)
+    fail("--status shows at most ten years; check the period");
+  std::vector<Days> days;
+  for (const Coverage& each : clusters) {
+    Instant first = now;
+    for (const IntervalSet* time : {&each.sure, &each.doubtful, &each.by_snapshots}) {
+      if (!time->empty()) first = std::min(first, time->extent().start);
+    }
+    const Instant last_month = zone.month_of(zone.month_of(now).start - 1).start;
+    Interval rest =
+        period.value_or(Interval{.start = zone.day_of(std::max(first, last_month)).start}).clip({.end = now});
+    for (; !rest.empty(); rest.start = days.back().when.end) {
+      const Days next{&each, zone.date(rest.start), rest.clip(zone.day_of(rest.start))};
+      if (period || days.empty() || days.back().of != &each || days.back().state() != next.state()) {
+        days.push_back(next);
+        continue;
+      }
+      days.back().when.end = next.when.end;
+      ++days.back().count;
+    }
+  }
+  return tabulate<Days>({{shown(cluster, Shown::always), [](const Days& d) -> Cell { return d.of->cluster; }},
+                         {platform, [](const Days& d) -> Cell { return to_string(d.of->platform); }},
+                         {{"day", Kind::text, "With --status: the row's first date, in the configured time zone"},
+                          [](const Days& d) -> Cell { return d.date; }},
+                         {{"days", Kind::number, "With --status: the days in the row, which is 1 if a period is given"},
+                          [](const Days& d) -> Cell { return d.count; }},
+                         {{"state", Kind::text, "With --status: complete, snapshots, partial, doubtful or missing"},
+                          [](const Days& d) -> Cell { return std::string(d.state()); }},
+                         {{"covered_hours", Kind::number, "With --status: time for which the ledger has all usage"},
+                          [](const Days& d) -> Cell { return to_hours(d.covered()); }},
+                         {summed("missing_hours", "With --status: the rest of the row's days, up to now"),
+                          [](const Days& d) -> Cell { return to_hours(d.when.length() - d.covered()); }}},
+                        days);
+}
+
+}  // namespace gpuacct

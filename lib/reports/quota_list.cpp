@@ -1,0 +1,44 @@
+#include "gpuacct/reports/quota_list.h"
+
+#include "columns.h"
+#include "gpuacct/base/text.h"
+
+namespace gpuacct {
+namespace {
+
+using namespace columns;
+
+Cell describe_reach(const QuotaRow& row) {
+  std::vector<std::string> parts;
+  for (const Symbol member : row.quota->members) parts.push_back(member.str());
+  if (!row.quota->applies_to.empty()) parts.push_back(row.quota->applies_to);
+  return join(parts, ", ");
+}
+
+}  // namespace
+
+Table quota_table(const std::vector<QuotaRow>& rows) {
+  return tabulate<QuotaRow>(
+      {{platform, [](const QuotaRow& r) -> Cell { return to_string(r.cluster->platform); }},
+       {cluster, [](const QuotaRow& r) -> Cell { return r.cluster->name; }},
+       {shown(project, Shown::optional), [](const QuotaRow& r) -> Cell { return r.quota->project; }},
+       {limit_scope, [](const QuotaRow& r) -> Cell { return r.quota->scope; }},
+       {limit_metric, [](const QuotaRow& r) -> Cell { return r.quota->metric; }},
+       {shown(limit_product, Shown::optional), [](const QuotaRow& r) -> Cell { return name_of(r.product); }},
+       {shown(limit_class, Shown::optional), [](const QuotaRow& r) -> Cell { return to_string(r.quota->quota_class); }},
+       {{"limit", Kind::number, "In the platform's units; null if unlimited", Shown::always, false, "unlimited"},
+        [](const QuotaRow& r) -> Cell { return r.quota->limit; }},
+       {{"unlimited", Kind::flag, "True if there is no limit", Shown::wide},
+        [](const QuotaRow& r) -> Cell { return !r.quota->limit; }},
+       {{"used", Kind::number, "What counts against it; null if the input does not say", Shown::always, false, "?"},
+        [](const QuotaRow& r) -> Cell { return r.quota->used; }},
+       {{"free", Kind::number, "The limit less what is used, never below 0"},
+        [](const QuotaRow& r) -> Cell { return r.quota->free(); }},
+       {{"can_start", Kind::number, "The same, capped by the limit on all regions together", Shown::wide},
+        [](const QuotaRow& r) -> Cell { return r.can_start; }},
+       {{"applies_to", Kind::text, "The projects that share it, or the pods that it counts", Shown::optional},
+        describe_reach}},
+      rows);
+}
+
+}  // namespace gpuacct
