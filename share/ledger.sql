@@ -162,6 +162,7 @@ CREATE TABLE invoice_lines (
   currency TEXT NOT NULL,
   note TEXT NOT NULL,
   adjusts TEXT NOT NULL,       -- the earlier month that the line corrects, or empty
+  repriced INTEGER NOT NULL,   -- 1 if it does so because the tables were corrected, and not for late data
   start INTEGER NOT NULL,      -- of the month in which the usage was
   end INTEGER NOT NULL,
   project_id TEXT NOT NULL,

@@ -13,8 +13,6 @@ namespace {
 
 FrozenFiles files_of(const Config& config) { return {config.path, config.tables, config.contents}; }
 
-constexpr std::string_view correction = "correction of";
-
 std::vector<InvoiceLine> as_adjustments(std::vector<InvoiceLine> lines, std::string_view cause,
                                         const Closing& closing) {
   for (InvoiceLine& line : lines) {
@@ -25,8 +23,14 @@ std::vector<InvoiceLine> as_adjustments(std::vector<InvoiceLine> lines, std::str
   return lines;
 }
 
+std::vector<InvoiceLine> as_corrections(std::vector<InvoiceLine> lines, const Closing& closing) {
+  for (InvoiceLine& line : lines) line.repriced = true;
+  return as_adjustments(std::move(lines), "correction of", closing);
+}
+
 /// What takes hours back is not more usage, but better knowledge of it.
 std::vector<InvoiceLine> as_late(std::vector<InvoiceLine> lines, const Closing& closing) {
+  for (InvoiceLine& line : lines) line.repriced = false;
   const bool only_adds = std::ranges::all_of(lines, [](const InvoiceLine& line) { return line.hours > 0; });
   return as_adjustments(std::move(lines), only_adds ? "late usage of" : "late data for", closing);
 }
@@ -107,13 +111,13 @@ Books::Due Books::due(const Closing& closing, Notes& notes) {
 
   // The two causes can be told apart while all that was billed followed the first tables, if those price all of it.
   std::vector<InvoiceLine> before = billed;
-  if (std::ranges::none_of(billed, [](const InvoiceLine& line) { return line.note.starts_with(correction); })) {
+  if (std::ranges::none_of(billed, &InvoiceLine::repriced)) {
     Notes of_first_tables;
     std::vector<InvoiceLine> first = owed(closing, as_closed(closing), of_first_tables);
     if (!of_first_tables.is_incomplete()) before = std::move(first);
   }
   due.late = as_late(difference(before, billed, renamed), closing);
-  due.corrections = as_adjustments(difference(present, before, renamed), correction, closing);
+  due.corrections = as_corrections(difference(present, before, renamed), closing);
   return due;
 }
 
@@ -152,7 +156,7 @@ std::vector<InvoiceLine> Books::repricing(const std::string& month, Notes& notes
   const std::vector<InvoiceLine> before = owed(*closed, in_force(*closed), of_old_tables);
   const PricingBasis present = basis(*closed, config_);
   report_slips(present.terms, present.clusters, present.period, notes);
-  return as_adjustments(difference(owed(*closed, present, notes), before, config_.terms.renamed), correction, *closed);
+  return as_corrections(difference(owed(*closed, present, notes), before, config_.terms.renamed), *closed);
 }
 
 std::vector<InvoiceLine> Books::close(const std::string& month, Interval period, Instant now, const Notes& notes,

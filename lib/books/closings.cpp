@@ -11,7 +11,7 @@ namespace {
 /// In the order in which a line is read and written. The cost follows from the rest, and is stored for other readers.
 constexpr std::string_view line_columns =
     "cluster, platform, project, split, pi, institution, cost_code, project_id, kind, item, product, service_units, "
-    "gpu_hours, exact_hours, hours, rate, currency, note, adjusts, start, end";
+    "gpu_hours, exact_hours, hours, rate, currency, note, adjusts, repriced, start, end";
 
 /// Reads a row's columns in turn.
 class Cursor {
@@ -52,22 +52,22 @@ InvoiceLine read_line(Cursor row) {
   line.currency = row.text();
   line.note = row.text();
   line.adjusts = row.text();
+  line.repriced = row.integer() != 0;
   line.used = row.interval();
   return line;
 }
 
 void write_line(Ledger& ledger, std::int64_t closing, std::int64_t number, const InvoiceLine& line) {
   static const std::string sql = fmt::format(
-      "INSERT INTO invoice_lines (closing, number, cost, {}) VALUES (?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-      "?, "
-      "?, ?, nullif(?, ''), ?, ?, nullif(?, ''), ?, ?, ?, ?, ?)",
+      "INSERT INTO invoice_lines (closing, number, cost, {}) VALUES (?, ?, nullif(?, ''), "
+      "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?)",
       line_columns);
   ledger.run(sql, closing, number, line.cost ? line.cost->amount().decimal(2, 2) : "", line.cluster,
              to_string(line.platform), line.project, line.split, line.payer.pi, line.payer.institution,
              line.payer.cost_code, line.payer.project_id, to_string(line.kind), line.item, encode(line.product),
              std::int64_t{line.service_units}, line.gpu_hours ? line.gpu_hours->decimal(12) : "",
              line.exact_hours.decimal(12), line.hours.exact(), line.rate ? line.rate->per_hour.exact() : "",
-             line.currency, line.note, line.adjusts, line.used);
+             line.currency, line.note, line.adjusts, std::int64_t{line.repriced}, line.used);
 }
 
 std::vector<InvoiceLine> lines_where(Ledger& ledger, std::string_view condition, std::string_view month) {

@@ -38,8 +38,9 @@ struct InvoiceLine {
   std::optional<Money> cost;
   std::string currency;
   std::string note;
-  std::string adjusts;  ///< The closed month that it corrects, if any.
-  Interval used;        ///< The period, or that month.
+  std::string adjusts;    ///< The closed month that it corrects, if any.
+  bool repriced = false;  ///< It does so because the tables were corrected, and not for late data.
+  Interval used;          ///< The period, or that month.
 };
 
 /// What tells an invoice's lines apart, in their order.
