@@ -13,8 +13,6 @@
 namespace gpuacct::cmd {
 namespace {
 
-bool has_history(const Cluster& cluster) { return cluster.topics.has(Topic::history); }
-
 void check_coverage(Context& context, const Cluster& cluster, Interval period) {
   if (!has_history(cluster)) {
     if (!cluster.topics.has(Topic::nodes) && !cluster.topics.has(Topic::holdings)) return;

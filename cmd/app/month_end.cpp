@@ -23,8 +23,7 @@ void refuse_with(const Context& context, std::string_view action, std::initializ
 
 /// What changes the books takes a whole month, whole, from the ledger. Returns the month's name.
 std::string whole_month(const Context& context, std::string_view action) {
-  const bool has_period = context.args.has("month") || context.args.has("from") || context.args.has("until");
-  std::string month = has_period ? month_name(context, period_of(context)) : "";
+  std::string month = names_period(context.args) ? month_name(context, period_of(context)) : "";
   if (month.empty()) fail("--{0} takes a whole month, as in --month 2025-10 --{0}", action);
   if (!reads_ledger(context))
     fail("--{} works on the ledger alone; 'gpuacct collect' these inputs first, and leave them out here", action);

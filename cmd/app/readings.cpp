@@ -18,11 +18,9 @@
 namespace gpuacct::cmd {
 namespace {
 
-bool has_readings(const Cluster& cluster) { return cluster.topics.has(Topic::readings); }
-
 std::string advice() { return "Prometheus' replies for dcgm-exporter's metrics, or " + commands_for(Topic::readings); }
 
-std::vector<Cluster> from_ledger(Context& context, Interval period) {
+std::vector<Cluster> stored_readings(Context& context, Interval period) {
   if (!file_exists(ledger_path(context))) {
     fail("nothing to read: there is no ledger at {}; run 'gpuacct collect', or give {}", ledger_path(context),
          advice());
@@ -43,7 +41,7 @@ Measured read_with_readings(Context& context, const std::vector<Source>& sources
   const bool is_stored = operands.empty() && sources.empty();
   if (!is_stored && context.args.has("ledger")) context.notes.warn("inputs are named, so the --ledger is not read");
   const Question question{{Topic::history, Topic::readings}, period.clip({.end = context.now})};
-  Measured measured{is_stored ? from_ledger(context, period) : read_all(context, operands, sources, question),
+  Measured measured{is_stored ? stored_readings(context, period) : read_all(context, operands, sources, question),
                     {.period = period, .now = context.now}};
   measured.how.idle_level = level.value_or(measured.how.idle_level);
   apply_site_tables(context, measured.clusters, question.topics, period);
@@ -69,10 +67,9 @@ Measured read_measured(Context& context) {
     context.notes.note("no period was named, so it is that of the readings: {}", to_string(period));
   }
   narrow_to_question(context, measured.clusters, {Topic::history, Topic::readings}, period);
-  std::erase_if(measured.clusters, [](const Cluster& c) { return !has_readings(c) && !c.topics.has(Topic::history); });
+  std::erase_if(measured.clusters, [](const Cluster& c) { return !has_readings(c) && !has_history(c); });
   for (const Cluster& cluster : measured.clusters) {
-    if (cluster.topics.has(Topic::history))
-      report_gaps(cluster, period.clip({.end = context.now}), context.terms(), context.notes);
+    if (has_history(cluster)) report_gaps(cluster, period.clip({.end = context.now}), context.terms(), context.notes);
     if (!span_of_readings({&cluster, 1}).overlaps(period))
       context.notes.note("{}: it has no readings of GPUs in the period, so its activity is unknown",
                          cluster.name.str());

@@ -271,10 +271,8 @@ std::vector<WorkloadUse> measure(std::span<const Cluster> clusters, const Measur
 }
 
 Interval span_of_readings(std::span<const Cluster> clusters) {
-  Interval span{distant_future, distant_past};
-  const auto widen = [&](Interval when, std::int64_t = 0) {
-    span = {std::min(span.start, when.start), std::max(span.end, when.end)};
-  };
+  Interval span = no_time;
+  const auto widen = [&](Interval when, std::int64_t = 0) { span.widen(when); };
   for (const Cluster& cluster : clusters) {
     for (const Reading& reading : cluster.readings) {
       if (reading.gauge != Gauge::cpu) each_slot(reading, widen);

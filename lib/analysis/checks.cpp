@@ -148,12 +148,8 @@ class Checker {
     const std::vector<Symbol>& partitions = stock.node->partitions;
     for (const Supply& supply : stock.supplies) {
       for (const Symbol partition : partitions.empty() ? std::vector<Symbol>(1) : partitions) {
-        Goods goods{.cluster = cluster_.name,
-                    .platform = cluster_.platform,
-                    .partition = partition,
-                    .product = stock.product,
-                    .profile = supply.gpu.profile,
-                    .size_known = supply.gpu.worth.has_value()};
+        Goods goods = Goods::of(cluster_.name, cluster_.platform, partition, &supply.gpu);
+        goods.product = stock.product;
         if (terms_.rates.quote(goods, now_).rate != nullptr) continue;
         const std::string part = goods.size_known ? "" : " " + goods.profile.str();
         unpriced_[stock.product->name.str() + part].push_back(stock.node->name.str());

@@ -14,8 +14,8 @@ namespace {
 
 struct KeyHash {
   std::size_t operator()(const UsageKey& key) const {
-    return hash_of(key.day.id(), key.project.id(), key.user.id(), key.node.id(), key.product.id(), key.profile.id(),
-                   key.workload.empty() ? 0 : TextHash()(key.workload));
+    return hash_of(key.day.id(), key.project.id(), key.user.id(), key.node.id(), key.product.id(), key.model.id(),
+                   key.profile.id(), key.workload.empty() ? 0 : TextHash()(key.workload));
   }
 };
 

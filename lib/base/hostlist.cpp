@@ -36,6 +36,14 @@ struct Part {
 };
 using Term = std::vector<Part>;
 
+/// Takes from the front of `text` all before the first of two marks.
+std::string_view take_until(std::string_view& text, char one, char other) {
+  const std::string_view taken(text.begin(),
+                               std::ranges::find_if(text, [&](char c) { return c == one || c == other; }));
+  text.remove_prefix(taken.size());
+  return taken;
+}
+
 Range parse_range(std::string_view range) {
   const std::string_view low = trim(before(range, "-"));
   const std::string_view high = contains(range, "-") ? trim(after(range, "-")) : low;
@@ -47,48 +55,54 @@ Range parse_range(std::string_view range) {
   return parsed;
 }
 
-/// Returns the number of names that the term stands for.
-std::size_t parse_term(std::string_view text, Term& term) {
+/// Takes the ranges up to the closing bracket from the front of `text`. Returns how many numbers they stand for.
+std::size_t take_ranges(std::string_view& text, std::size_t& length, Part* kept) {
+  if (!contains(text, "]")) fail("a '[' is never closed; add the ']'");
+  std::size_t numbers = 0;
+  for (char separator = ','; separator == ',';) {
+    const std::string_view written = take_until(text, ',', ']');
+    const Range range = parse_range(written);
+    if (kept != nullptr) kept->ranges.push_back(range);
+    numbers += static_cast<std::size_t>(range.last - range.first) + 1;
+    check_size(numbers);
+    separator = text.front();
+    text.remove_prefix(1);
+    if (separator == ']') length += range.width;
+  }
+  return numbers;
+}
+
+/// Takes a term from the front of `text`. Returns how many names it stands for.
+std::size_t take_term(std::string_view& text, Term* kept) {
   std::size_t names = 1;
-  std::size_t length = 0;
-  while (true) {
-    Part& part = term.emplace_back(Part{.literal = before(text, "[")});
-    if (contains(part.literal, "]")) fail("a ']' has no '[' before it");
-    if (std::ranges::any_of(trim(part.literal), is_space)) fail("a host name has no spaces; put commas between names");
-    length += part.literal.size();
+  for (std::size_t length = 0;;) {
+    std::string_view literal = take_until(text, ',', '[');
+    const bool is_last = !strip_prefix(text, "[");
+    while (is_last && !literal.empty() && is_space(literal.back())) literal.remove_suffix(1);
+    if (contains(literal, "]")) fail("a ']' has no '[' before it");
+    if (std::ranges::any_of(trim(literal), is_space)) fail("a host name has no spaces; put commas between names");
+    length += literal.size();
     if (length > longest_name) fail("a name is longer than {} characters", longest_name);
-    if (part.literal.size() == text.size()) return names;
-    text = after(text, "[");
-    if (!contains(text, "]")) fail("a '[' is never closed; add the ']'");
-    std::size_t numbers = 0;
-    for (const std::string_view written : split(before(text, "]"), ',')) {
-      const Range& range = part.ranges.emplace_back(parse_range(written));
-      numbers += static_cast<std::size_t>(range.last - range.first) + 1;
-      check_size(numbers);
-    }
-    names *= numbers;
+    Part* const part = kept == nullptr ? nullptr : &kept->emplace_back(Part{.literal = literal});
+    if (is_last) return names;
+    names *= take_ranges(text, length, part);
     check_size(names);
-    length += part.ranges.back().width;
-    text = after(text, "]");
   }
 }
 
-struct Hostlist {
-  std::vector<Term> terms;
+/// Returns how many names the list stands for. It allocates nothing unless its terms are to be `kept`.
+std::size_t parse_hostlist(std::string_view list, std::vector<Term>* kept) {
   std::size_t names = 0;
-};
-
-Hostlist parse_hostlist(std::string_view text) {
-  Hostlist list;
   try {
-    for (const std::string_view term : split_outside(text, ',', '[', ']')) {
-      if (!trim(term).empty()) list.names += parse_term(trim(term), list.terms.emplace_back());
-      check_size(list.names);
+    for (std::string_view rest = trim(list); !rest.empty(); rest = trim(rest)) {
+      if (strip_prefix(rest, ",")) continue;
+      names += take_term(rest, kept == nullptr ? nullptr : &kept->emplace_back());
+      check_size(names);
     }
   } catch (const Error& error) {
-    throw error.within("host list " + quote(text));
+    throw error.within("host list " + quote(list));
   }
-  return list;
+  return names;
 }
 
 void expand_parts(std::span<const Part> parts, std::string start, std::vector<std::string>& names) {
@@ -117,14 +131,14 @@ std::string compress_numbers(const std::vector<std::string>& numbers) {
 }  // namespace
 
 std::vector<std::string> expand_hostlist(std::string_view list) {
-  const Hostlist parsed = parse_hostlist(list);
+  std::vector<Term> terms;
   std::vector<std::string> names;
-  names.reserve(parsed.names);
-  for (const Term& term : parsed.terms) expand_parts(term, {}, names);
+  names.reserve(parse_hostlist(list, &terms));
+  for (const Term& term : terms) expand_parts(term, {}, names);
   return names;
 }
 
-std::size_t count_hostlist(std::string_view list) { return parse_hostlist(list).names; }
+std::size_t count_hostlist(std::string_view list) { return parse_hostlist(list, nullptr); }
 
 std::string compress_hostlist(std::vector<std::string> names) {
   std::ranges::sort(names, natural_less);

@@ -11,7 +11,7 @@ void IntervalSet::add(Interval interval) {
   const auto first = first_after(interval.start - 1);
   auto last = first;
   for (; last != intervals_.end() && last->start <= interval.end; ++last) {
-    interval = {std::min(interval.start, last->start), std::max(interval.end, last->end)};
+    interval.widen(*last);
   }
   intervals_.insert(intervals_.erase(first, last), interval);
 }

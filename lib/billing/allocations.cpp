@@ -135,7 +135,7 @@ Topics gather(std::vector<Cluster>& clusters, std::vector<Allocation>& allocatio
   std::erase_if(clusters, [&](const Cluster& cluster) {
     std::ranges::copy(cluster.allocations, std::back_inserter(allocations));
     const bool only_carries =
-        !cluster.allocations.empty() && !cluster.topics.has(Topic::nodes) && !cluster.topics.has(Topic::history);
+        !cluster.allocations.empty() && !cluster.topics.has(Topic::nodes) && !has_history(cluster);
     if (only_carries) left.add(cluster.topics);
     return only_carries;
   });

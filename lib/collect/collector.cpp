@@ -16,8 +16,6 @@ constexpr Seconds reread = 2 * day;
 constexpr Seconds oldest_gap = 93 * day;
 constexpr Seconds batch = 7 * day;
 
-bool has_history(const Cluster& cluster) { return cluster.topics.has(Topic::history); }
-
 /// What went wrong beside a batch's data is stored with it, so that its time does not pass for sound.
 void add_doubts(const Notes& notes, std::vector<Cluster>& clusters) {
   for (Cluster& cluster : clusters)

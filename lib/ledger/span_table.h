@@ -32,7 +32,7 @@ class SpanTable {
       const Interval known = rows.interval(1);
       if (known.start <= when.start && when.end <= known.end && absorbed.empty()) return;
       absorbed.push_back(rows.integer(0));
-      when = {std::min(when.start, known.start), std::max(when.end, known.end)};
+      when.widen(known);
     }
     for (const std::int64_t row : absorbed) database_.run(remove_, row);
     database_.run(insert_, fact..., when);

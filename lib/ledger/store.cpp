@@ -18,7 +18,7 @@ void store_usage(Ledger& ledger, const Cluster& cluster, std::int64_t id, Instan
   SpanTable coverage(ledger, "coverage", {"cluster", "rank", "doubt", "parts"});
   const auto parts = static_cast<std::int64_t>(cluster.covered_parts.to_ulong());
   UsageWriter writer(ledger, id);
-  if (!cluster.topics.has(Topic::history)) {
+  if (!has_history(cluster)) {
     if (!cluster.gives_sightings) return;
     const std::string doubt = cluster.topics.notes(Topic::holdings).why_incomplete();
     const std::int64_t rank = doubt.empty() ? ranks::snapshots : ranks::doubtful_snapshots;

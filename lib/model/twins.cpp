@@ -43,9 +43,8 @@ std::vector<Stay> stays_in(const Cluster& cluster, const IntervalSet& time) {
 
 /// The time that a cluster covers, from its first usage to its last: a file can claim far more than it shows.
 IntervalSet time_in_use(const Cluster& cluster) {
-  Interval hull{distant_future, distant_past};
-  for (const Usage& usage : cluster.usage)
-    hull = {std::min(hull.start, usage.when.start), std::max(hull.end, usage.when.end)};
+  Interval hull = no_time;
+  for (const Usage& usage : cluster.usage) hull.widen(usage.when);
   return cluster.coverage.intersection(IntervalSet(hull));
 }
 

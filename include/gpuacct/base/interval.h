@@ -38,8 +38,13 @@ struct Interval {
   [[nodiscard]] bool contains(Instant at) const { return start <= at && at < end; }
   [[nodiscard]] Interval clip(Interval other) const { return {std::max(start, other.start), std::min(end, other.end)}; }
   [[nodiscard]] bool overlaps(Interval other) const { return !clip(other).empty(); }
+  /// Moves each end outwards as far as the other's.
+  void widen(Interval other) { *this = {std::min(start, other.start), std::max(end, other.end)}; }
   friend auto operator<=>(const Interval&, const Interval&) = default;
 };
+
+/// Widened by any interval, it becomes that one.
+constexpr Interval no_time{distant_future, distant_past};
 
 inline Fraction to_hours(const Fraction& seconds) { return seconds / hour; }
 

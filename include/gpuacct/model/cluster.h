@@ -92,4 +92,7 @@ struct Cluster {
   std::vector<Peak> peaks;        ///< United.
 };
 
+inline bool has_history(const Cluster& cluster) { return cluster.topics.has(Topic::history); }
+inline bool has_readings(const Cluster& cluster) { return cluster.topics.has(Topic::readings); }
+
 }  // namespace gpuacct

@@ -208,7 +208,7 @@ void SeriesReader::finish(std::optional<Seconds> stated_step, bool had_readings)
       if (covers == nullptr || origin_ == Origin::collector) return;
       if (intake_.options().asked) return covers->add(when);  // We asked, so we know that silence is a gap.
       Interval& extent = extents.try_emplace(covers, when).first->second;
-      extent = {std::min(extent.start, when.start), std::max(extent.end, when.end)};
+      extent.widen(when);
     });
   }
   for (const auto& [covers, extent] : extents) covers->add(extent);

@@ -15,33 +15,6 @@ constexpr std::size_t usual_part = 1U << 16U;
 
 }  // namespace
 
-std::int64_t nodes_in(std::string_view list) {
-  constexpr std::int64_t most = 1'000'000'000;
-  std::int64_t total = 0;
-  std::int64_t term = 1;
-  std::int64_t bracket = 0;
-  std::int64_t number = 0;
-  std::int64_t low = -1;
-  bool inside = false;
-  for (const char c : list) {
-    if (!inside) {
-      inside = c == '[';
-      if (c == ',') total += std::exchange(term, 1);
-    } else if (is_digit(c)) {
-      number = std::min(most, number * 10 + (c - '0'));
-    } else if (c == '-') {
-      low = std::exchange(number, 0);
-    } else {
-      bracket = std::min(most, bracket + (low < 0 ? 1 : std::max<std::int64_t>(1, number - low + 1)));
-      number = 0;
-      low = -1;
-      inside = c != ']';
-      if (!inside) term = std::min(most, term * std::exchange(bracket, 0));
-    }
-  }
-  return total + term;
-}
-
 void Runs::Part::store(const Usage& usage, bool has_only_raw_id) {
   has_only_raw_id ? accounting.by_raw_id.push_back(usage) : accounting.store(usage, records);
 }
@@ -57,9 +30,8 @@ void Runs::add(Run& run) {
   }
   if (!run.end && run.lasted) run.end = run.start + *run.lasted;
   run.usage.when = {run.start, run.end.value_or(distant_future)};
-  window_ = {std::min(window_.start, run.running ? distant_future : run.usage.when.end),
-             std::max(window_.end, run.start)};
-  extent_ = {std::min(extent_.start, run.start), std::max(extent_.end, run.usage.when.end)};
+  window_.widen({run.running ? distant_future : run.usage.when.end, run.start});
+  extent_.widen(run.usage.when);
   if (run.running || !run.end) {
     if (!run.earlier_start) captured_ = std::max(captured_, run.end);
     run.usage.ending = Ending::open;
@@ -83,8 +55,8 @@ void Runs::absorb(Runs& other, std::size_t parts) {
   captured_ = std::max(captured_, other.captured_);
   backwards_ += other.backwards_;
   guessed_hour = guessed_hour || other.guessed_hour;
-  extent_ = {std::min(extent_.start, other.extent_.start), std::max(extent_.end, other.extent_.end)};
-  window_ = {std::min(window_.start, other.window_.start), std::max(window_.end, other.window_.end)};
+  extent_.widen(other.extent_);
+  window_.widen(other.window_);
 }
 
 /// Every job listed touches the window that was asked for, so that began by the earliest end and lasted until the

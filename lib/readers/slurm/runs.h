@@ -7,12 +7,10 @@
 #include <vector>
 
 #include "gpuacct/base/error.h"
+#include "gpuacct/base/hostlist.h"
 #include "records.h"
 
 namespace gpuacct::slurm {
-
-/// How many names a hostlist stands for, without making them. It may be wrong for one that is malformed.
-std::int64_t nodes_in(std::string_view list);
 
 /// One run of one job in sacct's text or JSON. A job that was requeued has several.
 struct Run {
@@ -33,7 +31,7 @@ struct Run {
 template <typename Allocated>
 void check_node_count(std::string_view nodes, const Allocated& allocated) {
   constexpr std::int64_t few = 64;
-  const std::int64_t listed = nodes.find('[') == std::string_view::npos ? 0 : nodes_in(nodes);
+  const auto listed = static_cast<std::int64_t>(nodes.find('[') == std::string_view::npos ? 0 : count_hostlist(nodes));
   if (listed <= few) return;
   const std::optional<std::int64_t> count = allocated();
   if (count && (listed - few) / 2 > *count)
@@ -73,8 +71,8 @@ class Runs {
   void claim_time(const Intake& intake, Instant captured, Accounting& accounting, Notes& notes) const;
 
   std::map<Symbol, Part> parts_;
-  Interval window_{distant_future, distant_past};  ///< From the earliest end of a job to the latest start.
-  Interval extent_{distant_future, distant_past};  ///< From the earliest start to the latest end.
+  Interval window_ = no_time;  ///< From the earliest end of a job to the latest start.
+  Interval extent_ = no_time;  ///< From the earliest start to the latest end.
   std::optional<Instant> captured_;
   std::size_t backwards_ = 0;
 };
