@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(gpuacct VERSION 0.1.0 DESCRIPTION "GPU inventory and billing" LANGUAGES CXX)
 
-option(GPUACCT_WERROR "Treat compiler warnings as errors" OFF)
+option(GPUACCT_WERROR "Treat compiler warnings as errors" "$ENV{GPUACCT_WERROR}")
 option(GPUACCT_TESTS "Define the tests (they are built by the target 'tests')" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

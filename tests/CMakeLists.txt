@@ -40,7 +40,8 @@ add_transcripts(transcript ${transcripts})
 # These start real servers; share/scripts/test --live installs them.
 file(GLOB live CONFIGURE_DEPENDS live/*.test)
 add_transcripts(live ${live})
-set_tests_properties(live/clone PROPERTIES RUN_SERIAL ON TIMEOUT 2400) # It builds everything again, on every core.
+# It builds everything again, on every core; with this build's flags, so that ccache has the objects.
+set_tests_properties(live/clone PROPERTIES RUN_SERIAL ON TIMEOUT 2400 ENVIRONMENT GPUACCT_WERROR=${GPUACCT_WERROR})
 
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/share/doc/*.md")
 foreach(page ${pages})

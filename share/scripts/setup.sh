@@ -10,7 +10,7 @@ build=${GPUACCT_BUILD_DIR:-$root/build}
     libcctz-dev zlib1g-dev libcurl4-openssl-dev libsqlite3-dev libcpp-httplib-dev pkg-config)
   test_packages=(catch2 librapidcheck-dev python3 jq gzip bsdutils sqlite3 openssl zsh man-db)
   live_packages=(prometheus curl slurmctld slurmd slurm-client slurmdbd munge mariadb-server-core mariadb-client-core
-    libnss-wrapper libfaketime iproute2 tmux chromium chromium-driver fonts-dejavu-core dpkg-dev file git)
+    libnss-wrapper libfaketime iproute2 tmux chromium chromium-driver fonts-dejavu-core dpkg-dev file git ccache)
   sanitizer_packages=(clang-19 libclang-rt-19-dev)
   lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy node-typescript)
 }
@@ -65,6 +65,10 @@ need_kubernetes() {
 
 # build_target TARGET [CMAKE_OPTION...]
 build_target() {
+  if command -v ccache >/dev/null; then # Then every checkout shares the objects, as the test of a clone does.
+    CCACHE_DIR=$(ccache --get-config cache_dir)
+    export CCACHE_DIR CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CMAKE_CXX_COMPILER_LAUNCHER=ccache
+  fi
   cmake -S "$root" -B "$build" --log-level=WARNING "${@:2}" >&2
   cmake --build "$build" --target "$1" --parallel "$(nproc)" >&2
 }

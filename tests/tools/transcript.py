@@ -79,7 +79,7 @@ def run(steps: list[Step], program: Path) -> list[list[str]]:
         for name in ("fixtures", "share", "tests"):
             (work / name).symlink_to(ROOT / name)
         (home / "script").write_text(script, encoding="utf-8")
-        environment = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
+        environment = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS") or name in ("CCACHE_DIR", "GPUACCT_WERROR")}
         environment |= {"PATH": f"{program.parent}:{os.environ['PATH']}", "HOME": str(home), "TZ": "UTC", "LC_ALL": "C"}
         environment["PYTHONDONTWRITEBYTECODE"] = "1"
         # A file, not a pipe: a server that a command leaves running would hold a pipe open.
