@@ -55,6 +55,7 @@ void gather(Context& context) {
         "files");
   }
   std::erase_if(sources, [&](const Source& source) { return !context.filter.keeps_cluster(Symbol(source.label())); });
+  context.filter.require_clusters(context.notes);
   ReadOptions options = read_options(context);
   options.stated_period = stated_period(context);
   // What is stored under a wrong name stays wrong, so here a file must say which of several sources it is from.

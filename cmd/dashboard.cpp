@@ -86,6 +86,8 @@ ExitCode run(Context& context) {
   if (args.has("listen-token-file") || args.has("no-token"))
     fail("--listen-token-file and --no-token go with --listen");
   if (!args.has("output-file") && is_terminal(STDOUT_FILENO)) fail("add --listen 8080, or --output-file gpus.html");
+  if (const auto file = args.text("output-file"); file && format_of_file(*file))
+    fail("{}: the dashboard is a web page; end the name in .html, or use 'gpuacct inventory'", *file);
   context.hush();
   context.protect(ledger_path(context));
   const MonthSoFar history = read_month(context);

@@ -12,6 +12,7 @@ ExitCode run(Context& context) {
   const Arguments& args = context.args;
   if (args.has("book") && !args.has("adjust")) fail("--book needs --adjust");
   if (args.has("focus-version") && args.text("layout") != "focus") fail("--focus-version needs --layout focus");
+  if (args.has("by") && args.has("layout")) fail("--by cannot go with --layout: totals have columns of their own");
   if (args.has("close")) {
     close_month(context);
   } else if (args.has("adjust")) {
@@ -38,7 +39,7 @@ Command invoice() {
               "billed, less the outages, and every cost is the printed hours times the printed rate. Usage without a "
               "rate gets a line without a cost; that, or a gap in the period, makes the exit status 3.",
           .examples = {"gpuacct invoice --month 2025-10 --output-file invoice.csv metrics/ sacct.txt",
-                       "gpuacct invoice --month last --compare 2025-09",
+                       "gpuacct invoice --month last --by project", "gpuacct invoice --month last --compare 2025-09",
                        "gpuacct invoice --month 2025-10 --close --output-file invoice-2025-10.csv",
                        "gpuacct invoice --month 2025-10 --adjust --book",
                        "gpuacct invoice --month last --layout nerc --rates-file rates.yaml metrics/"},
@@ -52,6 +53,7 @@ Command invoice() {
                   "RELEASE",
                   "Whose names for the provider's columns; by default the newer",
                   {"1.2", "1.4"}},
+                 {"by", "KEYS", "Add up the lines by these", invoice_groups(), Option::Takes::list},
                  split_option(),
                  {"compare", "MONTH", "Show what changed since that month, by project"}}},
                period_options(),

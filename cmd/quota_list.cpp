@@ -32,7 +32,7 @@ Command quota_list() {
           "have no total: a job has to pass every one that applies to it.",
       .examples = {"gcloud compute regions describe us-west1 | gpuacct quota list",
                    "oc get resourcequotas -A -o json | gpuacct quota list --sort free"},
-      .groups = {filter_options(), output_options(), present_input_options()},
+      .groups = {hiding({"node"}, filter_options()), output_options(), present_input_options()},
       .columns = [] { return quota_table({}); },
       .run = run};
 }

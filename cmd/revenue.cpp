@@ -28,9 +28,11 @@ Command revenue() {
               "has no history, a snapshot or the hostname table stands for it.",
           .examples = {"gpuacct revenue --month last", "gpuacct revenue --month last --product A100 --by platform",
                        "gpuacct revenue --month 2025-10 sacct.txt nodes.txt"},
-          .groups = with_common_options(
-              {{"Options", {{"by", "KEYS", "Add up the rows by these", revenue_groups(), Option::Takes::list}}},
-               period_options()}),
+          .groups = {{"Options", {{"by", "KEYS", "Add up the rows by these", revenue_groups(), Option::Takes::list}}},
+                     period_options(),
+                     hiding({"project"}, filter_options()),
+                     output_options(),
+                     input_options()},
           .columns = [] { return revenue_table({}, ""); },
           .run = run};
 }

@@ -26,16 +26,6 @@ ConfigFiles config_files(const Arguments& args) {
   return files;
 }
 
-std::optional<Format> format_of_file(std::string_view path) {
-  for (const auto& [ending, format] : {std::pair{".csv", Format::csv},
-                                       {".json", Format::json},
-                                       {".jsonl", Format::jsonl},
-                                       {".md", Format::markdown}}) {
-    if (lower(path).ends_with(ending)) return format;
-  }
-  return std::nullopt;
-}
-
 /// A table of text under such a name would not open in the program that the name promises.
 void refuse_foreign_ending(std::string_view path) {
   for (const char* const ending : {".xlsx", ".xls", ".ods", ".yaml", ".yml", ".tsv", ".xml", ".html", ".pdf"}) {
@@ -45,6 +35,16 @@ void refuse_foreign_ending(std::string_view path) {
 }
 
 }  // namespace
+
+std::optional<Format> format_of_file(std::string_view path) {
+  for (const auto& [ending, format] : {std::pair{".csv", Format::csv},
+                                       {".json", Format::json},
+                                       {".jsonl", Format::jsonl},
+                                       {".md", Format::markdown}}) {
+    if (lower(path).ends_with(ending)) return format;
+  }
+  return std::nullopt;
+}
 
 std::string user_config_path() {
   return environment("XDG_CONFIG_HOME").value_or(environment("HOME").value_or("") + "/.config") +

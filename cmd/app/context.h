@@ -59,6 +59,9 @@ class Context {
   ExitCode finish(ExitCode code);
 };
 
+/// The format that the ending of a file's name stands for.
+std::optional<Format> format_of_file(std::string_view path);
+
 /// The first of the usual places for the configuration.
 std::string user_config_path();
 /// The configuration to read; empty if there is none. A file that was named must exist; the usual places need not.

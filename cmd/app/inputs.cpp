@@ -50,6 +50,7 @@ std::vector<Cluster> read_all(Context& context, const std::vector<std::string>& 
   std::ranges::move(live_inputs(sources, question, all_readers(), notes), std::back_inserter(inputs));
   Progress progress("inputs read");
   ReadOptions options = read_options(context);
+  if (std::ranges::count(question.topics, Topic::history) > 0) options.stated_period = question.period;
   // Progress would be drawn over the screen, or into a log at every round.
   if (!context.polls) options.progress = [&](std::size_t done, std::size_t all) { progress.update(done, all); };
   std::vector<Cluster> clusters = read_inputs(inputs, all_readers(), options, notes);
@@ -101,6 +102,7 @@ void narrow_to_question(Context& context, std::vector<Cluster>& clusters, const 
   for (const Cluster& cluster : clusters) names.push_back(cluster.name);
   report_unseen_clusters(context.terms(), names, period, context.notes);
   std::erase_if(clusters, [&](const Cluster& cluster) { return !context.filter.keeps_cluster(cluster.name); });
+  context.filter.require_clusters(context.notes);
   for (const Cluster& cluster : clusters) {
     for (const Topic topic : topics) context.notes.add(cluster.topics.notes(topic));
   }

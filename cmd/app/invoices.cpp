@@ -101,6 +101,16 @@ void add_adjusted_months(Books& books, Invoice& invoice) {
   }
 }
 
+void note_closed_months(Context& context, Interval period) {
+  std::vector<std::string> months;
+  for (const Closing& closing : closed_months(open_ledger(context))) {
+    if (closing.period.overlaps(period)) months.push_back(closing.month);
+  }
+  if (months.empty()) return;
+  context.notes.warn("this is priced anew with the present tables; what was billed for {} is under --month",
+                     abridged(months));
+}
+
 Layout layout_of(const Arguments& args) {
   if (args.text("layout") == "focus")
     return args.text("focus-version") == "1.2" ? Layout::focus_1_2 : Layout::focus_1_4;
@@ -117,9 +127,13 @@ std::string month_name(const Context& context, Interval period) {
 Invoice invoice_for(Context& context, Interval period, Purpose purpose) {
   context.config.terms.split_by = context.args.text("split-by").value_or("");
   const std::string month = month_name(context, period);
-  if (!reads_ledger(context) || month.empty()) return worked_out(context, period);
+  if (!reads_ledger(context)) return worked_out(context, period);
 
   const Transaction one_state(ledger_with_history(context), Transaction::Kind::read);
+  if (month.empty()) {
+    note_closed_months(context, period);
+    return worked_out(context, period);
+  }
   Books books = open_books(context);
   const Closing* const closing = books.closing(month);
   Invoice invoice = closing != nullptr ? frozen(context, books, *closing, purpose) : worked_out(context, period);
@@ -130,6 +144,7 @@ Invoice invoice_for(Context& context, Interval period, Purpose purpose) {
 
 std::string in_layout(const Context& context, const std::vector<InvoiceLine>& lines, const Terms& terms,
                       Instant generated) {
+  if (context.args.has("by")) return context.format(invoice_totals(lines, context.args.all("by")), context.style());
   const Layout layout = layout_of(context.args);
   return context.format(invoice_table(lines, layout, terms, generated),
                         style_for(layout, context.style(layout == Layout::gpuacct ? Format::table : Format::csv)));

@@ -55,6 +55,15 @@ void warn_of_idle_clusters(Context& context, const PricingBasis& basis, const st
   }
 }
 
+/// Cron closes only last month, so one whose run failed would never be sent.
+void warn_of_skipped_months(Context& context, const Books& books, const std::string& month) {
+  for (const Closing& closing : closed_months(open_ledger(context))) {
+    const std::string next = books.next_open(closing);
+    if (next < month)
+      context.notes.warn("{0} is still open; close it with 'gpuacct invoice --month {0} --close'", next);
+  }
+}
+
 bool is_stream(std::string_view path) {
   std::error_code unreadable;
   return path == "-" || std::filesystem::is_fifo(path, unreadable);
@@ -84,11 +93,13 @@ void close_month(Context& context) {
   const std::string month = whole_month(context, "close");
   const Interval period = period_of(context);
   Transaction transaction(ledger_with_history(context), Transaction::Kind::write);
-  const std::vector<InvoiceLine> lines = open_books(context).close(month, period, context.now, context.notes, [&] {
+  Books books = open_books(context);
+  const std::vector<InvoiceLine> lines = books.close(month, period, context.now, context.notes, [&] {
     Invoice invoice = invoice_for(context, period);
     warn_of_idle_clusters(context, invoice.bases.front(), month);
     return std::move(invoice.lines);
   });
+  warn_of_skipped_months(context, books, month);
   write_and_commit(context, in_layout(context, lines, context.terms(), context.now), transaction);
   context.notes.note("{} is now closed", month);
 }
@@ -112,7 +123,7 @@ void adjust_month(Context& context) {
 
 void reopen_month(Context& context) {
   refuse_with(context, "reopen", {"compare"}, "do one at a time");
-  refuse_with(context, "reopen", {"output-file", "output", "columns", "sort", "no-headers", "layout", "split-by"},
+  refuse_with(context, "reopen", {"output-file", "output", "columns", "sort", "no-headers", "layout", "split-by", "by"},
               "it writes no invoice");
   const std::string month = whole_month(context, "reopen");
   Transaction transaction(ledger_with_history(context), Transaction::Kind::write);
@@ -122,7 +133,7 @@ void reopen_month(Context& context) {
 }
 
 void compare_months(Context& context) {
-  refuse_with(context, "compare", {"layout"}, "a comparison has columns of its own");
+  refuse_with(context, "compare", {"layout", "by"}, "a comparison has columns of its own");
   for (const std::string& input : context.args.operands) {
     if (is_stream(input) || is_stream(after(input, "=")))
       fail("--compare reads its inputs twice, and {} can be read only once; save it to a file", quote(input));

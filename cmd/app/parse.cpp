@@ -110,6 +110,16 @@ void require_values(const std::vector<const Option*>& options, const Words& word
   std::optional<std::string> near;
   if (std::ranges::none_of(all_commands(), takes_it)) near = nearest(word, names);
   if (longer != names.end()) near = *longer;
+  for (const auto& [theirs, ours] : {std::pair{"--to", "--until"},
+                                     {"--end", "--until"},
+                                     {"--since", "--from"},
+                                     {"--start", "--from"},
+                                     {"--namespace", "--project"},
+                                     {"-n", "--project"},
+                                     {"--account", "--project"},
+                                     {"--group-by", "--by"}}) {
+    if (word == theirs && std::ranges::count(names, ours) > 0) near = ours;
+  }
   fail("unknown option {}; {}", quote(word),
        near ? fmt::format("did you mean '{}'?", *near) : fmt::format("see 'gpuacct {} --help'", command.name));
 }

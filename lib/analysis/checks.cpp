@@ -98,6 +98,11 @@ class Checker {
           "state gpus, profile or replicas for the host in the hostname table");
     }
     const std::vector<HostEntry> table = terms_.hosts.lookup(cluster_.name, host.name, now_);
+    if (std::ranges::any_of(stock.supplies, [](const Supply& supply) { return supply.gpu.table_overruled; })) {
+      add(host, "table-disagrees", Severity::warning,
+          "the hostname table divides its cards, and it has no more units than cards",
+          fmt::format("correct {}, or end it with 'until' if the cards were made whole", table.front().origin));
+    }
     if (stock.source != ProductSource::reported || table.empty()) return;
     const std::vector<HostEntry> fitting = entries_for({}, stock.product, table);
     // An entry may speak of only one of a node's products.
@@ -219,9 +224,9 @@ void note_unchecked(const Cluster& each, Notes& notes) {
 }
 
 const std::vector<std::string>& check_names() {
-  static const std::vector<std::string> names{"allocation-expired",
+  static const std::vector<std::string> names{"alias-unknown",
+                                              "allocation-expired",
                                               "capacity-unknown",
-                                              "device-unknown",
                                               "expiry-unreadable",
                                               "flavor-unknown",
                                               "gpus-not-offered",

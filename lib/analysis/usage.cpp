@@ -14,8 +14,8 @@ namespace {
 
 struct KeyHash {
   std::size_t operator()(const UsageKey& key) const {
-    return hash_of(key.day.id(), key.project.id(), key.user.id(), key.node.id(), key.product.id(), key.model.id(),
-                   key.profile.id(), key.workload.empty() ? 0 : TextHash()(key.workload));
+    return hash_of(key.day.id(), key.project.id(), key.user.id(), key.partition.id(), key.node.id(), key.product.id(),
+                   key.model.id(), key.profile.id(), key.workload.empty() ? 0 : TextHash()(key.workload));
   }
 };
 
@@ -30,6 +30,7 @@ class Totals {
                  .project = by_.project ? usage.project : Symbol(),
                  .user = by_.user ? usage.user : Symbol(),
                  .workload = by_.workload ? usage.workload.view() : "",
+                 .partition = by_.partition ? usage.partition : Symbol(),
                  .node = by_.node ? usage.nodes : Symbol(),
                  .product = by_.product ? name_of(gpu.product) : Symbol(),
                  .model = by_.model && gpu.product ? gpu.product->model : Symbol(),

@@ -5,6 +5,7 @@
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/parallel.h"
+#include "gpuacct/base/text.h"
 #include "gpuacct/readers/read.h"
 
 namespace gpuacct {
@@ -42,6 +43,21 @@ void refuse_undated_holders(const Cluster& cluster, Notes& notes) {
   notes.warn("{}; only its nodes are collected", why);
 }
 
+/// A slip in CLUSTER=PATH would stay in the ledger as a cluster of its own.
+void warn_of_near_names(const Cluster& cluster, std::map<Platform, std::set<std::string>> stored,
+                        const ReadOptions& options, Notes& notes) {
+  const auto configured = options.known_clusters.find(cluster.platform);
+  const std::set<std::string>& names = stored[cluster.platform];
+  const std::string& name = cluster.name.str();
+  if (names.contains(name) || (configured != options.known_clusters.end() && configured->second.contains(name))) return;
+  if (const auto near = nearest(name, {names.begin(), names.end()})) {
+    notes.warn(
+        "the cluster '{0}' is new to the ledger, which has '{1}'; if they are one, list {0} in its source's "
+        "former_names",
+        name, *near);
+  }
+}
+
 }  // namespace
 
 Collector::Collector(Ledger& ledger, const Terms& terms, std::span<const Reader> readers, ReadOptions options)
@@ -54,6 +70,7 @@ void Collector::store(const std::vector<Cluster>& clusters, Notes& notes, bool f
   Transaction transaction(ledger_, Transaction::Kind::write);
   if (clusters.size() == 1 && (from_unnamed_source || has_only_idle_time(ledger_, clusters.front().platform)))
     adopt_name(ledger_, clusters.front());
+  const auto earlier_names = cluster_names(ledger_, terms_);
   for (const Cluster& cluster : clusters) store_history(ledger_, cluster, options_.now);
   // Reading it back refuses what another of the ledger's clusters has already.
   const auto names = cluster_names(ledger_, terms_);
@@ -65,6 +82,7 @@ void Collector::store(const std::vector<Cluster>& clusters, Notes& notes, bool f
   }
   transaction.commit();
   for (const Cluster& cluster : clusters) {
+    warn_of_near_names(cluster, earlier_names, options_, notes);
     notes.add(cluster.topics.notes(has_history(cluster) ? Topic::history : Topic::holdings));
     Collected& total = collected_.try_emplace(cluster.name, Collected{cluster.name, cluster.platform}).first->second;
     total.covered.add(cluster.coverage);

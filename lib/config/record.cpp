@@ -15,6 +15,11 @@ Record::Record(const Tree& tree, const std::vector<std::string>& keys, const She
   }
   for (const Tree& child : tree.children) {
     if (std::ranges::count(keys, child.key) > 0) continue;
+    if (all_digits(child.key)) {
+      throw Error(fmt::format("unknown key {}; a comma ends a value between braces, so write decimals with a point",
+                              quote(child.key)),
+                  child.line);
+    }
     const std::string meant = key_meant(child.key, keys).value_or(child.key);
     throw Error(fmt::format("unknown key {}; {}", quote(child.key), suggest(meant, keys)), child.line);
   }

@@ -41,11 +41,11 @@ std::vector<Stay> stays_in(const Cluster& cluster, const IntervalSet& time) {
   return stays;
 }
 
-/// The time that a cluster covers, from its first usage to its last: a file can claim far more than it shows.
-IntervalSet time_in_use(const Cluster& cluster) {
+/// From its first usage to its last.
+Interval time_in_use(const Cluster& cluster) {
   Interval hull = no_time;
   for (const Usage& usage : cluster.usage) hull.widen(usage.when);
-  return cluster.coverage.intersection(IntervalSet(hull));
+  return hull;
 }
 
 /// Calls `visit` with each pair that is one workload at one time.
@@ -69,9 +69,11 @@ bool may_be_copies(Interval one, Interval other, const Cluster& of_later) {
 /// More than half of the smaller's time must be shared: its GPU time if both have some, since one of the two may have
 /// been saved without the other workloads.
 bool share_history(const Cluster& left, const Cluster& right) {
-  const IntervalSet both = time_in_use(left).intersection(time_in_use(right));
-  std::vector<Stay> ours = stays_in(left, both);
-  std::vector<Stay> theirs = stays_in(right, both);
+  // A file can claim far more time than it shows, and a job can reach out of the time that its file covers.
+  const IntervalSet in_use(time_in_use(left).clip(time_in_use(right)));
+  const IntervalSet both = in_use.intersection(left.coverage).intersection(right.coverage);
+  std::vector<Stay> ours = stays_in(left, left.platform == Platform::slurm ? in_use : both);
+  std::vector<Stay> theirs = stays_in(right, left.platform == Platform::slurm ? in_use : both);
   if (std::ranges::any_of(ours, &Stay::has_gpus) && std::ranges::any_of(theirs, &Stay::has_gpus)) {
     for (auto* const stays : {&ours, &theirs}) std::erase_if(*stays, [](const Stay& stay) { return !stay.has_gpus; });
   }
@@ -114,7 +116,7 @@ void refuse_twins(const std::vector<Cluster>& clusters) {
       if (!are_twins(*first, *second)) continue;
       fail(
           "the clusters '{0}' and '{1}' have the same workloads or nodes, which would count twice; if they are one "
-          "cluster, give all of its files as {0}=PATH",
+          "cluster, give all of its files one name, as in {0}=PATH, or list one in the other's former_names",
           first->name.str(), second->name.str());
     }
   }

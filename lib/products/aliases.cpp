@@ -142,7 +142,7 @@ class Translator {
 
   void add_finding(const Holding& holding, Symbol nodes, const Unit& unit) {
     cluster_.findings.push_back(
-        {.check = Symbol(unit.resource.str() + "-unknown"),
+        {.check = Symbol(unit.resource.str() == "flavor" ? "flavor-unknown" : "alias-unknown"),
          .subject = fmt::format("{}/{}", holding.project.str(), holding.id),
          .message = fmt::format("its {} {} is unknown, so any GPUs in it are neither counted nor billed",
                                 unit.resource.str(), quote(unit.alias.str())),

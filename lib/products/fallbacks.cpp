@@ -24,6 +24,7 @@ void Fallbacks::record(Symbol nodes, const Gpu& gpu) {
   if (gpu.source == ProductSource::hosts) named_by_table_.insert(nodes);
   if (gpu.source == ProductSource::unknown) unknown_.insert(nodes);
   if (gpu.sized_by_table) sized_by_table_.insert(nodes);
+  if (gpu.table_overruled) table_overruled_.insert(nodes);
   if (!gpu.worth) unsized_.insert(nodes);
   if (gpu.replicas_unused) replicas_unused_.insert(nodes);
   if (gpu.overlay) with_overlays_.insert(nodes);
@@ -32,6 +33,7 @@ void Fallbacks::record(Symbol nodes, const Gpu& gpu) {
 void Fallbacks::absorb(Fallbacks& other) {
   named_by_table_.merge(other.named_by_table_);
   sized_by_table_.merge(other.sized_by_table_);
+  table_overruled_.merge(other.table_overruled_);
   unknown_.merge(other.unknown_);
   unsized_.merge(other.unsized_);
   replicas_unused_.merge(other.replicas_unused_);
@@ -45,6 +47,12 @@ void Fallbacks::report(Symbol cluster, Notes::Level unsized, Notes& notes) const
   if (!sized_by_table_.empty()) {
     notes.note("{}: the hostname table gave the size of the units on {}", cluster.str(),
                describe_nodes(sized_by_table_));
+  }
+  if (!table_overruled_.empty()) {
+    notes.warn(
+        "{}: the hostname table divides the cards of {}, but there are no more units than cards, so they count as "
+        "whole; end the entry's profile or replicas with 'until', or correct its gpus",
+        cluster.str(), describe_nodes(table_overruled_));
   }
   if (!unknown_.empty()) {
     notes.note("{}: the product is unknown on {}; add it under 'hosts' in the configuration", cluster.str(),

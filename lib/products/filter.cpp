@@ -31,20 +31,29 @@ std::optional<std::string> nearest_product(std::string_view wanted, const std::v
   return near && lower(*near).starts_with(lower(wanted.substr(0, alike))) ? near : std::nullopt;
 }
 
-void report_unmatched(std::string_view flag, const std::vector<std::string>& wanted, const Verdicts& seen, Notes& notes,
-                      decltype(nearest_product)* find_near = nearest) {
-  if (wanted.empty() || seen.empty()) return;
+std::string no_match(std::string_view flag, const std::vector<std::string>& wanted, const Verdicts& seen,
+                     decltype(nearest_product)* find_near = nearest) {
   std::vector<std::string> names;
   for (const auto& [name, kept] : seen) {
-    if (kept) return;
     if (!name.empty()) names.push_back(name.str());
   }
   std::ranges::sort(names, natural_less);
   const auto near = find_near(wanted.front(), names);
-  notes.warn("{} {} matches nothing in the input{}", flag, join(wanted, ","),
-             near            ? fmt::format("; did you mean '{}'?", *near)
-             : names.empty() ? ""
-                             : ", which has " + abridged(names));
+  return fmt::format("{} {} matches nothing in the input{}", flag, join(wanted, ","),
+                     near            ? fmt::format("; did you mean '{}'?", *near)
+                     : names.empty() ? ""
+                                     : ", which has " + abridged(names));
+}
+
+bool kept_none(const Verdicts& seen) {
+  return !seen.empty() && std::ranges::none_of(seen, &Verdicts::value_type::second);
+}
+
+void report_names(std::string_view flag, const std::vector<std::string>& wanted, const Verdicts& seen,
+                  Notes::Level level, Notes& notes) {
+  for (const std::string& name : wanted) {
+    if (!seen.empty() && !seen.contains(Symbol(name))) notes.add(level, no_match(flag, {name}, seen));
+  }
 }
 
 }  // namespace
@@ -95,11 +104,16 @@ void Filter::absorb(Filter& copy) {
   seen_nodes_.merge(copy.seen_nodes_);
 }
 
+void Filter::require_clusters(Notes& notes) const {
+  report_names("--cluster", values_.clusters, seen_clusters_, Notes::Level::incomplete, notes);
+}
+
 void Filter::report(Notes& notes) const {
-  report_unmatched("--cluster", values_.clusters, seen_clusters_, notes);
-  report_unmatched("--project", values_.projects, seen_projects_, notes);
-  report_unmatched("--product", values_.products, seen_products_, notes, nearest_product);
-  report_unmatched("--node", values_.nodes, seen_nodes_, notes);
+  report_names("--cluster", values_.clusters, seen_clusters_, Notes::Level::warning, notes);
+  report_names("--project", values_.projects, seen_projects_, Notes::Level::warning, notes);
+  if (kept_none(seen_products_))
+    notes.warn("{}", no_match("--product", values_.products, seen_products_, nearest_product));
+  if (kept_none(seen_nodes_)) notes.warn("{}", no_match("--node", values_.nodes, seen_nodes_));
   std::vector<std::string> spanning;
   const auto matches = [&](const std::string& node) { return nodes_.matches(node); };
   for (const auto& [nodes, kept] : seen_nodes_) {

@@ -177,6 +177,14 @@ void size_by_capacity(Gpu& gpu, std::int64_t capacity, const Fraction& cards) {
   cut.mig_stated = true;
 }
 
+/// True if the node offers a unit for each card, or fewer and no whole number of divided cards.
+bool shows_whole_cards(const Gpu& divided, std::int64_t capacity, const Fraction& cards) {
+  const std::optional<Fraction> worth = worth_of(divided.cut, divided.product);
+  if (!worth || capacity == 0 || capacity > cards) return false;
+  const Fraction per_card = (1 / *worth).floor();
+  return per_card > 1 && (capacity == cards || !(capacity / per_card).is_whole());
+}
+
 void size(Gpu& gpu, const Unit& unit, const Offer& now, const Evidence& evidence,
           const std::optional<catalogue::Implied>& implied) {
   const Offer before = offer_for(unit, evidence.before);
@@ -196,6 +204,8 @@ void size(Gpu& gpu, const Unit& unit, const Offer& now, const Evidence& evidence
                        return pool.capacity > 0 && pool.unit.vendor == unit.vendor;
                      }) == 1;
   const std::int64_t capacity = now.pools == 1 && alone ? now.first.capacity.value_or(0) : 0;
+  gpu.table_overruled = reported.is_whole() && !unit.overlay && cards && shows_whole_cards(gpu, capacity, *cards);
+  if (gpu.table_overruled) gpu.cut = reported;
   const auto is_open = [&] { return capacity > 0 && !gpu.cut.sharing_stated && gpu.cut.sharing != Sharing::vgpu; };
   if (is_open() && cards > 0) size_by_capacity(gpu, capacity, *cards);
   gpu.sized_by_table = worth_of(gpu.cut, gpu.product) != worth_of(reported, gpu.product);
@@ -276,6 +286,7 @@ Gpu either(const Gpu& left, const Gpu& right) {
   gpu.profile = gpu.cut.profile();
   if (left.worth != right.worth) gpu.worth.reset();
   gpu.sized_by_table = left.sized_by_table || right.sized_by_table;
+  gpu.table_overruled = left.table_overruled || right.table_overruled;
   gpu.replicas_unused = left.replicas_unused && right.replicas_unused;
   return gpu;
 }

@@ -179,6 +179,7 @@ Table table_of(const std::vector<Row>& rows, bool one_line) {
     Column& column = field.column;
     // The hours of different items do not add up to anything.
     if (column.name == "hours") column.total = one_line;
+    if (column.name == "item" && !one_line) column.shown = Shown::always;
     // However narrow the terminal, a row says what it is for.
     if ((column.name == "note" && std::ranges::any_of(rows, has_note)) ||
         (column.name == "project" && std::ranges::any_of(rows, of_another_project)))

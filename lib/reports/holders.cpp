@@ -107,7 +107,11 @@ const std::vector<std::string>& holder_groups() {
 
 Table holders_table(const std::vector<Holder>& holders, const std::string& currency,
                     const std::vector<std::string>& by) {
-  return with_currency(by.empty() ? tabulate(holder_fields(), holders) : grouped_table(holders, By(by)), currency);
+  Table table = by.empty() ? tabulate(holder_fields(), holders) : grouped_table(holders, By(by));
+  // A site without rates has no use for the column.
+  if (std::ranges::any_of(holders, [](const Holder& holder) { return holder.cost_per_day.has_value(); }))
+    table.columns[table.index_of("cost_per_day")].unknown = "?";
+  return with_currency(std::move(table), currency);
 }
 
 Table waiting_table(const std::vector<Holder>& holders, const std::string& currency,

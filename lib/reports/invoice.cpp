@@ -1,6 +1,7 @@
 #include "gpuacct/reports/invoice.h"
 
 #include "columns.h"
+#include "grouping.h"
 #include "layouts.h"
 
 namespace gpuacct {
@@ -43,43 +44,71 @@ Table nerc_invoice_table(const std::vector<InvoiceLine>& lines, const TimeZone& 
   return table;
 }
 
+std::vector<Field<Line>> line_fields() {
+  return {
+      {{"period_start", Kind::time, "The first instant billed", Shown::wide},
+       [](const Line& l) -> Cell { return l.period.start; }},
+      {{"period_end", Kind::time, "The first instant not billed", Shown::wide},
+       [](const Line& l) -> Cell { return l.period.end; }},
+      {cluster, [](const Line& l) -> Cell { return l.cluster; }},
+      {platform, [](const Line& l) -> Cell { return to_string(l.platform); }},
+      {project, [](const Line& l) -> Cell { return l.project; }},
+      {{"pi", Kind::text, "Who answers for the project", Shown::optional},
+       [](const Line& l) -> Cell { return l.payer.pi; }},
+      {{"item", Kind::text, "The rate's name"}, [](const Line& l) -> Cell { return l.item; }},
+      {{"product", Kind::text, "What the line's GPUs have in common", Shown::wide},
+       [](const Line& l) -> Cell { return name_of(l.product); }},
+      {summed("gpu_hours", "Cards times billed time, unrounded", Shown::optional),
+       [](const Line& l) -> Cell { return l.gpu_hours; }},
+      {{"hours", Kind::exact, "The hours charged, in the rate's units"}, [](const Line& l) -> Cell { return l.hours; }},
+      {{"rate", Kind::exact, "The price of one such hour; null if there is none", Shown::always, false, "?"}, rate_of},
+      {summed("cost", "Hours times rate, rounded half up to the cent", Shown::always, Kind::money), cost_of},
+      {{"currency", Kind::text, "From the configuration", Shown::optional},
+       [](const Line& l) -> Cell { return l.currency; }},
+      {{"note", Kind::text, "What a payer should know about the line", Shown::optional},
+       [](const Line& l) -> Cell { return l.note; }},
+      {{"charge", Kind::text, "usage, discount, not-billable or adjustment", Shown::wide},
+       [](const Line& l) -> Cell { return to_string(l.kind); }},
+      {{"institution", Kind::text, "From the projects table", Shown::wide},
+       [](const Line& l) -> Cell { return l.payer.institution; }},
+      {{"cost_code", Kind::text, "From the projects table", Shown::wide},
+       [](const Line& l) -> Cell { return l.payer.cost_code; }},
+      {{"split", Kind::text, "The value of the --split-by label", Shown::optional},
+       [](const Line& l) -> Cell { return l.split; }},
+      {{"adjusts", Kind::text, "The closed month that the line corrects", Shown::wide},
+       [](const Line& l) -> Cell { return l.adjusts; }}};
+}
+
+struct Sum {
+  std::optional<Fraction> cost = Fraction();
+  std::optional<Fraction> gpu_hours = Fraction();
+
+  void add(const Line& line) {
+    add_known(cost, line.cost ? std::optional(line.cost->amount()) : std::nullopt);
+    add_known(gpu_hours, line.gpu_hours);
+  }
+};
+
 }  // namespace
 
-Table invoice_table(const std::vector<InvoiceLine>& lines) {
-  return tabulate<Line>(
-      {{{"period_start", Kind::time, "The first instant billed", Shown::wide},
-        [](const Line& l) -> Cell { return l.period.start; }},
-       {{"period_end", Kind::time, "The first instant not billed", Shown::wide},
-        [](const Line& l) -> Cell { return l.period.end; }},
-       {cluster, [](const Line& l) -> Cell { return l.cluster; }},
-       {platform, [](const Line& l) -> Cell { return to_string(l.platform); }},
-       {project, [](const Line& l) -> Cell { return l.project; }},
-       {{"pi", Kind::text, "Who answers for the project", Shown::optional},
-        [](const Line& l) -> Cell { return l.payer.pi; }},
-       {{"item", Kind::text, "The rate's name"}, [](const Line& l) -> Cell { return l.item; }},
-       {{"product", Kind::text, "What the line's GPUs have in common", Shown::wide},
-        [](const Line& l) -> Cell { return name_of(l.product); }},
-       {summed("gpu_hours", "Cards times billed time, unrounded", Shown::optional),
-        [](const Line& l) -> Cell { return l.gpu_hours; }},
-       {{"hours", Kind::exact, "The hours charged, in the rate's units"},
-        [](const Line& l) -> Cell { return l.hours; }},
-       {{"rate", Kind::exact, "The price of one such hour; null if there is none", Shown::always, false, "?"}, rate_of},
-       {summed("cost", "Hours times rate, rounded half up to the cent", Shown::always, Kind::money), cost_of},
-       {{"currency", Kind::text, "From the configuration", Shown::optional},
-        [](const Line& l) -> Cell { return l.currency; }},
-       {{"note", Kind::text, "What a payer should know about the line", Shown::optional},
-        [](const Line& l) -> Cell { return l.note; }},
-       {{"charge", Kind::text, "usage, discount, not-billable or adjustment", Shown::wide},
-        [](const Line& l) -> Cell { return to_string(l.kind); }},
-       {{"institution", Kind::text, "From the projects table", Shown::wide},
-        [](const Line& l) -> Cell { return l.payer.institution; }},
-       {{"cost_code", Kind::text, "From the projects table", Shown::wide},
-        [](const Line& l) -> Cell { return l.payer.cost_code; }},
-       {{"split", Kind::text, "The value of the --split-by label", Shown::optional},
-        [](const Line& l) -> Cell { return l.split; }},
-       {{"adjusts", Kind::text, "The closed month that the line corrects", Shown::wide},
-        [](const Line& l) -> Cell { return l.adjusts; }}},
-      lines);
+Table invoice_table(const std::vector<InvoiceLine>& lines) { return tabulate(line_fields(), lines); }
+
+const std::vector<std::string>& invoice_groups() {
+  static const std::vector<std::string> groups{"project", "pi",     "institution", "cost_code", "item",
+                                               "split",   "charge", "cluster",     "platform"};
+  return groups;
+}
+
+Table invoice_totals(const std::vector<InvoiceLine>& lines, const std::vector<std::string>& by) {
+  std::vector<std::string> names = by;
+  names.emplace_back("currency");
+  const std::vector<Field<Line>> keys = By(names).keys(line_fields());
+  return tabulate<Sum>(
+      keys,
+      {{summed("gpu_hours", "Cards times billed time, unrounded"), [](const Sum& s) -> Cell { return s.gpu_hours; }},
+       {summed("cost", "With --by: the sum of the lines' costs; null if one has none", Shown::always, Kind::money),
+        [](const Sum& s) -> Cell { return s.cost; }}},
+      group_by<Sum>(keys, lines));
 }
 
 Table invoice_table(const std::vector<InvoiceLine>& lines, Layout layout, const Terms& terms, Instant generated) {

@@ -59,6 +59,7 @@ Table fit_table(const FitReport& report) {
   for (const Fit& fit : report.fits) rows.push_back({fit, report.pool});
   const auto is_unlimited = [](const Fit& fit) { return fit.verdict == FitVerdict::yes && !fit.jobs; };
   const std::string_view no_count = std::ranges::any_of(report.fits, is_unlimited) ? "-" : "?";
+  const bool in_doubt = std::ranges::count(report.fits, FitVerdict::unknown, &Fit::verdict) > 0;
   return tabulate<Row>(
       {{cluster, [](const Row& r) -> Cell { return r.fit.cluster->name; }},
        {platform, [](const Row& r) -> Cell { return to_string(r.fit.cluster->platform); }},
@@ -78,7 +79,8 @@ Table fit_table(const FitReport& report) {
        {{"limit", Kind::number, "Its size"}, of_gate<&Quota::limit>},
        {{"used", Kind::number, "What counts against it"}, of_gate<&Quota::used>},
        {{"free", Kind::number, "What is left of it", Shown::wide}, of_gate<&Quota::free>},
-       {{"note", Kind::text, "Why the answer is unknown, or what may narrow it", Shown::optional},
+       {{"note", Kind::text, "Why the answer is unknown, or what may narrow it",
+         in_doubt ? Shown::always : Shown::optional},
         [](const Row& r) -> Cell { return r.fit.note; }},
        {{"raise", Kind::text, "The commands that ask for room for one job, or for all that the pool lacks",
          Shown::wide},

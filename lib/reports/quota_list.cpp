@@ -1,5 +1,7 @@
 #include "gpuacct/reports/quota_list.h"
 
+#include <algorithm>
+
 #include "columns.h"
 #include "gpuacct/base/text.h"
 
@@ -18,10 +20,14 @@ Cell describe_reach(const QuotaRow& row) {
 }  // namespace
 
 Table quota_table(const std::vector<QuotaRow>& rows) {
+  const auto of_another_project = [&](const QuotaRow& row) {
+    return row.quota->project != rows.front().quota->project;
+  };
   return tabulate<QuotaRow>(
       {{platform, [](const QuotaRow& r) -> Cell { return to_string(r.cluster->platform); }},
        {cluster, [](const QuotaRow& r) -> Cell { return r.cluster->name; }},
-       {shown(project, Shown::optional), [](const QuotaRow& r) -> Cell { return r.quota->project; }},
+       {shown(project, std::ranges::any_of(rows, of_another_project) ? Shown::always : Shown::optional),
+        [](const QuotaRow& r) -> Cell { return r.quota->project; }},
        {limit_scope, [](const QuotaRow& r) -> Cell { return r.quota->scope; }},
        {limit_metric, [](const QuotaRow& r) -> Cell { return r.quota->metric; }},
        {shown(limit_product, Shown::optional), [](const QuotaRow& r) -> Cell { return name_of(r.product); }},

@@ -23,18 +23,23 @@ std::vector<Field<Row>> key_fields(const UsageGrouping& by, const By& named) {
   add(by.project, project, [](const Row& r) -> Cell { return r.key.project; });
   add(by.user, user, [](const Row& r) -> Cell { return r.key.user; });
   add(by.workload, workload, [](const Row& r) -> Cell { return std::string(r.key.workload); });
+  add(by.partition, {"partition", Kind::text, "Where the platform has partitions"},
+      [](const Row& r) -> Cell { return r.key.partition; });
   add(by.node, node, [](const Row& r) -> Cell { return r.key.node; });
   add(by.product, product, [](const Row& r) -> Cell { return r.key.product; });
   add(by.model, model, [](const Row& r) -> Cell { return r.key.model; });
-  fields.push_back({profile, [](const Row& r) -> Cell { return r.key.profile; }});
+  fields.push_back(
+      {{profile.name, Kind::text, "How the card is divided; null for whole cards, and where --by adds slices to them",
+        Shown::optional},
+       [](const Row& r) -> Cell { return r.key.profile; }});
   return fields;
 }
 
 }  // namespace
 
 const std::vector<std::string>& usage_groups() {
-  static const std::vector<std::string> groups{"project", "user",     "product", "model",   "profile",
-                                               "node",    "workload", "day",     "cluster", "platform"};
+  static const std::vector<std::string> groups{"project",   "user",     "product", "model",   "profile", "node",
+                                               "partition", "workload", "day",     "cluster", "platform"};
   return groups;
 }
 
@@ -50,6 +55,7 @@ UsageGrouping usage_grouping(const std::vector<std::string>& by) {
           .project = all.has("project"),
           .user = all.has("user"),
           .workload = all.has("workload"),
+          .partition = all.has("partition"),
           .node = all.has("node"),
           .product = all.has("product"),
           .model = all.has("model"),
@@ -67,7 +73,9 @@ Table usage_table(const std::vector<UsageTotal>& totals, const std::vector<std::
   fields.push_back({{"unit_hours", Kind::number, "The scheduler's units times hours; a slice counts 1"},
                     [](const Row& r) -> Cell { return to_hours(r.unit_seconds); }});
   if (grouping.product) {
-    fields.push_back({shown(product_source, Shown::wide), [](const Row& r) -> Cell { return to_string(r.source); }});
+    fields.push_back({{product_source.name, Kind::text,
+                       "The weakest evidence in the row: reported, hosts, inferred or unknown", Shown::wide},
+                      [](const Row& r) -> Cell { return to_string(r.source); }});
   }
   Table table = tabulate(fields, totals);
   table.sort(order);

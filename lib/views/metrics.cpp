@@ -41,7 +41,10 @@ std::string inventory_metrics(const std::vector<Stock>& stocks, Instant at, bool
     return gauge(name, help, samples);
   };
   Samples available;
-  for (const Stock& stock : stocks) available[node_labels(stock)] = stock.node->available ? 1 : 0;
+  for (const Stock& stock : stocks) {
+    available[node_labels(stock)] = stock.node->available ? 1 : 0;
+    complete = complete && stock.counts.gpus && stock.counts.free;
+  }
   return cards("gpus", "Physical cards: allocated + free + unavailable.", &Counts::gpus) +
          cards("gpus_allocated", "Cards held; a slice is its share of one.", &Counts::allocated) +
          cards("gpus_free", "Cards and shares that a new job could get.", &Counts::free) +

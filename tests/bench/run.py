@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Run each case beside its baseline, check its answer, and print a Markdown table. It needs jq and mawk.
+"""Run each case beside its baseline, check its answer, and print a Markdown table. It needs jq, mawk and GNU time.
 
 The inputs (6 GB) are made in FOLDER on the first run and kept. Each time is the best of several runs, so the files come
 from the page cache.
@@ -33,16 +33,15 @@ class Run(NamedTuple):
 def run(times: int, *command: str | Path) -> Run:
     runs: list[Run] = []
     for _ in range(times):
-        with tempfile.TemporaryFile() as output:
+        # A child of this process would inherit its peak memory, which one of the small `time` does not.
+        with tempfile.TemporaryFile() as output, tempfile.NamedTemporaryFile() as kibibytes:
             start = time.perf_counter()
-            process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
-            _, status, usage = os.wait4(process.pid, 0)
+            process = subprocess.run(["time", "-f%M", "-o", kibibytes.name, *command], stdout=output, stderr=subprocess.DEVNULL, check=False)
             seconds = time.perf_counter() - start
-            process.returncode = os.waitstatus_to_exitcode(status)
             if process.returncode != 0:
                 sys.exit(f"{' '.join(map(str, command))} ended with {process.returncode}")
             output.seek(0)
-            runs.append(Run(seconds, usage.ru_maxrss * 1024 / 1e6, output.read().decode()))
+            runs.append(Run(seconds, int(kibibytes.read()) * 1024 / 1e6, output.read().decode()))
     return min(runs)
 
 

@@ -20,6 +20,7 @@ struct UsageGrouping {
   bool project = false;
   bool user = false;
   bool workload = false;
+  bool partition = false;
   bool node = false;
   bool product = false;
   bool model = false;
@@ -34,6 +35,7 @@ struct UsageKey {
   Symbol project;
   Symbol user;
   std::string_view workload;
+  Symbol partition;
   Symbol node;
   Symbol product;
   Symbol model;

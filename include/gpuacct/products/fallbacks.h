@@ -19,6 +19,7 @@ class Fallbacks {
  private:
   std::unordered_set<Symbol> named_by_table_;
   std::unordered_set<Symbol> sized_by_table_;
+  std::unordered_set<Symbol> table_overruled_;
   std::unordered_set<Symbol> unknown_;
   std::unordered_set<Symbol> unsized_;
   std::unordered_set<Symbol> replicas_unused_;

@@ -38,6 +38,9 @@ class Filter {
 
   /// Takes over what a copy has seen.
   void absorb(Filter& copy);
+  /// Once it has seen every cluster there is: of one that is asked for and absent nothing is known, which is
+  /// incomplete.
+  void require_clusters(Notes& notes) const;
   void report(Notes& notes) const;
 
  private:

@@ -21,6 +21,7 @@ struct Gpu {
   bool overlay = false;
   bool sized_by_table = false;
   bool replicas_unused = false;  ///< The table has bare `replicas` for the node, which do not size such a unit.
+  bool table_overruled = false;  ///< The table divides the node's cards, and its capacity shows that they are whole.
   Fraction card_memory_mib;      ///< 0 if unknown.
 
   /// The same, for a holder who chose a part of the card.

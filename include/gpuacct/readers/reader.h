@@ -35,7 +35,7 @@ struct ReadOptions {
   /// Read for a ledger: fill Cluster::sightings, which costs time and memory for every pod, and claim no time as
   /// covered without a reason.
   bool for_ledger = false;
-  /// The time that the operator says the files cover, for those that do not say so themselves.
+  /// The period that the operator named. A ledger takes files that do not give their own to cover it.
   std::optional<Interval> stated_period;
   /// Called, on any thread, with the number of inputs read and the number of all.
   std::function<void(std::size_t, std::size_t)> progress;

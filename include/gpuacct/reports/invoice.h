@@ -23,6 +23,10 @@ Table invoice_table(const std::vector<InvoiceLine>& lines);
 /// A cost cannot be null in FOCUS, so there unpriced lines are left out.
 Table invoice_table(const std::vector<InvoiceLine>& lines, Layout layout, const Terms& terms, Instant generated);
 
+const std::vector<std::string>& invoice_groups();
+/// The lines added up by some of invoice_groups().
+Table invoice_totals(const std::vector<InvoiceLine>& lines, const std::vector<std::string>& by);
+
 /// `style` with what the program that takes the layout in expects of a CSV file.
 Style style_for(Layout layout, Style style);
 

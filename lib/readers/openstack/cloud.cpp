@@ -297,8 +297,8 @@ void Cloud::finish(Cluster& cluster, const ReadOptions& options) {
   tell_projects_apart();
   Doubts doubts;
   // A listing has only the present flavor and host, so a ledger that is filled day by day keeps the earlier ones.
-  const Interval period =
-      (saw_saved_list_ ? options.stated_period.value_or(Interval()) : asked_.extent()).clip({.end = options.now});
+  const Interval stated = options.for_ledger ? options.stated_period.value_or(Interval()) : Interval();
+  const Interval period = (saw_saved_list_ ? stated : asked_.extent()).clip({.end = options.now});
   for (const auto& [id, copies] : servers_) {
     bool in_doubt = false;
     const Server server = merge(copies, in_doubt);

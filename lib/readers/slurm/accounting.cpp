@@ -82,7 +82,8 @@ void Accounting::settle_open_runs(const std::vector<Usage>& ended) {
 }
 
 void Accounting::finish(Cluster& cluster, const ReadOptions& options) {
-  if (!fits && !misfits.empty()) fail("{}; check the file and the period", *misfits.begin());
+  const bool is_of_other_days = !fits && !misfits.empty();
+  if (is_of_other_days && options.for_ledger) fail("{}; check the file and the period", *misfits.begin());
   name_raw_ids();
   const bool several_outputs = batches.size() > 1;
   std::size_t count = cluster.usage.size() + open.size();
@@ -94,7 +95,9 @@ void Accounting::finish(Cluster& cluster, const ReadOptions& options) {
   std::ranges::copy_if(open, std::back_inserter(cluster.usage), [](const Usage& usage) { return !usage.when.empty(); });
   if (options.for_ledger) append(cluster.moments, moments);
   cluster.coverage.add(covered);
-  if (coverage_assumed) {
+  if (is_of_other_days) {
+    cluster.topics.notes(Topic::history).incomplete("{}; check the file and the period", *misfits.begin());
+  } else if (coverage_assumed) {
     cluster.topics.notes(Topic::history)
         .note("{}: sacct's output does not say which time it covers, so it is taken to cover the period",
               cluster.name.str());

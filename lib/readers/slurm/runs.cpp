@@ -109,14 +109,18 @@ bool Runs::is_of_other_days(Interval period, const ReadOptions& options) const {
 void Runs::claim_time(const Intake& intake, Instant captured, Accounting& accounting, Notes& notes) const {
   const ReadOptions& options = intake.options();
   const Interval claimed = claimed_time(options);
-  const bool is_stated = options.for_ledger && !options.asked && options.stated_period;
-  if (is_stated && accounting.has_jobs && is_of_other_days(claimed, options)) {
+  const bool is_stated = !options.asked && options.stated_period;
+  const Interval stated = options.stated_period.value_or(Interval{{}, {}});
+  // A report may be about a few quiet days at the edge of a longer output.
+  const bool can_tell = options.for_ledger || stated.length() >= 7 * day;
+  if (is_stated && can_tell && accounting.has_jobs && is_of_other_days(stated, options)) {
     accounting.misfits.insert(fmt::format("{}: by its jobs it is sacct's output for {}, not for {}", intake.name(),
-                                          to_string(evident_days(options)), to_string(claimed)));
-    return;
+                                          to_string(evident_days(options)), to_string(stated)));
+    if (options.for_ledger) return;
+  } else {
+    accounting.fits = true;
   }
   const Interval covered = claimed.clip({.end = captured});
-  accounting.fits = true;
   accounting.covered.add(covered);
   accounting.coverage_assumed = !options.asked && !options.for_ledger;
   if (options.asked) return;
