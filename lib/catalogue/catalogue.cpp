@@ -262,8 +262,9 @@ std::optional<Product> common(const std::optional<Product>& left, const std::opt
 bool is_listed(const Product& product) { return !variants_of({.key = product.key}).empty(); }
 
 Symbol vendor_of(const Product& product) {
-  for (const Variant* variant : variants_of({.key = product.key})) {
-    if (!variant->pci_ids.empty()) return Symbol(before(variant->pci_ids.front(), ":"));
+  for (const Variant& variant : data().variants) {
+    if (variant.product.key == product.key && !variant.pci_ids.empty())
+      return Symbol(before(variant.pci_ids.front(), ":"));
   }
   return {};
 }

@@ -81,7 +81,8 @@ void Database::bind(sqlite3_stmt* statement, int& index, std::nullptr_t) { sqlit
 
 Transaction::Transaction(Database& database, Kind kind)
     : database_(database), nested_(sqlite3_get_autocommit(database.connection_) == 0) {
-  if (!nested_) database.script(kind == Kind::write ? "BEGIN IMMEDIATE" : "BEGIN");
+  // Writing comes back to the pages of the indexes; reading passes over each once, and is faster in the small cache.
+  if (!nested_) database.script(kind == Kind::write ? "PRAGMA cache_size = -32000; BEGIN IMMEDIATE" : "BEGIN");
 }
 
 Transaction::~Transaction() {

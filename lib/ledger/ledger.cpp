@@ -40,7 +40,7 @@ const std::string& checked(const std::string& path, Ledger::Missing missing) {
 Ledger::Ledger(const std::string& path, Missing missing)
     : Database(checked(path, missing), missing == Missing::create) {
   // The rollback journal, not WAL: it works on shared file systems, and leaves one file to back up.
-  script("PRAGMA synchronous = EXTRA; PRAGMA cache_size = -32000");
+  script("PRAGMA synchronous = EXTRA");
   if (number("PRAGMA user_version") == 0) {
     if (missing == Missing::refuse) fail("{}: the ledger is empty; 'gpuacct collect' fills it", path);
     Transaction creation(*this, Transaction::Kind::write);

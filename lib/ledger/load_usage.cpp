@@ -92,6 +92,8 @@ void load_usage(Ledger& ledger, const StoredCluster& stored, Interval period, Cl
   Requests requests(ledger);
   PortionedNodes portioned(ledger, stored, period);
   std::map<std::int64_t, IntervalSet> outranked;
+  // Room that stays unused costs nothing, and counting the period's rows would.
+  cluster.usage.reserve(static_cast<std::size_t>(ledger.number("SELECT min(max(rowid), 250000) FROM usage")));
   for (const std::int64_t id : stored.ids) {
     for (Rows rows =
              ledger.query("SELECT start, end, workload, project, user, partition, nodes, request, uid, stopped, "
