@@ -148,12 +148,11 @@ std::vector<Claim> Cloud::claims_of(const Server& server) const {
   return {unknown_flavor(name.empty() ? "(not listed)" : name)};
 }
 
-std::vector<Server> Cloud::servers_with_devices() const {
+std::vector<Server> Cloud::servers() const {
   std::vector<Server> found;
   bool in_doubt = false;
-  for (const auto& [id, copies] : servers_) {
-    if (Server server = merge(copies, in_doubt); !claims_of(server).empty()) found.push_back(std::move(server));
-  }
+  found.reserve(servers_.size());
+  for (const auto& [id, copies] : servers_) found.push_back(merge(copies, in_doubt));
   return found;
 }
 
@@ -259,6 +258,10 @@ void Cloud::refuse_tenant_usage(Cluster& cluster) const {
   }
 }
 
+/// A ledger is also told of the servers without devices, or it could not tell after a resize that they had none.
+/// Only a live source has made sure that one without events was not resized in the period.
+bool Cloud::keeps_sizes(const ReadOptions& options) const { return options.for_ledger && !saw_saved_list_; }
+
 /// A stretch that has ended is kept whole past the period: what a ledger has as running may have to make room for it.
 void Cloud::add_usage(const Holding& holding, const Timeline& timeline, Interval period, const ReadOptions& options,
                       Cluster& cluster) {
@@ -287,7 +290,8 @@ void Cloud::add_usage(const Holding& holding, const Timeline& timeline, Interval
       if (!usage.size_assumed) usage.ending = lasts ? lasting : Ending::known;
       // A ledger may know the earlier size, and speaks up itself if it does not.
       if (usage.size_assumed && !options.for_ledger) before_resizes_.add(part);
-      if (!claims.empty() || (usage.size_assumed && options.for_ledger)) cluster.usage.push_back(usage);
+      if (!claims.empty() || keeps_sizes(options) || (usage.size_assumed && options.for_ledger))
+        cluster.usage.push_back(usage);
     }
   }
 }
@@ -302,19 +306,19 @@ void Cloud::finish(Cluster& cluster, const ReadOptions& options) {
   for (const auto& [id, copies] : servers_) {
     bool in_doubt = false;
     const Server server = merge(copies, in_doubt);
-    const bool has_devices = !claims_of(server).empty();
+    const bool counts = has_devices(server);
     const bool has_events = events_.contains(id);
-    if (!has_devices && !has_events) continue;
+    if (!counts && !has_events && !keeps_sizes(options)) continue;
     Timeline timeline = timeline_of(server, has_events ? events_.at(id) : std::vector<Event>());
     // A live source asks for the events after the list, so they know better.
     timeline.return_unknown = timeline.return_unknown && saw_saved_list_;
     const bool resized = !timeline.resizes.empty() && timeline.resizes.back() > period.start;
-    if (!has_devices && !resized) continue;
+    if (!counts && !resized && !keeps_sizes(options)) continue;
     const Holding holding = holding_of(server, timeline);
     if (names_.contains(server.project)) cluster.project_ids[holding.project] = Symbol(server.project);
     if (!period.empty()) add_usage(holding, timeline, period, options, cluster);
     if (resized && !options.for_ledger) doubts.add_resized(holding.id);
-    if (!has_devices) continue;
+    if (!counts) continue;
     doubts.weigh(server, timeline, has_events, in_doubt);
     if (server.holds()) cluster.holdings.push_back(holding);
     if (holding.state == Holding::State::waiting) cluster.waiting.push_back(holding);

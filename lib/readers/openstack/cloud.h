@@ -27,8 +27,9 @@ class Cloud final : public Draft {
   void saw_tenant_usage(const std::string& input) { tenant_usage_.insert(input); }
   Hosts& hosts() { return hosts_; }
 
-  /// The servers that have, or may have, a device of any kind.
-  [[nodiscard]] std::vector<Server> servers_with_devices() const;
+  [[nodiscard]] std::vector<Server> servers() const;
+  /// It has, or may have, a device of any kind.
+  [[nodiscard]] bool has_devices(const Server& server) const { return !claims_of(server).empty(); }
 
   void absorb(Draft& other) override;
   void finish(Cluster& cluster, const ReadOptions& options) override;
@@ -38,6 +39,7 @@ class Cloud final : public Draft {
   [[nodiscard]] Symbol name_of(const std::string& id) const;
   void tell_projects_apart();
   [[nodiscard]] Holding holding_of(const Server& server, const Timeline& timeline) const;
+  [[nodiscard]] bool keeps_sizes(const ReadOptions& options) const;
   void add_usage(const Holding& holding, const Timeline& timeline, Interval period, const ReadOptions& options,
                  Cluster& cluster);
   void add_present(Cluster& cluster) const;

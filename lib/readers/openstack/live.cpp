@@ -2,25 +2,27 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 #include <span>
 
 #include "cloud.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/parallel.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/base/time.h"
 
 namespace gpuacct::openstack {
 namespace {
 
 using Words = std::vector<std::string>;
 
-/// Nova's usual max_limit, at which older clients stop without saying so.
-constexpr std::size_t full_page = 1000;
 constexpr unsigned clients_at_once = 8;
 
-/// From 2.21 a deleted server has events, from 2.47 a server keeps its flavor's name, and from 2.58 events are paged.
+/// From 2.21 a deleted server has events, and from 2.47 a server keeps its flavor's name. Older clients show only the
+/// first page of a list, and Nova pages hypervisors from 2.33, events from 2.58 and migrations from 2.59.
 std::string ask(const Source& source, Words command) {
-  Words environment{"OS_COMPUTE_API_VERSION=2.47", "OS_PLACEMENT_API_VERSION=1.14"};
+  const std::string version = command.front() == "hypervisor" ? "2.32" : "2.47";
+  Words environment{"OS_COMPUTE_API_VERSION=" + version, "OS_PLACEMENT_API_VERSION=1.14"};
   if (!source.setting("cloud").empty()) environment.push_back("OS_CLOUD=" + source.setting("cloud"));
   command.insert(command.begin(), "openstack");
   const std::string program = join(std::span(command).first(3), " ");
@@ -35,6 +37,7 @@ void each_row(const std::string& list, const std::function<void(Value)>& visit) 
   each_document(file, file.text(), {}, [&](const Document& row) { visit(row.head()); });
 }
 
+/// A page is as long as the site's max_limit, which nothing tells, so only an empty one ends the list.
 std::string list_servers(const Source& source, const Words& filter, Cloud& cloud) {
   std::string pages;
   for (std::string marker;;) {
@@ -52,25 +55,48 @@ std::string list_servers(const Source& source, const Words& filter, Cloud& cloud
       ids.push_back(row["ID"].scalar());
     });
     pages += page;
-    if (ids.size() < full_page) return pages;
+    if (ids.empty()) return pages;
     if (ids.back() == marker) fail("openstack server list gives the same page again");
     marker = ids.back();
   }
 }
 
+/// The ids of the servers that were resized since then, without the deleted ones; nothing if Nova will not say.
+std::optional<std::set<std::string>> resized_since(const Source& source, Instant start, Notes& notes) {
+  try {
+    std::set<std::string> ids;
+    each_row(ask(source, {"server", "migration", "list", "--type", "resize"}), [&](Value row) {
+      if (row["Server UUID"].scalar().empty()) fail("a migration does not name its server");
+      if (parse_instant(row["Created At"].scalar()) >= start) ids.insert(row["Server UUID"].scalar());
+    });
+    return ids;
+  } catch (const Error& error) {
+    notes.note("source {}: every server's events are asked for, to find resizes: {}", source.label(), error.what());
+    return std::nullopt;
+  }
+}
+
 /// Flavors, servers and events come as one piece: without any one of them, the rest would give wrong hours.
-/// A run of the client takes seconds, so for the present only stopped servers' events are asked for.
-std::string get_servers(const Source& source, std::optional<Instant> history_from, bool wants_times) {
+/// A run of the client takes seconds, so only the events that can matter are asked for: for the present those of
+/// stopped servers, and for a period those of the servers that have devices or may have had some before a resize.
+std::string get_servers(const Source& source, std::optional<Interval> period, bool wants_times, Notes& notes) {
   Cloud cloud;
   std::string all = ask(source, {"flavor", "list", "--all", "--long"});
   each_row(all, [&](Value row) { cloud.add_flavor(row); });
   all += R"({"servers": []})" + list_servers(source, {}, cloud);  // An empty list does not say what it is of.
-  if (history_from) all += list_servers(source, {"--deleted", "--changes-since", rfc3339(*history_from)}, cloud);
+  // Nova lists these only among the deleted, though they keep their devices however long ago they changed.
+  all += list_servers(source, {"--deleted", "--status", "SOFT_DELETED"}, cloud);
+  if (period) all += list_servers(source, {"--deleted", "--changes-since", rfc3339(period->start)}, cloud);
 
-  std::vector<Server> servers = cloud.servers_with_devices();
-  if (!history_from)
-    std::erase_if(servers,
-                  [&](const Server& server) { return !wants_times || !(server.is_stopped() || server.is_paused()); });
+  const auto resized = period ? resized_since(source, period->start, notes) : std::nullopt;
+  const auto needs_events = [&](const Server& server) {
+    if (!period) return wants_times && cloud.has_devices(server) && (server.is_stopped() || server.is_paused());
+    if (cloud.has_devices(server)) return true;
+    if (server.created >= period->end) return false;
+    return !resized || resized->contains(server.id) || server.status == "DELETED";
+  };
+  std::vector<Server> servers = cloud.servers();
+  std::erase_if(servers, std::not_fn(needs_events));
   Words events(servers.size());
   parallel_for(servers.size(), clients_at_once, [&](std::size_t index) {
     events[index] = ask(source, {"server", "event", "list", "--long", servers[index].id});
@@ -111,11 +137,16 @@ void fetch_cloud(Fetch& fetch) {
   const bool wants_history = fetch.wants(Topic::history) && !period.empty();
   if (!wants_history && !fetch.wants(Topic::nodes) && !fetch.wants(Topic::holdings) && !fetch.wants(Topic::quotas))
     return;
-  const auto from = wants_history ? std::optional(period.start) : std::nullopt;
-  fetch.add([&source, from, times = fetch.wants(Topic::owners)](Notes&) { return get_servers(source, from, times); },
+  const auto past = wants_history ? std::optional(period) : std::nullopt;
+  const bool wants_times = fetch.wants(Topic::owners);
+  fetch.add([&source, past, wants_times](Notes& notes) { return get_servers(source, past, wants_times, notes); },
             wants_history ? period : Interval{distant_past, distant_past});
   fetch.add([&source](Notes&) { return ask(source, {"project", "list"}); });
-  if (fetch.wants(Topic::nodes)) fetch.add([&source](Notes&) { return ask(source, {"hypervisor", "list"}); });
+  if (fetch.wants(Topic::nodes)) {
+    fetch.add([&source](Notes&) { return ask(source, {"hypervisor", "list"}); });
+    // Only this list says that a host is disabled.
+    fetch.add([&source](Notes&) { return ask(source, {"compute", "service", "list", "--service", "nova-compute"}); });
+  }
   // It also tells the exact card behind an alias, and the size of a vGPU.
   if (fetch.wants(Topic::nodes) || wants_history || fetch.wants(Topic::owners)) add_placement(fetch);
 }
