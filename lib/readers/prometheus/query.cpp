@@ -71,7 +71,8 @@ void ask(const Source& source, const Query& query, Instant first, Instant last, 
                                                                    {"partial_response", "false"},
                                                                    {"max_source_resolution", "0"},
                                                                    {"deny_partial_response", "1"},
-                                                                   {"nocache", "1"}}),
+                                                                   {"nocache", "1"},
+                                                                   {"max_lookback", "5m"}}),
                                               .timeout = source.timeout});
   const Verdict verdict = within(origin_of(server.url), [&] { return verdict_of(response); });
   if (response.status == 200 && verdict.error.empty()) {
