@@ -40,6 +40,16 @@ bool is_over_a_limit(long status, const std::string& error) {
   return status != 429 && std::ranges::any_of(signs, [&](const char* sign) { return contains(lower(error), sign); });
 }
 
+/// VictoriaMetrics counts the series of whole days, so a shorter window has no fewer.
+bool is_over_a_limit_of_series(const std::string& error) { return contains(error, "matching timeseries exceeds"); }
+
+/// VictoriaMetrics begins with the query and its chain of calls, which would fill the message, and ends with advice.
+std::string_view reason_in(std::string_view error) {
+  if (!error.starts_with("error when executing query")) return error;
+  const std::size_t colon = error.rfind(": ", error.find("; "));
+  return colon == std::string_view::npos ? error : error.substr(colon + 2);
+}
+
 /// The series whose label ends in one of `endings`, among those that `fixed` picks.
 struct Part {
   std::string fixed;
@@ -59,34 +69,41 @@ struct Part {
   }
 };
 
+std::string form_of(const std::string& query, Instant first, Instant last, Seconds step) {
+  return form_encode({{"query", query},
+                      {"start", std::to_string(first.epoch)},
+                      // If it ends at midnight sharp, VictoriaMetrics misses the series that begin then.
+                      {"end", fmt::format("{}.5", last.epoch)},
+                      {"step", std::to_string(step)},
+                      {"partial_response", "false"},
+                      {"max_source_resolution", "0"},
+                      {"deny_partial_response", "1"},
+                      {"nocache", "1"},
+                      // As in Prometheus. Else VictoriaMetrics repeats a series that has ended for a step or more.
+                      {"max_lookback", "5m"}});
+}
+
 /// `first` and `last` are both sampled.
 void ask(const Source& source, const Query& query, Instant first, Instant last, Seconds step, const Part& part,
          std::string& replies) {
   const Endpoint& server = source.prometheus.value();
   const HttpResponse response = send(server, {.path = "/api/v1/query_range",
-                                              .body = form_encode({{"query", query.text(part.matchers())},
-                                                                   {"start", std::to_string(first.epoch)},
-                                                                   {"end", std::to_string(last.epoch)},
-                                                                   {"step", std::to_string(step)},
-                                                                   {"partial_response", "false"},
-                                                                   {"max_source_resolution", "0"},
-                                                                   {"deny_partial_response", "1"},
-                                                                   {"nocache", "1"},
-                                                                   {"max_lookback", "5m"}}),
+                                              .body = form_of(query.text(part.matchers()), first, last, step),
                                               .timeout = source.timeout});
   const Verdict verdict = within(origin_of(server.url), [&] { return verdict_of(response); });
+  const bool series_first = is_over_a_limit_of_series(verdict.error) && !part.halves().empty();
   if (response.status == 200 && verdict.error.empty()) {
     if (!verdict.warning.empty())
       fail("{} warned {}, so its reply is not used", origin_of(server.url), quote(verdict.warning));
     if (verdict.has_series) replies += response.body;
-  } else if (is_over_a_limit(response.status, verdict.error) && first != last) {
+  } else if (is_over_a_limit(response.status, verdict.error) && first != last && !series_first) {
     const Instant middle = first + (last - first) / step / 2 * step;
     ask(source, query, first, middle, step, part, replies);
     ask(source, query, middle + step, last, step, part, replies);
   } else if (is_over_a_limit(response.status, verdict.error) && !part.halves().empty()) {
     for (const Part& half : part.halves()) ask(source, query, first, last, step, half, replies);
   } else {
-    fail("{} answered {}: {}", origin_of(server.url), response.status, quote(verdict.error));
+    fail("{} answered {}: {}", origin_of(server.url), response.status, quote(reason_in(verdict.error)));
   }
 }
 
