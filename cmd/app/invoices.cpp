@@ -8,6 +8,7 @@
 #include "app/ledger.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/unmatched.h"
+#include "gpuacct/ledger/history.h"
 #include "gpuacct/reports/invoice.h"
 
 namespace gpuacct::cmd {
@@ -22,8 +23,7 @@ Invoice worked_out(Context& context, Interval period) {
   basis.period = period;
   basis.clusters = read_history(context, period, Notes::Level::incomplete);
   basis.terms = context.terms();
-  // What a table names may be in a cluster that is left out.
-  if (!context.args.has("cluster")) report_slips(basis.terms, basis.clusters, period, context.notes);
+  report_slips(basis.terms, basis.clusters, period, context.notes, !context.args.has("cluster"));
   invoice.lines =
       make_invoice(basis.clusters, period, basis.terms, context.filter, context.notes, chosen_item(context));
   return invoice;
@@ -64,6 +64,10 @@ Invoice frozen(Context& context, Books& books, const Closing& closing, Purpose p
     fail("{} is closed, and its lines for {} may each have several products; leave out --product", closing.month,
          abridged(mixed));
   }
+  // A cluster of the ledger's may well have no line.
+  for (const Coverage& cluster : load_coverage(open_ledger(context), context.terms()))
+    context.filter.keeps_cluster(cluster.name);
+  context.filter.require_clusters(context.notes);
   const Config config = books.frozen_config(closing);
   invoice.bases.push_back(purpose == Purpose::explain ? books.as_closed(closing)
                                                       : PricingBasis{closing.period, config.terms});
@@ -78,6 +82,10 @@ void add_adjustments(Context& context, Books& books, Interval period, Invoice& i
   Notes notes;
   std::vector<InvoiceLine> lines = books.adjustments_on(period, notes);
   const bool has_any = !lines.empty();
+  if (context.args.has("node")) {
+    if (has_any) context.notes.warn("adjustments do not know their nodes, so --node leaves out those on this month");
+    return;
+  }
   if (const auto mixed = filter_lines(lines, context.filter); !mixed.empty()) {
     context.notes.incomplete("the adjustments for {} may each have several products, which --product cannot part",
                              abridged(mixed));
@@ -137,7 +145,7 @@ Invoice invoice_for(Context& context, Interval period, Purpose purpose) {
   Books books = open_books(context);
   const Closing* const closing = books.closing(month);
   Invoice invoice = closing != nullptr ? frozen(context, books, *closing, purpose) : worked_out(context, period);
-  if (closing == nullptr && !context.args.has("node")) add_adjustments(context, books, period, invoice);
+  if (closing == nullptr) add_adjustments(context, books, period, invoice);
   if (purpose == Purpose::explain) add_adjusted_months(books, invoice);
   return invoice;
 }

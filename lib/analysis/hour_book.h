@@ -37,7 +37,7 @@ class HourBook {
   template <typename Visit>
   void each_day(const Card& card, Interval when, const Visit& visit);
   /// A public cloud's cards are there for as long as they are held, so none is ever unsold.
-  [[nodiscard]] bool is_rented() const { return cluster_.platform == Platform::gcloud; }
+  [[nodiscard]] bool is_rented() const { return traits_of(cluster_.platform).is_rented; }
   void add_capacity(Interval period, Filter& filter);
   void add_unbilled(Interval period, Filter& filter);
   Card account_for(const Card& card);

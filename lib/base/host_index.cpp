@@ -35,6 +35,7 @@ bool is_name_and_domain(std::string_view pattern) {
 }  // namespace
 
 std::size_t HostIndex::count(std::string_view pattern) {
+  if (contains(pattern, ";")) fail("a host name has no semicolon; put commas between names");
   std::size_t names = 0;
   for (const std::string_view term : split_outside(pattern, ',', '[', ']'))
     names += is_one_glob(term) ? 1 : count_hostlist(term);

@@ -19,7 +19,7 @@ std::string place_of(std::string_view table, const std::vector<Entry>& entries) 
 }  // namespace
 
 Doubts::Doubts(const Cluster& cluster, const Terms& terms)
-    : cluster_(cluster), terms_(terms), names_placement_(cluster.platform == Platform::slurm) {
+    : cluster_(cluster), terms_(terms), names_placement_(traits_of(cluster.platform).has_accounting) {
   const auto is_here = [&](Symbol stated) { return stated.empty() || stated == cluster.name; };
   for (const Outage& outage : terms.outages) {
     if (is_here(outage.cluster) && !outage.nodes.empty()) node_outages_.push_back(&outage);

@@ -18,6 +18,7 @@
 namespace gpuacct {
 namespace {
 
+constexpr std::string_view unbilled_note = "not billable";
 constexpr std::array kind_names{"usage", "discount", "not-billable", "adjustment"};
 
 /// Adds up time exactly, and rounds it once.
@@ -112,7 +113,8 @@ void add_relief(const InvoiceLine& charged, const Price& price, const Tally& tal
     const auto& [part, kind] = relief;
     InvoiceLine& line = lines.emplace_back(charged);
     line.kind = kind;
-    line.note = kind == LineKind::discount ? fmt::format("discount of {}%", (part * 100).decimal(6)) : "not billable";
+    line.note = kind == LineKind::discount ? fmt::format("discount of {}%", (part * 100).decimal(6))
+                                           : std::string(unbilled_note);
     line.item = Symbol(fmt::format("{} ({})", charged.item.str(), line.note));
     line.gpu_hours = 0;  // They are on the line above.
     line.hours = std::min(hours_left, time.rounded(rounding));
@@ -162,7 +164,7 @@ void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms
     notes.note("{}: the time for which VMs were stopped is not billed, as configured", cluster.name.str());
 
   for (auto& [key, tally] : tallies) {
-    if (!key.price && !tally.any_billable) tally.notes.insert("not billable");
+    if (!key.price && !tally.any_billable) tally.notes.emplace(unbilled_note);
     InvoiceLine line{.period = period,
                      .cluster = cluster.name,
                      .platform = cluster.platform,
@@ -199,6 +201,11 @@ Payer without_id(Payer payer) {
 }
 
 }  // namespace
+
+std::optional<Fraction> InvoiceLine::owed() const {
+  if (cost) return cost->amount();
+  return contains(note, unbilled_note) ? std::optional(Fraction()) : std::nullopt;
+}
 
 LineKey LineKey::after(const std::map<Symbol, Symbol>& renamed) const {
   LineKey key = *this;

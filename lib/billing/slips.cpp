@@ -100,7 +100,12 @@ void report_names(const std::vector<const Entry*>& entries, Symbol Entry::* fiel
     if (!name.empty()) lookalikes.add(name.str());
   }
   for (const Entry* entry : entries) {
-    if (!seen.contains(entry->*field)) lookalikes.report(entry->origin, noun, (entry->*field).str(), notes);
+    if (seen.contains(entry->*field)) continue;
+    const std::string& name = (entry->*field).str();
+    if (lookalikes.report(entry->origin, noun, name, notes) || name.find_first_of("*?,;") == std::string::npos)
+      continue;
+    notes.warn("{}: the {} {} is not in the input; an entry takes one exact name, and no list or pattern",
+               entry->origin, noun, quote(name));
   }
 }
 
@@ -124,6 +129,12 @@ void report_nodes(const std::vector<const Outage*>& outages, std::span<const Clu
     index.add(outage->nodes, 0);
     for (const std::string& name : index.names()) {
       if (lookalikes.report(outage->origin, "node", name, notes)) break;
+      const std::size_t dash = name.rfind('-');
+      if (dash == std::string::npos || !all_digits(name.substr(dash + 1)) || !hosts.contains(name.substr(0, dash)))
+        continue;
+      notes.warn("{}: the node {} is not in the input; a range needs brackets, as in n[1-4]", outage->origin,
+                 quote(name));
+      break;
     }
   }
 }
@@ -158,7 +169,7 @@ void report_products(const std::vector<const Rate*>& rates, const Terms& terms, 
 
 }  // namespace
 
-void report_slips(const Terms& terms, std::span<const Cluster> clusters, Interval period, Notes& notes) {
+void report_slips(const Terms& terms, std::span<const Cluster> clusters, Interval period, Notes& notes, bool are_all) {
   const auto projects = in_force(terms.projects.entries(), clusters, period, [](const ProjectEntry&) { return true; });
   if (!projects.empty())
     report_names(projects, &ProjectEntry::project, "project", values_of(clusters, &Usage::project), notes);
@@ -173,7 +184,7 @@ void report_slips(const Terms& terms, std::span<const Cluster> clusters, Interva
   // Without a rate for any GPU to fall to, what a slip was meant for is unpriced, and is named as that.
   const auto for_any =
       in_force(rates, clusters, period, [](const Rate& rate) { return !rate.product && rate.gpus > 0; });
-  if (!unlisted.empty() && !for_any.empty()) report_products(unlisted, terms, clusters, notes);
+  if (are_all && !unlisted.empty() && !for_any.empty()) report_products(unlisted, terms, clusters, notes);
 
   const auto outages = in_force(terms.outages, clusters, period, [](const Outage& o) { return !o.nodes.empty(); });
   if (!outages.empty()) report_nodes(outages, clusters, notes);

@@ -1,8 +1,10 @@
 #include "gpuacct/books/closings.h"
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 
+#include "gpuacct/base/hash.h"
 #include "gpuacct/ledger/encoding.h"
 
 namespace gpuacct {
@@ -141,9 +143,20 @@ FrozenFiles frozen_files(Ledger& ledger, std::int64_t tables_id) {
 }
 
 std::string usage_digest(Ledger& ledger, Interval period) {
-  // Sums of time, so that it stays the same when rows are merely joined.
-  const std::string length = "min(end, ?2) - max(start, ?1)";
-  const std::string in_period = " WHERE end > ?1 AND start < ?2";
+  // A row adds the hash of what it says at its end, less that at its start, so joining rows changes no sum.
+  const auto sum = [&](std::string_view table, std::string_view columns) {
+    const auto count = static_cast<int>(std::ranges::count(columns, ',')) + 1;
+    std::size_t total = 0;
+    for (Rows rows = ledger.query(
+             fmt::format("SELECT {}, start, end FROM {} WHERE end > ? AND start < ?", columns, table), period);
+         rows.next();) {
+      std::size_t said = 0;
+      for (int column = 0; column < count; ++column) said = hash_of(said, TextHash()(rows.text(column)));
+      const Interval when = rows.interval(count).clip(period);
+      total += hash_of(said, when.end.epoch, 1) - hash_of(said, when.start.epoch, 1);
+    }
+    return total;
+  };
   // A node's nearest descriptions on either side, and the nearest that name a product, tell what it had in between.
   const auto nearest = [&](const std::string& edge, const std::string& side) {
     return ledger.number("SELECT sum(edge) FROM (SELECT " + edge + " AS edge, ?1, ?2 FROM nodes WHERE " + side +
@@ -151,11 +164,11 @@ std::string usage_digest(Ledger& ledger, Interval period) {
                          period);
   };
   return fmt::format(
-      "{} {} {} {} {} {}", ledger.number("SELECT sum(" + length + ") FROM usage" + in_period, period),
-      ledger.number("SELECT sum((" + length + ") * (request % 997 + rank)) FROM usage" + in_period, period),
-      ledger.number("SELECT sum(" + length + ") FROM coverage" + in_period, period),
-      ledger.number("SELECT sum(" + length + ") FROM nodes" + in_period, period),
-      nearest("max(min(end, ?1))", "start < ?1"), nearest("min(max(start, ?2))", "end > ?2"));
+      "{} {} {} {} {} {}",
+      sum("usage", "cluster, rank, project, workload, uid, partition, nodes, request, stopped, size_assumed"),
+      sum("coverage", "cluster, rank"), sum("nodes", "cluster, node, origin, pools"),
+      sum("labels", "cluster, project, workload, labels"), nearest("max(min(end, ?1))", "start < ?1"),
+      nearest("min(max(start, ?2))", "end > ?2"));
 }
 
 void record_closing(Ledger& ledger, const Closing& closing, const FrozenFiles& files,

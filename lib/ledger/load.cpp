@@ -88,7 +88,7 @@ void report_error_bound(const StoredCluster& stored, Interval period, Notes& not
 std::vector<Cluster> load_history(Ledger& ledger, Interval period, const Terms& terms) {
   std::vector<Cluster> clusters;
   for (const StoredCluster& stored : stored_clusters(ledger, terms)) {
-    if (stored.platform == Platform::host) continue;  // It has readings, and nobody is billed for it.
+    if (traits_of(stored.platform).is_only_measured) continue;
     Cluster& cluster = clusters.emplace_back(Cluster{.name = stored.name, .platform = stored.platform});
     cluster.topics.mark(Topic::history);
     cluster.coverage = stored.covered(ranks::best, ranks::doubtful_snapshots);

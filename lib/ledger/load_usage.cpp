@@ -133,8 +133,7 @@ void load_usage(Ledger& ledger, const StoredCluster& stored, Interval period, Cl
     }
   }
   unite(cluster.usage);
-  if (stored.platform != Platform::openstack) return;
-  // A server without devices is stored only to give its size before a resize.
+  if (!traits_of(stored.platform).stores_bare_sizes) return;
   std::erase_if(cluster.usage, [](const Usage& usage) { return usage.request->claims.empty() && !usage.size_assumed; });
 }
 

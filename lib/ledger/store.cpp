@@ -32,6 +32,7 @@ void store_usage(Ledger& ledger, const Cluster& cluster, std::int64_t id, Instan
   const std::vector<IntervalSet> kinds =
       cluster.coverage_by_kind.empty() ? std::vector{cluster.coverage} : cluster.coverage_by_kind;
   writer.remove_shifted_copies(cluster.usage);
+  if (traits_of(cluster.platform).has_accounting && doubt.empty()) writer.remove_former_accounts(cluster.usage);
   std::int64_t rank = first;
   for (const IntervalSet& kind : kinds) {
     for (const Interval when : kind.intervals()) coverage.add(when, 0, id, rank, doubt, parts);

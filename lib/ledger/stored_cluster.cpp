@@ -128,7 +128,7 @@ std::vector<Instant> stale_starts(Ledger& ledger, const Terms& terms, Symbol clu
 std::vector<Coverage> load_coverage(Ledger& ledger, const Terms& terms) {
   std::vector<Coverage> all;
   for (const StoredCluster& cluster : stored_clusters(ledger, terms)) {
-    if (cluster.platform == Platform::host) continue;
+    if (traits_of(cluster.platform).is_only_measured) continue;
     all.push_back({cluster.name, cluster.platform, cluster.sure(), cluster.doubtful(),
                    cluster.covered(ranks::snapshots, ranks::doubtful_snapshots)});
   }

@@ -72,6 +72,15 @@ void UsageWriter::remove_shifted_copies(const std::vector<Usage>& batch) {
   }
 }
 
+void UsageWriter::remove_former_accounts(const std::vector<Usage>& batch) {
+  for (const Usage& usage : batch) {
+    ledger_.run(
+        "DELETE FROM usage WHERE workload = ? AND cluster = ? AND project != ? AND nodes = ? AND start >= ? AND end <= "
+        "?",
+        usage.workload.view(), cluster_, usage.project, usage.nodes, usage.when);
+  }
+}
+
 void UsageWriter::add_sighting(const Usage& usage) {
   const auto of_run = [&](const std::string& head, const std::string& tail, const auto&... more) {
     return ledger_.number(

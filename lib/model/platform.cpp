@@ -9,21 +9,24 @@
 namespace gpuacct {
 namespace {
 
-struct Names {
+struct Entry {
   Platform platform;
   std::string_view name;
   std::string_view title;
+  Traits traits;
 };
 
 constexpr std::array platforms{
-    Names{Platform::kubernetes, "kubernetes", "OpenShift"},
-    Names{Platform::slurm, "slurm", "Slurm"},
-    Names{Platform::gcloud, "gcloud", "Compute Engine"},
-    Names{Platform::openstack, "openstack", "OpenStack"},
-    Names{Platform::host, "host", "Host"},
+    Entry{Platform::kubernetes, "kubernetes", "OpenShift", {}},
+    Entry{Platform::slurm, "slurm", "Slurm", {.has_accounting = true}},
+    Entry{Platform::gcloud, "gcloud", "Compute Engine", {.is_rented = true}},
+    Entry{Platform::openstack, "openstack", "OpenStack", {.stores_bare_sizes = true}},
+    Entry{Platform::host, "host", "Host", {.is_only_measured = true}},
 };
 
 }  // namespace
+
+const Traits& traits_of(Platform platform) { return platforms.at(static_cast<std::size_t>(platform)).traits; }
 
 std::string to_string(Platform platform) { return std::string(platforms.at(static_cast<std::size_t>(platform)).name); }
 
@@ -31,9 +34,9 @@ std::string title(Platform platform) { return std::string(platforms.at(static_ca
 
 Platform parse_platform(std::string_view name) {
   std::vector<std::string> known;
-  for (const Names& names : platforms) {
-    if (lower(name) == names.name || lower(name) == lower(names.title)) return names.platform;
-    known.emplace_back(names.name);
+  for (const Entry& entry : platforms) {
+    if (lower(name) == entry.name || lower(name) == lower(entry.title)) return entry.platform;
+    known.emplace_back(entry.name);
   }
   fail("unknown platform {}; {}", quote(name), suggest(name, known));
 }

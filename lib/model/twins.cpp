@@ -62,7 +62,7 @@ void each_shared(const std::vector<Stay>& left, const std::vector<Stay>& right, 
 bool may_be_copies(Interval one, Interval other, const Cluster& of_later) {
   const Instant later = std::max(one.start, other.start);
   if (of_later.coverage.contains(later) && !of_later.coverage.contains(later - hour)) return true;
-  if (of_later.platform != Platform::slurm) return later - std::min(one.start, other.start) <= hour;
+  if (!traits_of(of_later.platform).has_accounting) return later - std::min(one.start, other.start) <= hour;
   return one.start == other.start || one.end == other.end || one.length() == other.length();
 }
 
@@ -72,8 +72,9 @@ bool share_history(const Cluster& left, const Cluster& right) {
   // A file can claim far more time than it shows, and a job can reach out of the time that its file covers.
   const IntervalSet in_use(time_in_use(left).clip(time_in_use(right)));
   const IntervalSet both = in_use.intersection(left.coverage).intersection(right.coverage);
-  std::vector<Stay> ours = stays_in(left, left.platform == Platform::slurm ? in_use : both);
-  std::vector<Stay> theirs = stays_in(right, left.platform == Platform::slurm ? in_use : both);
+  const bool exact = traits_of(left.platform).has_accounting;
+  std::vector<Stay> ours = stays_in(left, exact ? in_use : both);
+  std::vector<Stay> theirs = stays_in(right, exact ? in_use : both);
   if (std::ranges::any_of(ours, &Stay::has_gpus) && std::ranges::any_of(theirs, &Stay::has_gpus)) {
     for (auto* const stays : {&ours, &theirs}) std::erase_if(*stays, [](const Stay& stay) { return !stay.has_gpus; });
   }
@@ -90,7 +91,7 @@ bool share_history(const Cluster& left, const Cluster& right) {
     same_start = same_start || one.when.start == other.when.start;
   });
   // A job's number with the second of its start is no coincidence, as a pod's name and first sample can be.
-  return (same_start && left.platform == Platform::slurm) || shared * 2 > std::min(total(ours), total(theirs));
+  return (same_start && exact) || shared * 2 > std::min(total(ours), total(theirs));
 }
 
 template <typename Record>

@@ -185,10 +185,10 @@ bool shows_whole_cards(const Gpu& divided, std::int64_t capacity, const Fraction
   return per_card > 1 && (capacity == cards || !(capacity / per_card).is_whole());
 }
 
-/// True if the node offers just the units that the entry's division of its cards gives.
+/// True if the node offers more units than the entry has cards, and no more than its division of them gives.
 bool shows_layout_of(const HostEntry& entry, const std::optional<Product>& product, std::int64_t capacity) {
   const std::optional<Fraction> worth = worth_of(entry.cut, product);
-  return worth && entry.gpus && capacity > *entry.gpus && (1 / *worth).floor() * *entry.gpus == capacity;
+  return worth && entry.gpus && capacity > *entry.gpus && capacity <= (1 / *worth).floor() * *entry.gpus;
 }
 
 void size(Gpu& gpu, const Unit& unit, const Offer& now, const Evidence& evidence,
@@ -212,9 +212,10 @@ void size(Gpu& gpu, const Unit& unit, const Offer& now, const Evidence& evidence
   const std::int64_t capacity = now.pools == 1 && alone ? now.first.capacity.value_or(0) : 0;
   gpu.table_overruled = reported.is_whole() && !unit.overlay && cards && shows_whole_cards(gpu, capacity, *cards);
   if (gpu.table_overruled) gpu.cut = reported;
-  // A product's name without a suffix is weaker than the table and the capacity together, unless the cards are counted.
-  const bool whole_by_name = gpu.cut.is_whole() && !now.first.cards && !unit.overlay && !is_opaque_device(unit);
-  if (whole_by_name && entries.size() == 1 && shows_layout_of(entries.front(), gpu.product, capacity))
+  // A product's name without a suffix is weaker than the table and the capacity together, unless cards are counted.
+  const bool are_counted = now.first.cards || before.first.cards || after.first.cards;
+  if (gpu.cut.is_whole() && !are_counted && !unit.overlay && !is_opaque_device(unit) && entries.size() == 1 &&
+      shows_layout_of(entries.front(), gpu.product, capacity > 0 ? capacity : evidence.last_capacity))
     gpu.cut = entries.front().cut;
   const auto is_open = [&] { return capacity > 0 && !gpu.cut.sharing_stated && gpu.cut.sharing != Sharing::vgpu; };
   if (is_open() && cards > 0) size_by_capacity(gpu, capacity, *cards);

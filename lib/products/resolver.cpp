@@ -16,6 +16,10 @@ bool is_labelled(const NodeSpan& span, const Unit& unit) {
                              [&](const Pool& pool) { return unit.is_met_by(pool.unit) && !pool.unit.product.empty(); });
 }
 
+std::int64_t capacity_of(std::span<const Pool> pools, const Unit& unit) {
+  return pools.size() == 1 && offers(pools, unit) ? pools.front().capacity.value_or(0) : 0;
+}
+
 }  // namespace
 
 Resolver::Resolver(const Cluster& cluster, const HostTable& hosts) : cluster_(cluster), hosts_(hosts) {
@@ -43,7 +47,9 @@ Resolver::Timeline Resolver::timeline_of_node(Symbol node, const Unit& unit) con
   const Known& known = known_.contains(node) ? known_.at(node) : nothing;
   std::vector<Instant> changes;
   std::vector<const NodeSpan*> labelled;
+  std::int64_t last_capacity = 0;
   for (const NodeSpan& span : known.spans) {
+    if (last_capacity == 0) last_capacity = capacity_of(span.pools, unit);
     changes.insert(changes.end(), {span.when.start, span.when.end});
     if (is_labelled(span, unit)) labelled.push_back(&span);
   }
@@ -61,6 +67,8 @@ Resolver::Timeline Resolver::timeline_of_node(Symbol node, const Unit& unit) con
     } else if (known.standing != nullptr) {
       evidence.pools = known.standing->pools;
     }
+    if (const std::int64_t capacity = capacity_of(evidence.pools, unit); capacity > 0) last_capacity = capacity;
+    evidence.last_capacity = last_capacity;
     const auto next = std::ranges::upper_bound(labelled, at, {}, [](const NodeSpan* s) { return s->when.end; });
     if (next == labelled.end() || !(*next)->when.contains(at)) {
       if (next != labelled.begin()) evidence.before = next[-1]->pools;

@@ -84,7 +84,7 @@ struct Sum {
   std::optional<Fraction> gpu_hours = Fraction();
 
   void add(const Line& line) {
-    add_known(cost, line.cost ? std::optional(line.cost->amount()) : std::nullopt);
+    add_known(cost, line.owed());
     add_known(gpu_hours, line.gpu_hours);
   }
 };
@@ -106,7 +106,8 @@ Table invoice_totals(const std::vector<InvoiceLine>& lines, const std::vector<st
   return tabulate<Sum>(
       keys,
       {{summed("gpu_hours", "Cards times billed time, unrounded"), [](const Sum& s) -> Cell { return s.gpu_hours; }},
-       {summed("cost", "With --by: the sum of the lines' costs; null if one has none", Shown::always, Kind::money),
+       {summed("cost", "With --by: the sum of the lines' costs; null if a billable one has none", Shown::always,
+               Kind::money),
         [](const Sum& s) -> Cell { return s.cost; }}},
       group_by<Sum>(keys, lines));
 }

@@ -41,6 +41,9 @@ struct InvoiceLine {
   std::string adjusts;    ///< The closed month that it corrects, if any.
   bool repriced = false;  ///< It does so because the tables were corrected, and not for late data.
   Interval used;          ///< The period, or that month.
+
+  /// Its cost, or 0 if it has no rate and needs none, as its project is not billable.
+  [[nodiscard]] std::optional<Fraction> owed() const;
 };
 
 /// What tells an invoice's lines apart, in their order.

@@ -15,6 +15,8 @@ void report_unseen_clusters(const Terms& terms, const std::vector<Symbol>& seen,
 
 /// Likewise of entries for a project, a partition or nodes that the clusters lack, if they have something very like it,
 /// and of rates for a product that nothing else names. An entry for something that was merely idle gets no warning.
-void report_slips(const Terms& terms, std::span<const Cluster> clusters, Interval period, Notes& notes);
+/// Unless the clusters `are_all`, a product may be in one that was left out.
+void report_slips(const Terms& terms, std::span<const Cluster> clusters, Interval period, Notes& notes,
+                  bool are_all = true);
 
 }  // namespace gpuacct

@@ -6,9 +6,22 @@
 
 namespace gpuacct {
 
-/// Where a cluster's data comes from. Outside the readers it is only a name to print, filter and price by.
+/// Where a cluster's data comes from. Outside the readers it is a name to print, filter and price by, and its traits.
 enum class Platform : std::uint8_t { kubernetes, slurm, gcloud, openstack, host };
 
+/// What sets a platform's records apart.
+struct Traits {
+  /// Its history is the scheduler's own record of each job, exact to the second and with a partition and nodes.
+  bool has_accounting = false;
+  /// The site pays for GPUs only while it holds them.
+  bool is_rented = false;
+  /// A workload without GPUs is stored only to give its size before a resize.
+  bool stores_bare_sizes = false;
+  /// It has readings, and nobody is billed for it.
+  bool is_only_measured = false;
+};
+
+const Traits& traits_of(Platform platform);
 /// `kubernetes`.
 std::string to_string(Platform platform);
 /// The name that a payer knows it by: `OpenShift`.

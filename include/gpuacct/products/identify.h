@@ -50,6 +50,8 @@ struct Evidence {
   std::span<const Pool> before;
   std::span<const Pool> after;
   std::vector<HostEntry> table;
+  /// The units that it offered when it last offered any, or else when it first did.
+  std::int64_t last_capacity = 0;
 };
 
 /// Names the product (reported, then the hostname table, then inferred) and works out what the unit is worth.

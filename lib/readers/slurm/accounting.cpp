@@ -21,6 +21,23 @@ struct IdHash {
   std::size_t operator()(const CompactText& id) const { return id.hash(); }
 };
 
+/// The jobs that have one start and one place under two accounts.
+std::vector<std::string> under_two_accounts(const std::vector<Usage>& records) {
+  std::vector<std::pair<std::size_t, const Usage*>> runs;
+  runs.reserve(records.size());
+  for (const Usage& usage : records)
+    runs.emplace_back(hash_of(usage.workload.hash(), usage.when.start.epoch, usage.nodes.id()), &usage);
+  std::ranges::sort(runs);
+  std::set<std::string> jobs;
+  for (std::size_t index = 1; index < runs.size(); ++index) {
+    if (runs[index - 1].first != runs[index].first) continue;
+    const Usage& one = *runs[index - 1].second;
+    const Usage& other = *runs[index].second;
+    if (one.workload == other.workload && one.project != other.project) jobs.emplace(one.workload.view());
+  }
+  return {jobs.begin(), jobs.end()};
+}
+
 }  // namespace
 
 void Accounting::absorb(Accounting& other) {
@@ -33,21 +50,32 @@ void Accounting::absorb(Accounting& other) {
   coverage_assumed = coverage_assumed || other.coverage_assumed;
   first_days.merge(other.first_days);
   misfits.merge(other.misfits);
+  tasks_without_raw_id.widen(other.tasks_without_raw_id);
   fits = fits || other.fits;
   has_jobs = has_jobs || other.has_jobs;
   has_gpus = has_gpus || other.has_gpus;
 }
 
-void Accounting::name_raw_ids() {
+void Accounting::name_raw_ids(Cluster& cluster) {
   if (by_raw_id.empty()) return;
   const std::unordered_map<std::int64_t, std::string> names(ids.begin(), ids.end());
   std::vector<Usage>& ended = batches.emplace_back();
+  bool may_repeat = false;
   for (Usage& usage : by_raw_id) {
-    if (const auto id = names.find(to_integer(usage.workload.view()).value_or(-1)); id != names.end())
+    if (const auto id = names.find(to_integer(usage.workload.view()).value_or(-1)); id != names.end()) {
       usage.workload = id->second;
+    } else if (usage.when.overlaps(tasks_without_raw_id)) {
+      may_repeat = true;
+    }
     store(usage, ended);
   }
   by_raw_id = {};
+  if (!may_repeat) return;
+  cluster.topics.notes(Topic::history)
+      .incomplete(
+          "{}: one output has only JobIDRaw and another only JobID, so an array task in both counts twice; give "
+          "both with the JobID column",
+          cluster.name.str());
 }
 
 /// A copy of a run that has ended replaces those that have not. If no output goes on with a run, those after its own
@@ -84,7 +112,7 @@ void Accounting::settle_open_runs(const std::vector<Usage>& ended) {
 void Accounting::finish(Cluster& cluster, const ReadOptions& options) {
   const bool is_of_other_days = !fits && !misfits.empty();
   if (is_of_other_days && options.for_ledger) fail("{}; check the file and the period", *misfits.begin());
-  name_raw_ids();
+  name_raw_ids(cluster);
   const bool several_outputs = batches.size() > 1;
   std::size_t count = cluster.usage.size() + open.size();
   for (const auto& batch : batches) count += batch.size();
@@ -94,6 +122,13 @@ void Accounting::finish(Cluster& cluster, const ReadOptions& options) {
   if (several_outputs && !open.empty()) settle_open_runs(cluster.usage);
   std::ranges::copy_if(open, std::back_inserter(cluster.usage), [](const Usage& usage) { return !usage.when.empty(); });
   if (options.for_ledger) append(cluster.moments, moments);
+  if (const auto jobs = several_outputs ? under_two_accounts(cluster.usage) : std::vector<std::string>();
+      !jobs.empty()) {
+    cluster.topics.notes(Topic::history)
+        .incomplete(
+            "{}: the outputs give job {} under two accounts, and it counts for both; leave out the older output",
+            cluster.name.str(), abridged(jobs));
+  }
   cluster.coverage.add(covered);
   if (is_of_other_days) {
     cluster.topics.notes(Topic::history).incomplete("{}; check the file and the period", *misfits.begin());

@@ -18,6 +18,7 @@ struct Accounting {
   /// Records that have only JobIDRaw, and the JobID of the array tasks and components for which that differs.
   std::vector<Usage> by_raw_id;
   std::vector<std::pair<std::int64_t, std::string>> ids;
+  Interval tasks_without_raw_id = no_time;  ///< The time of those that have only JobID.
 
   /// The time for which the outputs are taken to hold every job.
   IntervalSet covered;
@@ -39,7 +40,7 @@ struct Accounting {
   void finish(Cluster& cluster, const ReadOptions& options);
 
  private:
-  void name_raw_ids();
+  void name_raw_ids(Cluster& cluster);
   void settle_open_runs(const std::vector<Usage>& ended);
 };
 

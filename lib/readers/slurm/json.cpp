@@ -156,6 +156,7 @@ void read_accounted_job(Value job, Symbol cluster, Runs& runs, Intake& intake) {
     if (const auto elapsed = instant(time["elapsed"]); time["elapsed"].exists()) {
       run.lasted = elapsed.value_or(Instant()).epoch + instant(time["suspended"]).value_or(Instant()).epoch;
     }
+    run.submitted = instant(time["submission"]);
     runs.add(run);
     read_steps(job, id, cluster, intake);
   });

@@ -13,6 +13,12 @@ namespace {
 /// Enough for the rows of one part of a long output, so that every part can use the memory of the last.
 constexpr std::size_t usual_part = 1U << 16U;
 
+/// From the start of the day of its start to the end of the day of its end.
+Interval days_of(Interval when, const ReadOptions& options) {
+  const TimeZone zone = options.zone();
+  return {zone.day_of(when.start).start, zone.day_of(when.end).end};
+}
+
 }  // namespace
 
 void Runs::Part::store(const Usage& usage, bool has_only_raw_id) {
@@ -31,7 +37,10 @@ void Runs::add(Run& run) {
   if (!run.end && run.lasted) run.end = run.start + *run.lasted;
   run.usage.when = {run.start, run.end.value_or(distant_future)};
   window_.widen({run.running ? distant_future : run.usage.when.end, run.start});
-  extent_.widen(run.usage.when);
+  const Instant asked = std::min(run.start, run.submitted.value_or(run.start));
+  extent_.widen({asked, run.usage.when.end});
+  last_submitted_ = std::max(last_submitted_, asked);
+  if (run.raw_id.empty() && !all_digits(run.id)) part.accounting.tasks_without_raw_id.widen(run.usage.when);
   if (run.running || !run.end) {
     if (!run.earlier_start) captured_ = std::max(captured_, run.end);
     run.usage.ending = Ending::open;
@@ -57,14 +66,14 @@ void Runs::absorb(Runs& other, std::size_t parts) {
   guessed_hour = guessed_hour || other.guessed_hour;
   extent_.widen(other.extent_);
   window_.widen(other.window_);
+  last_submitted_ = std::max(last_submitted_, other.last_submitted_);
 }
 
 /// Every job listed touches the window that was asked for, so that began by the earliest end and lasted until the
 /// latest start; such windows are nearly always whole days.
 Interval Runs::evident_days(const ReadOptions& options) const {
   if (window_.end == distant_past) return {{}, {}};
-  const TimeZone zone = options.zone();
-  return {zone.day_of(std::min(window_.start, window_.end)).start, zone.day_of(window_.end).end};
+  return days_of({std::min(window_.start, window_.end), window_.end}, options);
 }
 
 Interval Runs::claimed_time(const ReadOptions& options) const {
@@ -98,12 +107,17 @@ bool Runs::settle_repeated_hour() {
 }
 
 /// A job or two may reach into the period from another month's output, whose jobs follow one another outside it.
+/// sacct also lists the jobs that were waiting at the end of its window, and they start after it.
 bool Runs::is_of_other_days(Interval period, const ReadOptions& options) const {
   if (period.length() < day) return false;
   if (extent_.end < period.start || extent_.start >= period.end) return true;
-  if (period.start <= window_.start && window_.end <= period.end) return false;
+  const Interval sure{window_.start, last_submitted_};
+  if (sure.empty() || (period.start <= sure.start && sure.end <= period.end)) return false;
+  const Interval days = days_of(sure, options);
+  const Seconds inside = days.clip(period).length();
   // Slurm's days and the invoice's may be in different zones.
-  return window_.start < window_.end && evident_days(options).clip(period).length() < day / 2;
+  if (inside < day / 2) return true;
+  return days.length() - inside >= 7 * day && inside * 4 < period.clip({.end = options.now}).length();
 }
 
 void Runs::claim_time(const Intake& intake, Instant captured, Accounting& accounting, Notes& notes) const {

@@ -24,6 +24,7 @@ struct Run {
   bool running = false;
   /// It has no end, and started in the hour that repeats: `start` is the later reading, and this the earlier.
   std::optional<Instant> earlier_start;
+  std::optional<Instant> submitted;
 };
 
 /// Refuses a NodeList that stands for far more nodes than the job was allocated, before anything expands it.
@@ -71,8 +72,9 @@ class Runs {
   void claim_time(const Intake& intake, Instant captured, Accounting& accounting, Notes& notes) const;
 
   std::map<Symbol, Part> parts_;
-  Interval window_ = no_time;  ///< From the earliest end of a job to the latest start.
-  Interval extent_ = no_time;  ///< From the earliest start to the latest end.
+  Interval window_ = no_time;              ///< From the earliest end of a job to the latest start.
+  Interval extent_ = no_time;              ///< From the earliest submission to the latest end.
+  Instant last_submitted_ = distant_past;  ///< A job's start stands in for a submission that is not shown.
   std::optional<Instant> captured_;
   std::size_t backwards_ = 0;
 };

@@ -29,6 +29,7 @@ struct Layout {
   Columns::Index account = columns.find({"Account"});
   Columns::Index partition = columns.find({"Partition"});
   Columns::Index state = columns.find({"State"});
+  Columns::Index submit = columns.find({"Submit"});
   Columns::Index start = columns.find({"Start"});
   Columns::Index end = columns.find({"End"});
   Columns::Index elapsed = columns.find({"ElapsedRaw", "Elapsed"});
@@ -137,6 +138,7 @@ class RowReader {
       runs_.guessed_hour = runs_.guessed_hour || (!run.running && run.lasted);
     }
     if (shown) run.usage.zone_offset = static_cast<std::int8_t>((*shown - run.start.epoch) / quarter_hour);
+    if (const auto submitted = clock.read(cell(cells_, at_.submit))) run.submitted = submitted->earlier;
     runs_.add(run);
   }
 
