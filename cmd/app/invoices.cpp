@@ -65,8 +65,8 @@ Invoice frozen(Context& context, Books& books, const Closing& closing, Purpose p
          abridged(mixed));
   }
   // A cluster of the ledger's may well have no line.
-  for (const Coverage& cluster : load_coverage(open_ledger(context), context.terms()))
-    context.filter.keeps_cluster(cluster.name);
+  for (const Coverage& stored : load_coverage(open_ledger(context), context.terms()))
+    context.filter.keeps_cluster(stored.cluster);
   context.filter.require_clusters(context.notes);
   const Config config = books.frozen_config(closing);
   invoice.bases.push_back(purpose == Purpose::explain ? books.as_closed(closing)
