@@ -13,7 +13,8 @@ ExitCode run(Context& context) {
   need->spot = args.has("spot") || args.has("preemptible");
   need->regions = args.all("region");
   need->user = Symbol(args.text("user").value_or(""));
-  need->queue = Symbol(args.text("qos").value_or(""));
+  need->qos = Symbol(args.text("qos").value_or(""));
+  need->partition = Symbol(args.text("partition").value_or(""));
   const auto jobs = args.count("jobs", 1, 1'000'000);
 
   const std::vector<Cluster> clusters = read_present(context, {.main = Topic::quotas});
@@ -43,7 +44,8 @@ Command quota_fit() {
                    {"spot", "", "The job is a Spot or preemptible VM"},
                    {"preemptible", "", "The same as --spot"},
                    {"user", "NAME", "Also apply this Slurm user's own limits"},
-                   {"qos", "NAME", "The Slurm QOS, or partition, that the job is sent to"}}},
+                   {"qos", "NAME", "The job's Slurm QOS, if it is not the default"},
+                   {"partition", "NAME", "The job's Slurm partition, if the user has limits of its own there"}}},
                  filters_named({"cluster", "project"}),
                  output_options(),
                  present_input_options()},

@@ -28,31 +28,12 @@ std::set<std::string> extra_words(const std::string& name, const Product& produc
   return extra;
 }
 
-bool are_one_card(const std::string& wanted, const std::string& limited) {
+/// The names are as given: `nvidia-tesla-a100` says which A100 it is, and `a100` does not.
+bool are_one_card(std::string_view wanted, std::string_view limited) {
   const auto left = catalogue::read_name(wanted).product;
   const auto right = catalogue::read_name(limited).product;
-  return left && right && left->agrees(*right) && extra_words(wanted, *left) == extra_words(limited, *right);
-}
-
-}  // namespace
-
-QuotaClass class_of(const Need& need, bool spot) {
-  if (lower(need.type).ends_with("vws")) return spot ? QuotaClass::preemptible_workstation : QuotaClass::workstation;
-  return spot ? QuotaClass::preemptible : QuotaClass::on_demand;
-}
-
-std::vector<const Quota*> regional_gates(const std::vector<const Quota*>& limits, Symbol region, const Need& need,
-                                         QuotaClass quota_class) {
-  const std::string wanted = plain_name(need.type);
-  std::vector<const Quota*> named;
-  std::vector<const Quota*> alike;
-  for (const Quota* quota : limits) {
-    if (!quota->unit || quota->region != region || quota->quota_class != quota_class || wanted.empty()) continue;
-    const std::string limited = plain_name(quota->unit->product.str());
-    if (limited == wanted) named.push_back(quota);
-    if (are_one_card(wanted, limited)) alike.push_back(quota);
-  }
-  return named.empty() ? alike : named;
+  return left && right && left->agrees(*right) &&
+         extra_words(plain_name(wanted), *left) == extra_words(plain_name(limited), *right);
 }
 
 bool is_on(const Quota& quota, const Need& need) {
@@ -73,21 +54,68 @@ bool is_on(const Quota& quota, const Need& need) {
   return unit.vendor == (vendor.empty() ? Symbol("10de") : vendor) && unit.cut.mig == wanted.mig;
 }
 
-std::vector<const Quota*> plain_gates(const std::vector<const Quota*>& limits, const Need& need) {
-  std::vector<const Quota*> gates;
+}  // namespace
+
+QuotaClass class_of(const Need& need, bool spot) {
+  if (lower(need.type).ends_with("vws")) return spot ? QuotaClass::preemptible_workstation : QuotaClass::workstation;
+  return spot ? QuotaClass::preemptible : QuotaClass::on_demand;
+}
+
+std::vector<const Quota*> regional_gates(const std::vector<const Quota*>& limits, Symbol region, const Need& need,
+                                         QuotaClass quota_class) {
+  const std::string wanted = plain_name(need.type);
+  std::vector<const Quota*> named;
+  std::vector<const Quota*> alike;
   for (const Quota* quota : limits) {
-    const bool asked_for =
-        quota->queue.empty() ? names_resource(need) && quota->applies_to.empty() : quota->queue == need.queue;
-    const bool by_default = !quota->avoidable && (quota->queue.empty() || need.queue.empty());
-    if (is_on(*quota, need) && (asked_for || by_default) && (quota->user.empty() || quota->user == need.user))
-      gates.push_back(quota);
+    if (!quota->unit || quota->region != region || quota->quota_class != quota_class || wanted.empty()) continue;
+    const std::string limited = plain_name(quota->unit->product.str());
+    if (limited == wanted) named.push_back(quota);
+    if (are_one_card(need.type, quota->unit->product.str())) alike.push_back(quota);
   }
-  // A queue's limit takes the place of the project's on the same thing, and a user's size of job that of the project.
+  return named.empty() ? alike : named;
+}
+
+std::vector<const Quota*> limits_on(const std::vector<const Quota*>& limits, const Need& need) {
+  std::vector<const Quota*> found = limits;
+  std::erase_if(found, [&](const Quota* quota) { return !is_on(*quota, need); });
+  // A scheduler's types are separate, however alike the cards are.
+  const auto is_its_type = [&](const Quota* quota) { return quota->unit->type.str() == lower(need.type); };
+  if (!need.type.empty() && std::ranges::any_of(found, is_its_type))
+    std::erase_if(found, [&](const Quota* quota) { return !quota->unit->type.empty() && !is_its_type(quota); });
+  return found;
+}
+
+Need as_sent(Need need, const Cluster& cluster, Symbol project) {
+  const auto find = [&](Symbol user, Symbol partition) -> const Membership* {
+    const auto found = std::ranges::find_if(cluster.memberships, [&](const Membership& one) {
+      return one.project == project && one.user == user && one.partition == partition;
+    });
+    return found == cluster.memberships.end() ? nullptr : &*found;
+  };
+  const Membership* nearest = find(need.user, need.partition);
+  if (nearest == nullptr) {
+    need.partition = {};
+    nearest = find(need.user, {});
+  }
+  if (nearest == nullptr) nearest = find({}, {});
+  if (need.qos.empty() && nearest != nullptr) need.qos = nearest->default_qos;
+  return need;
+}
+
+std::vector<const Quota*> plain_gates(const std::vector<const Quota*>& limits, const Need& need) {
+  std::vector<const Quota*> gates = limits_on(limits, need);
+  std::erase_if(gates, [&](const Quota* quota) {
+    if (!quota->user.empty() && quota->user != need.user) return true;
+    if (!quota->qos.empty()) return need.qos.empty() ? quota->avoidable : quota->qos != need.qos;
+    if (!quota->user.empty()) return quota->partition != need.partition;
+    return quota->avoidable && !(names_resource(need) && quota->applies_to.empty());
+  });
+  // A QOS's limit takes the place of the project's on the same thing, and a user's size of job that of the project.
   const std::vector<const Quota*> all = gates;
   std::erase_if(gates, [&](const Quota* gate) {
     return std::ranges::any_of(all, [&](const Quota* other) {
       if (other->metric != gate->metric || gate->project.empty()) return false;
-      return (other->project.empty() && !other->queue.empty()) ||
+      return (other->project.empty() && !other->qos.empty()) ||
              (gate->per_job && gate->user.empty() && !other->user.empty());
     });
   });

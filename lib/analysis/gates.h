@@ -11,13 +11,16 @@ namespace gpuacct {
 std::vector<const Quota*> regional_gates(const std::vector<const Quota*>& limits, Symbol region, const Need& need,
                                          QuotaClass quota_class);
 
-/// For a platform without regions.
+/// With the QOS that the job gets in this project, and without a partition in which its user is like any other.
+Need as_sent(Need need, const Cluster& cluster, Symbol project);
+
+/// For a platform without regions, and a need as it is sent.
 std::vector<const Quota*> plain_gates(const std::vector<const Quota*>& limits, const Need& need);
 
 /// The class that the need's type and manner ask for.
 QuotaClass class_of(const Need& need, bool spot);
 
-/// True if the limit is on the need's GPUs, whether or not this job would come under it.
-bool is_on(const Quota& quota, const Need& need);
+/// Those on the need's GPUs, whether or not this job would come under them.
+std::vector<const Quota*> limits_on(const std::vector<const Quota*>& limits, const Need& need);
 
 }  // namespace gpuacct

@@ -26,6 +26,16 @@ HostEntry entry_for(const Stock& stock, bool alone) {
   return entry;
 }
 
+/// A table takes `A100` and `A100-80GB` with one count for two descriptions of the same cards.
+bool would_be_merged(const std::vector<Stock>& stocks) {
+  return std::ranges::any_of(stocks, [&](const Stock& one) {
+    return std::ranges::any_of(stocks, [&](const Stock& other) {
+      return &one != &other && one.product && other.product && one.product->agrees(*other.product) &&
+             one.counts.gpus == other.counts.gpus;
+    });
+  });
+}
+
 /// What a pattern goes by: it also fits the name with a domain, in any letter case.
 std::string short_name(const Node& host) { return lower(before(host.name.str(), ".")); }
 
@@ -46,6 +56,7 @@ std::vector<HostEntry> learn_hosts(std::span<const Cluster> clusters, Instant no
   const auto homes = clusters_by_host(clusters);
   for (const Cluster& each : clusters) {
     std::vector<std::string> unnamed;
+    std::vector<std::string> ambiguous;
     for (const Node& host : each.nodes) {
       if (!filter.keeps_nodes(host.name)) continue;
       const std::vector<Stock> stocks = take_stock(each, host, none, now);
@@ -53,6 +64,10 @@ std::vector<HostEntry> learn_hosts(std::span<const Cluster> clusters, Instant no
       // Half of a host would name all of it.
       if (!std::ranges::all_of(stocks, is_reported) || (stocks.empty() && host.shows_gpus)) {
         unnamed.push_back(host.name.str());
+        continue;
+      }
+      if (would_be_merged(stocks)) {
+        ambiguous.push_back(host.name.str());
         continue;
       }
       for (const Stock& stock : stocks) {
@@ -65,6 +80,11 @@ std::vector<HostEntry> learn_hosts(std::span<const Cluster> clusters, Instant no
     if (!unnamed.empty()) {
       notes.warn("{}: {} did not name the product, so the table leaves {} out; add what you know by hand",
                  each.name.str(), describe_hosts(unnamed), unnamed.size() == 1 ? "it" : "them");
+    }
+    if (!ambiguous.empty()) {
+      notes.warn(
+          "{}: the table leaves out {}, where two products have names that may mean one; add both by hand, in full",
+          each.name.str(), describe_hosts(ambiguous));
     }
   }
   std::vector<HostEntry> entries;

@@ -1,5 +1,6 @@
 #include "gpuacct/analysis/need.h"
 
+#include <algorithm>
 #include <set>
 
 #include "gpuacct/analysis/quota_list.h"
@@ -77,20 +78,29 @@ bool is_in_catalogue(const Need& need) {
   return name.product ? catalogue::is_listed(*name.product) : !name.mig.empty();
 }
 
+bool is_member(Symbol user, std::span<const Cluster> clusters) {
+  return !user.empty() && std::ranges::any_of(clusters, [&](const Cluster& cluster) {
+    return std::ranges::count(cluster.memberships, user, &Membership::user) > 0;
+  });
+}
+
 void report_unmatched(const Need& need, std::span<const Cluster> clusters, Notes& notes) {
   Names users;
-  Names queues;
+  Names qos;
+  Names partitions;
   bool has_regions = false;
   for (const Cluster& cluster : clusters) {
     for (const Quota& quota : cluster.quotas) {
       users.insert(quota.user.str());
-      queues.insert(quota.queue.str());
+      qos.insert(quota.qos.str());
+      partitions.insert(quota.partition.str());
       has_regions = has_regions || !quota.region.empty();
     }
   }
   report_type(need, clusters, notes);
-  report_name("--user", need.user, std::move(users), notes);
-  report_name("--qos", need.queue, std::move(queues), notes);
+  if (!is_member(need.user, clusters)) report_name("--user", need.user, std::move(users), notes);
+  report_name("--qos", need.qos, std::move(qos), notes);
+  report_name("--partition", need.partition, std::move(partitions), notes);
   if (has_regions) return;
   if (need.spot) notes.warn("--spot has no effect here: no limit in the input depends on it");
   if (!need.regions.empty()) notes.warn("--region has no effect here: no limit in the input depends on it");

@@ -65,7 +65,8 @@ std::vector<QuotaDifference> diff_quotas(const std::vector<const Quota*>& left, 
 
   std::vector<QuotaDifference> differences;
   for (const auto& [key, pair] : joined) {
-    if (pair.left != nullptr && pair.right != nullptr && pair.left->limit == pair.right->limit) continue;
+    const bool has_both = pair.left != nullptr && pair.right != nullptr;
+    if (has_both && pair.left->limit == pair.right->limit && pair.left->applies_to == pair.right->applies_to) continue;
     if (const auto named = product_of(pair.either()); !named || filter.keeps_product(named))
       differences.push_back(pair);
   }

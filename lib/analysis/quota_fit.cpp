@@ -72,16 +72,28 @@ void fit_region(Fit& fit, const std::vector<const Quota*>& limits, const Need& n
     give_up(fit, "a project that never had preemptible quota may fall back on its on-demand quota");
 }
 
+/// True if the input lists the user's projects, and this is none of them.
+bool is_outsider(Symbol user, const Cluster& cluster, Symbol project) {
+  return is_member(user, {&cluster, 1}) && std::ranges::none_of(cluster.memberships, [&](const Membership& one) {
+           return one.user == user && one.project == project;
+         });
+}
+
 void fit_plainly(Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
   if (limits.empty()) return give_up(fit, "the input has no quota of this project");
-  fit.gates = plain_gates(limits, need);
+  if (is_outsider(need.user, *fit.cluster, fit.project)) {
+    fit.verdict = FitVerdict::no;
+    fit.jobs = 0;
+    fit.note = need.user.str() + " is not a user of this project";
+    return;
+  }
+  fit.gates = plain_gates(limits, as_sent(need, *fit.cluster, fit.project));
   judge(fit, need);
   std::set<std::string> others;
-  for (const Quota* quota : limits) {
+  for (const Quota* quota : limits_on(limits, need)) {
     const bool is_other_user = !need.user.empty() && !quota->user.empty() && quota->user != need.user;
     const bool may_apply = std::ranges::count(fit.gates, quota) == 0 && !is_other_user && !quota->applies_to.empty();
-    if (may_apply && is_on(*quota, need) && room_in(*quota, need) < fit.jobs.value_or(unlimited))
-      others.insert(quota->applies_to);
+    if (may_apply && room_in(*quota, need) < fit.jobs.value_or(unlimited)) others.insert(quota->applies_to);
   }
   if (fit.verdict == FitVerdict::yes && !others.empty())
     fit.note = "fewer for " + abridged(std::vector(others.begin(), others.end()));
@@ -169,6 +181,7 @@ FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::o
       }
     }
     for (const auto& [project, limits] : projects) {
+      if (filter.values().projects.empty() && is_outsider(need.user, cluster, project)) continue;
       add_project(cluster, project, limits, report, notes);
       seen.insert(project);
     }

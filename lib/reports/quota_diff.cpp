@@ -23,6 +23,11 @@ Cell describe_gate(const QuotaDifference& difference) {
                              "preemptible virtual workstations only",
                              "buying commitments only, not starting VMs"};
   const Quota& quota = difference.either();
+  if (difference.left != nullptr && difference.right != nullptr &&
+      difference.left->applies_to != difference.right->applies_to) {
+    const auto reach = [](const Quota* side) { return side->applies_to.empty() ? "all work" : side->applies_to; };
+    return fmt::format("left: {}; right: {}", reach(difference.left), reach(difference.right));
+  }
   return quota.unit ? gates.at(static_cast<std::size_t>(quota.quota_class)) : "";
 }
 
@@ -38,7 +43,9 @@ Table differences_table(const std::vector<QuotaDifference>& differences) {
        {{"left", Kind::number, "A's limit, or the word unlimited; null if A lacks the metric"},
         [](const Row& r) { return limit_of(r.left); }},
        {{"right", Kind::number, "B's limit, likewise"}, [](const Row& r) { return limit_of(r.right); }},
-       {{"gates", Kind::text, "What a limit on GPUs of this class stands in the way of", Shown::optional},
+       {{"gates", Kind::text,
+         "What a limit on GPUs of this class stands in the way of, or what each side counts if that differs",
+         Shown::optional},
         describe_gate}},
       differences);
 }

@@ -17,7 +17,8 @@ struct Need {
   bool spot = false;
   std::vector<std::string> regions;  ///< Empty for all that the input has.
   Symbol user;
-  Symbol queue;
+  Symbol qos;
+  Symbol partition;
 };
 
 /// `k80:2`, `type=nvidia-tesla-k80,count=2`, `nvidia.com/gpu:2`, `a100` or `2`.
@@ -27,6 +28,8 @@ Need parse_need(std::string_view text);
 bool names_resource(const Need& need);
 /// True if its type is a card that the catalogue has, or a slice.
 bool is_in_catalogue(const Need& need);
+/// True if the input says as which projects this user may send work.
+bool is_member(Symbol user, std::span<const Cluster> clusters);
 
 /// A limit that a slip of the hand keeps from applying would turn a no into a yes. So this tells of each part of the
 /// need that nothing in the input answers to.

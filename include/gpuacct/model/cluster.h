@@ -67,6 +67,7 @@ struct Cluster {
   std::vector<Holding> waiting;  ///< Their placements name no node.
   std::vector<Workbench> workbenches;
   std::vector<Quota> quotas;
+  std::vector<Membership> memberships;
   std::vector<Allocation> allocations;
   std::map<Symbol, Symbol> project_ids;  ///< By name, where the platform gives a project both.
   std::vector<Finding> findings;         ///< Those that only a reader can make.

@@ -36,6 +36,14 @@ struct Raise {
   [[nodiscard]] std::string to(const Fraction& limit) const;
 };
 
+/// That a user may send work as a project, where the platform says so. Without a user it is the project's own.
+struct Membership {
+  Symbol project;
+  Symbol user;
+  Symbol partition;    ///< Set if it takes the place of the user's other one in this partition.
+  Symbol default_qos;  ///< What a job gets that names none.
+};
+
 /// One limit on one project, or on several together.
 struct Quota {
   Symbol project;               ///< Empty for a limit that several projects share.
@@ -53,7 +61,8 @@ struct Quota {
   /// elsewhere what no limit names is unlimited.
   Symbol region;
   Symbol user;             ///< Set if it counts one user's work only.
-  Symbol queue;            ///< Set if it counts only the work that is sent to this QOS or partition.
+  Symbol qos;              ///< Set if it counts only the work that is sent to this QOS.
+  Symbol partition;        ///< Likewise.
   bool avoidable = false;  ///< A job that asks for nothing special does not come under it.
   bool per_job = false;    ///< It limits the size of each job, not the sum of them, so it has no `used`.
   bool in_bytes = false;

@@ -106,7 +106,7 @@ void Limits::allow(const Bearer& bearer, std::string_view list, std::string_view
   for (const std::string_view qos : split(list, ',')) {
     if (!qos.empty()) users_of_qos_[Symbol(qos)].insert({.account = bearer.account, .user = bearer.user});
   }
-  usual_qos_.emplace(usual.empty() && !contains(list, ",") ? list : usual);
+  if (!usual.empty() || !contains(list, ",")) default_qos_[bearer] = Symbol(usual.empty() ? list : usual);
 }
 
 void Limits::absorb(Limits& other) {
@@ -114,7 +114,7 @@ void Limits::absorb(Limits& other) {
   associations_.merge(other.associations_);
   parents_.merge(other.parents_);
   for (auto& [qos, users] : other.users_of_qos_) users_of_qos_[qos].merge(users);
-  usual_qos_.merge(other.usual_qos_);
+  default_qos_.merge(other.default_qos_);
   has_use_ = has_use_ || other.has_use_;
 }
 
@@ -150,6 +150,38 @@ std::vector<Symbol> Limits::accounts_of(const Bearer& bearer) const {
   return bearer.account.empty() ? std::vector<Symbol>() : std::vector{bearer.account};
 }
 
+Symbol Limits::default_qos_of(const Bearer& association) const {
+  const auto found = default_qos_.find(association);
+  return found != default_qos_.end() ? found->second : Symbol("normal");
+}
+
+std::vector<Bearer> Limits::lineage_of(const Bearer& job) const {
+  std::vector<Bearer> lineage;
+  if (!job.user.empty()) {
+    const Bearer in_partition{.account = job.account, .user = job.user, .partition = job.partition};
+    lineage.push_back(associations_.contains(in_partition) ? in_partition
+                                                           : Bearer{.account = job.account, .user = job.user});
+  }
+  const auto add = [&](Symbol account) {
+    const bool is_new = std::ranges::count(lineage, Bearer{.account = account}) == 0;
+    if (is_new) lineage.push_back({.account = account});
+    return is_new;
+  };
+  for (Symbol account = job.account; add(account) && parents_.contains(account);) account = parents_.at(account);
+  add(Symbol("root"));
+  return lineage;
+}
+
+bool Limits::is_replaced(const Key& key, const Bearer& job) const {
+  if (!key.bearer.qos.empty()) return false;
+  const auto has_one = [&](const Bearer& bearer) { return limits_.contains({bearer, key.kind, key.tres}); };
+  if (!job.qos.empty() && has_one({.qos = job.qos})) return true;
+  if (key.kind != LimitKind::per_job) return false;
+  const std::vector<Bearer> lineage = lineage_of(job);
+  const auto nearest = std::ranges::find_if(lineage, has_one);
+  return nearest != lineage.end() && *nearest != key.bearer;
+}
+
 Quota Limits::make_quota(const Key& key, const Figures& figures) const {
   const Bearer& bearer = key.bearer;
   Quota quota{.project = bearer.account,
@@ -159,13 +191,15 @@ Quota Limits::make_quota(const Key& key, const Figures& figures) const {
               .limit = figures.limit,
               .used = figures.used,
               .applies_to = describe_reach(bearer, key.kind)};
+  if (key.kind == LimitKind::per_job && bearer.user.empty())
+    std::erase_if(quota.members, [&](Symbol account) { return is_replaced(key, {.account = account}); });
   if (quota.members == std::vector{quota.project}) quota.members.clear();
   if (std::string_view gres = key.tres; strip_prefix(gres, "gres/"))
     quota.unit = unit_of(before(gres, ":"), after(gres, ":"));
   quota.user = bearer.user;
-  quota.queue = bearer.qos.empty() ? bearer.partition : bearer.qos;
-  const bool is_usual = usual_qos_.empty() ? bearer.qos.str() == "normal" : usual_qos_.contains(bearer.qos);
-  quota.avoidable = !quota.queue.empty() && (bearer.qos.empty() || !is_usual);
+  quota.qos = bearer.qos;
+  quota.partition = bearer.partition;
+  quota.avoidable = !bearer.partition.empty() || (!bearer.qos.empty() && !usual_qos_.contains(bearer.qos));
   quota.per_job = key.kind == LimitKind::per_job;
   if (quota.per_job) quota.used.reset();
   quota.in_minutes = key.kind == LimitKind::group_minutes;
@@ -196,20 +230,29 @@ void Limits::spread_over_bearers() {
 }
 
 std::vector<Bearer> Limits::bearers_of(const Bearer& job) const {
-  std::set<Bearer> bearers;
-  for (Symbol account = job.account; bearers.insert({.account = account}).second && parents_.contains(account);)
-    account = parents_.at(account);
-  bearers.insert({{.account = Symbol("root")},
-                  {.account = job.account, .user = job.user},
-                  {.account = job.account, .user = job.user, .partition = job.partition}});
-  if (!job.qos.empty())
-    bearers.insert({{.qos = job.qos}, {.qos = job.qos, .account = job.account}, {.qos = job.qos, .user = job.user}});
-  return {bearers.begin(), bearers.end()};
+  std::vector<Bearer> bearers = lineage_of(job);
+  if (!job.qos.empty()) {
+    for (const Bearer& bearer : std::set<Bearer>{
+             {.qos = job.qos}, {.qos = job.qos, .account = job.account}, {.qos = job.qos, .user = job.user}})
+      bearers.push_back(bearer);
+  }
+  std::ranges::sort(bearers);
+  return bearers;
+}
+
+void Limits::add_memberships(Cluster& cluster) {
+  if (associations_.empty()) usual_qos_.insert(default_qos_of({}));
+  for (const Bearer& association : associations_) {
+    const Symbol qos = default_qos_of(association);
+    usual_qos_.insert(qos);
+    cluster.memberships.push_back({association.account, association.user, association.partition, qos});
+  }
 }
 
 void Limits::finish(const std::vector<JobLoad>& jobs, bool jobs_known, Cluster& cluster) {
   spread_over_bearers();
   index_accounts();
+  add_memberships(cluster);
   std::erase_if(limits_,
                 [](const auto& limit) { return !limit.second.limit && limit.first.bearer.account.str() == "root"; });
   std::map<Key, Fraction> counted;
@@ -223,10 +266,7 @@ void Limits::finish(const std::vector<JobLoad>& jobs, bool jobs_known, Cluster& 
         const Key& key = limit->first;
         const Fraction amount = amount_in(job.tres, key.tres);
         if (job.running) counted[key] += amount;
-        // A QOS's limit takes the place of the association's on the same thing.
-        const bool replaced = bearer.qos.empty() && !job.bearer.qos.empty() &&
-                              limits_.contains({{.qos = job.bearer.qos}, key.kind, key.tres});
-        if (!job.running && replaced) continue;
+        if (!job.running && is_replaced(key, job.bearer)) continue;
         if (job.holding == nullptr || amount.is_zero() || (job.running && key.kind == LimitKind::group_minutes))
           continue;
         (job.running ? job.holding->draws : job.holding->needs).push_back({scope_of(bearer), key.metric(), amount});
@@ -239,6 +279,7 @@ void Limits::finish(const std::vector<JobLoad>& jobs, bool jobs_known, Cluster& 
   bool use_unknown = false;
   for (const auto& [key, figures] : limits_) {
     Quota quota = make_quota(key, figures);
+    if (quota.per_job && quota.members.empty() && key.bearer == Bearer{.account = Symbol("root")}) continue;
     const bool is_general = is_for_each(key.kind) && key.bearer == Bearer{.qos = key.bearer.qos};
     const bool countable = key.bearer.qos.empty() ? has_tree || !key.bearer.user.empty() : !hides_qos && !is_general;
     if (!quota.used && !quota.per_job && !quota.in_minutes) {

@@ -72,8 +72,14 @@ class Limits {
   void put(const Key& key, const Figures& figures);
   void spread_over_bearers();
   void index_accounts();
+  void add_memberships(Cluster& cluster);
   [[nodiscard]] const std::set<Bearer>& users_of(Symbol qos) const;
   [[nodiscard]] std::vector<Symbol> accounts_of(const Bearer& bearer) const;
+  [[nodiscard]] Symbol default_qos_of(const Bearer& association) const;
+  /// A job's association and those above it, nearest first.
+  [[nodiscard]] std::vector<Bearer> lineage_of(const Bearer& job) const;
+  /// True if the job's QOS has a limit in place of this one, or, for the size of a job, a nearer association has.
+  [[nodiscard]] bool is_replaced(const Key& key, const Bearer& job) const;
   [[nodiscard]] Quota make_quota(const Key& key, const Figures& figures) const;
   [[nodiscard]] std::vector<Bearer> bearers_of(const Bearer& job) const;
 
@@ -82,8 +88,9 @@ class Limits {
   std::map<Symbol, Symbol> parents_;
   std::map<Symbol, std::set<Bearer>> users_of_qos_;
   std::map<Bearer, std::set<Symbol>> accounts_;  ///< Those whose jobs can come under each bearer's limits.
-  std::set<Symbol> usual_qos_;
-  bool has_use_ = false;  ///< The controller gave its own figures.
+  std::map<Bearer, Symbol> default_qos_;         ///< By association, where sacctmgr tells.
+  std::set<Symbol> usual_qos_;                   ///< The defaults of all associations.
+  bool has_use_ = false;                         ///< The controller gave its own figures.
 };
 
 }  // namespace gpuacct::slurm
