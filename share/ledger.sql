@@ -9,13 +9,14 @@ CREATE TABLE clusters (
   UNIQUE (name, platform)
 );
 
--- Where a platform gives a project an id beside its name.
+-- Where a platform gives a project an id beside its name. Usage goes by the name of its time, and by the first before that.
 CREATE TABLE project_ids (
   cluster INTEGER NOT NULL REFERENCES clusters,
   project TEXT NOT NULL,
   id TEXT NOT NULL,
-  PRIMARY KEY (cluster, project)
+  since INTEGER -- null for a name that came only with time that had been collected already
 );
+CREATE INDEX project_ids_by_name ON project_ids (cluster, project);
 
 -- The sizes of workloads. `claims` is a JSON list of GPU units as the platform reported them.
 CREATE TABLE requests (

@@ -42,7 +42,7 @@ void warn_of_unused_tables(Context& context, const Closing& closing, const Confi
 
 void point_to_adjustments(Context& context, const Closing& closing) {
   std::vector<InvoiceLine> later = adjustments_to(open_ledger(context), closing);
-  filter_lines(later, context.filter);
+  filter_lines(later, context.terms().renamed, context.filter);
   for (const InvoiceLine& line : later) {
     context.notes.note("{} has adjustments, which 'gpuacct explain --month {}' explains", closing.month,
                        context.terms().zone.format(line.period.start + 7 * day, "%Y-%m"));
@@ -60,7 +60,7 @@ Invoice frozen(Context& context, Books& books, const Closing& closing, Purpose p
   Invoice invoice;
   invoice.closed_at = closing.closed_at;
   invoice.lines = lines_of(open_ledger(context), closing);
-  if (const auto mixed = filter_lines(invoice.lines, context.filter); !mixed.empty()) {
+  if (const auto mixed = filter_lines(invoice.lines, context.terms().renamed, context.filter); !mixed.empty()) {
     fail("{} is closed, and its lines for {} may each have several products; leave out --product", closing.month,
          abridged(mixed));
   }
@@ -86,7 +86,7 @@ void add_adjustments(Context& context, Books& books, Interval period, Invoice& i
     if (has_any) context.notes.warn("adjustments do not know their nodes, so --node leaves out those on this month");
     return;
   }
-  if (const auto mixed = filter_lines(lines, context.filter); !mixed.empty()) {
+  if (const auto mixed = filter_lines(lines, context.terms().renamed, context.filter); !mixed.empty()) {
     context.notes.incomplete("the adjustments for {} may each have several products, which --product cannot part",
                              abridged(mixed));
   }

@@ -20,7 +20,9 @@ void apply_site_tables(Config& config, std::vector<Cluster>& clusters, const std
     return topic == Topic::quotas || topic == Topic::history || topic == Topic::owners;
   };
   if (config.coldfront && std::ranges::any_of(topics, needs_them)) {
-    std::ranges::copy(coldfront::fetch_allocations(*config.coldfront, notes), std::back_inserter(allocations));
+    std::string passing;
+    std::string& answer = topics.front() == Topic::history ? config.contents[config.coldfront->url] : passing;
+    std::ranges::copy(coldfront::fetch_allocations(*config.coldfront, answer, notes), std::back_inserter(allocations));
   }
   apply_allocations(clusters, std::move(allocations), topics.front() == Topic::quotas, config.terms.projects);
 }

@@ -73,6 +73,10 @@ void name_projects(const Home& home) {
   rename(cluster.usage);
 }
 
+Payer payer_of(const Allocation& allocation) {
+  return {.pi = allocation.pi, .cost_code = allocation.cost_code, .project_id = allocation.project_id};
+}
+
 Quota quota_of(const Allocation& allocation, Symbol project) {
   Quota quota{.project = project,
               .scope = Symbol("allocation " + allocation.id.str()),
@@ -166,8 +170,12 @@ void apply_allocations(std::vector<Cluster>& clusters, std::vector<Allocation> a
     name_projects(home);
     add_limits(home);
     for (const auto& [project, allocation] : home.allocations) {
-      projects.learn(home.cluster->name, project,
-                     {.pi = allocation->pi, .cost_code = allocation->cost_code, .project_id = allocation->project_id});
+      projects.learn(home.cluster->name, project, payer_of(*allocation));
+    }
+    for (const auto& [name, id] : home.cluster->project_ids) {  // Those that were renamed, by their other names.
+      const auto found = home.allocations.find(home.names_by_id.at(id));
+      if (found != home.allocations.end() && found->second->project_id == id)
+        projects.learn(home.cluster->name, name, payer_of(*found->second));
     }
   }
   for (const auto& [key, quotas] : strays) {

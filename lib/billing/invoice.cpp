@@ -125,12 +125,6 @@ void add_relief(const InvoiceLine& charged, const Price& price, const Tally& tal
   }
 }
 
-/// True if `line` is the item, or a discount on it.
-bool is_of_item(Symbol line, Symbol item) {
-  std::string_view rest = line.str();
-  return strip_prefix(rest, item.str()) && (rest.empty() || rest.starts_with(" ("));
-}
-
 void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms, Filter& filter, Symbol item,
                      std::vector<InvoiceLine>& lines, Notes& notes) {
   std::map<LineKey, Tally> tallies;
@@ -202,6 +196,11 @@ Payer without_id(Payer payer) {
 
 }  // namespace
 
+bool is_of_item(Symbol line, Symbol item) {
+  std::string_view rest = line.str();
+  return strip_prefix(rest, item.str()) && (rest.empty() || rest.starts_with(" ("));
+}
+
 std::optional<Fraction> InvoiceLine::owed() const {
   if (cost) return cost->amount();
   return contains(note, unbilled_note) ? std::optional(Fraction()) : std::nullopt;
@@ -223,10 +222,14 @@ LineKey key_of(const InvoiceLine& line) {
   return {line.cluster, line.project, line.split, line.item, line.rate, without_id(line.payer)};
 }
 
-std::vector<std::string> filter_lines(std::vector<InvoiceLine>& lines, Filter& filter) {
+std::vector<std::string> filter_lines(std::vector<InvoiceLine>& lines, const std::map<Symbol, Symbol>& renamed,
+                                      Filter& filter) {
   std::set<std::string> mixed;
   std::erase_if(lines, [&](const InvoiceLine& line) {
-    if (!filter.keeps_cluster(line.cluster) || !filter.keeps_project(line.project)) return true;
+    const bool by_its_name = filter.keeps_cluster(line.cluster);
+    if (!(filter.keeps_cluster(key_of(line).after(renamed).cluster) || by_its_name) ||
+        !filter.keeps_project(line.project))
+      return true;
     // An unpriced line is of one product, and a line without GPU-hours is a discount or has no GPUs.
     if (line.rate && line.gpu_hours != 0 && !filter.can_judge(line.product)) mixed.insert(line.item.str());
     return !filter.keeps_product(line.product);

@@ -58,20 +58,22 @@ std::vector<const ProjectEntry*> ProjectTable::entries_of(Symbol cluster, Symbol
       if (entries_[index].cluster.empty() || entries_[index].cluster == cluster) found.push_back(&entries_[index]);
     }
   };
-  if (const auto known = learned_.find({cluster, project}); known != learned_.end()) add(known->second.project_id);
+  if (const auto known = learned_.find({cluster, project});
+      known != learned_.end() && !known->second.project_id.empty()) {
+    for (const Symbol other : names_by_id_.at({cluster, known->second.project_id})) {
+      if (other != project) add(other);
+    }
+    add(known->second.project_id);
+  }
   add(project);
   std::ranges::stable_sort(found, {},
                            [](const ProjectEntry* e) { return std::pair(!e->cluster.empty(), e->when.start); });
   return found;
 }
 
-void ProjectTable::recall(Symbol cluster, Symbol project, const Payer& billed) {
-  const std::vector<const ProjectEntry*> entries = entries_of(cluster, project);
-  for (const auto field : payer_fields) {
-    const auto gave_it = [&](const ProjectEntry* entry) { return entry->payer.*field == billed.*field; };
-    if ((billed.*field).empty() || std::ranges::none_of(entries, gave_it))
-      learned_[{cluster, project}].*field = billed.*field;
-  }
+void ProjectTable::learn(Symbol cluster, Symbol project, const Payer& payer) {
+  learned_[{cluster, project}] = payer;
+  names_by_id_[{cluster, payer.project_id}].insert(project);
 }
 
 Liability ProjectTable::liability(Symbol cluster, Symbol project, Instant at) const {

@@ -10,7 +10,8 @@
 namespace gpuacct {
 
 /// The value that each workload had of one label. A value holds until another is seen, and the first also before
-/// that, since the labels' samples can begin later or end sooner than the workload's own.
+/// that, since the labels' samples can begin later or end sooner than the workload's own. Those of a namesake at
+/// another time do not count.
 class Splits {
  public:
   /// With no label, every value is empty.
@@ -20,7 +21,12 @@ class Splits {
   [[nodiscard]] std::pair<Symbol, Instant> at(const Usage& usage, Instant when) const;
 
  private:
-  std::map<std::pair<std::string_view, Symbol>, std::map<Instant, Symbol>> values_;
+  struct Seen {
+    Symbol value;
+    Instant until = distant_past;
+  };
+
+  std::map<std::pair<std::string_view, Symbol>, std::map<Instant, Seen>> values_;
 };
 
 }  // namespace gpuacct

@@ -6,13 +6,11 @@
 
 namespace gpuacct {
 
-void report_unseen_clusters(const Terms& terms, const std::vector<Symbol>& seen, Interval period, Notes& notes) {
-  std::map<Symbol, std::string> unseen;
+std::map<Symbol, std::string> clusters_named(const Terms& terms, Interval period) {
+  std::map<Symbol, std::string> named;
   const auto check = [&](const auto& entries) {
     for (const auto& entry : entries) {
-      if (entry.cluster.empty() || !entry.when.overlaps(period) || std::ranges::count(seen, entry.cluster) > 0)
-        continue;
-      unseen.emplace(entry.cluster, entry.origin);
+      if (!entry.cluster.empty() && entry.when.overlaps(period)) named.emplace(entry.cluster, entry.origin);
     }
   };
   check(terms.hosts.entries());
@@ -21,9 +19,14 @@ void report_unseen_clusters(const Terms& terms, const std::vector<Symbol>& seen,
   check(terms.projects.entries());
   check(terms.accepted_gaps);
   for (const AliasEntry& entry : terms.aliases.entries()) {
-    if (!entry.cluster.empty() && std::ranges::count(seen, entry.cluster) == 0)
-      unseen.emplace(entry.cluster, entry.origin);
+    if (!entry.cluster.empty()) named.emplace(entry.cluster, entry.origin);
   }
+  return named;
+}
+
+void report_unseen_clusters(const Terms& terms, const std::vector<Symbol>& seen, Interval period, Notes& notes) {
+  std::map<Symbol, std::string> unseen = clusters_named(terms, period);
+  for (const Symbol name : seen) unseen.erase(name);
   std::vector<std::string> names;
   names.reserve(seen.size());
   for (const Symbol name : seen) names.push_back(name.str());

@@ -13,6 +13,29 @@ namespace {
 
 FrozenFiles files_of(const Config& config) { return {config.path, config.tables, config.contents}; }
 
+/// A server tells today's payers, who do not take over what has been billed.
+Config with_answer_of(Config config, const FrozenFiles& frozen) {
+  if (config.coldfront && frozen.contents.contains(config.coldfront->url))
+    config.contents[config.coldfront->url] = frozen.contents.at(config.coldfront->url);
+  return config;
+}
+
+/// Tables from before a cluster was renamed know it by the name that it had then.
+Symbol name_in(const Terms& tables, Symbol cluster, const std::map<Symbol, Symbol>& renamed,
+               const std::vector<InvoiceLine>& billed) {
+  const auto named = clusters_named(tables, Interval());
+  const auto is_in_tables = [&](Symbol name) { return named.contains(name); };
+  std::vector<Symbol> names{cluster};
+  for (const auto& [former, present] : renamed) {
+    if (present != cluster) continue;
+    if (tables.renamed.contains(former)) return tables.renamed.at(former);
+    names.push_back(former);
+  }
+  if (const auto found = std::ranges::find_if(names, is_in_tables); found != names.end()) return *found;
+  const auto line = std::ranges::find_first_of(billed, names, {}, &InvoiceLine::cluster);
+  return line != billed.end() ? line->cluster : cluster;
+}
+
 std::vector<InvoiceLine> as_adjustments(std::vector<InvoiceLine> lines, std::string_view cause,
                                         const Closing& closing) {
   for (InvoiceLine& line : lines) {
@@ -72,28 +95,23 @@ Config Books::thaw(const Closing& closing, std::int64_t tables_id) {
     return TextFile::from_bytes(frozen.contents.at(path));
   };
   Notes given_at_the_time;
-  return within(fmt::format("the tables frozen for {}", closing.month),
-                [&] { return load_config({frozen.config, frozen.tables, open}, given_at_the_time); });
+  Config config = within(fmt::format("the tables frozen for {}", closing.month),
+                         [&] { return load_config({frozen.config, frozen.tables, open}, given_at_the_time); });
+  return with_answer_of(std::move(config), frozen);
 }
 
-PricingBasis Books::basis(const Closing& closing, Config config) {
+PricingBasis Books::basis(const Closing& closing, Config& config) {
   config.terms.split_by = closing.split_by;
   std::vector<Cluster> clusters = load_history(ledger_, closing.period, config_.terms);
   const std::vector<InvoiceLine> billed = lines_of(ledger_, closing);
-  // Tables from before a cluster was renamed know it by the name that it had then.
-  for (const InvoiceLine& line : billed) {
-    const auto renamed = config_.terms.renamed.find(line.cluster);
-    if (renamed == config_.terms.renamed.end() || config.terms.renamed.contains(line.cluster)) continue;
-    const auto cluster = std::ranges::find(clusters, renamed->second, &Cluster::name);
-    if (cluster != clusters.end()) cluster->name = line.cluster;
-  }
+  for (Cluster& cluster : clusters) cluster.name = name_in(config.terms, cluster.name, config_.terms.renamed, billed);
   prepare_(config, clusters, closing.period);
-  // A server tells today's payers, who do not take over what has been billed.
-  for (const InvoiceLine& line : billed) {
-    if (config.coldfront && line.adjusts.empty())
-      config.terms.projects.recall(key_of(line).after(config.terms.renamed).cluster, line.project, line.payer);
-  }
-  return {closing.period, std::move(config.terms), std::move(clusters)};
+  return {closing.period, config.terms, std::move(clusters)};
+}
+
+PricingBasis Books::basis(const Closing& closing, std::int64_t tables_id) {
+  Config config = thaw(closing, tables_id);
+  return basis(closing, config);
 }
 
 Books::Due Books::due(const Closing& closing, Notes& notes) {
@@ -149,14 +167,18 @@ std::vector<InvoiceLine> Books::late_lines(const Closing& closing) {
   return due(closing, for_the_invoice).late;
 }
 
-std::vector<InvoiceLine> Books::repricing(const std::string& month, Notes& notes) {
+Books::Repricing Books::work_out_repricing(const std::string& month, Notes& notes) {
   const Closing* const closed = closing(month);
   if (closed == nullptr) fail("{} is not closed, so its invoice already follows the present tables", month);
   Notes of_old_tables;
   const std::vector<InvoiceLine> before = owed(*closed, in_force(*closed), of_old_tables);
-  const PricingBasis present = basis(*closed, config_);
+  Config config = with_answer_of(config_, frozen_files(ledger_, closed->tables_id_in_force));
+  const PricingBasis present = basis(*closed, config);
   report_slips(present.terms, present.clusters, present.period, notes);
-  return as_corrections(difference(owed(*closed, present, notes), before, config_.terms.renamed), *closed);
+  Repricing repricing;
+  repricing.lines = as_corrections(difference(owed(*closed, present, notes), before, config_.terms.renamed), *closed);
+  repricing.files = files_of(config);
+  return repricing;
 }
 
 std::vector<InvoiceLine> Books::close(const std::string& month, Interval period, Instant now, const Notes& notes,
@@ -182,11 +204,11 @@ std::vector<InvoiceLine> Books::close(const std::string& month, Interval period,
 }
 
 std::vector<InvoiceLine> Books::reprice(const std::string& month, Instant now, Notes& notes) {
-  std::vector<InvoiceLine> lines = repricing(month, notes);
+  const Repricing repricing = work_out_repricing(month, notes);
   if (notes.is_incomplete()) fail("nothing was booked: {}", notes.why_incomplete());
-  record_repricing(ledger_, *closing(month), files_of(config_), now);
+  record_repricing(ledger_, *closing(month), repricing.files, now);
   closings_ = closed_months(ledger_);
-  return lines;
+  return repricing.lines;
 }
 
 void Books::reopen(const std::string& month, Instant now) {

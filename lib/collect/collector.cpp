@@ -71,7 +71,7 @@ void Collector::store(const std::vector<Cluster>& clusters, Notes& notes, bool f
   if (clusters.size() == 1 && (from_unnamed_source || has_only_idle_time(ledger_, clusters.front().platform)))
     adopt_name(ledger_, clusters.front());
   const auto earlier_names = cluster_names(ledger_, terms_);
-  for (const Cluster& cluster : clusters) store_history(ledger_, cluster, options_.now);
+  for (const Cluster& cluster : clusters) store_history(ledger_, cluster, terms_, options_.now);
   // Reading it back refuses what another of the ledger's clusters has already.
   const auto names = cluster_names(ledger_, terms_);
   for (const Cluster& cluster : clusters) {
@@ -96,6 +96,9 @@ void Collector::collect_files(std::span<const Input> inputs, Notes& notes) {
   notes.add(own);
   add_doubts(own, clusters);
   for (const Cluster& cluster : clusters) refuse_undated_holders(cluster, notes);
+  if (std::ranges::any_of(clusters, [](const Cluster& cluster) { return !cluster.allocations.empty(); }))
+    notes.warn(
+        "allocations are not collected; for their names and payers, give the file as 'coldfront' in the configuration");
   std::erase_if(clusters, [](const Cluster& cluster) {
     return !has_history(cluster) && !cluster.gives_sightings && cluster.nodes.empty() && cluster.node_history.empty() &&
            cluster.readings.empty();

@@ -5,6 +5,7 @@
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/ledger/encoding.h"
+#include "project_names.h"
 #include "stored_cluster.h"
 #include "stored_values.h"
 
@@ -29,17 +30,30 @@ class Requests {
   std::unordered_map<std::int64_t, const Request*> known_;
 };
 
-/// A record of an assumed size takes the one that was seen at some time within it, since it spans no resize.
+/// A record of an assumed size takes the one that was seen at some time within it, since it spans no resize. Nor is
+/// there one where the server was stopped or started, or where a listing's time ends.
 void recall_size(Ledger& ledger, const StoredCluster& stored, Requests& requests, Usage& usage) {
-  for (const std::int64_t id : stored.ids) {
-    const std::int64_t request = ledger.number(
-        "SELECT request FROM usage WHERE end > ? AND start < ? AND cluster = ? AND uid = ? AND NOT size_assumed "
-        "ORDER BY start, end DESC, request",
-        usage.when, id, usage.uid);
-    if (request == 0) continue;
-    usage.request = requests[request];
-    usage.size_assumed = false;
-    return;
+  const auto ask = [&](const std::string& sql, const auto&... values) {
+    std::int64_t answer = 0;
+    for (auto id = stored.ids.begin(); answer == 0 && id != stored.ids.end(); ++id)
+      answer = ledger.number(sql, *id, usage.uid, values...);
+    return answer;
+  };
+  bool stopped = usage.stopped;
+  for (Interval when = usage.when; when.start.epoch != 0; stopped = !stopped) {
+    const std::int64_t request = ask(
+        "SELECT request FROM usage WHERE cluster = ?1 AND uid = ?2 AND end >= ?3 AND start < ?4 AND NOT size_assumed "
+        "AND (end > ?3 OR ending != 0) ORDER BY end = ?3, start, end DESC, request",
+        when);
+    if (request != 0) {
+      usage.request = requests[request];
+      usage.size_assumed = false;
+      return;
+    }
+    when = {{ask("SELECT min(start) FROM usage WHERE cluster = ? AND uid = ? AND end = ? AND start < end AND "
+                 "size_assumed AND stopped != ?",
+                 when.start, std::int64_t{stopped})},
+            when.start};
   }
 }
 
@@ -122,9 +136,6 @@ void load_usage(Ledger& ledger, const StoredCluster& stored, Interval period, Cl
       }
       for (const Interval part : better->second.outside(usage.when)) cluster.usage.emplace_back(usage).when = part;
     }
-    for (Rows rows = ledger.query("SELECT project, id FROM project_ids WHERE cluster = ?", id); rows.next();) {
-      cluster.project_ids[rows.symbol(0)] = rows.symbol(1);
-    }
     for (Rows rows = ledger.query(
              "SELECT project, workload, start, end, labels FROM labels WHERE end > ? AND start < ? AND cluster = ?",
              period, id);
@@ -132,6 +143,7 @@ void load_usage(Ledger& ledger, const StoredCluster& stored, Interval period, Cl
       cluster.labels.push_back({rows.symbol(0), std::string(rows.text(1)), rows.interval(2), rows.symbol(4)});
     }
   }
+  apply_project_names(ledger, stored.ids, cluster);
   unite(cluster.usage);
   if (!traits_of(stored.platform).stores_bare_sizes) return;
   std::erase_if(cluster.usage, [](const Usage& usage) { return usage.request->claims.empty() && !usage.size_assumed; });

@@ -27,9 +27,21 @@ class SpanTable {
   /// Rows up to `reach` away are united with it too; at -1, only those that overlap it.
   template <typename... Fact>
   void add(Interval when, Seconds reach, const Fact&... fact) {
+    unite(when, reach, false, fact...);
+  }
+  /// Only a row with the same start is united with it.
+  template <typename... Fact>
+  void add_keeping_start(Interval when, const Fact&... fact) {
+    unite(when, 0, true, fact...);
+  }
+
+ private:
+  template <typename... Fact>
+  void unite(Interval when, Seconds reach, bool keeps_start, const Fact&... fact) {
     std::vector<std::int64_t> absorbed;
     for (Rows rows = database_.query(find_, fact..., Interval{when.start - reach, when.end + reach}); rows.next();) {
       const Interval known = rows.interval(1);
+      if (keeps_start && known.start != when.start) continue;
       if (known.start <= when.start && when.end <= known.end && absorbed.empty()) return;
       absorbed.push_back(rows.integer(0));
       when.widen(known);
@@ -38,7 +50,6 @@ class SpanTable {
     database_.run(insert_, fact..., when);
   }
 
- private:
   Database& database_;
   std::string find_;
   std::string remove_;

@@ -4,7 +4,9 @@
 #include "gpuacct/ledger/encoding.h"
 #include "gpuacct/ledger/history.h"
 #include "gpuacct/ledger/readings.h"
+#include "project_names.h"
 #include "span_table.h"
+#include "stored_cluster.h"
 #include "stored_values.h"
 #include "usage_writer.h"
 
@@ -14,7 +16,9 @@ namespace {
 /// Two snapshots that describe a node alike, this close together, are taken to describe the time between.
 constexpr Seconds node_reach = day + hour;
 
-void store_usage(Ledger& ledger, const Cluster& cluster, std::int64_t id, Instant now) {
+/// `ids` are the cluster's under all of its names.
+void store_usage(Ledger& ledger, const Cluster& cluster, std::int64_t id, const std::vector<std::int64_t>& ids,
+                 Instant now) {
   SpanTable coverage(ledger, "coverage", {"cluster", "rank", "doubt", "parts"});
   const auto parts = static_cast<std::int64_t>(cluster.covered_parts.to_ulong());
   UsageWriter writer(ledger, id);
@@ -24,15 +28,18 @@ void store_usage(Ledger& ledger, const Cluster& cluster, std::int64_t id, Instan
     const std::int64_t rank = doubt.empty() ? ranks::snapshots : ranks::doubtful_snapshots;
     coverage.add({now, now + 1}, 0, id, rank, doubt, parts);
     // What a partial snapshot shows is still true.
-    for (const Usage& usage : cluster.sightings) writer.add_sighting(usage);
+    for (const Usage& usage : cluster.sightings) writer.add_sighting(usage, now);
     return;
   }
   const std::string doubt = cluster.topics.notes(Topic::history).why_incomplete();
   const std::int64_t first = doubt.empty() ? ranks::best : ranks::doubtful;
   const std::vector<IntervalSet> kinds =
       cluster.coverage_by_kind.empty() ? std::vector{cluster.coverage} : cluster.coverage_by_kind;
-  writer.remove_shifted_copies(cluster.usage);
-  if (traits_of(cluster.platform).has_accounting && doubt.empty()) writer.remove_former_accounts(cluster.usage);
+  for (const std::int64_t each : ids) {
+    UsageWriter earlier(ledger, each);
+    earlier.remove_shifted_copies(cluster.usage);
+    if (traits_of(cluster.platform).has_accounting && doubt.empty()) earlier.remove_former_accounts(cluster.usage);
+  }
   std::int64_t rank = first;
   for (const IntervalSet& kind : kinds) {
     for (const Interval when : kind.intervals()) coverage.add(when, 0, id, rank, doubt, parts);
@@ -89,16 +96,16 @@ bool has_only_idle_time(Ledger& ledger, Platform platform) {
   return !has_rows("usage") && !has_rows("nodes") && !has_rows("readings");
 }
 
-void store_history(Ledger& ledger, const Cluster& cluster, Instant now) {
+void store_history(Ledger& ledger, const Cluster& cluster, const Terms& terms, Instant now) {
   const std::string platform = to_string(cluster.platform);
   ledger.run("INSERT OR IGNORE INTO clusters (name, platform) VALUES (?, ?)", cluster.name, platform);
   const std::int64_t id =
       ledger.number("SELECT id FROM clusters WHERE name = ? AND platform = ?", cluster.name, platform);
-  store_usage(ledger, cluster, id, now);
+  const std::vector<std::int64_t> ids = ids_of(ledger, terms, cluster.name, cluster.platform);
+  store_project_names(ledger, cluster, id, ids);
+  store_usage(ledger, cluster, id, ids, now);
   store_nodes(ledger, cluster, id, now);
   store_readings(ledger, cluster, id);
-  for (const auto& [project, own_id] : cluster.project_ids)
-    ledger.run("REPLACE INTO project_ids VALUES (?, ?, ?)", id, project, own_id);
   SpanTable labels(ledger, "labels", {"workload", "cluster", "project", "labels"});
   for (const LabelSpan& span : cluster.labels) labels.add(span.when, 0, span.workload, id, span.project, span.labels);
 }

@@ -80,6 +80,10 @@ IntervalSet StoredCluster::doubtful() const {
   return time;
 }
 
+std::vector<std::int64_t> ids_of(Ledger& ledger, const Terms& terms, Symbol name, Platform platform) {
+  return cluster_ids(ledger, terms)[{name, platform}];
+}
+
 std::vector<StoredCluster> stored_clusters(Ledger& ledger, const Terms& terms) {
   std::vector<StoredCluster> clusters;
   for (const auto& [key, own] : cluster_ids(ledger, terms))
@@ -118,7 +122,7 @@ std::vector<StaleRun> stale_runs(Ledger& ledger, const StoredCluster& stored, co
 }
 
 std::vector<Instant> stale_starts(Ledger& ledger, const Terms& terms, Symbol cluster, Platform platform) {
-  StoredCluster stored{cluster, platform, cluster_ids(ledger, terms)[{cluster, platform}]};
+  StoredCluster stored{cluster, platform, ids_of(ledger, terms, cluster, platform)};
   read_coverage(ledger, terms, stored);
   std::vector<Instant> starts;
   for (const StaleRun& run : stale_runs(ledger, stored, terms)) starts.push_back(run.when.start);

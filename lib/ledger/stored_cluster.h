@@ -27,6 +27,9 @@ struct StoredCluster {
   [[nodiscard]] IntervalSet doubtful() const;
 };
 
+/// The cluster's rows in `clusters`, under its present name and its former ones.
+std::vector<std::int64_t> ids_of(Ledger& ledger, const Terms& terms, Symbol name, Platform platform);
+
 /// Sorted by name.
 std::vector<StoredCluster> stored_clusters(Ledger& ledger, const Terms& terms);
 

@@ -41,10 +41,15 @@ std::int64_t UsageWriter::request_id(const Request* request) {
 }
 
 void UsageWriter::insert(const Usage& usage, Interval when, std::int64_t rank, std::int64_t request) {
-  // Rows of assumed sizes meet at a resize, and must stay apart there.
-  table_.add(when, usage.size_assumed ? -1 : 0, usage.workload.view(), cluster_, rank, usage.project, usage.uid,
-             usage.user, usage.partition, usage.nodes, request, std::int64_t{usage.stopped}, stored(usage.ending),
-             std::int64_t{usage.size_assumed}, std::int64_t{usage.zone_offset});
+  const auto add = [&](const auto&... fact) {
+    // The start of an open row says which of the rows that have ended it comes after.
+    if (usage.ending == Ending::open && rank < ranks::snapshots) return table_.add_keeping_start(when, fact...);
+    // Rows of assumed sizes meet at a resize, and must stay apart there.
+    table_.add(when, usage.size_assumed ? -1 : 0, fact...);
+  };
+  add(usage.workload.view(), cluster_, rank, usage.project, usage.uid, usage.user, usage.partition, usage.nodes,
+      request, std::int64_t{usage.stopped}, stored(usage.ending), std::int64_t{usage.size_assumed},
+      std::int64_t{usage.zone_offset});
 }
 
 void UsageWriter::add(const Usage& usage, Interval when, std::int64_t rank) {
@@ -81,7 +86,7 @@ void UsageWriter::remove_former_accounts(const std::vector<Usage>& batch) {
   }
 }
 
-void UsageWriter::add_sighting(const Usage& usage) {
+void UsageWriter::add_sighting(const Usage& usage, Instant now) {
   const auto of_run = [&](const std::string& head, const std::string& tail, const auto&... more) {
     return ledger_.number(
         head + " WHERE workload = ?1 AND cluster = ?2 AND rank = ?3 AND project = ?4 AND uid = ?5" + tail,
@@ -90,8 +95,14 @@ void UsageWriter::add_sighting(const Usage& usage) {
   const std::int64_t request = request_id(usage.request);
   if (usage.ending == Ending::open) {
     const std::int64_t row = of_run("SELECT rowid FROM usage", " AND ending = 0 AND start <= ?6 AND end > ?6");
-    if (row != 0) return ledger_.run("UPDATE usage SET request = ? WHERE rowid = ?", request, row);
+    if (row != 0)
+      return ledger_.run("UPDATE usage SET request = ?, partition = ? WHERE rowid = ?", request, usage.partition, row);
   } else if (const std::int64_t last = of_run("SELECT max(end) FROM usage", " AND start = ?6"); last != 0) {
+    const bool is_first_since_start =
+        ledger_.number("SELECT 1 FROM coverage WHERE cluster = ? AND end > ? AND start < ? AND rank >= ?", cluster_,
+                       Interval{usage.when.start, now}, ranks::snapshots) == 0;
+    if (is_first_since_start)
+      of_run("UPDATE usage SET request = ?7, partition = ?8", " AND start = ?6", request, usage.partition);
     if (usage.ending == Ending::known) {
       of_run("UPDATE usage SET ending = 0, end = CASE WHEN end = ?8 THEN ?7 ELSE min(end, ?7) END", " AND start = ?6",
              usage.when.end, last);

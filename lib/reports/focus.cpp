@@ -15,6 +15,7 @@ struct Row {
   std::string month;
   /// A grant has the same amount in all four cost columns, and no quantity or price.
   bool is_credit;
+  bool is_cpu_only;
 
   [[nodiscard]] Cell unless_credit(const Cell& value) const { return is_credit ? Cell() : value; }
   [[nodiscard]] Symbol payer() const {
@@ -25,8 +26,15 @@ struct Row {
   [[nodiscard]] Cell account() const { return line.project.str() + (line.split.empty() ? "" : ":" + line.split.str()); }
   [[nodiscard]] Cell unit() const { return unless_credit(line.service_units ? "SU-Hours" : "GPU-Hours"); }
   [[nodiscard]] Cell list_cost() const { return is_credit ? cost : rate * line.hours; }
-  [[nodiscard]] bool is_cpu_only() const { return line.kind == LineKind::usage && line.gpu_hours == 0; }
 };
+
+/// A discount has no GPU-hours of its own, so it goes by the rate that it is on.
+bool is_cpu_only(const InvoiceLine& line, const Terms& terms) {
+  if (line.gpu_hours != 0 || line.product) return false;
+  return line.kind == LineKind::usage || std::ranges::any_of(terms.rates.rates(), [&](const Rate& rate) {
+           return rate.gpus == 0 && is_of_item(line.item, rate.item);
+         });
+}
 
 Cell issuer(const Row& row) { return row.issuer; }
 
@@ -56,7 +64,7 @@ std::vector<Field<Row>> mandatory_fields(Layout release) {
           {{"PricingUnit"}, [](const Row& r) { return r.unit(); }},
           {{"ServiceCategory"}, [](const Row&) -> Cell { return "Compute"; }},
           {{"ServiceName"},
-           [](const Row& r) -> Cell { return title(r.line.platform) + (r.is_cpu_only() ? " CPU" : " GPU"); }},
+           [](const Row& r) -> Cell { return title(r.line.platform) + (r.is_cpu_only ? " CPU" : " GPU"); }},
           {{release_1_2 ? "ProviderName" : "ServiceProviderName"}, issuer}};
 }
 
@@ -84,7 +92,7 @@ Table focus_invoice_table(const std::vector<InvoiceLine>& lines, const Terms& te
     if (!line.rate || !line.cost) continue;
     rows.push_back({line, line.rate->per_hour, line.cost->amount(),
                     terms.issuer.empty() ? line.cluster.str() : terms.issuer,
-                    terms.zone.format(line.period.start, "%Y-%m"), line.rate->per_hour < 0});
+                    terms.zone.format(line.period.start, "%Y-%m"), line.rate->per_hour < 0, is_cpu_only(line, terms)});
   }
   std::vector<Field<Row>> fields = mandatory_fields(release);
   for (const Field<Row>& field : further_fields()) fields.push_back(field);

@@ -46,6 +46,9 @@ struct InvoiceLine {
   [[nodiscard]] std::optional<Fraction> owed() const;
 };
 
+/// True if `line` is the item, or a discount on it.
+bool is_of_item(Symbol line, Symbol item);
+
 /// What tells an invoice's lines apart, in their order.
 struct LineKey {
   Symbol cluster;
@@ -77,7 +80,8 @@ std::vector<InvoiceLine> difference(const std::vector<InvoiceLine>& owed, const 
 
 /// Applies the filter to lines that were made without it. A line knows no nodes, and only what its products have in
 /// common; returns the items of the lines that the filter might have kept a part of.
-std::vector<std::string> filter_lines(std::vector<InvoiceLine>& lines, Filter& filter);
+std::vector<std::string> filter_lines(std::vector<InvoiceLine>& lines, const std::map<Symbol, Symbol>& renamed,
+                                      Filter& filter);
 
 /// A line for each cluster, project, item, rate and payer, in that order. With an `item`, the notes are on it alone.
 std::vector<InvoiceLine> make_invoice(std::span<const Cluster> clusters, Interval period, const Terms& terms,

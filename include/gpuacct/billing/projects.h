@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -52,10 +53,9 @@ class ProjectTable {
   /// Refuses entries that contradict each other at one time, and discounts that are written on two scales.
   explicit ProjectTable(std::vector<ProjectEntry> entries);
 
-  /// Adds what is known of a project from elsewhere. Entries come before it, and may name the project by its id.
-  void learn(Symbol cluster, Symbol project, const Payer& payer) { learned_[{cluster, project}] = payer; }
-  /// Takes back what has been learned since `billed` was worked out: its fields stand, unless an entry gave them.
-  void recall(Symbol cluster, Symbol project, const Payer& billed);
+  /// Adds what is known of a project from elsewhere. Entries come before it, and may name the project by its id, or
+  /// by another name that has had this id.
+  void learn(Symbol cluster, Symbol project, const Payer& payer);
 
   [[nodiscard]] const std::vector<ProjectEntry>& entries() const { return entries_; }
   /// Each field from the entry that states it at that time; one for the cluster comes before one for all.
@@ -67,6 +67,7 @@ class ProjectTable {
   std::vector<ProjectEntry> entries_;
   std::unordered_map<Symbol, std::vector<std::size_t>> by_project_;
   std::map<std::pair<Symbol, Symbol>, Payer> learned_;
+  std::map<std::pair<Symbol, Symbol>, std::set<Symbol>> names_by_id_;
 };
 
 }  // namespace gpuacct

@@ -10,6 +10,9 @@
 /// Table entries that match nothing, which are most likely slips.
 namespace gpuacct {
 
+/// The clusters that entries in force during `period` are for, each with the place of one.
+std::map<Symbol, std::string> clusters_named(const Terms& terms, Interval period);
+
 /// Warns of table entries in force during `period` that name none of these clusters, and so do nothing.
 void report_unseen_clusters(const Terms& terms, const std::vector<Symbol>& seen, Interval period, Notes& notes);
 

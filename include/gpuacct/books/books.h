@@ -26,15 +26,17 @@ class Books {
   /// The configuration that it was closed with.
   Config frozen_config(const Closing& closing) { return thaw(closing, closing.tables_id); }
   /// The month's history as it is now, with the tables that it was closed with, or those that it was repriced with.
-  PricingBasis as_closed(const Closing& closing) { return basis(closing, frozen_config(closing)); }
-  PricingBasis in_force(const Closing& closing) { return basis(closing, thaw(closing, closing.tables_id_in_force)); }
+  PricingBasis as_closed(const Closing& closing) { return basis(closing, closing.tables_id); }
+  PricingBasis in_force(const Closing& closing) { return basis(closing, closing.tables_id_in_force); }
 
   /// What the open month `period` carries for the closed months just before it.
   std::vector<InvoiceLine> adjustments_on(Interval period, Notes& notes);
   /// The part of that which is for this month, and comes of data that arrived after it was closed.
   std::vector<InvoiceLine> late_lines(const Closing& closing);
   /// What would be added to the adjustments if the month were priced with the present configuration.
-  std::vector<InvoiceLine> repricing(const std::string& month, Notes& notes);
+  std::vector<InvoiceLine> repricing(const std::string& month, Notes& notes) {
+    return work_out_repricing(month, notes).lines;
+  }
 
   /// Freezes a month that has ended and is open, unless `work_out` leaves the notes incomplete. Its lines must
   /// include adjustments_on(period). Returns them as they will be printed ever after.
@@ -51,9 +53,15 @@ class Books {
     std::vector<InvoiceLine> late;
     std::vector<InvoiceLine> corrections;
   };
+  struct Repricing {
+    std::vector<InvoiceLine> lines;
+    FrozenFiles files;
+  };
 
+  Repricing work_out_repricing(const std::string& month, Notes& notes);
   Config thaw(const Closing& closing, std::int64_t tables_id);
-  PricingBasis basis(const Closing& closing, Config config);
+  PricingBasis basis(const Closing& closing, Config& config);
+  PricingBasis basis(const Closing& closing, std::int64_t tables_id);
   Due due(const Closing& closing, Notes& notes);
   [[nodiscard]] std::vector<const Closing*> closed_before(Interval period) const;
 

@@ -27,7 +27,7 @@ struct Config {
   std::vector<Destination> notify;
   /// The configuration file and the tables that were read.
   std::vector<std::string> files;
-  std::map<std::string, std::string> contents;  ///< Of each, as it was read.
+  std::map<std::string, std::string> contents;  ///< Of each, as it was read, and ColdFront's answer by its URL.
   std::string path;                             ///< As in ConfigFiles.
   std::map<std::string, std::string> tables;    ///< Likewise.
 };

@@ -16,7 +16,7 @@ namespace gpuacct {
 
 /// Adds a cluster's usage, sightings, nodes, labels and coverage. Intervals are united with those already there, so
 /// storing the same facts again, in any order or in any pieces, changes nothing. `now` is the time of its snapshot.
-void store_history(Ledger& ledger, const Cluster& cluster, Instant now);
+void store_history(Ledger& ledger, const Cluster& cluster, const Terms& terms, Instant now);
 
 /// The clusters as they were in `period`, sorted by name. One that has been renamed is under its present name.
 std::vector<Cluster> load_history(Ledger& ledger, Interval period, const Terms& terms);

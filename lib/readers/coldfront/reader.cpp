@@ -99,6 +99,14 @@ bool read_document(const Document& document, Intake& intake) {
   return true;
 }
 
+std::string ask(const Endpoint& server) {
+  // Unless they are asked for, NERC's plugin leaves out expired allocations, and ColdFront's own API the attributes.
+  HttpResponse reply = send(server, {.path = contains(server.url, "?") ? "" : "?all=true&allocation_attributes=true"});
+  if (reply.status == 401 || reply.status == 403) fail("it answered {}; check the token", reply.status);
+  if (reply.status != 200) fail("it answered {}; the URL should end in /api/allocations", reply.status);
+  return std::move(reply.body);
+}
+
 }  // namespace
 
 Reader reader() { return {.read_document = read_document}; }
@@ -112,15 +120,14 @@ std::optional<std::vector<Allocation>> read_export(const TextFile& file, const s
   return known ? std::optional(allocations) : std::nullopt;
 }
 
-std::vector<Allocation> fetch_allocations(const Endpoint& server, Notes& notes) {
+std::vector<Allocation> fetch_allocations(const Endpoint& server, std::string& answer, Notes& notes) {
   const std::string name = "ColdFront at " + origin_of(server.url);
   try {
-    // Unless they are asked for, NERC's plugin leaves out expired allocations, and ColdFront's own API the attributes.
-    HttpResponse reply =
-        send(server, {.path = contains(server.url, "?") ? "" : "?all=true&allocation_attributes=true"});
-    if (reply.status == 401 || reply.status == 403) fail("it answered {}; check the token", reply.status);
-    if (reply.status != 200) fail("it answered {}; the URL should end in /api/allocations", reply.status);
-    if (auto all = read_export(TextFile::from_bytes(std::move(reply.body)), name, notes)) return std::move(*all);
+    const std::string text = answer.empty() ? ask(server) : answer;
+    if (auto all = read_export(TextFile::from_bytes(text), name, notes)) {
+      answer = text;
+      return std::move(*all);
+    }
     fail("its answer is not a list of allocations; the URL should end in /api/allocations");
   } catch (const Error& error) {
     notes.incomplete("{}: {}", name, error.what());

@@ -16,7 +16,8 @@ Reader reader();
 /// The allocations in a file that is nothing else. Nothing if it is of another kind.
 std::optional<std::vector<Allocation>> read_export(const TextFile& file, const std::string& name, Notes& notes);
 
-/// Asks a server. If that fails there are none, and the result is incomplete.
-std::vector<Allocation> fetch_allocations(const Endpoint& server, Notes& notes);
+/// Asks a server, unless there is an `answer` already, and keeps that. If it fails there are none, and the result is
+/// incomplete.
+std::vector<Allocation> fetch_allocations(const Endpoint& server, std::string& answer, Notes& notes);
 
 }  // namespace gpuacct::coldfront

@@ -176,8 +176,10 @@ void Machines::add_instance(Value object) {
     read_machine(object, object, instance);
     instance.holds = !is_any(instance.status, {"TERMINATED", "STOPPED", "SUSPENDED", "PENDING"});
     instance.started = time_in(object, "lastStartTimestamp");
-    instance.halted = std::max(time_in(object, "lastStopTimestamp"), time_in(object, "lastSuspendedTimestamp"));
-    instance.changed = std::max({instance.created, instance.started, instance.halted});
+    const auto [first, last] =
+        std::minmax({time_in(object, "lastStopTimestamp"), time_in(object, "lastSuspendedTimestamp")});
+    instance.halted = first && first >= instance.started ? first : last;
+    instance.changed = std::max({instance.created, instance.started, last});
     if (!instance.started && instance.status.str() == "RUNNING") instance.started = instance.created;
     const Value scheduling = object["scheduling"];
     const std::string model = replace_all(lower(scheduling["provisioningModel"].scalar()), "_", "-");

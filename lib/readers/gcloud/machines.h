@@ -42,7 +42,7 @@ class Machines final : public Draft {
   };
   struct Instance : Machine {
     std::optional<Instant> started;
-    std::optional<Instant> halted;  ///< When it was last stopped or suspended.
+    std::optional<Instant> halted;  ///< The first stop or suspension since then, or else the last.
     Symbol provisioning;            ///< `spot`, `flex-start`, ...; empty for a standard one.
     bool in_gke = false;
     bool in_group = false;
