@@ -25,8 +25,11 @@ std::vector<std::string> reasons_for(const Holder& row, const Benches& benches, 
                           ? "the project's only workbench is stopped"
                           : fmt::format("all {} of the project's workbenches are stopped", benches.count));
   }
-  if (const auto expires = holding.owner.expires; expires && *expires <= options.now)
-    reasons.push_back("it expired at " + rfc3339(*expires));
+  Instant expires = distant_future;
+  for (const Holding* each : row.holdings) {
+    if (each->state != Holding::State::terminating) expires = std::min(expires, each->owner.expires.value_or(expires));
+  }
+  if (expires <= options.now) reasons.push_back("it expired at " + rfc3339(expires));
   if (options.max_age && row.since && options.now - *row.since > *options.max_age) {
     reasons.push_back(fmt::format("it has held GPUs for {}, and the maximum is {}",
                                   describe_duration(options.now - *row.since), describe_duration(*options.max_age)));

@@ -1,9 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "gpuacct/base/interval.h"
+#include "gpuacct/model/finding.h"
+#include "gpuacct/model/holding.h"
 
 namespace gpuacct {
 
@@ -11,9 +15,14 @@ namespace gpuacct {
 struct Marks {
   bool keep = false;
   std::optional<Instant> expires;  ///< Nothing also for a date that cannot be read, which refuses no input.
+  std::string unreadable;          ///< Such a date, as written.
 };
 
 /// `keep` is nothing if there is no such mark; any value but `false`, in any letter case, keeps. A date is in UTC.
 Marks read_marks(std::optional<std::string_view> keep, std::string_view expires);
+
+/// Adds `expiry-unreadable` for a holding whose mark `key` is `unreadable`, unless that is empty.
+void report_expiry(const Holding& holding, std::string_view key, std::string_view unreadable,
+                   std::vector<Finding>& findings);
 
 }  // namespace gpuacct

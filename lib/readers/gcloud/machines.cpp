@@ -193,6 +193,7 @@ void Machines::add_instance(Value object) {
     const Marks marks = read_marks(keep, labels["gpuacct-expires"].text());
     instance.keep = marks.keep;
     instance.expires = marks.expires;
+    instance.unreadable_expiry = marks.unreadable;
   });
   put(instances_, instance);
 }
@@ -231,6 +232,7 @@ void Machines::finish(Cluster& cluster, const ReadOptions& options) {
     if (instance.status.str() == "PENDING") cluster.waiting.push_back(holding_of(instance, {}));
     if (!instance.holds) continue;
     cluster.holdings.push_back(holding_of(instance, name));
+    report_expiry(cluster.holdings.back(), "gpuacct-expires", instance.unreadable_expiry, cluster.findings);
     Node& node = cluster.nodes.emplace_back(node_of(instance, name, 1));
     node.held = instance.claims;
     if (!instance.provisioning.empty()) node.partitions = {instance.provisioning};

@@ -48,6 +48,7 @@ class Machines final : public Draft {
     bool in_group = false;
     bool keep = false;
     std::optional<Instant> expires;
+    std::string unreadable_expiry;
 
     friend auto operator<=>(const Instance&, const Instance&) = default;
   };

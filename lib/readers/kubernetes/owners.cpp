@@ -28,6 +28,31 @@ std::optional<Ref> owner_by_labels(Value labels) {
   return std::nullopt;
 }
 
+std::int64_t count_of(Value value, std::int64_t otherwise = 0) {
+  return std::clamp<std::int64_t>(value.integer().value_or(otherwise), 0, INT32_MAX);
+}
+
+/// How many indexes `1,3-5` stands for.
+std::int64_t indexes_in(std::string_view list) {
+  std::int64_t count = 0;
+  for (const std::string_view range : split(list, ',')) {
+    const auto first = to_integer(before(range, "-"));
+    if (!first || *first > INT32_MAX) continue;
+    count += std::clamp<std::int64_t>(to_integer(after(range, "-")).value_or(*first), *first, INT32_MAX) - *first + 1;
+  }
+  return count;
+}
+
+/// The pods that a Job wants at once. One without `completions` starts no more when one has succeeded.
+std::int64_t pods_wanted(Value spec, Value status) {
+  const std::int64_t parallelism = count_of(spec["parallelism"], 1);
+  const std::int64_t succeeded =
+      count_of(status["succeeded"]) + std::ssize(status["uncountedTerminatedPods"]["succeeded"].items());
+  if (!spec["completions"].integer()) return succeeded > 0 ? 0 : parallelism;
+  const std::int64_t left = count_of(spec["completions"]) - succeeded - indexes_in(status["failedIndexes"].text());
+  return std::clamp<std::int64_t>(left, 0, parallelism);
+}
+
 void read_progress(Value object, OwnerObject& owner) {
   const Value spec = object["spec"];
   const Value status = object["status"];
@@ -39,8 +64,9 @@ void read_progress(Value object, OwnerObject& owner) {
     owner.stopped_since = instant_of(stop);
     owner.present = status["readyReplicas"].integer().value_or(0);
   } else if (kind == "Job") {
-    owner.replicas = 1;
-    owner.present = status["active"].integer().value_or(0);
+    owner.replicas = pods_wanted(spec, status);
+    owner.present = count_of(status["active"]);
+    if (spec["podReplacementPolicy"].text() == "Failed") owner.present += count_of(status["terminating"]);
     owner.stopped = spec["suspend"].is_true();
   } else {
     owner.replicas = spec["replicas"].integer();
@@ -50,7 +76,8 @@ void read_progress(Value object, OwnerObject& owner) {
   for (const Value condition : status["conditions"].items()) {
     const std::string_view type = condition["status"].is_true() ? condition["type"].text() : "";
     if (type == "ReplicaFailure") owner.refusal = condition["message"].text();
-    if (kind == "Job" && (type == "Complete" || type == "Failed")) owner.stopped = true;
+    const bool ends = type == "Complete" || type == "Failed" || type == "SuccessCriteriaMet" || type == "FailureTarget";
+    if (kind == "Job" && ends) owner.stopped = true;
   }
 }
 
@@ -82,10 +109,11 @@ std::optional<Ref> guess_above(const Ref& missing, const Lineage& pod) {
   return pod.labelled == missing ? std::nullopt : pod.labelled;
 }
 
-/// What is nearer the top wins.
+/// The earliest date holds, so no mark can put off another. The user nearest the top wins.
 void inherit(Top& top, const Lineage& lineage) {
   top.owner.keep = top.owner.keep || lineage.keep;
-  if (const auto stamp = parse_timestamp(lineage.expires)) top.owner.expires = TimeZone().instant(*stamp);
+  if (const auto expires = read_marks(std::nullopt, lineage.expires).expires)
+    top.owner.expires = std::min(*expires, top.owner.expires.value_or(*expires));
   if (!lineage.user.empty()) top.user = lineage.user;
 }
 

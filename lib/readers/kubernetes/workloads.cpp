@@ -1,6 +1,7 @@
 #include "workloads.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
@@ -101,7 +102,7 @@ class Describer {
     holding.cpus = life.demand.of("cpu");
     holding.memory = life.demand.of("memory");
     if (!life.deadline || now_ <= *life.deadline + life.grace) holding.draws = draws(holding.project, life.demand);
-    if (!life.lineage.controller) check_expiry(holding.project, {"Pod", holding.id}, life.lineage);
+    check_expiry(holding.project, {"Pod", holding.id}, life.lineage);
     if (!life.deadline || now_ < *life.deadline + termination_slack || pod.node.empty()) return;
     cluster_.findings.push_back(
         {.check = Symbol("stuck-terminating"),
@@ -116,10 +117,16 @@ class Describer {
 
   void check_expiry(Symbol space, const Ref& self, const Lineage& lineage) {
     if (lineage.expires.empty() || parse_timestamp(lineage.expires)) return;
+    // Controllers copy marks to what they make, and one finding does for all of the copies.
+    if (lineage.controller) {
+      const OwnerObject* const above = in_.owners.find(space, *lineage.controller);
+      if (above != nullptr && above->lineage.expires == lineage.expires) return;
+      if (!unreadable_.emplace(space, *lineage.controller, lineage.expires).second) return;
+    }
     cluster_.findings.push_back(
         {.check = Symbol("expiry-unreadable"),
          .subject = space.str() + "/" + self.name,
-         .message = fmt::format("gpuacct/expires is {}, which is not a date, so the {} never expires",
+         .message = fmt::format("gpuacct/expires is {}, which is not a date, so this mark on the {} has no effect",
                                 quote(lineage.expires), kind_name(self.kind).str()),
          .fix = fmt::format("oc annotate {} {} gpuacct/expires=YYYY-MM-DD --overwrite -n {}",
                             shell_word(lower(self.kind)), shell_word(self.name), shell_word(space.str())),
@@ -165,15 +172,16 @@ class Describer {
 
   void add_owner(Symbol space, const OwnerObject& object) {
     const Ref above = object.lineage.controller.value_or(Ref());
-    if (!object.lineage.controller) check_expiry(space, object.self, object.lineage);
+    check_expiry(space, object.self, object.lineage);
     if (object.self.kind == "Notebook") return add_workbench(space, object.self.name, object);
     if (above.kind == "Notebook") {
       if (object.self.kind == "StatefulSet" && !in_.owners.saw("Notebook")) add_workbench(space, above.name, object);
       return;
     }
     const std::int64_t missing = object.stopped ? 0 : object.replicas.value_or(0) - object.present;
-    // A Deployment repeats what its ReplicaSets say.
+    // A Deployment repeats what its ReplicaSets say, and a DeploymentConfig its ReplicationControllers.
     if (missing <= 0 || (object.self.kind == "Deployment" && in_.owners.saw("ReplicaSet"))) return;
+    if (object.self.kind == "DeploymentConfig" && in_.owners.saw("ReplicationController")) return;
     if (std::string reason = in_.owners.refusal(space, object.self); !reason.empty())
       add_refused(space, object, missing, std::move(reason));
   }
@@ -182,6 +190,7 @@ class Describer {
   Instant now_;
   Cluster& cluster_;
   std::map<Symbol, std::vector<const QuotaObject*>> quotas_;
+  std::set<std::tuple<Symbol, Ref, std::string>> unreadable_;  ///< Marks, by the controller of what has them.
   std::size_t unseen_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include "devices.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/readers/marks.h"
 #include "gpuacct/readers/namesakes.h"
 
 namespace gpuacct::openstack {
@@ -320,7 +321,10 @@ void Cloud::finish(Cluster& cluster, const ReadOptions& options) {
     if (resized && !options.for_ledger) doubts.add_resized(holding.id);
     if (!counts) continue;
     doubts.weigh(server, timeline, has_events, in_doubt);
-    if (server.holds()) cluster.holdings.push_back(holding);
+    if (server.holds()) {
+      cluster.holdings.push_back(holding);
+      report_expiry(holding, "gpuacct:expires", server.unreadable_expiry, cluster.findings);
+    }
     if (holding.state == Holding::State::waiting) cluster.waiting.push_back(holding);
   }
   add_present(cluster);

@@ -50,6 +50,7 @@ void read_metadata(Value metadata, Server& server) {
       read_marks(keep.exists() ? std::optional(keep.text()) : std::nullopt, metadata["gpuacct:expires"].text());
   server.keep = marks.keep;
   server.expires = marks.expires;
+  server.unreadable_expiry = marks.unreadable;
 }
 
 template <typename Field>
@@ -117,6 +118,7 @@ Server merge(std::vector<Server> copies, bool& in_doubt) {
     fill(server.created, copy.created);
     fill(server.keep, copy.keep);
     fill(server.expires, copy.expires);
+    fill(server.unreadable_expiry, copy.unreadable_expiry);
   }
   return server;
 }

@@ -27,6 +27,7 @@ struct Server {
   std::optional<Instant> deleted;
   bool keep = false;
   std::optional<Instant> expires;
+  std::string unreadable_expiry;
 
   /// A row of `server list`, the output of `server show`, or an item of `GET /servers/detail`.
   static Server read(Value object);

@@ -84,15 +84,15 @@ Stop stop_for(const JobText& text, bool running) {
 }
 
 /// A job's comment takes the place of labels: `gpuacct/keep`, `gpuacct/expires=2026-01-31`.
-Owner owner_of(const JobText& text, bool running) {
+Marks marks_in(std::string_view comment) {
   std::optional<std::string_view> keep;
   std::string_view expires;
-  for (const std::string_view word : words(text.comment)) {
+  const std::string spaced = replace_all(replace_all(comment, ",", " "), ";", " ");
+  for (const std::string_view word : words(spaced)) {
     if (before(word, "=") == "gpuacct/keep") keep = after(word, "=");
     if (before(word, "=") == "gpuacct/expires") expires = after(word, "=");
   }
-  const Marks marks = read_marks(keep, expires);
-  return {Symbol("job"), text.id, stop_for(text, running), marks.keep, marks.expires};
+  return read_marks(keep, expires);
 }
 
 Holding::State state_of(std::string_view state) {
@@ -119,7 +119,9 @@ void describe(const JobText& text, JobRecord& record) {
   const Request request = Tres::parse(record.tres).request();
   holding.cpus = request.cpus * tasks_in(text.id);
   holding.memory = request.memory * tasks_in(text.id);
-  holding.owner = owner_of(text, record.running);
+  const Marks marks = marks_in(text.comment);
+  holding.owner = {Symbol("job"), text.id, stop_for(text, record.running), marks.keep, marks.expires};
+  record.unreadable_expiry = marks.unreadable;
   if (text.reason != "None") holding.reason = text.reason;
 }
 

@@ -48,6 +48,7 @@ struct JobRecord {
   std::string tres;   ///< What it has, or for one that waits, what each of its tasks asks for.
   std::optional<Symbol> qos;
   bool running = false;
+  std::string unreadable_expiry;
 
   [[nodiscard]] bool waits() const { return holding.state == Holding::State::waiting; }
 };

@@ -9,6 +9,7 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/readers/marks.h"
 
 namespace gpuacct::slurm {
 namespace {
@@ -106,6 +107,7 @@ void Records::hold_jobs(Cluster& cluster) {
   std::map<Symbol, std::vector<Claim>> held;
   std::set<Symbol> unsure;
   for (auto& [id, record] : jobs_) {
+    report_expiry(record.holding, "gpuacct/expires", record.unreadable_expiry, cluster.findings);
     if (record.waits()) {
       if (!record.holding.placements.empty()) cluster.waiting.push_back(std::move(record.holding));
       continue;
