@@ -42,6 +42,7 @@ HourBook::HourBook(const Cluster& cluster, Interval period, Instant now, const T
     : cluster_(cluster),
       terms_(terms),
       downtime_(terms.outages, cluster.name),
+      parts_(cluster, period, terms.hosts, filter),
       days_(days_of(cluster, period.clip({.end = now}), terms)) {
   if (!is_rented()) add_capacity(period, filter);
   add_unbilled(period, filter);
@@ -102,7 +103,7 @@ HourBook::Card HourBook::add(const Charge& charge) {
   if (is_rented()) owned_.insert(charge.share->gpu.product);
   const Card card = account_for(charge.share->gpu.product);
   const bool counted = is_rented() || (is_counted(charge.usage->nodes) && owned_.contains(card));
-  const auto cards = charge.share->cards();
+  const auto cards = times(charge.share->cards(), part_of(charge));
   each_day(card, charge.when, [&](Entry& entry, Interval part) {
     const Seconds billed = part.length() - (charge.outage == 0 ? 0 : downtime_.within(part, charge.usage->nodes));
     add_known(charge.relief.billable ? entry.sold : entry.not_billable, times(cards, billed));
@@ -157,6 +158,7 @@ std::vector<Occupancy> HourBook::close(Notes& notes) const {
                describe_hosts({nodes.begin(), nodes.end()}),
                source == CapacitySource::snapshot ? "the snapshot" : "the hostname table");
   }
+  parts_.report(notes);
   if (!unowned.empty()) {
     notes.incomplete(
         "{}: the hours owned of {} are unknown; add a snapshot of the nodes, or state 'gpus' in the hostname table{}",

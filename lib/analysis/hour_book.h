@@ -7,6 +7,7 @@
 
 #include "gpuacct/analysis/revenue.h"
 #include "gpuacct/billing/charges.h"
+#include "node_parts.h"
 
 namespace gpuacct {
 
@@ -19,6 +20,8 @@ class HourBook {
 
   /// Returns the product under which the charge is booked. It must be one for a GPU.
   Card add(const Charge& charge);
+  /// How much of such a charge is booked: the part that is on the nodes asked for, if that is known.
+  std::optional<Fraction> part_of(const Charge& charge) { return parts_.of(charge); }
   /// Also says where the capacity came from, and where it is missing.
   [[nodiscard]] std::vector<Occupancy> close(Notes& notes) const;
   /// The length of the time that is booked.
@@ -46,6 +49,7 @@ class HourBook {
   const Cluster& cluster_;
   const Terms& terms_;
   Downtime downtime_;
+  NodeParts parts_;
   std::vector<Interval> days_;
   std::map<Card, std::vector<Entry>> entries_;  ///< One for each day.
   std::set<Card> owned_;

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <tuple>
 
+#include "gpuacct/base/hostlist.h"
 #include "gpuacct/billing/invoice.h"
 #include "hour_book.h"
 
@@ -14,15 +16,18 @@ using Card = HourBook::Card;
 /// What tells an invoice's lines apart: the project, the item and the price.
 using Line = std::tuple<Symbol, Symbol, Price>;
 /// How much each product has to do with a line.
-using Weights = std::map<Card, Fraction>;
+struct Weights {
+  std::map<Card, Fraction> cards;
+  Fraction elsewhere;  ///< Of jobs' other nodes, which were not asked for.
+};
 
 /// Shares out an amount in whole cents, so that none is lost.
 void share_out(const Fraction& amount, const Weights& weights, std::map<Card, Revenue>& rows) {
-  Fraction total;
-  for (const auto& [card, weight] : weights) total += weight;
+  Fraction total = weights.elsewhere;
+  for (const auto& [card, weight] : weights.cards) total += weight;
   Fraction passed;
   Fraction given;
-  for (const auto& [card, weight] : weights) {
+  for (const auto& [card, weight] : weights.cards) {
     passed += weight;
     const Fraction due = total.is_zero() ? amount : (amount * passed / total).rounded(2);
     std::optional<Fraction>& revenue = rows[card].revenue;
@@ -43,23 +48,43 @@ std::map<Line, Fraction> net_costs(const std::vector<InvoiceLine>& lines) {
   return costs;
 }
 
+/// A filter that is shown a job's hostlist reports that it kept all of the job. Here jobs are parted, so `filter` is
+/// shown their nodes one by one, and a copy chooses the jobs.
+Filter copy_for_jobs(const Cluster& cluster, Filter& filter) {
+  std::set<Symbol> lists;
+  for (const Usage& usage : cluster.usage) lists.insert(usage.nodes);
+  for (const Symbol list : lists) {
+    for (const std::string& host : expand_hostlist(list.str())) filter.keeps_nodes(Symbol(host));
+  }
+  return filter;
+}
+
 std::map<Card, Revenue> revenue_of_cluster(const Cluster& cluster, Interval period, Instant now, const Terms& terms,
                                            Filter& filter, Notes& notes) {
   HourBook book(cluster, period, now, terms, filter);
+  std::optional<Filter> copy;
+  Filter& jobs = filter.values().nodes.empty() ? filter : copy.emplace(copy_for_jobs(cluster, filter));
   std::map<Card, Revenue> rows;
   std::map<Line, Weights> lines;
-  each_charge(cluster, period, terms, filter, [&](const Charge& charge) {
-    if (charge.share == nullptr) return;
+  std::set<Card> unknown;
+  each_charge(cluster, period, terms, jobs, [&](const Charge& charge) {
+    if (charge.share == nullptr || !filter.keeps_product(charge.share->gpu.product)) return;
     const Card card = book.add(charge);
     if (charge.billed() == 0) return;
+    const std::optional<Fraction> part = book.part_of(charge);
     if (const Rate* const rate = charge.quote.rate) {
-      lines[{charge.usage->project, rate->item, rate->price}][card] +=
+      const Fraction weight =
           charge.units.count * charge.billed() * (charge.relief.billable ? 1 - charge.relief.discount : 0);
+      Weights& weights = lines[{charge.usage->project, rate->item, rate->price}];
+      weights.cards[card] += weight * part.value_or(1);
+      weights.elsewhere += weight * (1 - part.value_or(1));
+      if (!part && !weight.is_zero()) unknown.insert(card);
     } else if (charge.relief.billable) {
-      add_known(rows[card].unpriced_hours, charge.share->gpu.cards(to_hours(charge.share->units * charge.billed())));
+      add_known(rows[card].unpriced_hours,
+                part ? charge.share->gpu.cards(to_hours(*part * charge.share->units * charge.billed())) : std::nullopt);
     }
   });
-  for (const auto& [line, cost] : net_costs(make_invoice({&cluster, 1}, period, terms, filter, notes))) {
+  for (const auto& [line, cost] : net_costs(make_invoice({&cluster, 1}, period, terms, jobs, notes))) {
     if (lines.contains(line)) share_out(cost, lines.at(line), rows);
   }
   for (const Occupancy& allocation : book.close(notes)) {
@@ -71,6 +96,7 @@ std::map<Card, Revenue> revenue_of_cluster(const Cluster& cluster, Interval peri
     row.cluster = &cluster;
     row.product = card;
     if (!row.revenue && row.unpriced_hours == 0) row.revenue = 0;
+    if (unknown.contains(card)) row.revenue.reset();
     if (row.hours.owned && book.length() > 0) row.cards = *row.hours.owned / to_hours(book.length());
   }
   return rows;
