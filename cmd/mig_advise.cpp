@@ -26,7 +26,7 @@ std::string tables(Context& context, const std::vector<Advice>& advice, const st
   if ((only_plan || both) && !plans.empty()) {
     context.notes.note(
         "the plan assumes that every workload that fits moves to its slice and takes no longer there, and that the "
-        "freed cards are sold whole, at their rate, for {}% of the period (--occupancy)",
+        "freed cards are sold whole, at their rate, for {}% of the time (--occupancy)",
         (plans.front().occupancy * 100).decimal(4));
   }
   if (only_plan) return context.format(plan_table(plans, currency), style);

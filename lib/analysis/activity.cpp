@@ -4,8 +4,9 @@
 #include <iterator>
 
 #include "crowd.h"
+#include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
-#include "gpuacct/catalogue/catalogue.h"
+#include "gpuacct/model/step.h"
 #include "reading_index.h"
 #include "tenures.h"
 
@@ -34,6 +35,21 @@ std::optional<std::int64_t> highest_sum(const Peaks& peaks, std::optional<std::i
   return crowd.empty() ? std::nullopt : std::optional(crowd.peak());
 }
 
+/// When the steps tell a figure: while one that has it ran, and none that lacks it. `extern` is no work of the job's
+/// own, and many sites have none.
+IntervalSet time_read(const Peaks& peaks, std::optional<std::int64_t> Peak::* figure) {
+  IntervalSet read;
+  IntervalSet unread;
+  for (const Peak* peak : peaks) {
+    if (peak->*figure) {
+      read.add(peak->when);
+    } else if (StepLabel::of(peak->step).name != "extern") {
+      unread.add(peak->when);
+    }
+  }
+  return read.without(unread);
+}
+
 /// Sets one workload's readings against its tenures.
 class Meter {
  public:
@@ -41,16 +57,16 @@ class Meter {
       : row_(row), idle_level_((idle_level * millionths).to_integer()), downtime_(downtime) {}
 
   void read(const Readings& readings, const ReadingIndex& index) {
-    const Reading* last = nullptr;
     for (const Reading* reading : readings) {
       if (reading->gauge == Gauge::cpu || !is_held(row_.tenures, {reading->start, reading->start + hour})) continue;
-      if (last == nullptr || last->device != reading->device) learn_card(*reading);
+      if (row_.profile.empty()) row_.profile = reading->mig;
       row_.use.shared = row_.use.shared || index.is_shared(*reading);
-      last = reading;
     }
     read_activity(readings);
     read_memory(readings);
     read_cpu(readings);
+    row_.activity_read = held_and_read(readings, Gauge::activity);
+    row_.memory_read = held_and_read(readings, Gauge::memory);
   }
 
   /// Step peaks count only for what no samples tell. Slurm has none for a slice, and writes 0.
@@ -61,23 +77,20 @@ class Meter {
     if (use.cpu_seconds.is_zero()) read_cpu(peaks);
     if (slice_memory_mib(row_.profile)) return;
     if (const auto memory = highest_sum(peaks, &Peak::memory_mib); memory && !use.memory) {
+      row_.memory_read = held_in(time_read(peaks, &Peak::memory_mib));
       const auto card = card_memory();
       const Fraction cards = std::ranges::max(row_.tenures, {}, &Tenure::cards).cards.value_or(1).ceil();
-      use.memory = {*memory, card ? std::optional(*card * cards.to_integer()) : std::nullopt};
+      if (row_.memory_read > 0) use.memory = {*memory, card ? std::optional(*card * cards.to_integer()) : std::nullopt};
     }
     const auto activity = highest_sum(peaks, &Peak::activity);
     if (!activity || !use.levels.empty()) return;
+    const IntervalSet read = time_read(peaks, &Peak::activity);
+    row_.activity_read = held_in(read);
+    if (row_.activity_read == 0) return;
     use.has_step_peaks = true;
     use.peak = Fraction(std::min(*activity, millionths), millionths);
     if (*activity > idle_level_) return;
-    IntervalSet stepped;
-    for (const Peak* peak : peaks) {
-      if (peak->activity) stepped.add(peak->when);
-    }
-    for (const Interval when : stepped.intervals()) {
-      each_held(row_.tenures, when,
-                [&](const Tenure& tenure, Interval part) { add_idle(tenure, 1, part.length(), billed(tenure, part)); });
-    }
+    for (const Tenure& tenure : row_.tenures) add_idle_steps(tenure, peaks, read);
   }
 
  private:
@@ -89,14 +102,6 @@ class Meter {
     Seconds idle = 0;
     Seconds idle_billed = 0;
   };
-
-  /// The driver's name for a card is often more exact than the scheduler's.
-  void learn_card(const Reading& reading) {
-    const auto named = catalogue::read_name(reading.product.str()).product;
-    if (named && !reading.product.empty())
-      row_.product = row_.product ? catalogue::narrow(*row_.product, *named) : named;
-    if (row_.profile.empty()) row_.profile = reading.mig;
-  }
 
   [[nodiscard]] std::optional<std::int64_t> card_memory() const {
     const int gigabytes = row_.product ? row_.product->memory_gb : 0;
@@ -116,6 +121,37 @@ class Meter {
     more.idle_unsized = !more.idle_gpu_seconds;
     more.idle_unpriced = !more.idle_cost;
     row_.use += more;
+  }
+
+  /// A step reads only its own nodes, and the batch step has only the first. Steps that run at once may have the same
+  /// GPUs, so the largest counts.
+  void add_idle_steps(const Tenure& tenure, const Peaks& peaks, const IntervalSet& read) {
+    const bool has_one_node = expand_hostlist(tenure.nodes.str()).size() == 1;
+    std::map<Fraction, IntervalSet, std::greater<>> by_part;
+    for (const Peak* peak : peaks) {
+      const Fraction part = has_one_node ? 1 : std::min<Fraction>(1, StepLabel::of(peak->step).gpus / tenure.devices);
+      if (peak->activity && part > 0) by_part[part].add(peak->when);
+    }
+    IntervalSet left = read;
+    for (const auto& [part, time] : by_part) {
+      for (const Interval when : time.intersection(left).inside(tenure.when))
+        add_idle(tenure, part, when.length(), billed(tenure, when));
+      left = left.without(time);
+    }
+  }
+
+  [[nodiscard]] Seconds held_in(const IntervalSet& time) const {
+    Seconds held = 0;
+    for (const Tenure& tenure : row_.tenures) held += time.overlap(tenure.when);
+    return held;
+  }
+
+  [[nodiscard]] Seconds held_and_read(const Readings& readings, Gauge gauge) const {
+    IntervalSet time;
+    for (const Reading* reading : readings) {
+      if (reading->gauge == gauge) each_slot(*reading, [&](Interval when, std::int64_t) { time.add(when); });
+    }
+    return held_in(time);
   }
 
   void read_activity(const Readings& readings) {
@@ -190,15 +226,21 @@ class Meter {
     add_requests(read);
   }
 
-  /// A job uses no CPU outside its steps, so all of its time is read.
+  /// A job uses no CPU outside its steps, so all of its time is read, but for that of a step without a figure.
   void read_cpu(const Peaks& peaks) {
+    if (std::ranges::none_of(peaks, [](const Peak* peak) { return peak->cpu_time.has_value(); })) return;
+    IntervalSet stepped;
+    for (const Peak* peak : peaks) {
+      if (StepLabel::of(peak->step).name != "extern") stepped.add(peak->when);
+    }
+    const IntervalSet read = IntervalSet(Interval()).without(stepped.without(time_read(peaks, &Peak::cpu_time)));
     for (const Peak* peak : peaks) {
       each_held(row_.tenures, peak->when, [&](const Tenure&, Interval part) {
-        row_.use.cores_used += (Fraction(part.length(), peak->when.length()) * peak->cpu_time.value_or(0)).rounded(3);
+        row_.use.cores_used +=
+            (Fraction(read.overlap(part), peak->when.length()) * peak->cpu_time.value_or(0)).rounded(3);
       });
     }
-    if (std::ranges::any_of(peaks, [](const Peak* peak) { return peak->cpu_time.has_value(); }))
-      add_requests(IntervalSet(Interval()));
+    add_requests(read);
   }
 
   void add_requests(const IntervalSet& read) {

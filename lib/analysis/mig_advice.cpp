@@ -9,6 +9,7 @@
 #include "gpuacct/analysis/slice_prices.h"
 #include "gpuacct/billing/charges.h"
 #include "gpuacct/catalogue/catalogue.h"
+#include "reading_index.h"
 
 namespace gpuacct {
 namespace {
@@ -32,19 +33,20 @@ std::optional<Judgement> judge_holding(const WorkloadUse& row) {
   return {{MigVerdict::unknown_card, fmt::format("the memory of this {} is unknown", name)}};
 }
 
-std::optional<Judgement> judge_readings(const Use& use, const Advising& how) {
+std::optional<Judgement> judge_readings(const WorkloadUse& row, const Advising& how) {
   const auto too_few = [](std::string reason) { return Judgement{MigVerdict::too_few_readings, std::move(reason)}; };
-  if (!use.peak) return too_few("its activity was not read");
-  if (!use.memory) return too_few("its memory was not read");
-  if (use.has_step_peaks) {
-    // Slurm reads a step only now and then, so a short one can end before it is seen at work.
-    if (use.gpu_seconds >= how.least_read) return std::nullopt;
-    return too_few("it ran for only " + describe_duration(use.gpu_seconds.value_or(0).to_integer()));
+  if (!row.use.peak) return too_few("its activity was not read");
+  if (!row.use.memory) return too_few("its memory was not read");
+  Seconds held = 0;
+  for (const Tenure& tenure : row.tenures) held += tenure.when.length();
+  // Slurm reads a step only now and then, so a short one can end before it is seen at work.
+  if (row.use.has_step_peaks && held < how.least_read) return too_few("it ran for only " + describe_duration(held));
+  for (const auto& [what, read] : {std::pair{"activity", row.activity_read}, {"memory", row.memory_read}}) {
+    if (read < how.least_read)
+      return too_few(fmt::format("its {} was read for only {}", what, describe_duration(read)));
+    if (2 * read < held)
+      return too_few(fmt::format("its {} was read for only {} of its time", what, percent({read, held})));
   }
-  if (use.sampled_seconds < how.least_read)
-    return too_few("it was read for only " + describe_duration(use.sampled_seconds.to_integer()));
-  const Fraction coverage = use.coverage().value_or(1);
-  if (coverage < Fraction(1, 2)) return too_few(fmt::format("only {} of its time was read", percent(coverage)));
   return std::nullopt;
 }
 
@@ -113,6 +115,42 @@ std::optional<std::int64_t> fewest_per_node(const MigPlan& plan, const std::set<
   return fewest;
 }
 
+/// The time for which the saving is known, and so the only time whose resale can be set against it: what has history
+/// or readings, unless all the workloads that might then have fitted had too few readings.
+IntervalSet time_judged(const MigPlan& plan, std::span<const Advice> advice) {
+  IntervalSet known = plan.cluster->coverage;
+  for (const Reading& reading : plan.cluster->readings) {
+    if (reading.gauge != Gauge::cpu) each_slot(reading, [&](Interval when, std::int64_t) { known.add(when); });
+  }
+  IntervalSet judged;
+  IntervalSet unjudged;
+  for (const Advice& each : advice) {
+    const WorkloadUse& row = each.workload;
+    if (row.cluster != plan.cluster || row.product != plan.product) continue;
+    if (each.verdict == MigVerdict::several_gpus || each.verdict == MigVerdict::not_whole) continue;
+    for (const Tenure& tenure : row.tenures)
+      (each.verdict == MigVerdict::too_few_readings ? unjudged : judged).add(tenure.when);
+  }
+  judged.add(known.without(unjudged));
+  return judged;
+}
+
+void value_freed_cards(MigPlan& plan, const IntervalSet& judged, Interval period, const Terms& terms, Notes& notes) {
+  const IntervalSet open = IntervalSet(period).without(Downtime(terms.outages, plan.cluster->name).of_cluster());
+  const IntervalSet counted = open.intersection(judged);
+  plan.list_value = 0;
+  for (const Interval part : cut_at(period, rate_changes(terms.rates))) {
+    const Fraction hours = to_hours(counted.overlap(part));
+    if (hours.is_zero()) continue;
+    const auto rate = card_rate(*plan.cluster, plan.product, part.start, terms.rates);
+    add_known(plan.list_value, rate ? std::optional(*rate * hours * plan.cards_freed()) : std::nullopt);
+  }
+  if (counted.overlap(period) == open.overlap(period)) return;
+  notes.warn("{}: the plan for {} is for {} of the period's {} hours, because the rest has too few readings",
+             plan.cluster->name.str(), plan.product.name.str(), to_hours(counted.overlap(period)).decimal(2),
+             to_hours(open.overlap(period)).decimal(2));
+}
+
 void fill(MigPlan& plan, const std::vector<const Advice*>& fitting, Interval period, const Terms& terms) {
   Crowd cards;
   std::map<const MigShape*, Crowd> slices;
@@ -131,14 +169,6 @@ void fill(MigPlan& plan, const std::vector<const Advice*>& fitting, Interval per
   plan.cards_now = cards.peak();
   plan.layouts = pack(*geometry_of(plan.product), demand);
   plan.cards_per_node = fewest_per_node(plan, nodes, period, terms.hosts);
-
-  const Downtime downtime(terms.outages, plan.cluster->name);
-  plan.list_value = 0;
-  for (const Interval part : cut_at(period, rate_changes(terms.rates))) {
-    const auto rate = card_rate(*plan.cluster, plan.product, part.start, terms.rates);
-    const Fraction hours = to_hours(part.length() - downtime.of_cluster().overlap(part));
-    add_known(plan.list_value, rate ? std::optional(*rate * hours * plan.cards_freed()) : std::nullopt);
-  }
 }
 
 }  // namespace
@@ -162,7 +192,7 @@ std::vector<Advice> advise(std::vector<WorkloadUse> workloads, const Advising& h
     advice.activity = row.use.has_step_peaks ? row.use.peak : row.use.p95();
     advice.cost = cost_of(row);
     auto judgement = judge_holding(row);
-    if (!judgement) judgement = judge_readings(row.use, how);
+    if (!judgement) judgement = judge_readings(row, how);
     if (judgement) {
       std::tie(advice.verdict, advice.reason) = *judgement;
     } else if (row.product && row.use.memory) {
@@ -197,6 +227,7 @@ std::vector<MigPlan> plan_mig(std::span<const Advice> advice, Interval period, c
   for (const auto& [key, fitting] : groups) {
     plans.push_back({.cluster = key.first, .product = key.second, .occupancy = how.occupancy});
     fill(plans.back(), fitting, period, terms);
+    value_freed_cards(plans.back(), time_judged(plans.back(), advice), period, terms, notes);
     if (plans.back().cards_freed() > 0) continue;
     notes.note("{}: splitting {} frees no card, because too few of the workloads that fit ran at once",
                key.first->name.str(), key.second.name.str());

@@ -1,9 +1,12 @@
 #include "tenures.h"
 
 #include <algorithm>
+#include <iterator>
+#include <unordered_set>
 
 #include "gpuacct/billing/charges.h"
 #include "gpuacct/catalogue/catalogue.h"
+#include "witness.h"
 
 namespace gpuacct {
 namespace {
@@ -133,6 +136,13 @@ class Gatherer {
          .paid = charge.relief.billable ? 1 - charge.relief.discount : 0});
   }
 
+  void add_all(const Cluster& held, const Terms& terms, Filter& filter, const std::unordered_set<const Usage*>& but) {
+    each_charge(held, how_.period, terms, filter, [&](const Charge& charge) {
+      if (!but.contains(charge.usage)) add(charge, false);
+    });
+    last_usage_ = nullptr;
+  }
+
   std::vector<WorkloadUse> rows() {
     std::vector<WorkloadUse> all;
     all.reserve(rows_.size());
@@ -151,12 +161,35 @@ class Gatherer {
   Instant last_end_;
 };
 
+/// Gathers the records of `held`, with what the readings add to them, so that the filter and the rates go by that.
+void gather(const Cluster& held, const ReadingIndex& index, const Measuring& how, const Terms& terms, Filter& filter,
+            Gatherer& gatherer, Notes& notes) {
+  Witness witness(held, index, terms.hosts);
+  Cluster amended{.name = held.name, .platform = held.platform};
+  std::unordered_set<const Usage*> replaced;
+  for (const Usage& usage : held.usage) {
+    if (index.all().empty()) break;
+    if (usage.request->claims.empty() || !usage.when.overlaps(how.period)) continue;
+    if (!filter.keeps_project(usage.project) || !filter.keeps_nodes(usage.nodes)) continue;
+    const std::vector<Usage> parts = witness.amend(
+        usage, how.window ? how.period.clip(how.window(usage.project, usage.workload.view())) : how.period);
+    if (!parts.empty()) replaced.insert(&usage);
+    std::ranges::copy(parts, std::back_inserter(amended.usage));
+  }
+  witness.report(notes);
+  gatherer.add_all(held, terms, filter, replaced);
+  if (replaced.empty()) return;
+  amended.nodes = held.nodes;
+  amended.node_history = held.node_history;
+  gatherer.add_all(amended, terms, filter, {});
+}
+
 }  // namespace
 
 std::vector<WorkloadUse> find_tenures(const Cluster& cluster, const ReadingIndex& index, const Measuring& how,
                                       const Terms& terms, Filter& filter, Notes& notes) {
   Gatherer gatherer(cluster, how);
-  each_charge(cluster, how.period, terms, filter, [&](const Charge& charge) { gatherer.add(charge, false); });
+  gather(cluster, index, how, terms, filter, gatherer, notes);
 
   Cluster stand_in{.name = cluster.name, .platform = cluster.platform};
   stand_in.nodes = cluster.nodes;
@@ -165,7 +198,7 @@ std::vector<WorkloadUse> find_tenures(const Cluster& cluster, const ReadingIndex
   for (Node& node : stand_in.nodes) node.seen.reset();
   std::set<Key> known;
   stand_in.usage = held_in_snapshot(cluster, index, how.now, known);
-  each_charge(stand_in, how.period, terms, filter, [&](const Charge& charge) { gatherer.add(charge, false); });
+  gather(stand_in, index, how, terms, filter, gatherer, notes);
 
   const std::vector<Usage> read = held_in_readings(cluster, index, known);
   stand_in = {.name = cluster.name, .platform = cluster.platform};

@@ -79,6 +79,9 @@ struct WorkloadUse {
   Symbol profile;
   std::vector<Tenure> tenures;  ///< In order, and apart.
   Use use;
+  /// How much of the time held has a reading of any of its devices.
+  Seconds activity_read = 0;
+  Seconds memory_read = 0;
 };
 
 struct Measuring {

@@ -58,7 +58,7 @@ struct MigPlan {
   std::optional<std::int64_t> cards_per_node;  ///< The fewest that any of the workloads' nodes has.
 
   std::optional<Fraction> saving = Fraction();  ///< What the users save is what the site loses.
-  std::optional<Fraction> list_value;           ///< Of the freed cards, through the whole period.
+  std::optional<Fraction> list_value;           ///< Of the freed cards, through the time that the saving is for.
   Fraction occupancy;
 
   [[nodiscard]] std::int64_t cards_freed() const { return cards_now - std::ssize(layouts); }

@@ -112,12 +112,10 @@ void read_steps(Value job, const std::string& id, Symbol cluster, Intake& intake
     auto peak = read_step_usage(step);
     const auto start = peak ? instant(step["time"]["start"]) : std::nullopt;
     if (!peak || !start) continue;
-    const std::string name =
-        step["step"]["id"].is_object() ? step["step"]["id"]["step_id"].scalar() : step["step"]["id"].scalar();
+    const Seconds elapsed = std::clamp<Seconds>(step["time"]["elapsed"].integer().value_or(0), 0, 3650 * day);
     peak->project = Symbol(job["account"].text());
     peak->workload = id;
-    peak->step = Symbol(contains(name, ".") ? after(name, ".") : name);
-    peak->when = {*start, instant(step["time"]["end"]).value_or(*start)};
+    peak->when = {*start, instant(step["time"]["end"]).value_or(*start + elapsed)};
     add_peak(intake, cluster, std::move(*peak));
   }
 }

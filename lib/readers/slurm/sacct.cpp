@@ -145,16 +145,17 @@ class RowReader {
   /// A step runs inside its job's allocation, so it holds nothing. It may have readings.
   void read_step(std::string_view line, std::string_view id) {
     if (!at_.most_used && !at_.total_used) return;
-    for (const auto column : {at_.most_used, at_.total_used}) {
-      if (column && at_.columns.has_dashes() && at_.columns.may_be_cut(line, cells_, *column)) return;
-    }
-    auto peak = parse_step_usage(cell(cells_, at_.most_used), cell(cells_, at_.total_used));
+    const auto is_cut = [&](Columns::Index column) {
+      return column && at_.columns.has_dashes() && at_.columns.may_be_cut(line, cells_, *column);
+    };
+    const bool is_whole = !is_cut(at_.most_used) && !is_cut(at_.total_used);
+    auto peak = parse_step_usage(after(id, "."), cell(cells_, at_.tres), is_whole ? cell(cells_, at_.most_used) : "",
+                                 is_whole ? cell(cells_, at_.total_used) : "");
     const auto start = peak ? clock.read(cell(cells_, at_.start)) : std::nullopt;
     if (!peak || !start) return;
     const auto end = clock.read(cell(cells_, at_.end));
     peak->project = Symbol(cell(cells_, at_.account));
     peak->workload = before(id, ".");
-    peak->step = Symbol(after(id, "."));
     peak->when = {start->earlier,
                   end ? end->later : start->earlier + parse_elapsed(cell(cells_, at_.elapsed)).value_or(0)};
     peaks.emplace_back(Symbol(cell(cells_, at_.cluster)), std::move(*peak));

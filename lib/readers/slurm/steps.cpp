@@ -7,6 +7,7 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/model/step.h"
 
 namespace gpuacct::slurm {
 namespace {
@@ -38,18 +39,42 @@ std::optional<Fraction> size_of(std::string_view text) {
   return number ? std::optional(*number * (std::int64_t{1} << (10 * (suffix + 1)))) : std::nullopt;
 }
 
-std::optional<Peak> if_any_figure(Peak peak) {
-  return peak.activity || peak.memory_mib ? std::optional(std::move(peak)) : std::nullopt;
+bool has_figure(const Peak& peak) { return peak.activity || peak.memory_mib; }
+
+/// A GPU is listed with its type and without, as far as the site tracks each.
+class GpuCount {
+ public:
+  void add(std::string_view name, std::optional<std::int64_t> count) {
+    if (name != "gpu" && !name.starts_with("gpu:")) return;
+    (name == "gpu" ? untyped_ : typed_) += std::clamp<std::int64_t>(count.value_or(0), 0, INT32_MAX);
+  }
+  [[nodiscard]] std::int64_t total() const { return std::max(untyped_, typed_); }
+
+ private:
+  std::int64_t untyped_ = 0;
+  std::int64_t typed_ = 0;
+};
+
+std::optional<Peak> if_of_gpus(Peak peak, StepLabel label) {
+  if (!has_figure(peak) && label.gpus == 0) return std::nullopt;
+  peak.step = label.symbol();
+  return peak;
 }
 
 }  // namespace
 
-std::optional<Peak> parse_step_usage(std::string_view most, std::string_view total) {
-  if (!contains(most, "gres/gpu") && !contains(total, "gres/gpu")) return std::nullopt;
+std::optional<Peak> parse_step_usage(std::string_view name, std::string_view allocated, std::string_view most,
+                                     std::string_view total) {
+  if (!contains(allocated, "gres/gpu") && !contains(most, "gres/gpu") && !contains(total, "gres/gpu"))
+    return std::nullopt;
+  GpuCount gpus;
+  for (const std::string_view entry : split(allocated, ','))
+    gpus.add(after(before(entry, "="), "gres/"), to_integer(after(entry, "=")));
   // The total is never below the busiest task, so it can stand in for that.
-  return if_any_figure({.activity = activity_of(Fraction::parse(entry_of(most.empty() ? total : most, "gres/gpuutil"))),
-                        .memory_mib = mebibytes_of(size_of(entry_of(total.empty() ? most : total, "gres/gpumem"))),
-                        .cpu_time = parse_elapsed(before(entry_of(total, "cpu"), "."))});
+  return if_of_gpus({.activity = activity_of(Fraction::parse(entry_of(most.empty() ? total : most, "gres/gpuutil"))),
+                     .memory_mib = mebibytes_of(size_of(entry_of(total.empty() ? most : total, "gres/gpumem"))),
+                     .cpu_time = parse_elapsed(before(entry_of(total, "cpu"), "."))},
+                    {name, gpus.total()});
 }
 
 std::optional<Peak> read_step_usage(Value step) {
@@ -60,20 +85,26 @@ std::optional<Peak> read_step_usage(Value step) {
     }
     return std::nullopt;
   };
-  return if_any_figure({.activity = activity_of(figure("max", "gpuutil")),
-                        .memory_mib = mebibytes_of(figure("total", "gpumem")),
-                        .cpu_time = step["time"]["total"]["seconds"].integer()});
+  GpuCount gpus;
+  for (const Value entry : step["tres"]["allocated"].items()) gpus.add(entry["name"].text(), entry["count"].integer());
+  const Value id = step["step"]["id"];
+  const std::string name = id.is_object() ? id["step_id"].scalar() : id.scalar();
+  return if_of_gpus({.activity = activity_of(figure("max", "gpuutil")),
+                     .memory_mib = mebibytes_of(figure("total", "gpumem")),
+                     .cpu_time = step["time"]["total"]["seconds"].integer()},
+                    {contains(name, ".") ? after(name, ".") : std::string_view(name), gpus.total()});
 }
 
 void add_peak(Intake& intake, Symbol cluster, Peak peak) {
   auto& steps = intake.draft<Steps>(cluster);
-  steps.topics.mark(Topic::readings);
+  if (has_figure(peak)) steps.topics.mark(Topic::readings);
   if (!peak.when.empty()) steps.peaks.push_back(std::move(peak));
 }
 
 void Steps::absorb(Draft& other) { std::ranges::move(dynamic_cast<Steps&>(other).peaks, std::back_inserter(peaks)); }
 
 void Steps::finish(Cluster& cluster, const ReadOptions&) {
+  if (std::ranges::none_of(peaks, has_figure)) return;
   if (std::ranges::none_of(peaks, [](const Peak& peak) { return peak.activity > 0 || peak.memory_mib > 0; })) {
     cluster.topics.notes(Topic::readings)
         .warn(

@@ -19,9 +19,10 @@ class Steps final : public Draft {
   std::vector<Peak> peaks;
 };
 
-/// The figures of TRESUsageInMax and TRESUsageInTot: `cpu=00:04:00,gres/gpumem=9000M,gres/gpuutil=63`. Either may be
-/// empty. Nothing if they have no figure for a GPU.
-std::optional<Peak> parse_step_usage(std::string_view most, std::string_view total);
+/// From a step's AllocTRES, TRESUsageInMax and TRESUsageInTot: `cpu=00:04:00,gres/gpumem=9000M,gres/gpuutil=63`. Any
+/// may be empty. A step with GPUs and no figures is unread time; one with neither gives nothing.
+std::optional<Peak> parse_step_usage(std::string_view name, std::string_view allocated, std::string_view most,
+                                     std::string_view total);
 
 /// The same from an item of a job's `steps` in sacct's JSON.
 std::optional<Peak> read_step_usage(Value step);
