@@ -114,6 +114,7 @@ CREATE TABLE peaks (
   activity INTEGER, -- millionths of a card
   memory_mib INTEGER,
   cpu_time INTEGER, -- seconds
+  gpus INTEGER NOT NULL, -- how many of its job's GPUs it had; 0 also if that was not recorded
   PRIMARY KEY (cluster, project, workload, step, start)
 ) WITHOUT ROWID;
 CREATE INDEX peaks_by_time ON peaks (cluster, end);

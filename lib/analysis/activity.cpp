@@ -6,7 +6,6 @@
 #include "crowd.h"
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
-#include "gpuacct/model/step.h"
 #include "reading_index.h"
 #include "tenures.h"
 
@@ -43,7 +42,7 @@ IntervalSet time_read(const Peaks& peaks, std::optional<std::int64_t> Peak::* fi
   for (const Peak* peak : peaks) {
     if (peak->*figure) {
       read.add(peak->when);
-    } else if (StepLabel::of(peak->step).name != "extern") {
+    } else if (peak->step.str() != "extern") {
       unread.add(peak->when);
     }
   }
@@ -129,7 +128,7 @@ class Meter {
     const bool has_one_node = expand_hostlist(tenure.nodes.str()).size() == 1;
     std::map<Fraction, IntervalSet, std::greater<>> by_part;
     for (const Peak* peak : peaks) {
-      const Fraction part = has_one_node ? 1 : std::min<Fraction>(1, StepLabel::of(peak->step).gpus / tenure.devices);
+      const Fraction part = has_one_node ? 1 : std::min<Fraction>(1, peak->gpus / tenure.devices);
       if (peak->activity && part > 0) by_part[part].add(peak->when);
     }
     IntervalSet left = read;
@@ -231,7 +230,7 @@ class Meter {
     if (std::ranges::none_of(peaks, [](const Peak* peak) { return peak->cpu_time.has_value(); })) return;
     IntervalSet stepped;
     for (const Peak* peak : peaks) {
-      if (StepLabel::of(peak->step).name != "extern") stepped.add(peak->when);
+      if (peak->step.str() != "extern") stepped.add(peak->when);
     }
     const IntervalSet read = IntervalSet(Interval()).without(stepped.without(time_read(peaks, &Peak::cpu_time)));
     for (const Peak* peak : peaks) {

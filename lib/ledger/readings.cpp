@@ -76,13 +76,13 @@ void store(Ledger& ledger, std::int64_t id, Reading reading) {
 /// A figure that is unknown is bound as -1, which loses to any other and is stored as null.
 void store(Ledger& ledger, std::int64_t id, const Peak& peak) {
   ledger.run(
-      "INSERT INTO peaks VALUES (?1, ?2, ?3, ?4, ?5, ?6, nullif(?7, -1), nullif(?8, -1), nullif(?9, -1)) "
+      "INSERT INTO peaks VALUES (?1, ?2, ?3, ?4, ?5, ?6, nullif(?7, -1), nullif(?8, -1), nullif(?9, -1), ?10) "
       "ON CONFLICT (cluster, project, workload, step, start) DO UPDATE SET end = max(end, ?6), "
       "activity = nullif(max(coalesce(activity, -1), ?7), -1), "
       "memory_mib = nullif(max(coalesce(memory_mib, -1), ?8), -1), "
-      "cpu_time = nullif(max(coalesce(cpu_time, -1), ?9), -1)",
+      "cpu_time = nullif(max(coalesce(cpu_time, -1), ?9), -1), gpus = max(gpus, ?10)",
       id, peak.project, peak.workload, peak.step, peak.when, peak.activity.value_or(-1), peak.memory_mib.value_or(-1),
-      peak.cpu_time.value_or(-1));
+      peak.cpu_time.value_or(-1), peak.gpus);
 }
 
 void load(Ledger& ledger, std::int64_t id, Interval period, Cluster& cluster) {
@@ -91,15 +91,16 @@ void load(Ledger& ledger, std::int64_t id, Interval period, Cluster& cluster) {
        rows.next();) {
     cluster.readings.push_back(reading_at(ledger, rows));
   }
-  for (Rows rows = ledger.query("SELECT project, workload, step, start, end, activity, memory_mib, cpu_time FROM peaks "
-                                "WHERE end > ? AND start < ? AND cluster = ?",
-                                period, id);
+  for (Rows rows =
+           ledger.query("SELECT project, workload, step, start, end, activity, memory_mib, cpu_time, gpus FROM peaks "
+                        "WHERE end > ? AND start < ? AND cluster = ?",
+                        period, id);
        rows.next();) {
     const auto figure = [&](int column) {
       return rows.is_null(column) ? std::nullopt : std::optional(rows.integer(column));
     };
-    cluster.peaks.push_back(
-        {rows.symbol(0), std::string(rows.text(1)), rows.symbol(2), rows.interval(3), figure(5), figure(6), figure(7)});
+    cluster.peaks.push_back({rows.symbol(0), std::string(rows.text(1)), rows.symbol(2), rows.interval(3), figure(5),
+                             figure(6), figure(7), rows.integer(8)});
   }
 }
 

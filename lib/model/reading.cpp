@@ -80,6 +80,7 @@ void unite(std::vector<Peak>& peaks) {
         kept.activity = std::max(kept.activity, copy.activity);
         kept.memory_mib = std::max(kept.memory_mib, copy.memory_mib);
         kept.cpu_time = std::max(kept.cpu_time, copy.cpu_time);
+        kept.gpus = std::max(kept.gpus, copy.gpus);
       });
 }
 

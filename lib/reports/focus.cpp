@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "columns.h"
 #include "layouts.h"
 

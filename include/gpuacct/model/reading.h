@@ -72,6 +72,7 @@ struct Peak {
   std::optional<std::int64_t> activity;    ///< Of the busiest task, in millionths of a card.
   std::optional<std::int64_t> memory_mib;  ///< Of all tasks together.
   std::optional<Seconds> cpu_time;         ///< Of all tasks together.
+  std::int64_t gpus = 0;                   ///< How many of its job's GPUs it had; 0 also if the input does not say.
 
   friend auto operator<=>(const Peak&, const Peak&) = default;
 };

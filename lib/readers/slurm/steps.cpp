@@ -7,7 +7,6 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
-#include "gpuacct/model/step.h"
 
 namespace gpuacct::slurm {
 namespace {
@@ -55,9 +54,10 @@ class GpuCount {
   std::int64_t typed_ = 0;
 };
 
-std::optional<Peak> if_of_gpus(Peak peak, StepLabel label) {
-  if (!has_figure(peak) && label.gpus == 0) return std::nullopt;
-  peak.step = label.symbol();
+std::optional<Peak> if_of_gpus(Peak peak, std::string_view name, const GpuCount& gpus) {
+  peak.gpus = gpus.total();
+  if (!has_figure(peak) && peak.gpus == 0) return std::nullopt;
+  peak.step = Symbol(name);
   return peak;
 }
 
@@ -74,7 +74,7 @@ std::optional<Peak> parse_step_usage(std::string_view name, std::string_view all
   return if_of_gpus({.activity = activity_of(Fraction::parse(entry_of(most.empty() ? total : most, "gres/gpuutil"))),
                      .memory_mib = mebibytes_of(size_of(entry_of(total.empty() ? most : total, "gres/gpumem"))),
                      .cpu_time = parse_elapsed(before(entry_of(total, "cpu"), "."))},
-                    {name, gpus.total()});
+                    name, gpus);
 }
 
 std::optional<Peak> read_step_usage(Value step) {
@@ -92,7 +92,7 @@ std::optional<Peak> read_step_usage(Value step) {
   return if_of_gpus({.activity = activity_of(figure("max", "gpuutil")),
                      .memory_mib = mebibytes_of(figure("total", "gpumem")),
                      .cpu_time = step["time"]["total"]["seconds"].integer()},
-                    {contains(name, ".") ? after(name, ".") : std::string_view(name), gpus.total()});
+                    contains(name, ".") ? after(name, ".") : std::string_view(name), gpus);
 }
 
 void add_peak(Intake& intake, Symbol cluster, Peak peak) {
