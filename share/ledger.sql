@@ -9,7 +9,8 @@ CREATE TABLE clusters (
   UNIQUE (name, platform)
 );
 
--- Where a platform gives a project an id beside its name. Usage goes by the name of its time, and by the first before that.
+-- Where a platform gives a project an id beside its name, `usage` has the id. A name holds from `since` until the next,
+-- and the first also before.
 CREATE TABLE project_ids (
   cluster INTEGER NOT NULL REFERENCES clusters,
   project TEXT NOT NULL,
@@ -49,6 +50,7 @@ CREATE INDEX usage_by_workload ON usage (workload, project, end);
 -- It has all that an invoice reads, which saves a search of the table for each row.
 CREATE INDEX usage_by_time ON usage (end, start, cluster, rank, project, workload, uid, user, partition, nodes, request,
                                      stopped, size_assumed);
+CREATE INDEX usage_by_uid ON usage (uid, cluster, end) WHERE uid != '';
 CREATE INDEX usage_open ON usage (cluster, rank) WHERE ending = 1;
 CREATE INDEX usage_without_zone ON usage (cluster) WHERE zone_offset != -128;
 

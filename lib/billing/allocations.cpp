@@ -29,7 +29,13 @@ struct Home {
     return known != names_by_id.end() ? known->second : allocation.project;
   }
   [[nodiscard]] bool shows(const Allocation& allocation) const {
-    return projects.contains(name_for(allocation)) || projects.contains(allocation.project_id);
+    return names_by_id.contains(allocation.project_id) || projects.contains(name_for(allocation)) ||
+           projects.contains(allocation.project_id);
+  }
+  /// It is for another project, which has had the name of one of these.
+  [[nodiscard]] bool is_of_namesake(const Allocation& allocation) const {
+    return !allocation.project_id.empty() && allocation.project_id != allocation.project &&
+           !names_by_id.contains(allocation.project_id) && cluster->project_ids.contains(allocation.project);
   }
 };
 
@@ -161,7 +167,9 @@ void apply_allocations(std::vector<Cluster>& clusters, std::vector<Allocation> a
   std::map<std::pair<Symbol, Platform>, std::map<Symbol, Quota>> strays;
   for (const Allocation& allocation : allocations) {
     const std::vector<Home*> found = homes_of(allocation, homes);
-    for (Home* home : found) home->allocations[home->name_for(allocation)] = &allocation;
+    for (Home* home : found) {
+      if (!home->is_of_namesake(allocation)) home->allocations[home->name_for(allocation)] = &allocation;
+    }
     if (found.empty() && keep_strays && allocation.gpus && allocation.platform)
       strays[{allocation.resource, *allocation.platform}][allocation.project] =
           quota_of(allocation, allocation.project);

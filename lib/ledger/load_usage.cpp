@@ -41,19 +41,21 @@ void recall_size(Ledger& ledger, const StoredCluster& stored, Requests& requests
   };
   bool stopped = usage.stopped;
   for (Interval when = usage.when; when.start.epoch != 0; stopped = !stopped) {
-    const std::int64_t request = ask(
-        "SELECT request FROM usage WHERE cluster = ?1 AND uid = ?2 AND end >= ?3 AND start < ?4 AND NOT size_assumed "
-        "AND (end > ?3 OR ending != 0) ORDER BY end = ?3, start, end DESC, request",
-        when);
+    const std::int64_t request =
+        ask("SELECT request FROM usage WHERE cluster = ?1 AND uid = ?2 AND uid != '' AND end >= ?3 AND start < ?4 AND "
+            "NOT size_assumed "
+            "AND (end > ?3 OR ending != 0) ORDER BY end = ?3, start, end DESC, request",
+            when);
     if (request != 0) {
       usage.request = requests[request];
       usage.size_assumed = false;
       return;
     }
-    when = {{ask("SELECT min(start) FROM usage WHERE cluster = ? AND uid = ? AND end = ? AND start < end AND "
-                 "size_assumed AND stopped != ?",
-                 when.start, std::int64_t{stopped})},
-            when.start};
+    when = {
+        {ask("SELECT min(start) FROM usage WHERE cluster = ? AND uid = ? AND uid != '' AND end = ? AND start < end AND "
+             "size_assumed AND stopped != ?",
+             when.start, std::int64_t{stopped})},
+        when.start};
   }
 }
 
@@ -143,10 +145,11 @@ void load_usage(Ledger& ledger, const StoredCluster& stored, Interval period, Cl
       cluster.labels.push_back({rows.symbol(0), std::string(rows.text(1)), rows.interval(2), rows.symbol(4)});
     }
   }
-  apply_project_names(ledger, stored.ids, cluster);
   unite(cluster.usage);
-  if (!traits_of(stored.platform).stores_bare_sizes) return;
-  std::erase_if(cluster.usage, [](const Usage& usage) { return usage.request->claims.empty() && !usage.size_assumed; });
+  if (traits_of(stored.platform).stores_bare_sizes)
+    std::erase_if(cluster.usage,
+                  [](const Usage& usage) { return usage.request->claims.empty() && !usage.size_assumed; });
+  apply_project_names(ledger, stored.ids, period, cluster);
 }
 
 }  // namespace gpuacct

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <set>
+
+#include "gpuacct/base/text.h"
 
 namespace gpuacct {
 namespace {
@@ -11,27 +14,42 @@ namespace {
 using Names = std::map<Instant, Symbol>;
 
 struct Projects {
-  std::map<Symbol, Names> names;  ///< By id.
-  std::map<Symbol, Symbol> ids;   ///< By name or id. Empty for a name that several projects have had.
-  std::map<Symbol, Symbol> latest_ids;
+  std::map<Symbol, Names> names;           ///< By id.
+  std::map<Symbol, std::set<Symbol>> ids;  ///< Of all that have had the name.
 };
 
 Projects read_projects(Ledger& ledger, const std::vector<std::int64_t>& ids) {
   Projects projects;
+  std::map<Symbol, Symbol> undated;
   for (const std::int64_t cluster : ids) {
-    for (Rows rows =
-             ledger.query("SELECT project, id, since FROM project_ids WHERE cluster = ? ORDER BY since", cluster);
+    for (Rows rows = ledger.query("SELECT project, id, since FROM project_ids WHERE cluster = ?", cluster);
          rows.next();) {
       const Symbol name = rows.symbol(0);
       const Symbol id = rows.symbol(1);
-      if (!rows.is_null(2)) projects.names[id][{rows.integer(2)}] = name;
-      projects.latest_ids[name] = id;
-      projects.ids[id] = id;
-      Symbol& known = projects.ids.try_emplace(name, id).first->second;
-      if (known != id) known = {};
+      (rows.is_null(2) ? undated[id] : projects.names[id][{rows.integer(2)}]) = name;
+      projects.ids[name].insert(id);
     }
   }
+  for (const auto& [id, name] : undated) projects.names.try_emplace(id, Names{{distant_past, name}});
   return projects;
+}
+
+Names::const_iterator name_at(const Names& names, Instant at) {
+  const auto next = names.upper_bound(at);
+  return next == names.begin() ? next : std::prev(next);
+}
+
+/// Cuts the records where their projects' names change. The later part goes to the back, and has its turn there.
+void cut_at_changes(const Projects& projects, std::vector<Usage>& records) {
+  for (std::size_t index = 0; index < records.size(); ++index) {
+    const Usage usage = records[index];
+    const auto names = projects.names.find(usage.project);
+    if (names == projects.names.end()) continue;
+    const auto next = std::next(name_at(names->second, usage.when.start));
+    if (next == names->second.end() || next->first >= usage.when.end) continue;
+    records[index].when.end = next->first;
+    records.emplace_back(usage).when.start = next->first;
+  }
 }
 
 }  // namespace
@@ -57,22 +75,40 @@ void store_project_names(Ledger& ledger, const Cluster& cluster, std::int64_t id
   }
 }
 
-void apply_project_names(Ledger& ledger, const std::vector<std::int64_t>& ids, Cluster& cluster) {
-  Projects projects = read_projects(ledger, ids);
-  cluster.project_ids = std::move(projects.latest_ids);
+Usage by_project_id(Usage usage, const Cluster& cluster) {
+  if (const auto id = cluster.project_ids.find(usage.project); id != cluster.project_ids.end())
+    usage.project = id->second;
+  return usage;
+}
+
+void apply_project_names(Ledger& ledger, const std::vector<std::int64_t>& ids, Interval period, Cluster& cluster) {
+  const Projects projects = read_projects(ledger, ids);
   if (projects.names.empty()) return;
-  // The later part of a record that is cut goes to the back, and has its turn there.
-  for (std::size_t index = 0; index < cluster.usage.size(); ++index) {
-    const Usage usage = cluster.usage[index];
-    const auto id = projects.ids.find(usage.project);
-    if (id == projects.ids.end() || id->second.empty()) continue;
-    const Names& names = projects.names.at(id->second);
-    const auto next = std::ranges::find_if(std::next(names.begin()), names.end(),
-                                           [&](const auto& name) { return name.first > usage.when.start; });
-    cluster.usage[index].project = std::prev(next)->second;
-    if (next == names.end() || next->first >= usage.when.end) continue;
-    cluster.usage[index].when.end = next->first;
-    cluster.usage.emplace_back(usage).when.start = next->first;
+  cut_at_changes(projects, cluster.usage);
+  const auto name_of = [&](const Usage& usage) {
+    const auto names = projects.names.find(usage.project);
+    return names == projects.names.end() ? Symbol() : name_at(names->second, usage.when.start)->second;
+  };
+  std::map<Symbol, std::set<Symbol>> in_use;
+  for (const Usage& usage : cluster.usage) {
+    if (usage.when.overlaps(period)) in_use[name_of(usage)].insert(usage.project);
+  }
+  for (const auto& [name, holders] : projects.ids) {
+    if (holders.size() == 1) cluster.project_ids[name] = *holders.begin();
+  }
+  for (Usage& usage : cluster.usage) {
+    Symbol name = name_of(usage);
+    if (name.empty()) continue;
+    if (in_use[name].size() > 1) {
+      cluster.topics.notes(Topic::history)
+          .warn(
+              "{}: several projects had the name {} in this period, so each has its id added; name them by id in the "
+              "projects table",
+              cluster.name.str(), quote(name.str()));
+      name = Symbol(fmt::format("{} ({})", name.str(), usage.project.str()));
+    }
+    if (usage.when.overlaps(period)) cluster.project_ids[name] = usage.project;
+    usage.project = name;
   }
 }
 

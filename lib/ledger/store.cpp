@@ -38,7 +38,7 @@ void store_usage(Ledger& ledger, const Cluster& cluster, std::int64_t id, const 
   for (const std::int64_t each : ids) {
     UsageWriter earlier(ledger, each);
     earlier.remove_shifted_copies(cluster.usage);
-    if (traits_of(cluster.platform).has_accounting && doubt.empty()) earlier.remove_former_accounts(cluster.usage);
+    if (traits_of(cluster.platform).has_accounting && doubt.empty()) earlier.correct_accounts(cluster.usage);
   }
   std::int64_t rank = first;
   for (const IntervalSet& kind : kinds) {
@@ -46,11 +46,11 @@ void store_usage(Ledger& ledger, const Cluster& cluster, std::int64_t id, const 
     // A platform with one kind keeps whole jobs, though they reach outside the time covered.
     const IntervalSet own = kinds.size() == 1 ? IntervalSet(Interval()) : kind;
     for (const Usage& usage : cluster.usage) {
-      for (const Interval when : own.inside(usage.when)) writer.add(usage, when, rank);
+      for (const Interval when : own.inside(usage.when)) writer.add(by_project_id(usage, cluster), when, rank);
     }
     ++rank;
   }
-  for (const Usage& usage : cluster.moments) writer.add(usage, usage.when, first);
+  for (const Usage& usage : cluster.moments) writer.add(by_project_id(usage, cluster), usage.when, first);
   writer.settle_open_rows();
 }
 

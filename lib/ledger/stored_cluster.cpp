@@ -112,7 +112,7 @@ std::vector<StaleRun> stale_runs(Ledger& ledger, const StoredCluster& stored, co
       const bool goes_on = std::ranges::any_of(stored.ids, [&](std::int64_t own) {
         return ledger.number(
                    fmt::format("SELECT 1 FROM usage WHERE {} = ?1 AND cluster = ?2 AND end > ?3 AND start <= ?3",
-                               rows.text(3).empty() ? "workload" : "uid"),
+                               rows.text(3).empty() ? "workload" : "uid != '' AND uid"),
                    rows.text(rows.text(3).empty() ? 0 : 3), own, when.end) != 0;
       });
       if (!goes_on) stale.push_back({std::string(rows.text(0)), when});

@@ -77,12 +77,12 @@ void UsageWriter::remove_shifted_copies(const std::vector<Usage>& batch) {
   }
 }
 
-void UsageWriter::remove_former_accounts(const std::vector<Usage>& batch) {
+void UsageWriter::correct_accounts(const std::vector<Usage>& batch) {
   for (const Usage& usage : batch) {
     ledger_.run(
-        "DELETE FROM usage WHERE workload = ? AND cluster = ? AND project != ? AND nodes = ? AND start >= ? AND end <= "
-        "?",
-        usage.workload.view(), cluster_, usage.project, usage.nodes, usage.when);
+        "UPDATE usage INDEXED BY usage_by_workload SET project = ?1 WHERE workload = ?2 AND cluster = ?3 AND project "
+        "!= ?1 AND nodes = ?4 AND end > ?5 AND start < ?6",
+        usage.project, usage.workload.view(), cluster_, usage.nodes, usage.when);
   }
 }
 

@@ -23,8 +23,8 @@ class UsageWriter {
 
   /// Before a batch is added: removes the copies of its runs that were read in another zone.
   void remove_shifted_copies(const std::vector<Usage>& batch);
-  /// And, of jobs, the copies under another account, which has since been corrected.
-  void remove_former_accounts(const std::vector<Usage>& batch);
+  /// And gives the copies of its jobs the accounts that they have in it.
+  void correct_accounts(const std::vector<Usage>& batch);
   /// After it: takes from each open row of history the time of which other rows know better.
   void settle_open_rows();
 

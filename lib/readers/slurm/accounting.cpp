@@ -21,19 +21,21 @@ struct IdHash {
   std::size_t operator()(const CompactText& id) const { return id.hash(); }
 };
 
-/// The jobs that have one start and one place under two accounts.
+/// The jobs that are in one place at one time under two accounts.
 std::vector<std::string> under_two_accounts(const std::vector<Usage>& records) {
   std::vector<std::pair<std::size_t, const Usage*>> runs;
   runs.reserve(records.size());
-  for (const Usage& usage : records)
-    runs.emplace_back(hash_of(usage.workload.hash(), usage.when.start.epoch, usage.nodes.id()), &usage);
-  std::ranges::sort(runs);
+  for (const Usage& usage : records) runs.emplace_back(hash_of(usage.workload.hash(), usage.nodes.id()), &usage);
+  std::ranges::sort(runs, [](const auto& left, const auto& right) {
+    return left.first != right.first ? left.first < right.first : left.second->when < right.second->when;
+  });
   std::set<std::string> jobs;
   for (std::size_t index = 1; index < runs.size(); ++index) {
     if (runs[index - 1].first != runs[index].first) continue;
     const Usage& one = *runs[index - 1].second;
     const Usage& other = *runs[index].second;
-    if (one.workload == other.workload && one.project != other.project) jobs.emplace(one.workload.view());
+    if (one.workload == other.workload && one.project != other.project && one.when.overlaps(other.when))
+      jobs.emplace(one.workload.view());
   }
   return {jobs.begin(), jobs.end()};
 }
