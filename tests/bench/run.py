@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Run each case beside its baseline, check its answer, and print a Markdown table. It needs jq, mawk and GNU time.
 
-The inputs (6 GB) are made in FOLDER on the first run and kept. Each time is the best of several runs, so the files come
-from the page cache.
+The inputs (6 GB) are made in FOLDER on the first run and kept. Each case runs several times, so the files come from the
+page cache.
 """
 
 import argparse
@@ -73,22 +73,24 @@ def invoices(program: Path, folder: Path, answers: dict[str, str]) -> None:
     files = sorted(month.glob("*.json"))
     size = sum(file.stat().st_size for file in files)
 
-    def invoice(config: Path, *inputs: str | Path) -> Run:
-        return run(5, program, "invoice", "--month=2025-10", "-ocsv", "--columns=project,item,hours,rate,cost", "--config", config, *inputs)
-
-    ours = invoice(month / "gpuacct.yaml", month)
-    report(f"`invoice`, 2,000 pods, {size / 1e6:.0f} MB", ours, ours.output == answers["month"], "Python's `json.load`", run(2, sys.executable, "-c", LOAD, *files))
     generate.long_tables(folder / "long.yaml", month)
-    for case, result, answer in (
-        ("The same on one thread", invoice(month / "gpuacct.yaml", month, "--threads=1"), "month"),
-        ("The same with 10,000 hosts and 1,000 outages", invoice(folder / "long.yaml", *files), "month"),
-        ("`invoice`, 20,000 pods", invoice(large / "gpuacct.yaml", large), "large-month"),
-    ):
-        report(case, result, result.output == answers[answer], "The first case", ours)
     ledger.unlink(missing_ok=True)
     run(1, program, "collect", "--config", os.devnull, "--ledger", ledger, month)
-    stored = invoice(month / "gpuacct.yaml", "--ledger", ledger)
-    report(f"2,000 pods from a ledger of {ledger.stat().st_size / size:.1%} the size", stored, stored.output == answers["month"], "The first case", ours)
+    first = f"`invoice`, 2,000 pods, {size / 1e6:.0f} MB"
+    cases: dict[str, tuple[str, list[str | Path]]] = {
+        first: ("month", [month / "gpuacct.yaml", month]),
+        "The same on one thread": ("month", [month / "gpuacct.yaml", month, "--threads=1"]),
+        "The same with 10,000 hosts and 1,000 outages": ("month", [folder / "long.yaml", *files]),
+        "`invoice`, 20,000 pods": ("large-month", [large / "gpuacct.yaml", large]),
+        f"2,000 pods from a ledger of {ledger.stat().st_size / size:.1%} the size": ("month", [month / "gpuacct.yaml", "--ledger", ledger]),
+    }
+    # They are compared with each other, so they take turns: a slow minute of the machine's falls on all of them.
+    invoice: list[str | Path] = [program, "invoice", "--month=2025-10", "-ocsv", "--columns=project,item,hours,rate,cost", "--config"]
+    rounds = [{case: run(1, *invoice, *arguments) for case, (_, arguments) in cases.items()} for _ in range(11)]
+    middle = {case: sorted(each[case] for each in rounds)[len(rounds) // 2] for case in cases}
+    for case, (answer, _) in cases.items():
+        baseline = ("Python's `json.load`", run(2, sys.executable, "-c", LOAD, *files)) if case == first else ("The first case", middle[first])
+        report(case, middle[case], all(each[case].output == answers[answer] for each in rounds), *baseline)
 
 
 def others(program: Path, folder: Path, answers: dict[str, str]) -> None:
