@@ -65,8 +65,10 @@ Invoice frozen(Context& context, Books& books, const Closing& closing, Purpose p
          abridged(mixed));
   }
   // A cluster of the ledger's may well have no line.
-  for (const Coverage& stored : load_coverage(open_ledger(context), context.terms()))
-    context.filter.keeps_cluster(stored.cluster);
+  for (const auto& [platform, names] : cluster_names(open_ledger(context), context.terms())) {
+    if (traits_of(platform).is_only_measured) continue;
+    for (const std::string& name : names) context.filter.keeps_cluster(Symbol(name));
+  }
   context.filter.require_clusters(context.notes);
   const Config config = books.frozen_config(closing);
   invoice.bases.push_back(purpose == Purpose::explain ? books.as_closed(closing)

@@ -34,19 +34,22 @@ std::optional<std::int64_t> highest_sum(const Peaks& peaks, std::optional<std::i
   return crowd.empty() ? std::nullopt : std::optional(crowd.peak());
 }
 
-/// When the steps tell a figure: while one that has it ran, and none that lacks it. `extern` is no work of the job's
-/// own, and many sites have none.
-IntervalSet time_read(const Peaks& peaks, std::optional<std::int64_t> Peak::* figure) {
-  IntervalSet read;
+/// While a step that lacks the figure ran. `extern` is no work of the job's own, and many sites have none.
+IntervalSet time_unread(const Peaks& peaks, std::optional<std::int64_t> Peak::* figure) {
   IntervalSet unread;
   for (const Peak* peak : peaks) {
-    if (peak->*figure) {
-      read.add(peak->when);
-    } else if (peak->step.str() != "extern") {
-      unread.add(peak->when);
-    }
+    if (!(peak->*figure) && peak->step.str() != "extern") unread.add(peak->when);
   }
-  return read.without(unread);
+  return unread;
+}
+
+/// When the steps tell a figure: while one that has it ran, and none that lacks it.
+IntervalSet time_read(const Peaks& peaks, std::optional<std::int64_t> Peak::* figure) {
+  IntervalSet read;
+  for (const Peak* peak : peaks) {
+    if (peak->*figure) read.add(peak->when);
+  }
+  return read.without(time_unread(peaks, figure));
 }
 
 /// Sets one workload's readings against its tenures.
@@ -125,7 +128,7 @@ class Meter {
   /// A step reads only its own nodes, and the batch step has only the first. Steps that run at once may have the same
   /// GPUs, so the largest counts.
   void add_idle_steps(const Tenure& tenure, const Peaks& peaks, const IntervalSet& read) {
-    const bool has_one_node = expand_hostlist(tenure.nodes.str()).size() == 1;
+    const bool has_one_node = count_hostlist(tenure.nodes.str()) == 1;
     std::map<Fraction, IntervalSet, std::greater<>> by_part;
     for (const Peak* peak : peaks) {
       const Fraction part = has_one_node ? 1 : std::min<Fraction>(1, peak->gpus / tenure.devices);
@@ -228,11 +231,7 @@ class Meter {
   /// A job uses no CPU outside its steps, so all of its time is read, but for that of a step without a figure.
   void read_cpu(const Peaks& peaks) {
     if (std::ranges::none_of(peaks, [](const Peak* peak) { return peak->cpu_time.has_value(); })) return;
-    IntervalSet stepped;
-    for (const Peak* peak : peaks) {
-      if (peak->step.str() != "extern") stepped.add(peak->when);
-    }
-    const IntervalSet read = IntervalSet(Interval()).without(stepped.without(time_read(peaks, &Peak::cpu_time)));
+    const IntervalSet read = IntervalSet(Interval()).without(time_unread(peaks, &Peak::cpu_time));
     for (const Peak* peak : peaks) {
       each_held(row_.tenures, peak->when, [&](const Tenure&, Interval part) {
         row_.use.cores_used +=

@@ -72,7 +72,7 @@ std::optional<Request> Witness::amend(const Usage& usage, Interval when, const S
   if (said.profiles.empty()) return std::nullopt;
   Gpu gpu = share.gpu;
   // Of another node's devices, those that were read say nothing.
-  if (share.units <= std::ssize(said.devices) || expand_hostlist(usage.nodes.str()).size() == 1) {
+  if (share.units <= std::ssize(said.devices) || count_hostlist(usage.nodes.str()) == 1) {
     gpu.product = product_of(gpu.product, said.products);
     const Symbol profile = *said.profiles.begin();
     const bool is_open = gpu.cut.mig == unsized_mig() || (gpu.cut.mig.empty() && !gpu.cut.mig_stated);

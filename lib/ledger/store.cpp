@@ -27,8 +27,11 @@ void store_usage(Ledger& ledger, const Cluster& cluster, std::int64_t id, const 
     const std::string doubt = cluster.topics.notes(Topic::holdings).why_incomplete();
     const std::int64_t rank = doubt.empty() ? ranks::snapshots : ranks::doubtful_snapshots;
     coverage.add({now, now + 1}, 0, id, rank, doubt, parts);
+    const Instant seen_until{
+        ledger.number("SELECT end FROM coverage WHERE cluster = ? AND start < ? AND rank >= ? ORDER BY end DESC", id,
+                      now, ranks::snapshots)};
     // What a partial snapshot shows is still true.
-    for (const Usage& usage : cluster.sightings) writer.add_sighting(usage, now);
+    for (const Usage& usage : cluster.sightings) writer.add_sighting(usage, seen_until);
     return;
   }
   const std::string doubt = cluster.topics.notes(Topic::history).why_incomplete();

@@ -86,7 +86,7 @@ void UsageWriter::correct_accounts(const std::vector<Usage>& batch) {
   }
 }
 
-void UsageWriter::add_sighting(const Usage& usage, Instant now) {
+void UsageWriter::add_sighting(const Usage& usage, Instant seen_until) {
   const auto of_run = [&](const std::string& head, const std::string& tail, const auto&... more) {
     return ledger_.number(
         head + " WHERE workload = ?1 AND cluster = ?2 AND rank = ?3 AND project = ?4 AND uid = ?5" + tail,
@@ -98,10 +98,7 @@ void UsageWriter::add_sighting(const Usage& usage, Instant now) {
     if (row != 0)
       return ledger_.run("UPDATE usage SET request = ?, partition = ? WHERE rowid = ?", request, usage.partition, row);
   } else if (const std::int64_t last = of_run("SELECT max(end) FROM usage", " AND start = ?6"); last != 0) {
-    const bool is_first_since_start =
-        ledger_.number("SELECT 1 FROM coverage WHERE cluster = ? AND end > ? AND start < ? AND rank >= ?", cluster_,
-                       Interval{usage.when.start, now}, ranks::snapshots) == 0;
-    if (is_first_since_start)
+    if (seen_until <= usage.when.start)
       of_run("UPDATE usage SET request = ?7, partition = ?8", " AND start = ?6", request, usage.partition);
     if (usage.ending == Ending::known) {
       of_run("UPDATE usage SET ending = 0, end = CASE WHEN end = ?8 THEN ?7 ELSE min(end, ?7) END", " AND start = ?6",

@@ -18,8 +18,9 @@ class UsageWriter {
   /// A record of history, or the part of it that is `when`.
   void add(const Usage& usage, Interval when, std::int64_t rank);
   /// A run's size is as it was seen while it ran, when DRA and HAMi still said what they had given it. Else it is as
-  /// the first snapshot after it showed, since a stopped machine can be changed.
-  void add_sighting(const Usage& usage, Instant now);
+  /// the first snapshot after it showed, since a stopped machine can be changed. The snapshots before this one end at
+  /// `seen_until`.
+  void add_sighting(const Usage& usage, Instant seen_until);
 
   /// Before a batch is added: removes the copies of its runs that were read in another zone.
   void remove_shifted_copies(const std::vector<Usage>& batch);

@@ -103,6 +103,12 @@ std::optional<Fraction> worth_of(const Cut& cut, const std::optional<Product>& p
   return device && cut.sharers != 0 ? std::optional(*device / cut.sharers) : std::nullopt;
 }
 
+/// How many whole units one card gives.
+std::optional<Fraction> units_per_card(const Cut& cut, const std::optional<Product>& product) {
+  const std::optional<Fraction> worth = worth_of(cut, product);
+  return worth ? std::optional((1 / *worth).floor()) : std::nullopt;
+}
+
 /// A device that the platform hands out undivided, without saying whether it is a card or a slice.
 bool is_opaque_device(const Unit& unit) {
   return !unit.cut.mig_stated && unit.cut.sharing_stated && unit.cut.sharing == Sharing::none;
@@ -148,8 +154,8 @@ bool has_layout_of(const Offer& side, const Offer& now) {
   const std::int64_t present = now.pools == 1 ? now.first.capacity.value_or(0) : 0;
   const std::int64_t then = side.pools == 1 ? side.first.capacity.value_or(0) : 0;
   if (present == 0 || then == 0 || present == then) return true;
-  const std::optional<Fraction> worth = worth_of(side.cut, side.product);
-  return present < then && worth && (present / (1 / *worth).floor()).is_whole();
+  const auto per_card = units_per_card(side.cut, side.product);
+  return present < then && per_card && (present / *per_card).is_whole();
 }
 
 /// Sizes units by the node's capacity over its cards.
@@ -179,16 +185,15 @@ void size_by_capacity(Gpu& gpu, std::int64_t capacity, const Fraction& cards) {
 
 /// True if the node offers a unit for each card, or fewer and no whole number of divided cards.
 bool shows_whole_cards(const Gpu& divided, std::int64_t capacity, const Fraction& cards) {
-  const std::optional<Fraction> worth = worth_of(divided.cut, divided.product);
-  if (!worth || capacity == 0 || capacity > cards) return false;
-  const Fraction per_card = (1 / *worth).floor();
-  return per_card > 1 && (capacity == cards || !(capacity / per_card).is_whole());
+  const auto per_card = units_per_card(divided.cut, divided.product);
+  if (!per_card || capacity == 0 || capacity > cards) return false;
+  return *per_card > 1 && (capacity == cards || !(capacity / *per_card).is_whole());
 }
 
 /// True if the node offers more units than the entry has cards, and no more than its division of them gives.
 bool shows_layout_of(const HostEntry& entry, const std::optional<Product>& product, std::int64_t capacity) {
-  const std::optional<Fraction> worth = worth_of(entry.cut, product);
-  return worth && entry.gpus && capacity > *entry.gpus && capacity <= (1 / *worth).floor() * *entry.gpus;
+  const auto per_card = units_per_card(entry.cut, product);
+  return per_card && entry.gpus && capacity > *entry.gpus && capacity <= *per_card * *entry.gpus;
 }
 
 void size(Gpu& gpu, const Unit& unit, const Offer& now, const Evidence& evidence,

@@ -12,15 +12,20 @@ Marks read_marks(std::optional<std::string_view> keep, std::string_view expires)
           std::string(stamp ? "" : expires)};
 }
 
+Finding unreadable_expiry(Symbol project, std::string_view name, Symbol kind, std::string_view key,
+                          std::string_view text) {
+  return {.check = Symbol("expiry-unreadable"),
+          .subject = fmt::format("{}/{}", project.str(), name),
+          .message = fmt::format("{} is {}, which is not a date, so this mark on the {} has no effect", key,
+                                 quote(text), kind.str()),
+          .fix = fmt::format("write it as {}=YYYY-MM-DD", key),
+          .project = project};
+}
+
 void report_expiry(const Holding& holding, std::string_view key, std::string_view unreadable,
                    std::vector<Finding>& findings) {
-  if (unreadable.empty()) return;
-  findings.push_back({.check = Symbol("expiry-unreadable"),
-                      .subject = holding.project.str() + "/" + holding.id,
-                      .message = fmt::format("{} is {}, which is not a date, so this mark on the {} has no effect", key,
-                                             quote(unreadable), holding.owner.kind.str()),
-                      .fix = fmt::format("write it as {}=YYYY-MM-DD", key),
-                      .project = holding.project});
+  if (!unreadable.empty())
+    findings.push_back(unreadable_expiry(holding.project, holding.id, holding.owner.kind, key, unreadable));
 }
 
 }  // namespace gpuacct

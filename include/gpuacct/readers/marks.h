@@ -21,7 +21,11 @@ struct Marks {
 /// `keep` is nothing if there is no such mark; any value but `false`, in any letter case, keeps. A date is in UTC.
 Marks read_marks(std::optional<std::string_view> keep, std::string_view expires);
 
-/// Adds `expiry-unreadable` for a holding whose mark `key` is `unreadable`, unless that is empty.
+/// The finding that the mark `key` on the `kind` called `name` has a `text` that is no date.
+Finding unreadable_expiry(Symbol project, std::string_view name, Symbol kind, std::string_view key,
+                          std::string_view text);
+
+/// Adds it for a holding whose mark `key` is `unreadable`, unless that is empty.
 void report_expiry(const Holding& holding, std::string_view key, std::string_view unreadable,
                    std::vector<Finding>& findings);
 

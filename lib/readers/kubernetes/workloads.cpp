@@ -5,6 +5,7 @@
 
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
+#include "gpuacct/readers/marks.h"
 
 namespace gpuacct::kubernetes {
 namespace {
@@ -123,14 +124,10 @@ class Describer {
       if (above != nullptr && above->lineage.expires == lineage.expires) return;
       if (!unreadable_.emplace(space, *lineage.controller, lineage.expires).second) return;
     }
-    cluster_.findings.push_back(
-        {.check = Symbol("expiry-unreadable"),
-         .subject = space.str() + "/" + self.name,
-         .message = fmt::format("gpuacct/expires is {}, which is not a date, so this mark on the {} has no effect",
-                                quote(lineage.expires), kind_name(self.kind).str()),
-         .fix = fmt::format("oc annotate {} {} gpuacct/expires=YYYY-MM-DD --overwrite -n {}",
-                            shell_word(lower(self.kind)), shell_word(self.name), shell_word(space.str())),
-         .project = space});
+    Finding finding = unreadable_expiry(space, self.name, kind_name(self.kind), "gpuacct/expires", lineage.expires);
+    finding.fix = fmt::format("oc annotate {} {} gpuacct/expires=YYYY-MM-DD --overwrite -n {}",
+                              shell_word(lower(self.kind)), shell_word(self.name), shell_word(space.str()));
+    cluster_.findings.push_back(std::move(finding));
   }
 
   /// A pod that is refused never exists, so its controller waits in its place.

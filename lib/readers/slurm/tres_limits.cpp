@@ -230,14 +230,11 @@ void Limits::spread_over_bearers() {
 }
 
 std::vector<Bearer> Limits::bearers_of(const Bearer& job) const {
-  std::vector<Bearer> bearers = lineage_of(job);
-  if (!job.qos.empty()) {
-    for (const Bearer& bearer : std::set<Bearer>{
-             {.qos = job.qos}, {.qos = job.qos, .account = job.account}, {.qos = job.qos, .user = job.user}})
-      bearers.push_back(bearer);
-  }
-  std::ranges::sort(bearers);
-  return bearers;
+  const std::vector<Bearer> lineage = lineage_of(job);
+  std::set<Bearer> bearers(lineage.begin(), lineage.end());
+  if (!job.qos.empty())
+    bearers.insert({{.qos = job.qos}, {.qos = job.qos, .account = job.account}, {.qos = job.qos, .user = job.user}});
+  return {bearers.begin(), bearers.end()};
 }
 
 void Limits::add_memberships(Cluster& cluster) {
