@@ -45,6 +45,8 @@ class RowReader {
  public:
   Clock clock;
   std::vector<std::pair<Symbol, Peak>> peaks;  ///< With their clusters.
+  bool saw_job = false;
+  bool saw_step = false;
 
   RowReader(const Layout& layout, const ReadOptions& options) : clock(options.zone()), at_(layout) {}
 
@@ -58,7 +60,9 @@ class RowReader {
   void read(std::string_view line) {
     at_.columns.split(line, cells_);
     const std::string_view id = cell(cells_, at_.id ? at_.id : at_.raw_id);
-    if (std::ranges::count(id, '.') > 0) return read_step(line, id);
+    const bool is_step = std::ranges::count(id, '.') > 0;
+    (is_step ? saw_step : saw_job) = true;
+    if (is_step) return read_step(line, id);
     if (at_.columns.has_dashes()) refuse_cut_cells(line);
     if (id.empty() || !is_digit(id.front()))
       fail("{} is not a job id; save the command's output again, unedited", quote(id));
@@ -221,6 +225,12 @@ bool read_sacct(const TextFile& file, std::string_view text, Intake& intake) {
     const std::scoped_lock lock(mutex);
     runs.absorb(more, parts.size());
   });
+  const bool has_only_steps =
+      std::ranges::any_of(readers, &RowReader::saw_step) && std::ranges::none_of(readers, &RowReader::saw_job);
+  if (has_only_steps && !layout.most_used && !layout.total_used)
+    fail(
+        "every JobID has a point in it, as a step's has, so it lists no job; save the command's output again, "
+        "unedited");
   for (RowReader& reader : readers) {
     for (auto& [cluster, peak] : reader.peaks) add_peak(intake, cluster, std::move(peak));
   }
