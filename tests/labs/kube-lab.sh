@@ -17,7 +17,7 @@
 # pod clean-up controllers are off, so nodes keep the conditions you give them, and a deleted
 # pod that is bound to a node stays Terminating until `kubectl delete --force --grace-period=0`.
 #
-# KUBE_LAB_PORT=N picks the ports N (API), N+1 and N+2 (etcd); the default is a free triple.
+# LAB_PORT=N picks the ports N (API), N+1 and N+2 (etcd); the default is 16443.
 # Linux only. Checked with Kubernetes 1.34.3 and etcd 3.4.16.
 set -euo pipefail
 
@@ -107,13 +107,9 @@ up() {
   done
   [ ! -e "$dir/etcd-data" ] || die "$dir holds an earlier lab; remove it or name a new directory"
 
-  if [ -n "${KUBE_LAB_PORT:-}" ]; then
-    port=$KUBE_LAB_PORT
-    [[ $port =~ ^[1-9][0-9]{3,4}$ && $port -le 65533 ]] || die "KUBE_LAB_PORT must be 1000..65533"
-    ports_free "$port" || die "ports $port..$((port + 2)) are not all free"
-  else
-    until port=$((20000 + RANDOM % 10000)); ports_free "$port"; do :; done
-  fi
+  port=${LAB_PORT:-16443}
+  [[ $port =~ ^[1-9][0-9]{3,4}$ && $port -le 65533 ]] || die "LAB_PORT must be 1000..65533"
+  ports_free "$port" || die "ports $port..$((port + 2)) are not all free; set LAB_PORT"
   server=https://127.0.0.1:$port
   local client=http://127.0.0.1:$((port + 1)) peer=http://127.0.0.1:$((port + 2))
 

@@ -4,7 +4,7 @@
 #   victoriametrics-lab.sh load DIR FILE.om                     returns once queries see them
 #   victoriametrics-lab.sh scraped DIR FILE.om SECONDS          the same, as from scrapes: each series is marked as ended
 #   victoriametrics-lab.sh down DIR
-# Needs Debian's package `victoria-metrics`. PORT chooses the port.
+# Needs Debian's package `victoria-metrics`. LAB_PORT chooses the port.
 set -euo pipefail
 
 usage="usage: victoriametrics-lab.sh up DIR | load DIR FILE.om | scraped DIR FILE.om SECONDS | down DIR"
@@ -14,7 +14,7 @@ running() { kill -0 "$1" 2>/dev/null && ! grep -qs ') Z' "/proc/$1/stat"; }
 
 case $1 in
 up)
-  address=127.0.0.1:${PORT:-18428}
+  address=127.0.0.1:${LAB_PORT:-18428}
   mkdir -p "$dir"
   victoria-metrics -storageDataPath="$dir/data" -retentionPeriod=100y -httpListenAddr="$address" "${@:3}" >"$dir/log" 2>&1 &
   echo $! >"$dir/pid"

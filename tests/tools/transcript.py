@@ -11,20 +11,25 @@
 `...` stands for any number of lines, and the exit status is 0 unless it is given. Blank lines before a comment or a
 command are not output. In a Markdown file, the ```console blocks are the transcript. All commands of one file run in
 one shell (bash, with pipefail), in a new folder that has `fixtures`, `share` and `tests` linked into it.
+`LAB_PORT` is the first of 40 loopback ports that no other transcript has, for the servers in `tests/labs`.
 """
 
 import argparse
 import difflib
 import os
 import re
+import socket
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 MARK = "\x1e"
+LAB_PORTS = 40
 
 
 @dataclass
@@ -66,11 +71,34 @@ def parse(path: Path) -> list[Step]:
     return steps
 
 
+def is_free(port: int) -> bool:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return False
+    return True
+
+
+@contextmanager
+def lab_ports() -> Iterator[int]:
+    """Claims a block of ports by holding the one before it. All lie below those that Linux hands out for port 0."""
+    for lock in range(20000, 30000, LAB_PORTS + 1):
+        with socket.socket() as held:
+            try:
+                held.bind(("127.0.0.1", lock))
+            except OSError:
+                continue
+            if all(is_free(lock + 1 + offset) for offset in range(LAB_PORTS)):
+                yield lock + 1
+                return
+    sys.exit(f"no {LAB_PORTS} ports in a row are free between 20000 and 30000")
+
+
 def run(steps: list[Step], program: Path) -> list[list[str]]:
     script = "set -o pipefail\n"
     script += "".join(f"{{ {step.command}\n}} 2>&1\nprintf '{MARK}%d{MARK}' $?\n" for step in steps)
     # A program that a test has just stopped may still be writing its last file.
-    with tempfile.TemporaryDirectory(prefix="gpuacct-", ignore_cleanup_errors=True) as scratch:
+    with tempfile.TemporaryDirectory(prefix="gpuacct-", ignore_cleanup_errors=True) as scratch, lab_ports() as port:
         home = Path(scratch, "home")
         work = Path(scratch, "work")
         (home / ".config/gpuacct").mkdir(parents=True)
@@ -81,7 +109,7 @@ def run(steps: list[Step], program: Path) -> list[list[str]]:
         (home / "script").write_text(script, encoding="utf-8")
         environment = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS") or name in ("CCACHE_DIR", "GPUACCT_WERROR")}
         environment |= {"PATH": f"{program.parent}:{os.environ['PATH']}", "HOME": str(home), "TZ": "UTC", "LC_ALL": "C"}
-        environment["PYTHONDONTWRITEBYTECODE"] = "1"
+        environment |= {"PYTHONDONTWRITEBYTECODE": "1", "LAB_PORT": str(port)}
         # A file, not a pipe: a server that a command leaves running would hold a pipe open.
         with (home / "output").open("wb") as output:
             subprocess.run(["bash", home / "script"], cwd=work, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output, check=False)
