@@ -72,10 +72,12 @@ def parse(path: Path) -> list[Step]:
 
 
 def is_free(port: int) -> bool:
-    try:
-        socket.create_server(("127.0.0.1", port)).close()
-    except OSError:
-        return False
+    """Without SO_REUSEADDR, so that it is not free while an earlier test's connections linger."""
+    with socket.socket() as probe:
+        try:
+            probe.bind(("127.0.0.1", port))
+        except OSError:
+            return False
     return True
 
 
