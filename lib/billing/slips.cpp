@@ -12,9 +12,30 @@
 namespace gpuacct {
 namespace {
 
-/// A name less what the eye passes over: case, punctuation, zero padding, and characters that do not show.
+/// The full-width forms U+FF01 to U+FF5E, which East Asian keyboards type, as the ASCII characters that they show.
+std::string narrowed(std::string_view name) {
+  std::string text;
+  while (!name.empty()) {
+    const bool is_low = name.starts_with("\xef\xbc");
+    if (name.size() >= 3 && (is_low || name.starts_with("\xef\xbd"))) {
+      const int ascii = (static_cast<unsigned char>(name[2]) - 0x80) + (is_low ? 0x20 : 0x60);
+      if (ascii > ' ' && ascii <= '~') {
+        text += static_cast<char>(ascii);
+        name.remove_prefix(3);
+        continue;
+      }
+    }
+    text += name.front();
+    name.remove_prefix(1);
+  }
+  return text;
+}
+
+/// A name less what the eye passes over: case, width, punctuation, zero padding, and characters that do not show.
 std::string outline_of(std::string_view name) {
-  std::string text = lower(name);
+  std::string text = lower(narrowed(name));
+  // A word processor turns a hyphen into a dash.
+  for (const char* const dash : {"\u2010", "\u2011", "\u2013", "\u2014", "\u2212"}) text = replace_all(text, dash, "-");
   for (const char* const unseen : {"\u00a0", "\u200b", "\u200c", "\u200d", "\u202f", "\u2060", "\ufeff"})
     text = replace_all(text, unseen, "");
   std::string outline;

@@ -7,9 +7,9 @@
 namespace gpuacct::slurm {
 
 bool read_squeue(const TextFile& file, std::string_view text, Intake& intake) {
-  // squeue's headings are in capitals, and sacct's are not.
+  // squeue's headings are in capitals; sacct's are only if someone has changed them.
   const std::string_view header = take_line(text);
-  if (!contains(header, "JOBID")) return false;
+  if (!contains(header, "JOBID") || contains(header, "ALLOCTRES")) return false;
   const Columns columns(header, "");
   const auto id = columns.find({"JOBID"});
   const auto state = columns.find({"STATE", "ST"});
