@@ -54,6 +54,16 @@ CREATE INDEX usage_by_uid ON usage (uid, cluster, end) WHERE uid != '';
 CREATE INDEX usage_open ON usage (cluster, rank) WHERE ending = 1;
 CREATE INDEX usage_without_zone ON usage (cluster) WHERE zone_offset != -128;
 
+-- Where each virtual machine was, by the first listing that spoke of the time. It counts before `usage.nodes`.
+CREATE TABLE placements (
+  cluster INTEGER NOT NULL REFERENCES clusters,
+  uid TEXT NOT NULL,
+  node TEXT NOT NULL,
+  start INTEGER NOT NULL,
+  end INTEGER NOT NULL
+);
+CREATE INDEX placements_by_uid ON placements (uid, cluster, end);
+
 -- The time for which `usage` is complete. A snapshot covers the one second in which it was taken.
 CREATE TABLE coverage (
   cluster INTEGER NOT NULL REFERENCES clusters,

@@ -1,6 +1,7 @@
 #include "gpuacct/billing/projects.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "gpuacct/base/error.h"
 
@@ -49,7 +50,7 @@ ProjectTable::ProjectTable(std::vector<ProjectEntry> entries) : entries_(std::mo
   }
 }
 
-/// The entry that counts for most comes last.
+/// The entry that counts for most comes last. Those under a name that the project had at another time count least.
 std::vector<const ProjectEntry*> ProjectTable::entries_of(Symbol cluster, Symbol project) const {
   std::vector<const ProjectEntry*> found;
   const auto add = [&](Symbol name) {
@@ -58,16 +59,18 @@ std::vector<const ProjectEntry*> ProjectTable::entries_of(Symbol cluster, Symbol
       if (entries_[index].cluster.empty() || entries_[index].cluster == cluster) found.push_back(&entries_[index]);
     }
   };
-  if (const auto known = learned_.find({cluster, project});
-      known != learned_.end() && !known->second.project_id.empty()) {
-    for (const Symbol other : names_by_id_.at({cluster, known->second.project_id})) {
+  const auto known = learned_.find({cluster, project});
+  const Symbol id = known != learned_.end() ? known->second.project_id : Symbol();
+  if (!id.empty()) {
+    for (const Symbol other : names_by_id_.at({cluster, id})) {
       if (other != project) add(other);
     }
-    add(known->second.project_id);
+    add(id);
   }
   add(project);
-  std::ranges::stable_sort(found, {},
-                           [](const ProjectEntry* e) { return std::pair(!e->cluster.empty(), e->when.start); });
+  std::ranges::stable_sort(found, {}, [&](const ProjectEntry* e) {
+    return std::tuple(e->project == project || e->project == id, !e->cluster.empty(), e->when.start);
+  });
   return found;
 }
 

@@ -92,7 +92,7 @@ std::vector<Cluster> load_history(Ledger& ledger, Interval period, const Terms& 
     Cluster& cluster = clusters.emplace_back(Cluster{.name = stored.name, .platform = stored.platform});
     cluster.topics.mark(Topic::history);
     cluster.coverage = stored.covered(ranks::best, ranks::doubtful_snapshots);
-    load_usage(ledger, stored, period, cluster);
+    load_usage(ledger, stored, period, terms, cluster);
     load_nodes(ledger, stored, period, cluster);
     const IntervalSet accepted = accepted_time(stored, terms);
     report_doubts(stored, period, accepted, cluster.topics.notes(Topic::history));

@@ -52,6 +52,42 @@ void cut_at_changes(const Projects& projects, std::vector<Usage>& records) {
   }
 }
 
+/// The projects that had a name by the end of the period, or else those that took it later. So a namesake that comes
+/// later changes nothing.
+std::set<Symbol> bearers_of(const Projects& projects, Symbol name, Interval period) {
+  std::set<Symbol> by_then = projects.ids.at(name);
+  std::erase_if(by_then, [&](Symbol id) {
+    // A first name is dated a second early.
+    const auto had_it = [&](const auto& named) { return named.second == name && named.first + 1 < period.end; };
+    return std::ranges::none_of(projects.names.at(id), had_it);
+  });
+  return by_then.empty() ? projects.ids.at(name) : by_then;
+}
+
+/// An entry under a project's former name stops holding for it once another project has had that name.
+void report_lost_entries(const Projects& projects, const std::set<Symbol>& in_use, const ProjectTable& table,
+                         Interval period, Cluster& cluster) {
+  std::set<Symbol> reached;
+  std::vector<const ProjectEntry*> entries;
+  for (const ProjectEntry& entry : table.entries()) {
+    if (!entry.when.overlaps(period) || (!entry.cluster.empty() && entry.cluster != cluster.name)) continue;
+    const auto id = cluster.project_ids.find(entry.project);
+    reached.insert(id != cluster.project_ids.end() ? id->second : entry.project);
+    if (projects.ids.contains(entry.project)) entries.push_back(&entry);
+  }
+  for (const ProjectEntry* entry : entries) {
+    for (const Symbol id : bearers_of(projects, entry->project, period)) {
+      const Symbol name = name_at(projects.names.at(id), period.end - 1)->second;
+      if (!in_use.contains(id) || reached.contains(id) || name == entry->project) continue;
+      cluster.topics.notes(Topic::history)
+          .warn(
+              "{}: another project has had the name {} too, so this entry no longer holds for {}; name it by its id, "
+              "{}",
+              entry->origin, quote(entry->project.str()), quote(name.str()), id.str());
+    }
+  }
+}
+
 }  // namespace
 
 void store_project_names(Ledger& ledger, const Cluster& cluster, std::int64_t id,
@@ -81,7 +117,8 @@ Usage by_project_id(Usage usage, const Cluster& cluster) {
   return usage;
 }
 
-void apply_project_names(Ledger& ledger, const std::vector<std::int64_t>& ids, Interval period, Cluster& cluster) {
+void apply_project_names(Ledger& ledger, const std::vector<std::int64_t>& ids, Interval period,
+                         const ProjectTable& table, Cluster& cluster) {
   const Projects projects = read_projects(ledger, ids);
   if (projects.names.empty()) return;
   cut_at_changes(projects, cluster.usage);
@@ -90,11 +127,15 @@ void apply_project_names(Ledger& ledger, const std::vector<std::int64_t>& ids, I
     return names == projects.names.end() ? Symbol() : name_at(names->second, usage.when.start)->second;
   };
   std::map<Symbol, std::set<Symbol>> in_use;
+  std::set<Symbol> ids_in_use;
   for (const Usage& usage : cluster.usage) {
-    if (usage.when.overlaps(period)) in_use[name_of(usage)].insert(usage.project);
+    if (!usage.when.overlaps(period)) continue;
+    in_use[name_of(usage)].insert(usage.project);
+    ids_in_use.insert(usage.project);
   }
-  for (const auto& [name, holders] : projects.ids) {
-    if (holders.size() == 1) cluster.project_ids[name] = *holders.begin();
+  for (const auto& [name, ever] : projects.ids) {
+    if (const auto bearers = bearers_of(projects, name, period); bearers.size() == 1)
+      cluster.project_ids[name] = *bearers.begin();
   }
   for (Usage& usage : cluster.usage) {
     Symbol name = name_of(usage);
@@ -110,6 +151,7 @@ void apply_project_names(Ledger& ledger, const std::vector<std::int64_t>& ids, I
     if (usage.when.overlaps(period)) cluster.project_ids[name] = usage.project;
     usage.project = name;
   }
+  report_lost_entries(projects, ids_in_use, table, period, cluster);
 }
 
 }  // namespace gpuacct

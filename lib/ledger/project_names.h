@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "gpuacct/billing/projects.h"
 #include "gpuacct/ledger/ledger.h"
 #include "gpuacct/model/cluster.h"
 
@@ -17,7 +18,9 @@ void store_project_names(Ledger& ledger, const Cluster& cluster, std::int64_t id
 /// The record as it is stored.
 Usage by_project_id(Usage usage, const Cluster& cluster);
 
-/// Fills in the cluster's project_ids, and gives its usage the names of the time.
-void apply_project_names(Ledger& ledger, const std::vector<std::int64_t>& ids, Interval period, Cluster& cluster);
+/// Fills in the cluster's project_ids, and gives its usage the names of the time. Warns of the entries in
+/// `table` that no longer reach a project.
+void apply_project_names(Ledger& ledger, const std::vector<std::int64_t>& ids, Interval period,
+                         const ProjectTable& table, Cluster& cluster);
 
 }  // namespace gpuacct

@@ -4,6 +4,7 @@
 #include "gpuacct/ledger/encoding.h"
 #include "gpuacct/ledger/history.h"
 #include "gpuacct/ledger/readings.h"
+#include "placements.h"
 #include "project_names.h"
 #include "span_table.h"
 #include "stored_cluster.h"
@@ -55,6 +56,7 @@ void store_usage(Ledger& ledger, const Cluster& cluster, std::int64_t id, const 
   }
   for (const Usage& usage : cluster.moments) writer.add(by_project_id(usage, cluster), usage.when, first);
   writer.settle_open_rows();
+  store_placements(ledger, cluster.usage, id, ids);
 }
 
 void store_nodes(Ledger& ledger, const Cluster& cluster, std::int64_t id, Instant now) {

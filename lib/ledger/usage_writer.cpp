@@ -11,13 +11,15 @@ namespace {
 
 static_assert(no_zone_offset == -128 && quarter_hour == 900, "The SQL has these numbers.");
 
+/// Its account may have been corrected too, and an output need not name the nodes.
 constexpr std::string_view same_run_at_other_start =
-    " FROM usage WHERE workload = ?1 AND cluster = ?2 AND project = ?3 AND nodes = ?4 AND request = ?5 AND start != ?6";
+    " FROM usage INDEXED BY usage_by_workload WHERE workload = ?1 AND cluster = ?2 AND (nodes IN (?3, '') OR ?3 = '')"
+    " AND request = ?4 AND start != ?5";
 /// Beside a copy with sure times, one from a wrong zone has its length, and is whole quarters of an hour away. Rows
 /// that touch are the pieces of a run that was cut to windows.
 constexpr std::string_view shifted =
-    " AND ending = 0 AND ?8 = 0 AND end - start = ?7 - ?6 AND abs(start - ?6) <= 26 * 3600 AND (start - ?6) % 900 = 0"
-    " AND start != ?7 AND end != ?6";
+    " AND ending = 0 AND ?7 = 0 AND end - start = ?6 - ?5 AND abs(start - ?5) <= 26 * 3600 AND (start - ?5) % 900 = 0"
+    " AND start != ?6 AND end != ?5";
 
 std::int64_t stored(Ending ending) { return static_cast<std::int64_t>(ending); }
 
@@ -56,9 +58,8 @@ void UsageWriter::add(const Usage& usage, Interval when, std::int64_t rank) {
   static const std::string has_sure_copy =
       fmt::format("SELECT 1{}{} AND zone_offset = -128", same_run_at_other_start, shifted);
   const std::int64_t request = request_id(usage.request);
-  if (usage.zone_offset != no_zone_offset &&
-      ledger_.number(has_sure_copy, usage.workload.view(), cluster_, usage.project, usage.nodes, request, when,
-                     stored(usage.ending)) != 0) {
+  if (usage.zone_offset != no_zone_offset && ledger_.number(has_sure_copy, usage.workload.view(), cluster_, usage.nodes,
+                                                            request, when, stored(usage.ending)) != 0) {
     return;
   }
   insert(usage, when, rank, request);
@@ -68,10 +69,10 @@ void UsageWriter::remove_shifted_copies(const std::vector<Usage>& batch) {
   if (ledger_.number("SELECT 1 FROM usage WHERE zone_offset != -128 AND cluster = ? LIMIT 1", cluster_) == 0) return;
   const std::string head = fmt::format("DELETE{} AND zone_offset != -128", same_run_at_other_start);
   const std::string by_length = head + std::string(shifted);
-  const std::string by_wall_clock = head + " AND start + 900 * zone_offset = ?7 AND (ending = 1 OR ?8 != 1)";
+  const std::string by_wall_clock = head + " AND start + 900 * zone_offset = ?6 AND (ending = 1 OR ?7 != 1)";
   for (const Usage& usage : batch) {
     const bool is_sure = usage.zone_offset == no_zone_offset;
-    ledger_.run(is_sure ? by_length : by_wall_clock, usage.workload.view(), cluster_, usage.project, usage.nodes,
+    ledger_.run(is_sure ? by_length : by_wall_clock, usage.workload.view(), cluster_, usage.nodes,
                 request_id(usage.request), usage.when.start,
                 is_sure ? usage.when.end : usage.when.start + usage.zone_offset * quarter_hour, stored(usage.ending));
   }
@@ -81,16 +82,18 @@ void UsageWriter::correct_accounts(const std::vector<Usage>& batch) {
   for (const Usage& usage : batch) {
     ledger_.run(
         "UPDATE usage INDEXED BY usage_by_workload SET project = ?1 WHERE workload = ?2 AND cluster = ?3 AND project "
-        "!= ?1 AND nodes = ?4 AND end > ?5 AND start < ?6",
+        "!= ?1 AND (nodes IN (?4, '') OR ?4 = '' OR start = ?5) AND end > ?5 AND start < ?6",
         usage.project, usage.workload.view(), cluster_, usage.nodes, usage.when);
   }
 }
 
 void UsageWriter::add_sighting(const Usage& usage, Instant seen_until) {
+  // What has a uid can be renamed.
+  const std::string same = usage.uid.empty() ? " WHERE workload = ?1" : " WHERE uid != ''";
   const auto of_run = [&](const std::string& head, const std::string& tail, const auto&... more) {
-    return ledger_.number(
-        head + " WHERE workload = ?1 AND cluster = ?2 AND rank = ?3 AND project = ?4 AND uid = ?5" + tail,
-        usage.workload.view(), cluster_, ranks::snapshots, usage.project, usage.uid, usage.when.start, more...);
+    return ledger_.number(head + same + " AND cluster = ?2 AND rank = ?3 AND project = ?4 AND uid = ?5" + tail,
+                          usage.workload.view(), cluster_, ranks::snapshots, usage.project, usage.uid, usage.when.start,
+                          more...);
   };
   const std::int64_t request = request_id(usage.request);
   if (usage.ending == Ending::open) {

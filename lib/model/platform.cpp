@@ -19,7 +19,7 @@ struct Entry {
 constexpr std::array platforms{
     Entry{Platform::kubernetes, "kubernetes", "OpenShift", {}},
     Entry{Platform::slurm, "slurm", "Slurm", {.has_accounting = true}},
-    Entry{Platform::gcloud, "gcloud", "Compute Engine", {.is_rented = true}},
+    Entry{Platform::gcloud, "gcloud", "Compute Engine", {.is_rented = true, .stores_bare_sizes = true}},
     Entry{Platform::openstack, "openstack", "OpenStack", {.stores_bare_sizes = true}},
     Entry{Platform::host, "host", "Host", {.is_only_measured = true}},
 };

@@ -104,7 +104,7 @@ void add_sighting(const Instance& instance, Symbol node, Instant now, Cluster& c
   const bool ended = instance.halted >= instance.started;
   if (!ended && !instance.holds) return;
   const bool resumed = instance.halted > instance.started && instance.status.str() == "RUNNING";
-  if (resumed) {
+  if (resumed && !instance.claims.empty()) {
     cluster.topics.notes(Topic::history)
         .warn("{}: {} runs, and its last start is older than its last halt; the time since the halt is counted too",
               cluster.name.str(), instance.name);
@@ -146,7 +146,7 @@ void add_idle_part(const Reservation& reservation, Symbol name, Cluster& cluster
 
 template <typename Kind>
 void put(std::map<std::string, Kind>& all, const Kind& machine) {
-  if (!machine.claims.empty()) all[machine.id] = std::max(all[machine.id], machine);
+  all[machine.id] = std::max(all[machine.id], machine);
 }
 
 /// A name is the node's, unless it is used in several zones or projects.
@@ -225,6 +225,14 @@ void Machines::absorb(Draft& other) {
 
 void Machines::finish(Cluster& cluster, const ReadOptions& options) {
   cluster.gives_sightings = topics.has(Topic::holdings);
+  // GPUs can be added to a stopped instance, and a ledger must then know that its last run had none.
+  for (const auto& [id, instance] : instances_) {
+    if (instance.claims.empty() && options.for_ledger)
+      add_sighting(instance, Symbol(instance.name), options.now, cluster);
+  }
+  const auto has_no_gpu = [](const auto& entry) { return entry.second.claims.empty(); };
+  std::erase_if(instances_, has_no_gpu);
+  std::erase_if(reservations_, has_no_gpu);
   std::vector<std::string> in_gke;
   for (const auto& [id, name] : node_names(instances_, "")) {
     const Instance& instance = instances_.at(id);

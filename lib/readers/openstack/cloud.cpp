@@ -271,6 +271,9 @@ void Cloud::add_usage(const Holding& holding, const Timeline& timeline, Interval
   const Request* const request = intern({.claims = claims});
   // A saved listing may be older than it is taken to be.
   const Ending lasting = saw_saved_list_ ? Ending::open : Ending::clipped;
+  const auto precedes_resize = [&](Interval when) {
+    return !timeline.resizes.empty() && when.start < timeline.resizes.back();
+  };
   for (const auto& [when, stopped] : timeline.stretches) {
     const bool lasts = when.end > options.now;
     const Interval past{std::max(when.start, period.start), lasts ? std::max(when.start, period.end) : when.end};
@@ -283,11 +286,12 @@ void Cloud::add_usage(const Holding& holding, const Timeline& timeline, Interval
                 .request = request,
                 .uid = Symbol(holding.uid),
                 .stopped = stopped,
-                .ending = Ending::clipped};
+                .ending = Ending::clipped,
+                .size_assumed = precedes_resize(past)};
     if (past.empty() && lasts && options.for_ledger && !claims.empty()) cluster.moments.push_back(usage);
     for (const Interval part : past.empty() ? std::vector<Interval>() : cut_at(past, timeline.resizes)) {
       usage.when = part;
-      usage.size_assumed = !timeline.resizes.empty() && part.start < timeline.resizes.back();
+      usage.size_assumed = precedes_resize(part);
       if (!usage.size_assumed) usage.ending = lasts ? lasting : Ending::known;
       // A ledger may know the earlier size, and speaks up itself if it does not.
       if (usage.size_assumed && !options.for_ledger) before_resizes_.add(part);

@@ -1,8 +1,10 @@
 #include "accounting.h"
 
 #include <algorithm>
+#include <bit>
 #include <iterator>
 #include <span>
+#include <tuple>
 #include <unordered_map>
 
 #include "gpuacct/base/error.h"
@@ -21,20 +23,49 @@ struct IdHash {
   std::size_t operator()(const CompactText& id) const { return id.hash(); }
 };
 
-/// The jobs that are in one place at one time under two accounts.
+/// The records whose job may have others. Jobs are numbered in a row, so a bit for each number is quick to find.
+std::vector<const Usage*> maybe_repeated(const std::vector<Usage>& records) {
+  const std::size_t size = std::bit_ceil(4 * records.size() + 1);
+  const auto place_of = [&](const Usage& usage) {
+    std::size_t number = 0;
+    for (const char c : usage.workload.view()) {
+      if (!is_digit(c)) return usage.workload.hash() & (size - 1);
+      number = 10 * number + static_cast<std::size_t>(c - '0');
+    }
+    return number & (size - 1);
+  };
+  std::vector<bool> seen(size);
+  std::vector<bool> again(size);
+  bool any = false;
+  for (const Usage& usage : records) {
+    const std::size_t place = place_of(usage);
+    if (seen[place]) again[place] = any = true;
+    seen[place] = true;
+  }
+  std::vector<const Usage*> found;
+  if (!any) return found;
+  for (const Usage& usage : records) {
+    if (again[place_of(usage)]) found.push_back(&usage);
+  }
+  return found;
+}
+
+/// Two jobs of one number, from clusters that nothing names, have other nodes and another start.
+bool are_copies(const Usage& one, const Usage& other) {
+  return one.nodes == other.nodes || one.nodes.empty() || other.nodes.empty() || one.when.start == other.when.start;
+}
+
+/// The jobs that run at one time under two accounts.
 std::vector<std::string> under_two_accounts(const std::vector<Usage>& records) {
-  std::vector<std::pair<std::size_t, const Usage*>> runs;
-  runs.reserve(records.size());
-  for (const Usage& usage : records) runs.emplace_back(hash_of(usage.workload.hash(), usage.nodes.id()), &usage);
-  std::ranges::sort(runs, [](const auto& left, const auto& right) {
-    return left.first != right.first ? left.first < right.first : left.second->when < right.second->when;
-  });
+  std::vector<const Usage*> runs = maybe_repeated(records);
+  std::ranges::sort(runs, {},
+                    [](const Usage* usage) { return std::tie(usage->workload, usage->when, usage->project); });
   std::set<std::string> jobs;
   for (std::size_t index = 1; index < runs.size(); ++index) {
-    if (runs[index - 1].first != runs[index].first) continue;
-    const Usage& one = *runs[index - 1].second;
-    const Usage& other = *runs[index].second;
-    if (one.workload == other.workload && one.project != other.project && one.when.overlaps(other.when))
+    const Usage& one = *runs[index - 1];
+    const Usage& other = *runs[index];
+    if (one.workload == other.workload && one.project != other.project && one.when.overlaps(other.when) &&
+        are_copies(one, other))
       jobs.emplace(one.workload.view());
   }
   return {jobs.begin(), jobs.end()};
@@ -124,8 +155,7 @@ void Accounting::finish(Cluster& cluster, const ReadOptions& options) {
   if (several_outputs && !open.empty()) settle_open_runs(cluster.usage);
   std::ranges::copy_if(open, std::back_inserter(cluster.usage), [](const Usage& usage) { return !usage.when.empty(); });
   if (options.for_ledger) append(cluster.moments, moments);
-  if (const auto jobs = several_outputs ? under_two_accounts(cluster.usage) : std::vector<std::string>();
-      !jobs.empty()) {
+  if (const auto jobs = under_two_accounts(cluster.usage); !jobs.empty()) {
     cluster.topics.notes(Topic::history)
         .incomplete(
             "{}: the outputs give job {} under two accounts, and it counts for both; leave out the older output",

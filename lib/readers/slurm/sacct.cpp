@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
@@ -45,8 +46,10 @@ class RowReader {
  public:
   Clock clock;
   std::vector<std::pair<Symbol, Peak>> peaks;  ///< With their clusters.
-  bool saw_job = false;
   bool saw_step = false;
+  std::string_view last_job;
+  /// The N of each row `N.0` that has no readings and does not follow job N. A data frame writes job N so.
+  std::vector<std::string_view> strays;
 
   RowReader(const Layout& layout, const ReadOptions& options) : clock(options.zone()), at_(layout) {}
 
@@ -60,9 +63,15 @@ class RowReader {
   void read(std::string_view line) {
     at_.columns.split(line, cells_);
     const std::string_view id = cell(cells_, at_.id ? at_.id : at_.raw_id);
-    const bool is_step = std::ranges::count(id, '.') > 0;
-    (is_step ? saw_step : saw_job) = true;
-    if (is_step) return read_step(line, id);
+    if (std::ranges::count(id, '.') > 0) {
+      saw_step = true;
+      const std::size_t known = peaks.size();
+      read_step(line, id);
+      if (const auto job = before(id, "."); job != last_job && after(id, ".") == "0" && peaks.size() == known)
+        strays.push_back(job);
+      return;
+    }
+    last_job = id;
     if (at_.columns.has_dashes()) refuse_cut_cells(line);
     if (id.empty() || !is_digit(id.front()))
       fail("{} is not a job id; save the command's output again, unedited", quote(id));
@@ -196,6 +205,29 @@ bool may_end_in_free_text(std::string_view body, const Layout& layout) {
          layout.columns.find({"JobName"}) == layout.columns.size() - 1;
 }
 
+/// Steps hold nothing, so a job whose id looks like a step's would be lost without a word.
+std::vector<std::string> jobs_only_in_steps(const TextFile& file, std::string_view body, const Layout& layout,
+                                            const std::vector<RowReader>& readers) {
+  std::set<std::string_view> jobs;
+  for (const RowReader& reader : readers) jobs.insert(reader.strays.begin(), reader.strays.end());
+  if (std::ranges::all_of(readers, [](const RowReader& reader) { return reader.last_job.empty(); })) {
+    const bool has_readings =
+        std::ranges::any_of(readers, [](const RowReader& reader) { return !reader.peaks.empty(); });
+    if (has_readings || std::ranges::none_of(readers, &RowReader::saw_step)) return {};
+    fail(
+        "every JobID has a point in it, as a step's has, so it lists no job; save the command's output again, "
+        "unedited");
+  }
+  for (const RowReader& reader : readers) jobs.erase(reader.last_job);
+  if (jobs.empty()) return {};
+  Columns::Cells cells;
+  each_line(file, body, [&](std::string_view line) {
+    layout.columns.split(line, cells);
+    jobs.erase(cell(cells, layout.id ? layout.id : layout.raw_id));
+  });
+  return {jobs.begin(), jobs.end()};
+}
+
 }  // namespace
 
 bool read_sacct(const TextFile& file, std::string_view text, Intake& intake) {
@@ -225,18 +257,18 @@ bool read_sacct(const TextFile& file, std::string_view text, Intake& intake) {
     const std::scoped_lock lock(mutex);
     runs.absorb(more, parts.size());
   });
-  const bool has_only_steps =
-      std::ranges::any_of(readers, &RowReader::saw_step) && std::ranges::none_of(readers, &RowReader::saw_job);
-  if (has_only_steps && !layout.most_used && !layout.total_used)
-    fail(
-        "every JobID has a point in it, as a step's has, so it lists no job; save the command's output again, "
-        "unedited");
   for (RowReader& reader : readers) {
     for (auto& [cluster, peak] : reader.peaks) add_peak(intake, cluster, std::move(peak));
   }
   runs.finish(intake);
 
   Notes& notes = intake.entries().back().draft->topics.notes(Topic::history);
+  if (const auto jobs = jobs_only_in_steps(file, text, layout, readers); !jobs.empty()) {
+    notes.incomplete(
+        "{}: job {} has only a row that ends in .0, as a step's does, and is not counted; save the command's output "
+        "again, unedited",
+        intake.name(), abridged(jobs));
+  }
   if (std::ranges::any_of(readers, [](const RowReader& reader) { return reader.clock.used_zone(); }))
     intake.options().note_assumed_zone("sacct's", notes);
   if (may_end_in_free_text(text, layout)) {
