@@ -102,8 +102,10 @@ bool HourBook::is_counted(Symbol nodes) {
 HourBook::Card HourBook::add(const Charge& charge) {
   if (is_rented()) owned_.insert(charge.share->gpu.product);
   const Card card = account_for(charge.share->gpu.product);
+  const std::optional<Fraction> kept = part_of(charge);
+  if (kept == 0) return card;
   const bool counted = is_rented() || (is_counted(charge.usage->nodes) && owned_.contains(card));
-  const auto cards = times(charge.share->cards(), part_of(charge));
+  const auto cards = times(charge.share->cards(), kept);
   each_day(card, charge.when, [&](Entry& entry, Interval part) {
     const Seconds billed = part.length() - (charge.outage == 0 ? 0 : downtime_.within(part, charge.usage->nodes));
     add_known(charge.relief.billable ? entry.sold : entry.not_billable, times(cards, billed));

@@ -116,7 +116,8 @@ std::optional<std::int64_t> fewest_per_node(const MigPlan& plan, const std::set<
 }
 
 /// The time for which the saving is known, and so the only time whose resale can be set against it: what has history
-/// or readings, unless all the workloads that might then have fitted had too few readings.
+/// or readings, unless all the workloads that might then have fitted had too few readings or a card that is not
+/// known well enough.
 IntervalSet time_judged(const MigPlan& plan, std::span<const Advice> advice) {
   IntervalSet known = plan.cluster->coverage;
   for (const Reading& reading : plan.cluster->readings) {
@@ -126,10 +127,12 @@ IntervalSet time_judged(const MigPlan& plan, std::span<const Advice> advice) {
   IntervalSet unjudged;
   for (const Advice& each : advice) {
     const WorkloadUse& row = each.workload;
-    if (row.cluster != plan.cluster || row.product != plan.product) continue;
+    if (row.cluster != plan.cluster || (row.product && !row.product->agrees(plan.product))) continue;
     if (each.verdict == MigVerdict::several_gpus || each.verdict == MigVerdict::not_whole) continue;
-    for (const Tenure& tenure : row.tenures)
-      (each.verdict == MigVerdict::too_few_readings ? unjudged : judged).add(tenure.when);
+    const bool is_open = each.verdict == MigVerdict::too_few_readings || each.verdict == MigVerdict::unknown_card;
+    // What is saved under another name of the card is in that name's plan.
+    if (!is_open && row.product != plan.product) continue;
+    for (const Tenure& tenure : row.tenures) (is_open ? unjudged : judged).add(tenure.when);
   }
   judged.add(known.without(unjudged));
   return judged;

@@ -76,10 +76,10 @@ std::map<Card, Revenue> revenue_of_cluster(const Cluster& cluster, Interval peri
       const Fraction weight =
           charge.units.count * charge.billed() * (charge.relief.billable ? 1 - charge.relief.discount : 0);
       Weights& weights = lines[{charge.usage->project, rate->item, rate->price}];
-      weights.cards[card] += weight * part.value_or(1);
+      if (part != 0) weights.cards[card] += weight * part.value_or(1);
       weights.elsewhere += weight * (1 - part.value_or(1));
       if (!part && !weight.is_zero()) unknown.insert(card);
-    } else if (charge.relief.billable) {
+    } else if (charge.relief.billable && part != 0) {
       add_known(rows[card].unpriced_hours,
                 part ? charge.share->gpu.cards(to_hours(*part * charge.share->units * charge.billed())) : std::nullopt);
     }
