@@ -1,10 +1,18 @@
 #include "gpuacct/readers/marks.h"
 
+#include <algorithm>
+
 #include "gpuacct/base/format.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
 
 namespace gpuacct {
+
+void Marks::add(const Marks& other) {
+  keep = keep || other.keep;
+  if (other.expires) expires = std::min(*other.expires, expires.value_or(*other.expires));
+  if (unreadable.empty()) unreadable = other.unreadable;
+}
 
 Marks read_marks(std::optional<std::string_view> keep, std::string_view expires) {
   const auto stamp = parse_timestamp(expires);

@@ -16,6 +16,9 @@ struct Marks {
   bool keep = false;
   std::optional<Instant> expires;  ///< Nothing also for a date that cannot be read, which refuses no input.
   std::string unreadable;          ///< Such a date, as written.
+
+  /// Takes in further marks on the same thing: any of them keeps, and the earliest date holds.
+  void add(const Marks& other);
 };
 
 /// `keep` is nothing if there is no such mark; any value but `false`, in any letter case, keeps. A date is in UTC.

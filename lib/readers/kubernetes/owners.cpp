@@ -5,7 +5,6 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
-#include "gpuacct/readers/marks.h"
 #include "objects.h"
 
 namespace gpuacct::kubernetes {
@@ -26,6 +25,11 @@ std::optional<Ref> owner_by_labels(Value labels) {
   if (!service.empty() && strip_prefix(runtime, service) && strip_prefix(runtime, "-"))
     return Ref{"ServingRuntime", std::string(runtime)};
   return std::nullopt;
+}
+
+Marks marks_in(Value map) {
+  const Value keep = map["gpuacct/keep"];
+  return read_marks(keep.exists() ? std::optional(keep.scalar()) : std::nullopt, map["gpuacct/expires"].scalar());
 }
 
 std::int64_t count_of(Value value, std::int64_t otherwise = 0) {
@@ -71,13 +75,13 @@ void read_progress(Value object, OwnerObject& owner) {
   } else {
     owner.replicas = spec["replicas"].integer();
     owner.present = status["replicas"].integer().value_or(0);
-    owner.stopped = owner.replicas == 0;
+    owner.stopped = owner.is_over = owner.replicas == 0;
   }
   for (const Value condition : status["conditions"].items()) {
     const std::string_view type = condition["status"].is_true() ? condition["type"].text() : "";
     if (type == "ReplicaFailure") owner.refusal = condition["message"].text();
     const bool ends = type == "Complete" || type == "Failed" || type == "SuccessCriteriaMet" || type == "FailureTarget";
-    if (kind == "Job" && ends) owner.stopped = true;
+    if (kind == "Job" && ends) owner.stopped = owner.is_over = true;
   }
 }
 
@@ -111,8 +115,8 @@ std::optional<Ref> guess_above(const Ref& missing, const Lineage& pod) {
 
 /// The earliest date holds, so no mark can put off another. The user nearest the top wins.
 void inherit(Top& top, const Lineage& lineage) {
-  top.owner.keep = top.owner.keep || lineage.keep;
-  if (const auto expires = read_marks(std::nullopt, lineage.expires).expires)
+  top.owner.keep = top.owner.keep || lineage.marks.keep;
+  if (const auto expires = lineage.marks.expires)
     top.owner.expires = std::min(*expires, top.owner.expires.value_or(*expires));
   if (!lineage.user.empty()) top.user = lineage.user;
 }
@@ -127,14 +131,13 @@ std::optional<Instant> instant_of(Value value) {
 Lineage read_lineage(Value metadata) {
   const Value labels = metadata["labels"];
   const Value annotations = metadata["annotations"];
-  const auto mark = [&](std::string_view key) { return labels[key].exists() ? labels[key] : annotations[key]; };
-  const auto keep = mark("gpuacct/keep").exists() ? std::optional(mark("gpuacct/keep").scalar()) : std::nullopt;
   Lineage lineage{.labelled = owner_by_labels(labels),
                   .template_hash = labels["pod-template-hash"].scalar(),
                   .user = Symbol(annotations["opendatahub.io/username"].text()),
-                  .keep = read_marks(keep, "").keep,
-                  .expires = mark("gpuacct/expires").scalar(),
                   .created = instant_of(metadata["creationTimestamp"])};
+  lineage.marks = marks_in(labels);
+  lineage.label_unreadable = !lineage.marks.unreadable.empty();
+  lineage.marks.add(marks_in(annotations));
   for (const Value owner : metadata["ownerReferences"].items()) {
     if (owner["controller"].is_true()) lineage.controller = Ref{owner["kind"].scalar(), owner["name"].scalar()};
   }

@@ -8,6 +8,7 @@
 
 #include "demand.h"
 #include "gpuacct/model/holding.h"
+#include "gpuacct/readers/marks.h"
 #include "newest.h"
 
 /// Who made a pod: the chain of controllers above it, and the way to stop the top one.
@@ -32,8 +33,8 @@ struct Lineage {
   std::optional<Ref> labelled;  ///< The top owner, going by the labels that its controller sets.
   std::string template_hash;    ///< The ending by which a ReplicaSet's name differs from its Deployment's.
   Symbol user;
-  bool keep = false;
-  std::string expires;  ///< As written.
+  Marks marks;                    ///< Of its labels and its annotations.
+  bool label_unreadable = false;  ///< The date that cannot be read is a label's.
   std::optional<Instant> created;
 };
 Lineage read_lineage(Value metadata);
@@ -45,6 +46,7 @@ struct OwnerObject {
   std::optional<std::int64_t> replicas;
   std::int64_t present = 0;  ///< The pods that its status counts.
   bool stopped = false;
+  bool is_over = false;  ///< It is scaled to nothing, or is a Job that has ended.
   std::optional<Instant> stopped_since;
   std::string refusal;  ///< Why it could not make a pod, if its status says.
 

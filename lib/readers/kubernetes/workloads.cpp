@@ -117,16 +117,18 @@ class Describer {
   }
 
   void check_expiry(Symbol space, const Ref& self, const Lineage& lineage) {
-    if (lineage.expires.empty() || parse_timestamp(lineage.expires)) return;
+    const std::string& text = lineage.marks.unreadable;
+    if (text.empty()) return;
     // Controllers copy marks to what they make, and one finding does for all of the copies.
     if (lineage.controller) {
       const OwnerObject* const above = in_.owners.find(space, *lineage.controller);
-      if (above != nullptr && above->lineage.expires == lineage.expires) return;
-      if (!unreadable_.emplace(space, *lineage.controller, lineage.expires).second) return;
+      if (above != nullptr && above->lineage.marks.unreadable == text) return;
+      if (!unreadable_.emplace(space, *lineage.controller, text).second) return;
     }
-    Finding finding = unreadable_expiry(space, self.name, kind_name(self.kind), "gpuacct/expires", lineage.expires);
-    finding.fix = fmt::format("oc annotate {} {} gpuacct/expires=YYYY-MM-DD --overwrite -n {}",
-                              shell_word(lower(self.kind)), shell_word(self.name), shell_word(space.str()));
+    Finding finding = unreadable_expiry(space, self.name, kind_name(self.kind), "gpuacct/expires", text);
+    finding.fix = fmt::format("oc {} {} {} gpuacct/expires=YYYY-MM-DD --overwrite -n {}",
+                              lineage.label_unreadable ? "label" : "annotate", shell_word(lower(self.kind)),
+                              shell_word(self.name), shell_word(space.str()));
     cluster_.findings.push_back(std::move(finding));
   }
 
@@ -169,7 +171,9 @@ class Describer {
 
   void add_owner(Symbol space, const OwnerObject& object) {
     const Ref above = object.lineage.controller.value_or(Ref());
-    check_expiry(space, object.self, object.lineage);
+    // What a controller keeps as history has the marks of its time, and no pod to which they could apply.
+    const bool is_history = object.lineage.controller && object.is_over && object.present == 0;
+    if (!is_history) check_expiry(space, object.self, object.lineage);
     if (object.self.kind == "Notebook") return add_workbench(space, object.self.name, object);
     if (above.kind == "Notebook") {
       if (object.self.kind == "StatefulSet" && !in_.owners.saw("Notebook")) add_workbench(space, above.name, object);

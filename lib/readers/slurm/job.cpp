@@ -85,14 +85,13 @@ Stop stop_for(const JobText& text, bool running) {
 
 /// A job's comment takes the place of labels: `gpuacct/keep`, `gpuacct/expires=2026-01-31`.
 Marks marks_in(std::string_view comment) {
-  std::optional<std::string_view> keep;
-  std::string_view expires;
+  Marks marks;
   const std::string spaced = replace_all(replace_all(comment, ",", " "), ";", " ");
   for (const std::string_view word : words(spaced)) {
-    if (before(word, "=") == "gpuacct/keep") keep = after(word, "=");
-    if (before(word, "=") == "gpuacct/expires") expires = after(word, "=");
+    if (before(word, "=") == "gpuacct/keep") marks.add(read_marks(after(word, "="), ""));
+    if (before(word, "=") == "gpuacct/expires") marks.add(read_marks(std::nullopt, after(word, "=")));
   }
-  return read_marks(keep, expires);
+  return marks;
 }
 
 Holding::State state_of(std::string_view state) {
