@@ -45,7 +45,7 @@ Command quota_fit() {
                    {"preemptible", "", "The same as --spot"},
                    {"user", "NAME", "Also apply this Slurm user's own limits"},
                    {"qos", "NAME", "The job's Slurm QOS, if it is not the default"},
-                   {"partition", "NAME", "The job's Slurm partition, if the user has limits of its own there"}}},
+                   {"partition", "NAME", "The job's Slurm partition, if the user has an association for it"}}},
                  filters_named({"cluster", "project"}),
                  output_options(),
                  present_input_options()},

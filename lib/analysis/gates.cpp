@@ -54,6 +54,19 @@ bool is_on(const Quota& quota, const Need& need) {
   return unit.vendor == (vendor.empty() ? Symbol("10de") : vendor) && unit.cut.mig == wanted.mig;
 }
 
+/// True if a node, a job or a limit shows that the scheduler has a type of exactly this name.
+bool has_type(const Cluster& cluster, Symbol type) {
+  const auto is_it = [&](const Unit& unit) { return unit.type == type; };
+  const auto offers = [&](const Node& node) { return std::ranges::any_of(node.pools, is_it, &Pool::unit); };
+  const auto holds = [&](const Holding& holding) {
+    return std::ranges::any_of(holding.placements, [&](const Placement& placement) {
+      return std::ranges::any_of(placement.claims, is_it, &Claim::unit);
+    });
+  };
+  return std::ranges::any_of(cluster.quotas, [&](const Quota& quota) { return quota.unit && is_it(*quota.unit); }) ||
+         std::ranges::any_of(cluster.nodes, offers) || std::ranges::any_of(cluster.holdings, holds);
+}
+
 }  // namespace
 
 QuotaClass class_of(const Need& need, bool spot) {
@@ -75,17 +88,30 @@ std::vector<const Quota*> regional_gates(const std::vector<const Quota*>& limits
   return named.empty() ? alike : named;
 }
 
-std::vector<const Quota*> limits_on(const std::vector<const Quota*>& limits, const Need& need) {
+std::vector<const Quota*> limits_on(const std::vector<const Quota*>& limits, const Need& need, const Cluster& cluster) {
   std::vector<const Quota*> found = limits;
   std::erase_if(found, [&](const Quota* quota) { return !is_on(*quota, need); });
   // A scheduler's types are separate, however alike the cards are.
-  const auto is_its_type = [&](const Quota* quota) { return quota->unit->type.str() == lower(need.type); };
-  if (!need.type.empty() && std::ranges::any_of(found, is_its_type))
-    std::erase_if(found, [&](const Quota* quota) { return !quota->unit->type.empty() && !is_its_type(quota); });
+  const Symbol type(lower(need.type));
+  const auto is_other_type = [&](const Quota* quota) {
+    return !quota->unit->type.empty() && quota->unit->type != type;
+  };
+  if (!type.empty() && std::ranges::any_of(found, is_other_type) && has_type(cluster, type))
+    std::erase_if(found, is_other_type);
   return found;
 }
 
-Need as_sent(Need need, const Cluster& cluster, Symbol project) {
+std::vector<Symbol> only_partitions(Symbol user, const Cluster& cluster, Symbol project) {
+  std::vector<Symbol> partitions;
+  for (const Membership& one : cluster.memberships) {
+    if (one.project != project || one.user != user) continue;
+    if (one.partition.empty()) return {};
+    partitions.push_back(one.partition);
+  }
+  return partitions;
+}
+
+Sending as_sent(Need need, const Cluster& cluster, Symbol project) {
   const auto find = [&](Symbol user, Symbol partition) -> const Membership* {
     const auto found = std::ranges::find_if(cluster.memberships, [&](const Membership& one) {
       return one.project == project && one.user == user && one.partition == partition;
@@ -98,12 +124,20 @@ Need as_sent(Need need, const Cluster& cluster, Symbol project) {
     nearest = find(need.user, {});
   }
   if (nearest == nullptr) nearest = find({}, {});
-  if (need.qos.empty() && nearest != nullptr) need.qos = nearest->default_qos;
-  return need;
+  if (nearest == nullptr) return {std::move(need)};
+  // Where the job is nobody's in particular, it is enough that someone in the project may name the QOS.
+  const bool is_someones = !need.qos.empty() && nearest->user.empty() &&
+                           std::ranges::any_of(cluster.memberships, [&](const Membership& one) {
+                             return one.project == project && one.may_use(need.qos);
+                           });
+  if (need.qos.empty()) need.qos = nearest->default_qos;
+  const bool has_qos = is_someones || nearest->may_use(need.qos);
+  return {std::move(need), has_qos};
 }
 
-std::vector<const Quota*> plain_gates(const std::vector<const Quota*>& limits, const Need& need) {
-  std::vector<const Quota*> gates = limits_on(limits, need);
+std::vector<const Quota*> plain_gates(const std::vector<const Quota*>& limits, const Need& need,
+                                      const Cluster& cluster) {
+  std::vector<const Quota*> gates = limits_on(limits, need, cluster);
   std::erase_if(gates, [&](const Quota* quota) {
     if (!quota->user.empty() && quota->user != need.user) return true;
     if (!quota->qos.empty()) return need.qos.empty() ? quota->avoidable : quota->qos != need.qos;

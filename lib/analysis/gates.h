@@ -11,16 +11,27 @@ namespace gpuacct {
 std::vector<const Quota*> regional_gates(const std::vector<const Quota*>& limits, Symbol region, const Need& need,
                                          QuotaClass quota_class);
 
-/// With the QOS that the job gets in this project, and without a partition in which its user is like any other.
-Need as_sent(Need need, const Cluster& cluster, Symbol project);
+/// One way in which a job may reach the scheduler.
+struct Sending {
+  /// With the QOS that the job gets, and without a partition in which its user is like any other.
+  Need need;
+  bool has_qos = true;  ///< False if the input says that the job may not have that QOS.
+};
+
+/// The partitions to which a user is confined in this project; none if any will do.
+std::vector<Symbol> only_partitions(Symbol user, const Cluster& cluster, Symbol project);
+
+/// The need must name one of its user's only partitions, if there are such.
+Sending as_sent(Need need, const Cluster& cluster, Symbol project);
 
 /// For a platform without regions, and a need as it is sent.
-std::vector<const Quota*> plain_gates(const std::vector<const Quota*>& limits, const Need& need);
+std::vector<const Quota*> plain_gates(const std::vector<const Quota*>& limits, const Need& need,
+                                      const Cluster& cluster);
 
 /// The class that the need's type and manner ask for.
 QuotaClass class_of(const Need& need, bool spot);
 
 /// Those on the need's GPUs, whether or not this job would come under them.
-std::vector<const Quota*> limits_on(const std::vector<const Quota*>& limits, const Need& need);
+std::vector<const Quota*> limits_on(const std::vector<const Quota*>& limits, const Need& need, const Cluster& cluster);
 
 }  // namespace gpuacct

@@ -36,10 +36,12 @@ void report_type(const Need& need, std::span<const Cluster> clusters, Notes& not
   report_unknown("--need", need.type, {cards.begin(), cards.end()}, notes);
 }
 
-void report_name(std::string_view flag, Symbol name, Names limited, Notes& notes) {
+/// `may_bar` says that the name can keep a job out even where no limit depends on it.
+void report_name(std::string_view flag, Symbol name, Names limited, bool may_bar, Notes& notes) {
   limited.erase("");
   if (name.empty() || limited.contains(name.str())) return;
-  if (limited.empty()) return notes.warn("{} has no effect here: no limit in the input depends on it", flag);
+  if (limited.empty() && !may_bar)
+    return notes.warn("{} has no effect here: no limit in the input depends on it", flag);
   report_unknown(flag, name.str(), {limited.begin(), limited.end()}, notes);
 }
 
@@ -89,7 +91,13 @@ void report_unmatched(const Need& need, std::span<const Cluster> clusters, Notes
   Names qos;
   Names partitions;
   bool has_regions = false;
+  bool qos_may_bar = false;
   for (const Cluster& cluster : clusters) {
+    for (const Membership& one : cluster.memberships) {
+      if (!need.user.empty() && one.user != need.user) continue;
+      qos_may_bar = qos_may_bar || !one.may_use(need.qos);
+      if (!need.user.empty()) partitions.insert(one.partition.str());
+    }
     for (const Quota& quota : cluster.quotas) {
       users.insert(quota.user.str());
       qos.insert(quota.qos.str());
@@ -98,9 +106,9 @@ void report_unmatched(const Need& need, std::span<const Cluster> clusters, Notes
     }
   }
   report_type(need, clusters, notes);
-  if (!is_member(need.user, clusters)) report_name("--user", need.user, std::move(users), notes);
-  report_name("--qos", need.qos, std::move(qos), notes);
-  report_name("--partition", need.partition, std::move(partitions), notes);
+  if (!is_member(need.user, clusters)) report_name("--user", need.user, std::move(users), false, notes);
+  report_name("--qos", need.qos, std::move(qos), qos_may_bar, notes);
+  report_name("--partition", need.partition, std::move(partitions), false, notes);
   if (has_regions) return;
   if (need.spot) notes.warn("--spot has no effect here: no limit in the input depends on it");
   if (!need.regions.empty()) notes.warn("--region has no effect here: no limit in the input depends on it");

@@ -79,24 +79,69 @@ bool is_outsider(Symbol user, const Cluster& cluster, Symbol project) {
          });
 }
 
-void fit_plainly(Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
-  if (limits.empty()) return give_up(fit, "the input has no quota of this project");
-  if (is_outsider(need.user, *fit.cluster, fit.project)) {
-    fit.verdict = FitVerdict::no;
-    fit.jobs = 0;
-    fit.note = need.user.str() + " is not a user of this project";
-    return;
+void refuse(Fit& fit, std::string why) {
+  fit.verdict = FitVerdict::no;
+  fit.jobs = 0;
+  fit.note = std::move(why);
+}
+
+void fit_as_sent(Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
+  const Sending sent = as_sent(need, *fit.cluster, fit.project);
+  if (!sent.has_qos && need.qos.empty())
+    return give_up(fit, "the input names no default QOS that the job may use; name one with --qos");
+  if (!sent.has_qos) {
+    return refuse(fit, is_member(need.user, {fit.cluster, 1})
+                           ? fmt::format("{} may not use the QOS {}", need.user.str(), quote(need.qos.str()))
+                           : fmt::format("nobody in this project may use the QOS {}", quote(need.qos.str())));
   }
-  fit.gates = plain_gates(limits, as_sent(need, *fit.cluster, fit.project));
+  fit.gates = plain_gates(limits, sent.need, *fit.cluster);
   judge(fit, need);
   std::set<std::string> others;
-  for (const Quota* quota : limits_on(limits, need)) {
+  for (const Quota* quota : limits_on(limits, need, *fit.cluster)) {
     const bool is_other_user = !need.user.empty() && !quota->user.empty() && quota->user != need.user;
     const bool may_apply = std::ranges::count(fit.gates, quota) == 0 && !is_other_user && !quota->applies_to.empty();
     if (may_apply && room_in(*quota, need) < fit.jobs.value_or(unlimited)) others.insert(quota->applies_to);
   }
   if (fit.verdict == FitVerdict::yes && !others.empty())
     fit.note = "fewer for " + abridged(std::vector(others.begin(), others.end()));
+}
+
+/// The job goes to one of these partitions, and the input does not say which is the default. So the worst of them
+/// answers, unless they disagree on whether it fits.
+void fit_in_each(Fit& fit, const std::vector<const Quota*>& limits, Need need, const std::vector<Symbol>& partitions) {
+  std::vector<Fit> fits(partitions.size(), fit);
+  for (std::size_t index = 0; index < fits.size(); ++index) {
+    need.partition = partitions[index];
+    fit_as_sent(fits[index], limits, need);
+    const std::string& note = fits[index].note;
+    fits[index].note = fmt::format("in partition {}{}{}", need.partition.str(), note.empty() ? "" : ": ", note);
+  }
+  if (std::ranges::count(fits, fits.front().verdict, &Fit::verdict) != std::ssize(fits))
+    return give_up(fit, "it depends on the partition; name one with --partition");
+  fit = std::ranges::min(fits, {}, [](const Fit& each) { return each.jobs.value_or(unlimited); });
+}
+
+void fit_plainly(Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
+  if (limits.empty()) return give_up(fit, "the input has no quota of this project");
+  if (is_outsider(need.user, *fit.cluster, fit.project))
+    return refuse(fit, need.user.str() + " is not a user of this project");
+  const std::vector<Symbol> partitions = only_partitions(need.user, *fit.cluster, fit.project);
+  if (partitions.empty() || std::ranges::count(partitions, need.partition) > 0) return fit_as_sent(fit, limits, need);
+  if (need.partition.empty()) return fit_in_each(fit, limits, need, partitions);
+  refuse(fit, fmt::format("{} is not a user of this project in the partition {}", need.user.str(),
+                          quote(need.partition.str())));
+}
+
+/// Slurm takes the name of a QOS in any letter case.
+Need with_qos_as_listed(Need need, std::span<const Cluster> clusters) {
+  std::set<Symbol> names;
+  for (const Cluster& cluster : clusters) {
+    for (const Quota& quota : cluster.quotas) names.insert(quota.qos);
+    for (const Membership& one : cluster.memberships) names.insert(one.allowed_qos.begin(), one.allowed_qos.end());
+  }
+  const auto same = std::ranges::find(names, lower(need.qos.str()), [](Symbol name) { return lower(name.str()); });
+  if (same != names.end() && !names.contains(need.qos)) need.qos = *same;
+  return need;
 }
 
 void add_project(const Cluster& cluster, Symbol project, const std::vector<const Quota*>& limits, FitReport& report,
@@ -169,8 +214,8 @@ Pooled pool_of(FitReport& report, std::int64_t wanted) {
 
 FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::optional<std::int64_t> jobs,
                      Filter& filter, Notes& notes) {
-  FitReport report{.need = need};
-  report_unmatched(need, clusters, notes);
+  FitReport report{.need = with_qos_as_listed(need, clusters)};
+  report_unmatched(report.need, clusters, notes);
   const bool has_holes = notes.is_incomplete();
   std::set<Symbol> seen;
   for (const Cluster& cluster : clusters) {

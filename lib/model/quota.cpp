@@ -12,6 +12,8 @@ std::string to_string(QuotaClass quota_class) {
 
 std::string Raise::to(const Fraction& limit) const { return before.empty() ? "" : before + limit.decimal(6) + after; }
 
+bool Membership::may_use(Symbol qos) const { return allowed_qos.empty() || std::ranges::count(allowed_qos, qos) > 0; }
+
 bool Quota::covers(Symbol name) const {
   return (!project.empty() && project == name) || std::ranges::find(members, name) != members.end();
 }

@@ -42,6 +42,10 @@ struct Membership {
   Symbol user;
   Symbol partition;    ///< Set if it takes the place of the user's other one in this partition.
   Symbol default_qos;  ///< What a job gets that names none.
+  /// Those that a job may have. Empty if the input does not say.
+  std::vector<Symbol> allowed_qos;
+
+  [[nodiscard]] bool may_use(Symbol qos) const;
 };
 
 /// One limit on one project, or on several together.

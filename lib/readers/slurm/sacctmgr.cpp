@@ -44,7 +44,7 @@ bool read_sacctmgr(const TextFile& file, std::string_view text, Intake& intake) 
                         Symbol(value({"Partition"}))};
     if (account) {
       limits.add_association(bearer);
-      if (!value({"QOS"}).empty()) limits.allow(bearer, value({"QOS"}), value({"Def QOS"}));
+      limits.allow(bearer, value({"QOS"}), value({"Def QOS"}));
       const std::string_view parent = value({"ParentName", "Par Name"});
       if (!parent.empty() && bearer.user.empty()) limits.set_parent(bearer.account, Symbol(parent));
     }

@@ -103,26 +103,33 @@ void Limits::add_association(const Bearer& bearer) {
 }
 
 void Limits::allow(const Bearer& bearer, std::string_view list, std::string_view usual) {
-  for (const std::string_view qos : split(list, ',')) {
-    if (!qos.empty()) users_of_qos_[Symbol(qos)].insert({.account = bearer.account, .user = bearer.user});
+  if (!usual.empty()) default_qos_[bearer] = Symbol(usual);
+  // WithRawQOS also lists how the association differs from its parent: `+big,-small,normal`.
+  const auto names = split(list, ',');
+  const auto is_plain = [](std::string_view name) { return name.find_first_not_of("+-") == 0; };
+  if (std::ranges::none_of(names, is_plain)) return;
+  for (std::string_view name : names) {
+    if (is_plain(name) || strip_prefix(name, "+")) allowed_qos_[bearer].emplace(name);
   }
-  if (!usual.empty() || !contains(list, ",")) default_qos_[bearer] = Symbol(usual.empty() ? list : usual);
 }
 
 void Limits::absorb(Limits& other) {
   for (const auto& [key, figures] : other.limits_) put(key, figures);
   associations_.merge(other.associations_);
   parents_.merge(other.parents_);
-  for (auto& [qos, users] : other.users_of_qos_) users_of_qos_[qos].merge(users);
+  for (auto& [association, names] : other.allowed_qos_) allowed_qos_[association].merge(names);
   default_qos_.merge(other.default_qos_);
   has_use_ = has_use_ || other.has_use_;
 }
 
-/// The controller does not say who may use a QOS, so without sacctmgr's associations anybody may.
-const std::set<Bearer>& Limits::users_of(Symbol qos) const {
-  static const std::set<Bearer> nobody;
-  if (users_of_qos_.empty()) return associations_;
-  return users_of_qos_.contains(qos) ? users_of_qos_.at(qos) : nobody;
+/// The controller does not say who may use a QOS, so an association may use any unless sacctmgr lists its own.
+std::vector<Bearer> Limits::users_of(Symbol qos) const {
+  std::vector<Bearer> users;
+  std::ranges::copy_if(associations_, std::back_inserter(users), [&](const Bearer& association) {
+    const auto allowed = allowed_qos_.find(association);
+    return allowed == allowed_qos_.end() || allowed->second.contains(qos);
+  });
+  return users;
 }
 
 void Limits::index_accounts() {
@@ -151,8 +158,13 @@ std::vector<Symbol> Limits::accounts_of(const Bearer& bearer) const {
 }
 
 Symbol Limits::default_qos_of(const Bearer& association) const {
-  const auto found = default_qos_.find(association);
-  return found != default_qos_.end() ? found->second : Symbol("normal");
+  if (default_qos_.contains(association)) return default_qos_.at(association);
+  const auto allowed = allowed_qos_.find(association);
+  if (allowed != allowed_qos_.end() && allowed->second.size() == 1) return *allowed->second.begin();
+  for (const Bearer& above : lineage_of(association)) {
+    if (default_qos_.contains(above)) return default_qos_.at(above);
+  }
+  return Symbol("normal");
 }
 
 std::vector<Bearer> Limits::lineage_of(const Bearer& job) const {
@@ -243,6 +255,8 @@ void Limits::add_memberships(Cluster& cluster) {
     const Symbol qos = default_qos_of(association);
     usual_qos_.insert(qos);
     cluster.memberships.push_back({association.account, association.user, association.partition, qos});
+    if (const auto allowed = allowed_qos_.find(association); allowed != allowed_qos_.end())
+      cluster.memberships.back().allowed_qos.assign(allowed->second.begin(), allowed->second.end());
   }
 }
 

@@ -46,7 +46,8 @@ class Limits {
   void add(const Bearer& bearer, LimitKind kind, std::string_view list);
   void add_association(const Bearer& bearer);
   void set_parent(Symbol account, Symbol parent) { parents_[account] = parent; }
-  /// The QOS that the association may use, and the one that it gets unless it names another.
+  /// The QOS that the association may use, and the one that it gets unless it names another. Either is empty if
+  /// the output does not say.
   void allow(const Bearer& bearer, std::string_view list, std::string_view usual);
   void absorb(Limits& other);
 
@@ -73,7 +74,7 @@ class Limits {
   void spread_over_bearers();
   void index_accounts();
   void add_memberships(Cluster& cluster);
-  [[nodiscard]] const std::set<Bearer>& users_of(Symbol qos) const;
+  [[nodiscard]] std::vector<Bearer> users_of(Symbol qos) const;
   [[nodiscard]] std::vector<Symbol> accounts_of(const Bearer& bearer) const;
   [[nodiscard]] Symbol default_qos_of(const Bearer& association) const;
   /// A job's association and those above it, nearest first.
@@ -86,11 +87,11 @@ class Limits {
   std::map<Key, Figures> limits_;
   std::set<Bearer> associations_;
   std::map<Symbol, Symbol> parents_;
-  std::map<Symbol, std::set<Bearer>> users_of_qos_;
-  std::map<Bearer, std::set<Symbol>> accounts_;  ///< Those whose jobs can come under each bearer's limits.
-  std::map<Bearer, Symbol> default_qos_;         ///< By association, where sacctmgr tells.
-  std::set<Symbol> usual_qos_;                   ///< The defaults of all associations.
-  bool has_use_ = false;                         ///< The controller gave its own figures.
+  std::map<Bearer, std::set<Symbol>> accounts_;     ///< Those whose jobs can come under each bearer's limits.
+  std::map<Bearer, std::set<Symbol>> allowed_qos_;  ///< By association, where sacctmgr tells.
+  std::map<Bearer, Symbol> default_qos_;            ///< Likewise.
+  std::set<Symbol> usual_qos_;                      ///< The defaults of all associations.
+  bool has_use_ = false;                            ///< The controller gave its own figures.
 };
 
 }  // namespace gpuacct::slurm
