@@ -15,6 +15,7 @@ ExitCode run(Context& context) {
   need->user = Symbol(args.text("user").value_or(""));
   need->qos = Symbol(args.text("qos").value_or(""));
   need->partition = Symbol(args.text("partition").value_or(""));
+  if (need->partition.str().find(',') != std::string::npos) fail("--partition takes one name; ask for each in turn");
   const auto jobs = args.count("jobs", 1, 1'000'000);
 
   const std::vector<Cluster> clusters = read_present(context, {.main = Topic::quotas});

@@ -132,15 +132,27 @@ void fit_plainly(Fit& fit, const std::vector<const Quota*>& limits, const Need& 
                           quote(need.partition.str())));
 }
 
-/// Slurm takes the name of a QOS in any letter case.
-Need with_qos_as_listed(Need need, std::span<const Cluster> clusters) {
-  std::set<Symbol> names;
+Symbol as_listed(Symbol name, const std::set<Symbol>& names) {
+  const auto same = std::ranges::find(names, lower(name.str()), [](Symbol each) { return lower(each.str()); });
+  return same == names.end() || names.contains(name) ? name : *same;
+}
+
+/// Slurm finds a QOS, and the association for a partition, in any letter case.
+Need with_names_as_listed(Need need, std::span<const Cluster> clusters) {
+  std::set<Symbol> qos;
+  std::set<Symbol> partitions;
   for (const Cluster& cluster : clusters) {
-    for (const Quota& quota : cluster.quotas) names.insert(quota.qos);
-    for (const Membership& one : cluster.memberships) names.insert(one.allowed_qos.begin(), one.allowed_qos.end());
+    for (const Quota& quota : cluster.quotas) {
+      qos.insert(quota.qos);
+      partitions.insert(quota.partition);
+    }
+    for (const Membership& one : cluster.memberships) {
+      qos.insert(one.allowed_qos.begin(), one.allowed_qos.end());
+      partitions.insert(one.partition);
+    }
   }
-  const auto same = std::ranges::find(names, lower(need.qos.str()), [](Symbol name) { return lower(name.str()); });
-  if (same != names.end() && !names.contains(need.qos)) need.qos = *same;
+  need.qos = as_listed(need.qos, qos);
+  need.partition = as_listed(need.partition, partitions);
   return need;
 }
 
@@ -214,7 +226,7 @@ Pooled pool_of(FitReport& report, std::int64_t wanted) {
 
 FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::optional<std::int64_t> jobs,
                      Filter& filter, Notes& notes) {
-  FitReport report{.need = with_qos_as_listed(need, clusters)};
+  FitReport report{.need = with_names_as_listed(need, clusters)};
   report_unmatched(report.need, clusters, notes);
   const bool has_holes = notes.is_incomplete();
   std::set<Symbol> seen;
