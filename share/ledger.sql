@@ -15,7 +15,8 @@ CREATE TABLE project_ids (
   cluster INTEGER NOT NULL REFERENCES clusters,
   project TEXT NOT NULL,
   id TEXT NOT NULL,
-  since INTEGER -- null for a name that came only with time that had been collected already
+  since INTEGER,         -- null for a name that came only with time that had been collected already
+  terms INTEGER NOT NULL -- the last in `frozen_files` when the name was learned: it and earlier ones do not know the name
 );
 CREATE INDEX project_ids_by_name ON project_ids (cluster, project);
 
@@ -54,15 +55,23 @@ CREATE INDEX usage_by_uid ON usage (uid, cluster, end) WHERE uid != '';
 CREATE INDEX usage_open ON usage (cluster, rank) WHERE ending = 1;
 CREATE INDEX usage_without_zone ON usage (cluster) WHERE zone_offset != -128;
 
--- Where each virtual machine was, by the first listing that spoke of the time. It counts before `usage.nodes`.
+-- Where each virtual machine was seen. That holds from the move before until the move after, whatever `usage.nodes` says.
 CREATE TABLE placements (
   cluster INTEGER NOT NULL REFERENCES clusters,
   uid TEXT NOT NULL,
-  node TEXT NOT NULL,
+  node TEXT NOT NULL, -- empty if the listing had none
   start INTEGER NOT NULL,
   end INTEGER NOT NULL
 );
 CREATE INDEX placements_by_uid ON placements (uid, cluster, end);
+
+-- When each virtual machine may have got another host.
+CREATE TABLE moves (
+  uid TEXT NOT NULL,
+  cluster INTEGER NOT NULL REFERENCES clusters,
+  at INTEGER NOT NULL,
+  PRIMARY KEY (uid, cluster, at)
+) WITHOUT ROWID;
 
 -- The time for which `usage` is complete. A snapshot covers the one second in which it was taken.
 CREATE TABLE coverage (

@@ -162,6 +162,10 @@ std::string compress_hostlist(std::vector<std::string> names) {
   return join(terms, ",");
 }
 
+bool same_hosts(std::string_view one, std::string_view other) {
+  return one == other || compress_hostlist(expand_hostlist(one)) == compress_hostlist(expand_hostlist(other));
+}
+
 std::string describe_hosts(std::vector<std::string> names) {
   return shorten(printable(compress_hostlist(std::move(names))), 200);
 }

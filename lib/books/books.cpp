@@ -100,9 +100,9 @@ Config Books::thaw(const Closing& closing, std::int64_t tables_id) {
   return with_answer_of(std::move(config), frozen);
 }
 
-PricingBasis Books::basis(const Closing& closing, Config& config) {
+PricingBasis Books::basis(const Closing& closing, Config& config, std::optional<std::int64_t> tables_id) {
   config.terms.split_by = closing.split_by;
-  std::vector<Cluster> clusters = load_history(ledger_, closing.period, config_.terms);
+  std::vector<Cluster> clusters = load_history(ledger_, closing.period, config_.terms, tables_id);
   const std::vector<InvoiceLine> billed = lines_of(ledger_, closing);
   for (Cluster& cluster : clusters) cluster.name = name_in(config.terms, cluster.name, config_.terms.renamed, billed);
   prepare_(config, clusters, closing.period);
@@ -111,7 +111,7 @@ PricingBasis Books::basis(const Closing& closing, Config& config) {
 
 PricingBasis Books::basis(const Closing& closing, std::int64_t tables_id) {
   Config config = thaw(closing, tables_id);
-  return basis(closing, config);
+  return basis(closing, config, tables_id);
 }
 
 Books::Due Books::due(const Closing& closing, Notes& notes) {
@@ -173,7 +173,7 @@ Books::Repricing Books::work_out_repricing(const std::string& month, Notes& note
   Notes of_old_tables;
   const std::vector<InvoiceLine> before = owed(*closed, in_force(*closed), of_old_tables);
   Config config = with_answer_of(config_, frozen_files(ledger_, closed->tables_id_in_force));
-  const PricingBasis present = basis(*closed, config);
+  const PricingBasis present = basis(*closed, config, std::nullopt);
   report_slips(present.terms, present.clusters, present.period, notes);
   Repricing repricing;
   repricing.lines = as_corrections(difference(owed(*closed, present, notes), before, config_.terms.renamed), *closed);

@@ -163,12 +163,17 @@ std::string usage_digest(Ledger& ledger, Interval period) {
                              " GROUP BY cluster, node, origin, instr(pools, '\"product\"') > 0)",
                          period);
   };
+  // Where a machine was seen earlier tells where it was until its next move.
+  const std::int64_t placed = ledger.number(
+      "SELECT coalesce(sum(min(end, ?1) - max(start, 0)), 0) + (SELECT count(*) FROM moves WHERE at < ?1) "
+      "FROM placements WHERE start < ?1",
+      period.end);
   return fmt::format(
-      "{} {} {} {} {} {}",
+      "{} {} {} {} {} {} {}",
       sum("usage", "cluster, rank, project, workload, uid, partition, nodes, request, stopped, size_assumed"),
       sum("coverage", "cluster, rank"), sum("nodes", "cluster, node, origin, pools"),
       sum("labels", "cluster, project, workload, labels"), nearest("max(min(end, ?1))", "start < ?1"),
-      nearest("min(max(start, ?2))", "end > ?2"));
+      nearest("min(max(start, ?2))", "end > ?2"), placed);
 }
 
 void record_closing(Ledger& ledger, const Closing& closing, const FrozenFiles& files,

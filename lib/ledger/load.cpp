@@ -4,6 +4,7 @@
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
 #include "gpuacct/model/twins.h"
+#include "project_names.h"
 #include "stored_cluster.h"
 #include "stored_values.h"
 
@@ -85,14 +86,16 @@ void report_error_bound(const StoredCluster& stored, Interval period, Notes& not
 
 }  // namespace
 
-std::vector<Cluster> load_history(Ledger& ledger, Interval period, const Terms& terms) {
+std::vector<Cluster> load_history(Ledger& ledger, Interval period, const Terms& terms,
+                                  std::optional<std::int64_t> tables_id) {
   std::vector<Cluster> clusters;
   for (const StoredCluster& stored : stored_clusters(ledger, terms)) {
     if (traits_of(stored.platform).is_only_measured) continue;
     Cluster& cluster = clusters.emplace_back(Cluster{.name = stored.name, .platform = stored.platform});
     cluster.topics.mark(Topic::history);
     cluster.coverage = stored.covered(ranks::best, ranks::doubtful_snapshots);
-    load_usage(ledger, stored, period, terms, cluster);
+    load_usage(ledger, stored, period, cluster);
+    apply_project_names(ledger, stored.ids, tables_id, period, terms.projects, cluster);
     load_nodes(ledger, stored, period, cluster);
     const IntervalSet accepted = accepted_time(stored, terms);
     report_doubts(stored, period, accepted, cluster.topics.notes(Topic::history));

@@ -6,7 +6,6 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/ledger/encoding.h"
 #include "placements.h"
-#include "project_names.h"
 #include "stored_cluster.h"
 #include "stored_values.h"
 
@@ -105,7 +104,7 @@ IntervalSet outranked_time(const StoredCluster& stored, std::int64_t rank) {
 
 }  // namespace
 
-void load_usage(Ledger& ledger, const StoredCluster& stored, Interval period, const Terms& terms, Cluster& cluster) {
+void load_usage(Ledger& ledger, const StoredCluster& stored, Interval period, Cluster& cluster) {
   Requests requests(ledger);
   PortionedNodes portioned(ledger, stored, period);
   std::map<std::int64_t, IntervalSet> outranked;
@@ -150,8 +149,7 @@ void load_usage(Ledger& ledger, const StoredCluster& stored, Interval period, co
   if (traits_of(stored.platform).stores_bare_sizes)
     std::erase_if(cluster.usage,
                   [](const Usage& usage) { return usage.request->claims.empty() && !usage.size_assumed; });
-  apply_placements(ledger, stored.ids, period, cluster.usage);
-  apply_project_names(ledger, stored.ids, period, terms.projects, cluster);
+  apply_placements(ledger, stored.ids, cluster.usage);
 }
 
 }  // namespace gpuacct

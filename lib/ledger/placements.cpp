@@ -1,6 +1,7 @@
 #include "placements.h"
 
 #include <algorithm>
+#include <optional>
 #include <unordered_map>
 
 #include "span_table.h"
@@ -13,59 +14,82 @@ struct Stay {
   Symbol node;
 };
 
-/// Those that touch `when`.
-std::vector<Stay> stays_of(Ledger& ledger, const std::vector<std::int64_t>& ids, Symbol uid, Interval when) {
-  std::vector<Stay> stays;
+/// What the ledger knows of one machine's hosts.
+struct Itinerary {
+  std::vector<Stay> stays;  ///< By their starts.
+  std::vector<Instant> moves;
+};
+
+Itinerary itinerary_of(Ledger& ledger, const std::vector<std::int64_t>& ids, Symbol uid) {
+  Itinerary found;
   for (const std::int64_t id : ids) {
-    for (Rows rows = ledger.query(
-             "SELECT start, end, node FROM placements WHERE uid = ? AND cluster = ? AND end >= ? AND start <= ?", uid,
-             id, when);
+    for (Rows rows = ledger.query("SELECT start, end, node FROM placements WHERE uid = ? AND cluster = ?", uid, id);
          rows.next();) {
-      stays.push_back({rows.interval(0), rows.symbol(2)});
+      found.stays.push_back({rows.interval(0), rows.symbol(2)});
     }
+    for (Rows rows = ledger.query("SELECT at FROM moves WHERE uid = ? AND cluster = ?", uid, id); rows.next();)
+      found.moves.push_back({rows.integer(0)});
+  }
+  std::ranges::sort(found.stays, {}, &Stay::when);
+  return found;
+}
+
+/// Between two moves it had one host: the one on which it was next seen there, or else last. If it was never seen
+/// there, the next host that is known stands in.
+std::optional<Symbol> host_at(const Itinerary& itinerary, Instant at) {
+  Interval unmoved;
+  for (const Instant move : itinerary.moves)
+    unmoved = unmoved.clip(move <= at ? Interval{.start = move} : Interval{.end = move});
+  std::optional<Symbol> host;
+  for (const Stay& stay : itinerary.stays) {
+    if (!host && stay.when.start >= unmoved.end) return stay.node;
+    if (!stay.when.overlaps(unmoved) || (host && stay.node.empty())) continue;
+    host = stay.node;
+    if (!stay.node.empty() && stay.when.end > at) break;
+  }
+  return host;
+}
+
+/// The stretches of `when` that each have one host.
+std::vector<Stay> stays_of(const Itinerary& itinerary, Interval when, Symbol listed) {
+  std::vector<Instant> edges = itinerary.moves;
+  for (const Stay& stay : itinerary.stays) edges.push_back(stay.when.end);
+  std::vector<Stay> stays;
+  for (const Interval part : cut_at(when, edges)) {
+    const Symbol node = host_at(itinerary, part.start).value_or(listed);
+    if (stays.empty() || stays.back().node != node) stays.push_back({part, node});
+    stays.back().when.end = part.end;
   }
   return stays;
 }
 
 }  // namespace
 
-void store_placements(Ledger& ledger, const std::vector<Usage>& records, std::int64_t id,
+void store_placements(Ledger& ledger, const std::vector<Whereabouts>& machines, std::int64_t id,
                       const std::vector<std::int64_t>& ids) {
-  std::vector<const Usage*> movable;
-  for (const Usage& usage : records) {
-    if (!usage.uid.empty()) movable.push_back(&usage);
-  }
-  std::ranges::stable_sort(movable, {}, [](const Usage* usage) { return usage->when.start; });
   SpanTable table(ledger, "placements", {"uid", "cluster", "node"});
-  for (const Usage* usage : movable) {
-    const std::vector<Stay> stays = stays_of(ledger, ids, usage->uid, usage->when);
+  for (const Whereabouts& machine : machines) {
     IntervalSet placed;
-    for (const Stay& stay : stays) placed.add(stay.when);
-    for (const Interval when : placed.outside(usage->when)) {
-      // A record that has ended was more likely where it was last seen than where the machine is now.
-      const auto last = std::ranges::find(stays, when.start, [](const Stay& stay) { return stay.when.end; });
-      const bool stayed = last != stays.end() && (usage->nodes.empty() || usage->ending == Ending::known);
-      const Symbol node = stayed ? last->node : usage->nodes;
-      if (!node.empty()) table.add(when, 0, usage->uid, id, node);
+    for (const Stay& stay : itinerary_of(ledger, ids, machine.uid).stays) {
+      if (!stay.node.empty()) placed.add(stay.when);
     }
+    for (const Interval when : placed.outside(machine.when)) table.add(when, 0, machine.uid, id, machine.node);
+    for (const Instant move : machine.moves)
+      ledger.run("INSERT OR IGNORE INTO moves (uid, cluster, at) VALUES (?, ?, ?)", machine.uid, id, move);
   }
 }
 
-void apply_placements(Ledger& ledger, const std::vector<std::int64_t>& ids, Interval period,
-                      std::vector<Usage>& records) {
-  std::unordered_map<Symbol, std::vector<Stay>> stays;
+void apply_placements(Ledger& ledger, const std::vector<std::int64_t>& ids, std::vector<Usage>& records) {
+  std::unordered_map<Symbol, Itinerary> itineraries;
   for (std::size_t index = 0, count = records.size(); index < count; ++index) {
     if (records[index].uid.empty()) continue;
     const Usage usage = records[index];
-    const auto [own, is_new] = stays.try_emplace(usage.uid);
-    if (is_new) own->second = stays_of(ledger, ids, usage.uid, period);
-    std::vector<Instant> moves;
-    for (const Stay& stay : own->second) moves.insert(moves.end(), {stay.when.start, stay.when.end});
-    for (const Interval when : cut_at(usage.when, moves)) {
-      Usage& part = when.start == usage.when.start ? records[index] : records.emplace_back(usage);
-      part.when = when;
-      const auto stay = std::ranges::find_if(own->second, [&](const Stay& each) { return each.when.overlaps(when); });
-      if (stay != own->second.end()) part.nodes = stay->node;
+    const auto [own, is_new] = itineraries.try_emplace(usage.uid);
+    if (is_new) own->second = itinerary_of(ledger, ids, usage.uid);
+    for (const Stay& stay : stays_of(own->second, usage.when, usage.nodes)) {
+      Usage& part = stay.when.start == usage.when.start ? records[index] : records.emplace_back(usage);
+      part.when = stay.when;
+      part.nodes = stay.node;
     }
   }
 }

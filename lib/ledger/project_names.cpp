@@ -18,17 +18,18 @@ struct Projects {
   std::map<Symbol, std::set<Symbol>> ids;  ///< Of all that have had the name.
 };
 
-Projects read_projects(Ledger& ledger, const std::vector<std::int64_t>& ids) {
+/// A project that came after the tables were frozen has the first name that was learned.
+Projects read_projects(Ledger& ledger, const std::vector<std::int64_t>& ids, std::optional<std::int64_t> tables_id) {
   Projects projects;
   std::map<Symbol, Symbol> undated;
-  for (const std::int64_t cluster : ids) {
-    for (Rows rows = ledger.query("SELECT project, id, since FROM project_ids WHERE cluster = ?", cluster);
-         rows.next();) {
-      const Symbol name = rows.symbol(0);
-      const Symbol id = rows.symbol(1);
-      (rows.is_null(2) ? undated[id] : projects.names[id][{rows.integer(2)}]) = name;
-      projects.ids[name].insert(id);
-    }
+  for (Rows rows = ledger.query("SELECT project, id, since, terms, cluster FROM project_ids ORDER BY rowid");
+       rows.next();) {
+    const Symbol name = rows.symbol(0);
+    const Symbol id = rows.symbol(1);
+    const bool is_later = tables_id && rows.integer(3) >= *tables_id && projects.names.contains(id);
+    if (is_later || std::ranges::count(ids, rows.integer(4)) == 0) continue;
+    (rows.is_null(2) ? undated[id] : projects.names[id][{rows.integer(2)}]) = name;
+    projects.ids[name].insert(id);
   }
   for (const auto& [id, name] : undated) projects.names.try_emplace(id, Names{{distant_past, name}});
   return projects;
@@ -52,33 +53,45 @@ void cut_at_changes(const Projects& projects, std::vector<Usage>& records) {
   }
 }
 
-/// The projects that had a name by the end of the period, or else those that took it later. So a namesake that comes
+/// The projects that had a name by the end of the period, or else the first to take it later. So a namesake that comes
 /// later changes nothing.
 std::set<Symbol> bearers_of(const Projects& projects, Symbol name, Interval period) {
-  std::set<Symbol> by_then = projects.ids.at(name);
-  std::erase_if(by_then, [&](Symbol id) {
-    // A first name is dated a second early.
-    const auto had_it = [&](const auto& named) { return named.second == name && named.first + 1 < period.end; };
-    return std::ranges::none_of(projects.names.at(id), had_it);
-  });
-  return by_then.empty() ? projects.ids.at(name) : by_then;
+  std::map<Instant, std::set<Symbol>> by_turn;
+  for (const Symbol id : projects.ids.at(name)) {
+    const Names& names = projects.names.at(id);
+    const auto taken = std::ranges::find(names, name, &Names::value_type::second);
+    // A first name is dated a second early. One without a date comes between the two kinds.
+    const bool is_in_time = taken != names.end() && taken->first + 1 < period.end;
+    by_turn[is_in_time ? distant_past : taken == names.end() ? period.start : taken->first].insert(id);
+  }
+  return by_turn.begin()->second;
+}
+
+/// True if `others` together state every field that `entry` states.
+bool is_replaced(const ProjectEntry& entry, const std::vector<const ProjectEntry*>& others) {
+  const auto is_kept = [&](auto states) { return !states(&entry) || std::ranges::any_of(others, states); };
+  return is_kept([](const ProjectEntry* one) { return !one->payer.pi.empty(); }) &&
+         is_kept([](const ProjectEntry* one) { return !one->payer.institution.empty(); }) &&
+         is_kept([](const ProjectEntry* one) { return !one->payer.cost_code.empty(); }) &&
+         is_kept([](const ProjectEntry* one) { return one->billable.has_value(); }) &&
+         is_kept([](const ProjectEntry* one) { return one->discount.has_value(); });
 }
 
 /// An entry under a project's former name stops holding for it once another project has had that name.
 void report_lost_entries(const Projects& projects, const std::set<Symbol>& in_use, const ProjectTable& table,
                          Interval period, Cluster& cluster) {
-  std::set<Symbol> reached;
+  std::map<Symbol, std::vector<const ProjectEntry*>> reaching;
   std::vector<const ProjectEntry*> entries;
   for (const ProjectEntry& entry : table.entries()) {
     if (!entry.when.overlaps(period) || (!entry.cluster.empty() && entry.cluster != cluster.name)) continue;
     const auto id = cluster.project_ids.find(entry.project);
-    reached.insert(id != cluster.project_ids.end() ? id->second : entry.project);
+    reaching[id != cluster.project_ids.end() ? id->second : entry.project].push_back(&entry);
     if (projects.ids.contains(entry.project)) entries.push_back(&entry);
   }
   for (const ProjectEntry* entry : entries) {
     for (const Symbol id : bearers_of(projects, entry->project, period)) {
       const Symbol name = name_at(projects.names.at(id), period.end - 1)->second;
-      if (!in_use.contains(id) || reached.contains(id) || name == entry->project) continue;
+      if (!in_use.contains(id) || is_replaced(*entry, reaching[id]) || name == entry->project) continue;
       cluster.topics.notes(Topic::history)
           .warn(
               "{}: another project has had the name {} too, so this entry no longer holds for {}; name it by its id, "
@@ -97,16 +110,17 @@ void store_project_names(Ledger& ledger, const Cluster& cluster, std::int64_t id
   for (const std::int64_t each : ids)
     reached = std::max(reached, {ledger.number("SELECT max(end) FROM coverage WHERE cluster = ?", each)});
   const bool is_latest = !cluster.coverage.empty() && cluster.coverage.extent().end > reached;
-  const Projects known = read_projects(ledger, ids);
+  const Projects known = read_projects(ledger, ids, std::nullopt);
+  const std::string insert = "INSERT INTO project_ids SELECT ?, ?, ?, ?, coalesce(max(terms), 0) FROM frozen_files";
   for (const auto& [name, own_id] : cluster.project_ids) {
     const auto names = known.names.find(own_id);
     if (names == known.names.end()) {
-      ledger.run("INSERT INTO project_ids VALUES (?, ?, ?, ?)", id, name, own_id, reached - 1);
+      ledger.run(insert, id, name, own_id, reached - 1);
     } else if (is_latest && names->second.rbegin()->second != name) {
-      ledger.run("INSERT INTO project_ids VALUES (?, ?, ?, ?)", id, name, own_id, reached);
+      ledger.run(insert, id, name, own_id, reached);
     } else if (ledger.number("SELECT 1 FROM project_ids WHERE cluster = ? AND project = ? AND id = ?", id, name,
                              own_id) == 0) {
-      ledger.run("INSERT INTO project_ids VALUES (?, ?, ?, NULL)", id, name, own_id);
+      ledger.run(insert, id, name, own_id, nullptr);
     }
   }
 }
@@ -117,9 +131,9 @@ Usage by_project_id(Usage usage, const Cluster& cluster) {
   return usage;
 }
 
-void apply_project_names(Ledger& ledger, const std::vector<std::int64_t>& ids, Interval period,
-                         const ProjectTable& table, Cluster& cluster) {
-  const Projects projects = read_projects(ledger, ids);
+void apply_project_names(Ledger& ledger, const std::vector<std::int64_t>& ids, std::optional<std::int64_t> tables_id,
+                         Interval period, const ProjectTable& table, Cluster& cluster) {
+  const Projects projects = read_projects(ledger, ids, tables_id);
   if (projects.names.empty()) return;
   cut_at_changes(projects, cluster.usage);
   const auto name_of = [&](const Usage& usage) {

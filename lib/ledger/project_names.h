@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "gpuacct/billing/projects.h"
@@ -19,8 +20,8 @@ void store_project_names(Ledger& ledger, const Cluster& cluster, std::int64_t id
 Usage by_project_id(Usage usage, const Cluster& cluster);
 
 /// Fills in the cluster's project_ids, and gives its usage the names of the time. Warns of the entries in
-/// `table` that no longer reach a project.
-void apply_project_names(Ledger& ledger, const std::vector<std::int64_t>& ids, Interval period,
-                         const ProjectTable& table, Cluster& cluster);
+/// `table` that no longer reach a project. `tables_id` is as for load_history.
+void apply_project_names(Ledger& ledger, const std::vector<std::int64_t>& ids, std::optional<std::int64_t> tables_id,
+                         Interval period, const ProjectTable& table, Cluster& cluster);
 
 }  // namespace gpuacct

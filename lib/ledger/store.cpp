@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -28,11 +29,15 @@ void store_usage(Ledger& ledger, const Cluster& cluster, std::int64_t id, const 
     const std::string doubt = cluster.topics.notes(Topic::holdings).why_incomplete();
     const std::int64_t rank = doubt.empty() ? ranks::snapshots : ranks::doubtful_snapshots;
     coverage.add({now, now + 1}, 0, id, rank, doubt, parts);
-    const Instant seen_until{
-        ledger.number("SELECT end FROM coverage WHERE cluster = ? AND start < ? AND rank >= ? ORDER BY end DESC", id,
-                      now, ranks::snapshots)};
+    Instant seen_until;
+    for (const std::int64_t each : ids) {
+      seen_until = std::max(
+          seen_until,
+          {ledger.number("SELECT end FROM coverage WHERE cluster = ? AND start < ? AND rank >= ? ORDER BY end DESC",
+                         each, now, ranks::snapshots)});
+    }
     // What a partial snapshot shows is still true.
-    for (const Usage& usage : cluster.sightings) writer.add_sighting(usage, seen_until);
+    for (const Usage& usage : cluster.sightings) writer.add_sighting(usage, seen_until, ids);
     return;
   }
   const std::string doubt = cluster.topics.notes(Topic::history).why_incomplete();
@@ -56,7 +61,7 @@ void store_usage(Ledger& ledger, const Cluster& cluster, std::int64_t id, const 
   }
   for (const Usage& usage : cluster.moments) writer.add(by_project_id(usage, cluster), usage.when, first);
   writer.settle_open_rows();
-  store_placements(ledger, cluster.usage, id, ids);
+  store_placements(ledger, cluster.whereabouts, id, ids);
 }
 
 void store_nodes(Ledger& ledger, const Cluster& cluster, std::int64_t id, Instant now) {

@@ -41,8 +41,8 @@ struct StaleRun {
 };
 std::vector<StaleRun> stale_runs(Ledger& ledger, const StoredCluster& stored, const Terms& terms);
 
-/// Adds the cluster's usage in `period`, united, with its labels and the ids of its projects.
-void load_usage(Ledger& ledger, const StoredCluster& stored, Interval period, const Terms& terms, Cluster& cluster);
+/// Adds the cluster's usage in `period`, united, with its labels. A project that has an id goes by that.
+void load_usage(Ledger& ledger, const StoredCluster& stored, Interval period, Cluster& cluster);
 
 /// Adds the cluster's node_history, and its nodes as they were last seen in `period`.
 void load_nodes(Ledger& ledger, const StoredCluster& stored, Interval period, Cluster& cluster);

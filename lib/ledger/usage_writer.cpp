@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "gpuacct/base/hostlist.h"
 #include "gpuacct/ledger/encoding.h"
 #include "stored_values.h"
 
@@ -42,6 +43,17 @@ std::int64_t UsageWriter::request_id(const Request* request) {
   return entry->second = with_values("SELECT id FROM requests WHERE cpus = ? AND memory = ? AND claims = ?");
 }
 
+Symbol UsageWriter::nodes_as_stored(const Usage& usage) {
+  if (usage.nodes.str().find_first_of(",[") == std::string::npos) return usage.nodes;
+  for (Rows rows =
+           ledger_.query("SELECT nodes FROM usage INDEXED BY usage_by_workload WHERE workload = ? AND cluster = ?",
+                         usage.workload.view(), cluster_);
+       rows.next();) {
+    if (same_hosts(rows.text(0), usage.nodes.str())) return rows.symbol(0);
+  }
+  return usage.nodes;
+}
+
 void UsageWriter::insert(const Usage& usage, Interval when, std::int64_t rank, std::int64_t request) {
   const auto add = [&](const auto&... fact) {
     // The start of an open row says which of the rows that have ended it comes after.
@@ -58,8 +70,9 @@ void UsageWriter::add(const Usage& usage, Interval when, std::int64_t rank) {
   static const std::string has_sure_copy =
       fmt::format("SELECT 1{}{} AND zone_offset = -128", same_run_at_other_start, shifted);
   const std::int64_t request = request_id(usage.request);
-  if (usage.zone_offset != no_zone_offset && ledger_.number(has_sure_copy, usage.workload.view(), cluster_, usage.nodes,
-                                                            request, when, stored(usage.ending)) != 0) {
+  if (usage.zone_offset != no_zone_offset &&
+      ledger_.number(has_sure_copy, usage.workload.view(), cluster_, nodes_as_stored(usage), request, when,
+                     stored(usage.ending)) != 0) {
     return;
   }
   insert(usage, when, rank, request);
@@ -72,7 +85,7 @@ void UsageWriter::remove_shifted_copies(const std::vector<Usage>& batch) {
   const std::string by_wall_clock = head + " AND start + 900 * zone_offset = ?6 AND (ending = 1 OR ?7 != 1)";
   for (const Usage& usage : batch) {
     const bool is_sure = usage.zone_offset == no_zone_offset;
-    ledger_.run(is_sure ? by_length : by_wall_clock, usage.workload.view(), cluster_, usage.nodes,
+    ledger_.run(is_sure ? by_length : by_wall_clock, usage.workload.view(), cluster_, nodes_as_stored(usage),
                 request_id(usage.request), usage.when.start,
                 is_sure ? usage.when.end : usage.when.start + usage.zone_offset * quarter_hour, stored(usage.ending));
   }
@@ -83,35 +96,42 @@ void UsageWriter::correct_accounts(const std::vector<Usage>& batch) {
     ledger_.run(
         "UPDATE usage INDEXED BY usage_by_workload SET project = ?1 WHERE workload = ?2 AND cluster = ?3 AND project "
         "!= ?1 AND (nodes IN (?4, '') OR ?4 = '' OR start = ?5) AND end > ?5 AND start < ?6",
-        usage.project, usage.workload.view(), cluster_, usage.nodes, usage.when);
+        usage.project, usage.workload.view(), cluster_, nodes_as_stored(usage), usage.when);
   }
 }
 
-void UsageWriter::add_sighting(const Usage& usage, Instant seen_until) {
+bool UsageWriter::update_run(const Usage& usage, Instant seen_until, std::int64_t cluster) {
   // What has a uid can be renamed.
   const std::string same = usage.uid.empty() ? " WHERE workload = ?1" : " WHERE uid != ''";
   const auto of_run = [&](const std::string& head, const std::string& tail, const auto&... more) {
     return ledger_.number(head + same + " AND cluster = ?2 AND rank = ?3 AND project = ?4 AND uid = ?5" + tail,
-                          usage.workload.view(), cluster_, ranks::snapshots, usage.project, usage.uid, usage.when.start,
+                          usage.workload.view(), cluster, ranks::snapshots, usage.project, usage.uid, usage.when.start,
                           more...);
   };
   const std::int64_t request = request_id(usage.request);
   if (usage.ending == Ending::open) {
     const std::int64_t row = of_run("SELECT rowid FROM usage", " AND ending = 0 AND start <= ?6 AND end > ?6");
     if (row != 0)
-      return ledger_.run("UPDATE usage SET request = ?, partition = ? WHERE rowid = ?", request, usage.partition, row);
-  } else if (const std::int64_t last = of_run("SELECT max(end) FROM usage", " AND start = ?6"); last != 0) {
-    if (seen_until <= usage.when.start)
-      of_run("UPDATE usage SET request = ?7, partition = ?8", " AND start = ?6", request, usage.partition);
-    if (usage.ending == Ending::known) {
-      of_run("UPDATE usage SET ending = 0, end = CASE WHEN end = ?8 THEN ?7 ELSE min(end, ?7) END", " AND start = ?6",
-             usage.when.end, last);
-    } else if (last < usage.when.end.epoch) {
-      of_run("UPDATE usage SET end = ?7", " AND start = ?6 AND end = ?8 AND ending != 0", usage.when.end, last);
-    }
-    return;
+      ledger_.run("UPDATE usage SET request = ?, partition = ? WHERE rowid = ?", request, usage.partition, row);
+    return row != 0;
   }
-  insert(usage, usage.when, ranks::snapshots, request);
+  const std::int64_t last = of_run("SELECT max(end) FROM usage", " AND start = ?6");
+  if (last == 0) return false;
+  if (seen_until <= usage.when.start)
+    of_run("UPDATE usage SET request = ?7, partition = ?8", " AND start = ?6", request, usage.partition);
+  if (usage.ending == Ending::known) {
+    of_run("UPDATE usage SET ending = 0, end = CASE WHEN end = ?8 THEN ?7 ELSE min(end, ?7) END", " AND start = ?6",
+           usage.when.end, last);
+  } else if (last < usage.when.end.epoch) {
+    of_run("UPDATE usage SET end = ?7", " AND start = ?6 AND end = ?8 AND ending != 0", usage.when.end, last);
+  }
+  return true;
+}
+
+void UsageWriter::add_sighting(const Usage& usage, Instant seen_until, const std::vector<std::int64_t>& ids) {
+  bool is_known = false;
+  for (const std::int64_t id : ids) is_known = update_run(usage, seen_until, id) || is_known;
+  if (!is_known) insert(usage, usage.when, ranks::snapshots, request_id(usage.request));
 }
 
 void UsageWriter::settle_open_rows() {

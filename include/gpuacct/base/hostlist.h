@@ -14,6 +14,9 @@ std::vector<std::string> expand_hostlist(std::string_view list);
 /// How many names that gives. It refuses the same lists, and expands nothing.
 std::size_t count_hostlist(std::string_view list);
 
+/// True if two lists name the same hosts, however they are written.
+bool same_hosts(std::string_view one, std::string_view other);
+
 /// A hostlist that expands to exactly these names, each once.
 std::string compress_hostlist(std::vector<std::string> names);
 

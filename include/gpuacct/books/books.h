@@ -60,7 +60,7 @@ class Books {
 
   Repricing work_out_repricing(const std::string& month, Notes& notes);
   Config thaw(const Closing& closing, std::int64_t tables_id);
-  PricingBasis basis(const Closing& closing, Config& config);
+  PricingBasis basis(const Closing& closing, Config& config, std::optional<std::int64_t> tables_id);
   PricingBasis basis(const Closing& closing, std::int64_t tables_id);
   Due due(const Closing& closing, Notes& notes);
   [[nodiscard]] std::vector<const Closing*> closed_before(Interval period) const;

@@ -35,7 +35,7 @@ std::vector<InvoiceLine> lines_of(Ledger& ledger, const Closing& closing);
 std::vector<InvoiceLine> adjustments_to(Ledger& ledger, const Closing& closing);
 FrozenFiles frozen_files(Ledger& ledger, std::int64_t tables_id);
 
-/// Changes whenever the usage in the period does, or what is known of the nodes in it and next to it.
+/// Changes whenever the usage in the period does, or what is known of the nodes and hosts in it and next to it.
 std::string usage_digest(Ledger& ledger, Interval period);
 
 void record_closing(Ledger& ledger, const Closing& closing, const FrozenFiles& files,

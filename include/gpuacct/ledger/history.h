@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -19,7 +21,9 @@ namespace gpuacct {
 void store_history(Ledger& ledger, const Cluster& cluster, const Terms& terms, Instant now);
 
 /// The clusters as they were in `period`, sorted by name. One that has been renamed is under its present name.
-std::vector<Cluster> load_history(Ledger& ledger, Interval period, const Terms& terms);
+/// For frozen tables, give their id: projects then lack the names that they were given after those were frozen.
+std::vector<Cluster> load_history(Ledger& ledger, Interval period, const Terms& terms,
+                                  std::optional<std::int64_t> tables_id = std::nullopt);
 
 /// A source without a name goes by its platform's until its data shows another. This gives what it has stored so far
 /// that other name, if the ledger has no other cluster of the platform.

@@ -82,6 +82,7 @@ struct Cluster {
   RequestParts covered_parts = RequestParts().set();
   /// For a ledger, the records of no length. They hold nothing, but can settle an open record that it has.
   std::vector<Usage> moments;
+  std::vector<Whereabouts> whereabouts;  ///< For a ledger.
   std::vector<LabelSpan> labels;
 
   /// What a snapshot shows of the past: each workload in it, from its own start to its own end, or to now if it has

@@ -52,6 +52,14 @@ struct Usage {
   std::int8_t zone_offset = no_zone_offset;
 };
 
+/// What one listing tells of the hosts of a machine that can move.
+struct Whereabouts {
+  Symbol uid;
+  Symbol node;                 ///< Empty if the listing has none.
+  Interval when;               ///< It was there then, which is after the last of its moves.
+  std::vector<Instant> moves;  ///< When it may have got another host.
+};
+
 /// The labels that a workload had, as lines of `key=value` with the keys as Prometheus spells them.
 struct LabelSpan {
   Symbol project;

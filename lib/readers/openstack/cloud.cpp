@@ -23,6 +23,12 @@ Holding::State state_of(const Server& server) {
                                                                                : Holding::State::running;
 }
 
+/// The listing shows the host that the last move led to, even if that came after the period.
+Whereabouts whereabouts_of(const Server& server, const Timeline& timeline, Interval period) {
+  const Instant start = timeline.moves.empty() ? period.start : std::max(period.start, timeline.moves.back());
+  return {Symbol(server.id), node_of(server), {start, std::max(period.end, start + 1)}, timeline.moves};
+}
+
 /// The servers of which the listings leave something open, by what it is.
 class Doubts {
  public:
@@ -321,7 +327,10 @@ void Cloud::finish(Cluster& cluster, const ReadOptions& options) {
     if (!counts && !resized && !keeps_sizes(options)) continue;
     const Holding holding = holding_of(server, timeline);
     if (names_.contains(server.project)) cluster.project_ids[holding.project] = Symbol(server.project);
+    const std::size_t records = cluster.usage.size();
     if (!period.empty()) add_usage(holding, timeline, period, options, cluster);
+    if (options.for_ledger && (counts || resized) && cluster.usage.size() > records)
+      cluster.whereabouts.push_back(whereabouts_of(server, timeline, period));
     if (resized && !options.for_ledger) doubts.add_resized(holding.id);
     if (!counts) continue;
     doubts.weigh(server, timeline, has_events, in_doubt);

@@ -56,6 +56,11 @@ Phase after_event(Phase phase, const Server& server, std::string_view action, st
   return phase;
 }
 
+bool can_move(std::string_view action) {
+  return action == "migrate" || action == "live-migration" || action == "evacuate" || action == "resize" ||
+         action == "revertResize" || action == "unshelve";
+}
+
 /// A build that fails gives its devices back, unless the server stays on its host.
 bool was_never_placed(const Server& server, const std::vector<Event>& events) {
   const auto shows_life = [](const Event& e) { return !e.failed && e.action != "create" && e.action != "delete"; };
@@ -126,6 +131,7 @@ Timeline timeline_of(const Server& server, std::vector<Event> events) {
   for (auto event = events.begin(); event != events.end(); ++event) {
     player.enter(after_event(player.phase(), server, event->action, {event + 1, events.end()}), event->at);
     if (event->action == "pause" || event->action == "suspend") timeline.paused = event->at;
+    if (can_move(event->action)) timeline.moves.push_back(event->at);
     if (event->action == "resize") timeline.resizes.push_back(event->at);
     if (event->action == "revertResize" && !timeline.resizes.empty()) timeline.resizes.pop_back();
   }

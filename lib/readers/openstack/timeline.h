@@ -35,6 +35,7 @@ struct Timeline {
   std::optional<Instant> paused;   ///< When it was last paused or suspended.
   bool return_unknown = false;     ///< It holds them, though its events end with their release.
   std::vector<Instant> resizes;    ///< When it got another flavor, in order.
+  std::vector<Instant> moves;      ///< When it may have got another host, in order.
 
   /// The start of the holding that still lasts, and of the stop that does.
   [[nodiscard]] std::optional<Instant> held_since() const;

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "gpuacct/base/error.h"
+#include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
 
 namespace gpuacct::slurm {
@@ -52,7 +53,8 @@ std::vector<const Usage*> maybe_repeated(const std::vector<Usage>& records) {
 
 /// Two jobs of one number, from clusters that nothing names, have other nodes and another start.
 bool are_copies(const Usage& one, const Usage& other) {
-  return one.nodes == other.nodes || one.nodes.empty() || other.nodes.empty() || one.when.start == other.when.start;
+  return one.nodes.empty() || other.nodes.empty() || one.when.start == other.when.start ||
+         same_hosts(one.nodes.str(), other.nodes.str());
 }
 
 /// The jobs that run at one time under two accounts.
