@@ -96,6 +96,26 @@ std::int64_t freeze(Ledger& ledger, const FrozenFiles& files) {
   return id;
 }
 
+/// Of the period's virtual machines: their stays and moves up to the first after it, which tell their hosts, and how
+/// many of their projects have a name.
+std::string machines_digest(Ledger& ledger, Interval period) {
+  if (ledger.number("SELECT EXISTS (SELECT 1 FROM placements) OR EXISTS (SELECT 1 FROM project_ids)") == 0) return "";
+  const auto ask = [&](std::string_view select) {
+    return ledger.number(
+        fmt::format("WITH used AS (SELECT uid, project FROM usage WHERE end > ?1 AND start < ?2 AND uid != '') {}",
+                    select),
+        period);
+  };
+  return fmt::format(
+      "{} {} {}",
+      ask("SELECT sum(seen) FROM (SELECT CASE WHEN start < ?2 THEN sum(min(end, ?2) - max(start, 0)) ELSE min(start) "
+          "END "
+          "AS seen FROM placements WHERE uid IN (SELECT uid FROM used) GROUP BY uid, node = '', start < ?2)"),
+      ask("SELECT sum(moved) FROM (SELECT CASE WHEN at < ?2 THEN sum(at) ELSE min(at) END AS moved FROM moves "
+          "WHERE uid IN (SELECT uid FROM used) GROUP BY uid, at < ?2)"),
+      ask("SELECT count(DISTINCT id) FROM project_ids WHERE id IN (SELECT project FROM used)"));
+}
+
 void record_event(Ledger& ledger, Instant at, std::string_view action, const Closing& closing) {
   ledger.run("INSERT INTO events VALUES (?, ?, ?)", at, action, closing.month);
 }
@@ -163,17 +183,12 @@ std::string usage_digest(Ledger& ledger, Interval period) {
                              " GROUP BY cluster, node, origin, instr(pools, '\"product\"') > 0)",
                          period);
   };
-  // Where a machine was seen earlier tells where it was until its next move.
-  const std::int64_t placed = ledger.number(
-      "SELECT coalesce(sum(min(end, ?1) - max(start, 0)), 0) + (SELECT count(*) FROM moves WHERE at < ?1) "
-      "FROM placements WHERE start < ?1",
-      period.end);
   return fmt::format(
       "{} {} {} {} {} {} {}",
       sum("usage", "cluster, rank, project, workload, uid, partition, nodes, request, stopped, size_assumed"),
       sum("coverage", "cluster, rank"), sum("nodes", "cluster, node, origin, pools"),
       sum("labels", "cluster, project, workload, labels"), nearest("max(min(end, ?1))", "start < ?1"),
-      nearest("min(max(start, ?2))", "end > ?2"), placed);
+      nearest("min(max(start, ?2))", "end > ?2"), machines_digest(ledger, period));
 }
 
 void record_closing(Ledger& ledger, const Closing& closing, const FrozenFiles& files,

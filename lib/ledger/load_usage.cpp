@@ -6,6 +6,7 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/ledger/encoding.h"
 #include "placements.h"
+#include "sighted_run.h"
 #include "stored_cluster.h"
 #include "stored_values.h"
 
@@ -128,6 +129,8 @@ void load_usage(Ledger& ledger, const StoredCluster& stored, Interval period, Cl
                   .size_assumed = rows.integer(11) != 0};
       if (usage.when.empty()) continue;
       const std::int64_t rank = rows.integer(10);
+      if (rank == ranks::snapshots)
+        usage.when.start = SightedRun(ledger, stored.ids, usage).start_of_size(rows.integer(7));
       if (usage.size_assumed) recall_size(ledger, stored, requests, usage);
       if (rank < ranks::snapshots) portioned.apply(usage, period);
       const auto [better, is_new] = outranked.try_emplace(rank);

@@ -63,17 +63,38 @@ std::vector<Stay> stays_of(const Itinerary& itinerary, Interval when, Symbol lis
   return stays;
 }
 
+Instant last_of(const std::vector<Instant>& moves) { return moves.empty() ? distant_past : std::ranges::max(moves); }
+
+Instant first_after(Instant at, const std::vector<Instant>& moves) {
+  Instant first = distant_future;
+  for (const Instant move : moves) {
+    if (move > at) first = std::min(first, move);
+  }
+  return first;
+}
+
 }  // namespace
 
 void store_placements(Ledger& ledger, const std::vector<Whereabouts>& machines, std::int64_t id,
                       const std::vector<std::int64_t>& ids) {
   SpanTable table(ledger, "placements", {"uid", "cluster", "node"});
   for (const Whereabouts& machine : machines) {
-    IntervalSet placed;
-    for (const Stay& stay : itinerary_of(ledger, ids, machine.uid).stays) {
-      if (!stay.node.empty()) placed.add(stay.when);
+    const Itinerary known = itinerary_of(ledger, ids, machine.uid);
+    // A listing that lacks a move was made before it, whatever time it was taken to cover.
+    const Instant stored_until = first_after(last_of(known.moves), machine.moves);
+    const Instant listed_until = first_after(last_of(machine.moves), known.moves);
+    for (const std::int64_t each : ids) {
+      ledger.run("DELETE FROM placements WHERE uid = ? AND cluster = ? AND start >= ?", machine.uid, each,
+                 stored_until);
+      ledger.run("UPDATE placements SET end = ?3 WHERE uid = ?1 AND cluster = ?2 AND end > ?3", machine.uid, each,
+                 stored_until);
     }
-    for (const Interval when : placed.outside(machine.when)) table.add(when, 0, machine.uid, id, machine.node);
+    IntervalSet placed;
+    for (const Stay& stay : known.stays) {
+      if (!stay.node.empty()) placed.add(stay.when.clip({.end = stored_until}));
+    }
+    for (const Interval when : placed.outside(machine.when.clip({.end = listed_until})))
+      table.add(when, 0, machine.uid, id, machine.node);
     for (const Instant move : machine.moves)
       ledger.run("INSERT OR IGNORE INTO moves (uid, cluster, at) VALUES (?, ?, ?)", machine.uid, id, move);
   }

@@ -5,6 +5,7 @@
 
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/ledger/encoding.h"
+#include "sighted_run.h"
 #include "stored_values.h"
 
 namespace gpuacct {
@@ -61,9 +62,9 @@ void UsageWriter::insert(const Usage& usage, Interval when, std::int64_t rank, s
     // Rows of assumed sizes meet at a resize, and must stay apart there.
     table_.add(when, usage.size_assumed ? -1 : 0, fact...);
   };
-  add(usage.workload.view(), cluster_, rank, usage.project, usage.uid, usage.user, usage.partition, usage.nodes,
-      request, std::int64_t{usage.stopped}, stored(usage.ending), std::int64_t{usage.size_assumed},
-      std::int64_t{usage.zone_offset});
+  add(usage.workload.view(), cluster_, rank, usage.project, usage.uid, usage.user, usage.partition,
+      nodes_as_stored(usage), request, std::int64_t{usage.stopped}, stored(usage.ending),
+      std::int64_t{usage.size_assumed}, std::int64_t{usage.zone_offset});
 }
 
 void UsageWriter::add(const Usage& usage, Interval when, std::int64_t rank) {
@@ -100,38 +101,10 @@ void UsageWriter::correct_accounts(const std::vector<Usage>& batch) {
   }
 }
 
-bool UsageWriter::update_run(const Usage& usage, Instant seen_until, std::int64_t cluster) {
-  // What has a uid can be renamed.
-  const std::string same = usage.uid.empty() ? " WHERE workload = ?1" : " WHERE uid != ''";
-  const auto of_run = [&](const std::string& head, const std::string& tail, const auto&... more) {
-    return ledger_.number(head + same + " AND cluster = ?2 AND rank = ?3 AND project = ?4 AND uid = ?5" + tail,
-                          usage.workload.view(), cluster, ranks::snapshots, usage.project, usage.uid, usage.when.start,
-                          more...);
-  };
-  const std::int64_t request = request_id(usage.request);
-  if (usage.ending == Ending::open) {
-    const std::int64_t row = of_run("SELECT rowid FROM usage", " AND ending = 0 AND start <= ?6 AND end > ?6");
-    if (row != 0)
-      ledger_.run("UPDATE usage SET request = ?, partition = ? WHERE rowid = ?", request, usage.partition, row);
-    return row != 0;
-  }
-  const std::int64_t last = of_run("SELECT max(end) FROM usage", " AND start = ?6");
-  if (last == 0) return false;
-  if (seen_until <= usage.when.start)
-    of_run("UPDATE usage SET request = ?7, partition = ?8", " AND start = ?6", request, usage.partition);
-  if (usage.ending == Ending::known) {
-    of_run("UPDATE usage SET ending = 0, end = CASE WHEN end = ?8 THEN ?7 ELSE min(end, ?7) END", " AND start = ?6",
-           usage.when.end, last);
-  } else if (last < usage.when.end.epoch) {
-    of_run("UPDATE usage SET end = ?7", " AND start = ?6 AND end = ?8 AND ending != 0", usage.when.end, last);
-  }
-  return true;
-}
-
 void UsageWriter::add_sighting(const Usage& usage, Instant seen_until, const std::vector<std::int64_t>& ids) {
-  bool is_known = false;
-  for (const std::int64_t id : ids) is_known = update_run(usage, seen_until, id) || is_known;
-  if (!is_known) insert(usage, usage.when, ranks::snapshots, request_id(usage.request));
+  const std::int64_t request = request_id(usage.request);
+  if (!SightedRun(ledger_, ids, usage).update(request, seen_until))
+    insert(usage, usage.when, ranks::snapshots, request);
 }
 
 void UsageWriter::settle_open_rows() {

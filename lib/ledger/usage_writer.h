@@ -17,9 +17,7 @@ class UsageWriter {
 
   /// A record of history, or the part of it that is `when`.
   void add(const Usage& usage, Interval when, std::int64_t rank);
-  /// A run's size is as it was seen while it ran, when DRA and HAMi still said what they had given it. Else it is as
-  /// the first snapshot after it showed, since a stopped machine can be changed. The snapshots before this one end at
-  /// `seen_until`. The run may be stored under any of the `ids` that the cluster has had.
+  /// What a snapshot shows of a run; see SightedRun.
   void add_sighting(const Usage& usage, Instant seen_until, const std::vector<std::int64_t>& ids);
 
   /// Before a batch is added: removes the copies of its runs that were read in another zone.
@@ -31,8 +29,6 @@ class UsageWriter {
 
  private:
   void insert(const Usage& usage, Interval when, std::int64_t rank, std::int64_t request);
-  /// False if that cluster does not have the run.
-  bool update_run(const Usage& usage, Instant seen_until, std::int64_t cluster);
   /// The record's nodes, written as the other rows of its job have them.
   Symbol nodes_as_stored(const Usage& usage);
   std::int64_t request_id(const Request* request);

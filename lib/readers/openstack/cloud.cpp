@@ -329,7 +329,7 @@ void Cloud::finish(Cluster& cluster, const ReadOptions& options) {
     if (names_.contains(server.project)) cluster.project_ids[holding.project] = Symbol(server.project);
     const std::size_t records = cluster.usage.size();
     if (!period.empty()) add_usage(holding, timeline, period, options, cluster);
-    if (options.for_ledger && (counts || resized) && cluster.usage.size() > records)
+    if (options.for_ledger && has_events && (counts || resized) && cluster.usage.size() > records)
       cluster.whereabouts.push_back(whereabouts_of(server, timeline, period));
     if (resized && !options.for_ledger) doubts.add_resized(holding.id);
     if (!counts) continue;
