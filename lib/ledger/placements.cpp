@@ -34,12 +34,19 @@ Itinerary itinerary_of(Ledger& ledger, const std::vector<std::int64_t>& ids, Sym
   return found;
 }
 
+/// The time from the last move at or before `at` until the next.
+Interval unmoved_around(Instant at, const std::vector<Instant>& moves) {
+  Interval unmoved;
+  for (const Instant move : moves) unmoved = unmoved.clip(move <= at ? Interval{.start = move} : Interval{.end = move});
+  return unmoved;
+}
+
+Instant last_of(const std::vector<Instant>& moves) { return moves.empty() ? distant_past : std::ranges::max(moves); }
+
 /// Between two moves it had one host: the one on which it was next seen there, or else last. If it was never seen
 /// there, the next host that is known stands in.
 std::optional<Symbol> host_at(const Itinerary& itinerary, Instant at) {
-  Interval unmoved;
-  for (const Instant move : itinerary.moves)
-    unmoved = unmoved.clip(move <= at ? Interval{.start = move} : Interval{.end = move});
+  const Interval unmoved = unmoved_around(at, itinerary.moves);
   std::optional<Symbol> host;
   for (const Stay& stay : itinerary.stays) {
     if (!host && stay.when.start >= unmoved.end) return stay.node;
@@ -63,16 +70,6 @@ std::vector<Stay> stays_of(const Itinerary& itinerary, Interval when, Symbol lis
   return stays;
 }
 
-Instant last_of(const std::vector<Instant>& moves) { return moves.empty() ? distant_past : std::ranges::max(moves); }
-
-Instant first_after(Instant at, const std::vector<Instant>& moves) {
-  Instant first = distant_future;
-  for (const Instant move : moves) {
-    if (move > at) first = std::min(first, move);
-  }
-  return first;
-}
-
 }  // namespace
 
 void store_placements(Ledger& ledger, const std::vector<Whereabouts>& machines, std::int64_t id,
@@ -81,8 +78,8 @@ void store_placements(Ledger& ledger, const std::vector<Whereabouts>& machines, 
   for (const Whereabouts& machine : machines) {
     const Itinerary known = itinerary_of(ledger, ids, machine.uid);
     // A listing that lacks a move was made before it, whatever time it was taken to cover.
-    const Instant stored_until = first_after(last_of(known.moves), machine.moves);
-    const Instant listed_until = first_after(last_of(machine.moves), known.moves);
+    const Instant stored_until = unmoved_around(last_of(known.moves), machine.moves).end;
+    const Instant listed_until = unmoved_around(last_of(machine.moves), known.moves).end;
     for (const std::int64_t each : ids) {
       ledger.run("DELETE FROM placements WHERE uid = ? AND cluster = ? AND start >= ?", machine.uid, each,
                  stored_until);

@@ -1,5 +1,7 @@
 #include "sighted_run.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "gpuacct/base/format.h"
@@ -20,9 +22,7 @@ SightedRun::SightedRun(Ledger& ledger, const std::vector<std::int64_t>& ids, con
       usage_(usage),
       // What has a uid can be renamed.
       where_(usage.uid.empty() ? " WHERE workload = ?1" : " WHERE uid != ''") {
-  where_ += " AND rank = ?2 AND project = ?3 AND uid = ?4 AND cluster IN (";
-  for (const std::int64_t id : ids) where_ += fmt::format("{},", id);
-  where_.back() = ')';
+  where_ += fmt::format(" AND rank = ?2 AND project = ?3 AND uid = ?4 AND cluster IN ({})", fmt::join(ids, ","));
 }
 
 template <typename... More>
