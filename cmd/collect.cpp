@@ -25,7 +25,7 @@ void tell_of_late_data(Context& context, Interval period) {
   try {
     note_late_data(context, period);
   } catch (const Error& error) {
-    context.notes.warn("{}", error.what());
+    context.notes.warn({"late-data-check-failed"}, "{}", error.what());
   }
 }
 

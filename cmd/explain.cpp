@@ -19,7 +19,8 @@ ExitCode run(Context& context) {
     }
     std::erase_if(invoice.lines, [&](const InvoiceLine& line) { return line.item.str() != *item; });
     if (invoice.lines.empty() && !items.empty())
-      context.notes.warn("--item {} matches no line; {}", *item, suggest(*item, items));
+      context.notes.warn({"filter-matches-nothing", "--item"}, "--item {} matches no line; {}", *item,
+                         suggest(*item, items));
   }
   context.print(explain_table(invoice.lines, invoice.bases, context.terms().renamed, context.filter));
   return ExitCode::done;

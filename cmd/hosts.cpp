@@ -23,6 +23,7 @@ ExitCode run(Context& context) {
   const HostTable& table = context.terms().hosts;
   if (table.entries().empty())
     context.notes.note(
+        {"empty-host-table"},
         "the hostname table is empty; name one with --hosts-file, or write one with 'gpuacct hosts learn'");
   const auto at = context.instant("at");
   if (context.args.operands.empty()) {

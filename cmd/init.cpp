@@ -27,7 +27,7 @@ ExitCode run(Context& context) {
     return ExitCode::done;
   }
   if (!write_new_file(path, text)) refuse_to_replace(path);
-  context.notes.note("wrote {}; fill in its rates before the first invoice", path);
+  context.notes.note({"config-written", path}, "wrote {}; fill in its rates before the first invoice", path);
   return ExitCode::done;
 }
 

@@ -25,6 +25,7 @@ std::string tables(Context& context, const std::vector<Advice>& advice, const st
   const bool both = !only_plan && style.format <= Format::wide && style.headers && !context.args.has("columns");
   if ((only_plan || both) && !plans.empty()) {
     context.notes.note(
+        {"mig-plan-assumptions"},
         "the plan assumes that every workload that fits moves to its slice and takes no longer there, and that the "
         "freed cards are sold whole, at their rate, for {}% of the time (--occupancy)",
         (plans.front().occupancy * 100).decimal(4));

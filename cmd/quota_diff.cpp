@@ -52,7 +52,7 @@ ExitCode run(Context& context) {
     remarks.push_back(fmt::format("left is {}, right is {}", of_left.project.str(), of_right.project.str()));
   }
   if (left_out > 0) remarks.push_back(fmt::format("--all adds {} on other things", counted(left_out, "difference")));
-  if (!remarks.empty()) context.notes.note("{}", join(remarks, "; "));
+  if (!remarks.empty()) context.notes.note({"quota-diff-summary"}, "{}", join(remarks, "; "));
   context.print(differences_table(differences));
   return differences.empty() ? ExitCode::done : ExitCode::no;
 }

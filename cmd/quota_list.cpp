@@ -11,12 +11,14 @@ namespace {
 ExitCode run(Context& context) {
   const std::vector<Cluster> clusters = read_present(context, {.main = Topic::quotas});
   const std::vector<QuotaRow> rows = list_quotas(clusters, context.filter);
-  if (rows.empty() && context.filter.empty()) context.notes.note("the input has no limit on GPUs");
-  if (context.args.has("node")) context.notes.warn("--node has no effect here: a quota is not on any node");
+  if (rows.empty() && context.filter.empty()) context.notes.note({"no-gpu-limits"}, "the input has no limit on GPUs");
+  if (context.args.has("node"))
+    context.notes.warn({"option-without-effect", "--node"}, "--node has no effect here: a quota is not on any node");
   const auto is_for_a_card = [](const Quota& quota) { return product_of(quota).has_value(); };
   const auto names_cards = [&](const Cluster& cluster) { return std::ranges::any_of(cluster.quotas, is_for_a_card); };
   if (context.args.has("product") && std::ranges::none_of(clusters, names_cards))
-    context.notes.warn("--product has no effect here: these limits name no product");
+    context.notes.warn({"option-without-effect", "--product"},
+                       "--product has no effect here: these limits name no product");
   context.print(quota_table(rows));
   return ExitCode::done;
 }

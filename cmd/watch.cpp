@@ -65,7 +65,7 @@ Ledger& ledger_for_state(Context& context) {
       notes.add(glance->notes);
       run_watch(watch, *glance, context.terms(), ledger, notes);
     } catch (const Error& error) {
-      notes.warn("{}", error.what());
+      notes.warn({"watch-round-failed"}, "{}", error.what());
     }
     for (const Notes::Entry& note : notes.entries()) {
       if (std::ranges::count(said.entries(), note.text, &Notes::Entry::text) == 0 && context.prints(note.level))

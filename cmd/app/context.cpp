@@ -92,7 +92,9 @@ bool Context::wants_prose() const {
 
 void Context::warn_of_row_options(std::string_view option) {
   for (const char* const name : row_options) {
-    if (args.has(name)) notes.warn("--{} has no effect with --{}, which prints YAML", name, option);
+    if (args.has(name))
+      notes.warn({"option-without-effect", fmt::format("--{}", name)},
+                 "--{} has no effect with --{}, which prints YAML", name, option);
   }
 }
 
@@ -122,8 +124,8 @@ void Context::hush() { quiet = quiet || !is_terminal(STDERR_FILENO); }
 ExitCode Context::finish(ExitCode code) {
   constexpr std::array levels{"note", "warning", "incomplete"};
   filter.report(notes);
-  for (const auto& [level, text] : notes.entries()) {
-    if (prints(level)) say(fmt::format("{}: {}", levels.at(static_cast<std::size_t>(level)), text));
+  for (const Notes::Entry& note : notes.entries()) {
+    if (prints(note.level)) say(fmt::format("{}: {}", levels.at(static_cast<std::size_t>(note.level)), note.text));
   }
   const bool incomplete = notes.is_incomplete() && !args.has("allow-incomplete");
   notes = {};

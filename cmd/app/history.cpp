@@ -16,14 +16,16 @@ namespace {
 void check_coverage(Context& context, const Cluster& cluster, Interval period) {
   if (!has_history(cluster)) {
     if (!cluster.topics.has(Topic::nodes) && !cluster.topics.has(Topic::holdings)) return;
-    context.notes.incomplete("{}: the input has its present state and none of its history, so it is left out",
+    context.notes.incomplete({"no-history", cluster.name},
+                             "{}: the input has its present state and none of its history, so it is left out",
                              cluster.name.str());
     return;
   }
   report_gaps(cluster, period.clip({.end = context.now}), context.terms(), context.notes);
   const auto in_period = [&](const Usage& usage) { return usage.when.overlaps(period); };
   if (!cluster.usage.empty() && std::ranges::none_of(cluster.usage, in_period)) {
-    context.notes.warn("{}: none of its usage is in the period; check that these are the right files",
+    context.notes.warn({"no-usage-in-period", cluster.name},
+                       "{}: none of its usage is in the period; check that these are the right files",
                        cluster.name.str());
   }
 }
@@ -38,14 +40,15 @@ std::vector<Cluster> from_ledger(Context& context, Interval period) {
     clusters.emplace_back(Cluster{.name = source.name, .platform = source.platform}).topics.mark(Topic::history);
   }
   if (clusters.empty()) fail("{}: the ledger is empty; 'gpuacct collect' fills it", ledger.path());
-  context.notes.note("reading the ledger {}", ledger.path());
+  context.notes.note({"reading-ledger", ledger.path()}, "reading the ledger {}", ledger.path());
   return clusters;
 }
 
 std::vector<Cluster> from_inputs(Context& context, Interval period, const std::vector<Topic>& topics) {
   const std::vector<std::string>& paths = context.args.operands;
   const std::vector<Source> sources = chosen_sources(context);
-  if (context.args.has("ledger")) context.notes.warn("inputs are named, so the --ledger is not read");
+  if (context.args.has("ledger"))
+    context.notes.warn({"option-without-effect", "--ledger"}, "inputs are named, so the --ledger is not read");
   std::vector<Cluster> clusters = read_all(context, paths, sources, {topics, period.clip({.end = context.now})});
   for (const Source& source : sources) {
     const auto is_its = [&](const Cluster& cluster) {
@@ -73,8 +76,9 @@ std::vector<Cluster> examined(Context& context, std::vector<Cluster> clusters, I
   for (const Cluster& cluster : clusters) check_coverage(context, cluster, period);
   std::erase_if(clusters, [](const Cluster& cluster) { return !has_history(cluster); });
   if (period.end > context.now) {
-    context.notes.add(unfinished, fmt::format("the period runs until {}, and it is only {}", rfc3339(period.end),
-                                              rfc3339(context.now)));
+    context.notes.add(
+        unfinished, {"period-not-over"},
+        fmt::format("the period runs until {}, and it is only {}", rfc3339(period.end), rfc3339(context.now)));
   }
   return clusters;
 }

@@ -35,6 +35,7 @@ void warn_of_unused_tables(Context& context, const Closing& closing, const Confi
     if (given == context.config.contents.end()) continue;
     if (std::ranges::any_of(frozen.contents, [&](const auto& file) { return file.second == given->second; })) continue;
     context.notes.warn(
+        {"option-without-effect", fmt::format("--{}-file", table)},
         "{0} is closed, so --{1}-file has no effect; 'gpuacct invoice --month {0} --adjust' shows what it would change",
         closing.month, table);
   }
@@ -44,7 +45,8 @@ void point_to_adjustments(Context& context, const Closing& closing) {
   std::vector<InvoiceLine> later = adjustments_to(open_ledger(context), closing);
   filter_lines(later, context.terms().renamed, context.filter);
   for (const InvoiceLine& line : later) {
-    context.notes.note("{} has adjustments, which 'gpuacct explain --month {}' explains", closing.month,
+    context.notes.note({"month-has-adjustments", closing.month},
+                       "{} has adjustments, which 'gpuacct explain --month {}' explains", closing.month,
                        context.terms().zone.format(line.period.start + 7 * day, "%Y-%m"));
   }
   note_late_data(context, closing.period);
@@ -73,8 +75,8 @@ Invoice frozen(Context& context, Books& books, const Closing& closing, Purpose p
   const Config config = books.frozen_config(closing);
   invoice.bases.push_back(purpose == Purpose::explain ? books.as_closed(closing)
                                                       : PricingBasis{closing.period, config.terms});
-  context.notes.note("{} was closed at {}; this is its frozen invoice in {}", closing.month, rfc3339(closing.closed_at),
-                     ledger_path(context));
+  context.notes.note({"frozen-invoice", closing.month}, "{} was closed at {}; this is its frozen invoice in {}",
+                     closing.month, rfc3339(closing.closed_at), ledger_path(context));
   if (purpose != Purpose::compare_with) warn_of_unused_tables(context, closing, config);
   if (purpose == Purpose::explain) point_to_adjustments(context, closing);
   return invoice;
@@ -85,11 +87,14 @@ void add_adjustments(Context& context, Books& books, Interval period, Invoice& i
   std::vector<InvoiceLine> lines = books.adjustments_on(period, notes);
   const bool has_any = !lines.empty();
   if (context.args.has("node")) {
-    if (has_any) context.notes.warn("adjustments do not know their nodes, so --node leaves out those on this month");
+    if (has_any)
+      context.notes.warn({"adjustments-without-nodes", "--node"},
+                         "adjustments do not know their nodes, so --node leaves out those on this month");
     return;
   }
   if (const auto mixed = filter_lines(lines, context.terms().renamed, context.filter); !mixed.empty()) {
-    context.notes.incomplete("the adjustments for {} may each have several products, which --product cannot part",
+    context.notes.incomplete({"adjustments-of-several-products", "--product"},
+                             "the adjustments for {} may each have several products, which --product cannot part",
                              abridged(mixed));
   }
   const Symbol item = chosen_item(context);
@@ -117,7 +122,8 @@ void note_closed_months(Context& context, Interval period) {
     if (closing.period.overlaps(period)) months.push_back(closing.month);
   }
   if (months.empty()) return;
-  context.notes.warn("this is priced anew with the present tables; what was billed for {} is under --month",
+  context.notes.warn({"closed-month-repriced"},
+                     "this is priced anew with the present tables; what was billed for {} is under --month",
                      abridged(months));
 }
 

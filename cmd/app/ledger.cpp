@@ -51,7 +51,7 @@ void note_late_data(Context& context, Interval period) {
     if (lines.empty()) continue;
     std::optional<Fraction> hours = Fraction();
     for (const InvoiceLine& line : lines) add_known(hours, line.gpu_hours);
-    context.notes.note("{} arrived after {} was closed, and will be billed in {}",
+    context.notes.note({"late-data", closing.month}, "{} arrived after {} was closed, and will be billed in {}",
                        hours > 0 ? hours.value_or(0).decimal(2) + " GPU-hours" : "data that changes what is owed",
                        closing.month, books.next_open(closing));
   }

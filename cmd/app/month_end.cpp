@@ -50,6 +50,7 @@ void warn_of_idle_clusters(Context& context, const PricingBasis& basis, const st
   for (const Cluster& cluster : basis.clusters) {
     if (!cluster.usage.empty() || cluster.coverage.overlap(basis.period) == 0) continue;
     context.notes.warn(
+        {"no-usage-in-period", cluster.name},
         "{0} has no usage in {1}; if it should, collect that and run 'gpuacct invoice --month {1} --reopen'",
         cluster.name.str(), month);
   }
@@ -60,7 +61,8 @@ void warn_of_skipped_months(Context& context, const Books& books, const std::str
   for (const Closing& closing : closed_months(open_ledger(context))) {
     const std::string next = books.next_open(closing);
     if (next < month)
-      context.notes.warn("{0} is still open; close it with 'gpuacct invoice --month {0} --close'", next);
+      context.notes.warn({"month-still-open", next},
+                         "{0} is still open; close it with 'gpuacct invoice --month {0} --close'", next);
   }
 }
 
@@ -101,7 +103,7 @@ void close_month(Context& context) {
   });
   warn_of_skipped_months(context, books, month);
   write_and_commit(context, in_layout(context, lines, context.terms(), context.now), transaction);
-  context.notes.note("{} is now closed", month);
+  context.notes.note({"month-closed", month}, "{} is now closed", month);
 }
 
 void adjust_month(Context& context) {
@@ -116,9 +118,14 @@ void adjust_month(Context& context) {
       book ? books.reprice(month, context.now, context.notes) : books.repricing(month, context.notes);
   const std::string next = books.next_open(*books.closing(month));
   write_and_commit(context, in_layout(context, lines, context.terms(), context.now), transaction);
-  context.notes.note("{}", lines.empty() ? "the present tables price " + month + " as before"
-                           : book        ? "booked: these lines go on " + next
-                                         : "this is a preview; add --book to put these lines on " + next);
+  context.notes.note({lines.empty() ? "repricing-unchanged"
+                      : book        ? "repricing-booked"
+                                    : "repricing-preview",
+                      month},
+                     "{}",
+                     lines.empty() ? "the present tables price " + month + " as before"
+                     : book        ? "booked: these lines go on " + next
+                                   : "this is a preview; add --book to put these lines on " + next);
 }
 
 void reopen_month(Context& context) {
@@ -129,7 +136,7 @@ void reopen_month(Context& context) {
   Transaction transaction(ledger_with_history(context), Transaction::Kind::write);
   open_books(context).reopen(month, context.now);
   transaction.commit();
-  context.notes.note("{} is open again", month);
+  context.notes.note({"month-reopened", month}, "{} is open again", month);
 }
 
 void compare_months(Context& context) {

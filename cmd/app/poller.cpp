@@ -61,7 +61,9 @@ void Poller::refresh(Feed& feed) const {
       clusters = read_all(own, paths, sources, {.topics = {Topic::nodes, Topic::holdings}});
     }
     require_whole(clusters, own.notes);
-    if (partial) own.notes.warn("some findings may be missing: {}", first.why_incomplete());
+    if (partial)
+      own.notes.warn({"findings-may-be-missing", feed.health.name}, "some findings may be missing: {}",
+                     first.why_incomplete());
     apply_site_tables(own, clusters, topics, {own.now, own.now + 1});
     feed.health = {.name = feed.health.name, .answered = own.now, .partial = partial || own.notes.is_incomplete()};
     for (const Cluster& cluster : clusters) {
@@ -75,7 +77,8 @@ void Poller::refresh(Feed& feed) const {
     strip_prefix(fault, "source " + feed.health.name + ": ");
     feed.health.fault = fault;
     feed.notes = {};
-    feed.notes.incomplete("{}{}", feed.source ? "source " + feed.health.name + ": " : "", fault);
+    feed.notes.incomplete({"source-failed", feed.health.name}, "{}{}",
+                          feed.source ? "source " + feed.health.name + ": " : "", fault);
   }
 }
 

@@ -29,7 +29,7 @@ std::vector<Cluster> stored_readings(Context& context, Interval period) {
   const Transaction one_state(ledger, Transaction::Kind::read);
   std::vector<Cluster> clusters = load_history(ledger, period, context.terms());
   load_readings(ledger, period, context.terms(), clusters);
-  context.notes.note("reading the ledger {}", ledger.path());
+  context.notes.note({"reading-ledger", ledger.path()}, "reading the ledger {}", ledger.path());
   return clusters;
 }
 
@@ -39,7 +39,8 @@ Measured read_with_readings(Context& context, const std::vector<Source>& sources
       context.args.get("idle-below", [](const std::string& text) { return parse_percent(text, 0, 100); });
   const std::vector<std::string>& operands = context.args.operands;
   const bool is_stored = operands.empty() && sources.empty();
-  if (!is_stored && context.args.has("ledger")) context.notes.warn("inputs are named, so the --ledger is not read");
+  if (!is_stored && context.args.has("ledger"))
+    context.notes.warn({"option-without-effect", "--ledger"}, "inputs are named, so the --ledger is not read");
   const Question question{{Topic::history, Topic::readings}, period.clip({.end = context.now})};
   Measured measured{is_stored ? stored_readings(context, period) : read_all(context, operands, sources, question),
                     {.period = period, .now = context.now}};
@@ -64,14 +65,16 @@ Measured read_measured(Context& context) {
   if (spans) {
     period = span_of_readings(measured.clusters);
     if (period.empty()) fail("the input has no reading of any workload's GPU, so there is nothing to measure");
-    context.notes.note("no period was named, so it is that of the readings: {}", to_string(period));
+    context.notes.note({"period-from-readings"}, "no period was named, so it is that of the readings: {}",
+                       to_string(period));
   }
   narrow_to_question(context, measured.clusters, {Topic::history, Topic::readings}, period);
   std::erase_if(measured.clusters, [](const Cluster& c) { return !has_readings(c) && !has_history(c); });
   for (const Cluster& cluster : measured.clusters) {
     if (has_history(cluster)) report_gaps(cluster, period.clip({.end = context.now}), context.terms(), context.notes);
     if (!span_of_readings({&cluster, 1}).overlaps(period))
-      context.notes.note("{}: it has no readings of GPUs in the period, so its activity is unknown",
+      context.notes.note({"no-readings", cluster.name},
+                         "{}: it has no readings of GPUs in the period, so its activity is unknown",
                          cluster.name.str());
   }
   return measured;
@@ -88,7 +91,9 @@ Measured read_recent(Context& context, Seconds idle_for) {
   if (!context.args.operands.empty()) measured.how.period.start = distant_past;
   narrow_to_question(context, measured.clusters, {Topic::readings}, {context.now, context.now + 1});
   std::erase_if(measured.clusters, [&](const Cluster& cluster) {
-    if (!has_readings(cluster)) context.notes.note("{}: it has no readings, so it is left out", cluster.name.str());
+    if (!has_readings(cluster))
+      context.notes.note({"no-readings", cluster.name}, "{}: it has no readings, so it is left out",
+                         cluster.name.str());
     return !has_readings(cluster);
   });
   return measured;

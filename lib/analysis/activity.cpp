@@ -275,7 +275,8 @@ void report_strays(const Cluster& cluster, const ReadingIndex& index, Interval p
   for (const auto& [project, workload] : strays)
     names.push_back(fmt::format("{}{}{}", project.str(), project.empty() ? "" : "/", workload));
   if (!names.empty()) {
-    notes.warn("{}: there are readings for {}, which held no GPU according to the history; they are left out",
+    notes.warn({"readings-without-usage", cluster.name},
+               "{}: there are readings for {}, which held no GPU according to the history; they are left out",
                cluster.name.str(), abridged(names));
   }
 }
@@ -296,8 +297,8 @@ std::vector<WorkloadUse> measure(const Cluster& cluster, const Measuring& how, c
   }
   if (!how.window) report_strays(cluster, index, how.period, notes);
   if (!unpriced.empty() && !terms.rates.rates().empty()) {
-    notes.note("{}: no rate applies to {}, so the cost of that idle time is unknown", cluster.name.str(),
-               abridged(unpriced));
+    notes.note({"no-rate", cluster.name}, "{}: no rate applies to {}, so the cost of that idle time is unknown",
+               cluster.name.str(), abridged(unpriced));
   }
   return rows;
 }

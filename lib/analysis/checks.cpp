@@ -219,7 +219,8 @@ void note_unchecked(const Cluster& each, Notes& notes) {
   for (const auto& [topic, noun] :
        {std::pair{Topic::nodes, "nodes"}, {Topic::holdings, "workloads"}, {Topic::quotas, "quotas"}}) {
     if (each.topics.has(topic) || each.topics.command(topic).empty()) continue;
-    notes.note("{}: the {} were not checked; add '{}'", each.name.str(), noun, each.topics.command(topic));
+    notes.note({missing_code(topic), each.name}, "{}: the {} were not checked; add '{}'", each.name.str(), noun,
+               each.topics.command(topic));
   }
 }
 

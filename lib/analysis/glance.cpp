@@ -22,9 +22,8 @@ Glance::Glance(std::vector<Cluster> read, std::vector<SourceHealth> health, cons
     holders = list_holders(clusters, terms, at, filter, of_holders);
     findings = run_checks(clusters, terms, options, filter, of_holders);
   }
-  for (const Notes::Entry& entry : of_holders.entries()) {
-    if (std::ranges::count(notes.entries(), entry.text, &Notes::Entry::text) == 0) notes.note("{}", entry.text);
-  }
+  for (const Notes::Entry& entry : of_holders.entries())
+    notes.add(Notes::Level::note, {entry.code, entry.subject}, entry.text);
   if (all_up()) filter.report(notes);
 }
 

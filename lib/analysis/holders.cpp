@@ -107,13 +107,14 @@ std::vector<Holder> list_holders(std::span<const Cluster> clusters, const Terms&
     for (const Holding& holding : each.holdings) lister.add(holding);
     const auto is_open = [](const Holder& row) { return !row.nodes.empty() && !row.gpu.cut.is_settled(); };
     if (!each.topics.has(Topic::nodes) && std::ranges::any_of(std::span(rows).subspan(start), is_open)) {
-      notes.note("{}: without the nodes, products may be unknown and a slice may pass for a card; add '{}'",
+      notes.note({"no-nodes", each.name},
+                 "{}: without the nodes, products may be unknown and a slice may pass for a card; add '{}'",
                  each.name.str(), each.topics.command(Topic::nodes));
     }
     lister.fallbacks.report(each.name, Notes::Level::incomplete, notes);
     if (each.topics.has(Topic::nodes) && !each.topics.has(Topic::holdings)) {
-      notes.incomplete("{}: the input does not say who holds its GPUs; add '{}'", each.name.str(),
-                       each.topics.command(Topic::holdings));
+      notes.incomplete({"no-holdings", each.name}, "{}: the input does not say who holds its GPUs; add '{}'",
+                       each.name.str(), each.topics.command(Topic::holdings));
     }
   }
   put_in_order(rows);

@@ -78,11 +78,13 @@ std::vector<HostEntry> learn_hosts(std::span<const Cluster> clusters, Instant no
       }
     }
     if (!unnamed.empty()) {
-      notes.warn("{}: {} did not name the product, so the table leaves {} out; add what you know by hand",
+      notes.warn({"unknown-product", each.name},
+                 "{}: {} did not name the product, so the table leaves {} out; add what you know by hand",
                  each.name.str(), describe_hosts(unnamed), unnamed.size() == 1 ? "it" : "them");
     }
     if (!ambiguous.empty()) {
       notes.warn(
+          {"ambiguous-product", each.name},
           "{}: the table leaves out {}, where two products have names that may mean one; add both by hand, in full",
           each.name.str(), describe_hosts(ambiguous));
     }

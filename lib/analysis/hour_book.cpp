@@ -156,19 +156,22 @@ std::vector<Occupancy> HourBook::close(Notes& notes) const {
   }
   for (const auto& [source, nodes] : nodes_by_source_) {
     if (source == CapacitySource::history) continue;
-    notes.note("{}: there is no history of the capacity of {}, so {} stands for it", name,
+    notes.note({"no-capacity-history", cluster_.name},
+               "{}: there is no history of the capacity of {}, so {} stands for it", name,
                describe_hosts({nodes.begin(), nodes.end()}),
                source == CapacitySource::snapshot ? "the snapshot" : "the hostname table");
   }
   parts_.report(notes);
   if (!unowned.empty()) {
     notes.incomplete(
+        {"unknown-card-count", cluster_.name},
         "{}: the hours owned of {} are unknown; add a snapshot of the nodes, or state 'gpus' in the hostname table{}",
         name, join(unowned, ", "),
         uncounted_.empty() ? "" : " for " + describe_hosts({uncounted_.begin(), uncounted_.end()}));
   }
   if (!oversold.empty()) {
     notes.warn(
+        {"held-exceeds-capacity", cluster_.name},
         "{}: on some days more of {} was held than the nodes are known to have had, so the hours owned are too few",
         name, join(oversold, ", "));
   }

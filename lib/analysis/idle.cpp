@@ -54,7 +54,7 @@ std::vector<Idle> find_idle(const Cluster& cluster, Seconds at_least, Measuring 
   for (const auto& [key, readings] : index.all())
     latest = std::max(latest, (stretches[key] = idle_stretch(readings, how)).end);
   if (latest < how.now - freshness) {
-    notes.add(stale,
+    notes.add(stale, {"stale-readings", cluster.name},
               fmt::format("{}: there are no samples of GPU activity {}, so what is idle now is unknown",
                           cluster.name.str(), latest == distant_past ? "up to now" : "since " + rfc3339(latest)));
     return {};

@@ -31,7 +31,8 @@ void add_cluster(const Cluster& cluster, const HostTable& hosts, Instant now, Fi
                  Notes& notes) {
   const bool by_project = !filter.values().projects.empty();
   if (by_project && !cluster.topics.has(Topic::holdings)) {
-    notes.incomplete("{}: --project needs to know who holds what; add the output of '{}'", cluster.name.str(),
+    notes.incomplete({"no-holdings", cluster.name},
+                     "{}: --project needs to know who holds what; add the output of '{}'", cluster.name.str(),
                      cluster.topics.command(Topic::holdings));
   }
   const std::set<Symbol> in_use = by_project ? nodes_of_kept_projects(cluster, filter) : std::set<Symbol>();
@@ -53,19 +54,21 @@ void add_cluster(const Cluster& cluster, const HostTable& hosts, Instant now, Fi
   }
   fallbacks.report(cluster.name, Notes::Level::incomplete, notes);
   if (!silent.empty()) {
-    notes.warn(
-        "{}: there are signs of GPUs on {}, but none is offered or counted; add the ResourceSlices if they go "
-        "through DRA, or state 'gpus' in the hostname table",
-        cluster.name.str(), describe_hosts(silent));
+    notes.warn({"gpus-not-offered", cluster.name},
+               "{}: there are signs of GPUs on {}, but none is offered or counted; add the ResourceSlices if they go "
+               "through DRA, or state 'gpus' in the hostname table",
+               cluster.name.str(), describe_hosts(silent));
   }
   if (!uncounted.empty()) {
-    notes.incomplete("{}: nothing says how many cards there are on {}; state 'gpus' in the hostname table",
+    notes.incomplete({"unknown-card-count", cluster.name},
+                     "{}: nothing says how many cards there are on {}; state 'gpus' in the hostname table",
                      cluster.name.str(), describe_hosts(uncounted));
   }
   if (!use_unknown.empty()) {
     const Topic topic = cluster.topics.command(Topic::nodes).empty() ? Topic::holdings : Topic::nodes;
     const std::string& command = cluster.topics.command(topic);
-    notes.note("{}: the input does not say what is held on {}, so 'allocated' and 'free' are unknown{}",
+    notes.note({"no-holdings", cluster.name},
+               "{}: the input does not say what is held on {}, so 'allocated' and 'free' are unknown{}",
                cluster.name.str(), describe_hosts(use_unknown), command.empty() ? "" : "; '" + command + "' does");
   }
 }

@@ -127,12 +127,14 @@ std::vector<ClusterFinding> find_leftovers(std::span<const Cluster> clusters, co
     add_cluster(cluster, terms, options, filter, findings);
     const std::string& command = cluster.topics.command(Topic::owners);
     if (!cluster.holdings.empty() && !cluster.topics.has(Topic::owners) && !command.empty()) {
-      notes.note("{}: without the workbenches, what they left behind cannot be found; add '{}'", cluster.name.str(),
+      notes.note({"no-owners", cluster.name},
+                 "{}: without the workbenches, what they left behind cannot be found; add '{}'", cluster.name.str(),
                  command);
     }
     const auto undated = std::ranges::count_if(cluster.holdings, [](const Holding& holding) { return !holding.since; });
     if (options.max_age && undated > 0) {
-      notes.warn("{}: the maximum age is not applied to {} whose start the input does not give", cluster.name.str(),
+      notes.warn({"no-start-time", cluster.name},
+                 "{}: the maximum age is not applied to {} whose start the input does not give", cluster.name.str(),
                  counted(static_cast<std::size_t>(undated), "workload"));
     }
   }

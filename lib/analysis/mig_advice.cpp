@@ -149,7 +149,8 @@ void value_freed_cards(MigPlan& plan, const IntervalSet& judged, Interval period
     add_known(plan.list_value, rate ? std::optional(*rate * hours * plan.cards_freed()) : std::nullopt);
   }
   if (counted.overlap(period) == open.overlap(period)) return;
-  notes.warn("{}: the plan for {} is for {} of the period's {} hours, because the rest has too few readings",
+  notes.warn({"too-few-readings", plan.cluster->name},
+             "{}: the plan for {} is for {} of the period's {} hours, because the rest has too few readings",
              plan.cluster->name.str(), plan.product.name.str(), to_hours(counted.overlap(period)).decimal(2),
              to_hours(open.overlap(period)).decimal(2));
 }
@@ -232,7 +233,8 @@ std::vector<MigPlan> plan_mig(std::span<const Advice> advice, Interval period, c
     fill(plans.back(), fitting, period, terms);
     value_freed_cards(plans.back(), time_judged(plans.back(), advice), period, terms, notes);
     if (plans.back().cards_freed() > 0) continue;
-    notes.note("{}: splitting {} frees no card, because too few of the workloads that fit ran at once",
+    notes.note({"mig-frees-no-card", key.first->name},
+               "{}: splitting {} frees no card, because too few of the workloads that fit ran at once",
                key.first->name.str(), key.second.name.str());
   }
   return plans;

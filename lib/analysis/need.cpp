@@ -18,8 +18,9 @@ using Names = std::set<std::string>;
 void report_unknown(std::string_view flag, const std::string& name, const std::vector<std::string>& known,
                     Notes& notes) {
   const std::string text = fmt::format("{}: no limit in the input is for {}", flag, quote(name));
-  if (const auto near = nearest(name, known)) return notes.warn("{}; did you mean '{}'?", text, *near);
-  notes.note("{}{}", text, known.empty() ? "" : "; there are some for " + abridged(known));
+  if (const auto near = nearest(name, known))
+    return notes.warn({"no-limit-for-name", flag}, "{}; did you mean '{}'?", text, *near);
+  notes.note({"no-limit-for-name", flag}, "{}{}", text, known.empty() ? "" : "; there are some for " + abridged(known));
 }
 
 void report_type(const Need& need, std::span<const Cluster> clusters, Notes& notes) {
@@ -41,7 +42,8 @@ void report_name(std::string_view flag, Symbol name, Names limited, bool may_bar
   limited.erase("");
   if (name.empty() || limited.contains(name.str())) return;
   if (limited.empty() && !may_bar)
-    return notes.warn("{} has no effect here: no limit in the input depends on it", flag);
+    return notes.warn({"option-without-effect", flag}, "{} has no effect here: no limit in the input depends on it",
+                      flag);
   report_unknown(flag, name.str(), {limited.begin(), limited.end()}, notes);
 }
 
@@ -110,8 +112,11 @@ void report_unmatched(const Need& need, std::span<const Cluster> clusters, Notes
   report_name("--qos", need.qos, std::move(qos), qos_may_bar, notes);
   report_name("--partition", need.partition, std::move(partitions), false, notes);
   if (has_regions) return;
-  if (need.spot) notes.warn("--spot has no effect here: no limit in the input depends on it");
-  if (!need.regions.empty()) notes.warn("--region has no effect here: no limit in the input depends on it");
+  if (need.spot)
+    notes.warn({"option-without-effect", "--spot"}, "--spot has no effect here: no limit in the input depends on it");
+  if (!need.regions.empty())
+    notes.warn({"option-without-effect", "--region"},
+               "--region has no effect here: no limit in the input depends on it");
 }
 
 }  // namespace gpuacct

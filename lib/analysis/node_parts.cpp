@@ -50,6 +50,7 @@ std::optional<Fraction> NodeParts::of(const Charge& charge) {
 void NodeParts::report(Notes& notes) const {
   if (unknown_.empty()) return;
   notes.incomplete(
+      {"unknown-gpus-per-node", cluster_.name},
       "{}: the history does not say how many GPUs of {} were on each node, so what was sold is unknown; give --node "
       "all of the nodes that were used together",
       cluster_.name.str(), abridged(std::vector<std::string>(unknown_.begin(), unknown_.end())));

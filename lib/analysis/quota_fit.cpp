@@ -173,6 +173,7 @@ void add_project(const Cluster& cluster, Symbol project, const std::vector<const
     fit_region(report.fits.emplace_back(Fit{.cluster = &cluster, .project = project, .region = region}), limits, need);
   if (std::ranges::count(limits, everywhere(), &Quota::region) == 0) {
     notes.note(
+        {"no-global-quota", cluster.name},
         "a cap on all regions together is checked only for projects whose 'gcloud compute project-info describe' is "
         "given");
   }
@@ -258,7 +259,8 @@ FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::o
   if (jobs && !best.empty()) report.verdict = report.pool.emplace(pool_of(report, *jobs)).verdict;
   // What could not be read may be where the room is.
   if (report.verdict == FitVerdict::no && has_holes) report.verdict = FitVerdict::unknown;
-  if (report.verdict == FitVerdict::unknown) notes.incomplete("the input is not enough to say whether it fits");
+  if (report.verdict == FitVerdict::unknown)
+    notes.incomplete({"fit-unknown"}, "the input is not enough to say whether it fits");
   return report;
 }
 

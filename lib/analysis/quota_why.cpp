@@ -130,7 +130,8 @@ void note_missing(const Cluster& cluster, Notes& notes) {
                                     {Topic::holdings, "who fills the limits is unknown"},
                                     {Topic::owners, "stopped and blocked workbenches cannot be seen"}}) {
     if (cluster.topics.has(topic) || cluster.topics.command(topic).empty()) continue;
-    notes.note("{}: {}; add '{}'", cluster.name.str(), lack, cluster.topics.command(topic));
+    notes.note({missing_code(topic), cluster.name}, "{}: {}; add '{}'", cluster.name.str(), lack,
+               cluster.topics.command(topic));
   }
 }
 

@@ -209,7 +209,8 @@ std::vector<WorkloadUse> find_tenures(const Cluster& cluster, const ReadingIndex
     gatherer.add(charge, true);
   });
   if (any) {
-    notes.note("{}: where there is no history of what was held, a GPU counts as held for as long as it was read",
+    notes.note({"usage-from-readings", cluster.name},
+               "{}: where there is no history of what was held, a GPU counts as held for as long as it was read",
                cluster.name.str());
   }
   return gatherer.rows();

@@ -117,21 +117,22 @@ void Witness::report(Notes& notes) const {
   };
   if (!named_.empty()) {
     notes.note(
+        {"product-from-readings", cluster_},
         "{}: the product of {} is taken from the readings, which an invoice does not use; the hostname table can "
         "name it",
         cluster_.str(), list(named_));
   }
   if (!sliced_.empty()) {
-    notes.warn(
-        "{}: only the readings show the MIG slices of {}, so an invoice does not charge for them as such; add "
-        "the nodes' labels, or a 'profile' in the hostname table",
-        cluster_.str(), list(sliced_));
+    notes.warn({"slices-from-readings", cluster_},
+               "{}: only the readings show the MIG slices of {}, so an invoice does not charge for them as such; add "
+               "the nodes' labels, or a 'profile' in the hostname table",
+               cluster_.str(), list(sliced_));
   }
   if (!disputed_.empty()) {
-    notes.incomplete(
-        "{}: the readings of {} are of another product or MIG profile than the history has, so the hours "
-        "and costs are in doubt, here and on an invoice; check the nodes' labels and the hostname table",
-        cluster_.str(), list(disputed_));
+    notes.incomplete({"readings-contradict-history", cluster_},
+                     "{}: the readings of {} are of another product or MIG profile than the history has, so the hours "
+                     "and costs are in doubt, here and on an invoice; check the nodes' labels and the hostname table",
+                     cluster_.str(), list(disputed_));
   }
 }
 

@@ -4,12 +4,13 @@
 
 namespace gpuacct {
 
-void Notes::add(Level level, std::string text) {
-  if (seen_.insert(text).second) entries_.push_back({level, std::move(text)});
+void Notes::add(Level level, About about, std::string text) {
+  if (!seen_.insert(text).second) return;
+  entries_.push_back({level, std::string(about.code), std::move(about.subject), std::move(text)});
 }
 
 void Notes::add(const Notes& other) {
-  for (const Entry& entry : other.entries_) add(entry.level, entry.text);
+  for (const Entry& entry : other.entries_) add(entry.level, {entry.code, entry.subject}, entry.text);
 }
 
 std::string Notes::why_incomplete() const {

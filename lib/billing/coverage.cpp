@@ -38,7 +38,9 @@ void report_gaps(const Cluster& cluster, Interval period, const Terms& terms, No
   std::vector<Interval> gaps = cluster.coverage.outside(period);
   const auto accept = [&](const IntervalSet& excused, std::string_view why) {
     const auto accepted = excuse(gaps, excused);
-    if (!accepted.empty()) notes.note("{}: no data for {}; accepted: {}", cluster.name.str(), describe(accepted), why);
+    if (!accepted.empty())
+      notes.note({"accepted-gap", cluster.name}, "{}: no data for {}; accepted: {}", cluster.name.str(),
+                 describe(accepted), why);
   };
   if (const auto life = terms.lifetimes.find(cluster.name); life != terms.lifetimes.end()) {
     IntervalSet out_of_service({.end = life->second.start});
@@ -58,11 +60,13 @@ void report_gaps(const Cluster& cluster, Interval period, const Terms& terms, No
   if (brief.overlap(period) <= allowance) {
     accept(brief, fmt::format("shorter than the gap_tolerance of {}", describe_duration(terms.gap_tolerance)));
   } else {
-    notes.note("{}: the gaps under the gap_tolerance add up to more than {}, so they are not accepted",
+    notes.note({"gap-tolerance-exceeded", cluster.name},
+               "{}: the gaps under the gap_tolerance add up to more than {}, so they are not accepted",
                cluster.name.str(), describe_duration(allowance));
   }
   if (gaps.empty()) return;
-  notes.incomplete("{}: no data for {}; add the files for that time, or list it in accepted_gaps", cluster.name.str(),
+  notes.incomplete({"history-gap", cluster.name},
+                   "{}: no data for {}; add the files for that time, or list it in accepted_gaps", cluster.name.str(),
                    describe(gaps));
 }
 

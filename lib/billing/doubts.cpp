@@ -71,29 +71,32 @@ void Doubts::report(Notes& notes) const {
     std::vector<std::string> items;
     items.reserve(without_rate_.size());
     for (const Symbol item : without_rate_) items.push_back(item.str());
-    notes.incomplete("{}: no rate for {}; add {} to {}", cluster, join(items, ", "), items.size() == 1 ? "it" : "them",
-                     rates);
+    notes.incomplete({"no-rate", cluster}, "{}: no rate for {}; add {} to {}", cluster, join(items, ", "),
+                     items.size() == 1 ? "it" : "them", rates);
   }
   if (!unknown_.empty()) {
-    notes.incomplete("{}: no price on {}, where the product is unknown; add it to {}", cluster,
-                     describe_nodes(unknown_), hosts);
+    notes.incomplete({"unknown-product", cluster}, "{}: no price on {}, where the product is unknown; add it to {}",
+                     cluster, describe_nodes(unknown_), hosts);
   }
   for (const auto& [item, nodes] : vague_) {
     notes.incomplete(
+        {"unknown-variant", cluster},
         "{0}: no price on {1}, where the product is known only as {2}; add the variant to {3}, or {2} to {4}", cluster,
         describe_nodes(nodes), item.str(), hosts, rates);
   }
   for (const auto& [item, nodes] : unsized_) {
-    notes.incomplete("{}: no price for {} on {}, since its size is unknown; add that to {}, or its profile to {}",
+    notes.incomplete({"unknown-unit-size", cluster},
+                     "{}: no price for {} on {}, since its size is unknown; add that to {}, or its profile to {}",
                      cluster, item.str(), describe_nodes(nodes), hosts, rates);
   }
   if (!needs_partition_.empty()) {
-    notes.incomplete("{}: the rate at {} is for a partition, and some jobs do not name theirs; give history that does",
+    notes.incomplete({"usage-without-partition", cluster},
+                     "{}: the rate at {} is for a partition, and some jobs do not name theirs; give history that does",
                      cluster, needs_partition_);
   }
   if (!needs_nodes_.empty()) {
     // Elsewhere the platform itself may have forgotten the host, and then nothing could make the period complete.
-    notes.add(names_placement_ ? Notes::Level::incomplete : Notes::Level::warning,
+    notes.add(names_placement_ ? Notes::Level::incomplete : Notes::Level::warning, {"usage-without-nodes", cluster},
               fmt::format("{}: the entry at {} is for some nodes, and some workloads do not name theirs; give history "
                           "that does, or the entry's 'cluster' if it is another",
                           cluster, needs_nodes_));

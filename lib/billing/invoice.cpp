@@ -148,6 +148,7 @@ void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms
   if (!terms.split_by.empty() && !tallies.empty() &&
       std::ranges::all_of(tallies, [](const auto& tally) { return tally.first.split.empty(); })) {
     notes.warn(
+        {"split-label-missing", cluster.name},
         "{}: no workload has the label {}, so nothing is split; the history needs kube_pod_labels with that label",
         cluster.name.str(), quote(terms.split_by));
   }
@@ -155,7 +156,8 @@ void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms
     return usage.stopped && terms.stopped_unbilled.overlap(usage.when.clip(period)) > 0;
   };
   if (std::ranges::any_of(cluster.usage, goes_unbilled))
-    notes.note("{}: the time for which VMs were stopped is not billed, as configured", cluster.name.str());
+    notes.note({"stopped-time-not-billed", cluster.name},
+               "{}: the time for which VMs were stopped is not billed, as configured", cluster.name.str());
 
   for (auto& [key, tally] : tallies) {
     if (!key.price && !tally.any_billable) tally.notes.emplace(unbilled_note);

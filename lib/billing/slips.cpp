@@ -80,7 +80,8 @@ class Lookalikes {
     if (near == names_.end() && noun != "node")
       near = std::ranges::find_if(names_, [&](const auto& known) { return is_one_slip(outline, known.first); });
     if (near == names_.end()) return false;
-    notes.warn("{}: the {} {} is not in the input; did you mean {}?", origin, noun, quote(name), quote(near->second));
+    notes.warn({"entry-matches-nothing", origin}, "{}: the {} {} is not in the input; did you mean {}?", origin, noun,
+               quote(name), quote(near->second));
     return true;
   }
 
@@ -125,7 +126,8 @@ void report_names(const std::vector<const Entry*>& entries, Symbol Entry::* fiel
     const std::string& name = (entry->*field).str();
     if (lookalikes.report(entry->origin, noun, name, notes) || name.find_first_of("*?,;") == std::string::npos)
       continue;
-    notes.warn("{}: the {} {} is not in the input; an entry takes one exact name, and no list or pattern",
+    notes.warn({"entry-matches-nothing", entry->origin},
+               "{}: the {} {} is not in the input; an entry takes one exact name, and no list or pattern",
                entry->origin, noun, quote(name));
   }
 }
@@ -153,7 +155,8 @@ void report_nodes(const std::vector<const Outage*>& outages, std::span<const Clu
       const std::size_t dash = name.rfind('-');
       if (dash == std::string::npos || !all_digits(name.substr(dash + 1)) || !hosts.contains(name.substr(0, dash)))
         continue;
-      notes.warn("{}: the node {} is not in the input; a range needs brackets, as in n[1-4]", outage->origin,
+      notes.warn({"entry-matches-nothing", outage->origin},
+                 "{}: the node {} is not in the input; a range needs brackets, as in n[1-4]", outage->origin,
                  quote(name));
       break;
     }
@@ -183,7 +186,8 @@ void report_products(const std::vector<const Rate*>& rates, const Terms& terms, 
     const Product product = rate->product.value_or(Product());
     // One that is near a listed name was pointed out when the table was read.
     if (keys.contains(product.key) || catalogue::nearest_name(product.name.str())) continue;
-    notes.warn("{}: the product {} is in neither the catalogue nor the input, so this rate prices nothing",
+    notes.warn({"entry-matches-nothing", rate->origin},
+               "{}: the product {} is in neither the catalogue nor the input, so this rate prices nothing",
                rate->origin, quote(product.name.str()));
   }
 }

@@ -32,11 +32,12 @@ void report_unseen_clusters(const Terms& terms, const std::vector<Symbol>& seen,
   for (const Symbol name : seen) names.push_back(name.str());
   for (const auto& [cluster, origin] : unseen) {
     if (const auto near = nearest(cluster.str(), names)) {
-      notes.warn("{}: the cluster {} is not in the input; did you mean {}?", origin, quote(cluster.str()),
-                 quote(*near));
+      notes.warn({"entry-matches-nothing", origin}, "{}: the cluster {} is not in the input; did you mean {}?", origin,
+                 quote(cluster.str()), quote(*near));
       continue;
     }
-    notes.warn("{}: the cluster {} is not in the input, which has {}; if it is one of those, give its files as {}=PATH",
+    notes.warn({"entry-matches-nothing", origin},
+               "{}: the cluster {} is not in the input, which has {}; if it is one of those, give its files as {}=PATH",
                origin, quote(cluster.str()), abridged(names), cluster.str());
   }
 }

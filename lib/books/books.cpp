@@ -63,7 +63,8 @@ std::vector<InvoiceLine> owed(const Closing& closing, const PricingBasis& basis,
   Notes own;
   std::vector<InvoiceLine> lines = make_invoice(basis.clusters, basis.period, basis.terms, everything, own);
   if (own.is_incomplete()) {
-    notes.incomplete("{0}: {1}, and then run 'gpuacct invoice --month {0} --adjust --book'", closing.month,
+    notes.incomplete({"adjustment-incomplete", closing.month},
+                     "{0}: {1}, and then run 'gpuacct invoice --month {0} --adjust --book'", closing.month,
                      own.why_incomplete());
   }
   return lines;

@@ -40,7 +40,7 @@ void refuse_undated_holders(const Cluster& cluster, Notes& notes) {
   const std::string why = fmt::format("{}: a list of what runs now is not history{}", cluster.name.str(),
                                       command.empty() ? "" : fmt::format("; give the output of \"{}\"", command));
   if (cluster.nodes.empty()) fail("{}", why);
-  notes.warn("{}; only its nodes are collected", why);
+  notes.warn({"holders-not-collected", cluster.name}, "{}; only its nodes are collected", why);
 }
 
 /// A slip in CLUSTER=PATH would stay in the ledger as a cluster of its own.
@@ -51,10 +51,10 @@ void warn_of_near_names(const Cluster& cluster, std::map<Platform, std::set<std:
   const std::string& name = cluster.name.str();
   if (names.contains(name) || (configured != options.known_clusters.end() && configured->second.contains(name))) return;
   if (const auto near = nearest(name, {names.begin(), names.end()})) {
-    notes.warn(
-        "the cluster '{0}' is new to the ledger, which has '{1}'; if they are one, list {0} in its source's "
-        "former_names",
-        name, *near);
+    notes.warn({"cluster-may-be-renamed", name},
+               "the cluster '{0}' is new to the ledger, which has '{1}'; if they are one, list {0} in its source's "
+               "former_names",
+               name, *near);
   }
 }
 
@@ -98,6 +98,7 @@ void Collector::collect_files(std::span<const Input> inputs, Notes& notes) {
   for (const Cluster& cluster : clusters) refuse_undated_holders(cluster, notes);
   if (std::ranges::any_of(clusters, [](const Cluster& cluster) { return !cluster.allocations.empty(); }))
     notes.warn(
+        {"allocations-not-collected"},
         "allocations are not collected; for their names and payers, give the file as 'coldfront' in the configuration");
   std::erase_if(clusters, [](const Cluster& cluster) {
     return !has_history(cluster) && !cluster.gives_sightings && cluster.nodes.empty() && cluster.node_history.empty() &&

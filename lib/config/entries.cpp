@@ -51,7 +51,8 @@ catalogue::Name read_product(const Record& record, Notes& notes) {
                   quote(text) + " is a slice and does not say which; add a 'profile' such as 1g.10gb, or mig");
   }
   if (const auto near = catalogue::is_listed(*name.product) ? std::nullopt : catalogue::nearest_name(text)) {
-    notes.warn("{}: {} is not in the catalogue and is kept as written; did you mean '{}'?", record.origin(),
+    notes.warn({"product-not-in-catalogue", record.origin()},
+               "{}: {} is not in the catalogue and is kept as written; did you mean '{}'?", record.origin(),
                quote(text), *near);
   }
   return name;
@@ -61,7 +62,8 @@ catalogue::Name read_product(const Record& record, Notes& notes) {
 catalogue::Name read_described_product(const Record& record, Notes& notes) {
   const catalogue::Name name = read_product(record, notes);
   if (const auto word = catalogue::stray_word(record.text("product"))) {
-    notes.warn("{}: product: {} is not a form or a memory size, so this is read as {}; correct it or leave it out",
+    notes.warn({"product-word-ignored", record.origin()},
+               "{}: product: {} is not a form or a memory size, so this is read as {}; correct it or leave it out",
                record.origin(), quote(*word), name_of(name.product).str());
   }
   return name;

@@ -29,7 +29,7 @@ void report_doubts(const StoredCluster& stored, Interval period, const IntervalS
   for (const auto& [when, doubt] : stored.doubts) {
     const IntervalSet affected = IntervalSet(when.clip(period)).intersection(doubtful);
     if (affected.empty()) continue;
-    notes.add(level_of(affected, accepted),
+    notes.add(level_of(affected, accepted), {"collected-incomplete", stored.name},
               fmt::format("{} (collected for {}; collect that again, or list it in accepted_gaps)", doubt,
                           to_string(affected.extent())));
   }
@@ -46,7 +46,7 @@ void report_stale_runs(const std::vector<StaleRun>& runs, Interval period, const
     std::vector<std::string> names;
     for (const StaleRun* run : same) names.push_back(run->workload);
     cluster.topics.notes(Topic::history)
-        .add(accepted.contains(end) ? Notes::Level::note : Notes::Level::incomplete,
+        .add(accepted.contains(end) ? Notes::Level::note : Notes::Level::incomplete, {"no-end-time", cluster.name},
              fmt::format("{0}: later data gives no end for {1}, last seen running at {2}; collect the time from {3} "
                          "again, or list {2} in accepted_gaps",
                          cluster.name.str(), abridged(names), rfc3339(end), rfc3339(same.front()->when.start)));
@@ -63,7 +63,7 @@ void report_assumed_sizes(Interval period, const IntervalSet& accepted, Cluster&
   }
   if (affected.empty()) return;
   cluster.topics.notes(Topic::history)
-      .add(level_of(affected, accepted),
+      .add(level_of(affected, accepted), {"unknown-size-before-resize", cluster.name},
            fmt::format("{}: nothing gives the size before the resize of {}, so {} counts with the later one; collect a "
                        "listing of that time with --now, or list it in accepted_gaps",
                        cluster.name.str(), abridged({names.begin(), names.end()}), to_string(affected.extent())));
@@ -79,6 +79,7 @@ void report_error_bound(const StoredCluster& stored, Interval period, Notes& not
   }
   if (longest == 0) return;
   notes.note(
+      {"hours-from-snapshots", stored.name},
       "{}: the hours come from snapshots at most {} apart; a workload that was deleted may be short by up to that "
       "much, and one that came and went between two snapshots is missed",
       stored.name.str(), describe_duration(longest));

@@ -93,10 +93,10 @@ void report_lost_entries(const Projects& projects, const std::set<Symbol>& in_us
       const Symbol name = name_at(projects.names.at(id), period.end - 1)->second;
       if (!in_use.contains(id) || is_replaced(*entry, reaching[id]) || name == entry->project) continue;
       cluster.topics.notes(Topic::history)
-          .warn(
-              "{}: another project has had the name {} too, so this entry no longer holds for {}; name it by its id, "
-              "{}",
-              entry->origin, quote(entry->project.str()), quote(name.str()), id.str());
+          .warn({"project-name-reused", entry->origin},
+                "{}: another project has had the name {} too, so this entry no longer holds for {}; name it by its id, "
+                "{}",
+                entry->origin, quote(entry->project.str()), quote(name.str()), id.str());
     }
   }
 }
@@ -156,10 +156,10 @@ void apply_project_names(Ledger& ledger, const std::vector<std::int64_t>& ids, s
     if (name.empty()) continue;
     if (in_use[name].size() > 1) {
       cluster.topics.notes(Topic::history)
-          .warn(
-              "{}: several projects had the name {} in this period, so each has its id added; name them by id in the "
-              "projects table",
-              cluster.name.str(), quote(name.str()));
+          .warn({"project-name-reused", cluster.name},
+                "{}: several projects had the name {} in this period, so each has its id added; name them by id in the "
+                "projects table",
+                cluster.name.str(), quote(name.str()));
       name = Symbol(fmt::format("{} ({})", name.str(), usage.project.str()));
     }
     if (usage.when.overlaps(period)) cluster.project_ids[name] = usage.project;

@@ -160,11 +160,12 @@ class Translator {
     for (const auto& [key, users] : holders) {
       const auto& [kind, name] = key;
       if (names[kind].size() > most_lines) {
-        notes.incomplete("{}: not counted, since each is an unknown {}: {}; {}", cluster_.name.str(), kind.str(),
-                         abridged(names[kind]), advice(kind));
+        notes.incomplete({"unknown-alias", cluster_.name}, "{}: not counted, since each is an unknown {}: {}; {}",
+                         cluster_.name.str(), kind.str(), abridged(names[kind]), advice(kind));
       } else {
-        notes.incomplete("{}: the {} {} {} {} is unknown, and is not counted; {}", cluster_.name.str(), kind.str(),
-                         quote(name.str()), preposition, abridged({users.begin(), users.end()}), advice(kind));
+        notes.incomplete({"unknown-alias", cluster_.name}, "{}: the {} {} {} {} is unknown, and is not counted; {}",
+                         cluster_.name.str(), kind.str(), quote(name.str()), preposition,
+                         abridged({users.begin(), users.end()}), advice(kind));
       }
     }
   }

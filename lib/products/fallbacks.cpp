@@ -42,35 +42,39 @@ void Fallbacks::absorb(Fallbacks& other) {
 
 void Fallbacks::report(Symbol cluster, Notes::Level unsized, Notes& notes) const {
   if (!named_by_table_.empty()) {
-    notes.note("{}: the hostname table gave the product of {}", cluster.str(), describe_nodes(named_by_table_));
+    notes.note({"product-from-host-table", cluster}, "{}: the hostname table gave the product of {}", cluster.str(),
+               describe_nodes(named_by_table_));
   }
   if (!sized_by_table_.empty()) {
-    notes.note("{}: the hostname table gave the size of the units on {}", cluster.str(),
-               describe_nodes(sized_by_table_));
+    notes.note({"size-from-host-table", cluster}, "{}: the hostname table gave the size of the units on {}",
+               cluster.str(), describe_nodes(sized_by_table_));
   }
   if (!table_overruled_.empty()) {
     notes.warn(
+        {"host-table-overruled", cluster},
         "{}: the hostname table divides the cards of {}, but there are no more units than cards, so they count as "
         "whole; end the entry's profile or replicas with 'until', or correct its gpus",
         cluster.str(), describe_nodes(table_overruled_));
   }
   if (!unknown_.empty()) {
-    notes.note("{}: the product is unknown on {}; add it under 'hosts' in the configuration", cluster.str(),
+    notes.note({"unknown-product", cluster},
+               "{}: the product is unknown on {}; add it under 'hosts' in the configuration", cluster.str(),
                describe_nodes(unknown_));
   }
   if (!unsized_.empty()) {
-    notes.add(unsized, fmt::format("{}: cards are divided on {}, into parts of unknown size; give the nodes' own data, "
-                                   "or state gpus, profile or replicas in the hostname table",
-                                   cluster.str(), describe_nodes(unsized_)));
+    notes.add(unsized, {"unknown-unit-size", cluster},
+              fmt::format("{}: cards are divided on {}, into parts of unknown size; give the nodes' own data, "
+                          "or state gpus, profile or replicas in the hostname table",
+                          cluster.str(), describe_nodes(unsized_)));
   }
   if (replicas_unused_.empty()) return;
   std::unordered_set<std::string> hosts = hosts_in(replicas_unused_);
   for (const std::string& host : hosts_in(with_overlays_)) hosts.erase(host);
   if (hosts.empty()) return;
-  notes.warn(
-      "{}: 'replicas' in the hostname table sized nothing on {}, since alone it sizes only shards and MPS; add "
-      "'profile: replica' if the GPUs are replicas, or else 'profile: shard' or 'profile: mps'",
-      cluster.str(), describe_hosts({hosts.begin(), hosts.end()}));
+  notes.warn({"replicas-unused", cluster},
+             "{}: 'replicas' in the hostname table sized nothing on {}, since alone it sizes only shards and MPS; add "
+             "'profile: replica' if the GPUs are replicas, or else 'profile: shard' or 'profile: mps'",
+             cluster.str(), describe_hosts({hosts.begin(), hosts.end()}));
 }
 
 }  // namespace gpuacct

@@ -52,7 +52,8 @@ bool kept_none(const Verdicts& seen) {
 void report_names(std::string_view flag, const std::vector<std::string>& wanted, const Verdicts& seen,
                   Notes::Level level, Notes& notes) {
   for (const std::string& name : wanted) {
-    if (!seen.empty() && !seen.contains(Symbol(name))) notes.add(level, no_match(flag, {name}, seen));
+    if (!seen.empty() && !seen.contains(Symbol(name)))
+      notes.add(level, {"filter-matches-nothing", flag}, no_match(flag, {name}, seen));
   }
 }
 
@@ -112,15 +113,19 @@ void Filter::report(Notes& notes) const {
   report_names("--cluster", values_.clusters, seen_clusters_, Notes::Level::warning, notes);
   report_names("--project", values_.projects, seen_projects_, Notes::Level::warning, notes);
   if (kept_none(seen_products_))
-    notes.warn("{}", no_match("--product", values_.products, seen_products_, nearest_product));
-  if (kept_none(seen_nodes_)) notes.warn("{}", no_match("--node", values_.nodes, seen_nodes_));
+    notes.warn({"filter-matches-nothing", "--product"}, "{}",
+               no_match("--product", values_.products, seen_products_, nearest_product));
+  if (kept_none(seen_nodes_))
+    notes.warn({"filter-matches-nothing", "--node"}, "{}", no_match("--node", values_.nodes, seen_nodes_));
   std::vector<std::string> spanning;
   const auto matches = [&](const std::string& node) { return nodes_.matches(node); };
   for (const auto& [nodes, kept] : seen_nodes_) {
     if (kept && !std::ranges::all_of(expand_hostlist(nodes.str()), matches)) spanning.push_back(nodes.str());
   }
   std::ranges::sort(spanning, natural_less);
-  if (!spanning.empty()) notes.note("--node keeps the whole of what spans other nodes too: {}", abridged(spanning));
+  if (!spanning.empty())
+    notes.note({"spans-other-nodes", "--node"}, "--node keeps the whole of what spans other nodes too: {}",
+               abridged(spanning));
 }
 
 }  // namespace gpuacct

@@ -78,7 +78,8 @@ std::vector<Input> live_inputs(std::span<const Source> sources, const Question& 
       try {
         if (reader.fetch != nullptr) reader.fetch(fetches[index]);
       } catch (const Error& error) {
-        failures[index].incomplete("source {}: {}", sources[index].label(), error.what());
+        failures[index].incomplete({"source-failed", sources[index].label()}, "source {}: {}", sources[index].label(),
+                                   error.what());
       }
     }
   });

@@ -18,6 +18,7 @@ void warn_of_open_end(const TextFile& file, std::string_view value, Intake& inta
     for (const Topic topic : {Topic::nodes, Topic::holdings, Topic::quotas, Topic::history, Topic::readings}) {
       if (!entry.draft->topics.has(topic)) continue;
       entry.draft->topics.notes(topic).warn(
+          {"no-final-line-end", intake.name()},
           "{}: it stops at {} without a line end, so it may be cut off; if it is whole, add one", intake.name(),
           quote(value));
     }

@@ -57,7 +57,7 @@ void read_live(const Input& input, Input::Live& live, std::span<const Reader> re
       fail("it answers for several clusters ({}); pick one with 'selector'", join(names_in(intake), ", "));
   } catch (const Error& error) {
     intake.entries().clear();
-    live.notes.incomplete("{}: {}", input.name, error.what());
+    live.notes.incomplete({"unreadable-input", input.name}, "{}: {}", input.name, error.what());
   }
 }
 
@@ -108,7 +108,8 @@ std::vector<Cluster> read_inputs(std::span<const Input> inputs, std::span<const 
   });
   for (std::size_t index = 0; index < inputs.size(); ++index) {
     if (inputs[index].live) notes.add(inputs[index].live->notes);
-    if (!skipped[index].empty()) notes.incomplete("{}: skipped: {}", inputs[index].name, skipped[index]);
+    if (!skipped[index].empty())
+      notes.incomplete({"unreadable-input", inputs[index].name}, "{}: skipped: {}", inputs[index].name, skipped[index]);
   }
   read_lone_empty_list(inputs, readers, intakes);
   name_clusters(inputs, intakes, options);

@@ -80,7 +80,7 @@ std::string starter_config(std::span<const Cluster> clusters, const std::set<Pla
                            Filter& filter, Notes& notes) {
   std::set<std::string> products = products_in(clusters, now);
   if (products.empty()) {
-    notes.warn("no GPU product was found, so the only rate to fill in is one for any GPU");
+    notes.warn({"no-products-found"}, "no GPU product was found, so the only rate to fill in is one for any GPU");
     products.insert("*");
   }
   std::string rates;

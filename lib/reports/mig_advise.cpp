@@ -126,7 +126,8 @@ std::string mig_parted_yaml(const std::vector<MigPlan>& plans, std::optional<std
     const std::string name = label_value(plan.cluster->name.str().substr(0, 24) + "-" + plan.product.name.str());
     const auto known = cards_per_node ? cards_per_node : plan.cards_per_node;
     if (!known && plan.layouts.size() > 1) {
-      notes.warn("{}: the number of cards in a node is unknown, so all {} are in one entry; give --gpus-per-node",
+      notes.warn({"unknown-card-count", plan.cluster->name},
+                 "{}: the number of cards in a node is unknown, so all {} are in one entry; give --gpus-per-node",
                  plan.cluster->name.str(), plan.layouts.size());
     }
     const auto cards = static_cast<std::size_t>(known.value_or(std::ssize(plan.layouts)));

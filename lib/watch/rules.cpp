@@ -127,12 +127,15 @@ RuleStates judge(const WatchRule& rule, const Glance& glance, const Terms& terms
     const std::string name = printable(is_source ? source.name : cluster.name.str());
     if (rule.kind != Kind::finding || !source.partial) verdicts.seen.insert(name);
     for (auto& [subject, verdict] : judge_cluster(rule, cluster, glance, terms, filter)) {
-      if (!verdict.holds) notes.incomplete("{}: what is free is unknown, so '{}' is not judged", name, describe(rule));
+      if (!verdict.holds)
+        notes.incomplete({"rule-not-judged", name}, "{}: what is free is unknown, so '{}' is not judged", name,
+                         describe(rule));
       verdicts.subjects[{name, printable(subject)}] = std::move(verdict);
     }
   }
   if (verdicts.subjects.empty() && rule.kind != Kind::finding && glance.all_up())
-    notes.warn("the rule '{}' matches no GPUs; check its cluster, product and nodes", describe(rule));
+    notes.warn({"rule-matches-nothing", describe(rule)},
+               "the rule '{}' matches no GPUs; check its cluster, product and nodes", describe(rule));
   return verdicts;
 }
 

@@ -101,7 +101,8 @@ void gather(const Watch& watch, const Glance& glance, const Terms& terms, Memory
     memory.keep(name, standings);
   }
   if (events.size() > most_unsent) {
-    notes.warn("more than {} events are waiting to be sent, so the oldest are dropped", most_unsent);
+    notes.warn({"events-dropped"}, "more than {} events are waiting to be sent, so the oldest are dropped",
+               most_unsent);
     events.erase(events.begin(), events.end() - most_unsent);
   }
   memory.keep(events);
@@ -120,7 +121,8 @@ void run_watch(const Watch& watch, const Glance& glance, const Terms& terms, Led
         deliver(destination, compose(destination, events, glance.at));
       memory.keep({});
     } catch (const Error& error) {
-      notes.incomplete("{}: {}; the message is kept for the next run", kind_name(destination), error.what());
+      notes.incomplete({"delivery-failed", kind_name(destination)}, "{}: {}; the message is kept for the next run",
+                       kind_name(destination), error.what());
     }
     memory.save();
     round.commit();

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "gpuacct/base/notes.h"
@@ -28,6 +29,9 @@ enum class Topic : std::uint8_t {
   readings,
   owners,  ///< What stands behind the holdings: their owners, their times, and the workbenches.
 };
+
+/// The code of a note that no input gave this topic: `no-nodes`, `no-quotas`.
+std::string_view missing_code(Topic topic);
 
 /// Which topics the inputs spoke of, and what the readers have to say about each.
 /// A command shows only the notes of its own topics.

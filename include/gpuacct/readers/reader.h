@@ -46,7 +46,8 @@ struct ReadOptions {
   /// Says that times were read in the machine's zone, if they were. `whose` begins the sentence: `sacct's`.
   void note_assumed_zone(std::string_view whose, Notes& notes) const {
     if (input_zone) return;
-    notes.note("{} times carry no zone and were read in this machine's, {}; --input-timezone names another", whose,
+    notes.note({"assumed-time-zone"},
+               "{} times carry no zone and were read in this machine's, {}; --input-timezone names another", whose,
                zone().name());
   }
 };

@@ -78,7 +78,8 @@ Allocation read_allocation(Value object) {
 bool add(Value head, const std::string& input, std::vector<Allocation>& allocations, Notes& notes) {
   const auto page = head["results"].is_array() ? head["results"].items() : std::vector{head};
   if (page.empty() || !std::ranges::all_of(page, is_allocation)) return false;
-  if (!head["next"].text().empty()) notes.incomplete("{}: it is one page of a longer list of allocations", input);
+  if (!head["next"].text().empty())
+    notes.incomplete({"missing-pages", input}, "{}: it is one page of a longer list of allocations", input);
   for (const Value object : page) {
     if (!object["attributes"].exists() && !object["allocation_attributes"].exists())
       fail("the allocations have no attributes, which name their projects; add ?allocation_attributes=true to the URL");
@@ -130,7 +131,7 @@ std::vector<Allocation> fetch_allocations(const Endpoint& server, std::string& a
     }
     fail("its answer is not a list of allocations; the URL should end in /api/allocations");
   } catch (const Error& error) {
-    notes.incomplete("{}: {}", name, error.what());
+    notes.incomplete({"source-failed", name}, "{}: {}", name, error.what());
     return {};
   }
 }

@@ -106,7 +106,8 @@ void add_sighting(const Instance& instance, Symbol node, Instant now, Cluster& c
   const bool resumed = instance.halted > instance.started && instance.status.str() == "RUNNING";
   if (resumed && !instance.claims.empty()) {
     cluster.topics.notes(Topic::history)
-        .warn("{}: {} runs, and its last start is older than its last halt; the time since the halt is counted too",
+        .warn({"start-before-halt", cluster.name},
+              "{}: {} runs, and its last start is older than its last halt; the time since the halt is counted too",
               cluster.name.str(), instance.name);
   }
   const bool lasts = !ended || instance.status.str() == "RUNNING";
@@ -205,7 +206,8 @@ void Machines::add_reservation(Value object) {
   const Value specific = object["specificReservation"];
   if (!specific.exists()) {
     topics.notes(Topic::nodes)
-        .warn("the reservation {} is not for a number of VMs, and is not counted", reservation.name);
+        .warn({"reservation-not-counted", reservation.name},
+              "the reservation {} is not for a number of VMs, and is not counted", reservation.name);
     return;
   }
   within("reservation " + quote(reservation.name), [&] {
@@ -252,13 +254,15 @@ void Machines::finish(Cluster& cluster, const ReadOptions& options) {
   }
   if (!in_gke.empty()) {
     cluster.topics.notes(Topic::holdings)
-        .warn("{}: GKE runs {}; if its cluster is read too, those GPUs count twice", cluster.name.str(),
+        .warn({"gke-may-count-twice", cluster.name},
+              "{}: GKE runs {}; if its cluster is read too, those GPUs count twice", cluster.name.str(),
               abridged(in_gke));
   }
   const auto is_used = [](const auto& entry) { return entry.second.in_use > 0; };
   if (!cluster.topics.has(Topic::holdings) && std::ranges::any_of(reservations_, is_used)) {
     cluster.topics.notes(Topic::nodes)
-        .note("{}: only the idle part of a reservation is shown; add 'gcloud compute instances list --format=json'",
+        .note({"reservations-without-instances", cluster.name},
+              "{}: only the idle part of a reservation is shown; add 'gcloud compute instances list --format=json'",
               cluster.name.str());
   }
 }

@@ -206,12 +206,14 @@ void Quotas::finish(Cluster& cluster, const ReadOptions& options) {
     const bool matters = options.regions.empty() || std::ranges::count(options.regions, scope.str()) > 0;
     if (read_.contains({project, scope}) || !matters) continue;
     notes.incomplete(
+        {"quotas-not-fetched", project},
         "{}: Google could not fetch the quotas of {}, so they are unknown; run 'gcloud compute regions describe {}' "
         "again",
         project.str(), scope.str(), scope.str());
   }
   for (const auto& [project, scope] : conflicting_) {
     notes.warn(
+        {"inputs-differ", project},
         "{}: two inputs differ on the quotas of {}, and neither says when it was made; the tighter figures are shown",
         project.str(), scope.str());
   }

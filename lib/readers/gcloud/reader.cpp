@@ -11,7 +11,8 @@ namespace {
 
 void note_page(Value head, const Intake& intake, Notes& notes) {
   if (head["nextPageToken"].text().empty()) return;
-  notes.incomplete("{}: it is one page of a longer list; gcloud gives the whole list", intake.name());
+  notes.incomplete({"missing-pages", intake.name()}, "{}: it is one page of a longer list; gcloud gives the whole list",
+                   intake.name());
 }
 
 /// One instance or reservation, or the API's list of them, which may be grouped by zone.
@@ -58,7 +59,7 @@ void read_empty_list(Intake& intake) {
   machines.saw_list();
   machines.topics.mark(Topic::quotas);
   for (const Topic topic : {Topic::holdings, Topic::quotas})
-    machines.topics.notes(topic).note("{}: the list is empty", intake.name());
+    machines.topics.notes(topic).note({"empty-input", intake.name()}, "{}: the list is empty", intake.name());
 }
 
 bool refuse_table(const TextFile&, std::string_view text, Intake&) {

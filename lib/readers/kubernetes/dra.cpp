@@ -76,6 +76,7 @@ std::map<DeviceId, Device> current_devices(const std::vector<const SliceObject*>
   for (const auto& [key, newest] : pools) {
     if (std::ssize(newest) < newest.front()->slices_in_pool) {
       notes.incomplete(
+          {"missing-resource-slices", key.second},
           "the DRA pool {} has {} ResourceSlices and the input holds {}; save 'oc get resourceslices -o json' again",
           key.second.str(), newest.front()->slices_in_pool, newest.size());
     }

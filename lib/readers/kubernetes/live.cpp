@@ -52,7 +52,8 @@ const std::vector<Kind>& kinds() {
 
 std::nullopt_t forbidden(const Source& source, const Kind& kind, const std::string& message, Notes& notes) {
   if (!kind.optional) fail("{}", message);
-  notes.note("source {}: it may not list {}, so they are left out", source.label(), kind.plural);
+  notes.note({"listing-forbidden", source.label()}, "source {}: it may not list {}, so they are left out",
+             source.label(), kind.plural);
   return std::nullopt;
 }
 
@@ -79,7 +80,7 @@ std::optional<std::string> get_with_client(const Source& source, const Kind& kin
     const std::string refusal = outcome.complaint();
     if (kind.namespaced) outcome = get(false);
     if (outcome.status != 0) return forbidden(source, kind, refusal, notes);
-    notes.add(kind.optional ? Notes::Level::note : Notes::Level::incomplete,
+    notes.add(kind.optional ? Notes::Level::note : Notes::Level::incomplete, {"one-namespace-only", source.label()},
               fmt::format("source {}: it may not list the {} of all namespaces, so only its own are read",
                           source.label(), kind.plural));
   }

@@ -63,7 +63,8 @@ bool read_document(const Document& document, Intake& intake) {
     // It does not say what it is a list of, so it tells neither that a node is idle nor that it is busy.
     for (const Topic topic : {Topic::nodes, Topic::holdings, Topic::quotas}) {
       snapshot.topics.mark(topic);
-      snapshot.topics.notes(topic).note("{}: the list is empty; kubectl also prints that when it may not list a kind",
+      snapshot.topics.notes(topic).note({"empty-input", intake.name()},
+                                        "{}: the list is empty; kubectl also prints that when it may not list a kind",
                                         intake.name());
     }
   }

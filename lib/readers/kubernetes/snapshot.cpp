@@ -114,7 +114,8 @@ void Snapshot::report_missing_pages(Topics& all) const {
     const Topic topic = page.kind.ends_with("Quota")                         ? Topic::quotas
                         : page.kind == "Pod" || page.kind == "ResourceClaim" ? Topic::holdings
                                                                              : Topic::nodes;
-    all.notes(topic).incomplete("{}: it is one page of a longer list; give the pages after it too, or use 'oc get'",
+    all.notes(topic).incomplete({"missing-pages", file},
+                                "{}: it is one page of a longer list; give the pages after it too, or use 'oc get'",
                                 file);
   }
 }
@@ -123,14 +124,18 @@ void Snapshot::report_missing_pages(Topics& all) const {
 void Snapshot::report_partial_view(Cluster& cluster, const ReadOptions& options, bool needs_claims) const {
   Notes& for_ledger = cluster.topics.notes(Topic::holdings);
   if (options.for_ledger && (saw_pods_ ? needs_claims && !saw_claims_ : topics.has(Topic::holdings))) {
-    for_ledger.incomplete("{}: the snapshot lacks its {}; collect pods and resourceclaims together", cluster.name.str(),
+    for_ledger.incomplete({"snapshot-lacks-kind", cluster.name},
+                          "{}: the snapshot lacks its {}; collect pods and resourceclaims together", cluster.name.str(),
                           saw_pods_ ? "ResourceClaims" : "pods");
   }
   if (pod_namespaces_.size() != 1 || !saw_saved_pods_) return;
   const std::string only = fmt::format("{}: all the pods given are in the namespace {}", cluster.name.str(),
                                        quote(pod_namespaces_.begin()->str()));
-  cluster.topics.notes(Topic::nodes).note("{}, so 'free' is an upper bound; add -A to see the others", only);
-  if (options.for_ledger) for_ledger.incomplete("{}, so the snapshot covers no time; add -A to see the others", only);
+  cluster.topics.notes(Topic::nodes)
+      .note({"one-namespace-only", cluster.name}, "{}, so 'free' is an upper bound; add -A to see the others", only);
+  if (options.for_ledger)
+    for_ledger.incomplete({"one-namespace-only", cluster.name},
+                          "{}, so the snapshot covers no time; add -A to see the others", only);
 }
 
 void Snapshot::finish_quotas(Cluster& cluster) {
@@ -139,7 +144,8 @@ void Snapshot::finish_quotas(Cluster& cluster) {
     std::ranges::copy(entry.object.findings, std::back_inserter(cluster.findings));
     if (entry.object.keys_without_effect.empty()) continue;
     cluster.topics.notes(Topic::quotas)
-        .warn("{}: the quota {} sets {}, which limits nothing; only requests.<resource> limits a GPU",
+        .warn({"quota-key-without-effect", cluster.name},
+              "{}: the quota {} sets {}, which limits nothing; only requests.<resource> limits a GPU",
               name.first.empty() ? cluster.name.str() : name.first.str(), quote(name.second),
               join(entry.object.keys_without_effect, " and "));
   }
@@ -171,7 +177,8 @@ void Snapshot::hold_pods(std::map<Symbol, NodeObject*>& nodes, Cluster& cluster)
   }
   if (!unseen.empty() && !nodes.empty()) {
     cluster.topics.notes(Topic::nodes)
-        .note("{}: pods also hold GPUs on {}, which the input does not describe", cluster.name.str(),
+        .note({"pods-on-unknown-nodes", cluster.name},
+              "{}: pods also hold GPUs on {}, which the input does not describe", cluster.name.str(),
               describe_hosts(unseen));
   }
 }
@@ -245,7 +252,8 @@ void Snapshot::finish(Cluster& cluster, const ReadOptions& options) {
   for (auto& [name, node] : nodes) cluster.nodes.push_back(std::move(node->node));
 
   for (const auto& [resource, hosts] : unrecognised) {
-    notes.warn("{}: the resource {} on {} looks like a GPU but is not one that gpuacct knows, so it is not counted",
+    notes.warn({"unknown-resource", cluster.name},
+               "{}: the resource {} on {} looks like a GPU but is not one that gpuacct knows, so it is not counted",
                cluster.name.str(), quote(resource), describe_hosts(hosts));
   }
 }

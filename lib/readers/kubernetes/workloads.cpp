@@ -44,7 +44,8 @@ class Describer {
     for (const auto& [name, entry] : in_.owners.all()) add_owner(name.first, entry.object);
     if (unseen_ > 0) {
       cluster_.topics.notes(Topic::owners)
-          .note("{}: the owners of {} are not all in the input, so labels and names stand in; '{}' gives them",
+          .note({"missing-pod-owners", cluster_.name},
+                "{}: the owners of {} are not all in the input, so labels and names stand in; '{}' gives them",
                 cluster_.name.str(), counted(unseen_, "pod"), owners_command);
     }
   }

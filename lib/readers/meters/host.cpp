@@ -71,7 +71,8 @@ std::vector<Card> Host::cards(Notes& notes) const {
         continue;
       }
       if (input != first && card.uuid.empty() && same->uuid.empty()) {
-        notes.warn("{} and {} have no UUIDs and are taken for one host; if they are two, give each as HOST=PATH", first,
+        notes.warn({"hosts-without-uuids", input},
+                   "{} and {} have no UUIDs and are taken for one host; if they are two, give each as HOST=PATH", first,
                    input);
       }
       *same = {same->index,
@@ -92,7 +93,8 @@ void Host::finish(Cluster& cluster, const ReadOptions& options) {
   cluster.topics.notes(Topic::readings).add(notes);
   if (std::ranges::any_of(all, [](const Card& card) { return card.mig_on && card.slices.empty(); })) {
     cluster.topics.notes(Topic::nodes)
-        .note("{}: some cards have MIG on and no slices listed; 'nvidia-smi -L' lists any that they have",
+        .note({"mig-slices-not-listed", cluster.name},
+              "{}: some cards have MIG on and no slices listed; 'nvidia-smi -L' lists any that they have",
               cluster.name.str());
   }
   std::set<std::string> uuids;

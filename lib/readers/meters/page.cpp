@@ -74,7 +74,8 @@ bool read_samples(const TextFile& file, std::string_view text, Intake& intake) {
     intake.entries()
         .back()
         .draft->topics.notes(Topic::readings)
-        .note("{}: a page is one moment and has no time, so it is taken for the present", intake.name());
+        .note({"no-timestamp", intake.name()},
+              "{}: a page is one moment and has no time, so it is taken for the present", intake.name());
   }
   return true;
 }

@@ -189,11 +189,13 @@ bool MeterReader::finish() {
   last->topics.mark(Topic::readings);
   Notes& notes = last->topics.notes(Topic::readings);
   if (unusable_ > 0) {
-    notes.note("{}: {} had no value, or one out of range; that time counts as unread, not as idle", intake_.name(),
+    notes.note({"invalid-samples", intake_.name()},
+               "{}: {} had no value, or one out of range; that time counts as unread, not as idle", intake_.name(),
                counted(unusable_, "sample"));
   }
   if (sparse) {
-    notes.note("{}: its samples are {} or more apart, so a peak of memory between two of them is missed",
+    notes.note({"sparse-samples", intake_.name()},
+               "{}: its samples are {} or more apart, so a peak of memory between two of them is missed",
                intake_.name(), describe_duration(step));
   }
   return true;

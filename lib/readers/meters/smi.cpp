@@ -87,9 +87,11 @@ class SmiReader {
 
     Notes& notes = host.topics.notes(Topic::readings);
     if (untimed_) {
-      notes.note("{}: it has no timestamp column, so each card's last row is taken for the present", intake_.name());
+      notes.note({"no-timestamp", intake_.name()},
+                 "{}: it has no timestamp column, so each card's last row is taken for the present", intake_.name());
     } else if (!intake_.options().input_zone) {
-      notes.note("nvidia-smi's times carry no zone and were read in this machine's, {}; --input-timezone names another",
+      notes.note({"assumed-time-zone"},
+                 "nvidia-smi's times carry no zone and were read in this machine's, {}; --input-timezone names another",
                  zone_.name());
     }
   }

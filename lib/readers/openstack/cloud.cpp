@@ -50,32 +50,36 @@ class Doubts {
   void report(Cluster& cluster) const {
     using Level = Notes::Level;
     const auto say = [&](std::vector<std::string> names, std::initializer_list<Topic> topics, Level level,
-                         std::string_view what, std::string_view advice) {
+                         std::string_view code, std::string_view what, std::string_view advice) {
       if (names.empty()) return;
       std::ranges::sort(names, natural_less);
       for (const Topic topic : topics) {
         cluster.topics.notes(topic).add(
-            level, fmt::format("{}: {} {}; {}", cluster.name.str(), what, abridged(names), advice));
+            level, {code, cluster.name},
+            fmt::format("{}: {} {}; {}", cluster.name.str(), what, abridged(names), advice));
       }
     };
-    say(status_, {Topic::holdings, Topic::history}, Level::warning, "two listings differ on the status of",
-        "give only the newest");
-    say(project_, {Topic::holdings}, Level::warning, "the listing has no project for",
+    say(status_, {Topic::holdings, Topic::history}, Level::warning, "inputs-differ",
+        "two listings differ on the status of", "give only the newest");
+    say(project_, {Topic::holdings}, Level::warning, "server-without-project", "the listing has no project for",
         "add -c 'Project ID' to the columns of 'openstack server list'");
-    say(project_, {Topic::history}, Level::incomplete, "the listing has no project for",
+    say(project_, {Topic::history}, Level::incomplete, "server-without-project", "the listing has no project for",
         "add -c 'Project ID' to the columns of 'openstack server list'");
-    say(host_, {Topic::nodes}, Level::incomplete, "the listing has no host for",
+    say(host_, {Topic::nodes}, Level::incomplete, "server-without-host", "the listing has no host for",
         "add -c Host to the columns of 'openstack server list', as an administrator");
-    say(events_, {Topic::history}, Level::note, "there are no events for",
+    say(events_, {Topic::history}, Level::note, "no-server-events", "there are no events for",
         "the hours count from the creation, as if never shelved");
-    say(start_, {Topic::history}, Level::incomplete, "hours are missing, since nothing gives the creation time of",
+    say(start_, {Topic::history}, Level::incomplete, "no-start-time",
+        "hours are missing, since nothing gives the creation time of",
         "add -c 'Created At' to the columns of 'openstack server list'");
-    say(end_, {Topic::history}, Level::incomplete, "hours are missing, since nothing says when the GPUs were freed by",
+    say(end_, {Topic::history}, Level::incomplete, "no-end-time",
+        "hours are missing, since nothing says when the GPUs were freed by",
         "add 'openstack server event list --long ID -f json'");
-    say(return_, {Topic::history}, Level::incomplete,
+    say(return_, {Topic::history}, Level::incomplete, "server-events-outdated",
         "hours are missing, since the events end before the unshelve or restore of",
         "save 'openstack server event list --long ID -f json' again");
-    say(resized_, {Topic::history}, Level::note, "events do not name the flavor before the resize of",
+    say(resized_, {Topic::history}, Level::note, "unknown-size-before-resize",
+        "events do not name the flavor before the resize of",
         "the earlier hours count with the present one, and as a gap in the data");
   }
 
@@ -234,6 +238,7 @@ void Cloud::add_coverage(Cluster& cluster, Interval period) const {
   }
   if (!strays.empty()) {
     notes.incomplete(
+        {"events-without-server", cluster.name},
         "{}: there are events of servers that are in no listing, so their hours are missing: {}; add 'openstack server "
         "list', also with --deleted",
         cluster.name.str(), abridged(strays));
@@ -246,11 +251,13 @@ void Cloud::add_coverage(Cluster& cluster, Interval period) const {
   cluster.coverage.add(period);
   if (events_.empty() && !cluster.usage.empty()) {
     notes.incomplete(
+        {"no-server-events", cluster.name},
         "{}: there are servers and no events at all; add 'openstack server event list --long ID -f json' for each that "
         "has a GPU",
         cluster.name.str());
   }
-  notes.note("{}: the listings do not say when they were made, and are taken to be complete, deleted servers included",
+  notes.note({"assumed-coverage", cluster.name},
+             "{}: the listings do not say when they were made, and are taken to be complete, deleted servers included",
              cluster.name.str());
 }
 
@@ -261,7 +268,7 @@ void Cloud::refuse_tenant_usage(Cluster& cluster) const {
         "unshelve, rebuild or resize",
         input);
     if (servers_.empty()) fail("{}; give the servers, their flavors and their events", why);
-    cluster.topics.notes(Topic::history).warn("{}; it is not used", why);
+    cluster.topics.notes(Topic::history).warn({"tenant-usage-ignored", input}, "{}; it is not used", why);
   }
 }
 

@@ -154,6 +154,7 @@ std::map<Symbol, Node> Hosts::nodes(Symbol cluster, Notes& notes) const {
   }
   if (!lacking.empty()) {
     notes.incomplete(
+        {"missing-inventories", cluster},
         "{0}: Placement is not used for {1}, since inventories are missing; save them as in 'openstack resource "
         "provider inventory list {2} -f json >{2}.json'",
         cluster.str(), describe_hosts(names), lacking.begin()->second);
@@ -163,7 +164,8 @@ std::map<Symbol, Node> Hosts::nodes(Symbol cluster, Notes& notes) const {
     if (!providers_.contains(uuid)) strays.push_back(uuid);
   }
   if (!strays.empty()) {
-    notes.incomplete("{}: the host of the inventory {} is unknown; add 'openstack resource provider list -f json'",
+    notes.incomplete({"inventory-without-host", cluster},
+                     "{}: the host of the inventory {} is unknown; add 'openstack resource provider list -f json'",
                      cluster.str(), abridged(strays));
   }
   return nodes;

@@ -71,7 +71,8 @@ std::optional<std::set<std::string>> resized_since(const Source& source, Instant
     });
     return ids;
   } catch (const Error& error) {
-    notes.note("source {}: every server's events are asked for, to find resizes: {}", source.label(), error.what());
+    notes.note({"all-events-fetched", source.label()},
+               "source {}: every server's events are asked for, to find resizes: {}", source.label(), error.what());
     return std::nullopt;
   }
 }
@@ -112,7 +113,7 @@ void add_placement(Fetch& fetch) {
     providers = ask(source, {"resource", "provider", "list"});
   } catch (const Error& error) {
     fetch.add([why = std::string(error.what()), &source](Notes& notes) -> std::optional<std::string> {
-      notes.note("source {}: Placement is not used: {}", source.label(), why);
+      notes.note({"placement-not-used", source.label()}, "source {}: Placement is not used: {}", source.label(), why);
       return std::nullopt;
     });
     return;

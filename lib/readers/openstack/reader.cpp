@@ -54,7 +54,8 @@ bool read_reply(const Document& document, const std::string& key, void (Cloud::*
   const auto links = document.head()[key == "instanceActions" ? "links" : key + "_links"].items();
   if (std::ranges::any_of(links, [](Value link) { return link["rel"].text() == "next"; })) {
     for (const Topic topic : {Topic::holdings, Topic::history}) {
-      cloud.topics.notes(topic).incomplete("{}: it is one page of a longer list; ask for the rest with its marker",
+      cloud.topics.notes(topic).incomplete({"missing-pages", intake.name()},
+                                           "{}: it is one page of a longer list; ask for the rest with its marker",
                                            intake.name());
     }
   }

@@ -204,11 +204,13 @@ void History::finish(Cluster& cluster, const ReadOptions&) {
   }
   if (needs_phases && !has_phases && !cluster.coverage_by_kind.back().empty()) {
     notes.incomplete(
+        {"no-pod-phases", cluster.name},
         "{}: kube_pod_container_resource_requests also lists finished pods, and they are counted here; add "
         "the reply for kube_pod_status_phase",
         cluster.name.str());
   } else if (may_need_phases && !has_phases && !cluster.coverage_by_kind.back().empty()) {
     notes.warn(
+        {"no-pod-phases", cluster.name},
         "{}: the containers' requests have lost their metric's name; unless the query left out finished pods, they are "
         "counted, so add the reply for kube_pod_status_phase",
         cluster.name.str());
@@ -234,7 +236,8 @@ void History::finish(Cluster& cluster, const ReadOptions&) {
   for (const auto& [node, facts] : nodes) add_node_history(node, facts, sizer.requested[node], cluster.node_history);
   std::ranges::move(labels, std::back_inserter(cluster.labels));
   for (const Symbol resource : sizer.unrecognised) {
-    notes.incomplete("{}: pods held {}, which looks like a GPU but is not one that gpuacct knows, so it is not counted",
+    notes.incomplete({"unknown-resource", cluster.name},
+                     "{}: pods held {}, which looks like a GPU but is not one that gpuacct knows, so it is not counted",
                      cluster.name.str(), quote(resource.str()));
   }
 }

@@ -61,15 +61,18 @@ void read_reply(const Document& document, Intake& intake) {
   if (document.size("data.result") == 0) {
     topics.mark(Topic::history);
     topics.notes(Topic::history)
-        .warn("{}: the reply is empty: nothing matched, or the time is past retention", intake.name());
+        .warn({"empty-input", intake.name()}, "{}: the reply is empty: nothing matched, or the time is past retention",
+              intake.name());
   }
   for (const Value warning : head["warnings"].items()) {
     topics.notes(topic).incomplete(
+        {"partial-reply", intake.name()},
         "{}: the server warned {}, so data may be missing; ask again with partial_response=false", intake.name(),
         quote(warning.scalar()));
   }
   if (head["isPartial"].is_true())
-    topics.notes(topic).incomplete("{}: the server marked the reply as partial; ask again", intake.name());
+    topics.notes(topic).incomplete({"partial-reply", intake.name()},
+                                   "{}: the server marked the reply as partial; ask again", intake.name());
 }
 
 bool read_document(const Document& document, Intake& intake) {

@@ -143,7 +143,8 @@ bool SeriesReader::is_amount(Symbol value, History& history) {
   const std::string& text = value.str();
   if (text == "NaN" || text.ends_with("Inf")) {
     history.topics.notes(Topic::history)
-        .incomplete("{}: some samples are {}, which is no amount, so their time is not counted", intake_.name(), text);
+        .incomplete({"invalid-samples", intake_.name()},
+                    "{}: some samples are {}, which is no amount, so their time is not counted", intake_.name(), text);
     return false;
   }
   const auto amount = Fraction::parse(text);
@@ -219,7 +220,8 @@ void SeriesReader::finish(std::optional<Seconds> stated_step, bool had_readings)
   if (any_request && !any_placed) {
     series_.front()
         .history->topics.notes(Topic::history)
-        .warn("{}: no series has a node label, so every pod in it counts as unscheduled and holds nothing",
+        .warn({"no-node-label", intake_.name()},
+              "{}: no series has a node label, so every pod in it counts as unscheduled and holds nothing",
               intake_.name());
   }
 }

@@ -108,6 +108,7 @@ void Accounting::name_raw_ids(Cluster& cluster) {
   if (!may_repeat) return;
   cluster.topics.notes(Topic::history)
       .incomplete(
+          {"mixed-job-ids", cluster.name},
           "{}: one output has only JobIDRaw and another only JobID, so an array task in both counts twice; give "
           "both with the JobID column",
           cluster.name.str());
@@ -160,15 +161,18 @@ void Accounting::finish(Cluster& cluster, const ReadOptions& options) {
   if (const auto jobs = under_two_accounts(cluster.usage); !jobs.empty()) {
     cluster.topics.notes(Topic::history)
         .incomplete(
+            {"job-under-two-accounts", cluster.name},
             "{}: the outputs give job {} under two accounts, and it counts for both; leave out the older output",
             cluster.name.str(), abridged(jobs));
   }
   cluster.coverage.add(covered);
   if (is_of_other_days) {
-    cluster.topics.notes(Topic::history).incomplete("{}; check the file and the period", *misfits.begin());
+    cluster.topics.notes(Topic::history)
+        .incomplete({"input-outside-period", cluster.name}, "{}; check the file and the period", *misfits.begin());
   } else if (coverage_assumed) {
     cluster.topics.notes(Topic::history)
-        .note("{}: sacct's output does not say which time it covers, so it is taken to cover the period",
+        .note({"assumed-coverage", cluster.name},
+              "{}: sacct's output does not say which time it covers, so it is taken to cover the period",
               cluster.name.str());
   }
 }

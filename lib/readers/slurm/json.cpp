@@ -213,7 +213,8 @@ bool read_json(const Document& document, Intake& intake) {
   document.each("sinfo", [&](Value group) {
     if (!read_group(group, updated, records)) return;
     records.topics.notes(Topic::nodes)
-        .note("{}: sinfo --json can put nodes with different GRES in one group; add -N to be sure", intake.name());
+        .note({"sinfo-groups-nodes", intake.name()},
+              "{}: sinfo --json can put nodes with different GRES in one group; add -N to be sure", intake.name());
   });
   return true;
 }

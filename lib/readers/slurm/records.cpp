@@ -80,7 +80,8 @@ void Records::date_jobs(Cluster& cluster, const ReadOptions& options) {
       if (const auto readings = clock.read(record.since)) record.holding.since = readings->later;
     } catch (const Error&) {
       // Counting does not need the time, so this does not refuse the input.
-      notes.warn("{}: the times of some jobs cannot be read; run the command with SLURM_TIME_FORMAT=%s",
+      notes.warn({"unreadable-times", cluster.name},
+                 "{}: the times of some jobs cannot be read; run the command with SLURM_TIME_FORMAT=%s",
                  cluster.name.str());
     }
   }
@@ -145,20 +146,25 @@ void Records::finish_nodes(Cluster& cluster) {
     cluster.nodes.push_back(record.node);
   }
   Notes& notes = cluster.topics.notes(Topic::nodes);
-  const auto report = [&](const std::vector<std::string>& hosts, Notes::Level level, std::string_view what) {
-    if (!hosts.empty()) notes.add(level, fmt::format("{}: {}: {}", cluster.name.str(), describe_hosts(hosts), what));
+  const auto report = [&](const std::vector<std::string>& hosts, Notes::Level level, std::string_view code,
+                          std::string_view what) {
+    if (!hosts.empty())
+      notes.add(level, {code, cluster.name},
+                fmt::format("{}: {}: {}", cluster.name.str(), describe_hosts(hosts), what));
   };
-  report(estimated, Notes::Level::note,
+  report(estimated, Notes::Level::note, "shares-estimated",
          "a GPU with any shard or MPS in use counts as wholly allocated; 'scontrol -a -d show node' gives the exact "
          "share");
-  report(notional, Notes::Level::note,
+  report(notional, Notes::Level::note, "nodes-may-not-exist",
          "future and powered-off cloud nodes may not exist yet, so their GPUs count as unavailable");
-  report(stateless, Notes::Level::warning,
+  report(stateless, Notes::Level::warning, "unknown-node-state",
          "the state is missing or unknown, so unused GPUs count as free; 'scontrol -a -d show node' gives it whole");
-  report(disputed_, Notes::Level::warning, "two inputs differ, and neither says when it was made; give only the newer");
+  report(disputed_, Notes::Level::warning, "inputs-differ",
+         "two inputs differ, and neither says when it was made; give only the newer");
   if (!nodes_.empty() || unnamed_.empty()) return;
   cluster.nodes = std::move(unnamed_);
-  notes.note("{}: the input counts nodes without naming them, so the hostname table cannot apply", cluster.name.str());
+  notes.note({"unnamed-nodes", cluster.name},
+             "{}: the input counts nodes without naming them, so the hostname table cannot apply", cluster.name.str());
 }
 
 void Records::finish_history(Cluster& cluster, const ReadOptions& options) {
@@ -170,6 +176,7 @@ void Records::finish_history(Cluster& cluster, const ReadOptions& options) {
   };
   if (any_node(false) || (accounting.has_jobs && !accounting.has_gpus && !any_node(true))) {
     notes.incomplete(
+        {"gpus-not-in-tres", cluster.name},
         "{}: {}, so GPU time is unknown rather than 0; check that AccountingStorageTRES has gres/gpu{}",
         cluster.name.str(),
         any_node(false) ? "some nodes' GPUs are not in their CfgTRES" : "no job has a GPU in its AllocTRES",

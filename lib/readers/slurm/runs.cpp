@@ -140,7 +140,8 @@ void Runs::claim_time(const Intake& intake, Instant captured, Accounting& accoun
   if (options.asked) return;
   accounting.first_days.insert(evident_days(options).start);
   if (options.for_ledger && !is_stated) {
-    notes.note("{}: it does not say which time it covers, and is taken to cover {}; --from and --until can say",
+    notes.note({"assumed-coverage", intake.name()},
+               "{}: it does not say which time it covers, and is taken to cover {}; --from and --until can say",
                intake.name(), covered.empty() ? "none" : to_string(covered));
   }
 }
@@ -156,18 +157,21 @@ void Runs::finish(Intake& intake, Symbol default_cluster) {
     Notes& notes = records.topics.notes(Topic::history);
     if (!captured_ && !part.running.empty()) {
       notes.incomplete(
+          {"no-elapsed-column", intake.name()},
           "{}: it has running jobs and no Elapsed column to tell when it was made, so they count until now; add "
           "ElapsedRaw and Suspended",
           intake.name());
     }
     if (guessed_hour || !hour_is_sure) {
       notes.incomplete(
+          {"ambiguous-local-time", intake.name()},
           "{}: some times are in the hour that repeats when the clocks go back, and may be an hour off; use "
           "SLURM_TIME_FORMAT=%s",
           intake.name());
     }
     if (backwards_ > 0)
-      notes.warn("{}: {} ended before starting, and counted for no time", intake.name(), counted(backwards_, "job"));
+      notes.warn({"end-before-start", intake.name()}, "{}: {} ended before starting, and counted for no time",
+                 intake.name(), counted(backwards_, "job"));
     // A row of no length is not the end of a run that the same output has as running.
     std::set<std::pair<Instant, CompactText>> going_on;
     for (const Running& run : part.running) going_on.emplace(run.usage.when.start, run.usage.workload);

@@ -265,6 +265,7 @@ bool read_sacct(const TextFile& file, std::string_view text, Intake& intake) {
   Notes& notes = intake.entries().back().draft->topics.notes(Topic::history);
   if (const auto jobs = jobs_only_in_steps(file, text, layout, readers); !jobs.empty()) {
     notes.incomplete(
+        {"step-without-job", intake.name()},
         "{}: job {} has only a row that ends in .0, as a step's does, and is not counted; save the command's output "
         "again, unedited",
         intake.name(), abridged(jobs));
@@ -273,12 +274,14 @@ bool read_sacct(const TextFile& file, std::string_view text, Intake& intake) {
     intake.options().note_assumed_zone("sacct's", notes);
   if (may_end_in_free_text(text, layout)) {
     notes.incomplete(
+        {"no-final-line-end", intake.name()},
         "{}: its last row has no line end, so it may be cut off, with later jobs missing; save the command's output "
         "again, or add the line end if it is whole",
         intake.name());
   }
   if (!layout.end && !layout.suspended)
-    notes.warn("{}: it has no End column, so time spent suspended is not counted", intake.name());
+    notes.warn({"no-end-column", intake.name()}, "{}: it has no End column, so time spent suspended is not counted",
+               intake.name());
   return true;
 }
 

@@ -30,7 +30,8 @@ bool read_squeue(const TextFile& file, std::string_view text, Intake& intake) {
   records.topics.mark(Topic::holdings);
   if (!tres) {
     records.topics.notes(Topic::holdings)
-        .incomplete("{}: it has what jobs asked for on each node, which misses --gpus and --exclusive; use '{}'",
+        .incomplete({"per-node-requests-only", intake.name()},
+                    "{}: it has what jobs asked for on each node, which misses --gpus and --exclusive; use '{}'",
                     intake.name(), jobs_command);
   }
   Columns::Cells cells;

@@ -107,10 +107,10 @@ void Steps::finish(Cluster& cluster, const ReadOptions&) {
   if (std::ranges::none_of(peaks, has_figure)) return;
   if (std::ranges::none_of(peaks, [](const Peak& peak) { return peak.activity > 0 || peak.memory_mib > 0; })) {
     cluster.topics.notes(Topic::readings)
-        .warn(
-            "{}: gres/gpuutil and gres/gpumem are 0 in every step, so they count as unread; Slurm fills them only "
-            "with AutoDetect=nvml or rsmi",
-            cluster.name.str());
+        .warn({"step-readings-all-zero", cluster.name},
+              "{}: gres/gpuutil and gres/gpumem are 0 in every step, so they count as unread; Slurm fills them only "
+              "with AutoDetect=nvml or rsmi",
+              cluster.name.str());
     for (Peak& peak : peaks) peak.activity = peak.memory_mib = std::nullopt;
   }
   std::ranges::move(peaks, std::back_inserter(cluster.peaks));

@@ -303,10 +303,12 @@ void Limits::finish(const std::vector<JobLoad>& jobs, bool jobs_known, Cluster& 
   }
   Notes& notes = cluster.topics.notes(Topic::quotas);
   if (!has_tree) {
-    notes.warn("{}: the input does not name the accounts' parents, whose limits also cap their children; '{}' does",
+    notes.warn({"no-parent-accounts", cluster.name},
+               "{}: the input does not name the accounts' parents, whose limits also cap their children; '{}' does",
                cluster.name.str(), limits_command);
   } else if (use_unknown) {
-    notes.note("{}: sacctmgr does not say what is used; '{}' does", cluster.name.str(), limits_command);
+    notes.note({"no-quota-use", cluster.name}, "{}: sacctmgr does not say what is used; '{}' does", cluster.name.str(),
+               limits_command);
   }
 }
 
