@@ -15,7 +15,9 @@ ExitCode run(Context& context) {
   if (context.args.has("node"))
     context.notes.warn({"option-without-effect", "--node"}, "--node has no effect here: a quota is not on any node");
   const auto is_for_a_card = [](const Quota& quota) { return product_of(quota).has_value(); };
-  const auto names_cards = [&](const Cluster& cluster) { return std::ranges::any_of(cluster.quotas, is_for_a_card); };
+  const auto names_cards = [&](const Cluster& cluster) {
+    return std::ranges::any_of(cluster.snapshot.quotas, is_for_a_card);
+  };
   if (context.args.has("product") && std::ranges::none_of(clusters, names_cards))
     context.notes.warn({"option-without-effect", "--product"},
                        "--product has no effect here: these limits name no product");

@@ -23,7 +23,7 @@ void check_coverage(Context& context, const Cluster& cluster, Interval period) {
   }
   report_gaps(cluster, period.clip({.end = context.now}), context.terms(), context.notes);
   const auto in_period = [&](const Usage& usage) { return usage.when.overlaps(period); };
-  if (!cluster.usage.empty() && std::ranges::none_of(cluster.usage, in_period)) {
+  if (!cluster.history.usage.empty() && std::ranges::none_of(cluster.history.usage, in_period)) {
     context.notes.warn({"no-usage-in-period", cluster.name},
                        "{}: none of its usage is in the period; check that these are the right files",
                        cluster.name.str());

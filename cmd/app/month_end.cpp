@@ -48,7 +48,7 @@ void write_and_commit(const Context& context, const std::string& text, Transacti
 /// A month that is covered and empty was most likely collected from the wrong file.
 void warn_of_idle_clusters(Context& context, const PricingBasis& basis, const std::string& month) {
   for (const Cluster& cluster : basis.clusters) {
-    if (!cluster.usage.empty() || cluster.coverage.overlap(basis.period) == 0) continue;
+    if (!cluster.history.usage.empty() || cluster.history.coverage.overlap(basis.period) == 0) continue;
     context.notes.warn(
         {"no-usage-in-period", cluster.name},
         "{0} has no usage in {1}; if it should, collect that and run 'gpuacct invoice --month {1} --reopen'",
@@ -82,7 +82,7 @@ Compared side_of(Context& context, Interval period, Purpose purpose) {
   std::set<Symbol>& covered = side.clusters.emplace();
   for (const Cluster& cluster : invoice.bases.front().clusters) {
     const auto in_period = [&](const Usage& usage) { return usage.when.overlaps(period); };
-    if (cluster.coverage.overlap(period) > 0 || std::ranges::any_of(cluster.usage, in_period))
+    if (cluster.history.coverage.overlap(period) > 0 || std::ranges::any_of(cluster.history.usage, in_period))
       covered.insert(cluster.name);
   }
   return side;

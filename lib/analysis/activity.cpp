@@ -261,12 +261,12 @@ void report_strays(const Cluster& cluster, const ReadingIndex& index, Interval p
     for (const Reading* reading : readings) {
       if (reading->gauge == Gauge::cpu) continue;
       each_slot(*reading, [&, &key = key](Interval when, std::int64_t) {
-        if (cluster.coverage.overlap(when.clip(period)) > 0) strays.insert(key);
+        if (cluster.history.coverage.overlap(when.clip(period)) > 0) strays.insert(key);
       });
       if (strays.contains(key)) break;
     }
   }
-  for (auto usage = cluster.usage.begin(); usage != cluster.usage.end() && !strays.empty(); ++usage) {
+  for (auto usage = cluster.history.usage.begin(); usage != cluster.history.usage.end() && !strays.empty(); ++usage) {
     if (usage->request->claims.empty()) continue;
     for (const Symbol project : {usage->project, Symbol()}) strays.erase({project, usage->workload.view()});
   }
@@ -315,10 +315,10 @@ Interval span_of_readings(std::span<const Cluster> clusters) {
   Interval span = no_time;
   const auto widen = [&](Interval when, std::int64_t = 0) { span.widen(when); };
   for (const Cluster& cluster : clusters) {
-    for (const Reading& reading : cluster.readings) {
+    for (const Reading& reading : cluster.history.readings) {
       if (reading.gauge != Gauge::cpu) each_slot(reading, widen);
     }
-    for (const Peak& peak : cluster.peaks) widen(peak.when);
+    for (const Peak& peak : cluster.history.peaks) widen(peak.when);
   }
   return span;
 }

@@ -9,7 +9,7 @@ namespace gpuacct {
 
 std::vector<Block> blocks_of(const Cluster& cluster, Symbol project, const std::vector<Draw>& needs) {
   std::vector<Block> blocks;
-  for (const Quota& quota : cluster.quotas) {
+  for (const Quota& quota : cluster.snapshot.quotas) {
     const Block block{&quota, quota.drawn(needs)};
     if (block.need.is_zero() || !quota.limit || !quota.covers(project)) continue;
     if (quota.in_minutes ? quota.free() == 0 : block.enough() > *quota.limit) blocks.push_back(block);

@@ -43,20 +43,20 @@ void add_table_hosts(const Cluster& cluster, const HostTable& hosts, std::map<Sy
 
 std::map<Symbol, Known> nodes_of(const Cluster& cluster, Interval period, const HostTable& hosts) {
   std::map<Symbol, Known> nodes;
-  for (const NodeSpan& span : cluster.node_history) {
+  for (const NodeSpan& span : cluster.history.nodes) {
     const auto counts = [](const Pool& pool) { return pool.capacity || pool.cards; };
     if (!span.when.overlaps({period.start - longest_gap, period.end + longest_gap})) continue;
     Known& known = nodes[span.node];
     if (std::ranges::any_of(span.pools, counts)) known.spans.push_back(&span);
   }
   for (auto& [name, known] : nodes) std::ranges::sort(known.spans, {}, &NodeSpan::when);
-  for (const Node& node : cluster.nodes) nodes[node.name].snapshot = &node;
+  for (const Node& node : cluster.snapshot.nodes) nodes[node.name].snapshot = &node;
   std::unordered_set<Symbol> lists;
-  for (const Usage& usage : cluster.usage) {
+  for (const Usage& usage : cluster.history.usage) {
     if (usage.request->claims.empty() || !usage.when.overlaps(period) || !lists.insert(usage.nodes).second) continue;
     for (const std::string& host : expand_hostlist(usage.nodes.str())) nodes[Symbol(host)];
   }
-  if (cluster.nodes.empty()) add_table_hosts(cluster, hosts, nodes);
+  if (cluster.snapshot.nodes.empty()) add_table_hosts(cluster, hosts, nodes);
   return nodes;
 }
 
@@ -66,7 +66,7 @@ class Surveyor {
 
   Surveyor(const Cluster& cluster, const HostTable& hosts)
       : cluster_(cluster), hosts_(hosts), resolver_(cluster, hosts) {
-    for (const NodeSpan& span : cluster.node_history) {
+    for (const NodeSpan& span : cluster.history.nodes) {
       if (std::ranges::any_of(span.pools, has_capacity)) recorded_.add(span.when);
     }
   }

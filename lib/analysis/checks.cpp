@@ -20,10 +20,10 @@ class Checker {
       : cluster_(each), terms_(terms), now_(now), filter_(filter), findings_(findings) {}
 
   void run() {
-    for (const Node& host : cluster_.nodes) {
+    for (const Node& host : cluster_.snapshot.nodes) {
       if (filter_.keeps_nodes(host.name)) check_node(host);
     }
-    for (const Finding& finding : cluster_.findings) add(finding);
+    for (const Finding& finding : cluster_.snapshot.findings) add(finding);
     for (const auto& [name, hosts] : unpriced_) {
       add({.check = Symbol("rate-missing"),
            .subject = name,
@@ -32,8 +32,8 @@ class Checker {
            .fix = "add a rate for it to the rates table",
            .nodes = Symbol(compress_hostlist(hosts))});
     }
-    for (const Quota& quota : cluster_.quotas) check_quota(quota);
-    for (const Workbench& bench : cluster_.workbenches) check_workbench(bench);
+    for (const Quota& quota : cluster_.snapshot.quotas) check_quota(quota);
+    for (const Workbench& bench : cluster_.snapshot.workbenches) check_workbench(bench);
   }
 
  private:

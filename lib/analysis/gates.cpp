@@ -63,8 +63,9 @@ bool has_type(const Cluster& cluster, Symbol type) {
       return std::ranges::any_of(placement.claims, is_it, &Claim::unit);
     });
   };
-  return std::ranges::any_of(cluster.quotas, [&](const Quota& quota) { return quota.unit && is_it(*quota.unit); }) ||
-         std::ranges::any_of(cluster.nodes, offers) || std::ranges::any_of(cluster.holdings, holds);
+  return std::ranges::any_of(cluster.snapshot.quotas,
+                             [&](const Quota& quota) { return quota.unit && is_it(*quota.unit); }) ||
+         std::ranges::any_of(cluster.snapshot.nodes, offers) || std::ranges::any_of(cluster.snapshot.holdings, holds);
 }
 
 }  // namespace
@@ -103,7 +104,7 @@ std::vector<const Quota*> limits_on(const std::vector<const Quota*>& limits, con
 
 std::vector<Symbol> only_partitions(Symbol user, const Cluster& cluster, Symbol project) {
   std::vector<Symbol> partitions;
-  for (const Membership& one : cluster.memberships) {
+  for (const Membership& one : cluster.snapshot.memberships) {
     if (one.project != project || one.user != user) continue;
     if (one.partition.empty()) return {};
     partitions.push_back(one.partition);
@@ -113,10 +114,10 @@ std::vector<Symbol> only_partitions(Symbol user, const Cluster& cluster, Symbol 
 
 Sending as_sent(Need need, const Cluster& cluster, Symbol project) {
   const auto find = [&](Symbol user, Symbol partition) -> const Membership* {
-    const auto found = std::ranges::find_if(cluster.memberships, [&](const Membership& one) {
+    const auto found = std::ranges::find_if(cluster.snapshot.memberships, [&](const Membership& one) {
       return one.project == project && one.user == user && one.partition == partition;
     });
-    return found == cluster.memberships.end() ? nullptr : &*found;
+    return found == cluster.snapshot.memberships.end() ? nullptr : &*found;
   };
   const Membership* nearest = find(need.user, need.partition);
   if (nearest == nullptr) {
@@ -127,7 +128,7 @@ Sending as_sent(Need need, const Cluster& cluster, Symbol project) {
   if (nearest == nullptr) return {std::move(need)};
   // Where the job is nobody's in particular, it is enough that someone in the project may name the QOS.
   const bool is_someones = !need.qos.empty() && nearest->user.empty() &&
-                           std::ranges::any_of(cluster.memberships, [&](const Membership& one) {
+                           std::ranges::any_of(cluster.snapshot.memberships, [&](const Membership& one) {
                              return one.project == project && one.may_use(need.qos);
                            });
   if (need.qos.empty()) need.qos = nearest->default_qos;

@@ -104,7 +104,7 @@ std::vector<Holder> list_holders(std::span<const Cluster> clusters, const Terms&
   for (const Cluster& each : clusters) {
     const std::size_t start = rows.size();
     Lister lister(each, terms, now, filter, rows);
-    for (const Holding& holding : each.holdings) lister.add(holding);
+    for (const Holding& holding : each.snapshot.holdings) lister.add(holding);
     const auto is_open = [](const Holder& row) { return !row.nodes.empty() && !row.gpu.cut.is_settled(); };
     if (!each.topics.has(Topic::nodes) && std::ranges::any_of(std::span(rows).subspan(start), is_open)) {
       notes.note({"no-nodes", each.name},
@@ -125,7 +125,7 @@ std::vector<Holder> list_waiting(std::span<const Cluster> clusters, const Terms&
   std::vector<Holder> rows;
   for (const Cluster& each : clusters) {
     Lister lister(each, terms, now, filter, rows);
-    for (const Holding& holding : each.waiting) lister.add(holding);
+    for (const Holding& holding : each.snapshot.waiting) lister.add(holding);
   }
   put_in_order(rows);
   return rows;

@@ -42,7 +42,7 @@ std::string short_name(const Node& host) { return lower(before(host.name.str(), 
 std::map<std::string, std::set<Symbol>> clusters_by_host(std::span<const Cluster> clusters) {
   std::map<std::string, std::set<Symbol>> homes;
   for (const Cluster& each : clusters) {
-    for (const Node& host : each.nodes) homes[short_name(host)].insert(each.name);
+    for (const Node& host : each.snapshot.nodes) homes[short_name(host)].insert(each.name);
   }
   return homes;
 }
@@ -57,7 +57,7 @@ std::vector<HostEntry> learn_hosts(std::span<const Cluster> clusters, Instant no
   for (const Cluster& each : clusters) {
     std::vector<std::string> unnamed;
     std::vector<std::string> ambiguous;
-    for (const Node& host : each.nodes) {
+    for (const Node& host : each.snapshot.nodes) {
       if (!filter.keeps_nodes(host.name)) continue;
       const std::vector<Stock> stocks = take_stock(each, host, none, now);
       const auto is_reported = [](const Stock& stock) { return stock.source == ProductSource::reported; };

@@ -16,7 +16,7 @@ std::optional<Fraction> times(const std::optional<Fraction>& left, const std::op
 std::vector<Interval> days_of(const Cluster& cluster, Interval period, const Terms& terms) {
   if (terms.lifetimes.contains(cluster.name)) period = period.clip(terms.lifetimes.at(cluster.name));
   // No history is expected of an outage, and its time is known to be unavailable.
-  IntervalSet known = cluster.coverage;
+  IntervalSet known = cluster.history.coverage;
   known.add(Downtime(terms.outages, cluster.name).of_cluster());
   std::vector<Interval> days;
   for (const Interval covered : known.inside(period)) {
@@ -67,7 +67,7 @@ void HourBook::add_capacity(Interval period, Filter& filter) {
 void HourBook::add_unbilled(Interval period, Filter& filter) {
   Resolver resolver(cluster_, terms_.hosts);
   for (const Interval free : terms_.stopped_unbilled.inside(period)) {
-    for (const Usage& usage : cluster_.usage) {
+    for (const Usage& usage : cluster_.history.usage) {
       if (!usage.stopped || !filter.keeps_nodes(usage.nodes)) continue;
       resolver.each_stretch(usage, free, [&](Interval when, std::span<const Share> shares) {
         const Seconds outage = downtime_.within(when, usage.nodes);

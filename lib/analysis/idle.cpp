@@ -38,7 +38,7 @@ Interval idle_stretch(const Readings& readings, const Measuring& how) {
 bool is_still_held(const Cluster& cluster, const OwnerIndex& owners, const WorkloadUse& row, Instant now) {
   if (cluster.topics.has(Topic::holdings)) return owners.find(row.project, row.workload) != nullptr;
   const Instant end = row.tenures.back().when.end;
-  return end >= now || !cluster.coverage.contains(end);
+  return end >= now || !cluster.history.coverage.contains(end);
 }
 
 }  // namespace

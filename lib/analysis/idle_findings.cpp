@@ -61,7 +61,7 @@ std::vector<ClusterFinding> find_idlers(std::span<const Cluster> clusters, const
                                         const CheckOptions& options, Filter& filter, Notes& notes) {
   std::vector<ClusterFinding> findings;
   for (const Cluster& cluster : clusters) {
-    if (cluster.readings.empty() || !options.idle_for) continue;
+    if (cluster.history.readings.empty() || !options.idle_for) continue;
     const std::vector<Idle> idle =
         find_idle(cluster, *options.idle_for, {.now = options.now}, terms, filter, notes, Notes::Level::warning);
     add_cluster(cluster, idle, terms, findings);

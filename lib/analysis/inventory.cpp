@@ -18,7 +18,7 @@ bool comes_before(const std::optional<Product>& left, const std::optional<Produc
 
 std::set<Symbol> nodes_of_kept_projects(const Cluster& cluster, Filter& filter) {
   std::set<Symbol> nodes;
-  for (const Holding& holding : cluster.holdings) {
+  for (const Holding& holding : cluster.snapshot.holdings) {
     if (!filter.keeps_project(holding.project)) continue;
     for (const Placement& placement : holding.placements) {
       for (const std::string& host : expand_hostlist(placement.nodes.str())) nodes.emplace(host);
@@ -40,7 +40,7 @@ void add_cluster(const Cluster& cluster, const HostTable& hosts, Instant now, Fi
   std::vector<std::string> silent;
   std::vector<std::string> use_unknown;
   std::vector<std::string> uncounted;
-  for (const Node& node : cluster.nodes) {
+  for (const Node& node : cluster.snapshot.nodes) {
     if (!filter.keeps_nodes(node.name) || (by_project && !in_use.contains(node.name))) continue;
     std::vector<Stock> stocks = take_stock(cluster, node, hosts, now);
     if (stocks.empty() && node.shows_gpus) silent.push_back(node.name.str());

@@ -86,7 +86,7 @@ std::optional<Finding> stopped_vm(const std::vector<const Holder*>& rows, const 
 void add_cluster(const Cluster& cluster, const Terms& terms, const CheckOptions& options, Filter& filter,
                  std::vector<ClusterFinding>& findings) {
   std::map<Symbol, Benches> benches;
-  for (const Workbench& bench : cluster.workbenches) {
+  for (const Workbench& bench : cluster.snapshot.workbenches) {
     Benches& all = benches[bench.project];
     ++all.count;
     all.all_stopped = all.all_stopped && bench.state == Workbench::State::stopped;
@@ -126,12 +126,13 @@ std::vector<ClusterFinding> find_leftovers(std::span<const Cluster> clusters, co
   for (const Cluster& cluster : clusters) {
     add_cluster(cluster, terms, options, filter, findings);
     const std::string& command = cluster.topics.command(Topic::owners);
-    if (!cluster.holdings.empty() && !cluster.topics.has(Topic::owners) && !command.empty()) {
+    if (!cluster.snapshot.holdings.empty() && !cluster.topics.has(Topic::owners) && !command.empty()) {
       notes.note({"no-owners", cluster.name},
                  "{}: without the workbenches, what they left behind cannot be found; add '{}'", cluster.name.str(),
                  command);
     }
-    const auto undated = std::ranges::count_if(cluster.holdings, [](const Holding& holding) { return !holding.since; });
+    const auto undated =
+        std::ranges::count_if(cluster.snapshot.holdings, [](const Holding& holding) { return !holding.since; });
     if (options.max_age && undated > 0) {
       notes.warn({"no-start-time", cluster.name},
                  "{}: the maximum age is not applied to {} whose start the input does not give", cluster.name.str(),

@@ -119,8 +119,8 @@ std::optional<std::int64_t> fewest_per_node(const MigPlan& plan, const std::set<
 /// or readings, unless all the workloads that might then have fitted had too few readings or a card that is not
 /// known well enough.
 IntervalSet time_judged(const MigPlan& plan, std::span<const Advice> advice) {
-  IntervalSet known = plan.cluster->coverage;
-  for (const Reading& reading : plan.cluster->readings) {
+  IntervalSet known = plan.cluster->history.coverage;
+  for (const Reading& reading : plan.cluster->history.readings) {
     if (reading.gauge != Gauge::cpu) each_slot(reading, [&](Interval when, std::int64_t) { known.add(when); });
   }
   IntervalSet judged;

@@ -27,7 +27,7 @@ void report_type(const Need& need, std::span<const Cluster> clusters, Notes& not
   if (need.type.empty() || names_resource(need) || is_in_catalogue(need)) return;
   Names cards;
   for (const Cluster& cluster : clusters) {
-    for (const Quota& quota : cluster.quotas) {
+    for (const Quota& quota : cluster.snapshot.quotas) {
       if (!quota.unit) continue;
       const Symbol card = name_of(product_of(quota));
       if (quota.unit->type.str() == lower(need.type) || lower(card.str()) == lower(need.type)) return;
@@ -84,7 +84,7 @@ bool is_in_catalogue(const Need& need) {
 
 bool is_member(Symbol user, std::span<const Cluster> clusters) {
   return !user.empty() && std::ranges::any_of(clusters, [&](const Cluster& cluster) {
-    return std::ranges::count(cluster.memberships, user, &Membership::user) > 0;
+    return std::ranges::count(cluster.snapshot.memberships, user, &Membership::user) > 0;
   });
 }
 
@@ -95,12 +95,12 @@ void report_unmatched(const Need& need, std::span<const Cluster> clusters, Notes
   bool has_regions = false;
   bool qos_may_bar = false;
   for (const Cluster& cluster : clusters) {
-    for (const Membership& one : cluster.memberships) {
+    for (const Membership& one : cluster.snapshot.memberships) {
       if (!need.user.empty() && one.user != need.user) continue;
       qos_may_bar = qos_may_bar || !one.may_use(need.qos);
       if (!need.user.empty()) partitions.insert(one.partition.str());
     }
-    for (const Quota& quota : cluster.quotas) {
+    for (const Quota& quota : cluster.snapshot.quotas) {
       users.insert(quota.user.str());
       qos.insert(quota.qos.str());
       partitions.insert(quota.partition.str());

@@ -18,7 +18,7 @@ std::optional<Fraction> NodeParts::card_seconds(Symbol node, const Charge& charg
   const auto found = capacity_.find(node);
   if (found == capacity_.end()) {
     const auto has_no_gpus = [&](const Node& each) { return each.name == node && each.pools.empty(); };
-    return std::ranges::any_of(cluster_.nodes, has_no_gpus) ? std::optional(Fraction()) : std::nullopt;
+    return std::ranges::any_of(cluster_.snapshot.nodes, has_no_gpus) ? std::optional(Fraction()) : std::nullopt;
   }
   const std::optional<Product>& product = charge.share->gpu.product;
   Fraction total;

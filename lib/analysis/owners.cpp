@@ -17,7 +17,7 @@ bool is_workbench(const Owner& owner) { return owner.kind == workbench_kind(); }
 bool is_vm(const Owner& owner) { return owner.kind.str() == "vm"; }
 
 OwnerIndex::OwnerIndex(const Cluster& cluster) {
-  for (const Holding& holding : cluster.holdings) {
+  for (const Holding& holding : cluster.snapshot.holdings) {
     Estate& estate = estates_[OwnerKey(holding)];
     estate.parts.push_back(&holding);
     estate.is_kept = estate.is_kept || holding.owner.keep;

@@ -24,7 +24,7 @@ Symbol lone_name(const std::vector<const Quota*>& side) {
 ProjectLimits limits_of_one_project(std::span<const Cluster> clusters, Filter& filter) {
   std::set<std::pair<const Cluster*, Symbol>> projects;
   for (const Cluster& each : clusters) {
-    for (const Quota& quota : each.quotas) {
+    for (const Quota& quota : each.snapshot.quotas) {
       for (const Symbol name : quota.project.empty() ? quota.members : std::vector{quota.project}) {
         if (filter.keeps_project(name)) projects.emplace(&each, name);
       }
@@ -37,7 +37,7 @@ ProjectLimits limits_of_one_project(std::span<const Cluster> clusters, Filter& f
   if (projects.empty()) fail("it has no quotas{}", wanted.empty() ? "" : " of the project " + quote(wanted.front()));
   if (projects.size() > 1) fail("it has the quotas of {}; name one with --left or --right", abridged(names));
   std::vector<const Quota*> limits;
-  for (const Quota& quota : projects.begin()->first->quotas) {
+  for (const Quota& quota : projects.begin()->first->snapshot.quotas) {
     if (quota.covers(projects.begin()->second)) limits.push_back(&quota);
   }
   return {projects.begin()->second, std::move(limits)};

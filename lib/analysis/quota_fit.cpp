@@ -74,9 +74,9 @@ void fit_region(Fit& fit, const std::vector<const Quota*>& limits, const Need& n
 
 /// True if the input lists the user's projects, and this is none of them.
 bool is_outsider(Symbol user, const Cluster& cluster, Symbol project) {
-  return is_member(user, {&cluster, 1}) && std::ranges::none_of(cluster.memberships, [&](const Membership& one) {
-           return one.user == user && one.project == project;
-         });
+  return is_member(user, {&cluster, 1}) &&
+         std::ranges::none_of(cluster.snapshot.memberships,
+                              [&](const Membership& one) { return one.user == user && one.project == project; });
 }
 
 void refuse(Fit& fit, std::string why) {
@@ -142,11 +142,11 @@ Need with_names_as_listed(Need need, std::span<const Cluster> clusters) {
   std::set<Symbol> qos;
   std::set<Symbol> partitions;
   for (const Cluster& cluster : clusters) {
-    for (const Quota& quota : cluster.quotas) {
+    for (const Quota& quota : cluster.snapshot.quotas) {
       qos.insert(quota.qos);
       partitions.insert(quota.partition);
     }
-    for (const Membership& one : cluster.memberships) {
+    for (const Membership& one : cluster.snapshot.memberships) {
       qos.insert(one.allowed_qos.begin(), one.allowed_qos.end());
       partitions.insert(one.partition);
     }
@@ -233,7 +233,7 @@ FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::o
   std::set<Symbol> seen;
   for (const Cluster& cluster : clusters) {
     std::map<Symbol, std::vector<const Quota*>> projects;
-    for (const Quota& quota : cluster.quotas) {
+    for (const Quota& quota : cluster.snapshot.quotas) {
       for (const Symbol name : quota.members.empty() ? std::vector{quota.project} : quota.members) {
         if (!name.empty() && filter.keeps_project(name)) projects[name].push_back(&quota);
       }

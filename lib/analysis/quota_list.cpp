@@ -31,10 +31,10 @@ std::vector<QuotaRow> list_quotas(std::span<const Cluster> clusters, Filter& fil
   std::vector<QuotaRow> rows;
   for (const Cluster& each : clusters) {
     std::map<Symbol, const Quota*> caps;
-    for (const Quota& quota : each.quotas) {
+    for (const Quota& quota : each.snapshot.quotas) {
       if (quota.quota_class == QuotaClass::all) caps[quota.project] = &quota;
     }
-    for (const Quota& quota : each.quotas) {
+    for (const Quota& quota : each.snapshot.quotas) {
       if (!quota.unit || !is_kept(quota, filter)) continue;
       const auto named = product_of(quota);
       // A limit that names no product holds for all of them.

@@ -14,10 +14,10 @@ using Story = QuotaStory;
 
 std::set<Symbol> projects_of(const Cluster& cluster) {
   std::set<Symbol> names;
-  for (const Holding& holding : cluster.holdings) names.insert(holding.project);
-  for (const Holding& holding : cluster.waiting) names.insert(holding.project);
-  for (const Workbench& bench : cluster.workbenches) names.insert(bench.project);
-  for (const Quota& quota : cluster.quotas) {
+  for (const Holding& holding : cluster.snapshot.holdings) names.insert(holding.project);
+  for (const Holding& holding : cluster.snapshot.waiting) names.insert(holding.project);
+  for (const Workbench& bench : cluster.snapshot.workbenches) names.insert(bench.project);
+  for (const Quota& quota : cluster.snapshot.quotas) {
     names.insert(quota.project);
     names.insert(quota.members.begin(), quota.members.end());
   }
@@ -42,21 +42,21 @@ class Teller {
     Story story{.cluster = &cluster_, .project = project_};
     std::ranges::copy_if(holders_, std::back_inserter(story.holders),
                          [&](const Holder& row) { return row.first().project == project_; });
-    for (const Quota& quota : cluster_.quotas) {
+    for (const Quota& quota : cluster_.snapshot.quotas) {
       if (quota.unit && quota.covers(project_)) story.limits.push_back(fill(quota));
     }
     // The project's own limits come before those that it shares.
     std::ranges::stable_partition(story.limits,
                                   [&](const Story::Limit& limit) { return limit.quota->project == project_; });
     find_uncounted(story);
-    for (const Workbench& bench : cluster_.workbenches) {
+    for (const Workbench& bench : cluster_.snapshot.workbenches) {
       if (bench.project != project_) continue;
       story.benches.push_back({.workbench = &bench});
       for (const Claim& claim : bench.claims) story.benches.back().units += claim.units;
       if (bench.state != Workbench::State::running)
         story.benches.back().blocks = blocks_of(cluster_, project_, bench.needs);
     }
-    for (const Holding& holding : cluster_.waiting) {
+    for (const Holding& holding : cluster_.snapshot.waiting) {
       if (holding.project != project_) continue;
       std::vector<Block> blocks = blocks_of(cluster_, project_, holding.needs);
       story.waiters.push_back({&holding, blocks, ways_out(holding, blocks)});
@@ -70,14 +70,14 @@ class Teller {
     if (quota.per_job || quota.in_minutes) return limit;
     std::map<OwnerKey, Story::Filler> fillers;
     Fraction total;
-    for (const auto* holdings : {&cluster_.holdings, &cluster_.waiting}) {
+    for (const auto* holdings : {&cluster_.snapshot.holdings, &cluster_.snapshot.waiting}) {
       for (const Holding& holding : *holdings) {
         const Fraction amount = quota.drawn(holding.draws);
         if (amount.is_zero() || !quota.covers(holding.project)) continue;
         const OwnerKey key(holding);
         Story::Filler& filler =
             fillers.try_emplace(key, Story::Filler{.holding = &holding, .where = abridged(places_[key])}).first->second;
-        const Fraction queued = holdings == &cluster_.waiting ? amount : 0;
+        const Fraction queued = holdings == &cluster_.snapshot.waiting ? amount : 0;
         filler.amount += amount;
         filler.queued += queued;
         limit.queued += queued;
@@ -92,7 +92,7 @@ class Teller {
 
   void find_uncounted(Story& story) const {
     if (story.limits.empty()) return;
-    for (const Holding& holding : cluster_.holdings) {
+    for (const Holding& holding : cluster_.snapshot.holdings) {
       const auto counts = [&](const Story::Limit& limit) { return !limit.quota->drawn(holding.draws).is_zero(); };
       if (holding.project == project_ && std::ranges::none_of(story.limits, counts))
         story.uncounted.push_back(&holding);

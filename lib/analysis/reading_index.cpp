@@ -20,7 +20,7 @@ Records find_in(const std::map<ReadingIndex::Key, Records>& index, Symbol projec
 
 ReadingIndex::ReadingIndex(const Cluster& cluster, Interval period) {
   Readings* current = nullptr;
-  for (const Reading& reading : cluster.readings) {
+  for (const Reading& reading : cluster.history.readings) {
     if (!period.overlaps({reading.start, reading.start + hour})) continue;
     if (current == nullptr || current->back()->workload != reading.workload ||
         current->back()->project != reading.project) {
@@ -28,7 +28,7 @@ ReadingIndex::ReadingIndex(const Cluster& cluster, Interval period) {
     }
     current->push_back(&reading);
   }
-  for (const Peak& peak : cluster.peaks) {
+  for (const Peak& peak : cluster.history.peaks) {
     if (peak.when.overlaps(period)) peaks_[{peak.project, peak.workload}].push_back(&peak);
   }
   find_shared();

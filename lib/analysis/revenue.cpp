@@ -52,7 +52,7 @@ std::map<Line, Fraction> net_costs(const std::vector<InvoiceLine>& lines) {
 /// shown their nodes one by one, and a copy chooses the jobs.
 Filter copy_for_jobs(const Cluster& cluster, Filter& filter) {
   std::set<Symbol> lists;
-  for (const Usage& usage : cluster.usage) lists.insert(usage.nodes);
+  for (const Usage& usage : cluster.history.usage) lists.insert(usage.nodes);
   for (const Symbol list : lists) {
     for (const std::string& host : expand_hostlist(list.str())) filter.keeps_nodes(Symbol(host));
   }

@@ -21,7 +21,7 @@ void add_outside(const IntervalSet& covered, const Usage& usage, std::vector<Usa
 std::vector<Usage> held_in_snapshot(const Cluster& cluster, const ReadingIndex& index, Instant now,
                                     std::set<Key>& found) {
   std::vector<Usage> records;
-  for (const Holding& holding : cluster.holdings) {
+  for (const Holding& holding : cluster.snapshot.holdings) {
     if (!holding.since || index.readings(holding.project, holding.id).empty()) continue;
     found.insert({{holding.project, holding.id}, {Symbol(), holding.id}});
     for (const Placement& placement : holding.placements) {
@@ -33,7 +33,7 @@ std::vector<Usage> held_in_snapshot(const Cluster& cluster, const ReadingIndex& 
                         .partition = holding.partition,
                         .nodes = placement.nodes,
                         .request = intern({holding.cpus * part, holding.memory * part, placement.claims})};
-      add_outside(cluster.coverage, usage, records);
+      add_outside(cluster.history.coverage, usage, records);
     }
   }
   return records;
@@ -61,7 +61,7 @@ std::vector<Usage> held_in_readings(const Cluster& cluster, const ReadingIndex& 
                   .request = intern({.claims = {{unit, 1}}})};
       for (const Interval when : read.second.intervals()) {
         usage.when = when;
-        add_outside(cluster.coverage, usage, records);
+        add_outside(cluster.history.coverage, usage, records);
       }
     }
   }
@@ -167,20 +167,20 @@ void gather(const Cluster& held, const ReadingIndex& index, const Measuring& how
   Witness witness(held, index, terms.hosts);
   Cluster amended{.name = held.name, .platform = held.platform};
   std::unordered_set<const Usage*> replaced;
-  for (const Usage& usage : held.usage) {
+  for (const Usage& usage : held.history.usage) {
     if (index.all().empty()) break;
     if (usage.request->claims.empty() || !usage.when.overlaps(how.period)) continue;
     if (!filter.keeps_project(usage.project) || !filter.keeps_nodes(usage.nodes)) continue;
     const std::vector<Usage> parts = witness.amend(
         usage, how.window ? how.period.clip(how.window(usage.project, usage.workload.view())) : how.period);
     if (!parts.empty()) replaced.insert(&usage);
-    std::ranges::copy(parts, std::back_inserter(amended.usage));
+    std::ranges::copy(parts, std::back_inserter(amended.history.usage));
   }
   witness.report(notes);
   gatherer.add_all(held, terms, filter, replaced);
   if (replaced.empty()) return;
-  amended.nodes = held.nodes;
-  amended.node_history = held.node_history;
+  amended.snapshot.nodes = held.snapshot.nodes;
+  amended.history.nodes = held.history.nodes;
   gatherer.add_all(amended, terms, filter, {});
 }
 
@@ -192,17 +192,17 @@ std::vector<WorkloadUse> find_tenures(const Cluster& cluster, const ReadingIndex
   gather(cluster, index, how, terms, filter, gatherer, notes);
 
   Cluster stand_in{.name = cluster.name, .platform = cluster.platform};
-  stand_in.nodes = cluster.nodes;
-  stand_in.node_history = cluster.node_history;
+  stand_in.snapshot.nodes = cluster.snapshot.nodes;
+  stand_in.history.nodes = cluster.history.nodes;
   // A snapshot's nodes describe the workloads in it for as long as those have run.
-  for (Node& node : stand_in.nodes) node.seen.reset();
+  for (Node& node : stand_in.snapshot.nodes) node.seen.reset();
   std::set<Key> known;
-  stand_in.usage = held_in_snapshot(cluster, index, how.now, known);
+  stand_in.history.usage = held_in_snapshot(cluster, index, how.now, known);
   gather(stand_in, index, how, terms, filter, gatherer, notes);
 
   const std::vector<Usage> read = held_in_readings(cluster, index, known);
   stand_in = {.name = cluster.name, .platform = cluster.platform};
-  stand_in.usage = read;
+  stand_in.history.usage = read;
   bool any = false;
   each_charge(stand_in, how.period, terms, filter, [&](const Charge& charge) {
     any = any || !how.window || charge.when.overlaps(how.window(charge.usage->project, charge.usage->workload.view()));

@@ -104,10 +104,13 @@ std::vector<UsageTotal> add_up_usage(std::span<const Cluster> clusters, Interval
   Totals totals(grouping, terms.zone);
   for (const Cluster& each : clusters) {
     constexpr std::size_t worth_a_thread = 50'000;
-    const std::size_t count = std::min<std::size_t>(thread_count(threads), each.usage.size() / worth_a_thread + 1);
+    const std::size_t count =
+        std::min<std::size_t>(thread_count(threads), each.history.usage.size() / worth_a_thread + 1);
     std::vector<Part> parts(count, {.totals = {grouping, terms.zone}, .filter = filter});
     parallel_for(count, threads, [&](std::size_t index) {
-      const auto edge = [&](std::size_t part) { return each.usage.data() + each.usage.size() * part / count; };
+      const auto edge = [&](std::size_t part) {
+        return each.history.usage.data() + each.history.usage.size() * part / count;
+      };
       add_up(each, {edge(index), edge(index + 1)}, period, terms.hosts, parts[index]);
     });
     Fallbacks fallbacks;

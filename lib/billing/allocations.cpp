@@ -18,10 +18,10 @@ struct Home {
   std::map<Symbol, const Allocation*> allocations;
 
   explicit Home(Cluster& of) : cluster(&of) {
-    for (const Holding& holding : of.holdings) projects.insert(holding.project);
-    for (const Usage& usage : of.usage) projects.insert(usage.project);
-    for (const Quota& quota : of.quotas) projects.insert(quota.project);
-    for (const auto& [name, id] : of.project_ids) names_by_id[id] = name;
+    for (const Holding& holding : of.snapshot.holdings) projects.insert(holding.project);
+    for (const Usage& usage : of.history.usage) projects.insert(usage.project);
+    for (const Quota& quota : of.snapshot.quotas) projects.insert(quota.project);
+    for (const auto& [name, id] : of.history.project_ids) names_by_id[id] = name;
   }
 
   [[nodiscard]] Symbol name_for(const Allocation& allocation) const {
@@ -35,7 +35,7 @@ struct Home {
   /// It is for another project, which has had the name of one of these.
   [[nodiscard]] bool is_of_namesake(const Allocation& allocation) const {
     return !allocation.project_id.empty() && allocation.project_id != allocation.project &&
-           !names_by_id.contains(allocation.project_id) && cluster->project_ids.contains(allocation.project);
+           !names_by_id.contains(allocation.project_id) && cluster->history.project_ids.contains(allocation.project);
   }
 };
 
@@ -69,14 +69,14 @@ void name_projects(const Home& home) {
   };
   if (names.empty()) return;
   Cluster& cluster = *home.cluster;
-  for (Finding& finding : cluster.findings) {
+  for (Finding& finding : cluster.snapshot.findings) {
     if (names.contains(finding.project))
       finding.subject = replace_all(finding.subject, finding.project.str(), names.at(finding.project).str());
   }
-  rename(cluster.findings);
-  rename(cluster.holdings);
-  rename(cluster.waiting);
-  rename(cluster.usage);
+  rename(cluster.snapshot.findings);
+  rename(cluster.snapshot.holdings);
+  rename(cluster.snapshot.waiting);
+  rename(cluster.history.usage);
 }
 
 Payer payer_of(const Allocation& allocation) {
@@ -125,7 +125,7 @@ void add_limits(const Home& home) {
     if (cluster.topics.has(Topic::holdings)) quotas[project].used = 0;
   }
   std::unordered_set<std::string> reported;
-  for (Holding& holding : cluster.holdings) {
+  for (Holding& holding : cluster.snapshot.holdings) {
     if (const auto found = quotas.find(holding.project); found != quotas.end()) {
       holding.draws.push_back({found->second.scope, found->second.metric, gpus_in(holding)});
       add_known(found->second.used, holding.draws.back().amount);
@@ -133,9 +133,9 @@ void add_limits(const Home& home) {
     const auto found = home.allocations.find(holding.project);
     if (found == home.allocations.end() || !found->second->ended) continue;
     Finding finding = expired(holding, *found->second);
-    if (reported.insert(finding.subject).second) cluster.findings.push_back(std::move(finding));
+    if (reported.insert(finding.subject).second) cluster.snapshot.findings.push_back(std::move(finding));
   }
-  for (auto& [project, quota] : quotas) cluster.quotas.push_back(std::move(quota));
+  for (auto& [project, quota] : quotas) cluster.snapshot.quotas.push_back(std::move(quota));
   if (!quotas.empty()) cluster.topics.mark(Topic::quotas);
 }
 
@@ -143,13 +143,13 @@ void add_limits(const Home& home) {
 Topics gather(std::vector<Cluster>& clusters, std::vector<Allocation>& allocations) {
   Topics left;
   std::erase_if(clusters, [&](const Cluster& cluster) {
-    std::ranges::copy(cluster.allocations, std::back_inserter(allocations));
+    std::ranges::copy(cluster.snapshot.allocations, std::back_inserter(allocations));
     const bool only_carries =
-        !cluster.allocations.empty() && !cluster.topics.has(Topic::nodes) && !has_history(cluster);
+        !cluster.snapshot.allocations.empty() && !cluster.topics.has(Topic::nodes) && !has_history(cluster);
     if (only_carries) left.add(cluster.topics);
     return only_carries;
   });
-  for (Cluster& cluster : clusters) cluster.allocations.clear();
+  for (Cluster& cluster : clusters) cluster.snapshot.allocations.clear();
   return left;
 }
 
@@ -159,7 +159,7 @@ void apply_allocations(std::vector<Cluster>& clusters, std::vector<Allocation> a
                        ProjectTable& projects) {
   const Topics carried = gather(clusters, allocations);
   for (const Cluster& cluster : clusters) {
-    for (const auto& [name, id] : cluster.project_ids) projects.learn(cluster.name, name, {.project_id = id});
+    for (const auto& [name, id] : cluster.history.project_ids) projects.learn(cluster.name, name, {.project_id = id});
   }
   if (allocations.empty()) return;
   std::ranges::sort(allocations, counts_less);
@@ -180,7 +180,8 @@ void apply_allocations(std::vector<Cluster>& clusters, std::vector<Allocation> a
     for (const auto& [project, allocation] : home.allocations) {
       projects.learn(home.cluster->name, project, payer_of(*allocation));
     }
-    for (const auto& [name, id] : home.cluster->project_ids) {  // Those that were renamed, by their other names.
+    for (const auto& [name, id] :
+         home.cluster->history.project_ids) {  // Those that were renamed, by their other names.
       const auto found = home.allocations.find(home.names_by_id.at(id));
       if (found != home.allocations.end() && found->second->project_id == id)
         projects.learn(home.cluster->name, name, payer_of(*found->second));
@@ -189,7 +190,7 @@ void apply_allocations(std::vector<Cluster>& clusters, std::vector<Allocation> a
   for (const auto& [key, quotas] : strays) {
     Cluster& cluster = clusters.emplace_back(Cluster{.name = key.first, .platform = key.second});
     cluster.topics.mark(Topic::quotas);
-    for (const auto& [project, quota] : quotas) cluster.quotas.push_back(quota);
+    for (const auto& [project, quota] : quotas) cluster.snapshot.quotas.push_back(quota);
   }
   for (Cluster& cluster : clusters) cluster.topics.add(carried);
 }

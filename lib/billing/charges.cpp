@@ -123,7 +123,7 @@ void each_charge(const Cluster& cluster, Interval period, const Terms& terms, Fi
                  const std::function<void(const Charge&)>& visit) {
   Resolver resolver(cluster, terms.hosts);
   Pricer pricer(cluster, terms, visit);
-  for (const Usage& usage : cluster.usage) {
+  for (const Usage& usage : cluster.history.usage) {
     if (!usage.when.overlaps(period) || !filter.keeps_project(usage.project) || !filter.keeps_nodes(usage.nodes))
       continue;
     const auto price = [&](Interval when, std::span<const Share> shares) {

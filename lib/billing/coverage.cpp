@@ -35,7 +35,7 @@ std::vector<Interval> excuse(std::vector<Interval>& gaps, const IntervalSet& exc
 }  // namespace
 
 void report_gaps(const Cluster& cluster, Interval period, const Terms& terms, Notes& notes) {
-  std::vector<Interval> gaps = cluster.coverage.outside(period);
+  std::vector<Interval> gaps = cluster.history.coverage.outside(period);
   const auto accept = [&](const IntervalSet& excused, std::string_view why) {
     const auto accepted = excuse(gaps, excused);
     if (!accepted.empty())

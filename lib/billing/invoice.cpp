@@ -155,7 +155,7 @@ void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms
   const auto goes_unbilled = [&](const Usage& usage) {
     return usage.stopped && terms.stopped_unbilled.overlap(usage.when.clip(period)) > 0;
   };
-  if (std::ranges::any_of(cluster.usage, goes_unbilled))
+  if (std::ranges::any_of(cluster.history.usage, goes_unbilled))
     notes.note({"stopped-time-not-billed", cluster.name},
                "{}: the time for which VMs were stopped is not billed, as configured", cluster.name.str());
 

@@ -94,7 +94,7 @@ template <typename Type>
 std::unordered_set<Type> values_of(std::span<const Cluster> clusters, Type Usage::* field) {
   std::unordered_set<Type> values;
   for (const Cluster& cluster : clusters) {
-    for (const Usage& usage : cluster.usage) values.insert(usage.*field);
+    for (const Usage& usage : cluster.history.usage) values.insert(usage.*field);
   }
   return values;
 }
@@ -172,8 +172,8 @@ void report_products(const std::vector<const Rate*>& rates, const Terms& terms, 
     }
   };
   for (const Cluster& cluster : clusters) {
-    add_pools(cluster.nodes);
-    add_pools(cluster.node_history);
+    add_pools(cluster.snapshot.nodes);
+    add_pools(cluster.history.nodes);
   }
   for (const Request* request : values_of(clusters, &Usage::request)) {
     for (const Claim& claim : request->claims) names.insert(claim.unit.product);

@@ -10,7 +10,7 @@ Splits::Splits(const Cluster& cluster, std::string_view label) {
   if (label.empty()) return;
   std::string key(label);
   std::ranges::replace_if(key, [](char c) { return !is_letter(c) && !is_digit(c); }, '_');
-  for (const LabelSpan& span : cluster.labels) {
+  for (const LabelSpan& span : cluster.history.labels) {
     const std::string lines = "\n" + span.labels.str();
     Seen& seen = values_[{span.workload, span.project}][span.when.start];
     seen.value = std::max(seen.value, Symbol(before(after(lines, "\n" + key + "="), "\n")));

@@ -39,7 +39,7 @@ void refuse_undated_holders(const Cluster& cluster, Notes& notes) {
   const std::string& command = cluster.topics.command(Topic::history);
   const std::string why = fmt::format("{}: a list of what runs now is not history{}", cluster.name.str(),
                                       command.empty() ? "" : fmt::format("; give the output of \"{}\"", command));
-  if (cluster.nodes.empty()) fail("{}", why);
+  if (cluster.snapshot.nodes.empty()) fail("{}", why);
   notes.warn({"holders-not-collected", cluster.name}, "{}; only its nodes are collected", why);
 }
 
@@ -77,7 +77,7 @@ void Collector::store(const std::vector<Cluster>& clusters, Notes& notes, bool f
   for (const Cluster& cluster : clusters) {
     if (names.at(cluster.platform).size() == 1) continue;
     load_history(ledger_,
-                 has_history(cluster) ? cluster.coverage.extent() : Interval{options_.now - hour, options_.now},
+                 has_history(cluster) ? cluster.history.coverage.extent() : Interval{options_.now - hour, options_.now},
                  terms_);
   }
   transaction.commit();
@@ -85,8 +85,8 @@ void Collector::store(const std::vector<Cluster>& clusters, Notes& notes, bool f
     warn_of_near_names(cluster, earlier_names, options_, notes);
     notes.add(cluster.topics.notes(has_history(cluster) ? Topic::history : Topic::holdings));
     Collected& total = collected_.try_emplace(cluster.name, Collected{cluster.name, cluster.platform}).first->second;
-    total.covered.add(cluster.coverage);
-    total.records += std::ssize(has_history(cluster) ? cluster.usage : cluster.sightings);
+    total.covered.add(cluster.history.coverage);
+    total.records += std::ssize(has_history(cluster) ? cluster.history.usage : cluster.sightings);
   }
 }
 
@@ -96,13 +96,13 @@ void Collector::collect_files(std::span<const Input> inputs, Notes& notes) {
   notes.add(own);
   add_doubts(own, clusters);
   for (const Cluster& cluster : clusters) refuse_undated_holders(cluster, notes);
-  if (std::ranges::any_of(clusters, [](const Cluster& cluster) { return !cluster.allocations.empty(); }))
+  if (std::ranges::any_of(clusters, [](const Cluster& cluster) { return !cluster.snapshot.allocations.empty(); }))
     notes.warn(
         {"allocations-not-collected"},
         "allocations are not collected; for their names and payers, give the file as 'coldfront' in the configuration");
   std::erase_if(clusters, [](const Cluster& cluster) {
-    return !has_history(cluster) && !cluster.gives_sightings && cluster.nodes.empty() && cluster.node_history.empty() &&
-           cluster.readings.empty();
+    return !has_history(cluster) && !cluster.gives_sightings && cluster.snapshot.nodes.empty() &&
+           cluster.history.nodes.empty() && cluster.history.readings.empty();
   });
   if (clusters.empty()) fail("there is nothing to collect in the input: no history, readings, pods or nodes");
   store(clusters, notes);
@@ -146,7 +146,8 @@ std::optional<std::set<Symbol>> Collector::collect_history(const Source& source,
     const bool is_first = !names;
     if (is_first) names.emplace();
     std::vector<Cluster> clusters = read(inputs, own);
-    std::erase_if(clusters, [](const Cluster& cluster) { return !has_history(cluster) && cluster.readings.empty(); });
+    std::erase_if(clusters,
+                  [](const Cluster& cluster) { return !has_history(cluster) && cluster.history.readings.empty(); });
     notes.add(own);
     if (is_first && clusters.empty() && own.is_incomplete()) break;  // It is down.
     add_doubts(notes_on_whole(inputs), clusters);
@@ -154,7 +155,7 @@ std::optional<std::set<Symbol>> Collector::collect_history(const Source& source,
     const Seconds before = due.overlap({});
     due = due.without(IntervalSet(window));
     for (const Cluster& cluster : clusters) {
-      due = due.without(cluster.coverage);  // Some sources give the whole period at once.
+      due = due.without(cluster.history.coverage);  // Some sources give the whole period at once.
       names->insert(cluster.name);
     }
     const std::scoped_lock lock(mutex_);

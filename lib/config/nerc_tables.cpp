@@ -35,11 +35,11 @@ struct Dated {
   Interval when;
   std::size_t line;
 };
-using History = std::vector<Dated>;
+using DatedValues = std::vector<Dated>;
 
 /// Both months of an entry are included. They are worked out in UTC and written back as plain dates.
-History read_history(const Record& named) {
-  History history;
+DatedValues read_history(const Record& named) {
+  DatedValues history;
   for (const Tree& tree : list_under(named, "history")) {
     const Record entry(tree, {"value", "from", "until"}, named.sheet());
     entry.require("value");
@@ -55,10 +55,10 @@ History read_history(const Record& named) {
   return history;
 }
 
-void add_rates(const std::string& item, const Dated& price, std::map<std::string, History>& values, Tree& table) {
-  const std::map<std::string, const History*> sizes{{"cpus", &values["vCPUs in " + item + " SU"]},
-                                                    {"memory", &values["RAM in " + item + " SU"]},
-                                                    {"gpus", &values["GPUs in " + item + " SU"]}};
+void add_rates(const std::string& item, const Dated& price, std::map<std::string, DatedValues>& values, Tree& table) {
+  const std::map<std::string, const DatedValues*> sizes{{"cpus", &values["vCPUs in " + item + " SU"]},
+                                                        {"memory", &values["RAM in " + item + " SU"]},
+                                                        {"gpus", &values["GPUs in " + item + " SU"]}};
   std::vector<Instant> changes;
   for (const auto& [key, history] : sizes) {
     for (const Dated& size : *history) changes.insert(changes.end(), {size.when.start, size.when.end});
@@ -97,7 +97,7 @@ bool is_rates(const Tree& tree) { return has_entries_with(tree, "history"); }
 Tree rates(Tree tree) {
   if (!is_rates(tree)) return tree;
   const Sheet sheet;
-  std::map<std::string, History> values;
+  std::map<std::string, DatedValues> values;
   for (const Tree& child : tree.children) {
     const Record named(child, {"name", "type", "history"}, sheet);
     if (!values.emplace(named.text("name"), read_history(named)).second) named.refuse("name", "it stands twice");

@@ -56,7 +56,7 @@ void report_stale_runs(const std::vector<StaleRun>& runs, Interval period, const
 void report_assumed_sizes(Interval period, const IntervalSet& accepted, Cluster& cluster) {
   IntervalSet affected;
   std::set<std::string> names;
-  for (const Usage& usage : cluster.usage) {
+  for (const Usage& usage : cluster.history.usage) {
     if (!usage.size_assumed || !usage.when.overlaps(period)) continue;
     affected.add(usage.when.clip(period));
     names.insert(usage.workload.str());
@@ -94,7 +94,7 @@ std::vector<Cluster> load_history(Ledger& ledger, Interval period, const Terms& 
     if (traits_of(stored.platform).is_only_measured) continue;
     Cluster& cluster = clusters.emplace_back(Cluster{.name = stored.name, .platform = stored.platform});
     cluster.topics.mark(Topic::history);
-    cluster.coverage = stored.covered(ranks::best, ranks::doubtful_snapshots);
+    cluster.history.coverage = stored.covered(ranks::best, ranks::doubtful_snapshots);
     load_usage(ledger, stored, period, cluster);
     apply_project_names(ledger, stored.ids, tables_id, period, terms.projects, cluster);
     load_nodes(ledger, stored, period, cluster);

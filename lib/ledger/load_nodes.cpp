@@ -46,14 +46,14 @@ void add_node(Symbol name, std::vector<Description>& all, Interval period, Clust
       last = &description;
   }
   if (last != nullptr) {
-    Node& node = cluster.nodes.emplace_back(Node{.name = name, .pools = *last->pools});
+    Node& node = cluster.snapshot.nodes.emplace_back(Node{.name = name, .pools = *last->pools});
     if (last->origin == NodeOrigin::snapshot) node.seen = last->when.end - 1;
   }
   std::ranges::sort(all, [](const Description& left, const Description& right) { return worth(left) > worth(right); });
   IntervalSet taken;
   for (const Description& description : all) {
     for (const Interval part : taken.outside(description.when))
-      cluster.node_history.push_back({name, part, *description.pools});
+      cluster.history.nodes.push_back({name, part, *description.pools});
     taken.add(description.when);
   }
 }

@@ -110,7 +110,7 @@ void load_usage(Ledger& ledger, const StoredCluster& stored, Interval period, Cl
   PortionedNodes portioned(ledger, stored, period);
   std::map<std::int64_t, IntervalSet> outranked;
   // Room that stays unused costs nothing, and counting the period's rows would.
-  cluster.usage.reserve(static_cast<std::size_t>(ledger.number("SELECT min(max(rowid), 250000) FROM usage")));
+  cluster.history.usage.reserve(static_cast<std::size_t>(ledger.number("SELECT min(max(rowid), 250000) FROM usage")));
   for (const std::int64_t id : stored.ids) {
     for (Rows rows =
              ledger.query("SELECT start, end, workload, project, user, partition, nodes, request, uid, stopped, "
@@ -136,23 +136,24 @@ void load_usage(Ledger& ledger, const StoredCluster& stored, Interval period, Cl
       const auto [better, is_new] = outranked.try_emplace(rank);
       if (is_new) better->second = outranked_time(stored, rank);
       if (better->second.overlap(usage.when) == 0) {
-        cluster.usage.push_back(usage);
+        cluster.history.usage.push_back(usage);
         continue;
       }
-      for (const Interval part : better->second.outside(usage.when)) cluster.usage.emplace_back(usage).when = part;
+      for (const Interval part : better->second.outside(usage.when))
+        cluster.history.usage.emplace_back(usage).when = part;
     }
     for (Rows rows = ledger.query(
              "SELECT project, workload, start, end, labels FROM labels WHERE end > ? AND start < ? AND cluster = ?",
              period, id);
          rows.next();) {
-      cluster.labels.push_back({rows.symbol(0), std::string(rows.text(1)), rows.interval(2), rows.symbol(4)});
+      cluster.history.labels.push_back({rows.symbol(0), std::string(rows.text(1)), rows.interval(2), rows.symbol(4)});
     }
   }
-  unite(cluster.usage);
+  unite(cluster.history.usage);
   if (traits_of(stored.platform).stores_bare_sizes)
-    std::erase_if(cluster.usage,
+    std::erase_if(cluster.history.usage,
                   [](const Usage& usage) { return usage.request->claims.empty() && !usage.size_assumed; });
-  apply_placements(ledger, stored.ids, cluster.usage);
+  apply_placements(ledger, stored.ids, cluster.history.usage);
 }
 
 }  // namespace gpuacct

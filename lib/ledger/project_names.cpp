@@ -84,8 +84,8 @@ void report_lost_entries(const Projects& projects, const std::set<Symbol>& in_us
   std::vector<const ProjectEntry*> entries;
   for (const ProjectEntry& entry : table.entries()) {
     if (!entry.when.overlaps(period) || (!entry.cluster.empty() && entry.cluster != cluster.name)) continue;
-    const auto id = cluster.project_ids.find(entry.project);
-    reaching[id != cluster.project_ids.end() ? id->second : entry.project].push_back(&entry);
+    const auto id = cluster.history.project_ids.find(entry.project);
+    reaching[id != cluster.history.project_ids.end() ? id->second : entry.project].push_back(&entry);
     if (projects.ids.contains(entry.project)) entries.push_back(&entry);
   }
   for (const ProjectEntry* entry : entries) {
@@ -105,14 +105,14 @@ void report_lost_entries(const Projects& projects, const std::set<Symbol>& in_us
 
 void store_project_names(Ledger& ledger, const Cluster& cluster, std::int64_t id,
                          const std::vector<std::int64_t>& ids) {
-  if (cluster.project_ids.empty()) return;
+  if (cluster.history.project_ids.empty()) return;
   Instant reached;
   for (const std::int64_t each : ids)
     reached = std::max(reached, {ledger.number("SELECT max(end) FROM coverage WHERE cluster = ?", each)});
-  const bool is_latest = !cluster.coverage.empty() && cluster.coverage.extent().end > reached;
+  const bool is_latest = !cluster.history.coverage.empty() && cluster.history.coverage.extent().end > reached;
   const Projects known = read_projects(ledger, ids, std::nullopt);
   const std::string insert = "INSERT INTO project_ids SELECT ?, ?, ?, ?, coalesce(max(terms), 0) FROM frozen_files";
-  for (const auto& [name, own_id] : cluster.project_ids) {
+  for (const auto& [name, own_id] : cluster.history.project_ids) {
     const auto names = known.names.find(own_id);
     if (names == known.names.end()) {
       ledger.run(insert, id, name, own_id, reached - 1);
@@ -126,7 +126,7 @@ void store_project_names(Ledger& ledger, const Cluster& cluster, std::int64_t id
 }
 
 Usage by_project_id(Usage usage, const Cluster& cluster) {
-  if (const auto id = cluster.project_ids.find(usage.project); id != cluster.project_ids.end())
+  if (const auto id = cluster.history.project_ids.find(usage.project); id != cluster.history.project_ids.end())
     usage.project = id->second;
   return usage;
 }
@@ -135,23 +135,23 @@ void apply_project_names(Ledger& ledger, const std::vector<std::int64_t>& ids, s
                          Interval period, const ProjectTable& table, Cluster& cluster) {
   const Projects projects = read_projects(ledger, ids, tables_id);
   if (projects.names.empty()) return;
-  cut_at_changes(projects, cluster.usage);
+  cut_at_changes(projects, cluster.history.usage);
   const auto name_of = [&](const Usage& usage) {
     const auto names = projects.names.find(usage.project);
     return names == projects.names.end() ? Symbol() : name_at(names->second, usage.when.start)->second;
   };
   std::map<Symbol, std::set<Symbol>> in_use;
   std::set<Symbol> ids_in_use;
-  for (const Usage& usage : cluster.usage) {
+  for (const Usage& usage : cluster.history.usage) {
     if (!usage.when.overlaps(period)) continue;
     in_use[name_of(usage)].insert(usage.project);
     ids_in_use.insert(usage.project);
   }
   for (const auto& [name, ever] : projects.ids) {
     if (const auto bearers = bearers_of(projects, name, period); bearers.size() == 1)
-      cluster.project_ids[name] = *bearers.begin();
+      cluster.history.project_ids[name] = *bearers.begin();
   }
-  for (Usage& usage : cluster.usage) {
+  for (Usage& usage : cluster.history.usage) {
     Symbol name = name_of(usage);
     if (name.empty()) continue;
     if (in_use[name].size() > 1) {
@@ -162,7 +162,7 @@ void apply_project_names(Ledger& ledger, const std::vector<std::int64_t>& ids, s
                 cluster.name.str(), quote(name.str()));
       name = Symbol(fmt::format("{} ({})", name.str(), usage.project.str()));
     }
-    if (usage.when.overlaps(period)) cluster.project_ids[name] = usage.project;
+    if (usage.when.overlaps(period)) cluster.history.project_ids[name] = usage.project;
     usage.project = name;
   }
   report_lost_entries(projects, ids_in_use, table, period, cluster);

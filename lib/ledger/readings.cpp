@@ -89,7 +89,7 @@ void load(Ledger& ledger, std::int64_t id, Interval period, Cluster& cluster) {
   for (Rows rows = ledger.query(std::string(select_readings) + "WHERE cluster = ? AND start > ? AND start < ?", id,
                                 period.start - hour, period.end);
        rows.next();) {
-    cluster.readings.push_back(reading_at(ledger, rows));
+    cluster.history.readings.push_back(reading_at(ledger, rows));
   }
   for (Rows rows =
            ledger.query("SELECT project, workload, step, start, end, activity, memory_mib, cpu_time, gpus FROM peaks "
@@ -99,16 +99,16 @@ void load(Ledger& ledger, std::int64_t id, Interval period, Cluster& cluster) {
     const auto figure = [&](int column) {
       return rows.is_null(column) ? std::nullopt : std::optional(rows.integer(column));
     };
-    cluster.peaks.push_back({rows.symbol(0), std::string(rows.text(1)), rows.symbol(2), rows.interval(3), figure(5),
-                             figure(6), figure(7), rows.integer(8)});
+    cluster.history.peaks.push_back({rows.symbol(0), std::string(rows.text(1)), rows.symbol(2), rows.interval(3),
+                                     figure(5), figure(6), figure(7), rows.integer(8)});
   }
 }
 
 }  // namespace
 
 void store_readings(Ledger& ledger, const Cluster& cluster, std::int64_t id) {
-  for (const Reading& reading : cluster.readings) store(ledger, id, reading);
-  for (const Peak& peak : cluster.peaks) store(ledger, id, peak);
+  for (const Reading& reading : cluster.history.readings) store(ledger, id, reading);
+  for (const Peak& peak : cluster.history.peaks) store(ledger, id, peak);
 }
 
 void load_readings(Ledger& ledger, Interval period, const Terms& terms, std::vector<Cluster>& clusters) {
@@ -124,8 +124,8 @@ void load_readings(Ledger& ledger, Interval period, const Terms& terms, std::vec
               id) != 0)
         cluster->topics.mark(Topic::readings);
     }
-    unite(cluster->readings);
-    unite(cluster->peaks);
+    unite(cluster->history.readings);
+    unite(cluster->history.peaks);
   }
   std::ranges::stable_sort(clusters, {}, &Cluster::name);
 }

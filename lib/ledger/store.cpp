@@ -43,18 +43,18 @@ void store_usage(Ledger& ledger, const Cluster& cluster, std::int64_t id, const 
   const std::string doubt = cluster.topics.notes(Topic::history).why_incomplete();
   const std::int64_t first = doubt.empty() ? ranks::best : ranks::doubtful;
   const std::vector<IntervalSet> kinds =
-      cluster.coverage_by_kind.empty() ? std::vector{cluster.coverage} : cluster.coverage_by_kind;
+      cluster.coverage_by_kind.empty() ? std::vector{cluster.history.coverage} : cluster.coverage_by_kind;
   for (const std::int64_t each : ids) {
     UsageWriter earlier(ledger, each);
-    earlier.remove_shifted_copies(cluster.usage);
-    if (traits_of(cluster.platform).has_accounting && doubt.empty()) earlier.correct_accounts(cluster.usage);
+    earlier.remove_shifted_copies(cluster.history.usage);
+    if (traits_of(cluster.platform).has_accounting && doubt.empty()) earlier.correct_accounts(cluster.history.usage);
   }
   std::int64_t rank = first;
   for (const IntervalSet& kind : kinds) {
     for (const Interval when : kind.intervals()) coverage.add(when, 0, id, rank, doubt, parts);
     // A platform with one kind keeps whole jobs, though they reach outside the time covered.
     const IntervalSet own = kinds.size() == 1 ? IntervalSet(Interval()) : kind;
-    for (const Usage& usage : cluster.usage) {
+    for (const Usage& usage : cluster.history.usage) {
       for (const Interval when : own.inside(usage.when)) writer.add(by_project_id(usage, cluster), when, rank);
     }
     ++rank;
@@ -66,9 +66,9 @@ void store_usage(Ledger& ledger, const Cluster& cluster, std::int64_t id, const 
 
 void store_nodes(Ledger& ledger, const Cluster& cluster, std::int64_t id, Instant now) {
   SpanTable table(ledger, "nodes", {"node", "cluster", "origin", "pools"});
-  for (const NodeSpan& span : cluster.node_history)
+  for (const NodeSpan& span : cluster.history.nodes)
     table.add(span.when, 0, span.node, id, to_string(NodeOrigin::metrics), encode(span.pools));
-  for (const Node& node : cluster.nodes) {
+  for (const Node& node : cluster.snapshot.nodes) {
     const std::string_view origin = to_string(node.seen ? NodeOrigin::snapshot : NodeOrigin::configuration);
     const std::string same_node = "FROM nodes WHERE node = ? AND cluster = ? AND origin = ?";
     // That a node is configured without GPUs tells on which of its other nodes a job had them.
@@ -117,7 +117,8 @@ void store_history(Ledger& ledger, const Cluster& cluster, const Terms& terms, I
   store_nodes(ledger, cluster, id, now);
   store_readings(ledger, cluster, id);
   SpanTable labels(ledger, "labels", {"workload", "cluster", "project", "labels"});
-  for (const LabelSpan& span : cluster.labels) labels.add(span.when, 0, span.workload, id, span.project, span.labels);
+  for (const LabelSpan& span : cluster.history.labels)
+    labels.add(span.when, 0, span.workload, id, span.project, span.labels);
 }
 
 }  // namespace gpuacct

@@ -32,7 +32,7 @@ struct Stay {
 /// Sorted, and whole, though they reach outside `time`.
 std::vector<Stay> stays_in(const Cluster& cluster, const IntervalSet& time) {
   std::vector<Stay> stays;
-  for (const Usage& usage : cluster.usage) {
+  for (const Usage& usage : cluster.history.usage) {
     if (time.overlap(usage.when) == 0) continue;
     stays.push_back({hash_of(usage.workload.hash(), usage.project.id(), usage.nodes.id()), usage.when,
                      !usage.request->claims.empty()});
@@ -44,7 +44,7 @@ std::vector<Stay> stays_in(const Cluster& cluster, const IntervalSet& time) {
 /// From its first usage to its last.
 Interval time_in_use(const Cluster& cluster) {
   Interval hull = no_time;
-  for (const Usage& usage : cluster.usage) hull.widen(usage.when);
+  for (const Usage& usage : cluster.history.usage) hull.widen(usage.when);
   return hull;
 }
 
@@ -61,7 +61,7 @@ void each_shared(const std::vector<Stay>& left, const std::vector<Stay>& right, 
 /// Samples can be a step apart, and accounting records cannot.
 bool may_be_copies(Interval one, Interval other, const Cluster& of_later) {
   const Instant later = std::max(one.start, other.start);
-  if (of_later.coverage.contains(later) && !of_later.coverage.contains(later - hour)) return true;
+  if (of_later.history.coverage.contains(later) && !of_later.history.coverage.contains(later - hour)) return true;
   if (!traits_of(of_later.platform).has_accounting) return later - std::min(one.start, other.start) <= hour;
   return one.start == other.start || one.end == other.end || one.length() == other.length();
 }
@@ -71,7 +71,7 @@ bool may_be_copies(Interval one, Interval other, const Cluster& of_later) {
 bool share_history(const Cluster& left, const Cluster& right) {
   // A file can claim far more time than it shows, and a job can reach out of the time that its file covers.
   const IntervalSet in_use(time_in_use(left).clip(time_in_use(right)));
-  const IntervalSet both = in_use.intersection(left.coverage).intersection(right.coverage);
+  const IntervalSet both = in_use.intersection(left.history.coverage).intersection(right.history.coverage);
   const bool exact = traits_of(left.platform).has_accounting;
   std::vector<Stay> ours = stays_in(left, exact ? in_use : both);
   std::vector<Stay> theirs = stays_in(right, exact ? in_use : both);
@@ -105,8 +105,9 @@ Prints of_identities(const std::vector<Record>& records) {
 
 bool are_twins(const Cluster& left, const Cluster& right) {
   return left.platform == right.platform &&
-         (mostly_equal(of_identities(left.nodes), of_identities(right.nodes)) ||
-          mostly_equal(of_identities(left.holdings), of_identities(right.holdings)) || share_history(left, right));
+         (mostly_equal(of_identities(left.snapshot.nodes), of_identities(right.snapshot.nodes)) ||
+          mostly_equal(of_identities(left.snapshot.holdings), of_identities(right.snapshot.holdings)) ||
+          share_history(left, right));
 }
 
 }  // namespace

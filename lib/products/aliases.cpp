@@ -48,21 +48,21 @@ class Translator {
 
   void translate_nodes() {
     Holders holders;
-    for (Node& node : cluster_.nodes) {
+    for (Node& node : cluster_.snapshot.nodes) {
       std::erase_if(node.pools, [&](Pool& pool) { return !translate(pool, node.name, holders); });
       if (node.held && !translate(*node.held).empty() && node.held->empty()) node.held.reset();
     }
     report(holders, Topic::nodes, "on");
-    for (NodeSpan& span : cluster_.node_history)
+    for (NodeSpan& span : cluster_.history.nodes)
       std::erase_if(span.pools, [&](Pool& pool) { return !translate(pool, span.node, holders); });
   }
 
   void translate_holdings() {
     Holders holders;
-    for (Holding& holding : cluster_.waiting) {
+    for (Holding& holding : cluster_.snapshot.waiting) {
       for (Placement& placement : holding.placements) translate(placement.claims);
     }
-    for (Holding& holding : cluster_.holdings) {
+    for (Holding& holding : cluster_.snapshot.holdings) {
       for (Placement& placement : holding.placements) {
         for (const Unit& unit : translate(placement.claims)) {
           holders[{unit.resource, unit.alias}].insert(holding.id);
@@ -73,15 +73,15 @@ class Translator {
     const auto has_nothing = [](const Holding& holding) {
       return holding.placements.size() == 1 && holding.placements.front().claims.empty();
     };
-    if (any_) std::erase_if(cluster_.holdings, has_nothing);
-    if (any_) std::erase_if(cluster_.waiting, has_nothing);
+    if (any_) std::erase_if(cluster_.snapshot.holdings, has_nothing);
+    if (any_) std::erase_if(cluster_.snapshot.waiting, has_nothing);
     for (const Topic topic : {Topic::holdings, Topic::quotas}) report(holders, topic, "of");
   }
 
   void translate_history(Interval period) {
     Holders holders;
     std::unordered_map<const Request*, std::pair<const Request*, std::vector<Unit>>> done;
-    for (std::vector<Usage>* records : {&cluster_.usage, &cluster_.sightings}) {
+    for (std::vector<Usage>* records : {&cluster_.history.usage, &cluster_.sightings}) {
       for (Usage& usage : *records) {
         if (std::ranges::all_of(usage.request->claims, [](const Claim& claim) { return claim.unit.alias.empty(); }))
           continue;
@@ -141,7 +141,7 @@ class Translator {
   }
 
   void add_finding(const Holding& holding, Symbol nodes, const Unit& unit) {
-    cluster_.findings.push_back(
+    cluster_.snapshot.findings.push_back(
         {.check = Symbol(unit.resource.str() == "flavor" ? "flavor-unknown" : "alias-unknown"),
          .subject = fmt::format("{}/{}", holding.project.str(), holding.id),
          .message = fmt::format("its {} {} is unknown, so any GPUs in it are neither counted nor billed",

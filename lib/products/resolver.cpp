@@ -23,8 +23,8 @@ std::int64_t capacity_of(std::span<const Pool> pools, const Unit& unit) {
 }  // namespace
 
 Resolver::Resolver(const Cluster& cluster, const HostTable& hosts) : cluster_(cluster), hosts_(hosts) {
-  for (const NodeSpan& span : cluster.node_history) known_[span.node].spans.push_back(span);
-  for (const Node& node : cluster.nodes) {
+  for (const NodeSpan& span : cluster.history.nodes) known_[span.node].spans.push_back(span);
+  for (const Node& node : cluster.snapshot.nodes) {
     Known& known = known_[node.name];
     if (!node.seen) {
       known.standing = &node;
@@ -38,7 +38,7 @@ Resolver::Resolver(const Cluster& cluster, const HostTable& hosts) : cluster_(cl
 
 Resolver Resolver::of_present(const Cluster& cluster, const HostTable& hosts) {
   Resolver resolver(cluster, hosts);
-  for (const Node& node : cluster.nodes) resolver.known_[node.name] = {.standing = &node};
+  for (const Node& node : cluster.snapshot.nodes) resolver.known_[node.name] = {.standing = &node};
   return resolver;
 }
 

@@ -136,9 +136,9 @@ std::vector<Cluster> read_inputs(std::span<const Input> inputs, std::span<const 
       draft->finish(cluster, options);
       draft.reset();
     }
-    unite(cluster.usage);
-    unite(cluster.readings);
-    unite(cluster.peaks);
+    unite(cluster.history.usage);
+    unite(cluster.history.readings);
+    unite(cluster.history.peaks);
     for (const Reader& reader : readers) {
       for (const Recipe& recipe : reader.recipes) {
         if (recipe.platform == cluster.platform) cluster.topics.command(recipe.topic) = recipe.command;

@@ -51,7 +51,7 @@ std::set<std::string> products_in(std::span<const Cluster> clusters, Instant now
   std::set<std::string> names;
   const HostTable none;
   for (const Cluster& cluster : clusters) {
-    for (const Node& node : cluster.nodes) {
+    for (const Node& node : cluster.snapshot.nodes) {
       for (const Stock& stock : take_stock(cluster, node, none, now)) {
         if (stock.product) names.insert(stock.product->name.str());
       }

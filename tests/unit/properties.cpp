@@ -149,12 +149,12 @@ Hours naive_hours(const std::vector<Job>& jobs, const Site& site) {
 }
 
 /// A node and a pod on it, in both notations.
-struct Snapshot {
+struct Dump {
   std::string json;
   std::string yaml;
 };
 
-Snapshot any_snapshot() {
+Dump any_dump() {
   const auto suffix = std::array{"", "-SHARED", "-MIG-1g.5gb", "-MIG-3g.20gb", "-MIG-2g.10gb-SHARED"}.at(
       static_cast<std::size_t>(any(0, 4)));
   const int capacity = any(0, 30);
@@ -234,8 +234,8 @@ TEST_CASE("the ledger and the files give one invoice") {
 
 TEST_CASE("counts add up, and JSON and YAML agree") {
   CHECK(rc::check([] {
-    const Snapshot snapshot = any_snapshot();
-    const std::vector<Cluster> clusters = read({snapshot.json});
+    const Dump dump = any_dump();
+    const std::vector<Cluster> clusters = read({dump.json});
     for (const Stock& stock : inventory(clusters)) {
       const Counts& c = stock.counts;
       RC_ASSERT(c.gpus.value().is_whole());
@@ -243,8 +243,7 @@ TEST_CASE("counts add up, and JSON and YAML agree") {
       RC_ASSERT(std::min({c.allocated, c.unavailable, c.free_whole}).value() >= 0);
       RC_ASSERT(c.free_whole.value() <= c.free.value());
     }
-    RC_ASSERT(as_text(inventory_table(inventory(read({snapshot.yaml})))) ==
-              as_text(inventory_table(inventory(clusters))));
+    RC_ASSERT(as_text(inventory_table(inventory(read({dump.yaml})))) == as_text(inventory_table(inventory(clusters))));
   }));
 }
 

@@ -3,19 +3,14 @@
 #include <array>
 #include <bitset>
 #include <cstdint>
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "gpuacct/base/notes.h"
-#include "gpuacct/model/allocation.h"
-#include "gpuacct/model/finding.h"
-#include "gpuacct/model/holding.h"
-#include "gpuacct/model/node.h"
+#include "gpuacct/model/history.h"
 #include "gpuacct/model/platform.h"
-#include "gpuacct/model/quota.h"
-#include "gpuacct/model/reading.h"
+#include "gpuacct/model/snapshot.h"
 #include "gpuacct/model/usage.h"
 
 namespace gpuacct {
@@ -66,36 +61,21 @@ struct Cluster {
   Platform platform = Platform::kubernetes;
   Topics topics;
 
-  std::vector<Node> nodes;
-  std::vector<Holding> holdings;
-  std::vector<Holding> waiting;  ///< Their placements name no node.
-  std::vector<Workbench> workbenches;
-  std::vector<Quota> quotas;
-  std::vector<Membership> memberships;
-  std::vector<Allocation> allocations;
-  std::map<Symbol, Symbol> project_ids;  ///< By name, where the platform gives a project both.
-  std::vector<Finding> findings;         ///< Those that only a reader can make.
+  Snapshot snapshot;
+  History history;
 
-  std::vector<Usage> usage;            ///< No two records of one workload overlap.
-  std::vector<NodeSpan> node_history;  ///< No two spans of one node overlap.
-  IntervalSet coverage;                ///< The time for which `usage` is complete.
-
-  /// Where a platform has several kinds of history, the part of `coverage` that each gave, the best kind first.
+  /// Where a platform has several kinds of history, the part of `history.coverage` that each gave, the best kind first.
   std::vector<IntervalSet> coverage_by_kind;
-  /// What the inputs behind `coverage` speak of.
+  /// What the inputs behind `history.coverage` speak of.
   RequestParts covered_parts = RequestParts().set();
   /// For a ledger, the records of no length. They hold nothing, but can settle an open record that it has.
   std::vector<Usage> moments;
   std::vector<Whereabouts> whereabouts;  ///< For a ledger.
-  std::vector<LabelSpan> labels;
 
   /// What a snapshot shows of the past: each workload in it, from its own start to its own end, or to now if it has
   /// none yet. One snapshot misses all that is already gone, so only a ledger of many can be billed.
   std::vector<Usage> sightings;
   bool gives_sightings = false;  ///< Not every platform's snapshot does, and then none is no sign that nothing ran.
-
-  std::vector<Reading> readings;  ///< United.
-  std::vector<Peak> peaks;        ///< United.
 };
 
 inline bool has_history(const Cluster& cluster) { return cluster.topics.has(Topic::history); }

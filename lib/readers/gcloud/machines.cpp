@@ -127,12 +127,12 @@ void add_sighting(const Instance& instance, Symbol node, Instant now, Cluster& c
 void add_idle_part(const Reservation& reservation, Symbol name, Cluster& cluster) {
   const std::int64_t idle = reservation.count - reservation.in_use;
   if (idle <= 0) return;
-  Node& node = cluster.nodes.emplace_back(node_of(reservation, name, idle));
+  Node& node = cluster.snapshot.nodes.emplace_back(node_of(reservation, name, idle));
   node.held.emplace();
   node.available = reservation.holds;
   if (!node.available) node.reason = "the reservation is " + reservation.status.str();
   if (!node.available) return;
-  cluster.findings.push_back(
+  cluster.snapshot.findings.push_back(
       {.check = Symbol("reservation-idle"),
        .subject = fmt::format("{}/{}", reservation.project.str(), reservation.name),
        .message = fmt::format("{} of its {} are idle, with {}; Google charges for them as if they ran", idle,
@@ -239,16 +239,17 @@ void Machines::finish(Cluster& cluster, const ReadOptions& options) {
   for (const auto& [id, name] : node_names(instances_, "")) {
     const Instance& instance = instances_.at(id);
     add_sighting(instance, name, options.now, cluster);
-    if (instance.status.str() == "PENDING") cluster.waiting.push_back(holding_of(instance, {}));
+    if (instance.status.str() == "PENDING") cluster.snapshot.waiting.push_back(holding_of(instance, {}));
     if (!instance.holds) continue;
-    cluster.holdings.push_back(holding_of(instance, name));
-    report_expiry(cluster.holdings.back(), "gpuacct-expires", instance.unreadable_expiry, cluster.findings);
-    Node& node = cluster.nodes.emplace_back(node_of(instance, name, 1));
+    cluster.snapshot.holdings.push_back(holding_of(instance, name));
+    report_expiry(cluster.snapshot.holdings.back(), "gpuacct-expires", instance.unreadable_expiry,
+                  cluster.snapshot.findings);
+    Node& node = cluster.snapshot.nodes.emplace_back(node_of(instance, name, 1));
     node.held = instance.claims;
     if (!instance.provisioning.empty()) node.partitions = {instance.provisioning};
     if (instance.in_gke) in_gke.push_back(instance.name);
   }
-  tell_namesakes_apart(cluster.holdings);
+  tell_namesakes_apart(cluster.snapshot.holdings);
   for (const auto& [id, name] : node_names(reservations_, "reservation/")) {
     add_idle_part(reservations_.at(id), name, cluster);
   }

@@ -200,7 +200,7 @@ void Quotas::finish(Cluster& cluster, const ReadOptions& options) {
     if (names_.contains(quota.project)) quota.project = names_.at(quota.project);
     put(std::move(quota));
   }
-  for (auto& [key, quota] : limits_) cluster.quotas.push_back(std::move(quota));
+  for (auto& [key, quota] : limits_) cluster.snapshot.quotas.push_back(std::move(quota));
   Notes& notes = cluster.topics.notes(Topic::quotas);
   for (const auto& [project, scope] : unknown_) {
     const bool matters = options.regions.empty() || std::ranges::count(options.regions, scope.str()) > 0;

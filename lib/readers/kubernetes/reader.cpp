@@ -6,15 +6,15 @@
 #include "gpuacct/base/parallel.h"
 #include "gpuacct/base/text.h"
 #include "live.h"
-#include "snapshot.h"
+#include "object_set.h"
 
 namespace gpuacct::kubernetes {
 namespace {
 
 constexpr std::size_t items_in_a_batch = 2000;
 
-void read_items(const Document& document, std::string_view list_kind, const ReadOptions& options, Snapshot& snapshot) {
-  std::vector<Snapshot> batches(document.size("items") / items_in_a_batch + 1);
+void read_items(const Document& document, std::string_view list_kind, const ReadOptions& options, ObjectSet& objects) {
+  std::vector<ObjectSet> batches(document.size("items") / items_in_a_batch + 1);
   parallel_for(batches.size(), options.threads, [&](std::size_t index) {
     const auto read = [&](Value item) {
       const std::string_view kind = item["kind"].exists() ? item["kind"].text() : list_kind;
@@ -23,9 +23,9 @@ void read_items(const Document& document, std::string_view list_kind, const Read
     };
     document.each("items", read, index * items_in_a_batch, (index + 1) * items_in_a_batch);
   });
-  for (Snapshot& batch : batches) {
-    snapshot.topics.add(batch.topics);
-    snapshot.absorb(batch);
+  for (ObjectSet& batch : batches) {
+    objects.topics.add(batch.topics);
+    objects.absorb(batch);
   }
 }
 
@@ -42,33 +42,33 @@ bool read_document(const Document& document, Intake& intake) {
   const bool is_list = strip_suffix(kind, "List");
   if (contains(kind, "#") || (!is_list && (kind.empty() || !head["metadata"].exists()))) return false;
 
-  auto& snapshot = intake.draft<Snapshot>();
+  auto& objects = intake.draft<ObjectSet>();
   if (!is_list) {
-    snapshot.add_object(kind, head, intake.options());
+    objects.add_object(kind, head, intake.options());
     return true;
   }
   if (head["items"].exists() && !head["items"].is_array())
     fail("its 'items' is not a list; save the command's output again, unedited");
-  snapshot.saw_kind(kind);
+  objects.saw_kind(kind);
   const Value metadata = head["metadata"];
   const std::string token = metadata["continue"].scalar();
-  snapshot.add_page({.kind = std::string(kind),
-                     .version = metadata["resourceVersion"].scalar(),
-                     .last = token.empty(),
-                     .remaining = metadata["remainingItemCount"].integer(),
-                     .items = document.size("items"),
-                     .token = token},
-                    intake.name());
+  objects.add_page({.kind = std::string(kind),
+                    .version = metadata["resourceVersion"].scalar(),
+                    .last = token.empty(),
+                    .remaining = metadata["remainingItemCount"].integer(),
+                    .items = document.size("items"),
+                    .token = token},
+                   intake.name());
   if (kind.empty() && document.size("items") == 0 && !intake.options().asked) {
     // It does not say what it is a list of, so it tells neither that a node is idle nor that it is busy.
     for (const Topic topic : {Topic::nodes, Topic::holdings, Topic::quotas}) {
-      snapshot.topics.mark(topic);
-      snapshot.topics.notes(topic).note({"empty-input", intake.name()},
-                                        "{}: the list is empty; kubectl also prints that when it may not list a kind",
-                                        intake.name());
+      objects.topics.mark(topic);
+      objects.topics.notes(topic).note({"empty-input", intake.name()},
+                                       "{}: the list is empty; kubectl also prints that when it may not list a kind",
+                                       intake.name());
     }
   }
-  read_items(document, kind, intake.options(), snapshot);
+  read_items(document, kind, intake.options(), objects);
   return true;
 }
 

@@ -80,7 +80,7 @@ void Sightings::absorb(Sightings& other) {
 
 void Sightings::finish(Cluster& cluster, Instant now) {
   std::map<std::pair<Symbol, CompactText>, std::vector<Claim>> given;
-  for (const Holding& holding : cluster.holdings) {
+  for (const Holding& holding : cluster.snapshot.holdings) {
     for (const Placement& placement : holding.placements) {
       std::ranges::copy(placement.claims, std::back_inserter(given[{holding.project, holding.id}]));
     }
@@ -96,7 +96,7 @@ void Sightings::finish(Cluster& cluster, Instant now) {
                                  .nodes = seen.node,
                                  .request = intern(std::move(seen.request)),
                                  .ending = seen.ending});
-    if (!seen.labels.empty()) cluster.labels.push_back({project, name.str(), when, seen.labels});
+    if (!seen.labels.empty()) cluster.history.labels.push_back({project, name.str(), when, seen.labels});
   }
 }
 

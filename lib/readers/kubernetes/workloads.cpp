@@ -25,7 +25,7 @@ class Describer {
 
   void run() {
     std::set<const PodObject*> described;
-    for (Holding& holding : cluster_.holdings) {
+    for (Holding& holding : cluster_.snapshot.holdings) {
       // A pod has a holding for its containers' requests and one for each DRA claim.
       if (const PodObject* const pod = in_.pods.find({holding.project, holding.id})) {
         describe(holding, *pod, described.insert(pod).second);
@@ -39,7 +39,7 @@ class Describer {
       if (pod.finished || !pod.node.empty() || pod.claims.empty()) continue;
       Holding waiter{.id = name.second, .uid = pod.uid, .project = name.first, .placements = {{{}, pod.claims}}};
       describe(waiter, pod, true);
-      cluster_.waiting.push_back(std::move(waiter));
+      cluster_.snapshot.waiting.push_back(std::move(waiter));
     }
     for (const auto& [name, entry] : in_.owners.all()) add_owner(name.first, entry.object);
     if (unseen_ > 0) {
@@ -106,7 +106,7 @@ class Describer {
     if (!life.deadline || now_ <= *life.deadline + life.grace) holding.draws = draws(holding.project, life.demand);
     check_expiry(holding.project, {"Pod", holding.id}, life.lineage);
     if (!life.deadline || now_ < *life.deadline + termination_slack || pod.node.empty()) return;
-    cluster_.findings.push_back(
+    cluster_.snapshot.findings.push_back(
         {.check = Symbol("stuck-terminating"),
          .subject = holding.project.str() + "/" + holding.id,
          .message = fmt::format("the pod should have been gone by {}, and still holds its GPUs on {}",
@@ -130,7 +130,7 @@ class Describer {
     finding.fix = fmt::format("oc {} {} {} gpuacct/expires=YYYY-MM-DD --overwrite -n {}",
                               lineage.label_unreadable ? "label" : "annotate", shell_word(lower(self.kind)),
                               shell_word(self.name), shell_word(space.str()));
-    cluster_.findings.push_back(std::move(finding));
+    cluster_.snapshot.findings.push_back(std::move(finding));
   }
 
   /// A pod that is refused never exists, so its controller waits in its place.
@@ -146,7 +146,7 @@ class Describer {
                    .needs = draws(space, object.demand)};
     for (Claim& claim : waiter.placements.front().claims) claim.units = claim.units * pods;
     adopt(waiter, object.self, object.lineage);
-    cluster_.waiting.push_back(std::move(waiter));
+    cluster_.snapshot.waiting.push_back(std::move(waiter));
   }
 
   void add_workbench(Symbol space, const std::string& name, const OwnerObject& object) {
@@ -167,7 +167,7 @@ class Describer {
       bench.refusal = object.refusal.empty() ? in_.owners.refusal(space, {"StatefulSet", name}) : object.refusal;
       add_refused(space, object, 1, bench.refusal.empty() ? "it is started and has no pod" : bench.refusal);
     }
-    cluster_.workbenches.push_back(std::move(bench));
+    cluster_.snapshot.workbenches.push_back(std::move(bench));
   }
 
   void add_owner(Symbol space, const OwnerObject& object) {

@@ -99,11 +99,13 @@ void Host::finish(Cluster& cluster, const ReadOptions& options) {
   }
   std::set<std::string> uuids;
   for (const Card& card : all) uuids.insert(card.uuid);
-  cluster.nodes.push_back({.name = cluster.name, .uid = uuids.empty() ? "" : *uuids.rbegin(), .pools = pools_of(all)});
+  cluster.snapshot.nodes.push_back(
+      {.name = cluster.name, .uid = uuids.empty() ? "" : *uuids.rbegin(), .pools = pools_of(all)});
 
-  const std::size_t first = cluster.readings.size();
+  const std::size_t first = cluster.history.readings.size();
   Meters::finish(cluster, options);
-  for (std::size_t index = first; index < cluster.readings.size(); ++index) cluster.readings[index].node = cluster.name;
+  for (std::size_t index = first; index < cluster.history.readings.size(); ++index)
+    cluster.history.readings[index].node = cluster.name;
 }
 
 }  // namespace gpuacct::meters

@@ -199,7 +199,7 @@ void Meters::finish(Cluster& cluster, const ReadOptions&) {
   for (Reading& reading : readings_) {
     if (reading.gauge == Gauge::memory) reading.memory_mib = size[{reading.device, reading.mig}];
   }
-  std::ranges::move(readings_, std::back_inserter(cluster.readings));
+  std::ranges::move(readings_, std::back_inserter(cluster.history.readings));
 }
 
 }  // namespace gpuacct::meters

@@ -209,14 +209,14 @@ Holding Cloud::holding_of(const Server& server, const Timeline& timeline) const 
 
 void Cloud::add_present(Cluster& cluster) const {
   std::map<Symbol, Node> nodes = hosts_.nodes(cluster.name, cluster.topics.notes(Topic::nodes));
-  for (const Holding& holding : cluster.holdings) {
+  for (const Holding& holding : cluster.snapshot.holdings) {
     const auto& [name, claims] = holding.placements.front();
     if (name.empty()) continue;
     std::optional<std::vector<Claim>>& held = nodes[name].held;
     std::ranges::copy(claims, std::back_inserter(held ? *held : held.emplace()));
   }
   const bool all_placed = std::ranges::none_of(
-      cluster.holdings, [](const Holding& holding) { return holding.placements.front().nodes.empty(); });
+      cluster.snapshot.holdings, [](const Holding& holding) { return holding.placements.front().nodes.empty(); });
   const auto lives = [](const auto& entry) {
     return std::ranges::count(entry.second, "DELETED", &Server::status) == 0;
   };
@@ -225,7 +225,7 @@ void Cloud::add_present(Cluster& cluster) const {
     node.name = name;
     node.may_have_more = true;
     if (!node.held && lists_living && all_placed) node.held.emplace();
-    cluster.nodes.push_back(std::move(node));
+    cluster.snapshot.nodes.push_back(std::move(node));
   }
   if (!nodes.empty() || saw_saved_list_ || saw_live_list_) cluster.topics.mark(Topic::nodes);
 }
@@ -246,10 +246,10 @@ void Cloud::add_coverage(Cluster& cluster, Interval period) const {
   if (!saw_saved_list_ && !saw_live_list_) return;
   for (const Topic topic : {Topic::holdings, Topic::owners}) cluster.topics.mark(topic);
   if (saw_saved_list_ || !asked_.empty()) cluster.topics.mark(Topic::history);
-  cluster.coverage.add(asked_);
+  cluster.history.coverage.add(asked_);
   if (!saw_saved_list_) return;
-  cluster.coverage.add(period);
-  if (events_.empty() && !cluster.usage.empty()) {
+  cluster.history.coverage.add(period);
+  if (events_.empty() && !cluster.history.usage.empty()) {
     notes.incomplete(
         {"no-server-events", cluster.name},
         "{}: there are servers and no events at all; add 'openstack server event list --long ID -f json' for each that "
@@ -309,7 +309,7 @@ void Cloud::add_usage(const Holding& holding, const Timeline& timeline, Interval
       // A ledger may know the earlier size, and speaks up itself if it does not.
       if (usage.size_assumed && !options.for_ledger) before_resizes_.add(part);
       if (!claims.empty() || keeps_sizes(options) || (usage.size_assumed && options.for_ledger))
-        cluster.usage.push_back(usage);
+        cluster.history.usage.push_back(usage);
     }
   }
 }
@@ -333,25 +333,25 @@ void Cloud::finish(Cluster& cluster, const ReadOptions& options) {
     const bool resized = !timeline.resizes.empty() && timeline.resizes.back() > period.start;
     if (!counts && !resized && !keeps_sizes(options)) continue;
     const Holding holding = holding_of(server, timeline);
-    if (names_.contains(server.project)) cluster.project_ids[holding.project] = Symbol(server.project);
-    const std::size_t records = cluster.usage.size();
+    if (names_.contains(server.project)) cluster.history.project_ids[holding.project] = Symbol(server.project);
+    const std::size_t records = cluster.history.usage.size();
     if (!period.empty()) add_usage(holding, timeline, period, options, cluster);
-    if (options.for_ledger && has_events && (counts || resized) && cluster.usage.size() > records)
+    if (options.for_ledger && has_events && (counts || resized) && cluster.history.usage.size() > records)
       cluster.whereabouts.push_back(whereabouts_of(server, timeline, period));
     if (resized && !options.for_ledger) doubts.add_resized(holding.id);
     if (!counts) continue;
     doubts.weigh(server, timeline, has_events, in_doubt);
     if (server.holds()) {
-      cluster.holdings.push_back(holding);
-      report_expiry(holding, "gpuacct:expires", server.unreadable_expiry, cluster.findings);
+      cluster.snapshot.holdings.push_back(holding);
+      report_expiry(holding, "gpuacct:expires", server.unreadable_expiry, cluster.snapshot.findings);
     }
-    if (holding.state == Holding::State::waiting) cluster.waiting.push_back(holding);
+    if (holding.state == Holding::State::waiting) cluster.snapshot.waiting.push_back(holding);
   }
   add_present(cluster);
   add_coverage(cluster, period);
-  cluster.coverage = cluster.coverage.without(before_resizes_);
+  cluster.history.coverage = cluster.history.coverage.without(before_resizes_);
   doubts.report(cluster);
-  tell_namesakes_apart(cluster.holdings);
+  tell_namesakes_apart(cluster.snapshot.holdings);
 }
 
 }  // namespace gpuacct::openstack

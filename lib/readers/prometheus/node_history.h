@@ -3,7 +3,7 @@
 #include <set>
 #include <vector>
 
-#include "history.h"
+#include "metrics.h"
 
 namespace gpuacct::prometheus {
 

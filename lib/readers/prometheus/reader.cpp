@@ -23,10 +23,10 @@ void read_collector_file(const Document& document, Intake& intake) {
   if (minutes < 1 || minutes > day / minute) fail("interval_minutes is {}; expected 1 to 1440", minutes);
 
   const Symbol cluster(head["cluster_name"].scalar());
-  auto& history = intake.draft<History>(cluster);
-  history.topics.mark(Topic::history);
-  history.parts.set();
-  history.covered.at(static_cast<std::size_t>(Origin::collector)).add(days);
+  auto& metrics = intake.draft<Metrics>(cluster);
+  metrics.topics.mark(Topic::history);
+  metrics.parts.set();
+  metrics.covered.at(static_cast<std::size_t>(Origin::collector)).add(days);
   SeriesReader reader(intake, Origin::collector, cluster);
   for (const auto& [section, resource] :
        {std::pair{"cpu_metrics", "cpu"}, {"memory_metrics", "memory"}, {"gpu_metrics", "nvidia.com/gpu"}}) {
@@ -57,7 +57,7 @@ void read_reply(const Document& document, Intake& intake) {
   const Topic topic = gauges.finish() ? Topic::readings : Topic::history;
   reader.finish(intake.options().step, topic == Topic::readings);
 
-  Topics& topics = intake.entries().empty() ? intake.draft<History>().topics : intake.entries().back().draft->topics;
+  Topics& topics = intake.entries().empty() ? intake.draft<Metrics>().topics : intake.entries().back().draft->topics;
   if (document.size("data.result") == 0) {
     topics.mark(Topic::history);
     topics.notes(Topic::history)

@@ -92,7 +92,7 @@ SeriesReader::Series SeriesReader::describe(Value labels, std::string_view resou
   const bool collected = origin_ == Origin::collector;
   if (names.resource.empty()) names.resource = resource;
   Series series{
-      .history = &intake_.draft<History>(collected ? cluster_ : Symbol(names.cluster)),
+      .metrics = &intake_.draft<Metrics>(collected ? cluster_ : Symbol(names.cluster)),
       .span = {.space = Symbol(names.space), .pod = Symbol(names.pod), .node = Symbol(names.node), .origin = origin_}};
   // Arithmetic in a query drops the metric's name, and then the labels have to tell.
   const auto is = [&](std::string_view metric, bool by_labels) { return name.empty() ? by_labels : name == metric; };
@@ -105,8 +105,8 @@ SeriesReader::Series SeriesReader::describe(Value labels, std::string_view resou
     series.span.origin = Origin::state_metrics;
     series.span.uid = Symbol(names.uid);
     series.span.container = Symbol(names.container);
-    series.history->needs_phases = series.history->needs_phases || !name.empty();
-    series.history->may_need_phases = true;
+    series.metrics->needs_phases = series.metrics->needs_phases || !name.empty();
+    series.metrics->may_need_phases = true;
   } else if (is("kube_pod_status_phase", !names.phase.empty())) {
     series.metric = Metric::phase;
     series.span.uid = Symbol(names.uid);
@@ -129,7 +129,7 @@ SeriesReader::Series SeriesReader::describe(Value labels, std::string_view resou
     series.counts = !names.node.empty();  // A pod that is not scheduled holds nothing.
     series.node_exported = names.node_exported;
     if (names.node_exported) exporter_nodes_.emplace(labels["node"].text());
-    series.history->parts |= intake_.options().asked ? RequestParts().set() : parts_of(names.resource);
+    series.metrics->parts |= intake_.options().asked ? RequestParts().set() : parts_of(names.resource);
     series.span.product = Symbol(names.node_labels.text("nvidia_com_gpu_product"));
   }
   if (series.metric == Metric::labels || !series.span.product.empty())
@@ -137,12 +137,12 @@ SeriesReader::Series SeriesReader::describe(Value labels, std::string_view resou
   return series;
 }
 
-bool SeriesReader::is_amount(Symbol value, History& history) {
+bool SeriesReader::is_amount(Symbol value, Metrics& metrics) {
   const std::uint32_t id = value.id();
   if (id < valid_amounts_.size() && valid_amounts_[id]) return true;
   const std::string& text = value.str();
   if (text == "NaN" || text.ends_with("Inf")) {
-    history.topics.notes(Topic::history)
+    metrics.topics.notes(Topic::history)
         .incomplete({"invalid-samples", intake_.name()},
                     "{}: some samples are {}, which is no amount, so their time is not counted", intake_.name(), text);
     return false;
@@ -163,25 +163,25 @@ void SeriesReader::read(const TimeSeries& series, std::string_view resource) {
   steps_.add(series.runs);
   for (SampleRun samples : series.runs) {
     const Symbol value(std::exchange(samples.value, {}));
-    if (is_amount(value, *described.history)) runs_.push_back({series_.size(), samples, value});
+    if (is_amount(value, *described.metrics)) runs_.push_back({series_.size(), samples, value});
   }
   series_.push_back(std::move(described));
 }
 
 void SeriesReader::add(const Series& series, const Run& run, Interval when) {
-  History& history = *series.history;
+  Metrics& metrics = *series.metrics;
   const RequestSpan& span = series.span;
-  if (series.labels) history.nodes[span.node].push_back({.when = when, .labels = series.labels});
-  if (!series.pod_labels.empty()) history.labels.push_back({span.space, span.pod.str(), when, series.pod_labels});
+  if (series.labels) metrics.nodes[span.node].push_back({.when = when, .labels = series.labels});
+  if (!series.pod_labels.empty()) metrics.labels.push_back({span.space, span.pod.str(), when, series.pod_labels});
   if (series.metric == Metric::request) {
-    RequestSpan& added = history.requests.front().emplace_back(span);
+    RequestSpan& added = metrics.requests.front().emplace_back(span);
     added.when = when;
     added.amount = run.value;
   } else if (series.metric == Metric::capacity) {
-    history.nodes[span.node].push_back(
+    metrics.nodes[span.node].push_back(
         {.when = when, .resource = span.resource, .capacity = parse_count(run.value.str())});
   } else if (series.metric == Metric::phase && Fraction::parse(run.value.str()) > 0) {
-    history.active[{span.space, span.pod, span.uid}].add(when);
+    metrics.active[{span.space, span.pod, span.uid}].add(when);
   }
 }
 
@@ -201,9 +201,9 @@ void SeriesReader::finish(std::optional<Seconds> stated_step, bool had_readings)
     any_request = any_request || is_request;
     any_placed = any_placed || (is_request && series.counts);
     IntervalSet* covers =
-        is_request ? &series.history->covered.at(static_cast<std::size_t>(series.span.origin)) : nullptr;
-    if (series.metric == Metric::phase) covers = &series.history->phases_covered;
-    if (is_request) series.history->topics.mark(Topic::history);
+        is_request ? &series.metrics->covered.at(static_cast<std::size_t>(series.span.origin)) : nullptr;
+    if (series.metric == Metric::phase) covers = &series.metrics->phases_covered;
+    if (is_request) series.metrics->topics.mark(Topic::history);
     each_interval(run.samples, step, [&](Interval when) {
       if (series.counts) add(series, run, when);
       if (covers == nullptr || origin_ == Origin::collector) return;
@@ -219,7 +219,7 @@ void SeriesReader::finish(std::optional<Seconds> stated_step, bool had_readings)
   }
   if (any_request && !any_placed) {
     series_.front()
-        .history->topics.notes(Topic::history)
+        .metrics->topics.notes(Topic::history)
         .warn({"no-node-label", intake_.name()},
               "{}: no series has a node label, so every pod in it counts as unscheduled and holds nothing",
               intake_.name());

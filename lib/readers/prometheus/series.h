@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "history.h"
+#include "metrics.h"
 #include "step.h"
 
 namespace gpuacct::prometheus {
@@ -26,7 +26,7 @@ class SeriesReader {
   enum class Metric : std::uint8_t { request, phase, labels, pod_labels, capacity, other };
   struct Series {
     Metric metric = Metric::other;
-    History* history = nullptr;
+    Metrics* metrics = nullptr;
     RequestSpan span;
     std::shared_ptr<const kubernetes::Labels> labels;
     Symbol pod_labels;
@@ -42,7 +42,7 @@ class SeriesReader {
 
   Series describe(Value labels, std::string_view resource);
   std::shared_ptr<const kubernetes::Labels> shared(kubernetes::Labels labels);
-  bool is_amount(Symbol value, History& history);
+  bool is_amount(Symbol value, Metrics& metrics);
   static void add(const Series& series, const Run& run, Interval when);
 
   Intake& intake_;

@@ -150,22 +150,23 @@ void Accounting::finish(Cluster& cluster, const ReadOptions& options) {
   if (is_of_other_days && options.for_ledger) fail("{}; check the file and the period", *misfits.begin());
   name_raw_ids(cluster);
   const bool several_outputs = batches.size() > 1;
-  std::size_t count = cluster.usage.size() + open.size();
+  std::size_t count = cluster.history.usage.size() + open.size();
   for (const auto& batch : batches) count += batch.size();
-  if (cluster.usage.empty() && !batches.empty()) cluster.usage.swap(batches.front());
-  cluster.usage.reserve(count);
-  for (auto& batch : batches) append(cluster.usage, batch);
-  if (several_outputs && !open.empty()) settle_open_runs(cluster.usage);
-  std::ranges::copy_if(open, std::back_inserter(cluster.usage), [](const Usage& usage) { return !usage.when.empty(); });
+  if (cluster.history.usage.empty() && !batches.empty()) cluster.history.usage.swap(batches.front());
+  cluster.history.usage.reserve(count);
+  for (auto& batch : batches) append(cluster.history.usage, batch);
+  if (several_outputs && !open.empty()) settle_open_runs(cluster.history.usage);
+  std::ranges::copy_if(open, std::back_inserter(cluster.history.usage),
+                       [](const Usage& usage) { return !usage.when.empty(); });
   if (options.for_ledger) append(cluster.moments, moments);
-  if (const auto jobs = under_two_accounts(cluster.usage); !jobs.empty()) {
+  if (const auto jobs = under_two_accounts(cluster.history.usage); !jobs.empty()) {
     cluster.topics.notes(Topic::history)
         .incomplete(
             {"job-under-two-accounts", cluster.name},
             "{}: the outputs give job {} under two accounts, and it counts for both; leave out the older output",
             cluster.name.str(), abridged(jobs));
   }
-  cluster.coverage.add(covered);
+  cluster.history.coverage.add(covered);
   if (is_of_other_days) {
     cluster.topics.notes(Topic::history)
         .incomplete({"input-outside-period", cluster.name}, "{}; check the file and the period", *misfits.begin());

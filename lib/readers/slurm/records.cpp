@@ -108,9 +108,9 @@ void Records::hold_jobs(Cluster& cluster) {
   std::map<Symbol, std::vector<Claim>> held;
   std::set<Symbol> unsure;
   for (auto& [id, record] : jobs_) {
-    report_expiry(record.holding, "gpuacct/expires", record.unreadable_expiry, cluster.findings);
+    report_expiry(record.holding, "gpuacct/expires", record.unreadable_expiry, cluster.snapshot.findings);
     if (record.waits()) {
-      if (!record.holding.placements.empty()) cluster.waiting.push_back(std::move(record.holding));
+      if (!record.holding.placements.empty()) cluster.snapshot.waiting.push_back(std::move(record.holding));
       continue;
     }
     for (const Placement& placement : record.holding.placements) {
@@ -119,13 +119,13 @@ void Records::hold_jobs(Cluster& cluster) {
       if (hosts.empty()) unsure.insert(Symbol());
       for (const std::string& host : hosts.size() > 1 ? hosts : std::vector<std::string>()) unsure.emplace(host);
     }
-    if (!record.holding.placements.empty()) cluster.holdings.push_back(std::move(record.holding));
+    if (!record.holding.placements.empty()) cluster.snapshot.holdings.push_back(std::move(record.holding));
   }
   if (!topics.has(Topic::holdings) || unsure.contains(Symbol())) return;
   for (auto& [name, record] : nodes_) {
     if (unsure.contains(name) || (record.node.held && !(record.shares_estimated && held.contains(name)))) continue;
     // Where GPUs are not tracked, a job that shows none may still hold some.
-    if (record.gpus_tracked == false && cluster.holdings.empty()) continue;
+    if (record.gpus_tracked == false && cluster.snapshot.holdings.empty()) continue;
     record.node.held = held[name];
     record.shares_estimated = false;
   }
@@ -143,7 +143,7 @@ void Records::finish_nodes(Cluster& cluster) {
     std::vector<Symbol>& partitions = record.node.partitions;
     std::ranges::sort(partitions);
     partitions.erase(std::unique(partitions.begin(), partitions.end()), partitions.end());
-    cluster.nodes.push_back(record.node);
+    cluster.snapshot.nodes.push_back(record.node);
   }
   Notes& notes = cluster.topics.notes(Topic::nodes);
   const auto report = [&](const std::vector<std::string>& hosts, Notes::Level level, std::string_view code,
@@ -162,7 +162,7 @@ void Records::finish_nodes(Cluster& cluster) {
   report(disputed_, Notes::Level::warning, "inputs-differ",
          "two inputs differ, and neither says when it was made; give only the newer");
   if (!nodes_.empty() || unnamed_.empty()) return;
-  cluster.nodes = std::move(unnamed_);
+  cluster.snapshot.nodes = std::move(unnamed_);
   notes.note({"unnamed-nodes", cluster.name},
              "{}: the input counts nodes without naming them, so the hostname table cannot apply", cluster.name.str());
 }

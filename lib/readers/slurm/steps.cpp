@@ -113,7 +113,7 @@ void Steps::finish(Cluster& cluster, const ReadOptions&) {
               cluster.name.str());
     for (Peak& peak : peaks) peak.activity = peak.memory_mib = std::nullopt;
   }
-  std::ranges::move(peaks, std::back_inserter(cluster.peaks));
+  std::ranges::move(peaks, std::back_inserter(cluster.history.peaks));
 }
 
 }  // namespace gpuacct::slurm

@@ -254,9 +254,9 @@ void Limits::add_memberships(Cluster& cluster) {
   for (const Bearer& association : associations_) {
     const Symbol qos = default_qos_of(association);
     usual_qos_.insert(qos);
-    cluster.memberships.push_back({association.account, association.user, association.partition, qos});
+    cluster.snapshot.memberships.push_back({association.account, association.user, association.partition, qos});
     if (const auto allowed = allowed_qos_.find(association); allowed != allowed_qos_.end())
-      cluster.memberships.back().allowed_qos.assign(allowed->second.begin(), allowed->second.end());
+      cluster.snapshot.memberships.back().allowed_qos.assign(allowed->second.begin(), allowed->second.end());
   }
 }
 
@@ -299,7 +299,7 @@ void Limits::finish(const std::vector<JobLoad>& jobs, bool jobs_known, Cluster& 
       if (!quota.used && has_use_ && is_for_each(key.kind)) quota.used = 0;
       use_unknown = use_unknown || !quota.used;
     }
-    cluster.quotas.push_back(std::move(quota));
+    cluster.snapshot.quotas.push_back(std::move(quota));
   }
   Notes& notes = cluster.topics.notes(Topic::quotas);
   if (!has_tree) {

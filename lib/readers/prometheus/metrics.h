@@ -43,7 +43,7 @@ struct NodeFact {
 using Phases = std::map<std::tuple<Symbol, Symbol, Symbol>, IntervalSet>;
 
 /// The metrics of one cluster, from any number of files.
-class History final : public Draft {
+class Metrics final : public Draft {
  public:
   static constexpr Platform platform = Platform::kubernetes;
 

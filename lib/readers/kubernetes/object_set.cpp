@@ -1,4 +1,4 @@
-#include "snapshot.h"
+#include "object_set.h"
 
 #include <algorithm>
 
@@ -38,7 +38,7 @@ void count_touched(Node& node, const std::map<Unit, std::set<std::string>>& card
 
 }  // namespace
 
-void Snapshot::saw_kind(std::string_view kind) {
+void ObjectSet::saw_kind(std::string_view kind) {
   if (kind == "Node" || kind == "ResourceSlice") topics.mark(Topic::nodes);
   if (kind == "Pod" || kind == "ResourceClaim") topics.mark(Topic::holdings);
   if (kind.ends_with("ResourceQuota")) topics.mark(Topic::quotas);
@@ -48,7 +48,7 @@ void Snapshot::saw_kind(std::string_view kind) {
   saw_claims_ = saw_claims_ || kind == "ResourceClaim";
 }
 
-void Snapshot::add_object(std::string_view kind, Value object, const ReadOptions& options) {
+void ObjectSet::add_object(std::string_view kind, Value object, const ReadOptions& options) {
   const Value metadata = object["metadata"];
   const Symbol space(metadata["namespace"].scalar());
   const auto put = [&](auto& store, Symbol in, auto kept) {
@@ -83,8 +83,8 @@ void Snapshot::add_object(std::string_view kind, Value object, const ReadOptions
   }
 }
 
-void Snapshot::absorb(Draft& other) {
-  auto& more = dynamic_cast<Snapshot&>(other);
+void ObjectSet::absorb(Draft& other) {
+  auto& more = dynamic_cast<ObjectSet&>(other);
   nodes_.absorb(more.nodes_);
   pods_.absorb(more.pods_);
   quotas_.absorb(more.quotas_);
@@ -100,7 +100,7 @@ void Snapshot::absorb(Draft& other) {
   saw_claims_ = saw_claims_ || more.saw_claims_;
 }
 
-void Snapshot::report_missing_pages(Topics& all) const {
+void ObjectSet::report_missing_pages(Topics& all) const {
   for (const auto& [page, file] : pages_) {
     if (page.last) continue;
     bool has_end = false;
@@ -121,7 +121,7 @@ void Snapshot::report_missing_pages(Topics& all) const {
 }
 
 /// A ledger takes a snapshot for all that the cluster ran, so there a part of one is no small matter.
-void Snapshot::report_partial_view(Cluster& cluster, const ReadOptions& options, bool needs_claims) const {
+void ObjectSet::report_partial_view(Cluster& cluster, const ReadOptions& options, bool needs_claims) const {
   Notes& for_ledger = cluster.topics.notes(Topic::holdings);
   if (options.for_ledger && (saw_pods_ ? needs_claims && !saw_claims_ : topics.has(Topic::holdings))) {
     for_ledger.incomplete({"snapshot-lacks-kind", cluster.name},
@@ -138,10 +138,10 @@ void Snapshot::report_partial_view(Cluster& cluster, const ReadOptions& options,
                           "{}, so the snapshot covers no time; add -A to see the others", only);
 }
 
-void Snapshot::finish_quotas(Cluster& cluster) {
+void ObjectSet::finish_quotas(Cluster& cluster) {
   for (auto& [name, entry] : quotas_) {
-    std::ranges::copy(entry.object.limits, std::back_inserter(cluster.quotas));
-    std::ranges::copy(entry.object.findings, std::back_inserter(cluster.findings));
+    std::ranges::copy(entry.object.limits, std::back_inserter(cluster.snapshot.quotas));
+    std::ranges::copy(entry.object.findings, std::back_inserter(cluster.snapshot.findings));
     if (entry.object.keys_without_effect.empty()) continue;
     cluster.topics.notes(Topic::quotas)
         .warn({"quota-key-without-effect", cluster.name},
@@ -151,7 +151,7 @@ void Snapshot::finish_quotas(Cluster& cluster) {
   }
 }
 
-void Snapshot::hold_pods(std::map<Symbol, NodeObject*>& nodes, Cluster& cluster) {
+void ObjectSet::hold_pods(std::map<Symbol, NodeObject*>& nodes, Cluster& cluster) {
   std::map<NodeObject*, std::map<Unit, std::set<std::string>>> granted;
   std::set<NodeObject*> ungranted;
   std::vector<std::string> unseen;
@@ -160,7 +160,7 @@ void Snapshot::hold_pods(std::map<Symbol, NodeObject*>& nodes, Cluster& cluster)
     if (pod.finished || pod.node.empty() || pod.claims.empty()) continue;
     NodeObject* const node = nodes.contains(pod.node) ? nodes.at(pod.node) : nullptr;
     const std::vector<Claim> claims = node != nullptr ? claims_on(*node, pod) : pod.claims;
-    cluster.holdings.push_back(
+    cluster.snapshot.holdings.push_back(
         {.id = name.second, .uid = pod.uid, .project = name.first, .placements = {{pod.node, claims}}});
     if (node == nullptr) {
       unseen.push_back(pod.node.str());
@@ -183,8 +183,8 @@ void Snapshot::hold_pods(std::map<Symbol, NodeObject*>& nodes, Cluster& cluster)
   }
 }
 
-void Snapshot::hold_devices(const std::map<DeviceId, Device>& devices, std::map<Symbol, NodeObject*>& nodes,
-                            Cluster& cluster) {
+void ObjectSet::hold_devices(const std::map<DeviceId, Device>& devices, std::map<Symbol, NodeObject*>& nodes,
+                             Cluster& cluster) {
   std::map<DeviceId, std::int64_t> claims_on_device;
   for (auto& [name, entry] : claims_) {
     for (const DeviceId& id : entry.object.devices) ++claims_on_device[id];
@@ -205,13 +205,14 @@ void Snapshot::hold_devices(const std::map<DeviceId, Device>& devices, std::map<
       if (claim.unit.overlay) touched[node][claim.unit].insert(device->second.card);
     }
     for (const auto& [pod, uid] : holders) {
-      if (!each.empty()) cluster.holdings.push_back({.id = pod, .uid = uid, .project = name.first, .placements = each});
+      if (!each.empty())
+        cluster.snapshot.holdings.push_back({.id = pod, .uid = uid, .project = name.first, .placements = each});
     }
   }
   for (const auto& [node, cards] : touched) count_touched(nodes.at(node)->node, cards);
 }
 
-void Snapshot::finish(Cluster& cluster, const ReadOptions& options) {
+void ObjectSet::finish(Cluster& cluster, const ReadOptions& options) {
   report_missing_pages(cluster.topics);
   finish_quotas(cluster);
   Notes& notes = cluster.topics.notes(Topic::nodes);
@@ -234,7 +235,7 @@ void Snapshot::finish(Cluster& cluster, const ReadOptions& options) {
   for (auto& [name, entry] : nodes_) {
     Node& node = entry.object.node;
     nodes[node.name] = &entry.object;
-    std::ranges::copy(entry.object.findings, std::back_inserter(cluster.findings));
+    std::ranges::copy(entry.object.findings, std::back_inserter(cluster.snapshot.findings));
     for (const std::string& resource : entry.object.unrecognised) unrecognised[resource].push_back(name.second);
     const bool has_devices = devices_by_node.contains(node.name);
     const bool has_plugin = std::ranges::any_of(node.pools, [](const Pool& pool) { return pool.capacity > 0; });
@@ -249,7 +250,7 @@ void Snapshot::finish(Cluster& cluster, const ReadOptions& options) {
   sightings_.finish(cluster, options.now);
   cluster.gives_sightings = topics.has(Topic::holdings);
   report_partial_view(cluster, options, !needs_claims.empty());
-  for (auto& [name, node] : nodes) cluster.nodes.push_back(std::move(node->node));
+  for (auto& [name, node] : nodes) cluster.snapshot.nodes.push_back(std::move(node->node));
 
   for (const auto& [resource, hosts] : unrecognised) {
     notes.warn({"unknown-resource", cluster.name},

@@ -25,7 +25,7 @@ struct Page {
 };
 
 /// The objects of a cluster at one moment, from any number of files.
-class Snapshot final : public Draft {
+class ObjectSet final : public Draft {
  public:
   static constexpr Platform platform = Platform::kubernetes;
 

@@ -1,4 +1,4 @@
-#include "history.h"
+#include "metrics.h"
 
 #include <algorithm>
 #include <numeric>
@@ -177,8 +177,8 @@ void add_pod(Spans& spans, const IntervalSet& counted, Sizer& sizer, std::vector
 
 }  // namespace
 
-void History::absorb(Draft& other) {
-  auto& more = dynamic_cast<History&>(other);
+void Metrics::absorb(Draft& other) {
+  auto& more = dynamic_cast<Metrics&>(other);
   std::ranges::move(more.requests, std::back_inserter(requests));
   for (auto& [node, facts] : more.nodes) std::ranges::move(facts, std::back_inserter(nodes[node]));
   for (const auto& [pod, time] : more.active) active[pod].add(time);
@@ -190,7 +190,7 @@ void History::absorb(Draft& other) {
   may_need_phases = may_need_phases || more.may_need_phases;
 }
 
-void History::finish(Cluster& cluster, const ReadOptions&) {
+void Metrics::finish(Cluster& cluster, const ReadOptions&) {
   Notes& notes = cluster.topics.notes(Topic::history);
   const bool has_phases = !phases_covered.empty();
   if (has_phases) covered.back() = covered.back().intersection(phases_covered);
@@ -198,9 +198,9 @@ void History::finish(Cluster& cluster, const ReadOptions&) {
   // Each kind of history counts for the time that no kind before it covers.
   std::array<IntervalSet, origins> counted;
   for (std::size_t origin = 0; origin < origins; ++origin) {
-    counted.at(origin) = IntervalSet(Interval()).without(cluster.coverage);
-    cluster.coverage_by_kind.push_back(covered.at(origin).without(cluster.coverage));
-    cluster.coverage.add(covered.at(origin));
+    counted.at(origin) = IntervalSet(Interval()).without(cluster.history.coverage);
+    cluster.coverage_by_kind.push_back(covered.at(origin).without(cluster.history.coverage));
+    cluster.history.coverage.add(covered.at(origin));
   }
   if (needs_phases && !has_phases && !cluster.coverage_by_kind.back().empty()) {
     notes.incomplete(
@@ -226,15 +226,15 @@ void History::finish(Cluster& cluster, const ReadOptions&) {
       if (span + 1 != spans.end() && pod_of(span[1]) == pod_of(*span)) continue;
       const IntervalSet& time = counted.at(static_cast<std::size_t>(span->origin));
       if (span->origin == Origin::state_metrics && has_phases) {
-        add_pod(pod, active_time(active, *span).intersection(time), sizer, cluster.usage);
+        add_pod(pod, active_time(active, *span).intersection(time), sizer, cluster.history.usage);
       } else {
-        add_pod(pod, time, sizer, cluster.usage);
+        add_pod(pod, time, sizer, cluster.history.usage);
       }
       pod.clear();
     }
   });
-  for (const auto& [node, facts] : nodes) add_node_history(node, facts, sizer.requested[node], cluster.node_history);
-  std::ranges::move(labels, std::back_inserter(cluster.labels));
+  for (const auto& [node, facts] : nodes) add_node_history(node, facts, sizer.requested[node], cluster.history.nodes);
+  std::ranges::move(labels, std::back_inserter(cluster.history.labels));
   for (const Symbol resource : sizer.unrecognised) {
     notes.incomplete({"unknown-resource", cluster.name},
                      "{}: pods held {}, which looks like a GPU but is not one that gpuacct knows, so it is not counted",

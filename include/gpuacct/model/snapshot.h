@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "gpuacct/model/allocation.h"
+#include "gpuacct/model/finding.h"
+#include "gpuacct/model/holding.h"
+#include "gpuacct/model/node.h"
+#include "gpuacct/model/quota.h"
+
+namespace gpuacct {
+
+/// The state of one cluster at one moment.
+struct Snapshot {
+  std::vector<Node> nodes;
+  std::vector<Holding> holdings;
+  std::vector<Holding> waiting;  ///< Their placements name no node.
+  std::vector<Workbench> workbenches;
+  std::vector<Quota> quotas;
+  std::vector<Membership> memberships;
+  std::vector<Allocation> allocations;
+  std::vector<Finding> findings;  ///< Those that only a reader can make.
+};
+
+}  // namespace gpuacct
