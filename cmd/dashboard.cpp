@@ -32,7 +32,7 @@ MonthSoFar read_month(Context context) {
     for (Occupancy& piece : history.occupancy) piece.cluster = nullptr;
     const auto rows = revenue_of(clusters, history.month, context.now, terms, context.filter, context.notes);
     for (const Revenue& row : rows)
-      history.takings.push_back({row.cluster->name, row.product, row.revenue, row.hours.unsold_value});
+      history.revenues.push_back({row.cluster->name, row.product, row.revenue, row.hours.unsold_value});
     history.revenue = revenue_table(rows, terms.currency);
     history.notes = context.notes;
   } catch (const Error& error) {

@@ -11,8 +11,8 @@
 namespace gpuacct::cmd {
 namespace {
 
-/// A file, or a slip for `learn`, would pass for a host that the table lacks.
-void refuse_slips(const std::vector<HostMatch>& matches) {
+/// A file, or a typo for `learn`, would pass for a host that the table lacks.
+void refuse_typos(const std::vector<HostMatch>& matches) {
   for (const HostMatch& match : matches) {
     if (match.entry == nullptr && (nearest(match.host, {"learn"}) || file_exists(match.host)))
       fail("hosts takes names of hosts, and the table has no {}; did you mean 'hosts learn'?", quote(match.host));
@@ -38,7 +38,7 @@ ExitCode run(Context& context) {
     std::ranges::move(expand_hostlist(list), std::back_inserter(hosts));
   const auto matches =
       match_hosts(table, hosts, Symbol(context.args.text("cluster").value_or("")), at.value_or(context.now));
-  refuse_slips(matches);
+  refuse_typos(matches);
   context.print(matches_table(matches));
   return all_matched(matches) ? ExitCode::done : ExitCode::no;
 }

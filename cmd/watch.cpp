@@ -61,9 +61,9 @@ Ledger& ledger_for_state(Context& context) {
   Notes said;
   for (Notes notes = context.notes;; std::this_thread::sleep_for(interval)) {
     try {
-      const auto glance = poller.poll();
-      notes.add(glance->notes);
-      run_watch(watch, *glance, context.terms(), ledger, notes);
+      const auto overview = poller.poll();
+      notes.add(overview->notes);
+      run_watch(watch, *overview, context.terms(), ledger, notes);
     } catch (const Error& error) {
       notes.warn({"watch-round-failed"}, "{}", error.what());
     }
@@ -78,18 +78,18 @@ Ledger& ledger_for_state(Context& context) {
 ExitCode run(Context& context) {
   const Watch watch{rules_of(context), destinations_of(context), context.filter.values()};
   const bool needs_findings = std::ranges::count(watch.rules, WatchRule::Kind::finding, &WatchRule::kind) > 0;
-  Poller poller(context, needs_findings ? Glance::Depth::all : Glance::Depth::counts);
+  Poller poller(context, needs_findings ? Overview::Depth::all : Overview::Depth::counts);
   const bool dry = context.args.has("dry-run");
   Ledger* const ledger = dry && !file_exists(ledger_path(context)) ? nullptr : &ledger_for_state(context);
   if (!dry && !context.args.has("once")) keep_watching(context, watch, poller, *ledger);
-  const auto glance = poller.poll();
+  const auto overview = poller.poll();
   if (!dry) context.hush();
-  context.notes.add(glance->notes);
+  context.notes.add(overview->notes);
   context.filter = {};
   if (dry) {
-    context.write(rehearse_watch(watch, *glance, context.terms(), ledger, context.notes));
+    context.write(rehearse_watch(watch, *overview, context.terms(), ledger, context.notes));
   } else {
-    run_watch(watch, *glance, context.terms(), *ledger, context.notes);
+    run_watch(watch, *overview, context.terms(), *ledger, context.notes);
   }
   return ExitCode::done;
 }

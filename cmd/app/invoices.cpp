@@ -23,7 +23,7 @@ Invoice worked_out(Context& context, Interval period) {
   basis.period = period;
   basis.clusters = read_history(context, period, Notes::Level::incomplete);
   basis.terms = context.terms();
-  report_slips(basis.terms, basis.clusters, period, context.notes, !context.args.has("cluster"));
+  report_typos(basis.terms, basis.clusters, period, context.notes, !context.args.has("cluster"));
   invoice.lines =
       make_invoice(basis.clusters, period, basis.terms, context.filter, context.notes, chosen_item(context));
   return invoice;

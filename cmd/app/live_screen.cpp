@@ -14,13 +14,13 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
-using Pending = std::future<std::shared_ptr<const Glance>>;
+using Pending = std::future<std::shared_ptr<const Overview>>;
 
-std::vector<std::string> lines_of(const Context& context, const Glance* glance, const FrameStyle& style) {
-  if (glance == nullptr) return {"Asking the sources..."};
-  std::vector<std::string> lines = draw_frame(*glance, context.clock(), style);
-  if (!glance->notes.entries().empty()) lines.emplace_back();
-  for (const Notes::Entry& note : glance->notes.entries()) {
+std::vector<std::string> lines_of(const Context& context, const Overview* overview, const FrameStyle& style) {
+  if (overview == nullptr) return {"Asking the sources..."};
+  std::vector<std::string> lines = draw_frame(*overview, context.clock(), style);
+  if (!overview->notes.entries().empty()) lines.emplace_back();
+  for (const Notes::Entry& note : overview->notes.entries()) {
     if (context.prints(note.level)) lines.push_back(shorten(printable("note: " + note.text), style.width));
   }
   return lines;
@@ -31,17 +31,17 @@ void follow(const Context& context, Poller& poller, Pending& pending, FrameStyle
   const std::chrono::seconds interval(interval_of(context, 10));
   const Screen screen;
   Pager pager;
-  std::shared_ptr<const Glance> glance;
+  std::shared_ptr<const Overview> overview;
   for (Clock::time_point due;;) {
     if (pending.valid() && pending.wait_for(0s) == std::future_status::ready) {
-      glance = pending.get();
+      overview = pending.get();
       due = Clock::now() + interval;
     }
     if (!pending.valid() && Clock::now() >= due) pending = std::async(std::launch::async, &Poller::poll, &poller);
     const Screen::Size size = Screen::size();
     style.width = size.width;
     style.search = pager.search();
-    Screen::show(pager.window(lines_of(context, glance.get(), style), size.width, size.height));
+    Screen::show(pager.window(lines_of(context, overview.get(), style), size.width, size.height));
     const auto keys = Screen::keys(pending.valid() ? 200ms : 1000ms);
     if (!keys) return;
     for (const Key key : *keys) {

@@ -100,7 +100,7 @@ void require_values(const std::vector<const Option*>& options, const Words& word
   const bool is_format = std::ranges::count(format_names(), bare) > 0;
   if ((is_format || bare == "format") && std::ranges::count(names, "--output") > 0)
     fail("unknown option {}; the format is chosen with -o, as in -o {}", quote(word), is_format ? bare : "json");
-  // A name that was cut short is further from the whole than a slip of the hand is.
+  // A name that was cut short is further from the whole than a typo is.
   const auto longer =
       std::ranges::find_if(names, [&](const std::string& name) { return name.starts_with(fmt::format("{}-", word)); });
   // What another command takes is spelt rightly.

@@ -27,7 +27,7 @@ void require_whole(const std::vector<Cluster>& clusters, Notes notes) {
 
 }  // namespace
 
-Poller::Poller(const Context& context, Glance::Depth depth) : context_(context), depth_(depth) {
+Poller::Poller(const Context& context, Overview::Depth depth) : context_(context), depth_(depth) {
   context_.polls = true;
   context_.notes = {};
   context_.ledger.reset();
@@ -82,7 +82,7 @@ void Poller::refresh(Feed& feed) const {
   }
 }
 
-std::shared_ptr<const Glance> Poller::poll() {
+std::shared_ptr<const Overview> Poller::poll() {
   context_.now = context_.clock();
   parallel_for(feeds_.size(), static_cast<unsigned>(feeds_.size()), [&](std::size_t index) { refresh(feeds_[index]); });
   std::vector<Cluster> clusters;
@@ -98,16 +98,16 @@ std::shared_ptr<const Glance> Poller::poll() {
     notes.add(feed.notes);
   }
   refuse_twins(clusters);
-  return std::make_shared<const Glance>(std::move(clusters), std::move(health), context_.terms(),
-                                        check_options(context_), context_.filter, std::move(notes), depth_);
+  return std::make_shared<const Overview>(std::move(clusters), std::move(health), context_.terms(),
+                                          check_options(context_), context_.filter, std::move(notes), depth_);
 }
 
-std::shared_ptr<const Glance> Poller::poll_once(Context& context) {
-  std::shared_ptr<const Glance> glance = poll();
-  if (std::ranges::none_of(glance->sources, &SourceHealth::is_up)) fail("{}", glance->notes.why_incomplete());
-  context.notes.add(glance->notes);
-  context.filter = {};  // The glance has told of the values that matched nothing.
-  return glance;
+std::shared_ptr<const Overview> Poller::poll_once(Context& context) {
+  std::shared_ptr<const Overview> overview = poll();
+  if (std::ranges::none_of(overview->sources, &SourceHealth::is_up)) fail("{}", overview->notes.why_incomplete());
+  context.notes.add(overview->notes);
+  context.filter = {};  // The overview has told of the values that matched nothing.
+  return overview;
 }
 
 Option interval_option(std::string_view help) { return {"interval", "DURATION", help}; }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "app/context.h"
-#include "gpuacct/analysis/glance.h"
+#include "gpuacct/analysis/overview.h"
 
 namespace gpuacct::cmd {
 
@@ -13,12 +13,12 @@ namespace gpuacct::cmd {
 class Poller {
  public:
   /// The operands and --source, else the configured sources. Standard input is read only as `-`, and only once.
-  explicit Poller(const Context& context, Glance::Depth depth = Glance::Depth::all);
+  explicit Poller(const Context& context, Overview::Depth depth = Overview::Depth::all);
 
   /// A source that fails does not make it an Error.
-  std::shared_ptr<const Glance> poll();
+  std::shared_ptr<const Overview> poll();
   /// For a single look: it is an Error if nothing at all could be read, and the notes go to the context.
-  std::shared_ptr<const Glance> poll_once(Context& context);
+  std::shared_ptr<const Overview> poll_once(Context& context);
 
  private:
   struct Feed {
@@ -31,7 +31,7 @@ class Poller {
   void refresh(Feed& feed) const;
 
   Context context_;
-  Glance::Depth depth_;
+  Overview::Depth depth_;
   std::vector<Feed> feeds_;
 };
 

@@ -3,35 +3,35 @@
 #include <algorithm>
 #include <iterator>
 
-#include "crowd.h"
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
+#include "held_spans.h"
+#include "peak_counter.h"
 #include "reading_index.h"
-#include "tenures.h"
 
 namespace gpuacct {
 namespace {
 
-/// Calls `visit(tenure, part)` for each part of `when` that was held.
+/// Calls `visit(span, part)` for each part of `when` that was held.
 template <typename Visit>
-void each_held(const std::vector<Tenure>& tenures, Interval when, const Visit& visit) {
-  auto tenure = std::ranges::upper_bound(tenures, when.start, {}, [](const Tenure& each) { return each.when.end; });
-  for (; tenure != tenures.end() && tenure->when.start < when.end; ++tenure) visit(*tenure, when.clip(tenure->when));
+void each_held(const std::vector<HeldSpan>& held_spans, Interval when, const Visit& visit) {
+  auto span = std::ranges::upper_bound(held_spans, when.start, {}, [](const HeldSpan& each) { return each.when.end; });
+  for (; span != held_spans.end() && span->when.start < when.end; ++span) visit(*span, when.clip(span->when));
 }
 
-bool is_held(const std::vector<Tenure>& tenures, Interval when) {
+bool is_held(const std::vector<HeldSpan>& held_spans, Interval when) {
   bool held = false;
-  each_held(tenures, when, [&](const Tenure&, Interval) { held = true; });
+  each_held(held_spans, when, [&](const HeldSpan&, Interval) { held = true; });
   return held;
 }
 
 /// The most that the steps' figures can have come to at one time.
 std::optional<std::int64_t> highest_sum(const Peaks& peaks, std::optional<std::int64_t> Peak::* figure) {
-  Crowd crowd;
+  PeakCounter counter;
   for (const Peak* peak : peaks) {
-    if (const auto value = peak->*figure) crowd.add(peak->when, *value);
+    if (const auto value = peak->*figure) counter.add(peak->when, *value);
   }
-  return crowd.empty() ? std::nullopt : std::optional(crowd.peak());
+  return counter.empty() ? std::nullopt : std::optional(counter.peak());
 }
 
 /// While a step that lacks the figure ran. `extern` is no work of the job's own, and many sites have none.
@@ -52,7 +52,7 @@ IntervalSet time_read(const Peaks& peaks, std::optional<std::int64_t> Peak::* fi
   return read.without(time_unread(peaks, figure));
 }
 
-/// Sets one workload's readings against its tenures.
+/// Sets one workload's readings against its held spans.
 class Meter {
  public:
   Meter(WorkloadUse& row, const Fraction& idle_level, Downtime& downtime)
@@ -60,7 +60,7 @@ class Meter {
 
   void read(const Readings& readings, const ReadingIndex& index) {
     for (const Reading* reading : readings) {
-      if (reading->gauge == Gauge::cpu || !is_held(row_.tenures, {reading->start, reading->start + hour})) continue;
+      if (reading->gauge == Gauge::cpu || !is_held(row_.held_spans, {reading->start, reading->start + hour})) continue;
       if (row_.profile.empty()) row_.profile = reading->mig;
       row_.use.shared = row_.use.shared || index.is_shared(*reading);
     }
@@ -73,7 +73,7 @@ class Meter {
 
   /// Step peaks count only for what no samples tell. Slurm has none for a slice, and writes 0.
   void read(Peaks peaks) {
-    std::erase_if(peaks, [&](const Peak* peak) { return !is_held(row_.tenures, peak->when); });
+    std::erase_if(peaks, [&](const Peak* peak) { return !is_held(row_.held_spans, peak->when); });
     if (peaks.empty()) return;
     Use& use = row_.use;
     if (use.cpu_seconds.is_zero()) read_cpu(peaks);
@@ -81,7 +81,7 @@ class Meter {
     if (const auto memory = highest_sum(peaks, &Peak::memory_mib); memory && !use.memory) {
       row_.memory_read = held_in(time_read(peaks, &Peak::memory_mib));
       const auto card = card_memory();
-      const Fraction cards = std::ranges::max(row_.tenures, {}, &Tenure::cards).cards.value_or(1).ceil();
+      const Fraction cards = std::ranges::max(row_.held_spans, {}, &HeldSpan::cards).cards.value_or(1).ceil();
       if (row_.memory_read > 0) use.memory = {*memory, card ? std::optional(*card * cards.to_integer()) : std::nullopt};
     }
     const auto activity = highest_sum(peaks, &Peak::activity);
@@ -92,11 +92,11 @@ class Meter {
     use.has_step_peaks = true;
     use.peak = Fraction(std::min(*activity, millionths), millionths);
     if (*activity > idle_level_) return;
-    for (const Tenure& tenure : row_.tenures) add_idle_steps(tenure, peaks, read);
+    for (const HeldSpan& span : row_.held_spans) add_idle_steps(span, peaks, read);
   }
 
  private:
-  /// Whole seconds and millionths, so that fractions are needed once for a tenure and not once for a slot.
+  /// Whole seconds and millionths, so that fractions are needed once for a span and not once for a slot.
   struct Tally {
     std::map<std::int64_t, Seconds> levels;
     std::int64_t busy = 0;
@@ -110,16 +110,16 @@ class Meter {
     return gigabytes > 0 ? std::optional(std::int64_t{gigabytes} * 1024) : std::nullopt;
   }
 
-  Seconds billed(const Tenure& tenure, Interval part) {
-    return part.length() - (tenure.billed == tenure.when.length() ? 0 : downtime_.within(part, tenure.nodes));
+  Seconds billed(const HeldSpan& span, Interval part) {
+    return part.length() - (span.billed == span.when.length() ? 0 : downtime_.within(part, span.nodes));
   }
 
-  /// `part` of the tenure's devices was idle for so long.
-  void add_idle(const Tenure& tenure, const Fraction& part, Seconds idle, Seconds idle_billed) {
+  /// `part` of the span's devices was idle for so long.
+  void add_idle(const HeldSpan& span, const Fraction& part, Seconds idle, Seconds idle_billed) {
     Use more;
-    if (tenure.cards || idle == 0) more.idle_gpu_seconds = tenure.cards.value_or(0) * part * idle;
-    if (tenure.list_price || tenure.paid.is_zero() || idle_billed == 0)
-      more.idle_cost = to_hours(tenure.list_price.value_or(0) * tenure.paid * part * idle_billed);
+    if (span.cards || idle == 0) more.idle_gpu_seconds = span.cards.value_or(0) * part * idle;
+    if (span.list_price || span.paid.is_zero() || idle_billed == 0)
+      more.idle_cost = to_hours(span.list_price.value_or(0) * span.paid * part * idle_billed);
     more.idle_unsized = !more.idle_gpu_seconds;
     more.idle_unpriced = !more.idle_cost;
     row_.use += more;
@@ -127,24 +127,24 @@ class Meter {
 
   /// A step reads only its own nodes, and the batch step has only the first. Steps that run at once may have the same
   /// GPUs, so the largest counts.
-  void add_idle_steps(const Tenure& tenure, const Peaks& peaks, const IntervalSet& read) {
-    const bool has_one_node = count_hostlist(tenure.nodes.str()) == 1;
+  void add_idle_steps(const HeldSpan& span, const Peaks& peaks, const IntervalSet& read) {
+    const bool has_one_node = count_hostlist(span.nodes.str()) == 1;
     std::map<Fraction, IntervalSet, std::greater<>> by_part;
     for (const Peak* peak : peaks) {
-      const Fraction part = has_one_node ? 1 : std::min<Fraction>(1, peak->gpus / tenure.devices);
+      const Fraction part = has_one_node ? 1 : std::min<Fraction>(1, peak->gpus / span.devices);
       if (peak->activity && part > 0) by_part[part].add(peak->when);
     }
     IntervalSet left = read;
     for (const auto& [part, time] : by_part) {
-      for (const Interval when : time.intersection(left).inside(tenure.when))
-        add_idle(tenure, part, when.length(), billed(tenure, when));
+      for (const Interval when : time.intersection(left).inside(span.when))
+        add_idle(span, part, when.length(), billed(span, when));
       left = left.without(time);
     }
   }
 
   [[nodiscard]] Seconds held_in(const IntervalSet& time) const {
     Seconds held = 0;
-    for (const Tenure& tenure : row_.tenures) held += time.overlap(tenure.when);
+    for (const HeldSpan& span : row_.held_spans) held += time.overlap(span.when);
     return held;
   }
 
@@ -162,38 +162,38 @@ class Meter {
       if (reading->gauge != Gauge::activity) continue;
       each_slot(*reading, [&](Interval when, std::int64_t) { ++devices_read[when.start.epoch / Slot::length]; });
     }
-    std::map<std::pair<const Tenure*, std::int64_t>, Tally> tallies;
+    std::map<std::pair<const HeldSpan*, std::int64_t>, Tally> tallies;
     for (const Reading* reading : readings) {
       if (reading->gauge != Gauge::activity) continue;
       each_slot(*reading, [&](Interval when, std::int64_t value) {
-        each_held(row_.tenures, when, [&](const Tenure& tenure, Interval part) {
-          Tally& tally = tallies[{&tenure, devices_read.at(when.start.epoch / Slot::length)}];
+        each_held(row_.held_spans, when, [&](const HeldSpan& span, Interval part) {
+          Tally& tally = tallies[{&span, devices_read.at(when.start.epoch / Slot::length)}];
           tally.levels[(value + 999) / 1000] += part.length();
           tally.busy += value * part.length();
           tally.peak = std::max(tally.peak, value);
           if (value > idle_level_) return;
           tally.idle += part.length();
-          tally.idle_billed += billed(tenure, part);
+          tally.idle_billed += billed(span, part);
         });
       });
     }
     for (const auto& [key, tally] : tallies) add(*key.first, key.second, tally);
   }
 
-  void add(const Tenure& tenure, std::int64_t devices_read, const Tally& tally) {
+  void add(const HeldSpan& span, std::int64_t devices_read, const Tally& tally) {
     // Several replicas can be one device, so there the devices that are read are all that there are.
-    const bool may_be_one = row_.use.shared && tenure.cards != tenure.devices;
-    const Fraction part = 1 / std::max<Fraction>(devices_read, may_be_one ? 1 : tenure.devices);
-    const Fraction weight = part * tenure.cards.value_or(tenure.devices);
+    const bool may_be_one = row_.use.shared && span.cards != span.devices;
+    const Fraction part = 1 / std::max<Fraction>(devices_read, may_be_one ? 1 : span.devices);
+    const Fraction weight = part * span.cards.value_or(span.devices);
     Use more{.busy_seconds = Fraction(tally.busy, millionths) * weight, .peak = Fraction(tally.peak, millionths)};
     Seconds read = 0;
     for (const auto& [level, seconds] : tally.levels) {
       more.levels[level] = weight * seconds;
       read += seconds;
     }
-    more.sampled_seconds = part * tenure.devices * read;
+    more.sampled_seconds = part * span.devices * read;
     row_.use += more;
-    add_idle(tenure, part, tally.idle, tally.idle_billed);
+    add_idle(span, part, tally.idle, tally.idle_billed);
   }
 
   void read_memory(const Readings& readings) {
@@ -201,7 +201,7 @@ class Meter {
       if (reading->gauge != Gauge::memory) continue;
       std::optional<std::int64_t> most;
       each_slot(*reading, [&](Interval when, std::int64_t value) {
-        if (value > most && is_held(row_.tenures, when)) most = value;
+        if (value > most && is_held(row_.held_spans, when)) most = value;
       });
       const auto nominal = reading->mig.empty() ? card_memory() : slice_memory_mib(reading->mig);
       if (most) row_.use += {.memory = MemoryPeak{*most, reading->memory_mib > 0 ? reading->memory_mib : nominal}};
@@ -220,8 +220,8 @@ class Meter {
       if (reading->gauge != Gauge::cpu || is_total(reading) != has_total) continue;
       each_slot(*reading, [&](Interval when, std::int64_t value) {
         read.add(when);
-        each_held(row_.tenures, when,
-                  [&](const Tenure&, Interval part) { used += Fraction::Wide{value} * part.length(); });
+        each_held(row_.held_spans, when,
+                  [&](const HeldSpan&, Interval part) { used += Fraction::Wide{value} * part.length(); });
       });
     }
     row_.use.cores_used = Fraction(used, millionths);
@@ -233,7 +233,7 @@ class Meter {
     if (std::ranges::none_of(peaks, [](const Peak* peak) { return peak->cpu_time.has_value(); })) return;
     const IntervalSet read = IntervalSet(Interval()).without(time_unread(peaks, &Peak::cpu_time));
     for (const Peak* peak : peaks) {
-      each_held(row_.tenures, peak->when, [&](const Tenure&, Interval part) {
+      each_held(row_.held_spans, peak->when, [&](const HeldSpan&, Interval part) {
         row_.use.cores_used +=
             (Fraction(read.overlap(part), peak->when.length()) * peak->cpu_time.value_or(0)).rounded(3);
       });
@@ -242,10 +242,10 @@ class Meter {
   }
 
   void add_requests(const IntervalSet& read) {
-    for (const Tenure& tenure : row_.tenures) {
-      const Seconds seconds = read.overlap(tenure.when);
+    for (const HeldSpan& span : row_.held_spans) {
+      const Seconds seconds = read.overlap(span.when);
       row_.use.cpu_seconds += seconds;
-      row_.use.cores_requested += tenure.cpus * seconds;
+      row_.use.cores_requested += span.cpus * seconds;
     }
   }
 
@@ -286,7 +286,7 @@ void report_strays(const Cluster& cluster, const ReadingIndex& index, Interval p
 std::vector<WorkloadUse> measure(const Cluster& cluster, const Measuring& how, const Terms& terms, Filter& filter,
                                  Notes& notes) {
   const ReadingIndex index(cluster, how.period);
-  std::vector<WorkloadUse> rows = find_tenures(cluster, index, how, terms, filter, notes);
+  std::vector<WorkloadUse> rows = find_held_spans(cluster, index, how, terms, filter, notes);
   Downtime downtime(terms.outages, cluster.name);
   std::vector<std::string> unpriced;
   for (WorkloadUse& row : rows) {

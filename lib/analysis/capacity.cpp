@@ -60,18 +60,18 @@ std::map<Symbol, Known> nodes_of(const Cluster& cluster, Interval period, const 
   return nodes;
 }
 
-class Surveyor {
+class CapacityFinder {
  public:
   std::vector<Capacity> found;
 
-  Surveyor(const Cluster& cluster, const HostTable& hosts)
+  CapacityFinder(const Cluster& cluster, const HostTable& hosts)
       : cluster_(cluster), hosts_(hosts), resolver_(cluster, hosts) {
     for (const NodeSpan& span : cluster.history.nodes) {
       if (std::ranges::any_of(span.pools, has_capacity)) recorded_.add(span.when);
     }
   }
 
-  void survey(Symbol node, const Known& known, Interval period) {
+  void add_node(Symbol node, const Known& known, Interval period) {
     std::vector<Instant> cuts;
     for (const NodeSpan* span : known.spans) cuts.insert(cuts.end(), {span->when.start, span->when.end});
     for (const Interval when : recorded_.intervals()) cuts.insert(cuts.end(), {when.start, when.end});
@@ -135,9 +135,9 @@ std::string to_string(CapacitySource source) {
 }
 
 std::vector<Capacity> capacity_of(const Cluster& cluster, Interval period, const HostTable& hosts) {
-  Surveyor surveyor(cluster, hosts);
-  for (const auto& [node, known] : nodes_of(cluster, period, hosts)) surveyor.survey(node, known, period);
-  return std::move(surveyor.found);
+  CapacityFinder finder(cluster, hosts);
+  for (const auto& [node, known] : nodes_of(cluster, period, hosts)) finder.add_node(node, known, period);
+  return std::move(finder.found);
 }
 
 std::optional<Fraction> card_rate(const Cluster& cluster, const std::optional<Product>& product, Instant at,

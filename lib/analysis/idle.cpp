@@ -37,7 +37,7 @@ Interval idle_stretch(const Readings& readings, const Measuring& how) {
 
 bool is_still_held(const Cluster& cluster, const OwnerIndex& owners, const WorkloadUse& row, Instant now) {
   if (cluster.topics.has(Topic::holdings)) return owners.find(row.project, row.workload) != nullptr;
-  const Instant end = row.tenures.back().when.end;
+  const Instant end = row.held_spans.back().when.end;
   return end >= now || !cluster.history.coverage.contains(end);
 }
 
@@ -74,7 +74,7 @@ std::vector<Idle> find_idle(const Cluster& cluster, Seconds at_least, Measuring 
   const OwnerIndex owners(cluster);
   std::vector<Idle> idle;
   for (WorkloadUse& row : measure(cluster, how, terms, filter, notes)) {
-    const Interval when{row.tenures.front().when.start, row.tenures.back().when.end};
+    const Interval when{row.held_spans.front().when.start, row.held_spans.back().when.end};
     if (when.length() < at_least || row.use.coverage().value_or(1) < Fraction(95, 100)) continue;
     if (is_still_held(cluster, owners, row, stretch_of(row.project, row.workload).end))
       idle.push_back({std::move(row), when});

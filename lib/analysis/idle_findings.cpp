@@ -10,7 +10,7 @@ namespace {
 
 Finding describe(const Idle& idle, const std::string& currency) {
   const WorkloadUse& row = idle.workload;
-  const Tenure& last = row.tenures.back();
+  const HeldSpan& last = row.held_spans.back();
   const std::string cost =
       last.list_price ? fmt::format(", at {} {} a day", (*last.list_price * last.paid * 24).decimal(2, 2), currency)
                       : "";
@@ -40,7 +40,7 @@ void add_cluster(const Cluster& cluster, const std::vector<Idle>& all, const Ter
       findings.push_back({&cluster, std::move(finding)});
       continue;
     }
-    const auto& [parts, is_kept] = owners.estate_of(*holding);
+    const auto& [parts, is_kept] = owners.holdings_of_owner(*holding);
     if (is_kept) continue;
     const bool all_idle = idle_parts.at(OwnerKey(*holding)).size() == parts.size();
     finding.subject = holding->project.str() + "/" + owner_name(*holding);

@@ -97,7 +97,7 @@ void add_cluster(const Cluster& cluster, const Terms& terms, const CheckOptions&
   const OwnerIndex index(cluster);
   std::map<OwnerKey, std::vector<const Holder*>> owners;
   for (const Holder& row : holders) {
-    if (filter.keeps_project(row.first().project) && !index.estate_of(row.first()).is_kept)
+    if (filter.keeps_project(row.first().project) && !index.holdings_of_owner(row.first()).is_kept)
       owners[OwnerKey(row.first())].push_back(&row);
   }
   for (const auto& [key, rows] : owners) {

@@ -4,11 +4,11 @@
 #include <array>
 #include <set>
 
-#include "crowd.h"
 #include "gpuacct/analysis/capacity.h"
 #include "gpuacct/analysis/slice_prices.h"
 #include "gpuacct/billing/charges.h"
 #include "gpuacct/catalogue/catalogue.h"
+#include "peak_counter.h"
 #include "reading_index.h"
 
 namespace gpuacct {
@@ -20,7 +20,7 @@ std::string percent(const Fraction& part) { return (part * 100).decimal(1) + "%"
 
 /// Why what the workload held rules out a slice, whatever it did there.
 std::optional<Judgement> judge_holding(const WorkloadUse& row) {
-  const Fraction devices = std::ranges::max(row.tenures, {}, &Tenure::devices).devices;
+  const Fraction devices = std::ranges::max(row.held_spans, {}, &HeldSpan::devices).devices;
   if (!row.profile.empty() || row.use.shared)
     return {
         {MigVerdict::not_whole, row.use.shared ? "it shares its card" : "it has a " + row.profile.str() + " already"}};
@@ -38,7 +38,7 @@ std::optional<Judgement> judge_readings(const WorkloadUse& row, const Advising& 
   if (!row.use.peak) return too_few("its activity was not read");
   if (!row.use.memory) return too_few("its memory was not read");
   Seconds held = 0;
-  for (const Tenure& tenure : row.tenures) held += tenure.when.length();
+  for (const HeldSpan& span : row.held_spans) held += span.when.length();
   // Slurm reads a step only now and then, so a short one can end before it is seen at work.
   if (row.use.has_step_peaks && held < how.least_read) return too_few("it ran for only " + describe_duration(held));
   for (const auto& [what, read] : {std::pair{"activity", row.activity_read}, {"memory", row.memory_read}}) {
@@ -80,15 +80,15 @@ std::optional<Fraction> cost_on_slice(const WorkloadUse& row, Symbol profile, co
                      .profile = profile},
                     1};
   Fraction cost;
-  for (const Tenure& tenure : row.tenures) {
-    const Goods goods{row.cluster->name, row.cluster->platform, tenure.partition, true, row.product, profile};
-    for (Interval rest = tenure.when; !rest.empty() && !tenure.paid.is_zero();) {
+  for (const HeldSpan& span : row.held_spans) {
+    const Goods goods{row.cluster->name, row.cluster->platform, span.partition, true, row.product, profile};
+    for (Interval rest = span.when; !rest.empty() && !span.paid.is_zero();) {
       const Quote quote = terms.rates.quote(goods, rest.start);
       if (quote.rate == nullptr) return std::nullopt;
       const Interval part = rest.clip(quote.holds);
-      const Fraction hours = to_hours(Fraction(part.length(), tenure.when.length()) * tenure.billed).rounded(9);
-      cost += hours * units_for(*quote.rate, &share, tenure.cpus, tenure.memory).count * quote.rate->price.per_hour *
-              tenure.paid;
+      const Fraction hours = to_hours(Fraction(part.length(), span.when.length()) * span.billed).rounded(9);
+      cost +=
+          hours * units_for(*quote.rate, &share, span.cpus, span.memory).count * quote.rate->price.per_hour * span.paid;
       rest.start = part.end;
     }
   }
@@ -97,9 +97,9 @@ std::optional<Fraction> cost_on_slice(const WorkloadUse& row, Symbol profile, co
 
 std::optional<Fraction> cost_of(const WorkloadUse& row) {
   Fraction cost;
-  for (const Tenure& tenure : row.tenures) {
-    if (!tenure.list_price && !tenure.paid.is_zero()) return std::nullopt;
-    cost += to_hours(tenure.list_price.value_or(0) * tenure.paid * tenure.billed);
+  for (const HeldSpan& span : row.held_spans) {
+    if (!span.list_price && !span.paid.is_zero()) return std::nullopt;
+    cost += to_hours(span.list_price.value_or(0) * span.paid * span.billed);
   }
   return cost.rounded(2);
 }
@@ -132,7 +132,7 @@ IntervalSet time_judged(const MigPlan& plan, std::span<const Advice> advice) {
     const bool is_open = each.verdict == MigVerdict::too_few_readings || each.verdict == MigVerdict::unknown_card;
     // What is saved under another name of the card is in that name's plan.
     if (!is_open && row.product != plan.product) continue;
-    for (const Tenure& tenure : row.tenures) (is_open ? unjudged : judged).add(tenure.when);
+    for (const HeldSpan& span : row.held_spans) (is_open ? unjudged : judged).add(span.when);
   }
   judged.add(known.without(unjudged));
   return judged;
@@ -156,19 +156,19 @@ void value_freed_cards(MigPlan& plan, const IntervalSet& judged, Interval period
 }
 
 void fill(MigPlan& plan, const std::vector<const Advice*>& fitting, Interval period, const Terms& terms) {
-  Crowd cards;
-  std::map<const MigShape*, Crowd> slices;
+  PeakCounter cards;
+  std::map<const MigShape*, PeakCounter> slices;
   std::set<Symbol> nodes;
   for (const Advice* advice : fitting) {
     add_known(plan.saving, advice->saving());
-    for (const Tenure& tenure : advice->workload.tenures) {
-      cards.add(tenure.when);
-      slices[advice->shape].add(tenure.when);
-      nodes.insert(tenure.nodes);
+    for (const HeldSpan& span : advice->workload.held_spans) {
+      cards.add(span.when);
+      slices[advice->shape].add(span.when);
+      nodes.insert(span.nodes);
     }
   }
   std::map<const MigShape*, std::int64_t> demand;
-  for (const auto& [shape, crowd] : slices) demand[shape] = crowd.peak();
+  for (const auto& [shape, counter] : slices) demand[shape] = counter.peak();
   plan.workloads = std::ssize(fitting);
   plan.cards_now = cards.peak();
   plan.layouts = pack(*geometry_of(plan.product), demand);

@@ -18,9 +18,9 @@ bool is_vm(const Owner& owner) { return owner.kind.str() == "vm"; }
 
 OwnerIndex::OwnerIndex(const Cluster& cluster) {
   for (const Holding& holding : cluster.snapshot.holdings) {
-    Estate& estate = estates_[OwnerKey(holding)];
-    estate.parts.push_back(&holding);
-    estate.is_kept = estate.is_kept || holding.owner.keep;
+    OwnerHoldings& owned = by_owner_[OwnerKey(holding)];
+    owned.parts.push_back(&holding);
+    owned.is_kept = owned.is_kept || holding.owner.keep;
     for (const Symbol project : {holding.project, Symbol()}) by_id_.try_emplace({project, holding.id}, &holding);
   }
 }

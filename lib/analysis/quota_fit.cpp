@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "gates.h"
+#include "applicable_limits.h"
 #include "gpuacct/base/text.h"
 
 namespace gpuacct {
@@ -16,25 +16,25 @@ constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
 Symbol everywhere() { return Symbol("global"); }
 
 /// The most jobs that a limit lets through; fewer, if its use is unknown.
-std::int64_t room_in(const Quota& gate, const Need& need) {
-  if (!gate.limit) return unlimited;
-  if (gate.per_job) return need.count > gate.limit ? 0 : unlimited;
-  const Fraction free = gate.free().value_or(*gate.limit);
-  return gate.in_minutes ? (free.is_zero() ? 0 : unlimited) : (free / need.count).to_integer();
+std::int64_t room_in(const Quota& quota, const Need& need) {
+  if (!quota.limit) return unlimited;
+  if (quota.per_job) return need.count > quota.limit ? 0 : unlimited;
+  const Fraction free = quota.free().value_or(*quota.limit);
+  return quota.in_minutes ? (free.is_zero() ? 0 : unlimited) : (free / need.count).to_integer();
 }
 
 /// A budget whose use is not given is taken not to be spent.
-bool is_certain(const Quota* gate) { return !gate->limit || gate->used || gate->per_job || gate->in_minutes; }
+bool is_certain(const Quota* quota) { return !quota->limit || quota->used || quota->per_job || quota->in_minutes; }
 
 void judge(Fit& fit, const Need& need) {
   std::int64_t most = unlimited;
   fit.binds = nullptr;
-  for (const Quota* gate : fit.gates) {
-    if (room_in(*gate, need) >= most) continue;
-    most = room_in(*gate, need);
-    fit.binds = gate;
+  for (const Quota* quota : fit.limits) {
+    if (room_in(*quota, need) >= most) continue;
+    most = room_in(*quota, need);
+    fit.binds = quota;
   }
-  const bool certain = most == 0 || std::ranges::all_of(fit.gates, is_certain);
+  const bool certain = most == 0 || std::ranges::all_of(fit.limits, is_certain);
   fit.verdict = !certain ? FitVerdict::unknown : most == 0 ? FitVerdict::no : FitVerdict::yes;
   fit.jobs = certain && most != unlimited ? std::optional(most) : std::nullopt;
   if (!certain) fit.note = fmt::format("the input does not say what is used; at most {} would fit", most);
@@ -49,9 +49,9 @@ void give_up(Fit& fit, std::string why) {
 
 void fit_region(Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
   const auto try_class = [&](Fit& attempt, bool spot) {
-    attempt.gates = regional_gates(limits, attempt.region, need, class_of(need, spot));
-    const bool found = !attempt.gates.empty();
-    std::ranges::copy_if(limits, std::back_inserter(attempt.gates),
+    attempt.limits = regional_limits(limits, attempt.region, need, class_of(need, spot));
+    const bool found = !attempt.limits.empty();
+    std::ranges::copy_if(limits, std::back_inserter(attempt.limits),
                          [](const Quota* quota) { return quota->quota_class == QuotaClass::all; });
     judge(attempt, need);
     if (found || attempt.verdict == FitVerdict::no) return found;
@@ -65,7 +65,7 @@ void fit_region(Fit& fit, const std::vector<const Quota*>& limits, const Need& n
                               is_in_catalogue(need) ? "; newer cards have theirs in Cloud Quotas" : ""));
     return false;
   };
-  if (!try_class(fit, need.spot) || !need.spot || fit.gates.front()->limit != 0) return;
+  if (!try_class(fit, need.spot) || !need.spot || fit.limits.front()->limit != 0) return;
   Fit ordinary = fit;
   try_class(ordinary, false);
   if (ordinary.verdict != FitVerdict::no)
@@ -86,7 +86,7 @@ void refuse(Fit& fit, std::string why) {
 }
 
 void fit_as_sent(Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
-  const Sending sent = as_sent(need, *fit.cluster, fit.project);
+  const Submission sent = as_sent(need, *fit.cluster, fit.project);
   if (!sent.has_qos && need.qos.empty())
     return give_up(fit, "the input names no default QOS that the job may use; name one with --qos");
   if (!sent.has_qos) {
@@ -94,12 +94,12 @@ void fit_as_sent(Fit& fit, const std::vector<const Quota*>& limits, const Need& 
                            ? fmt::format("{} may not use the QOS {}", need.user.str(), quote(need.qos.str()))
                            : fmt::format("nobody in this project may use the QOS {}", quote(need.qos.str())));
   }
-  fit.gates = plain_gates(limits, sent.need, *fit.cluster);
+  fit.limits = non_regional_limits(limits, sent.need, *fit.cluster);
   judge(fit, need);
   std::set<std::string> others;
   for (const Quota* quota : limits_on(limits, need, *fit.cluster)) {
     const bool is_other_user = !need.user.empty() && !quota->user.empty() && quota->user != need.user;
-    const bool may_apply = std::ranges::count(fit.gates, quota) == 0 && !is_other_user && !quota->applies_to.empty();
+    const bool may_apply = std::ranges::count(fit.limits, quota) == 0 && !is_other_user && !quota->applies_to.empty();
     if (may_apply && room_in(*quota, need) < fit.jobs.value_or(unlimited)) others.insert(quota->applies_to);
   }
   if (fit.verdict == FitVerdict::yes && !others.empty())
@@ -183,11 +183,11 @@ void add_project(const Cluster& cluster, Symbol project, const std::vector<const
 std::vector<std::string> raises_for(const Fit& fit, const Need& need, std::int64_t more,
                                     const std::map<const Quota*, std::int64_t>& taken) {
   std::vector<std::string> commands;
-  for (const Quota* gate : fit.gates) {
-    const std::int64_t jobs = gate->per_job ? 1 : more + (taken.contains(gate) ? taken.at(gate) : 0);
-    const Fraction enough = gate->used.value_or(0) + Fraction(jobs) * need.count;
-    if (gate->limit && !gate->in_minutes && enough > *gate->limit && !gate->raise.before.empty())
-      commands.push_back(gate->raise.to(enough));
+  for (const Quota* quota : fit.limits) {
+    const std::int64_t jobs = quota->per_job ? 1 : more + (taken.contains(quota) ? taken.at(quota) : 0);
+    const Fraction enough = quota->used.value_or(0) + Fraction(jobs) * need.count;
+    if (quota->limit && !quota->in_minutes && enough > *quota->limit && !quota->raise.before.empty())
+      commands.push_back(quota->raise.to(enough));
   }
   return commands;
 }
@@ -201,11 +201,11 @@ Pooled pool_of(FitReport& report, std::int64_t wanted) {
   for (const Fit& fit : report.fits) {
     if (fit.verdict != FitVerdict::yes) continue;
     std::int64_t jobs = fit.jobs.value_or(wanted);
-    for (const Quota* gate : fit.gates) jobs = std::min(jobs, room_in(*gate, report.need) - taken[gate]);
-    for (const Quota* gate : fit.gates) {
-      taken[gate] += jobs;
-      shares_a_limit = shares_a_limit || (gate->members.size() > 1 &&
-                                          room_in(*gate, report.need) - taken[gate] < wanted - pool.carried - jobs);
+    for (const Quota* quota : fit.limits) jobs = std::min(jobs, room_in(*quota, report.need) - taken[quota]);
+    for (const Quota* quota : fit.limits) {
+      taken[quota] += jobs;
+      shares_a_limit = shares_a_limit || (quota->members.size() > 1 &&
+                                          room_in(*quota, report.need) - taken[quota] < wanted - pool.carried - jobs);
     }
     pool.carried += jobs;
     if (jobs > 0) by_project[{fit.cluster, fit.project}] += jobs;

@@ -15,7 +15,7 @@ bool is_kept(const Quota& quota, Filter& filter) {
 }
 
 std::optional<Fraction> can_start(const Quota& quota, const Quota* cap) {
-  if (quota.quota_class == QuotaClass::committed) return std::nullopt;  // It gates buying, not starting.
+  if (quota.quota_class == QuotaClass::committed) return std::nullopt;  // It limits buying, not starting.
   if (cap == nullptr || !cap->limit) return quota.free();
   if (!quota.limit) return cap->free();
   return quota.free() && cap->free() ? std::min(quota.free(), cap->free()) : std::nullopt;

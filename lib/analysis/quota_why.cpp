@@ -25,9 +25,9 @@ std::set<Symbol> projects_of(const Cluster& cluster) {
   return names;
 }
 
-class Teller {
+class QuotaExplainer {
  public:
-  Teller(const Cluster& cluster, Symbol project, const Terms& terms, Instant now)
+  QuotaExplainer(const Cluster& cluster, Symbol project, const Terms& terms, Instant now)
       : cluster_(cluster), project_(project), owners_(cluster) {
     Filter everything;
     Notes unused;
@@ -38,7 +38,7 @@ class Teller {
     }
   }
 
-  Story tell() {
+  Story explain() {
     Story story{.cluster = &cluster_, .project = project_};
     std::ranges::copy_if(holders_, std::back_inserter(story.holders),
                          [&](const Holder& row) { return row.first().project == project_; });
@@ -103,9 +103,9 @@ class Teller {
   [[nodiscard]] std::vector<const Holding*> ways_out(const Holding& waiter, const std::vector<Block>& blocks) const {
     if (blocks.empty()) return {};
     std::vector<const Holding*> ways;
-    for (const auto& [key, estate] : owners_.estates()) {
-      if (key.project != project_ || key == OwnerKey(waiter) || estate.is_kept) continue;
-      const std::vector<const Holding*>& parts = estate.parts;
+    for (const auto& [key, owned] : owners_.by_owner()) {
+      if (key.project != project_ || key == OwnerKey(waiter) || owned.is_kept) continue;
+      const std::vector<const Holding*>& parts = owned.parts;
       const auto clears = [&](const Block& block) {
         Fraction freed;
         for (const Holding* part : parts) freed += block.quota->drawn(part->draws);
@@ -145,7 +145,7 @@ std::vector<QuotaStory> explain_quota(std::span<const Cluster> clusters, Symbol 
     const std::set<Symbol> names = projects_of(cluster);
     for (const Symbol name : names) known.push_back(name.str());
     if (!names.contains(project)) continue;
-    stories.push_back(Teller(cluster, project, terms, now).tell());
+    stories.push_back(QuotaExplainer(cluster, project, terms, now).explain());
     note_missing(cluster, notes);
   }
   if (!stories.empty()) return stories;

@@ -48,15 +48,15 @@ void ReadingIndex::find_shared() {
     std::vector<Interval> all;
     for (const auto& [key, time] : users) std::ranges::copy(time.intervals(), std::back_inserter(all));
     std::ranges::sort(all);
-    IntervalSet crowded;
+    IntervalSet overlapping;
     Instant reached = distant_past;
     for (const Interval when : all) {
-      if (when.start < reached) crowded.add(when.clip({.end = reached}));
+      if (when.start < reached) overlapping.add(when.clip({.end = reached}));
       reached = std::max(reached, when.end);
     }
     for (const auto& [key, time] : users) {
       Seconds together = 0;
-      for (const Interval when : time.intervals()) together += crowded.overlap(when);
+      for (const Interval when : time.intervals()) together += overlapping.overlap(when);
       if (together > 4 * Slot::length || (together > 0 && together == time.overlap({})))
         shared_.emplace(key, device.second);
     }

@@ -8,10 +8,10 @@
 namespace gpuacct {
 namespace {
 
-std::vector<Stop> stops_of(const Estate& estate) {
+std::vector<Stop> stops_of(const OwnerHoldings& owned) {
   std::vector<Stop> stops;
   std::set<std::string_view> commands;
-  for (const Holding* part : estate.parts) {
+  for (const Holding* part : owned.parts) {
     if (commands.insert(part->owner.stop.command).second) stops.push_back(part->owner.stop);
   }
   return stops;
@@ -26,10 +26,10 @@ std::vector<Reclaim> plan_reclaim(const std::vector<ClusterFinding>& findings) {
     if (finding.holding.empty()) continue;
     const OwnerIndex& owners = indexes.try_emplace(cluster, *cluster).first->second;
     const Holding* const holding = owners.find(finding.project, finding.holding);
-    if (holding == nullptr || owners.estate_of(*holding).is_kept) continue;
+    if (holding == nullptr || owners.holdings_of_owner(*holding).is_kept) continue;
     Reclaim& reclaim = plan[{cluster->name, OwnerKey(*holding)}];
     if (reclaim.holding == nullptr)
-      reclaim = {.cluster = cluster, .holding = holding, .stops = stops_of(owners.estate_of(*holding))};
+      reclaim = {.cluster = cluster, .holding = holding, .stops = stops_of(owners.holdings_of_owner(*holding))};
     reclaim.reasons.push_back(finding.message);
   }
   std::vector<Reclaim> steps;

@@ -5,14 +5,14 @@
 #include <set>
 #include <tuple>
 
+#include "daily_gpu_hours.h"
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/billing/invoice.h"
-#include "hour_book.h"
 
 namespace gpuacct {
 namespace {
 
-using Card = HourBook::Card;
+using Card = DailyGpuHours::Card;
 /// What tells an invoice's lines apart: the project, the item and the price.
 using Line = std::tuple<Symbol, Symbol, Price>;
 /// How much each product has to do with a line.
@@ -61,7 +61,7 @@ Filter copy_for_jobs(const Cluster& cluster, Filter& filter) {
 
 std::map<Card, Revenue> revenue_of_cluster(const Cluster& cluster, Interval period, Instant now, const Terms& terms,
                                            Filter& filter, Notes& notes) {
-  HourBook book(cluster, period, now, terms, filter);
+  DailyGpuHours daily(cluster, period, now, terms, filter);
   std::optional<Filter> copy;
   Filter& jobs = filter.values().nodes.empty() ? filter : copy.emplace(copy_for_jobs(cluster, filter));
   std::map<Card, Revenue> rows;
@@ -69,9 +69,9 @@ std::map<Card, Revenue> revenue_of_cluster(const Cluster& cluster, Interval peri
   std::set<Card> unknown;
   each_charge(cluster, period, terms, jobs, [&](const Charge& charge) {
     if (charge.share == nullptr || !filter.keeps_product(charge.share->gpu.product)) return;
-    const Card card = book.add(charge);
+    const Card card = daily.add(charge);
     if (charge.billed() == 0) return;
-    const std::optional<Fraction> part = book.part_of(charge);
+    const std::optional<Fraction> part = daily.part_of(charge);
     if (const Rate* const rate = charge.quote.rate) {
       const Fraction weight =
           charge.units.count * charge.billed() * (charge.relief.billable ? 1 - charge.relief.discount : 0);
@@ -87,7 +87,7 @@ std::map<Card, Revenue> revenue_of_cluster(const Cluster& cluster, Interval peri
   for (const auto& [line, cost] : net_costs(make_invoice({&cluster, 1}, period, terms, jobs, notes))) {
     if (lines.contains(line)) share_out(cost, lines.at(line), rows);
   }
-  for (const Occupancy& allocation : book.close(notes)) {
+  for (const Occupancy& allocation : daily.finish(notes)) {
     Revenue& row = rows[allocation.product];
     row.hours += allocation.hours;
     row.sources.insert(allocation.sources.begin(), allocation.sources.end());
@@ -97,7 +97,7 @@ std::map<Card, Revenue> revenue_of_cluster(const Cluster& cluster, Interval peri
     row.product = card;
     if (!row.revenue && row.unpriced_hours == 0) row.revenue = 0;
     if (unknown.contains(card)) row.revenue.reset();
-    if (row.hours.owned && book.length() > 0) row.cards = *row.hours.owned / to_hours(book.length());
+    if (row.hours.owned && daily.length() > 0) row.cards = *row.hours.owned / to_hours(daily.length());
   }
   return rows;
 }
@@ -116,11 +116,11 @@ std::vector<Occupancy> occupancy_of(std::span<const Cluster> clusters, Interval 
                                     Filter& filter, Notes& notes) {
   std::vector<Occupancy> rows;
   for (const Cluster& cluster : clusters) {
-    HourBook book(cluster, period, now, terms, filter);
+    DailyGpuHours daily(cluster, period, now, terms, filter);
     each_charge(cluster, period, terms, filter, [&](const Charge& charge) {
-      if (charge.share != nullptr) book.add(charge);
+      if (charge.share != nullptr) daily.add(charge);
     });
-    std::ranges::move(book.close(notes), std::back_inserter(rows));
+    std::ranges::move(daily.finish(notes), std::back_inserter(rows));
   }
   return rows;
 }

@@ -175,7 +175,7 @@ Books::Repricing Books::work_out_repricing(const std::string& month, Notes& note
   const std::vector<InvoiceLine> before = owed(*closed, in_force(*closed), of_old_tables);
   Config config = with_answer_of(config_, frozen_files(ledger_, closed->tables_id_in_force));
   const PricingBasis present = basis(*closed, config, std::nullopt);
-  report_slips(present.terms, present.clusters, present.period, notes);
+  report_typos(present.terms, present.clusters, present.period, notes);
   Repricing repricing;
   repricing.lines = as_corrections(difference(owed(*closed, present, notes), before, config_.terms.renamed), *closed);
   repricing.files = files_of(config);

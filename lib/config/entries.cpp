@@ -41,7 +41,7 @@ void refuse_spilt_decimals(const Record& record, std::string_view key) {
   }
 }
 
-/// A name outside the catalogue is allowed, so a slip can only be pointed out.
+/// A name outside the catalogue is allowed, so a typo can only be pointed out.
 catalogue::Name read_product(const Record& record, Notes& notes) {
   const std::string text = record.text("product");
   const catalogue::Name name = catalogue::read_name(text);

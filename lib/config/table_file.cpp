@@ -8,9 +8,9 @@
 #include "gpuacct/base/host_index.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/unicode.h"
-#include "gpuacct/input/chatter.h"
 #include "gpuacct/input/document.h"
 #include "gpuacct/input/packing.h"
+#include "gpuacct/input/terminal_noise.h"
 
 namespace gpuacct {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
-#include "gpuacct/input/chatter.h"
 #include "gpuacct/input/marks.h"
+#include "gpuacct/input/terminal_noise.h"
 #include "gpuacct/input/tree.h"
 #include "json_extent.h"
 #include "json_syntax.h"
@@ -50,7 +50,7 @@ class Splitter {
 
   void run(const std::function<void(const Document&)>& visit) {
     while (skip_space(), !rest_.empty()) {
-      if (rest_.front() != '{' && take_chatter(file_, rest_)) continue;
+      if (rest_.front() != '{' && take_noise(file_, rest_)) continue;
       outermost_ = rest_;
       if (rest_.front() == '[') {
         sequence(']', [&] { document(visit); });
@@ -176,7 +176,7 @@ void each_json_document(const TextFile& file, std::string_view text, std::span<c
     if (!has_terminal_codes(text)) throw;
     const TextFile clean = file.without_marks();
     std::size_t met = 0;
-    Splitter(clean, without_chatter(clean, clean.text()), long_lists).run([&](const Document& document) {
+    Splitter(clean, without_noise(clean, clean.text()), long_lists).run([&](const Document& document) {
       if (++met > done) visit(document);
     });
   }
@@ -186,7 +186,7 @@ TextFile json_of_yaml(const TextFile& file, std::string_view text) {
   check_yaml_size(text);
   const TextFile clean = has_marks(file.text()) ? file.without_marks() : file;
   try {
-    return TextFile::from_bytes(to_json(parse_yaml(yaml_without_chatter(clean, clean.text()))));
+    return TextFile::from_bytes(to_json(parse_yaml(yaml_without_noise(clean, clean.text()))));
   } catch (const std::bad_alloc&) {
     fail("it is too much YAML for the memory at hand; ask the command for JSON instead");
   }

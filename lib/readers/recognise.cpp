@@ -4,9 +4,9 @@
 #include <iterator>
 
 #include "gpuacct/base/text.h"
-#include "gpuacct/input/chatter.h"
 #include "gpuacct/input/packing.h"
 #include "gpuacct/input/paths.h"
+#include "gpuacct/input/terminal_noise.h"
 #include "gpuacct/readers/open_end.h"
 
 namespace gpuacct {
@@ -30,7 +30,7 @@ bool read_documents(const TextFile& file, std::string_view text, std::span<const
 }  // namespace
 
 void read_content(const TextFile& file, std::span<const Reader> readers, Intake& intake) {
-  const std::string_view text = without_chatter(file, file.text());
+  const std::string_view text = without_noise(file, file.text());
   if (text.empty() && intake.name() == standard_input) {
     fail(
         "it is empty, so the command before the pipe probably failed; to read the configured sources, as from cron, "

@@ -104,7 +104,7 @@ Table idle_table(const std::vector<Idle>& idle, const std::string& currency) {
       {shown(product, Shown::optional), [](const Idle& r) -> Cell { return name_of(r.workload.product); }},
       {shown(profile, Shown::wide), [](const Idle& r) -> Cell { return r.workload.profile; }},
       {summed("gpus", "The cards that it holds", Shown::optional),
-       [](const Idle& r) -> Cell { return r.workload.tenures.back().cards; }},
+       [](const Idle& r) -> Cell { return r.workload.held_spans.back().cards; }},
       {{"idle_since", Kind::time, "When it was last busy, or when the readings begin"},
        [](const Idle& r) -> Cell { return r.when.start; }},
       {{"last_read", Kind::time, "The end of its readings", Shown::wide},

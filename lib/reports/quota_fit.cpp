@@ -20,17 +20,17 @@ struct Row {
 Cell as_flag(FitVerdict verdict) { return verdict == FitVerdict::unknown ? Cell() : Cell(verdict == FitVerdict::yes); }
 
 Cell level_of(const Row& row) {
-  const Quota* const gate = row.fit.binds;
-  if (gate == nullptr) return {};
-  if (gate->quota_class == QuotaClass::all) return "global";
-  if (!gate->region.empty()) return contains(gate->metric.str(), "FAMILY") ? "family" : "regional";
-  if (gate->per_job) return "job";
-  if (!gate->user.empty()) return "user";
-  return gate->project == row.fit.project ? "project" : "shared";
+  const Quota* const quota = row.fit.binds;
+  if (quota == nullptr) return {};
+  if (quota->quota_class == QuotaClass::all) return "global";
+  if (!quota->region.empty()) return contains(quota->metric.str(), "FAMILY") ? "family" : "regional";
+  if (quota->per_job) return "job";
+  if (!quota->user.empty()) return "user";
+  return quota->project == row.fit.project ? "project" : "shared";
 }
 
 template <auto Part>
-Cell of_gate(const Row& row) {
+Cell of_binding_limit(const Row& row) {
   return row.fit.binds != nullptr ? Cell(std::invoke(Part, *row.fit.binds)) : Cell();
 }
 
@@ -74,11 +74,11 @@ Table fit_table(const FitReport& report) {
        {{"unlimited", Kind::flag, "True if no limit bounds them", Shown::wide},
         [](const Row& r) -> Cell { return r.fit.verdict == FitVerdict::yes && !r.fit.jobs; }},
        {{"binds", Kind::text, "The tightest limit: regional, family, global, project, shared, user or job"}, level_of},
-       {shown(limit_scope, Shown::wide), of_gate<&Quota::scope>},
-       {limit_metric, of_gate<&Quota::metric>},
-       {{"limit", Kind::number, "Its size"}, of_gate<&Quota::limit>},
-       {{"used", Kind::number, "What counts against it"}, of_gate<&Quota::used>},
-       {{"free", Kind::number, "What is left of it", Shown::wide}, of_gate<&Quota::free>},
+       {shown(limit_scope, Shown::wide), of_binding_limit<&Quota::scope>},
+       {limit_metric, of_binding_limit<&Quota::metric>},
+       {{"limit", Kind::number, "Its size"}, of_binding_limit<&Quota::limit>},
+       {{"used", Kind::number, "What counts against it"}, of_binding_limit<&Quota::used>},
+       {{"free", Kind::number, "What is left of it", Shown::wide}, of_binding_limit<&Quota::free>},
        {{"note", Kind::text, "Why the answer is unknown, or what may narrow it",
          in_doubt ? Shown::always : Shown::optional},
         [](const Row& r) -> Cell { return r.fit.note; }},

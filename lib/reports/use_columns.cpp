@@ -15,7 +15,7 @@ Cell kind_of_readings(const Use& use) {
 
 Cell nodes_of(const WorkloadUse& row) {
   std::set<Symbol> lists;
-  for (const Tenure& tenure : row.tenures) lists.insert(tenure.nodes);
+  for (const HeldSpan& span : row.held_spans) lists.insert(span.nodes);
   if (lists.size() == 1) return *lists.begin();
   std::vector<std::string> hosts;
   for (const Symbol list : lists) std::ranges::move(expand_hostlist(list.str()), std::back_inserter(hosts));

@@ -48,12 +48,12 @@ std::string allocation_chart(const MonthSoFar& history, const TimeZone& zone) {
                      tallest.decimal(0), columns);
 }
 
-std::string revenue_chart(const std::vector<Takings>& rows, std::string_view currency) {
-  const auto both = [](const Takings& row) { return row.revenue.value_or(0) + row.unsold_value.value_or(0); };
+std::string revenue_chart(const std::vector<ProductRevenue>& rows, std::string_view currency) {
+  const auto both = [](const ProductRevenue& row) { return row.revenue.value_or(0) + row.unsold_value.value_or(0); };
   Fraction longest;
-  for (const Takings& row : rows) longest = std::max(longest, both(row));
+  for (const ProductRevenue& row : rows) longest = std::max(longest, both(row));
   std::string body;
-  for (const Takings& row : rows) {
+  for (const ProductRevenue& row : rows) {
     body += fmt::format(
         R"(<tr><th>{} <small>{}</small><td class="wide"><div class="bar">{}{}{}</div><td class="n">{}<td class="n">{})",
         escape(product_name(row.product)), escape(row.cluster.str()), segment("allocated", row.revenue.value_or(0)),
@@ -75,7 +75,7 @@ std::string charts(const MonthSoFar& history, const TimeZone& zone, std::string_
   const std::string body = history.occupancy.empty()
                                ? fmt::format(R"(<p class="quiet">No history for {}; run 'gpuacct collect'.</p>)", month)
                                : fmt::format(R"(<div class="charts">{}{}</div>)", allocation_chart(history, zone),
-                                             revenue_chart(history.takings, currency));
+                                             revenue_chart(history.revenues, currency));
   return heading + body + folded_notes("history-notes", history.notes);
 }
 

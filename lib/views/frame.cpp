@@ -68,8 +68,8 @@ struct Gauge {
 
 class Frame {
  public:
-  Frame(const Glance& glance, const FrameStyle& style)
-      : glance_(glance), style_(style), width_(style.width == 0 ? 100 : style.width) {}
+  Frame(const Overview& overview, const FrameStyle& style)
+      : overview_(overview), style_(style), width_(style.width == 0 ? 100 : style.width) {}
 
   std::vector<std::string> draw(Instant now) {
     sources(now);
@@ -173,12 +173,12 @@ class Frame {
   void sources(Instant now) {
     lines_.push_back(
         paint(shorten(fmt::format("gpuacct  {}   {} allocated  {} free  {} unavailable",
-                                  glance_.zone.format(glance_.at, "%Y-%m-%d %H:%M:%S %Z"), glyph(TileState::allocated),
-                                  glyph(TileState::free), glyph(TileState::unavailable)),
+                                  overview_.zone.format(overview_.at, "%Y-%m-%d %H:%M:%S %Z"),
+                                  glyph(TileState::allocated), glyph(TileState::free), glyph(TileState::unavailable)),
                       width_),
               bold));
     std::vector<std::string> ages;
-    for (const SourceHealth& source : glance_.sources) {
+    for (const SourceHealth& source : overview_.sources) {
       const Seconds age = now - source.answered.value_or(now);
       const std::string old = age > 0 ? describe_duration(age) + " old" : "read just now";
       if (source.is_up()) {
@@ -191,16 +191,16 @@ class Frame {
       }
     }
     // The findings themselves are often below the end of the screen.
-    std::vector<std::string> parts{tally(glance_.findings), join(ages, ", ")};
+    std::vector<std::string> parts{tally(overview_.findings), join(ages, ", ")};
     std::erase(parts, "");
     if (!parts.empty()) line(join(parts, "; "));
   }
 
   void products() {
     std::vector<Gauge> rows;
-    for (const ProductSum& sum : sum_by_product(glance_.stocks)) {
+    for (const ProductSum& sum : sum_by_product(overview_.stocks)) {
       const bool stale =
-          std::ranges::any_of(sum.by_cluster, [&](const auto& part) { return glance_.is_stale(part.first); });
+          std::ranges::any_of(sum.by_cluster, [&](const auto& part) { return overview_.is_stale(part.first); });
       rows.push_back({{sum.product + (stale ? " (stale)" : "")}, sum.counts});
     }
     gauges({"PRODUCT"}, std::move(rows));
@@ -208,12 +208,12 @@ class Frame {
 
   void nodes() {
     std::vector<Gauge> rows;
-    for (const Stock& stock : glance_.stocks) {
+    for (const Stock& stock : overview_.stocks) {
       const Node& node = *stock.node;
       std::vector<std::string> remarks;
       if (const std::string slices = describe_slices(stock); !slices.empty()) remarks.push_back("held: " + slices);
       if (!node.reason.empty()) remarks.push_back(node.reason);
-      const std::string state = glance_.is_stale(stock.cluster->name) ? "STALE" : or_dash(node.state);
+      const std::string state = overview_.is_stale(stock.cluster->name) ? "STALE" : or_dash(node.state);
       rows.push_back({{stock.cluster->name.str(), or_dash(node.name), product_name(stock.product), state},
                       stock.counts,
                       join(remarks, "; ")});
@@ -223,7 +223,7 @@ class Frame {
 
   void holders() {
     std::vector<std::vector<std::string>> rows{{"PROJECT", "WORKLOAD", "NODE", "PRODUCT", "GPUS"}};
-    for (const Holder* row : largest_first(glance_.holders)) {
+    for (const Holder* row : largest_first(overview_.holders)) {
       const Holding& first = row->first();
       std::vector<std::string> texts{or_dash(first.project), owner_name(first), or_dash(row->nodes),
                                      product_name(row->gpu.product), figure(row->gpus)};
@@ -241,7 +241,7 @@ class Frame {
 
   void findings() {
     bool first = true;
-    for (const auto& [cluster, finding] : glance_.findings) {
+    for (const auto& [cluster, finding] : overview_.findings) {
       const std::string text = fmt::format("{:<8} {} {}: {}", to_string(finding.severity), cluster->name.str(),
                                            finding.subject, finding.message);
       if (!is_wanted({text, finding.check.str()})) continue;
@@ -254,7 +254,7 @@ class Frame {
     }
   }
 
-  const Glance& glance_;
+  const Overview& overview_;
   const FrameStyle& style_;
   std::size_t width_;
   std::vector<std::string> lines_;
@@ -262,8 +262,8 @@ class Frame {
 
 }  // namespace
 
-std::vector<std::string> draw_frame(const Glance& glance, Instant now, const FrameStyle& style) {
-  return Frame(glance, style).draw(now);
+std::vector<std::string> draw_frame(const Overview& overview, Instant now, const FrameStyle& style) {
+  return Frame(overview, style).draw(now);
 }
 
 }  // namespace gpuacct

@@ -55,23 +55,23 @@ std::string inventory_metrics(const std::vector<Stock>& stocks, Instant at, bool
          gauge("snapshot_timestamp_seconds", "When the counts were taken.", {{"", at.epoch}});
 }
 
-std::string glance_metrics(const Glance& glance) {
+std::string overview_metrics(const Overview& overview) {
   Samples up;
   Samples answered;
-  for (const SourceHealth& source : glance.sources) {
+  for (const SourceHealth& source : overview.sources) {
     up[label("source", source.name)] = source.is_up() ? 1 : 0;
     if (source.answered) answered[label("source", source.name)] = source.answered->epoch;
   }
   Samples findings;
-  for (const Cluster& cluster : glance.clusters) {
+  for (const Cluster& cluster : overview.clusters) {
     for (const std::string& severity : severity_names()) {
       findings[label("cluster", cluster.name.str()) + "," + label("severity", severity)] =
-          std::ranges::count_if(glance.findings, [&](const ClusterFinding& row) {
+          std::ranges::count_if(overview.findings, [&](const ClusterFinding& row) {
             return row.cluster == &cluster && to_string(row.finding.severity) == severity;
           });
     }
   }
-  return inventory_metrics(glance.stocks, glance.at, !glance.notes.is_incomplete()) +
+  return inventory_metrics(overview.stocks, overview.at, !overview.notes.is_incomplete()) +
          gauge("source_up", "1 if the source answered when it was last asked.", up) +
          gauge("source_last_success_timestamp_seconds", "When the source last answered.", answered) +
          gauge("findings", "Findings of gpuacct check.", findings);

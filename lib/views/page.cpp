@@ -29,9 +29,9 @@ std::string_view name_of(TileState use) {
 /// The script turns it into an age.
 std::string moment(Instant at) { return fmt::format(R"(<time datetime="{0}" title="{0}">{0}</time>)", rfc3339(at)); }
 
-std::string source_list(const Glance& glance) {
+std::string source_list(const Overview& overview) {
   std::string text;
-  for (const SourceHealth& source : glance.sources) {
+  for (const SourceHealth& source : overview.sources) {
     text += fmt::format(R"(<li class="{}"><b>{}</b> {}{}</li>)", source.is_up() ? "up" : "down", escape(source.name),
                         source.is_up() ? "" : "down, ",
                         source.answered ? "read " + moment(*source.answered) : "never read");
@@ -39,9 +39,9 @@ std::string source_list(const Glance& glance) {
   return text;
 }
 
-std::string faults(const Glance& glance) {
+std::string faults(const Overview& overview) {
   std::string text;
-  for (const SourceHealth& source : glance.sources) {
+  for (const SourceHealth& source : overview.sources) {
     if (source.is_up()) continue;
     text += fmt::format(R"(<p class="alert"><b>{} is down.</b> {} <small>{}</small></p>)", escape(source.name),
                         source.answered ? "What is marked stale was read " + moment(*source.answered) + "."
@@ -51,9 +51,9 @@ std::string faults(const Glance& glance) {
   return text;
 }
 
-std::string free_slices(const Glance& glance, const std::string& product) {
+std::string free_slices(const Overview& overview, const std::string& product) {
   std::map<Symbol, std::int64_t> counts;
-  for (const Stock& stock : glance.stocks) {
+  for (const Stock& stock : overview.stocks) {
     if (product_name(stock.product) != product) continue;
     for (const Tiles& tiles : tiles_of(stock)) {
       if (tiles.use == TileState::free && !tiles.slice.empty()) counts[tiles.slice] += tiles.count;
@@ -65,17 +65,17 @@ std::string free_slices(const Glance& glance, const std::string& product) {
   return parts.empty() ? "" : "<li><span>Free slices</span><span>" + join(parts, ", ") + "</span></li>";
 }
 
-std::string offers(const Glance& glance) {
-  std::vector<ProductSum> products = sum_by_product(glance.stocks);
+std::string offers(const Overview& overview) {
+  std::vector<ProductSum> products = sum_by_product(overview.stocks);
   std::ranges::stable_sort(products, std::greater(), [](const ProductSum& sum) { return sum.counts.free; });
   std::string text;
   for (const auto& [product, counts, by_cluster] : products) {
     std::string places;
     bool stale = false;
     for (const auto& [cluster, there] : by_cluster) {
-      stale = stale || glance.is_stale(cluster);
+      stale = stale || overview.is_stale(cluster);
       places += fmt::format("<li><span>{}{}</span><span>{} of {}</span></li>", escape(cluster.str()),
-                            glance.is_stale(cluster) ? stale_mark : "", figure(there.free), figure(there.gpus));
+                            overview.is_stale(cluster) ? stale_mark : "", figure(there.free), figure(there.gpus));
     }
     std::string bar;
     for (const Tiles& part : bar_of(counts, 100)) bar += html::segment(name_of(part.use), part.count);
@@ -84,7 +84,7 @@ std::string offers(const Glance& glance) {
         R"(<small>{} allocated, {} unavailable</small><ul>{}{}</ul></article>)",
         counts.free.value_or(0).is_zero() ? " none" : "", stale ? " stale" : "", escape(product), figure(counts.free),
         figure(counts.gpus), counts.free_whole == counts.free ? "" : " (" + figure(counts.free_whole) + " whole)", bar,
-        figure(counts.allocated), figure(counts.unavailable), places, free_slices(glance, product));
+        figure(counts.allocated), figure(counts.unavailable), places, free_slices(overview, product));
   }
   return text.empty() ? R"(<p class="quiet">No GPUs are known.</p>)" : text;
 }
@@ -109,18 +109,18 @@ std::string cells(const Stock& stock) {
                      escape(product_name(stock.product)), join(words, ", "), text);
 }
 
-std::string node_map(const Glance& glance) {
+std::string node_map(const Overview& overview) {
   std::string text;
-  for (auto stock = glance.stocks.begin(); stock != glance.stocks.end();) {
+  for (auto stock = overview.stocks.begin(); stock != overview.stocks.end();) {
     const Cluster* const cluster = stock->cluster;
-    const bool stale = glance.is_stale(cluster->name);
+    const bool stale = overview.is_stale(cluster->name);
     text += fmt::format(R"(<div class="cluster{}"><h3>{} <small>{}</small>{}</h3><div class="nodes">)",
                         stale ? " stale" : "", escape(cluster->name.str()), to_string(cluster->platform),
                         stale ? stale_mark : "");
-    while (stock != glance.stocks.end() && stock->cluster == cluster) {
+    while (stock != overview.stocks.end() && stock->cluster == cluster) {
       const Node* const node = stock->node;
       text += fmt::format(R"(<div class="node"><h4>{}</h4>)", escape(node->name.str()));
-      for (; stock != glance.stocks.end() && stock->node == node; ++stock) text += cells(*stock);
+      for (; stock != overview.stocks.end() && stock->node == node; ++stock) text += cells(*stock);
       if (!node->available) {
         text += fmt::format(R"(<small class="reason"><b>{}</b> {}</small>)", escape(node->state.str()),
                             escape(node->reason));
@@ -132,50 +132,51 @@ std::string node_map(const Glance& glance) {
   return text;
 }
 
-std::string holder_rows(const Glance& glance) {
+std::string holder_rows(const Overview& overview) {
   const auto aside = [](Symbol name) { return name.empty() ? "" : " <small>" + escape(name.str()) + "</small>"; };
   const auto named = [](Symbol name) { return name.empty() ? "-" : escape(name.str()); };
   std::string text;
-  for (const Holder* row : largest_first(glance.holders)) {
+  for (const Holder* row : largest_first(overview.holders)) {
     const Holding& first = row->first();
     text += fmt::format(R"(<tr><td>{}{}<td class="n">{}<td>{}{}<td>{}{}{}<td>{}{}<td class="n">{}<td>{})",
                         named(first.project), aside(first.user), figure(row->gpus), escape(owner_name(first)),
                         aside(first.owner.kind), named(row->nodes), aside(row->cluster->name),
-                        glance.is_stale(row->cluster->name) ? stale_mark : "", escape(product_name(row->gpu.product)),
+                        overview.is_stale(row->cluster->name) ? stale_mark : "", escape(product_name(row->gpu.product)),
                         aside(row->gpu.profile), html::amount(row->cost_per_day, "-"),
                         row->since ? moment(*row->since) : "-");
   }
   return text;
 }
 
-std::string finding_list(const Glance& glance) {
+std::string finding_list(const Overview& overview) {
   std::string text;
-  for (const auto& [cluster, finding] : glance.findings) {
+  for (const auto& [cluster, finding] : overview.findings) {
     text += fmt::format(
         R"(<li><b class="flag {0}">{0}</b> <b>{1}</b> <small>{2}, {3}</small>{4}<p>{5}</p><code>{6}</code></li>)",
         to_string(finding.severity), escape(finding.subject), escape(cluster->name.str()), escape(finding.check.str()),
-        glance.is_stale(cluster->name) ? stale_mark : "", escape(finding.message), escape(finding.fix));
+        overview.is_stale(cluster->name) ? stale_mark : "", escape(finding.message), escape(finding.fix));
   }
   return text.empty() ? R"(<li class="quiet">Nothing was found in what was read.</li>)" : text;
 }
 
 }  // namespace
 
-std::string draw_page(const Glance& glance, const MonthSoFar& history, const Renewal& renewal) {
-  const std::map<std::string_view, std::string> slots{{"style", std::string(dashboard_css())},
-                                                      {"script", std::string(dashboard_js())},
-                                                      {"interval", std::to_string(renewal.interval)},
-                                                      {"clock", renewal.clock_stopped ? "stopped" : "running"},
-                                                      {"currency", escape(glance.currency)},
-                                                      {"made", moment(glance.at)},
-                                                      {"sources", source_list(glance)},
-                                                      {"faults", faults(glance)},
-                                                      {"offers", offers(glance)},
-                                                      {"nodes", node_map(glance)},
-                                                      {"holders", holder_rows(glance)},
-                                                      {"findings", finding_list(glance)},
-                                                      {"charts", html::charts(history, glance.zone, glance.currency)},
-                                                      {"notes", html::folded_notes("reading-notes", glance.notes)}};
+std::string draw_page(const Overview& overview, const MonthSoFar& history, const Renewal& renewal) {
+  const std::map<std::string_view, std::string> slots{
+      {"style", std::string(dashboard_css())},
+      {"script", std::string(dashboard_js())},
+      {"interval", std::to_string(renewal.interval)},
+      {"clock", renewal.clock_stopped ? "stopped" : "running"},
+      {"currency", escape(overview.currency)},
+      {"made", moment(overview.at)},
+      {"sources", source_list(overview)},
+      {"faults", faults(overview)},
+      {"offers", offers(overview)},
+      {"nodes", node_map(overview)},
+      {"holders", holder_rows(overview)},
+      {"findings", finding_list(overview)},
+      {"charts", html::charts(history, overview.zone, overview.currency)},
+      {"notes", html::folded_notes("reading-notes", overview.notes)}};
   // One pass, so that a name which looks like a slot stays a name.
   std::string page;
   for (std::string_view rest = dashboard_html(); !rest.empty(); rest = after(after(rest, "{{"), "}}")) {

@@ -20,19 +20,19 @@ Table sources_table(const std::vector<SourceHealth>& sources) {
 
 }  // namespace
 
-Server::Site site_of(const Glance& glance, const MonthSoFar& history, const Renewal& renewal) {
+Server::Site site_of(const Overview& overview, const MonthSoFar& history, const Renewal& renewal) {
   const auto json = [](const Table& table) {
     return Server::Document{"application/json", render(table, {.format = Format::json})};
   };
-  const bool up = glance.all_up();
-  return {{"/", {"text/html; charset=utf-8", draw_page(glance, history, renewal)}},
-          {"/inventory.json", json(inventory_table(glance.stocks))},
-          {"/holders.json", json(holders_table(glance.holders, glance.currency))},
-          {"/findings.json", json(findings_table(glance.findings))},
-          {"/sources.json", json(sources_table(glance.sources))},
+  const bool up = overview.all_up();
+  return {{"/", {"text/html; charset=utf-8", draw_page(overview, history, renewal)}},
+          {"/inventory.json", json(inventory_table(overview.stocks))},
+          {"/holders.json", json(holders_table(overview.holders, overview.currency))},
+          {"/findings.json", json(findings_table(overview.findings))},
+          {"/sources.json", json(sources_table(overview.sources))},
           {"/revenue.json", history.missing.empty() ? json(history.revenue)
                                                     : Server::Document{"text/plain", history.missing + "\n", 503}},
-          {"/metrics", {"text/plain; version=0.0.4; charset=utf-8", glance_metrics(glance)}},
+          {"/metrics", {"text/plain; version=0.0.4; charset=utf-8", overview_metrics(overview)}},
           {"/healthz", {"text/plain", up ? "ok\n" : "a source is down\n", up ? 200 : 503, false}}};
 }
 

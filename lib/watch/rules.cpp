@@ -81,11 +81,11 @@ RuleState judge_node(const Node& node) {
                              node.reason.empty() ? node.state.str() : node.reason)};
 }
 
-std::map<std::string, RuleState> judge_cluster(const WatchRule& rule, const Cluster& cluster, const Glance& glance,
+std::map<std::string, RuleState> judge_cluster(const WatchRule& rule, const Cluster& cluster, const Overview& overview,
                                                const Terms& terms, Filter& filter) {
   std::map<std::string, RuleState> verdicts;
   if (rule.kind == Kind::finding) {
-    for (const auto& [where, finding] : glance.findings) {
+    for (const auto& [where, finding] : overview.findings) {
       if (where != &cluster || finding.severity < rule.severity || !filter.keeps_nodes(finding.nodes)) continue;
       const std::string subject = finding.check.str() + " " + finding.subject;
       verdicts[subject] = {true, fmt::format("{} {}: {}", to_string(finding.severity), subject, finding.message)};
@@ -93,7 +93,7 @@ std::map<std::string, RuleState> judge_cluster(const WatchRule& rule, const Clus
     return verdicts;
   }
   Stocks stocks;
-  for (const Stock& stock : glance.stocks) {
+  for (const Stock& stock : overview.stocks) {
     if (stock.cluster == &cluster && filter.keeps_nodes(stock.node->name) && filter.keeps_product(stock.product))
       stocks.push_back(&stock);
   }
@@ -101,17 +101,17 @@ std::map<std::string, RuleState> judge_cluster(const WatchRule& rule, const Clus
     for (const Stock* stock : stocks) verdicts[stock->node->name.str()] = judge_node(*stock->node);
   } else if (!stocks.empty()) {
     verdicts[""] =
-        rule.kind == Kind::free_whole ? judge_free(rule, stocks) : judge_unsold(rule, stocks, terms, glance.at);
+        rule.kind == Kind::free_whole ? judge_free(rule, stocks) : judge_unsold(rule, stocks, terms, overview.at);
   }
   return verdicts;
 }
 
 }  // namespace
 
-RuleStates judge(const WatchRule& rule, const Glance& glance, const Terms& terms, Notes& notes) {
+RuleStates judge(const WatchRule& rule, const Overview& overview, const Terms& terms, Notes& notes) {
   RuleStates verdicts;
   if (rule.kind == Kind::source_down) {
-    for (const SourceHealth& source : glance.sources) {
+    for (const SourceHealth& source : overview.sources) {
       verdicts.subjects[{printable(source.name), ""}] = {
           !source.is_up(), source.is_up() ? "the source answers again"
                                           : "the source is down, so its GPUs are not watched: " + source.fault};
@@ -119,21 +119,21 @@ RuleStates judge(const WatchRule& rule, const Glance& glance, const Terms& terms
     return verdicts;
   }
   Filter filter(rule.scope);
-  for (const Cluster& cluster : glance.clusters) {
-    const SourceHealth& source = glance.source_of(cluster.name);
+  for (const Cluster& cluster : overview.clusters) {
+    const SourceHealth& source = overview.source_of(cluster.name);
     if (!filter.keeps_cluster(cluster.name) || !source.is_up()) continue;
     // An unnamed source's cluster takes its name from the data, and may lose it when a part of that is missing.
     const bool is_source = source.name != files_source && source.clusters.size() == 1;
     const std::string name = printable(is_source ? source.name : cluster.name.str());
     if (rule.kind != Kind::finding || !source.partial) verdicts.seen.insert(name);
-    for (auto& [subject, verdict] : judge_cluster(rule, cluster, glance, terms, filter)) {
+    for (auto& [subject, verdict] : judge_cluster(rule, cluster, overview, terms, filter)) {
       if (!verdict.holds)
         notes.incomplete({"rule-not-judged", name}, "{}: what is free is unknown, so '{}' is not judged", name,
                          describe(rule));
       verdicts.subjects[{name, printable(subject)}] = std::move(verdict);
     }
   }
-  if (verdicts.subjects.empty() && rule.kind != Kind::finding && glance.all_up())
+  if (verdicts.subjects.empty() && rule.kind != Kind::finding && overview.all_up())
     notes.warn({"rule-matches-nothing", describe(rule)},
                "the rule '{}' matches no GPUs; check its cluster, product and nodes", describe(rule));
   return verdicts;

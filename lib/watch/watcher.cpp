@@ -89,14 +89,14 @@ class Memory {
 };
 
 /// Adds the news to what is still to be sent.
-void gather(const Watch& watch, const Glance& glance, const Terms& terms, Memory& memory, Notes& notes) {
+void gather(const Watch& watch, const Overview& overview, const Terms& terms, Memory& memory, Notes& notes) {
   std::vector<Event> events = memory.unsent();
   for (const WatchRule& rule : watch.rules) {
     const std::string name = rule.kind == WatchRule::Kind::source_down
                                  ? describe(rule)
                                  : fmt::format("{}/{}/{}", describe(rule), rule.lasting, describe(watch.scope));
     Standings standings = memory.standings(name);
-    std::ranges::move(advance(rule, judge(rule, glance, terms, notes), glance.at, standings),
+    std::ranges::move(advance(rule, judge(rule, overview, terms, notes), overview.at, standings),
                       std::back_inserter(events));
     memory.keep(name, standings);
   }
@@ -110,15 +110,15 @@ void gather(const Watch& watch, const Glance& glance, const Terms& terms, Memory
 
 }  // namespace
 
-void run_watch(const Watch& watch, const Glance& glance, const Terms& terms, Ledger& ledger, Notes& notes) {
+void run_watch(const Watch& watch, const Overview& overview, const Terms& terms, Ledger& ledger, Notes& notes) {
   for (const Destination& destination : watch.destinations) {
     Memory memory(&ledger, destination);
     // The lock lasts through the delivery, so two runs at once cannot both send the message.
     Transaction round(ledger, Transaction::Kind::write);
-    gather(watch, glance, terms, memory, notes);
+    gather(watch, overview, terms, memory, notes);
     try {
       if (const std::vector<Event> events = memory.unsent(); !events.empty())
-        deliver(destination, compose(destination, events, glance.at));
+        deliver(destination, compose(destination, events, overview.at));
       memory.keep({});
     } catch (const Error& error) {
       notes.incomplete({"delivery-failed", kind_name(destination)}, "{}: {}; the message is kept for the next run",
@@ -129,14 +129,16 @@ void run_watch(const Watch& watch, const Glance& glance, const Terms& terms, Led
   }
 }
 
-std::string rehearse_watch(const Watch& watch, const Glance& glance, const Terms& terms, Ledger* ledger, Notes& notes) {
+std::string rehearse_watch(const Watch& watch, const Overview& overview, const Terms& terms, Ledger* ledger,
+                           Notes& notes) {
   std::string text;
   for (const Destination& destination : watch.destinations) {
     Memory memory(ledger, destination);
-    gather(watch, glance, terms, memory, notes);
+    gather(watch, overview, terms, memory, notes);
     const std::vector<Event> events = memory.unsent();
-    text += events.empty() ? fmt::format("Nothing for {}.\n", kind_name(destination))
-                           : fmt::format("To {}:\n{}", kind_name(destination), compose(destination, events, glance.at));
+    text += events.empty()
+                ? fmt::format("Nothing for {}.\n", kind_name(destination))
+                : fmt::format("To {}:\n{}", kind_name(destination), compose(destination, events, overview.at));
   }
   return text;
 }

@@ -70,9 +70,9 @@ TEST_CASE("a series has the samples that the JSON parser finds, or both refuse i
       std::string text = any_series();
       RC_ASSERT(samples_in(text, read_as_json).has_value());
       RC_ASSERT(samples_in(text, read_as_series) == samples_in(text, read_as_json));
-      const std::string_view slips = "[],\"\\ 0.-\t}";
+      const std::string_view typos = "[],\"\\ 0.-\t}";
       const std::size_t first = text.find("values") + 7;
-      text.replace(first + below(text.size() - first), below(2), below(2), slips[static_cast<std::size_t>(round)]);
+      text.replace(first + below(text.size() - first), below(2), below(2), typos[static_cast<std::size_t>(round)]);
       RC_ASSERT(samples_in(text, read_as_series) == samples_in(text, read_as_json));
     }));
   }

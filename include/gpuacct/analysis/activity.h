@@ -17,7 +17,7 @@
 namespace gpuacct {
 
 /// A time in which a workload held the same devices at the same price.
-struct Tenure {
+struct HeldSpan {
   Interval when;
   Seconds billed = 0;
   Symbol nodes;
@@ -77,7 +77,7 @@ struct WorkloadUse {
   std::string workload;
   std::optional<Product> product;  ///< What all of its GPUs have in common.
   Symbol profile;
-  std::vector<Tenure> tenures;  ///< In order, and apart.
+  std::vector<HeldSpan> held_spans;  ///< In order, and apart.
   Use use;
   /// How much of the time held has a reading of any of its devices.
   Seconds activity_read = 0;

@@ -31,7 +31,7 @@ bool is_in_catalogue(const Need& need);
 /// True if the input says as which projects this user may send work.
 bool is_member(Symbol user, std::span<const Cluster> clusters);
 
-/// A limit that a slip of the hand keeps from applying would turn a no into a yes. So this tells of each part of the
+/// A limit that a typo keeps from applying would turn a no into a yes. So this tells of each part of the
 /// need that nothing in the input answers to.
 void report_unmatched(const Need& need, std::span<const Cluster> clusters, Notes& notes);
 

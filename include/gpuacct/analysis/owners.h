@@ -33,7 +33,7 @@ struct OwnerKey {
 };
 
 /// All that one owner holds. Stopping the owner stops all of it.
-struct Estate {
+struct OwnerHoldings {
   std::vector<const Holding*> parts;
   bool is_kept = false;  ///< Some part is marked as wanted.
 };
@@ -43,13 +43,15 @@ class OwnerIndex {
  public:
   explicit OwnerIndex(const Cluster& cluster);
 
-  [[nodiscard]] const std::map<OwnerKey, Estate>& estates() const { return estates_; }
-  [[nodiscard]] const Estate& estate_of(const Holding& holding) const { return estates_.at(OwnerKey(holding)); }
+  [[nodiscard]] const std::map<OwnerKey, OwnerHoldings>& by_owner() const { return by_owner_; }
+  [[nodiscard]] const OwnerHoldings& holdings_of_owner(const Holding& holding) const {
+    return by_owner_.at(OwnerKey(holding));
+  }
   /// Null if there is none. Readings may name no project, and then any will do.
   [[nodiscard]] const Holding* find(Symbol project, std::string_view id) const;
 
  private:
-  std::map<OwnerKey, Estate> estates_;
+  std::map<OwnerKey, OwnerHoldings> by_owner_;
   std::map<std::pair<Symbol, std::string_view>, const Holding*> by_id_;
 };
 

@@ -21,7 +21,7 @@ struct Fit {
   Symbol project;
   Symbol region;
   FitVerdict verdict = FitVerdict::unknown;
-  std::vector<const Quota*> gates;  ///< Every limit that the job has to pass.
+  std::vector<const Quota*> limits;  ///< Every limit that the job has to pass.
   const Quota* binds = nullptr;
   /// How many fit at once. Nothing if that is unknown or, where the verdict is yes, unlimited.
   std::optional<std::int64_t> jobs;

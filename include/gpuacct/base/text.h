@@ -64,7 +64,7 @@ std::string counted(std::size_t count, std::string_view noun);
 std::string abridged(const std::vector<std::string>& names);
 /// "did you mean 'x'?" if a known word is close to `word`, else the list of known words.
 std::string suggest(std::string_view word, const std::vector<std::string>& known);
-/// The known word that `word` is most likely a slip for.
+/// The known word that `word` is most likely a typo for.
 std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& known);
 
 /// Orders runs of digits by value, so that wrk-9 comes before wrk-10.

@@ -46,7 +46,7 @@ bool is_listed(const Product& product);
 /// The PCI vendor id; empty for an unlisted product.
 Symbol vendor_of(const Product& product);
 std::vector<std::string> model_names();
-/// The listed family or variant that a name outside the catalogue is most likely a slip for.
+/// The listed family or variant that a name outside the catalogue is most likely a typo for.
 std::optional<std::string> nearest_name(std::string_view name);
 
 /// The geometries of the variants that `product` may be. For an unknown or unlisted product, all of them.

@@ -45,7 +45,7 @@ class Document {
 bool looks_like_json(std::string_view text);
 bool looks_like_yaml(std::string_view text);
 
-/// Visits every document in `text`, which is `file` without its chatter: JSON values or YAML documents one after
+/// Visits every document in `text`, which is `file` without its noise: JSON values or YAML documents one after
 /// another. A list at the top counts as its items. `long_lists` are paths such as `items` or `data.result`.
 void each_document(const TextFile& file, std::string_view text, std::span<const std::string_view> long_lists,
                    const std::function<void(const Document&)>& visit);

@@ -9,7 +9,7 @@
 
 namespace gpuacct {
 
-/// What a limit stands in the way of. Classes are separate gates on the same hardware and are never added up.
+/// What a limit stands in the way of. Classes are separate limits on the same hardware and are never added up.
 enum class QuotaClass : std::uint8_t {
   on_demand,
   all,  ///< Every class together.

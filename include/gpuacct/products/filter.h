@@ -12,7 +12,7 @@
 namespace gpuacct {
 
 /// `--cluster`, `--project`, `--product` and `--node`. Values of one filter are alternatives; a filter that is not
-/// given keeps everything. It remembers the values that matched nothing, which are most likely slips.
+/// given keeps everything. It remembers the values that matched nothing, which are most likely typos.
 class Filter {
  public:
   struct Values {

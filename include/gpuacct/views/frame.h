@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/analysis/glance.h"
+#include "gpuacct/analysis/overview.h"
 
 namespace gpuacct {
 
@@ -16,6 +16,6 @@ struct FrameStyle {
 };
 
 /// The lines of `top`: sources, products, nodes, the largest holders, and findings.
-std::vector<std::string> draw_frame(const Glance& glance, Instant now, const FrameStyle& style);
+std::vector<std::string> draw_frame(const Overview& overview, Instant now, const FrameStyle& style);
 
 }  // namespace gpuacct

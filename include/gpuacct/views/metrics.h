@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/analysis/glance.h"
+#include "gpuacct/analysis/overview.h"
 
 /// Prometheus' text format. A count that is unknown has no sample.
 namespace gpuacct {
@@ -12,6 +12,6 @@ namespace gpuacct {
 std::string inventory_metrics(const std::vector<Stock>& stocks, Instant at, bool complete);
 
 /// The same, with the health of each source and the number of findings.
-std::string glance_metrics(const Glance& glance);
+std::string overview_metrics(const Overview& overview);
 
 }  // namespace gpuacct

@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/analysis/glance.h"
+#include "gpuacct/analysis/overview.h"
 #include "gpuacct/analysis/revenue.h"
 #include "gpuacct/output/table.h"
 
 namespace gpuacct {
 
 /// What one product of one cluster earned, and what it did not.
-struct Takings {
+struct ProductRevenue {
   Symbol cluster;
   std::optional<Product> product;
   std::optional<Fraction> revenue;
@@ -22,7 +22,7 @@ struct Takings {
 struct MonthSoFar {
   Interval month;
   std::vector<Occupancy> occupancy;
-  std::vector<Takings> takings;
+  std::vector<ProductRevenue> revenues;
   Table revenue;  ///< The rows of `revenue`, to be served as they are.
   Notes notes;
   std::string missing;  ///< Why there are no charts; empty if there are.
@@ -34,6 +34,6 @@ struct Renewal {
 };
 
 /// One HTML document that needs no other. It renews itself, and says so if it has grown old.
-std::string draw_page(const Glance& glance, const MonthSoFar& history, const Renewal& renewal);
+std::string draw_page(const Overview& overview, const MonthSoFar& history, const Renewal& renewal);
 
 }  // namespace gpuacct

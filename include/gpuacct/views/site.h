@@ -6,6 +6,6 @@
 namespace gpuacct {
 
 /// All that the dashboard serves, by its path.
-Server::Site site_of(const Glance& glance, const MonthSoFar& history, const Renewal& renewal);
+Server::Site site_of(const Overview& overview, const MonthSoFar& history, const Renewal& renewal);
 
 }  // namespace gpuacct

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "gpuacct/analysis/glance.h"
+#include "gpuacct/analysis/overview.h"
 #include "gpuacct/config/watch.h"
 
 /// From rows to events: what each rule sees now, and which of that is news.
@@ -27,7 +27,7 @@ struct RuleStates {
   std::set<std::string> seen;
 };
 
-RuleStates judge(const WatchRule& rule, const Glance& glance, const Terms& terms, Notes& notes);
+RuleStates judge(const WatchRule& rule, const Overview& overview, const Terms& terms, Notes& notes);
 
 /// What is remembered of a subject.
 struct Standing {

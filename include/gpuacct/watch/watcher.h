@@ -11,14 +11,15 @@ namespace gpuacct {
 struct Watch {
   std::vector<WatchRule> rules;
   std::vector<Destination> destinations;
-  Filter::Values scope;  ///< What the glance was narrowed to. Two watches of different scopes share no memory.
+  Filter::Values scope;  ///< What the overview was narrowed to. Two watches of different scopes share no memory.
 };
 
 /// One round: judges the rules, and sends each destination at most one message, with all that it has not been told.
 /// The ledger has what is known and what is still to be sent for each destination. A failed delivery is in `notes`.
-void run_watch(const Watch& watch, const Glance& glance, const Terms& terms, Ledger& ledger, Notes& notes);
+void run_watch(const Watch& watch, const Overview& overview, const Terms& terms, Ledger& ledger, Notes& notes);
 
 /// What `run_watch` would send, and where. It changes nothing, and the ledger may be null.
-std::string rehearse_watch(const Watch& watch, const Glance& glance, const Terms& terms, Ledger* ledger, Notes& notes);
+std::string rehearse_watch(const Watch& watch, const Overview& overview, const Terms& terms, Ledger* ledger,
+                           Notes& notes);
 
 }  // namespace gpuacct

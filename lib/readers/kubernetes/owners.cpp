@@ -98,7 +98,7 @@ OwnerObject read_owner(std::string_view kind, Value object) {
     owner.claims = claims_of(spec);
     if (is_workbench || !owner.claims.empty()) owner.demand = demand_of(spec);
   } catch (const Error& error) {
-    // The server does not check a Notebook's template, so one user's slip must not refuse the whole cluster.
+    // The server does not check a Notebook's template, so one user's typo must not refuse the whole cluster.
     if (kind != "Notebook") throw;
     owner.refusal = error.what();
   }

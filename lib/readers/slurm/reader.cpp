@@ -10,9 +10,9 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/parallel.h"
 #include "gpuacct/base/text.h"
-#include "gpuacct/input/chatter.h"
 #include "gpuacct/input/marks.h"
 #include "gpuacct/input/packing.h"
+#include "gpuacct/input/terminal_noise.h"
 #include "gpuacct/readers/open_end.h"
 #include "lines.h"
 #include "outputs.h"
@@ -82,7 +82,7 @@ std::optional<std::string_view> check_open_end(const TextFile& file, std::string
 
 bool read_outputs(const TextFile& file, const std::vector<std::string_view>& outputs, Intake& intake) {
   for (const std::string_view output : outputs) {
-    const std::string_view data = without_chatter(file, output);
+    const std::string_view data = without_noise(file, output);
     const auto reads_it = [&](const auto read) { return read(file, data, intake); };
     try {
       const auto open_cell = output.data() == outputs.back().data() ? check_open_end(file, data) : std::nullopt;
@@ -109,7 +109,7 @@ bool read_text(const TextFile& file, std::string_view text, Intake& intake) {
   const Outputs outputs = outputs_in(file, text, threads);
   if (!outputs.has_marks) return read_outputs(file, outputs.texts, intake);
   const TextFile clean = file.without_marks();
-  return read_outputs(clean, outputs_in(clean, without_chatter(clean, clean.text()), threads).texts, intake);
+  return read_outputs(clean, outputs_in(clean, without_noise(clean, clean.text()), threads).texts, intake);
 }
 
 }  // namespace

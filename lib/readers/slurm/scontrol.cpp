@@ -144,8 +144,8 @@ bool read_scontrol(const TextFile& file, std::string_view text, Intake& intake) 
   auto& records = intake.draft<Records>();
   Fields previous;
   while (!text.empty()) {
-    // Chatter is looked for only between records, since a job's free text may hold any line.
-    const std::string_view record = without_chatter(file, take_record(text));
+    // Noise is looked for only between records, since a job's free text may hold any line.
+    const std::string_view record = without_noise(file, take_record(text));
     Fields fields;
     for (std::string_view rest = record; !rest.empty();) fields.add_line(take_line(rest));
     const std::string_view kind = fields.pairs.front().first;

@@ -1,4 +1,4 @@
-#include "gpuacct/analysis/glance.h"
+#include "gpuacct/analysis/overview.h"
 
 #include <algorithm>
 
@@ -6,8 +6,8 @@
 
 namespace gpuacct {
 
-Glance::Glance(std::vector<Cluster> read, std::vector<SourceHealth> health, const Terms& terms,
-               const CheckOptions& options, Filter filter, Notes from_reading, Depth depth)
+Overview::Overview(std::vector<Cluster> read, std::vector<SourceHealth> health, const Terms& terms,
+                   const CheckOptions& options, Filter filter, Notes from_reading, Depth depth)
     : at(options.now),
       zone(terms.zone),
       currency(terms.currency),
@@ -27,14 +27,14 @@ Glance::Glance(std::vector<Cluster> read, std::vector<SourceHealth> health, cons
   if (all_up()) filter.report(notes);
 }
 
-const SourceHealth& Glance::source_of(Symbol cluster) const {
+const SourceHealth& Overview::source_of(Symbol cluster) const {
   for (const SourceHealth& source : sources) {
     if (std::ranges::count(source.clusters, cluster) > 0) return source;
   }
   fail("no source gave the cluster {}", cluster.str());
 }
 
-bool Glance::all_up() const { return std::ranges::all_of(sources, &SourceHealth::is_up); }
+bool Overview::all_up() const { return std::ranges::all_of(sources, &SourceHealth::is_up); }
 
 std::string figure(const std::optional<Fraction>& number) { return number ? number->decimal(2) : "?"; }
 

@@ -1,4 +1,4 @@
-#include "gpuacct/input/chatter.h"
+#include "gpuacct/input/terminal_noise.h"
 
 #include <algorithm>
 
@@ -43,7 +43,7 @@ bool names_a_shell(std::string_view who) {
          (starts_with_any(who, {"bash-", "sh-"}) && !contains(who, " "));
 }
 
-/// True for most rows of data, and for no chatter. It is quick.
+/// True for most rows of data, and for no noise. It is quick.
 bool begins_with_a_cell(std::string_view line) {
   const std::string_view::const_iterator end =
       std::ranges::find_if(line, [](char c) { return c == ' ' || c == '|' || c == ',' || c == '=' || c == '{'; });
@@ -59,7 +59,7 @@ bool has_cells(std::string_view line) {
   return bars >= 4;
 }
 
-bool is_chatter(const TextFile& file, std::string_view whole_line) {
+bool is_noise(const TextFile& file, std::string_view whole_line) {
   const std::string_view line = whole_line.substr(0, 400);
   if (begins_with_a_cell(line) || has_cells(whole_line)) return false;
   if (is_error(line)) {
@@ -85,34 +85,34 @@ bool is_prompt(std::string_view line) {
   return names_a_shell(line.substr(0, sign));
 }
 
-bool take_chatter(const TextFile& file, std::string_view& text) {
+bool take_noise(const TextFile& file, std::string_view& text) {
   std::string_view start = text.substr(0, longest_line);
-  if (text.empty() || !is_chatter(file, take_line(start))) return false;
+  if (text.empty() || !is_noise(file, take_line(start))) return false;
   std::string_view line = take_line(text);
   if (!is_prompt(line)) return true;
   while (line.ends_with('\\')) line = take_line(text);
   return true;
 }
 
-std::string_view without_chatter(const TextFile& file, std::string_view text) {
-  while (take_chatter(file, text)) {
+std::string_view without_noise(const TextFile& file, std::string_view text) {
+  while (take_noise(file, text)) {
   }
   while (!text.empty()) {
     const std::string_view end = text.substr(text.size() - std::min(text.size(), longest_line));
     std::string_view last = end.substr(end.substr(0, end.size() - 1).rfind('\n') + 1);
     const std::size_t length = last.size();
-    if (length == longest_line || !is_chatter(file, take_line(last))) break;
+    if (length == longest_line || !is_noise(file, take_line(last))) break;
     text.remove_suffix(length);
   }
   return text;
 }
 
-std::string yaml_without_chatter(const TextFile& file, std::string_view text) {
+std::string yaml_without_noise(const TextFile& file, std::string_view text) {
   std::string yaml;
   yaml.reserve(text.size());
   while (!text.empty()) {
     const std::string_view start = text;
-    const bool is_data = is_space(text.front()) || text.front() == '#' || !take_chatter(file, text);
+    const bool is_data = is_space(text.front()) || text.front() == '#' || !take_noise(file, text);
     if (is_data) take_line(text);
     const std::string_view taken = start.substr(0, start.size() - text.size());
     if (is_data) {

@@ -12,19 +12,19 @@
 namespace gpuacct {
 
 /// The time of one cluster's cards, by product and day: what there was, and what became of it.
-class HourBook {
+class DailyGpuHours {
  public:
   using Card = std::optional<Product>;
 
-  HourBook(const Cluster& cluster, Interval period, Instant now, const Terms& terms, Filter& filter);
+  DailyGpuHours(const Cluster& cluster, Interval period, Instant now, const Terms& terms, Filter& filter);
 
-  /// Returns the product under which the charge is booked. It must be one for a GPU.
+  /// Returns the product under which the charge is counted. It must be one for a GPU.
   Card add(const Charge& charge);
-  /// How much of such a charge is booked: the part that is on the nodes asked for, if that is known.
+  /// How much of such a charge is counted: the part that is on the nodes asked for, if that is known.
   std::optional<Fraction> part_of(const Charge& charge) { return parts_.of(charge); }
   /// Also says where the capacity came from, and where it is missing.
-  [[nodiscard]] std::vector<Occupancy> close(Notes& notes) const;
-  /// The length of the time that is booked.
+  [[nodiscard]] std::vector<Occupancy> finish(Notes& notes) const;
+  /// The length of the time that is counted.
   [[nodiscard]] Seconds length() const;
 
  private:

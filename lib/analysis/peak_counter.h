@@ -9,7 +9,7 @@
 namespace gpuacct {
 
 /// Counts how much there was at once, at most.
-class Crowd {
+class PeakCounter {
  public:
   void add(Interval when, std::int64_t weight = 1) {
     changes_[when.start] += weight;

@@ -49,8 +49,8 @@ std::string outline_of(std::string_view name) {
 }
 
 /// One letter is missing, added, changed or swapped with the next. Siblings such as lab1 and lab2, team-a and
-/// team-b, or a100 and h100, are no slips.
-bool is_one_slip(std::string_view left, std::string_view right) {
+/// team-b, or a100 and h100, are no typos.
+bool is_one_typo(std::string_view left, std::string_view right) {
   if (std::min(left.size(), right.size()) < 4) return false;
   while (!left.empty() && !right.empty() && left.front() == right.front()) {
     left.remove_prefix(1);
@@ -78,7 +78,7 @@ class Lookalikes {
     auto near = names_.find(outline);
     // Hosts are many, and differ by a letter on purpose.
     if (near == names_.end() && noun != "node")
-      near = std::ranges::find_if(names_, [&](const auto& known) { return is_one_slip(outline, known.first); });
+      near = std::ranges::find_if(names_, [&](const auto& known) { return is_one_typo(outline, known.first); });
     if (near == names_.end()) return false;
     notes.warn({"entry-matches-nothing", origin}, "{}: the {} {} is not in the input; did you mean {}?", origin, noun,
                quote(name), quote(near->second));
@@ -194,7 +194,7 @@ void report_products(const std::vector<const Rate*>& rates, const Terms& terms, 
 
 }  // namespace
 
-void report_slips(const Terms& terms, std::span<const Cluster> clusters, Interval period, Notes& notes, bool are_all) {
+void report_typos(const Terms& terms, std::span<const Cluster> clusters, Interval period, Notes& notes, bool are_all) {
   const auto projects = in_force(terms.projects.entries(), clusters, period, [](const ProjectEntry&) { return true; });
   if (!projects.empty())
     report_names(projects, &ProjectEntry::project, "project", values_of(clusters, &Usage::project), notes);
@@ -206,7 +206,7 @@ void report_slips(const Terms& terms, std::span<const Cluster> clusters, Interva
 
   const auto unlisted = in_force(rates, clusters, period,
                                  [](const Rate& rate) { return rate.product && !catalogue::is_listed(*rate.product); });
-  // Without a rate for any GPU to fall to, what a slip was meant for is unpriced, and is named as that.
+  // Without a rate for any GPU to fall to, what a typo was meant for is unpriced, and is named as that.
   const auto for_any =
       in_force(rates, clusters, period, [](const Rate& rate) { return !rate.product && rate.gpus > 0; });
   if (are_all && !unlisted.empty() && !for_any.empty()) report_products(unlisted, terms, clusters, notes);

@@ -12,9 +12,9 @@
 namespace gpuacct {
 
 /// Sets what the driver says of a workload's devices against what the history makes of them.
-class Witness {
+class DriverCrossCheck {
  public:
-  Witness(const Cluster& cluster, const ReadingIndex& index, const HostTable& hosts);
+  DriverCrossCheck(const Cluster& cluster, const ReadingIndex& index, const HostTable& hosts);
 
   /// The record, within `period`, with the product and the slice that its readings name and the history leaves open.
   /// Empty if they add nothing.

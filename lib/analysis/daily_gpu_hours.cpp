@@ -1,4 +1,4 @@
-#include "hour_book.h"
+#include "daily_gpu_hours.h"
 
 #include <algorithm>
 
@@ -30,7 +30,7 @@ std::vector<Interval> days_of(const Cluster& cluster, Interval period, const Ter
 }  // namespace
 
 template <typename Visit>
-void HourBook::each_day(const Card& card, Interval when, const Visit& visit) {
+void DailyGpuHours::each_day(const Card& card, Interval when, const Visit& visit) {
   std::vector<Entry>& entries = entries_[card];
   entries.resize(days_.size());
   auto each = std::ranges::upper_bound(days_, when.start, {}, &Interval::end);
@@ -38,7 +38,7 @@ void HourBook::each_day(const Card& card, Interval when, const Visit& visit) {
     visit(entries[static_cast<std::size_t>(each - days_.begin())], when.clip(*each));
 }
 
-HourBook::HourBook(const Cluster& cluster, Interval period, Instant now, const Terms& terms, Filter& filter)
+DailyGpuHours::DailyGpuHours(const Cluster& cluster, Interval period, Instant now, const Terms& terms, Filter& filter)
     : cluster_(cluster),
       terms_(terms),
       downtime_(terms.outages, cluster.name),
@@ -48,7 +48,7 @@ HourBook::HourBook(const Cluster& cluster, Interval period, Instant now, const T
   add_unbilled(period, filter);
 }
 
-void HourBook::add_capacity(Interval period, Filter& filter) {
+void DailyGpuHours::add_capacity(Interval period, Filter& filter) {
   for (const Capacity& capacity : capacity_of(cluster_, period, terms_.hosts)) {
     if (capacity.cards) counted_nodes_.insert(capacity.node);
     if (!filter.keeps_nodes(capacity.node) || !filter.keeps_product(capacity.product)) continue;
@@ -64,7 +64,7 @@ void HourBook::add_capacity(Interval period, Filter& filter) {
 }
 
 /// A machine that is switched off and pays nothing has no charge, and still keeps its cards from others.
-void HourBook::add_unbilled(Interval period, Filter& filter) {
+void DailyGpuHours::add_unbilled(Interval period, Filter& filter) {
   Resolver resolver(cluster_, terms_.hosts);
   for (const Interval free : terms_.stopped_unbilled.inside(period)) {
     for (const Usage& usage : cluster_.history.usage) {
@@ -81,14 +81,14 @@ void HourBook::add_unbilled(Interval period, Filter& filter) {
 }
 
 /// A job may know its cards less exactly than the nodes do.
-HourBook::Card HourBook::account_for(const Card& card) {
+DailyGpuHours::Card DailyGpuHours::account_for(const Card& card) {
   if (!card || owned_.contains(card)) return card;
   const auto agrees = [&](const Card& other) { return other && other->agrees(*card); };
   return std::ranges::count_if(owned_, agrees) == 1 ? *std::ranges::find_if(owned_, agrees) : card;
 }
 
 /// True if the cards of these nodes are known, or the nodes are not named.
-bool HourBook::is_counted(Symbol nodes) {
+bool DailyGpuHours::is_counted(Symbol nodes) {
   const auto [entry, is_new] = counted_lists_.try_emplace(nodes, true);
   if (!is_new) return entry->second;
   const std::vector<std::string> hosts = expand_hostlist(nodes.str());
@@ -99,7 +99,7 @@ bool HourBook::is_counted(Symbol nodes) {
   return entry->second;
 }
 
-HourBook::Card HourBook::add(const Charge& charge) {
+DailyGpuHours::Card DailyGpuHours::add(const Charge& charge) {
   if (is_rented()) owned_.insert(charge.share->gpu.product);
   const Card card = account_for(charge.share->gpu.product);
   const std::optional<Fraction> kept = part_of(charge);
@@ -117,13 +117,13 @@ HourBook::Card HourBook::add(const Charge& charge) {
   return card;
 }
 
-Seconds HourBook::length() const {
+Seconds DailyGpuHours::length() const {
   Seconds total = 0;
   for (const Interval each : days_) total += each.length();
   return total;
 }
 
-std::vector<Occupancy> HourBook::close(Notes& notes) const {
+std::vector<Occupancy> DailyGpuHours::finish(Notes& notes) const {
   const std::string& name = cluster_.name.str();
   const auto in_hours = [](const std::optional<Fraction>& seconds) { return times(seconds, Fraction(1, hour)); };
   std::vector<Occupancy> rows;

@@ -1,4 +1,4 @@
-#include "gates.h"
+#include "applicable_limits.h"
 
 #include <algorithm>
 #include <set>
@@ -75,8 +75,8 @@ QuotaClass class_of(const Need& need, bool spot) {
   return spot ? QuotaClass::preemptible : QuotaClass::on_demand;
 }
 
-std::vector<const Quota*> regional_gates(const std::vector<const Quota*>& limits, Symbol region, const Need& need,
-                                         QuotaClass quota_class) {
+std::vector<const Quota*> regional_limits(const std::vector<const Quota*>& limits, Symbol region, const Need& need,
+                                          QuotaClass quota_class) {
   const std::string wanted = plain_name(need.type);
   std::vector<const Quota*> named;
   std::vector<const Quota*> alike;
@@ -112,7 +112,7 @@ std::vector<Symbol> only_partitions(Symbol user, const Cluster& cluster, Symbol 
   return partitions;
 }
 
-Sending as_sent(Need need, const Cluster& cluster, Symbol project) {
+Submission as_sent(Need need, const Cluster& cluster, Symbol project) {
   const auto find = [&](Symbol user, Symbol partition) -> const Membership* {
     const auto found = std::ranges::find_if(cluster.snapshot.memberships, [&](const Membership& one) {
       return one.project == project && one.user == user && one.partition == partition;
@@ -136,25 +136,25 @@ Sending as_sent(Need need, const Cluster& cluster, Symbol project) {
   return {std::move(need), has_qos};
 }
 
-std::vector<const Quota*> plain_gates(const std::vector<const Quota*>& limits, const Need& need,
-                                      const Cluster& cluster) {
-  std::vector<const Quota*> gates = limits_on(limits, need, cluster);
-  std::erase_if(gates, [&](const Quota* quota) {
+std::vector<const Quota*> non_regional_limits(const std::vector<const Quota*>& limits, const Need& need,
+                                              const Cluster& cluster) {
+  std::vector<const Quota*> applicable = limits_on(limits, need, cluster);
+  std::erase_if(applicable, [&](const Quota* quota) {
     if (!quota->user.empty() && quota->user != need.user) return true;
     if (!quota->qos.empty()) return need.qos.empty() ? quota->avoidable : quota->qos != need.qos;
     if (!quota->user.empty()) return quota->partition != need.partition;
     return quota->avoidable && !(names_resource(need) && quota->applies_to.empty());
   });
   // A QOS's limit takes the place of the project's on the same thing, and a user's size of job that of the project.
-  const std::vector<const Quota*> all = gates;
-  std::erase_if(gates, [&](const Quota* gate) {
+  const std::vector<const Quota*> all = applicable;
+  std::erase_if(applicable, [&](const Quota* quota) {
     return std::ranges::any_of(all, [&](const Quota* other) {
-      if (other->metric != gate->metric || gate->project.empty()) return false;
+      if (other->metric != quota->metric || quota->project.empty()) return false;
       return (other->project.empty() && !other->qos.empty()) ||
-             (gate->per_job && gate->user.empty() && !other->user.empty());
+             (quota->per_job && quota->user.empty() && !other->user.empty());
     });
   });
-  return gates;
+  return applicable;
 }
 
 }  // namespace gpuacct

@@ -1,4 +1,4 @@
-#include "witness.h"
+#include "driver_cross_check.h"
 
 #include <algorithm>
 #include <map>
@@ -11,15 +11,15 @@ namespace gpuacct {
 namespace {
 
 /// What the driver called the devices that were read in some time.
-struct Testimony {
+struct DriverReport {
   std::vector<Product> products;
   std::set<Symbol> profiles;  ///< The empty one is a whole card.
   std::set<std::pair<Symbol, Symbol>> devices;
 };
 
-Testimony testimony_of(const Readings& readings, Interval when) {
+DriverReport driver_report_of(const Readings& readings, Interval when) {
   std::map<std::pair<Symbol, Symbol>, IntervalSet> kinds;
-  Testimony said;
+  DriverReport said;
   for (const Reading* reading : readings) {
     // A series without the driver's name for the card may have lost the label for its slice too.
     if (reading->gauge == Gauge::cpu || (reading->product.empty() && reading->mig.empty())) continue;
@@ -50,7 +50,7 @@ std::optional<Product> product_of(const std::optional<Product>& held, const std:
   return catalogue::narrow(*held, *common);
 }
 
-bool contradicts(const Testimony& said, const Gpu& gpu) {
+bool contradicts(const DriverReport& said, const Gpu& gpu) {
   const auto is_other_card = [&](const Product& product) {
     return gpu.product && catalogue::is_listed(*gpu.product) && catalogue::is_listed(product) &&
            !gpu.product->agrees(product);
@@ -64,11 +64,12 @@ bool contradicts(const Testimony& said, const Gpu& gpu) {
 
 }  // namespace
 
-Witness::Witness(const Cluster& cluster, const ReadingIndex& index, const HostTable& hosts)
+DriverCrossCheck::DriverCrossCheck(const Cluster& cluster, const ReadingIndex& index, const HostTable& hosts)
     : cluster_(cluster.name), index_(index), resolver_(cluster, hosts) {}
 
-std::optional<Request> Witness::amend(const Usage& usage, Interval when, const Share& share, const Readings& readings) {
-  const Testimony said = testimony_of(readings, when);
+std::optional<Request> DriverCrossCheck::amend(const Usage& usage, Interval when, const Share& share,
+                                               const Readings& readings) {
+  const DriverReport said = driver_report_of(readings, when);
   if (said.profiles.empty()) return std::nullopt;
   Gpu gpu = share.gpu;
   // Of another node's devices, those that were read say nothing.
@@ -94,7 +95,7 @@ std::optional<Request> Witness::amend(const Usage& usage, Interval when, const S
   return request;
 }
 
-std::vector<Usage> Witness::amend(const Usage& usage, Interval period) {
+std::vector<Usage> DriverCrossCheck::amend(const Usage& usage, Interval period) {
   const Readings readings = index_.readings(usage.project, usage.workload.view());
   if (readings.empty()) return {};
   std::vector<Usage> parts;
@@ -111,7 +112,7 @@ std::vector<Usage> Witness::amend(const Usage& usage, Interval period) {
   return parts;
 }
 
-void Witness::report(Notes& notes) const {
+void DriverCrossCheck::report(Notes& notes) const {
   const auto list = [](const std::set<std::string>& names) {
     return abridged(std::vector<std::string>(names.begin(), names.end()));
   };

@@ -1,12 +1,12 @@
-#include "tenures.h"
+#include "held_spans.h"
 
 #include <algorithm>
 #include <iterator>
 #include <unordered_set>
 
+#include "driver_cross_check.h"
 #include "gpuacct/billing/charges.h"
 #include "gpuacct/catalogue/catalogue.h"
-#include "witness.h"
 
 namespace gpuacct {
 namespace {
@@ -68,24 +68,24 @@ std::vector<Usage> held_in_readings(const Cluster& cluster, const ReadingIndex& 
   return records;
 }
 
-/// Makes one tenure of those that overlap, such as the two of a job with two products.
-std::vector<Tenure> set_apart(std::vector<Tenure> parts) {
-  std::ranges::stable_sort(parts, {}, &Tenure::when);
-  const auto overlap = [](const Tenure& left, const Tenure& right) { return right.when.start < left.when.end; };
+/// Makes one span of those that overlap, such as the two of a job with two products.
+std::vector<HeldSpan> set_apart(std::vector<HeldSpan> parts) {
+  std::ranges::stable_sort(parts, {}, &HeldSpan::when);
+  const auto overlap = [](const HeldSpan& left, const HeldSpan& right) { return right.when.start < left.when.end; };
   if (std::ranges::adjacent_find(parts, overlap) == parts.end()) return parts;
   std::vector<Instant> cuts;
-  for (const Tenure& part : parts) cuts.insert(cuts.end(), {part.when.start, part.when.end});
-  std::vector<Tenure> tenures;
-  std::vector<const Tenure*> current;
+  for (const HeldSpan& part : parts) cuts.insert(cuts.end(), {part.when.start, part.when.end});
+  std::vector<HeldSpan> held_spans;
+  std::vector<const HeldSpan*> current;
   auto next = parts.begin();
   for (const Interval when : cut_at({}, cuts)) {
-    std::erase_if(current, [&](const Tenure* part) { return part->when.end <= when.start; });
+    std::erase_if(current, [&](const HeldSpan* part) { return part->when.end <= when.start; });
     for (; next != parts.end() && next->when.start <= when.start; ++next) current.push_back(&*next);
     if (current.empty()) continue;
-    Tenure& sum = tenures.emplace_back(*current.front());
+    HeldSpan& sum = held_spans.emplace_back(*current.front());
     sum.billed = sum.billed * when.length() / sum.when.length();
     sum.when = when;
-    for (const Tenure* part : std::span(current).subspan(1)) {
+    for (const HeldSpan* part : std::span(current).subspan(1)) {
       sum.devices += part->devices;
       sum.cpus += part->cpus;
       sum.memory += part->memory;
@@ -93,7 +93,7 @@ std::vector<Tenure> set_apart(std::vector<Tenure> parts) {
       add_known(sum.list_price, part->list_price);
     }
   }
-  return tenures;
+  return held_spans;
 }
 
 class Gatherer {
@@ -123,7 +123,7 @@ class Gatherer {
     last_end_ = &usage == last_usage_ ? std::max(last_end_, when.end) : when.end;
     last_usage_ = &usage;
     const Rate* const rate = charge.quote.rate;
-    row.tenures.push_back(
+    row.held_spans.push_back(
         {.when = when,
          .billed = charge.billed() * when.length() / charge.when.length(),
          .nodes = usage.nodes,
@@ -147,7 +147,7 @@ class Gatherer {
     std::vector<WorkloadUse> all;
     all.reserve(rows_.size());
     for (auto& [key, row] : rows_) {
-      row.tenures = set_apart(std::move(row.tenures));
+      row.held_spans = set_apart(std::move(row.held_spans));
       all.push_back(std::move(row));
     }
     return all;
@@ -164,19 +164,19 @@ class Gatherer {
 /// Gathers the records of `held`, with what the readings add to them, so that the filter and the rates go by that.
 void gather(const Cluster& held, const ReadingIndex& index, const Measuring& how, const Terms& terms, Filter& filter,
             Gatherer& gatherer, Notes& notes) {
-  Witness witness(held, index, terms.hosts);
+  DriverCrossCheck cross_check(held, index, terms.hosts);
   Cluster amended{.name = held.name, .platform = held.platform};
   std::unordered_set<const Usage*> replaced;
   for (const Usage& usage : held.history.usage) {
     if (index.all().empty()) break;
     if (usage.request->claims.empty() || !usage.when.overlaps(how.period)) continue;
     if (!filter.keeps_project(usage.project) || !filter.keeps_nodes(usage.nodes)) continue;
-    const std::vector<Usage> parts = witness.amend(
+    const std::vector<Usage> parts = cross_check.amend(
         usage, how.window ? how.period.clip(how.window(usage.project, usage.workload.view())) : how.period);
     if (!parts.empty()) replaced.insert(&usage);
     std::ranges::copy(parts, std::back_inserter(amended.history.usage));
   }
-  witness.report(notes);
+  cross_check.report(notes);
   gatherer.add_all(held, terms, filter, replaced);
   if (replaced.empty()) return;
   amended.snapshot.nodes = held.snapshot.nodes;
@@ -186,8 +186,8 @@ void gather(const Cluster& held, const ReadingIndex& index, const Measuring& how
 
 }  // namespace
 
-std::vector<WorkloadUse> find_tenures(const Cluster& cluster, const ReadingIndex& index, const Measuring& how,
-                                      const Terms& terms, Filter& filter, Notes& notes) {
+std::vector<WorkloadUse> find_held_spans(const Cluster& cluster, const ReadingIndex& index, const Measuring& how,
+                                         const Terms& terms, Filter& filter, Notes& notes) {
   Gatherer gatherer(cluster, how);
   gather(cluster, index, how, terms, filter, gatherer, notes);
 

@@ -27,14 +27,14 @@ struct SourceHealth {
 };
 
 /// A source that is down keeps the clusters that it last gave. The rows point into `clusters`, so it is never copied.
-struct Glance {
+struct Overview {
   /// With `counts` there are no holders and no findings, nor notes on what they would need.
   enum class Depth : std::uint8_t { counts, all };
 
-  Glance(std::vector<Cluster> read, std::vector<SourceHealth> health, const Terms& terms, const CheckOptions& options,
-         Filter filter, Notes from_reading, Depth depth);
-  Glance(const Glance&) = delete;
-  Glance& operator=(const Glance&) = delete;
+  Overview(std::vector<Cluster> read, std::vector<SourceHealth> health, const Terms& terms, const CheckOptions& options,
+           Filter filter, Notes from_reading, Depth depth);
+  Overview(const Overview&) = delete;
+  Overview& operator=(const Overview&) = delete;
 
   /// The source that gave the cluster.
   [[nodiscard]] const SourceHealth& source_of(Symbol cluster) const;
