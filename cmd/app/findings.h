@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/context.h"
-#include "gpuacct/analysis/checks.h"
+#include "gpuacct/checks/checks.h"
 
 /// What the commands that look for trouble share.
 namespace gpuacct::cmd {

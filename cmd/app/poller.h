@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "app/context.h"
-#include "gpuacct/analysis/overview.h"
+#include "gpuacct/checks/overview.h"
 
 namespace gpuacct::cmd {
 

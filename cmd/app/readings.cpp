@@ -7,13 +7,13 @@
 #include "app/ledger.h"
 #include "app/site_tables.h"
 #include "app/sources.h"
-#include "gpuacct/analysis/idle.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/coverage.h"
 #include "gpuacct/ledger/history.h"
 #include "gpuacct/ledger/readings.h"
 #include "gpuacct/system/files.h"
+#include "gpuacct/utilisation/idle.h"
 
 namespace gpuacct::cmd {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "app/context.h"
-#include "gpuacct/analysis/activity.h"
+#include "gpuacct/utilisation/activity.h"
 
 /// What the commands about utilisation have in common.
 namespace gpuacct::cmd {

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "columns.h"
-#include "gpuacct/analysis/quota_list.h"
+#include "gpuacct/quotas/quota_list.h"
 
 namespace gpuacct {
 namespace {

@@ -4,10 +4,10 @@
 #include <map>
 
 #include "columns.h"
-#include "gpuacct/analysis/owners.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/unicode.h"
+#include "gpuacct/inventory/owners.h"
 
 namespace gpuacct {
 namespace {

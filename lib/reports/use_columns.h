@@ -4,7 +4,7 @@
 #include <string>
 
 #include "columns.h"
-#include "gpuacct/analysis/activity.h"
+#include "gpuacct/utilisation/activity.h"
 
 /// What the reports on readings and revenue have in common.
 namespace gpuacct::columns {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/analysis/checks.h"
+#include "gpuacct/checks/checks.h"
 #include "gpuacct/output/table.h"
 
 namespace gpuacct {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/analysis/idle.h"
 #include "gpuacct/output/table.h"
+#include "gpuacct/utilisation/idle.h"
 
 namespace gpuacct {
 

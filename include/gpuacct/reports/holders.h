@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/analysis/holders.h"
+#include "gpuacct/inventory/holders.h"
 #include "gpuacct/output/table.h"
 
 namespace gpuacct {

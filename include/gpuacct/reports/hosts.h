@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/analysis/hosts.h"
+#include "gpuacct/inventory/hosts.h"
 #include "gpuacct/output/table.h"
 
 namespace gpuacct {

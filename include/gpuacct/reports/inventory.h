@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/analysis/inventory.h"
+#include "gpuacct/inventory/inventory.h"
 #include "gpuacct/output/table.h"
 
 namespace gpuacct {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/analysis/mig_advice.h"
 #include "gpuacct/output/table.h"
+#include "gpuacct/utilisation/mig_advice.h"
 
 namespace gpuacct {
 

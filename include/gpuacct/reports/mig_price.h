@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/analysis/slice_prices.h"
 #include "gpuacct/output/table.h"
+#include "gpuacct/revenue/slice_prices.h"
 
 namespace gpuacct {
 

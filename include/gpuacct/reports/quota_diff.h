@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "gpuacct/analysis/quota_diff.h"
 #include "gpuacct/output/table.h"
+#include "gpuacct/quotas/quota_diff.h"
 
 namespace gpuacct {
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "gpuacct/analysis/quota_fit.h"
 #include "gpuacct/output/table.h"
+#include "gpuacct/quotas/quota_fit.h"
 
 namespace gpuacct {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "gpuacct/analysis/quota_list.h"
 #include "gpuacct/output/table.h"
+#include "gpuacct/quotas/quota_list.h"
 
 namespace gpuacct {
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/analysis/quota_why.h"
 #include "gpuacct/output/table.h"
+#include "gpuacct/quotas/quota_why.h"
 
 namespace gpuacct {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/analysis/reclaim.h"
+#include "gpuacct/checks/reclaim.h"
 #include "gpuacct/output/table.h"
 
 namespace gpuacct {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/analysis/revenue.h"
 #include "gpuacct/output/table.h"
+#include "gpuacct/revenue/revenue.h"
 
 namespace gpuacct {
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/analysis/usage.h"
 #include "gpuacct/output/table.h"
+#include "gpuacct/utilisation/usage.h"
 
 namespace gpuacct {
 

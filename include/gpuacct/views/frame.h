@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/analysis/overview.h"
+#include "gpuacct/checks/overview.h"
 
 namespace gpuacct {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/analysis/overview.h"
+#include "gpuacct/checks/overview.h"
 
 /// Prometheus' text format. A count that is unknown has no sample.
 namespace gpuacct {

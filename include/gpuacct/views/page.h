@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/analysis/overview.h"
-#include "gpuacct/analysis/revenue.h"
+#include "gpuacct/checks/overview.h"
 #include "gpuacct/output/table.h"
+#include "gpuacct/revenue/revenue.h"
 
 namespace gpuacct {
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "gpuacct/analysis/overview.h"
+#include "gpuacct/checks/overview.h"
 #include "gpuacct/config/watch.h"
 
 /// From rows to events: what each rule sees now, and which of that is news.

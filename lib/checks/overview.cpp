@@ -1,0 +1,41 @@
+#include "gpuacct/checks/overview.h"
+
+#include <algorithm>
+
+#include "gpuacct/base/error.h"
+
+namespace gpuacct {
+
+Overview::Overview(std::vector<Cluster> read, std::vector<SourceHealth> health, const Terms& terms,
+                   const CheckOptions& options, Filter filter, Notes from_reading, Depth depth)
+    : at(options.now),
+      zone(terms.zone),
+      currency(terms.currency),
+      clusters(std::move(read)),
+      sources(std::move(health)),
+      notes(std::move(from_reading)) {
+  std::erase_if(clusters, [&](const Cluster& cluster) { return !filter.keeps_cluster(cluster.name); });
+  std::ranges::stable_sort(clusters, {}, &Cluster::name);
+  stocks = take_inventory(clusters, terms.hosts, at, filter, notes);
+  Notes of_holders;  // Nodes alone are enough for a view, so the lack of holders does not make it incomplete.
+  if (depth == Depth::all) {
+    holders = list_holders(clusters, terms, at, filter, of_holders);
+    findings = run_checks(clusters, terms, options, filter, of_holders);
+  }
+  for (const Notes::Entry& entry : of_holders.entries())
+    notes.add(Notes::Level::note, {entry.code, entry.subject}, entry.text);
+  if (all_up()) filter.report(notes);
+}
+
+const SourceHealth& Overview::source_of(Symbol cluster) const {
+  for (const SourceHealth& source : sources) {
+    if (std::ranges::count(source.clusters, cluster) > 0) return source;
+  }
+  fail("no source gave the cluster {}", cluster.str());
+}
+
+bool Overview::all_up() const { return std::ranges::all_of(sources, &SourceHealth::is_up); }
+
+std::string figure(const std::optional<Fraction>& number) { return number ? number->decimal(2) : "?"; }
+
+}  // namespace gpuacct

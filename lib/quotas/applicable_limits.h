@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "gpuacct/quotas/need.h"
+
+/// Which of a project's limits a job has to pass.
+namespace gpuacct {
+
+/// Those in one region that are on the need's card and of this class. The cap on all regions is not among them.
+std::vector<const Quota*> regional_limits(const std::vector<const Quota*>& limits, Symbol region, const Need& need,
+                                          QuotaClass quota_class);
+
+/// One way in which a job may reach the scheduler.
+struct Submission {
+  /// With the QOS that the job gets, and without a partition in which its user is like any other.
+  Need need;
+  bool has_qos = true;  ///< False if the input says that the job may not have that QOS.
+};
+
+/// The partitions to which a user is confined in this project; none if any will do.
+std::vector<Symbol> only_partitions(Symbol user, const Cluster& cluster, Symbol project);
+
+/// The need must name one of its user's only partitions, if there are such.
+Submission as_sent(Need need, const Cluster& cluster, Symbol project);
+
+/// For a platform without regions, and a need as it is sent.
+std::vector<const Quota*> non_regional_limits(const std::vector<const Quota*>& limits, const Need& need,
+                                              const Cluster& cluster);
+
+/// The class that the need's type and manner ask for.
+QuotaClass class_of(const Need& need, bool spot);
+
+/// Those on the need's GPUs, whether or not this job would come under them.
+std::vector<const Quota*> limits_on(const std::vector<const Quota*>& limits, const Need& need, const Cluster& cluster);
+
+}  // namespace gpuacct

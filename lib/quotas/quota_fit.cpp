@@ -1,0 +1,267 @@
+#include "gpuacct/quotas/quota_fit.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <set>
+
+#include "applicable_limits.h"
+#include "gpuacct/base/text.h"
+
+namespace gpuacct {
+namespace {
+
+constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
+
+Symbol everywhere() { return Symbol("global"); }
+
+/// The most jobs that a limit lets through; fewer, if its use is unknown.
+std::int64_t room_in(const Quota& quota, const Need& need) {
+  if (!quota.limit) return unlimited;
+  if (quota.per_job) return need.count > quota.limit ? 0 : unlimited;
+  const Fraction free = quota.free().value_or(*quota.limit);
+  return quota.in_minutes ? (free.is_zero() ? 0 : unlimited) : (free / need.count).to_integer();
+}
+
+/// A budget whose use is not given is taken not to be spent.
+bool is_certain(const Quota* quota) { return !quota->limit || quota->used || quota->per_job || quota->in_minutes; }
+
+void judge(Fit& fit, const Need& need) {
+  std::int64_t most = unlimited;
+  fit.binds = nullptr;
+  for (const Quota* quota : fit.limits) {
+    if (room_in(*quota, need) >= most) continue;
+    most = room_in(*quota, need);
+    fit.binds = quota;
+  }
+  const bool certain = most == 0 || std::ranges::all_of(fit.limits, is_certain);
+  fit.verdict = !certain ? FitVerdict::unknown : most == 0 ? FitVerdict::no : FitVerdict::yes;
+  fit.jobs = certain && most != unlimited ? std::optional(most) : std::nullopt;
+  if (!certain) fit.note = fmt::format("the input does not say what is used; at most {} would fit", most);
+  if (most == unlimited) fit.note = "no limit applies";
+}
+
+void give_up(Fit& fit, std::string why) {
+  fit.verdict = FitVerdict::unknown;
+  fit.jobs.reset();
+  fit.note = std::move(why);
+}
+
+void fit_region(Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
+  const auto try_class = [&](Fit& attempt, bool spot) {
+    attempt.limits = regional_limits(limits, attempt.region, need, class_of(need, spot));
+    const bool found = !attempt.limits.empty();
+    std::ranges::copy_if(limits, std::back_inserter(attempt.limits),
+                         [](const Quota* quota) { return quota->quota_class == QuotaClass::all; });
+    judge(attempt, need);
+    if (found || attempt.verdict == FitVerdict::no) return found;
+    attempt.binds = nullptr;
+    const bool has_region = std::ranges::count(limits, attempt.region, &Quota::region) > 0;
+    give_up(attempt,
+            !has_region ? "the input has no limits of the region"
+            : need.type.empty()
+                ? "limits here are by product; name one in --need"
+                : fmt::format("the input has no {} limit on {}{}", to_string(class_of(need, spot)), quote(need.type),
+                              is_in_catalogue(need) ? "; newer cards have theirs in Cloud Quotas" : ""));
+    return false;
+  };
+  if (!try_class(fit, need.spot) || !need.spot || fit.limits.front()->limit != 0) return;
+  Fit ordinary = fit;
+  try_class(ordinary, false);
+  if (ordinary.verdict != FitVerdict::no)
+    give_up(fit, "a project that never had preemptible quota may fall back on its on-demand quota");
+}
+
+/// True if the input lists the user's projects, and this is none of them.
+bool is_outsider(Symbol user, const Cluster& cluster, Symbol project) {
+  return is_member(user, {&cluster, 1}) &&
+         std::ranges::none_of(cluster.snapshot.memberships,
+                              [&](const Membership& one) { return one.user == user && one.project == project; });
+}
+
+void refuse(Fit& fit, std::string why) {
+  fit.verdict = FitVerdict::no;
+  fit.jobs = 0;
+  fit.note = std::move(why);
+}
+
+void fit_as_sent(Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
+  const Submission sent = as_sent(need, *fit.cluster, fit.project);
+  if (!sent.has_qos && need.qos.empty())
+    return give_up(fit, "the input names no default QOS that the job may use; name one with --qos");
+  if (!sent.has_qos) {
+    return refuse(fit, is_member(need.user, {fit.cluster, 1})
+                           ? fmt::format("{} may not use the QOS {}", need.user.str(), quote(need.qos.str()))
+                           : fmt::format("nobody in this project may use the QOS {}", quote(need.qos.str())));
+  }
+  fit.limits = non_regional_limits(limits, sent.need, *fit.cluster);
+  judge(fit, need);
+  std::set<std::string> others;
+  for (const Quota* quota : limits_on(limits, need, *fit.cluster)) {
+    const bool is_other_user = !need.user.empty() && !quota->user.empty() && quota->user != need.user;
+    const bool may_apply = std::ranges::count(fit.limits, quota) == 0 && !is_other_user && !quota->applies_to.empty();
+    if (may_apply && room_in(*quota, need) < fit.jobs.value_or(unlimited)) others.insert(quota->applies_to);
+  }
+  if (fit.verdict == FitVerdict::yes && !others.empty())
+    fit.note = "fewer for " + abridged(std::vector(others.begin(), others.end()));
+}
+
+/// The job goes to one of these partitions, and the input does not say which is the default. So the worst of them
+/// answers, unless they disagree on whether it fits.
+void fit_in_each(Fit& fit, const std::vector<const Quota*>& limits, Need need, const std::vector<Symbol>& partitions) {
+  std::vector<Fit> fits(partitions.size(), fit);
+  for (std::size_t index = 0; index < fits.size(); ++index) {
+    need.partition = partitions[index];
+    fit_as_sent(fits[index], limits, need);
+    const std::string& note = fits[index].note;
+    fits[index].note = fmt::format("in partition {}{}{}", need.partition.str(), note.empty() ? "" : ": ", note);
+  }
+  if (std::ranges::count(fits, fits.front().verdict, &Fit::verdict) != std::ssize(fits))
+    return give_up(fit, "it depends on the partition; name one with --partition");
+  fit = std::ranges::min(fits, {}, [](const Fit& each) { return each.jobs.value_or(unlimited); });
+}
+
+void fit_plainly(Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
+  if (limits.empty()) return give_up(fit, "the input has no quota of this project");
+  if (is_outsider(need.user, *fit.cluster, fit.project))
+    return refuse(fit, need.user.str() + " is not a user of this project");
+  const std::vector<Symbol> partitions = only_partitions(need.user, *fit.cluster, fit.project);
+  if (partitions.empty() || std::ranges::count(partitions, need.partition) > 0) return fit_as_sent(fit, limits, need);
+  if (need.partition.empty()) return fit_in_each(fit, limits, need, partitions);
+  refuse(fit, fmt::format("{} is not a user of this project in the partition {}", need.user.str(),
+                          quote(need.partition.str())));
+}
+
+Symbol as_listed(Symbol name, const std::set<Symbol>& names) {
+  const auto same = std::ranges::find(names, lower(name.str()), [](Symbol each) { return lower(each.str()); });
+  return same == names.end() || names.contains(name) ? name : *same;
+}
+
+/// Slurm finds a QOS, and the association for a partition, in any letter case.
+Need with_names_as_listed(Need need, std::span<const Cluster> clusters) {
+  std::set<Symbol> qos;
+  std::set<Symbol> partitions;
+  for (const Cluster& cluster : clusters) {
+    for (const Quota& quota : cluster.snapshot.quotas) {
+      qos.insert(quota.qos);
+      partitions.insert(quota.partition);
+    }
+    for (const Membership& one : cluster.snapshot.memberships) {
+      qos.insert(one.allowed_qos.begin(), one.allowed_qos.end());
+      partitions.insert(one.partition);
+    }
+  }
+  need.qos = as_listed(need.qos, qos);
+  need.partition = as_listed(need.partition, partitions);
+  return need;
+}
+
+void add_project(const Cluster& cluster, Symbol project, const std::vector<const Quota*>& limits, FitReport& report,
+                 Notes& notes) {
+  const Need& need = report.need;
+  if (std::ranges::all_of(limits, [](const Quota* quota) { return quota->region.empty(); })) {
+    fit_plainly(report.fits.emplace_back(Fit{.cluster = &cluster, .project = project}), limits, need);
+    return;
+  }
+  std::set<Symbol> regions;
+  for (const std::string& region : need.regions) regions.emplace(region);
+  for (const Quota* quota : limits) {
+    if (need.regions.empty() && quota->region != everywhere()) regions.insert(quota->region);
+  }
+  if (regions.empty()) regions.emplace();
+  for (const Symbol region : regions)
+    fit_region(report.fits.emplace_back(Fit{.cluster = &cluster, .project = project, .region = region}), limits, need);
+  if (std::ranges::count(limits, everywhere(), &Quota::region) == 0) {
+    notes.note(
+        {"no-global-quota", cluster.name},
+        "a cap on all regions together is checked only for projects whose 'gcloud compute project-info describe' is "
+        "given");
+  }
+}
+
+/// The commands that give the fit room for this many more jobs than `taken` has set aside.
+std::vector<std::string> raises_for(const Fit& fit, const Need& need, std::int64_t more,
+                                    const std::map<const Quota*, std::int64_t>& taken) {
+  std::vector<std::string> commands;
+  for (const Quota* quota : fit.limits) {
+    const std::int64_t jobs = quota->per_job ? 1 : more + (taken.contains(quota) ? taken.at(quota) : 0);
+    const Fraction enough = quota->used.value_or(0) + Fraction(jobs) * need.count;
+    if (quota->limit && !quota->in_minutes && enough > *quota->limit && !quota->raise.before.empty())
+      commands.push_back(quota->raise.to(enough));
+  }
+  return commands;
+}
+
+/// Limits nest (a region in a project, an account in its parent), so filling each fit in turn carries the most.
+Pooled pool_of(FitReport& report, std::int64_t wanted) {
+  Pooled pool{.wanted = wanted};
+  std::map<const Quota*, std::int64_t> taken;
+  std::map<std::pair<const Cluster*, Symbol>, std::int64_t> by_project;
+  bool shares_a_limit = false;
+  for (const Fit& fit : report.fits) {
+    if (fit.verdict != FitVerdict::yes) continue;
+    std::int64_t jobs = fit.jobs.value_or(wanted);
+    for (const Quota* quota : fit.limits) jobs = std::min(jobs, room_in(*quota, report.need) - taken[quota]);
+    for (const Quota* quota : fit.limits) {
+      taken[quota] += jobs;
+      shares_a_limit = shares_a_limit || (quota->members.size() > 1 &&
+                                          room_in(*quota, report.need) - taken[quota] < wanted - pool.carried - jobs);
+    }
+    pool.carried += jobs;
+    if (jobs > 0) by_project[{fit.cluster, fit.project}] += jobs;
+  }
+  const std::int64_t missing = wanted - pool.carried;
+  const bool doubtful = std::ranges::count(report.fits, FitVerdict::unknown, &Fit::verdict) > 0;
+  pool.verdict = missing <= 0 ? FitVerdict::yes : doubtful ? FitVerdict::unknown : FitVerdict::no;
+  if (pool.verdict == FitVerdict::yes) pool.more_projects = 0;
+  if (pool.verdict != FitVerdict::no) return pool;
+  pool.more_gpus = missing * report.need.count;
+  for (const auto& [project, jobs] : by_project)
+    pool.per_project = pool.per_project == 0 ? jobs : std::min(pool.per_project, jobs);
+  if (pool.per_project > 0 && !shares_a_limit) pool.more_projects = (missing + pool.per_project - 1) / pool.per_project;
+  for (Fit& fit : report.fits) fit.raises = raises_for(fit, report.need, missing, taken);
+  return pool;
+}
+
+}  // namespace
+
+FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::optional<std::int64_t> jobs,
+                     Filter& filter, Notes& notes) {
+  FitReport report{.need = with_names_as_listed(need, clusters)};
+  report_unmatched(report.need, clusters, notes);
+  const bool has_holes = notes.is_incomplete();
+  std::set<Symbol> seen;
+  for (const Cluster& cluster : clusters) {
+    std::map<Symbol, std::vector<const Quota*>> projects;
+    for (const Quota& quota : cluster.snapshot.quotas) {
+      for (const Symbol name : quota.members.empty() ? std::vector{quota.project} : quota.members) {
+        if (!name.empty() && filter.keeps_project(name)) projects[name].push_back(&quota);
+      }
+    }
+    for (const auto& [project, limits] : projects) {
+      if (filter.values().projects.empty() && is_outsider(need.user, cluster, project)) continue;
+      add_project(cluster, project, limits, report, notes);
+      seen.insert(project);
+    }
+  }
+  for (const std::string& name : filter.values().projects) {
+    if (!clusters.empty() && seen.emplace(name).second) add_project(clusters.front(), Symbol(name), {}, report, notes);
+  }
+
+  std::map<std::pair<const Cluster*, Symbol>, FitVerdict> best;
+  for (Fit& fit : report.fits) {
+    FitVerdict& verdict = best.try_emplace({fit.cluster, fit.project}, fit.verdict).first->second;
+    verdict = std::max(verdict, fit.verdict);
+    if (fit.verdict == FitVerdict::no) fit.raises = raises_for(fit, need, 1, {});
+  }
+  report.verdict = best.empty() ? FitVerdict::unknown : FitVerdict::yes;
+  for (const auto& [project, verdict] : best) report.verdict = std::min(report.verdict, verdict);
+  if (jobs && !best.empty()) report.verdict = report.pool.emplace(pool_of(report, *jobs)).verdict;
+  // What could not be read may be where the room is.
+  if (report.verdict == FitVerdict::no && has_holes) report.verdict = FitVerdict::unknown;
+  if (report.verdict == FitVerdict::unknown)
+    notes.incomplete({"fit-unknown"}, "the input is not enough to say whether it fits");
+  return report;
+}
+
+}  // namespace gpuacct
