@@ -2,12 +2,17 @@
 
 import json
 import random
+from collections import Counter
+from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
 OCTOBER = 1759276800
-MONTH = 31 * 86400
+HOUR = 3600
+DAY = 86400
+MONTH = 31 * DAY
+SACCT_HEADER = "JobID|JobIDRaw|Cluster|User|Account|Partition|State|Submit|Start|End|ElapsedRaw|Suspended|NodeList|AllocTRES|JobName\n"
 
 
 def captured(file: str, name: str) -> dict[str, Any]:
@@ -45,7 +50,7 @@ def sacct(path: Path, rows: int) -> int:
     rng = random.Random(1)
     total = 0
     with path.open("w", encoding="utf-8") as file:
-        file.write("JobID|JobIDRaw|Cluster|User|Account|Partition|State|Submit|Start|End|ElapsedRaw|Suspended|NodeList|AllocTRES|JobName\n")
+        file.write(SACCT_HEADER)
         for job in range(1, rows + 1):
             bits = rng.getrandbits(64)
             user, node, gpus, cpus, length = bits % 900, (bits >> 10) % 1000, (bits >> 20) % 5, 1 + (bits >> 24) % 32, 1 + (bits >> 32) % 40000
@@ -66,3 +71,78 @@ def long_tables(path: Path, month: Path) -> None:
         f"  - {{from: 2025-10-{1 + n % 28:02}, until: 2025-10-{2 + n % 28:02}, nodes: 'rack{n}-*'}}\n" for n in range(1000)
     )
     path.write_text((month / "gpuacct.yaml").read_text(encoding="utf-8").replace("hosts:\n", "hosts:\n" + hosts) + outages, encoding="utf-8")
+
+
+def month_start(month: int) -> int:
+    """Months count from 0, which is January 2022."""
+    return int(datetime(2022 + month // 12, 1 + month % 12, 1, tzinfo=timezone.utc).timestamp())
+
+
+class Job(NamedTuple):
+    id: int
+    project: int
+    node: int
+    gpus: int
+    start: int
+    end: int
+
+
+class SlurmSite:
+    """A cluster of 50 nodes and 100 projects that starts 15,000 jobs a month, from the month before the first.
+
+    Nothing limits the jobs on a node at one time, as billing does not look at that.
+    """
+
+    JOBS, PROJECTS, NODES = 15000, 100, 50
+    PRODUCTS = ("a100", "v100")
+    CONFIG = "rates: [{product: A100, rate: 2}, {product: V100, rate: 1}]\n"
+
+    def __init__(self, months: int) -> None:
+        self.months = {month: self.started_in(month) for month in range(-1, months + 1)}
+
+    @classmethod
+    def started_in(cls, month: int) -> list[Job]:
+        """Seven in ten last up to 4 hours, a quarter up to a day, and one in twenty up to a week."""
+        rng = random.Random(month + 1)
+        starts = sorted(rng.randrange(month_start(month), month_start(month + 1)) for _ in range(cls.JOBS))
+        lengths = rng.choices([(60, 4 * HOUR), (4 * HOUR, DAY), (DAY, 7 * DAY)], [70, 25, 5], k=cls.JOBS)
+        return [
+            Job(job, rng.randrange(cls.PROJECTS), rng.randrange(cls.NODES), rng.choice((1, 1, 1, 2, 4)), start, start + rng.randrange(*length))
+            for job, (start, length) in enumerate(zip(starts, lengths), 1 + (month + 1) * cls.JOBS)
+        ]
+
+    def running(self, start: int, end: int) -> list[Job]:
+        near = (jobs for month, jobs in self.months.items() if month_start(month) < end and month_start(month + 1) + 7 * DAY > start)
+        return [job for jobs in near for job in jobs if job.start < end and job.end > start]
+
+    def scontrol(self) -> str:
+        return "".join(
+            f"NodeName=gpu{node:02} CPUTot=64 Gres=gpu:{self.PRODUCTS[node % 2]}:8 RealMemory=512000 State=MIXED Partitions=gpu "
+            "CfgTRES=cpu=64,mem=500G,billing=64,gres/gpu=8 AllocTRES=\n"
+            for node in range(self.NODES)
+        )
+
+    def sacct(self, start: int, end: int, now: int) -> str:
+        """What sacct prints at `now` when it is asked about that time."""
+        rows = [SACCT_HEADER]
+        for job in self.running(start, end):
+            state, ended = ("COMPLETED", str(job.end)) if job.end <= now else ("RUNNING", "Unknown")
+            cpus = 8 * job.gpus
+            rows.append(
+                f"{job.id}|{job.id}|hpc|user{job.project}-{job.id % 5}|lab{job.project}|gpu|{state}|{job.start - 60}|{job.start}|{ended}|"
+                f"{min(job.end, now) - job.start}|00:00:00|gpu{job.node:02}|billing={cpus},cpu={cpus},"
+                f"gres/gpu:{self.PRODUCTS[job.node % 2]}={job.gpus},gres/gpu={job.gpus},mem={cpus * 4}G,node=1|run-{job.id % 1000}\n"
+            )
+        return "".join(rows)
+
+    def invoice(self, month: int) -> list[str]:
+        """Its lines as project,item,cost, sorted. Hours keep four decimals, and both roundings are half up."""
+        start, end = month_start(month), month_start(month + 1)
+        seconds: Counter[tuple[int, int]] = Counter()
+        for job in self.running(start, end):
+            seconds[job.project, job.node % 2] += job.gpus * (min(job.end, end) - max(job.start, start))
+        lines = []
+        for (project, product), held in seconds.items():
+            cents = ((held * 10000 + HOUR // 2) // HOUR * (2, 1)[product] + 50) // 100
+            lines.append(f"lab{project},{self.PRODUCTS[product].upper()},{cents // 100}.{cents % 100:02}")
+        return sorted(lines)
