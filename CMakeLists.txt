@@ -32,6 +32,9 @@ find_package(simdjson REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+add_library(xxHash::headers INTERFACE IMPORTED)
+target_include_directories(xxHash::headers INTERFACE "${XXHASH_INCLUDE_DIR}")
 
 # Debian 12 has no CMake package for the next two, and older names for the last two.
 find_package(httplib QUIET)

@@ -1,9 +1,13 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(gpuacct ${sources})
+list(REMOVE_ITEM sources "${CMAKE_CURRENT_SOURCE_DIR}/main.cpp")
+add_library(gpuacct_commands STATIC ${sources})
+target_include_directories(gpuacct_commands PUBLIC .)
+target_compile_definitions(gpuacct_commands PRIVATE GPUACCT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gpuacct_commands PRIVATE gpuacct_all CLI11::CLI11)
+
+add_executable(gpuacct main.cpp)
 set_target_properties(gpuacct PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
-target_include_directories(gpuacct PRIVATE .)
-target_compile_definitions(gpuacct PRIVATE GPUACCT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gpuacct PRIVATE gpuacct_all CLI11::CLI11)
+target_link_libraries(gpuacct PRIVATE gpuacct_commands)
 
 # The program writes its own man page and completions, so that they cannot drift from its commands.
 add_custom_command(TARGET gpuacct POST_BUILD

@@ -7,6 +7,9 @@
 #include "app/ledger.h"
 #include "app/options.h"
 #include "app/sources.h"
+#include "gpuacct/base/quantity.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/books/invoices.h"
 #include "gpuacct/collect/collector.h"
 #include "gpuacct/reports/collect.h"
 #include "gpuacct/system/progress.h"
@@ -23,18 +26,55 @@ std::optional<Interval> stated_period(const Context& context) {
 void tell_of_late_data(Context& context, Interval period) {
   const Transaction one_state(open_ledger(context), Transaction::Kind::read);
   try {
-    note_late_data(context, period);
+    Books books(open_ledger(context), context.config);
+    note_late_data(books, period, context.notes);
   } catch (const Error& error) {
     context.notes.warn({"late-data-check-failed"}, "{}", error.what());
   }
 }
 
-void show_status(Context& context) {
-  if (!context.args.operands.empty()) fail("--status shows the ledger, and takes no inputs");
-  for (const char* flag : {"source", "prometheus", "token-file", "ca-file", "step", "input-timezone"}) {
-    if (context.args.has(flag)) fail("--status shows the ledger, so --{} has no effect; leave it out", flag);
+/// For an action that collects nothing. `does` ends the sentence that begins with its name.
+void refuse_inputs(const Context& context, std::string_view action, std::string_view does,
+                   std::vector<std::string_view> flags) {
+  if (!context.args.operands.empty()) fail("--{} {}, and takes no inputs", action, does);
+  flags.insert(flags.end(), {"source", "prometheus", "token-file", "ca-file", "step", "input-timezone"});
+  for (const std::string_view flag : flags) {
+    if (context.args.has(flag)) fail("--{} {}, so --{} has no effect; leave it out", action, does, flag);
   }
-  std::vector<Coverage> clusters = load_coverage(open_ledger(context), context.terms());
+}
+
+void show_batches(Context& context) {
+  refuse_inputs(context, "list", "shows the ledger's batches", {"status", "retract"});
+  const Transaction one_state(open_ledger(context), Transaction::Kind::read);
+  std::vector<BatchSummary> batches = Batches(open_ledger(context), context.terms().renamed).list();
+  const std::optional<Interval> period = stated_period(context);
+  std::erase_if(batches, [&](const BatchSummary& batch) {
+    const bool is_in_period =
+        !period || (batch.covered.empty() ? period->contains(batch.collected) : batch.covered.overlap(*period) > 0);
+    return !context.filter.keeps_cluster(batch.cluster) || !is_in_period;
+  });
+  context.print(batch_table(batches));
+}
+
+void retract(Context& context) {
+  refuse_inputs(context, "retract", "takes out one whole batch",
+                {"status", "cluster", "month", "from", "until", "output-file"});
+  const BatchId id = context.args.get("retract", parse_count).value_or(0);
+  const Signature signature = signature_of(context);
+  if (trim(signature.reason).empty()) fail("--retract needs --reason, which stays in the ledger for the record");
+  Ledger& ledger = open_ledger(context, LedgerUse::write);
+  Transaction transaction(ledger, Transaction::Kind::write);
+  Batches(ledger, context.terms().renamed).retract(id, signature);
+  transaction.commit();
+  context.notes.note({"batch-retracted", std::to_string(id)}, "batch {} is retracted", id);
+  tell_of_late_data(context, {});
+}
+
+void show_status(Context& context) {
+  refuse_inputs(context, "status", "shows the ledger", {});
+  const Transaction one_state(open_ledger(context), Transaction::Kind::read);
+  std::vector<Coverage> clusters = load_coverage(Batches(open_ledger(context), context.terms().renamed),
+                                                 {.gap_tolerance = context.terms().gap_tolerance});
   for (const Source& source : context.config.sources) {
     if (std::ranges::count(clusters, source.name, &Coverage::cluster) == 0)
       clusters.push_back({source.name, source.platform});
@@ -61,7 +101,8 @@ void gather(Context& context) {
   // What is stored under a wrong name stays wrong, so here a file must say which of several sources it is from.
   for (const Source& source : context.config.sources) options.known_clusters[source.platform].insert(source.name.str());
 
-  Collector collector(open_ledger(context, Ledger::Missing::create), context.terms(), all_readers(), options);
+  Collector collector(open_ledger(context, LedgerUse::write, Ledger::Missing::create), context.terms(), all_readers(),
+                      options);
   {
     Progress progress("days of history");
     collector.progress = [&](Seconds done, Seconds all) {
@@ -78,32 +119,49 @@ void gather(Context& context) {
 }
 
 ExitCode run(Context& context) {
-  context.args.has("status") ? show_status(context) : gather(context);
+  const Arguments& args = context.args;
+  if (args.has("reason") && !args.has("retract")) fail("--reason goes with --retract");
+  if (args.has("list")) {
+    show_batches(context);
+  } else if (args.has("retract")) {
+    retract(context);
+  } else if (args.has("status")) {
+    show_status(context);
+  } else {
+    gather(context);
+  }
   return ExitCode::done;
 }
 
 }  // namespace
 
 Command collect() {
-  return {.name = "collect",
-          .summary = "Add history to the ledger",
-          .description =
-              "Takes the inputs, or else asks the configured sources: each from where it stopped, for the last two "
-              "days again, and for its recent gaps. A source without history gives a snapshot. Collecting anything "
-              "twice changes nothing. It prints a summary only on a terminal or with -o, and exits 3 if a source "
-              "failed.",
-          .examples = {"gpuacct collect", "gpuacct collect --prometheus https://thanos.example.edu --month last",
-                       "gpuacct collect --month 2025-10 metrics/ hpc=sacct.txt", "gpuacct collect --status"},
-          // Of the filters, only --cluster: the ledger would take a part of a cluster for the whole.
-          .groups = {{"Options",
-                      {{"status", "", "Collect nothing; show which days the ledger covers, day by day for a period"}}},
-                     period_options(),
-                     filters_named({"cluster"}),
-                     output_options(),
-                     input_options()},
-          .columns = [] { return collected_table({}); },
-          .other_columns = {{"--status", [] { return coverage_table({}, {}, {}, {}); }}},
-          .run = run};
+  return {
+      .name = "collect",
+      .summary = "Add history to the ledger",
+      .description =
+          "Takes the inputs, or else asks the configured sources: each from where it stopped, for the last two "
+          "days again, and for its recent gaps. A source without history gives a snapshot. What is seen of one cluster "
+          "is a batch, and of two reports on the same thing the one observed later counts. A file that is collected "
+          "again adds nothing. It prints a summary only on a terminal or with -o, and exits 3 if a source "
+          "failed.",
+      .examples = {"gpuacct collect", "gpuacct collect --prometheus https://thanos.example.edu --month last",
+                   "gpuacct collect --month 2025-10 metrics/ hpc=sacct.txt", "gpuacct collect --status",
+                   "gpuacct collect --list --month last", "gpuacct collect --retract 17 --reason 'wrong cluster'"},
+      // Of the filters, only --cluster: the ledger would take a part of a cluster for the whole.
+      .groups = {{"Options",
+                  {{"status", "", "Collect nothing; show which days the ledger covers, day by day for a period"},
+                   {"list", "", "Collect nothing; show the ledger's batches"},
+                   {"retract", "BATCH", "Take this batch out of every answer; it stays in the ledger"},
+                   {"reason", "TEXT", "Why it is retracted"}}},
+                 period_options(),
+                 filters_named({"cluster"}),
+                 output_options(),
+                 input_options()},
+      .columns = [] { return collected_table({}); },
+      .other_columns = {{"--status", [] { return coverage_table({}, {}, {}, {}); }},
+                        {"--list", [] { return batch_table({}); }}},
+      .run = run};
 }
 
 }  // namespace gpuacct::cmd

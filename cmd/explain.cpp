@@ -10,6 +10,21 @@
 namespace gpuacct::cmd {
 namespace {
 
+/// By name or by uid. What a line's intervals leave over is no workload's.
+void keep_workloads(const std::vector<std::string>& names, std::vector<TracedHours>& rows, Notes& notes) {
+  const auto is_named = [](const TracedHours& row, const std::string& name) {
+    return row.usage != nullptr && (row.usage->workload.view() == name || row.usage->uid.str() == name);
+  };
+  std::erase_if(rows, [&](const TracedHours& row) {
+    return std::ranges::none_of(names, [&](const std::string& name) { return is_named(row, name); });
+  });
+  for (const std::string& name : names) {
+    if (std::ranges::none_of(rows, [&](const TracedHours& row) { return is_named(row, name); }))
+      notes.warn({"filter-matches-nothing", "--workload"}, "--workload {} matches nothing that this invoice bills",
+                 name);
+  }
+}
+
 ExitCode run(Context& context) {
   Invoice invoice = invoice_for(context, period_of(context), Purpose::explain);
   if (const auto item = context.args.text("item")) {
@@ -22,13 +37,12 @@ ExitCode run(Context& context) {
       context.notes.warn({"filter-matches-nothing", "--item"}, "--item {} matches no line; {}", *item,
                          suggest(*item, items));
   }
-  context.print(explain_table(invoice.lines, invoice.bases, context.terms().renamed, context.filter));
+  std::vector<TracedHours> rows =
+      trace_lines(invoice.lines, invoice.basis, invoice.revisions, invoice.renamed, context.filter);
+  if (context.args.has("workload")) keep_workloads(context.args.all("workload"), rows, context.notes);
+  const auto is_of_first_line = [&](const TracedHours& row) { return row.line == rows.front().line; };
+  context.print(explain_table(rows, !rows.empty() && std::ranges::all_of(rows, is_of_first_line)));
   return ExitCode::done;
-}
-
-Table no_rows() {
-  Filter filter;
-  return explain_table({}, {}, {}, filter);
 }
 
 }  // namespace
@@ -39,12 +53,17 @@ Command explain() {
           .description =
               "Every interval that a line bills, with what named its product, what set its units, and the outage time "
               "taken off. A last row has the rounding, so the hours add up to exactly the line's. A closed month is "
-              "explained with its frozen tables, and an adjustment with the intervals of the month that it corrects.",
+              "explained with its frozen tables, and an adjustment with the intervals that changed in the month that "
+              "it corrects.",
           .examples = {"gpuacct explain --month last --project vision-lab",
                        "gpuacct explain --month 2025-10 --project vision-lab --item GPUA100SXM4 -o wide metrics/"},
           .groups = with_common_options(
-              {{"Options", {{"item", "NAME", "Only the lines of this item"}, split_option()}}, period_options()}),
-          .columns = no_rows,
+              {{"Options",
+                {{"item", "NAME", "Only the lines of this item"},
+                 {"workload", "NAME", "Only these pods, jobs or virtual machines", {}, Option::Takes::list},
+                 split_option()}},
+               period_options()}),
+          .columns = [] { return explain_table({}, false); },
           .run = run};
 }
 

@@ -11,6 +11,8 @@ namespace {
 ExitCode run(Context& context) {
   const Arguments& args = context.args;
   if (args.has("book") && !args.has("adjust")) fail("--book needs --adjust");
+  if (args.has("reason") && !args.has("close") && !args.has("book") && !args.has("reopen"))
+    fail("--reason goes with --close, --book or --reopen");
   if (args.has("focus-version") && args.text("layout") != "focus") fail("--focus-version needs --layout focus");
   if (args.has("by") && args.has("layout")) fail("--by cannot go with --layout: totals have columns of their own");
   if (args.has("close")) {
@@ -23,8 +25,7 @@ ExitCode run(Context& context) {
     compare_months(context);
   } else {
     const Invoice invoice = invoice_for(context, period_of(context));
-    context.write(
-        in_layout(context, invoice.lines, invoice.bases.front().terms, invoice.closed_at.value_or(context.now)));
+    context.write(in_layout(context, invoice.lines, invoice.basis.terms, invoice.closed_at.value_or(context.now)));
   }
   return ExitCode::done;
 }
@@ -61,7 +62,8 @@ Command invoice() {
                 {{"close", "", "Freeze an ended, complete month in the ledger, with its tables"},
                  {"adjust", "", "Show what the present tables would change in --month, which is closed"},
                  {"book", "", "With --adjust: put those changes on the next open month"},
-                 {"reopen", "", "Reopen --month, which must be the latest closed"}}}}),
+                 {"reopen", "", "Reopen --month, which must be the latest closed"},
+                 {"reason", "TEXT", "Why, for the ledger's record of a closing, booking or reopening"}}}}),
           .columns = [] { return invoice_table({}); },
           .other_columns = {{"--compare", [] { return comparison_table({}, {}); }}},
           .run = run};

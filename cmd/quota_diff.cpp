@@ -4,9 +4,9 @@
 
 #include "app/inputs.h"
 #include "app/options.h"
-#include "app/site_tables.h"
 #include "app/sources.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/books/preparation.h"
 #include "gpuacct/system/files.h"
 
 namespace gpuacct::cmd {

@@ -46,13 +46,13 @@ std::vector<Destination> destinations_of(const Context& context) {
 }
 
 /// A ledger is never made by accident: under a mistyped path every message would be sent again.
-Ledger& ledger_for_state(Context& context) {
-  if (context.args.has("create-ledger")) return open_ledger(context, Ledger::Missing::create);
+Ledger& ledger_for_state(Context& context, LedgerUse use) {
+  if (context.args.has("create-ledger")) return open_ledger(context, use, Ledger::Missing::create);
   if (!file_exists(ledger_path(context))) {
     fail("there is no ledger at {} to remember what was sent; run 'gpuacct collect', or add --create-ledger",
          ledger_path(context));
   }
-  return open_ledger(context);
+  return open_ledger(context, use);
 }
 
 /// Each note is printed when it first appears, not in every round.
@@ -80,7 +80,9 @@ ExitCode run(Context& context) {
   const bool needs_findings = std::ranges::count(watch.rules, WatchRule::Kind::finding, &WatchRule::kind) > 0;
   Poller poller(context, needs_findings ? Overview::Depth::all : Overview::Depth::counts);
   const bool dry = context.args.has("dry-run");
-  Ledger* const ledger = dry && !file_exists(ledger_path(context)) ? nullptr : &ledger_for_state(context);
+  Ledger* const ledger = dry && !file_exists(ledger_path(context))
+                             ? nullptr
+                             : &ledger_for_state(context, dry ? LedgerUse::read : LedgerUse::write);
   if (!dry && !context.args.has("once")) keep_watching(context, watch, poller, *ledger);
   const auto overview = poller.poll();
   if (!dry) context.hush();

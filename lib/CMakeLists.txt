@@ -52,13 +52,15 @@ gpuacct_library(readers/coldfront USES readers)
 gpuacct_library(readers/registry USES readers_kubernetes readers_prometheus readers_slurm readers_gcloud
                                       readers_openstack readers_coldfront)
 
+gpuacct_library(history USES model)
 gpuacct_library(products USES catalogue)
 gpuacct_library(billing USES products)
 gpuacct_library(config USES billing readers_coldfront)
-gpuacct_library(ledger USES billing LINKS SQLite3::SQLite3 nlohmann_json::nlohmann_json)
+gpuacct_library(ledger USES history LINKS xxHash::headers SQLite3::SQLite3 nlohmann_json::nlohmann_json)
 gpuacct_embed(ledger ledger_schema ledger.sql)
-gpuacct_library(collect USES ledger readers)
+gpuacct_library(collect USES ledger readers billing)
 gpuacct_library(books USES ledger config)
+gpuacct_library(migration USES books)
 gpuacct_library(inventory USES billing)
 gpuacct_library(revenue USES billing)
 gpuacct_library(quotas USES inventory)
@@ -73,4 +75,4 @@ gpuacct_library(watch USES checks output ledger config LINKS nlohmann_json::nloh
 
 # What the program and the tests link.
 add_library(gpuacct_all INTERFACE)
-target_link_libraries(gpuacct_all INTERFACE gpuacct_books gpuacct_collect gpuacct_readers_registry gpuacct_views gpuacct_watch)
+target_link_libraries(gpuacct_all INTERFACE gpuacct_migration gpuacct_collect gpuacct_readers_registry gpuacct_views gpuacct_watch)

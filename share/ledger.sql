@@ -1,38 +1,79 @@
--- The ledger's tables; share/doc/ledger.md explains them.
+-- The ledger's tables; share/doc/ledger.md explains them. Rows are only ever inserted, except in `state`.
 -- Times are seconds since 1970 in UTC; an interval includes its start and excludes its end.
 -- Amounts are text, either a decimal or a fraction such as 3/7, so that they stay exact.
+-- A column `checksum` is XXH3 of the row's other values. Such a table numbers its rows from 1, without holes.
 
 CREATE TABLE clusters (
-  id INTEGER PRIMARY KEY,
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
   name TEXT NOT NULL,
   platform TEXT NOT NULL,
-  UNIQUE (name, platform)
+  checksum INTEGER NOT NULL
 );
 
--- Where a platform gives a project an id beside its name, `usage` has the id. A name holds from `since` until the next,
--- and the first also before.
-CREATE TABLE project_ids (
+-- What one collection saw of one cluster.
+CREATE TABLE batches (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
   cluster INTEGER NOT NULL REFERENCES clusters,
-  project TEXT NOT NULL,
-  id TEXT NOT NULL,
-  since INTEGER,         -- null for a name that came only with time that had been collected already
-  terms INTEGER NOT NULL -- the last in `frozen_files` when the name was learned: it and earlier ones do not know the name
-);
-CREATE INDEX project_ids_by_name ON project_ids (cluster, project);
-
--- The sizes of workloads. `claims` is a JSON list of GPU units as the platform reported them.
-CREATE TABLE requests (
-  id INTEGER PRIMARY KEY,
-  cpus TEXT NOT NULL,
-  memory TEXT NOT NULL,
-  claims TEXT NOT NULL,
-  UNIQUE (cpus, memory, claims)
+  collected INTEGER NOT NULL,
+  origin TEXT NOT NULL,                -- the source or the files
+  renames INTEGER REFERENCES clusters, -- the row under which the cluster was stored until its data gave it a name
+  checksum INTEGER NOT NULL
 );
 
--- Where history of two ranks covers one instant, the lower rank counts.
+-- The outputs in a batch.
+CREATE TABLE observations (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  batch INTEGER NOT NULL REFERENCES batches,
+  kind TEXT NOT NULL,           -- accounting, samples, machines, snapshot, labels, nodes or readings
+  rank INTEGER NOT NULL,        -- where samples of two ranks cover one instant, the lower counts
+  earliest INTEGER NOT NULL,    -- it was made no earlier,
+  observed INTEGER NOT NULL,    -- and counts as made then
+  first_batch INTEGER NOT NULL, -- the batch that first brought its records
+  parts INTEGER NOT NULL,       -- what it spoke of: 1 for CPUs, plus 2 for memory, plus 4 for GPUs
+  doubt TEXT NOT NULL,          -- why it may be incomplete; empty if nothing says so
+  window_start INTEGER,         -- a run that starts or ends just then may have been cut to the time asked about
+  window_end INTEGER,
+  records INTEGER NOT NULL,
+  digest INTEGER NOT NULL,      -- of its records, to know them when they come again
+  start INTEGER NOT NULL,       -- of its records
+  end INTEGER NOT NULL,
+  -- Its records are those of `same_as`; or else its own rows, and those of `follows` whose numbers are not in `gone`.
+  same_as INTEGER REFERENCES observations,
+  follows INTEGER REFERENCES observations,
+  gone TEXT NOT NULL,           -- such as 7,12-40
+  checksum INTEGER NOT NULL
+);
+
+-- The time for which an observation of usage is complete. A snapshot covers the one second in which it was taken.
+CREATE TABLE coverage (
+  number INTEGER PRIMARY KEY AUTOINCREMENT,
+  cluster INTEGER NOT NULL REFERENCES clusters,
+  observation INTEGER NOT NULL REFERENCES observations,
+  start INTEGER NOT NULL,
+  end INTEGER NOT NULL,
+  checksum INTEGER NOT NULL
+);
+
+-- The rows of the eight tables below are numbered together, and are found and checked in blocks.
+CREATE TABLE blocks (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  observation INTEGER NOT NULL REFERENCES observations,
+  table_name TEXT NOT NULL,
+  first_row INTEGER NOT NULL,
+  row_count INTEGER NOT NULL,
+  start INTEGER NOT NULL, -- of the rows
+  end INTEGER NOT NULL,
+  rows_checksum INTEGER NOT NULL,
+  checksum INTEGER NOT NULL
+);
+
+-- Who held what, and when, in the platform's own units. As in the next tables, `observation` first reported the row.
 CREATE TABLE usage (
+  number INTEGER PRIMARY KEY,
   cluster INTEGER NOT NULL REFERENCES clusters,
-  rank INTEGER NOT NULL,
+  observation INTEGER NOT NULL REFERENCES observations,
+  start INTEGER NOT NULL,
+  end INTEGER,                   -- null if it lasted until the observation
   project TEXT NOT NULL,
   workload TEXT NOT NULL,
   uid TEXT NOT NULL,
@@ -42,126 +83,182 @@ CREATE TABLE usage (
   request INTEGER NOT NULL REFERENCES requests,
   stopped INTEGER NOT NULL,
   ending INTEGER NOT NULL,       -- 0 if it ended then, 1 if it was still running, 2 if the row says nothing of later
-  size_assumed INTEGER NOT NULL, -- 1 if `request` is what it had after a later resize
-  zone_offset INTEGER NOT NULL,  -- if its times had no zone, the quarter hours from UTC that were assumed; else -128
-  start INTEGER NOT NULL,
-  end INTEGER NOT NULL
+  qos TEXT NOT NULL,
+  state TEXT NOT NULL,           -- in the platform's words
+  submitted INTEGER,
+  zone_offset INTEGER,           -- if its times had no zone, the quarter hours from UTC that were assumed
+  marks INTEGER NOT NULL         -- 1 if it ran to its end, plus 2 if it may have been an hour later
 );
-CREATE INDEX usage_by_workload ON usage (workload, project, end);
--- It has all that an invoice reads, which saves a search of the table for each row.
-CREATE INDEX usage_by_time ON usage (end, start, cluster, rank, project, workload, uid, user, partition, nodes, request,
-                                     stopped, size_assumed);
-CREATE INDEX usage_by_uid ON usage (uid, cluster, end) WHERE uid != '';
-CREATE INDEX usage_open ON usage (cluster, rank) WHERE ending = 1;
-CREATE INDEX usage_without_zone ON usage (cluster) WHERE zone_offset != -128;
-
--- Where each virtual machine was seen. That holds from the move before until the move after, whatever `usage.nodes` says.
-CREATE TABLE placements (
-  cluster INTEGER NOT NULL REFERENCES clusters,
-  uid TEXT NOT NULL,
-  node TEXT NOT NULL, -- empty if the listing had none
-  start INTEGER NOT NULL,
-  end INTEGER NOT NULL
-);
-CREATE INDEX placements_by_uid ON placements (uid, cluster, end);
-
--- When each virtual machine may have got another host.
-CREATE TABLE moves (
-  uid TEXT NOT NULL,
-  cluster INTEGER NOT NULL REFERENCES clusters,
-  at INTEGER NOT NULL,
-  PRIMARY KEY (uid, cluster, at)
-) WITHOUT ROWID;
-
--- The time for which `usage` is complete. A snapshot covers the one second in which it was taken.
-CREATE TABLE coverage (
-  cluster INTEGER NOT NULL REFERENCES clusters,
-  rank INTEGER NOT NULL,
-  doubt TEXT NOT NULL, -- why the data may be incomplete; empty if nothing says so
-  parts INTEGER NOT NULL, -- what the data spoke of: 1 for CPUs, plus 2 for memory, plus 4 for GPUs
-  start INTEGER NOT NULL,
-  end INTEGER NOT NULL
-);
-CREATE INDEX coverage_by_time ON coverage (cluster, end);
-
--- What each node offered. `pools` is a JSON list.
-CREATE TABLE nodes (
-  cluster INTEGER NOT NULL REFERENCES clusters,
-  node TEXT NOT NULL,
-  origin TEXT NOT NULL, -- metrics, snapshot, or configuration for a description that holds until the next
-  pools TEXT NOT NULL,
-  start INTEGER NOT NULL,
-  end INTEGER NOT NULL
-);
-CREATE INDEX nodes_by_name ON nodes (node, end);
 
 -- The labels of workloads, a key=value on each line.
 CREATE TABLE labels (
+  number INTEGER PRIMARY KEY,
   cluster INTEGER NOT NULL REFERENCES clusters,
+  observation INTEGER NOT NULL REFERENCES observations,
+  start INTEGER NOT NULL,
+  end INTEGER,
   project TEXT NOT NULL,
   workload TEXT NOT NULL,
-  labels TEXT NOT NULL,
-  start INTEGER NOT NULL,
-  end INTEGER NOT NULL
+  labels TEXT NOT NULL
 );
-CREATE INDEX labels_by_workload ON labels (workload, end);
+
+-- What each node offered. `pools` is a JSON list.
+CREATE TABLE nodes (
+  number INTEGER PRIMARY KEY,
+  cluster INTEGER NOT NULL REFERENCES clusters,
+  observation INTEGER NOT NULL REFERENCES observations,
+  start INTEGER, -- both are null for the time of the observation
+  end INTEGER,
+  node TEXT NOT NULL,
+  -- metrics, snapshot, or a configuration (perhaps a partial one) that holds until the next; or portions, which only
+  -- says that a holder chose its part of a card there
+  origin TEXT NOT NULL,
+  pools TEXT NOT NULL
+);
+
+-- Each virtual machine as a listing had it.
+CREATE TABLE placements (
+  number INTEGER PRIMARY KEY,
+  cluster INTEGER NOT NULL REFERENCES clusters,
+  observation INTEGER NOT NULL REFERENCES observations,
+  start INTEGER, -- both are null for the time of the observation
+  end INTEGER,
+  uid TEXT NOT NULL,
+  name TEXT NOT NULL,
+  node TEXT NOT NULL, -- empty if the listing had none
+  request INTEGER REFERENCES requests,
+  last_event INTEGER  -- null if its events were not listed
+);
+
+-- When each virtual machine may have got another host.
+CREATE TABLE moves (
+  number INTEGER PRIMARY KEY,
+  cluster INTEGER NOT NULL REFERENCES clusters,
+  observation INTEGER NOT NULL REFERENCES observations,
+  uid TEXT NOT NULL,
+  at INTEGER NOT NULL,
+  kind INTEGER NOT NULL -- 0 for a move, 1 for a resize, 2 for the reverting of one
+);
+
+-- Where a platform gives a project an id beside its name, `usage` has the id.
+CREATE TABLE project_ids (
+  number INTEGER PRIMARY KEY,
+  cluster INTEGER NOT NULL REFERENCES clusters,
+  observation INTEGER NOT NULL REFERENCES observations,
+  project TEXT NOT NULL,
+  id TEXT NOT NULL,
+  since INTEGER -- when it got the name, if that is known
+);
 
 -- One gauge of one device for one workload, through the hour from `start`. `slots` has twelve entries of five minutes,
 -- between commas: nothing, a value, or VALUE@FROM-UNTIL if the samples span only those seconds of the five minutes.
 CREATE TABLE readings (
+  number INTEGER PRIMARY KEY,
   cluster INTEGER NOT NULL REFERENCES clusters,
-  start INTEGER NOT NULL,
+  observation INTEGER NOT NULL REFERENCES observations,
   project TEXT NOT NULL,
   workload TEXT NOT NULL,
   node TEXT NOT NULL,
   device TEXT NOT NULL,
   gauge TEXT NOT NULL,         -- activity or cpu (means, in millionths), or memory (peaks, in MiB)
+  start INTEGER NOT NULL,
   product TEXT NOT NULL,
   mig TEXT NOT NULL,
   shared INTEGER NOT NULL,
   memory_mib INTEGER NOT NULL, -- what the device has; 0 if it was not stated
-  slots TEXT NOT NULL,
-  PRIMARY KEY (cluster, start, project, workload, node, device, gauge)
-) WITHOUT ROWID;
+  slots TEXT NOT NULL
+);
 
 -- The highest readings of each step of a Slurm job. A figure that was not recorded is null.
 CREATE TABLE peaks (
+  number INTEGER PRIMARY KEY,
   cluster INTEGER NOT NULL REFERENCES clusters,
+  observation INTEGER NOT NULL REFERENCES observations,
   project TEXT NOT NULL,
   workload TEXT NOT NULL,
   step TEXT NOT NULL,
   start INTEGER NOT NULL,
   end INTEGER NOT NULL,
-  activity INTEGER, -- millionths of a card
+  activity INTEGER,     -- millionths of a card
   memory_mib INTEGER,
-  cpu_time INTEGER, -- seconds
-  gpus INTEGER NOT NULL, -- how many of its job's GPUs it had; 0 also if that was not recorded
-  PRIMARY KEY (cluster, project, workload, step, start)
-) WITHOUT ROWID;
-CREATE INDEX peaks_by_time ON peaks (cluster, end);
+  cpu_time INTEGER,     -- seconds
+  gpus INTEGER NOT NULL -- how many of its job's GPUs it had; 0 also if that was not recorded
+);
 
--- A copy of the configuration and its tables, as an invoice used them. `role` is config, the key of a table that a
--- flag named, or empty for a file that the configuration names.
+-- The sizes of workloads.
+CREATE TABLE requests (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  cpus TEXT NOT NULL,
+  memory TEXT NOT NULL,    -- bytes
+  claims TEXT NOT NULL,    -- a JSON list of GPU units as the platform reported them
+  billing TEXT NOT NULL,   -- the scheduler's own weight of the job; empty if it gave none
+  vm_type TEXT NOT NULL,   -- a virtual machine's flavor or machine type,
+  vm_cpus TEXT NOT NULL,   -- and what that has; 0 if the listing did not say
+  vm_memory TEXT NOT NULL,
+  checksum INTEGER NOT NULL
+);
+CREATE INDEX requests_by_size ON requests (cpus, memory, claims);
+
+-- What people did to the ledger.
+CREATE TABLE events (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  at INTEGER NOT NULL,
+  action TEXT NOT NULL, -- close, reopen, adjust or retract
+  month TEXT NOT NULL,  -- empty for retract
+  batch INTEGER REFERENCES batches, -- for retract
+  user TEXT NOT NULL,
+  reason TEXT NOT NULL,
+  checksum INTEGER NOT NULL
+);
+
+-- All that priced a month. `role` is config, catalogue, the key of a table that a flag named, or empty for a file that
+-- the configuration names. The configuration has only its keys that bear on prices.
+CREATE TABLE terms (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  files_checksum INTEGER NOT NULL,
+  checksum INTEGER NOT NULL
+);
 CREATE TABLE frozen_files (
-  terms INTEGER NOT NULL,
+  terms INTEGER NOT NULL REFERENCES terms,
   role TEXT NOT NULL,
   path TEXT NOT NULL,
   content TEXT NOT NULL
 );
+CREATE INDEX frozen_files_by_terms ON frozen_files (terms);
 
+-- A closing is in force until an event reopens its month.
 CREATE TABLE closings (
-  id INTEGER PRIMARY KEY,
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
   month TEXT NOT NULL,
   start INTEGER NOT NULL,
   end INTEGER NOT NULL,
   closed_at INTEGER NOT NULL,
-  reopened_at INTEGER,    -- null while it is in force
   split_by TEXT NOT NULL,
-  terms INTEGER NOT NULL, -- what it was closed with
-  adjusted_terms INTEGER, -- what it has been repriced with since, if anything
-  settled TEXT NOT NULL   -- a digest of the month's usage when all of it had last been billed
+  carries_from INTEGER NOT NULL,    -- it carries all that was owed for the closed months from then until its start
+  -- The next six are the same in `adjustments`.
+  event INTEGER NOT NULL REFERENCES events,
+  terms INTEGER NOT NULL REFERENCES terms,
+  last_batch INTEGER NOT NULL,      -- it priced the batches up to this one that were not retracted before the event
+  last_name_batch INTEGER NOT NULL, -- and knew the names that projects had been given up to this one
+  hosts TEXT NOT NULL,              -- a hostlist of the nodes that the month's usage names, or * for any
+  lines_checksum INTEGER NOT NULL,
+  checksum INTEGER NOT NULL
 );
-CREATE UNIQUE INDEX closings_in_force ON closings (month) WHERE reopened_at IS NULL;
+
+-- What was found to be owed for a closed month. The next month to be closed carries it, in lines of its own.
+CREATE TABLE adjustments (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  closing INTEGER NOT NULL REFERENCES closings,
+  cause TEXT NOT NULL,    -- late-data or correction
+  traced INTEGER NOT NULL, -- 1 if its lines are the difference between its basis and the one before
+  event INTEGER NOT NULL REFERENCES events,
+  terms INTEGER NOT NULL REFERENCES terms,
+  last_batch INTEGER NOT NULL,
+  last_name_batch INTEGER NOT NULL,
+  hosts TEXT NOT NULL,
+  lines_checksum INTEGER NOT NULL,
+  checksum INTEGER NOT NULL
+);
 
 CREATE TABLE invoice_lines (
   closing INTEGER NOT NULL REFERENCES closings,
@@ -173,9 +270,15 @@ CREATE TABLE invoice_lines (
   pi TEXT NOT NULL,
   institution TEXT NOT NULL,
   cost_code TEXT NOT NULL,
-  kind TEXT NOT NULL,
+  project_id TEXT NOT NULL,
+  kind TEXT NOT NULL,        -- as the column `charge` prints it
+  line_kind TEXT NOT NULL,   -- usage, discount or not-billable, also for an adjustment
+  cause TEXT NOT NULL,       -- of an adjustment: late-data or correction
   item TEXT NOT NULL,
-  product TEXT NOT NULL,       -- JSON
+  parent_item TEXT NOT NULL, -- of the line that a discount or unbillable time is taken off,
+  parent_rate TEXT,          -- and its rate
+  billable INTEGER NOT NULL, -- 0 for a line that has no rate and needs none
+  product TEXT NOT NULL,     -- JSON
   service_units INTEGER NOT NULL,
   gpu_hours TEXT,
   exact_hours TEXT NOT NULL,
@@ -184,19 +287,16 @@ CREATE TABLE invoice_lines (
   cost TEXT,
   currency TEXT NOT NULL,
   note TEXT NOT NULL,
-  adjusts TEXT NOT NULL,       -- the earlier month that the line corrects, or empty
-  repriced INTEGER NOT NULL,   -- 1 if it does so because the tables were corrected, and not for late data
-  start INTEGER NOT NULL,      -- of the month in which the usage was
+  adjusts TEXT NOT NULL,     -- the earlier month that the line corrects, or empty
+  start INTEGER NOT NULL,    -- of the month in which the usage was
   end INTEGER NOT NULL,
-  project_id TEXT NOT NULL,
   PRIMARY KEY (closing, number)
-);
+) WITHOUT ROWID;
 
-CREATE TABLE events (
-  at INTEGER NOT NULL,
-  action TEXT NOT NULL, -- close, reopen or adjust
-  month TEXT NOT NULL
-);
+-- With the columns of `invoice_lines`.
+CREATE TABLE adjustment_lines AS SELECT * FROM invoice_lines;
+ALTER TABLE adjustment_lines RENAME COLUMN closing TO adjustment;
+CREATE UNIQUE INDEX adjustment_lines_in_order ON adjustment_lines (adjustment, number);
 
 -- What a command remembers between runs.
 CREATE TABLE state (

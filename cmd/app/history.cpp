@@ -4,47 +4,13 @@
 
 #include "app/inputs.h"
 #include "app/ledger.h"
-#include "app/site_tables.h"
 #include "app/sources.h"
 #include "gpuacct/base/text.h"
-#include "gpuacct/billing/coverage.h"
-#include "gpuacct/ledger/history.h"
+#include "gpuacct/books/invoices.h"
 
 namespace gpuacct::cmd {
-namespace {
 
-void check_coverage(Context& context, const Cluster& cluster, Interval period) {
-  if (!has_history(cluster)) {
-    if (!cluster.topics.has(Topic::nodes) && !cluster.topics.has(Topic::holdings)) return;
-    context.notes.incomplete({"no-history", cluster.name},
-                             "{}: the input has its present state and none of its history, so it is left out",
-                             cluster.name.str());
-    return;
-  }
-  report_gaps(cluster, period.clip({.end = context.now}), context.terms(), context.notes);
-  const auto in_period = [&](const Usage& usage) { return usage.when.overlaps(period); };
-  if (!cluster.history.usage.empty() && std::ranges::none_of(cluster.history.usage, in_period)) {
-    context.notes.warn({"no-usage-in-period", cluster.name},
-                       "{}: none of its usage is in the period; check that these are the right files",
-                       cluster.name.str());
-  }
-}
-
-std::vector<Cluster> from_ledger(Context& context, Interval period) {
-  Ledger& ledger = ledger_with_history(context);
-  const Transaction one_state(ledger, Transaction::Kind::read);
-  std::vector<Cluster> clusters = load_history(ledger, period, context.terms());
-  // A source that has never been collected is a gap, not nothing.
-  for (const Source& source : context.config.sources) {
-    if (std::ranges::count(clusters, source.name, &Cluster::name) > 0) continue;
-    clusters.emplace_back(Cluster{.name = source.name, .platform = source.platform}).topics.mark(Topic::history);
-  }
-  if (clusters.empty()) fail("{}: the ledger is empty; 'gpuacct collect' fills it", ledger.path());
-  context.notes.note({"reading-ledger", ledger.path()}, "reading the ledger {}", ledger.path());
-  return clusters;
-}
-
-std::vector<Cluster> from_inputs(Context& context, Interval period, const std::vector<Topic>& topics) {
+std::vector<Cluster> history_in_inputs(Context& context, Interval period, const std::vector<Topic>& topics) {
   const std::vector<std::string>& paths = context.args.operands;
   const std::vector<Source> sources = chosen_sources(context);
   if (context.args.has("ledger"))
@@ -67,23 +33,6 @@ std::vector<Cluster> from_inputs(Context& context, Interval period, const std::v
   }
   return clusters;
 }
-
-/// With the tables and filters applied, and every gap noted.
-std::vector<Cluster> examined(Context& context, std::vector<Cluster> clusters, Interval period,
-                              Notes::Level unfinished) {
-  apply_site_tables(context, clusters, {Topic::history}, period);
-  narrow_to_question(context, clusters, {Topic::history}, period);
-  for (const Cluster& cluster : clusters) check_coverage(context, cluster, period);
-  std::erase_if(clusters, [](const Cluster& cluster) { return !has_history(cluster); });
-  if (period.end > context.now) {
-    context.notes.add(
-        unfinished, {"period-not-over"},
-        fmt::format("the period runs until {}, and it is only {}", rfc3339(period.end), rfc3339(context.now)));
-  }
-  return clusters;
-}
-
-}  // namespace
 
 Interval month_named(const Context& context, const std::string& name) {
   const TimeZone& zone = context.terms().zone;
@@ -115,11 +64,19 @@ std::string history_advice() { return "collector files, saved Prometheus replies
 std::vector<Cluster> read_history(Context& context, Interval period, Notes::Level unfinished,
                                   const std::vector<Topic>& topics) {
   if (reads_ledger(context)) return read_stored_history(context, period, unfinished);
-  return examined(context, from_inputs(context, period, topics), period, unfinished);
+  return prepare_history(context.config, history_in_inputs(context, period, topics),
+                         {period, context.now, context.filter, context.notes}, unfinished);
 }
 
 std::vector<Cluster> read_stored_history(Context& context, Interval period, Notes::Level unfinished) {
-  return examined(context, from_ledger(context, period), period, unfinished);
+  Ledger& ledger = ledger_with_history(context);
+  std::vector<Cluster> clusters = [&] {
+    const Transaction one_state(ledger, Transaction::Kind::read);
+    return stored_history(Batches(ledger, context.terms().renamed), context.config, period, ledger.path(),
+                          context.notes);
+  }();
+  return prepare_history(context.config, std::move(clusters), {period, context.now, context.filter, context.notes},
+                         unfinished);
 }
 
 }  // namespace gpuacct::cmd

@@ -17,6 +17,9 @@ Interval month_named(const Context& context, const std::string& name);
 /// What to give for history, for a message.
 std::string history_advice();
 
+/// The clusters of the operands and --source, as they were read. A source is asked for `topics`.
+std::vector<Cluster> history_in_inputs(Context& context, Interval period, const std::vector<Topic>& topics);
+
 /// From the operands and --source, or else from the ledger: the clusters that have history, with every gap in the
 /// period noted. `unfinished` is the level of the note on a period that has not ended. A source is asked for `topics`.
 std::vector<Cluster> read_history(Context& context, Interval period, Notes::Level unfinished,

@@ -4,10 +4,11 @@
 #include <array>
 #include <iterator>
 
-#include "app/site_tables.h"
 #include "app/sources.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/unmatched.h"
+#include "gpuacct/books/preparation.h"
+#include "gpuacct/history/reconcile.h"
 #include "gpuacct/readers/read.h"
 #include "gpuacct/system/progress.h"
 #include "gpuacct/system/terminal.h"
@@ -50,10 +51,13 @@ std::vector<Cluster> read_all(Context& context, const std::vector<std::string>& 
   std::ranges::move(live_inputs(sources, question, all_readers(), notes), std::back_inserter(inputs));
   Progress progress("inputs read");
   ReadOptions options = read_options(context);
-  if (std::ranges::count(question.topics, Topic::history) > 0) options.stated_period = question.period;
+  options.wants_history = std::ranges::count(question.topics, Topic::history) > 0;
+  const Interval period = options.wants_history ? question.period : Interval();
+  options.assumed_period = period;
   // Progress would be drawn over the screen, or into a log at every round.
   if (!context.polls) options.progress = [&](std::size_t done, std::size_t all) { progress.update(done, all); };
-  std::vector<Cluster> clusters = read_inputs(inputs, all_readers(), options, notes);
+  std::vector<Cluster> clusters = with_history(read_inputs(inputs, all_readers(), options, notes), period,
+                                               {.gap_tolerance = context.terms().gap_tolerance});
   context.notes.add(notes);
   // With nothing at all to show, an empty table would look like an answer.
   if (clusters.empty() && !sources.empty() && notes.is_incomplete()) fail("{}", notes.why_incomplete());
@@ -77,7 +81,7 @@ std::vector<Cluster> read_present(Context& context, const Wanted& wanted) {
          commands_for(wanted.main));
   }
   std::vector<Cluster> clusters = read_all(context, paths, sources, {topics, wanted.recent});
-  apply_site_tables(context, clusters, topics, {context.now, context.now + 1});
+  apply_site_tables(context.config, clusters, topics, {context.now, context.now + 1}, context.notes);
   const auto will_do = [&](const Cluster& cluster) {
     const auto is_given = [&](Topic topic) { return cluster.topics.has(topic); };
     return wanted.any_will_do ? std::ranges::any_of(topics, is_given) : is_given(wanted.main);
@@ -97,15 +101,7 @@ std::vector<Cluster> read_present(Context& context, const Wanted& wanted) {
 
 void narrow_to_question(Context& context, std::vector<Cluster>& clusters, const std::vector<Topic>& topics,
                         Interval period) {
-  std::vector<Symbol> names;
-  names.reserve(clusters.size());
-  for (const Cluster& cluster : clusters) names.push_back(cluster.name);
-  report_unseen_clusters(context.terms(), names, period, context.notes);
-  std::erase_if(clusters, [&](const Cluster& cluster) { return !context.filter.keeps_cluster(cluster.name); });
-  context.filter.require_clusters(context.notes);
-  for (const Cluster& cluster : clusters) {
-    for (const Topic topic : topics) context.notes.add(cluster.topics.notes(topic));
-  }
+  gpuacct::narrow_to_question(context.terms(), clusters, topics, period, context.filter, context.notes);
 }
 
 std::string commands_for(Topic topic) {

@@ -3,25 +3,25 @@
 #include <string>
 
 #include "app/context.h"
-#include "gpuacct/books/books.h"
+#include "gpuacct/ledger/events.h"
+#include "gpuacct/migration/upgrade.h"
 
 namespace gpuacct::cmd {
 
 /// --ledger, the configuration's, or the place under $XDG_DATA_HOME.
 std::string ledger_path(const Context& context);
 
-/// The command's one connection to the ledger, opened on first use.
-Ledger& open_ledger(Context& context, Ledger::Missing missing = Ledger::Missing::refuse);
+/// The command's one connection to the ledger, opened on first use, and in the present format.
+Ledger& open_ledger(Context& context, LedgerUse use = LedgerUse::read,
+                    Ledger::Missing missing = Ledger::Missing::refuse);
 
 /// The same for a command about history that has no inputs. If there is no ledger, the Error says what to give instead.
-Ledger& ledger_with_history(Context& context);
+Ledger& ledger_with_history(Context& context, LedgerUse use = LedgerUse::read);
 
 /// True if history comes from the ledger, because neither files nor sources are named.
 bool reads_ledger(const Context& context);
 
-Books open_books(Context& context);
-
-/// Says what has arrived for the closed months in `period` and is still to be billed. The caller holds a Transaction.
-void note_late_data(Context& context, Interval period);
+/// The user, the present and --reason, for the record of what is done to the ledger.
+Signature signature_of(const Context& context);
 
 }  // namespace gpuacct::cmd

@@ -23,7 +23,7 @@ void refuse_with(const Context& context, std::string_view action, std::initializ
 
 /// What changes the books takes a whole month, whole, from the ledger. Returns the month's name.
 std::string whole_month(const Context& context, std::string_view action) {
-  std::string month = names_period(context.args) ? month_name(context, period_of(context)) : "";
+  std::string month = names_period(context.args) ? month_name(period_of(context), context.terms().zone) : "";
   if (month.empty()) fail("--{0} takes a whole month, as in --month 2025-10 --{0}", action);
   if (!reads_ledger(context))
     fail("--{} works on the ledger alone; 'gpuacct collect' these inputs first, and leave them out here", action);
@@ -32,38 +32,35 @@ std::string whole_month(const Context& context, std::string_view action) {
   return month;
 }
 
-/// The output is ready before the books change, and takes its place only once they have.
-void write_and_commit(const Context& context, const std::string& text, Transaction& transaction) {
+/// Nothing is shown before the books have it. A file is ready before they change, and takes its place once they have.
+Delivery commit_and_write(const Context& context, const std::string& text, Transaction& transaction) {
   const std::string file = context.args.text("output-file").value_or("-");
   if (file == "-" || !can_be_staged(file)) {
-    context.write(text);
     transaction.commit();
-    return;
+    return deliver(file, text);
   }
   StagedFile staged(file, text);
   transaction.commit();
-  within("the ledger is updated, so run this again without --close or --book", [&] { staged.commit(); });
+  try {
+    staged.commit();
+  } catch (const Error& error) {
+    return {error.what()};
+  }
+  return {.any_taken = true};
 }
 
-/// A month that is covered and empty was most likely collected from the wrong file.
-void warn_of_idle_clusters(Context& context, const PricingBasis& basis, const std::string& month) {
-  for (const Cluster& cluster : basis.clusters) {
-    if (!cluster.history.usage.empty() || cluster.history.coverage.overlap(basis.period) == 0) continue;
-    context.notes.warn(
-        {"no-usage-in-period", cluster.name},
-        "{0} has no usage in {1}; if it should, collect that and run 'gpuacct invoice --month {1} --reopen'",
-        cluster.name.str(), month);
+/// An invoice of which nothing got out was never sent, so its month is opened again for the next try.
+[[noreturn]] void fail_to_deliver(Context& context, const std::string& month, const Delivery& delivery) {
+  if (!delivery.any_taken) {
+    Transaction transaction(*context.ledger, Transaction::Kind::write);
+    Books books(*context.ledger, context.config);
+    if (books.closing(month) != nullptr && books.closed_months().back()->month == month) {
+      books.reopen(month, {context.now, user_name(), delivery.fault});
+      transaction.commit();
+      fail("{}", delivery.fault);
+    }
   }
-}
-
-/// Cron closes only last month, so one whose run failed would never be sent.
-void warn_of_skipped_months(Context& context, const Books& books, const std::string& month) {
-  for (const Closing& closing : closed_months(open_ledger(context))) {
-    const std::string next = books.next_open(closing);
-    if (next < month)
-      context.notes.warn({"month-still-open", next},
-                         "{0} is still open; close it with 'gpuacct invoice --month {0} --close'", next);
-  }
+  fail("{}; {} is closed, so leave out --close to print it again", delivery.fault, month);
 }
 
 bool is_stream(std::string_view path) {
@@ -74,13 +71,13 @@ bool is_stream(std::string_view path) {
 Compared side_of(Context& context, Interval period, Purpose purpose) {
   Invoice invoice = invoice_for(context, period, purpose);
   Compared side;
-  side.name = month_name(context, period);
+  side.name = month_name(period, context.terms().zone);
   if (side.name.empty()) side.name = "the period";
   side.lines = std::move(invoice.lines);
-  for (InvoiceLine& line : side.lines) line.cluster = key_of(line).after(context.terms().renamed).cluster;
+  for (InvoiceLine& line : side.lines) line.cluster = key_of(line).after(invoice.renamed).cluster;
   if (invoice.closed_at) return side;
   std::set<Symbol>& covered = side.clusters.emplace();
-  for (const Cluster& cluster : invoice.bases.front().clusters) {
+  for (const Cluster& cluster : invoice.basis.clusters) {
     const auto in_period = [&](const Usage& usage) { return usage.when.overlaps(period); };
     if (cluster.history.coverage.overlap(period) > 0 || std::ranges::any_of(cluster.history.usage, in_period))
       covered.insert(cluster.name);
@@ -93,16 +90,14 @@ Compared side_of(Context& context, Interval period, Purpose purpose) {
 void close_month(Context& context) {
   refuse_with(context, "close", {"adjust", "reopen", "compare"}, "do one at a time");
   const std::string month = whole_month(context, "close");
-  const Interval period = period_of(context);
-  Transaction transaction(ledger_with_history(context), Transaction::Kind::write);
-  Books books = open_books(context);
-  const std::vector<InvoiceLine> lines = books.close(month, period, context.now, context.notes, [&] {
-    Invoice invoice = invoice_for(context, period);
-    warn_of_idle_clusters(context, invoice.bases.front(), month);
-    return std::move(invoice.lines);
-  });
-  warn_of_skipped_months(context, books, month);
-  write_and_commit(context, in_layout(context, lines, context.terms(), context.now), transaction);
+  Ledger& ledger = ledger_with_history(context, LedgerUse::write);
+  Transaction transaction(ledger, Transaction::Kind::write);
+  Books books(ledger, context.config);
+  const std::vector<InvoiceLine> lines =
+      gpuacct::close_month(books, context.config, question_of(context, period_of(context)), signature_of(context));
+  const Delivery delivery =
+      commit_and_write(context, in_layout(context, lines, context.terms(), context.now), transaction);
+  if (!delivery.fault.empty()) fail_to_deliver(context, month, delivery);
   context.notes.note({"month-closed", month}, "{} is now closed", month);
 }
 
@@ -111,13 +106,20 @@ void adjust_month(Context& context) {
   refuse_with(context, "adjust", {"split-by"}, "a month stays split as it was closed");
   const std::string month = whole_month(context, "adjust");
   const bool book = context.args.has("book");
-  Transaction transaction(ledger_with_history(context), book ? Transaction::Kind::write : Transaction::Kind::read);
-  note_late_data(context, period_of(context));
-  Books books = open_books(context);
+  Ledger& ledger = ledger_with_history(context, book ? LedgerUse::write : LedgerUse::read);
+  Transaction transaction(ledger, book ? Transaction::Kind::write : Transaction::Kind::read);
+  Books books(ledger, context.config);
+  note_late_data(books, period_of(context), context.notes);
   const std::vector<InvoiceLine> lines =
-      book ? books.reprice(month, context.now, context.notes) : books.repricing(month, context.notes);
+      book ? books.reprice(month, signature_of(context), context.notes) : books.repricing(month, context.notes);
   const std::string next = books.next_open(*books.closing(month));
-  write_and_commit(context, in_layout(context, lines, context.terms(), context.now), transaction);
+  const std::string text = in_layout(context, lines, context.terms(), context.now);
+  if (!book) {
+    transaction.commit();
+    context.write(text);
+  } else if (const Delivery delivery = commit_and_write(context, text, transaction); !delivery.fault.empty()) {
+    fail("{}; the correction is booked all the same, and the invoice of {} shows it", delivery.fault, next);
+  }
   context.notes.note({lines.empty() ? "repricing-unchanged"
                       : book        ? "repricing-booked"
                                     : "repricing-preview",
@@ -133,8 +135,9 @@ void reopen_month(Context& context) {
   refuse_with(context, "reopen", {"output-file", "output", "columns", "sort", "no-headers", "layout", "split-by", "by"},
               "it writes no invoice");
   const std::string month = whole_month(context, "reopen");
-  Transaction transaction(ledger_with_history(context), Transaction::Kind::write);
-  open_books(context).reopen(month, context.now);
+  Ledger& ledger = ledger_with_history(context, LedgerUse::write);
+  Transaction transaction(ledger, Transaction::Kind::write);
+  Books(ledger, context.config).reopen(month, signature_of(context));
   transaction.commit();
   context.notes.note({"month-reopened", month}, "{} is open again", month);
 }

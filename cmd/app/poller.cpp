@@ -6,10 +6,10 @@
 #include "app/findings.h"
 #include "app/inputs.h"
 #include "app/options.h"
-#include "app/site_tables.h"
 #include "app/sources.h"
 #include "gpuacct/base/parallel.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/books/preparation.h"
 #include "gpuacct/model/twins.h"
 
 namespace gpuacct::cmd {
@@ -64,7 +64,7 @@ void Poller::refresh(Feed& feed) const {
     if (partial)
       own.notes.warn({"findings-may-be-missing", feed.health.name}, "some findings may be missing: {}",
                      first.why_incomplete());
-    apply_site_tables(own, clusters, topics, {own.now, own.now + 1});
+    apply_site_tables(own.config, clusters, topics, {own.now, own.now + 1}, own.notes);
     feed.health = {.name = feed.health.name, .answered = own.now, .partial = partial || own.notes.is_incomplete()};
     for (const Cluster& cluster : clusters) {
       feed.health.clusters.push_back(cluster.name);

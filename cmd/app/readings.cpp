@@ -5,13 +5,12 @@
 #include "app/history.h"
 #include "app/inputs.h"
 #include "app/ledger.h"
-#include "app/site_tables.h"
 #include "app/sources.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/coverage.h"
+#include "gpuacct/books/preparation.h"
 #include "gpuacct/ledger/history.h"
-#include "gpuacct/ledger/readings.h"
 #include "gpuacct/system/files.h"
 #include "gpuacct/utilisation/idle.h"
 
@@ -27,8 +26,8 @@ std::vector<Cluster> stored_readings(Context& context, Interval period) {
   }
   Ledger& ledger = open_ledger(context);
   const Transaction one_state(ledger, Transaction::Kind::read);
-  std::vector<Cluster> clusters = load_history(ledger, period, context.terms());
-  load_readings(ledger, period, context.terms(), clusters);
+  std::vector<Cluster> clusters =
+      load_readings(Batches(ledger, context.terms().renamed), period, {.gap_tolerance = context.terms().gap_tolerance});
   context.notes.note({"reading-ledger", ledger.path()}, "reading the ledger {}", ledger.path());
   return clusters;
 }
@@ -45,7 +44,7 @@ Measured read_with_readings(Context& context, const std::vector<Source>& sources
   Measured measured{is_stored ? stored_readings(context, period) : read_all(context, operands, sources, question),
                     {.period = period, .now = context.now}};
   measured.how.idle_level = level.value_or(measured.how.idle_level);
-  apply_site_tables(context, measured.clusters, question.topics, period);
+  apply_site_tables(context.config, measured.clusters, question.topics, period, context.notes);
   if (std::ranges::any_of(measured.clusters, has_readings)) return measured;
   if (!sources.empty() && context.notes.is_incomplete()) fail("{}", context.notes.why_incomplete());
   fail("{}: there are no readings in it; give {}",

@@ -77,6 +77,9 @@ void name_projects(const Home& home) {
   rename(cluster.snapshot.holdings);
   rename(cluster.snapshot.waiting);
   rename(cluster.history.usage);
+  for (Guess& guess : cluster.history.guesses) {
+    if (names.contains(guess.usage.project)) guess.usage.project = names.at(guess.usage.project);
+  }
 }
 
 Payer payer_of(const Allocation& allocation) {

@@ -20,14 +20,16 @@ struct Sizing {
   friend bool operator==(const Sizing&, const Sizing&) = default;
 };
 
-class Pricer {
+}  // namespace
+
+class Charges::Pricer {
  public:
-  Pricer(const Cluster& cluster, const Terms& terms, const std::function<void(const Charge&)>& visit)
+  Pricer(const Cluster& cluster, const Terms& terms, std::function<void(const Charge&)> visit)
       : cluster_(cluster),
         terms_(terms),
         downtime_(terms.outages, cluster.name),
         splits_(cluster, terms.split_by),
-        visit_(visit) {}
+        visit_(std::move(visit)) {}
 
   void price(const Usage& usage, Interval when, std::span<const Share> shares, std::size_t part) {
     const Share* const share = shares.empty() ? nullptr : &shares[part];
@@ -85,13 +87,11 @@ class Pricer {
   const Terms& terms_;
   Downtime downtime_;
   Splits splits_;
-  const std::function<void(const Charge&)>& visit_;
+  std::function<void(const Charge&)> visit_;
   std::map<Goods, std::vector<Quote>> quotes_;
   std::unordered_map<Symbol, std::vector<Liability>> liabilities_;
   std::unordered_map<const Request*, std::vector<std::pair<Sizing, Units>>> units_;
 };
-
-}  // namespace
 
 Fraction weight_of(const Share& share, std::span<const Share> all) {
   if (all.size() == 1) return 1;
@@ -119,25 +119,29 @@ Units units_for(const Rate& rate, const Share* share, const Fraction& cpus, cons
   return units;
 }
 
+Charges::Charges(const Cluster& cluster, const Terms& terms, std::function<void(const Charge&)> on_charge)
+    : terms_(terms),
+      resolver_(cluster, terms.hosts),
+      pricer_(std::make_unique<Pricer>(cluster, terms, std::move(on_charge))) {}
+
+Charges::~Charges() = default;
+
+void Charges::visit(const Usage& usage, Interval period, Filter& filter) {
+  if (!usage.when.overlaps(period) || !filter.keeps_project(usage.project) || !filter.keeps_nodes(usage.nodes)) return;
+  const auto price = [&](Interval when, std::span<const Share> shares) {
+    if (shares.empty() && filter.values().products.empty()) pricer_->price(usage, when, shares, 0);
+    for (std::size_t part = 0; part < shares.size(); ++part) {
+      if (filter.keeps_product(shares[part].gpu.product)) pricer_->price(usage, when, shares, part);
+    }
+  };
+  if (!usage.stopped) return resolver_.each_stretch(usage, period, price);
+  for (const Interval billed : terms_.stopped_unbilled.outside(period)) resolver_.each_stretch(usage, billed, price);
+}
+
 void each_charge(const Cluster& cluster, Interval period, const Terms& terms, Filter& filter,
                  const std::function<void(const Charge&)>& visit) {
-  Resolver resolver(cluster, terms.hosts);
-  Pricer pricer(cluster, terms, visit);
-  for (const Usage& usage : cluster.history.usage) {
-    if (!usage.when.overlaps(period) || !filter.keeps_project(usage.project) || !filter.keeps_nodes(usage.nodes))
-      continue;
-    const auto price = [&](Interval when, std::span<const Share> shares) {
-      if (shares.empty() && filter.values().products.empty()) pricer.price(usage, when, shares, 0);
-      for (std::size_t part = 0; part < shares.size(); ++part) {
-        if (filter.keeps_product(shares[part].gpu.product)) pricer.price(usage, when, shares, part);
-      }
-    };
-    if (!usage.stopped) {
-      resolver.each_stretch(usage, period, price);
-      continue;
-    }
-    for (const Interval billed : terms.stopped_unbilled.outside(period)) resolver.each_stretch(usage, billed, price);
-  }
+  Charges charges(cluster, terms, visit);
+  for (const Usage& usage : cluster.history.usage) charges.visit(usage, period, filter);
 }
 
 }  // namespace gpuacct

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gpuacct/base/text.h"
+#include "gpuacct/billing/coverage.h"
 #include "gpuacct/products/fallbacks.h"
 
 namespace gpuacct {
@@ -35,6 +36,10 @@ void Doubts::record(const Charge& charge, Symbol item) {
   if (charge.quote.rate == nullptr) record_unpriced(charge, item);
   if (names_placement_ && charge.quote.of_partition != nullptr && needs_partition_.empty())
     needs_partition_ = charge.quote.of_partition->origin;
+  if (cluster_.history.may_hide_portions && charge.share != nullptr && charge.share->gpu.sharing_inferred) {
+    maybe_portioned_.insert(charge.usage->nodes);
+    maybe_portioned_time_.add(charge.when);
+  }
   if (charge.usage->nodes.empty() && needs_nodes_.empty()) record_without_nodes(charge);
 }
 
@@ -88,6 +93,15 @@ void Doubts::report(Notes& notes) const {
     notes.incomplete({"unknown-unit-size", cluster},
                      "{}: no price for {} on {}, since its size is unknown; add that to {}, or its profile to {}",
                      cluster, item.str(), describe_nodes(nodes), hosts, rates);
+  }
+  if (!maybe_portioned_.empty()) {
+    report_doubt(cluster_.name,
+                 {"unknown-sharing", maybe_portioned_time_,
+                  fmt::format("{}: the cards of {} are shared, and these few days do not show whether a plain request "
+                              "gets a replica or, as under HAMi, a whole card; give a week of metrics, or add "
+                              "'replicas' to {}",
+                              cluster, describe_nodes(maybe_portioned_), hosts)},
+                 terms_, notes);
   }
   if (!needs_partition_.empty()) {
     notes.incomplete({"usage-without-partition", cluster},

@@ -34,6 +34,8 @@ class Doubts {
 
   std::set<Symbol> without_rate_;
   Nodes unknown_;
+  Nodes maybe_portioned_;
+  IntervalSet maybe_portioned_time_;
   std::map<Symbol, Nodes> vague_;    ///< By item.
   std::map<Symbol, Nodes> unsized_;  ///< Likewise.
   /// The places of the first entries that might have applied, had a record said more.

@@ -14,12 +14,14 @@
 #include "gpuacct/billing/charges.h"
 #include "gpuacct/catalogue/catalogue.h"
 #include "gpuacct/products/fallbacks.h"
+#include "guesses.h"
 
 namespace gpuacct {
 namespace {
 
 constexpr std::string_view unbilled_note = "not billable";
-constexpr std::array kind_names{"usage", "discount", "not-billable", "adjustment"};
+constexpr std::array kind_names{"usage", "discount", "not-billable"};
+constexpr std::array cause_names{"", "late-data", "correction"};
 
 /// Adds up time exactly, and rounds it once.
 class Hours {
@@ -105,6 +107,22 @@ std::optional<Product> common_to(const std::set<std::optional<Product>>& product
   return shared;
 }
 
+std::string note_on_relief(LineKind kind, const Fraction& part) {
+  return kind == LineKind::discount ? fmt::format("discount of {}%", (part * 100).decimal(6))
+                                    : std::string(unbilled_note);
+}
+
+Symbol relief_item(Symbol parent, LineKind kind, const Fraction& part) {
+  return Symbol(fmt::format("{} ({})", parent.str(), note_on_relief(kind, part)));
+}
+
+/// True if the charge, which is of `own`, is on the lines of `item`.
+bool bears_on(Symbol item, const Charge& charge, Symbol own) {
+  const Relief& relief = charge.relief;
+  if (item == own || (relief.billable && relief.discount.is_zero())) return item == own;
+  return item == relief_item(own, relief.billable ? LineKind::discount : LineKind::not_billable, relief.discount);
+}
+
 /// Lines that take back a part of a priced line. Their hours never add up to more than its own.
 void add_relief(const InvoiceLine& charged, const Price& price, const Tally& tally, Rounding rounding,
                 std::vector<InvoiceLine>& lines) {
@@ -113,9 +131,9 @@ void add_relief(const InvoiceLine& charged, const Price& price, const Tally& tal
     const auto& [part, kind] = relief;
     InvoiceLine& line = lines.emplace_back(charged);
     line.kind = kind;
-    line.note = kind == LineKind::discount ? fmt::format("discount of {}%", (part * 100).decimal(6))
-                                           : std::string(unbilled_note);
-    line.item = Symbol(fmt::format("{} ({})", charged.item.str(), line.note));
+    line.parent = {charged.item, price};
+    line.note = note_on_relief(kind, part);
+    line.item = relief_item(charged.item, kind, part);
     line.gpu_hours = 0;  // They are on the line above.
     line.hours = std::min(hours_left, time.rounded(rounding));
     line.exact_hours = time.exact();
@@ -137,7 +155,7 @@ void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms
     Tally*& tally = by_key[key];
     if (tally == nullptr) tally = &tallies[key];
     add(*tally, charge, terms.rounding);
-    if (!item.empty() && !is_of_item(item, key.item)) return;
+    if (!item.empty() && !bears_on(item, charge, key.item)) return;
     doubts.record(charge, key.item);
     if (charge.share == nullptr) return;
     const Gpu& gpu = charge.share->gpu;
@@ -168,6 +186,7 @@ void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms
                      .split = key.split,
                      .payer = tally.payer,
                      .item = key.item,
+                     .billable = key.price || tally.any_billable,
                      .product = common_to(tally.products),
                      .service_units = tally.service_units,
                      .exact_hours = tally.hours.exact(),
@@ -182,6 +201,7 @@ void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms
     if (key.price) add_relief(line, *key.price, tally, terms.rounding, lines);
   }
   doubts.report(notes);
+  report_guesses(cluster, period, terms, filter, notes);
 }
 
 Symbol item_of(const Charge& charge) {
@@ -198,14 +218,13 @@ Payer without_id(Payer payer) {
 
 }  // namespace
 
-bool is_of_item(Symbol line, Symbol item) {
-  std::string_view rest = line.str();
-  return strip_prefix(rest, item.str()) && (rest.empty() || rest.starts_with(" ("));
+std::string charge_of(const InvoiceLine& line) {
+  return line.cause == Cause::none ? to_string(line.kind) : "adjustment";
 }
 
 std::optional<Fraction> InvoiceLine::owed() const {
   if (cost) return cost->amount();
-  return contains(note, unbilled_note) ? std::optional(Fraction()) : std::nullopt;
+  return billable ? std::nullopt : std::optional(Fraction());
 }
 
 LineKey LineKey::after(const std::map<Symbol, Symbol>& renamed) const {
@@ -245,6 +264,20 @@ LineKind parse_line_kind(std::string_view name) {
   const auto* const found = std::ranges::find(kind_names, name);
   if (found == kind_names.end()) fail("{} is not a kind of invoice line", quote(name));
   return static_cast<LineKind>(found - kind_names.begin());
+}
+
+std::string to_string(Cause cause) { return cause_names.at(static_cast<std::size_t>(cause)); }
+
+Cause parse_cause(std::string_view name) {
+  const auto* const found = std::ranges::find(cause_names, name);
+  if (found == cause_names.end()) fail("{} is not the cause of an adjustment", quote(name));
+  return static_cast<Cause>(found - cause_names.begin());
+}
+
+std::vector<InvoiceLine> make_invoice(const PricingBasis& basis, Notes& notes) {
+  const catalogue::InUse catalogue(basis.terms.catalogue);
+  Filter everything;
+  return make_invoice(basis.clusters, basis.period, basis.terms, everything, notes);
 }
 
 std::vector<InvoiceLine> make_invoice(std::span<const Cluster> clusters, Interval period, const Terms& terms,

@@ -34,6 +34,16 @@ void refuse_two_scales(const std::vector<ProjectEntry>& entries) {
 
 }  // namespace
 
+bool is_replaced(const ProjectEntry& entry, const std::vector<const ProjectEntry*>& others) {
+  const auto is_kept = [&](auto states) { return !states(&entry) || std::ranges::any_of(others, states); };
+  const auto payer_is_kept = [&](Symbol Payer::* field) {
+    return is_kept([&](const ProjectEntry* one) { return !(one->payer.*field).empty(); });
+  };
+  return std::ranges::all_of(payer_fields, payer_is_kept) &&
+         is_kept([](const ProjectEntry* one) { return one->billable.has_value(); }) &&
+         is_kept([](const ProjectEntry* one) { return one->discount.has_value(); });
+}
+
 ProjectTable::ProjectTable(std::vector<ProjectEntry> entries) : entries_(std::move(entries)) {
   refuse_two_scales(entries_);
   for (std::size_t index = 0; index < entries_.size(); ++index) {

@@ -1,223 +1,231 @@
 #include "gpuacct/books/closings.h"
 
 #include <algorithm>
-#include <optional>
-#include <string_view>
 
-#include "gpuacct/base/hash.h"
+#include "gpuacct/base/format.h"
+#include "gpuacct/ledger/checked_table.h"
 #include "gpuacct/ledger/encoding.h"
 
 namespace gpuacct {
 namespace {
 
-/// In the order in which a line is read and written. The cost follows from the rest, and is stored for other readers.
 constexpr std::string_view line_columns =
-    "cluster, platform, project, split, pi, institution, cost_code, project_id, kind, item, product, service_units, "
-    "gpu_hours, exact_hours, hours, rate, currency, note, adjusts, repriced, start, end";
+    "cluster, platform, project, split, pi, institution, cost_code, project_id, kind, line_kind, cause, item, "
+    "parent_item, parent_rate, billable, product, service_units, gpu_hours, exact_hours, hours, rate, cost, currency, "
+    "note, adjusts, start, end";
 
-/// Reads a row's columns in turn.
-class Cursor {
- public:
-  explicit Cursor(const Rows& rows) : rows_(rows) {}
-
-  std::string_view text() { return rows_.text(column_++); }
-  Symbol symbol() { return Symbol(text()); }
-  std::int64_t integer() { return rows_.integer(column_++); }
-  Interval interval() { return {{integer()}, {integer()}}; }
-  std::optional<Fraction> amount() {
-    const int column = column_++;
-    return rows_.is_null(column) ? std::nullopt : std::optional(Fraction::from_exact(rows_.text(column)));
-  }
-
- private:
-  const Rows& rows_;
-  int column_ = 0;
+struct Tables {
+  CheckedTable closings{"closings",
+                        "month, start, end, closed_at, split_by, carries_from, event, terms, last_batch, "
+                        "last_name_batch, hosts, lines_checksum"};
+  CheckedTable adjustments{"adjustments",
+                           "closing, cause, traced, event, terms, last_batch, last_name_batch, hosts, lines_checksum"};
+  CheckedTable terms{"terms", "files_checksum"};
 };
 
-InvoiceLine read_line(Cursor row) {
+const Tables& tables() {
+  static const Tables all;
+  return all;
+}
+
+Row row_of(const Pricing& pricing) {
+  return Row() << pricing.mark.event << pricing.terms << pricing.mark.batch << pricing.names_until << pricing.hosts;
+}
+
+void read_pricing(RowReader& row, Pricing& pricing) {
+  pricing.mark.event = row.integer();
+  pricing.terms = row.integer();
+  pricing.mark.batch = row.integer();
+  pricing.names_until = row.integer();
+  pricing.hosts = row.text();
+}
+
+std::optional<std::string> text_of(const std::optional<Price>& price) {
+  return price ? std::optional(price->per_hour.exact()) : std::nullopt;
+}
+
+/// The cost follows from the rest, and is stored for other readers.
+Row row_of(const InvoiceLine& line) {
+  const Payer& payer = line.payer;
+  return Row() << line.cluster << to_string(line.platform) << line.project << line.split << payer.pi
+               << payer.institution << payer.cost_code << payer.project_id << charge_of(line) << to_string(line.kind)
+               << to_string(line.cause) << line.item << line.parent.item << text_of(line.parent.rate) << line.billable
+               << encode(line.product) << line.service_units
+               << (line.gpu_hours ? std::optional(line.gpu_hours->decimal(12)) : std::nullopt)
+               << line.exact_hours.decimal(12) << line.hours.exact() << text_of(line.rate)
+               << (line.cost ? std::optional(line.cost->amount().decimal(2, 2)) : std::nullopt) << line.currency
+               << line.note << line.adjusts << line.used;
+}
+
+InvoiceLine read_line(RowReader& row) {
+  const auto amount = [&] { return row.take_null() ? std::nullopt : std::optional(Fraction::from_exact(row.text())); };
+  const auto price = [&] {
+    return row.take_null() ? std::nullopt : std::optional(Price{Fraction::from_exact(row.text())});
+  };
   InvoiceLine line;
-  line.period = row.interval();
   line.cluster = row.symbol();
   line.platform = parse_platform(row.text());
   line.project = row.symbol();
   line.split = row.symbol();
   line.payer = {row.symbol(), row.symbol(), row.symbol(), row.symbol()};
+  row.text();
   line.kind = parse_line_kind(row.text());
+  line.cause = parse_cause(row.text());
   line.item = row.symbol();
+  line.parent = {row.symbol(), price()};
+  line.billable = row.flag();
   line.product = decode_product(row.text());
-  line.service_units = row.integer() != 0;
-  line.gpu_hours = row.amount();
-  line.exact_hours = row.amount().value_or(0);
-  line.hours = row.amount().value_or(0);
-  if (const auto rate = row.amount()) line.rate = Price{*rate};
+  line.service_units = row.flag();
+  line.gpu_hours = amount();
+  line.exact_hours = amount().value_or(0);
+  line.hours = amount().value_or(0);
+  line.rate = price();
+  amount();
   if (line.rate) line.cost = Money::charge(line.hours, *line.rate);
   line.currency = row.text();
   line.note = row.text();
   line.adjusts = row.text();
-  line.repriced = row.integer() != 0;
   line.used = row.interval();
   return line;
 }
 
-void write_line(Ledger& ledger, std::int64_t closing, std::int64_t number, const InvoiceLine& line) {
-  static const std::string sql = fmt::format(
-      "INSERT INTO invoice_lines (closing, number, cost, {}) VALUES (?, ?, nullif(?, ''), "
-      "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?)",
-      line_columns);
-  ledger.run(sql, closing, number, line.cost ? line.cost->amount().decimal(2, 2) : "", line.cluster,
-             to_string(line.platform), line.project, line.split, line.payer.pi, line.payer.institution,
-             line.payer.cost_code, line.payer.project_id, to_string(line.kind), line.item, encode(line.product),
-             std::int64_t{line.service_units}, line.gpu_hours ? line.gpu_hours->decimal(12) : "",
-             line.exact_hours.decimal(12), line.hours.exact(), line.rate ? line.rate->per_hour.exact() : "",
-             line.currency, line.note, line.adjusts, std::int64_t{line.repriced}, line.used);
+/// A table of lines, and its column that says whose they are.
+struct LineTable {
+  std::string_view name;
+  std::string_view owner;
+
+  /// Returns their checksum.
+  std::int64_t write(Ledger& ledger, std::int64_t id, const std::vector<InvoiceLine>& lines) const {
+    const std::string insert = insert_into(name, fmt::format("{}, number, {}", owner, line_columns));
+    Row all;
+    std::int64_t number = 0;
+    for (const InvoiceLine& line : lines) {
+      const Row row = row_of(line);
+      ledger.run(insert, id, ++number, row);
+      all << row;
+    }
+    return all.checksum();
+  }
+
+  std::vector<InvoiceLine> read(Ledger& ledger, std::int64_t id, std::int64_t checksum, const Closing& of) const {
+    Row all;
+    for (Rows rows =
+             ledger.query(fmt::format("SELECT {} FROM {} WHERE {} = ? ORDER BY number", line_columns, name, owner), id);
+         rows.next();) {
+      rows.add_to(all, 0);
+    }
+    if (all.checksum() != checksum) ledger.fail_as_damaged(fmt::format("the {} of {}", owner, of.month));
+    std::vector<InvoiceLine> lines;
+    for (RowReader row(all); !row.at_end();) lines.emplace_back(read_line(row)).period = of.period;
+    return lines;
+  }
+};
+
+constexpr LineTable invoice_lines{"invoice_lines", "closing"};
+constexpr LineTable adjustment_lines{"adjustment_lines", "adjustment"};
+
+Row files_of(Ledger& ledger, std::int64_t terms) {
+  Row all;
+  for (Rows rows = ledger.query("SELECT role, path, content FROM frozen_files WHERE terms = ? ORDER BY rowid", terms);
+       rows.next();) {
+    rows.add_to(all, 0);
+  }
+  return all;
 }
 
-std::vector<InvoiceLine> lines_where(Ledger& ledger, std::string_view condition, std::string_view month) {
-  const std::string sql = fmt::format(
-      "SELECT period_start, period_end, {} FROM invoice_lines JOIN (SELECT id, month, start AS period_start, end AS "
-      "period_end FROM closings WHERE reopened_at IS NULL) ON id = closing WHERE {} ORDER BY closing, number",
-      line_columns, condition);
-  std::vector<InvoiceLine> lines;
-  for (Rows rows = ledger.query(sql, month); rows.next();) lines.push_back(read_line(Cursor(rows)));
-  return lines;
+}  // namespace
+
+std::vector<Closing> read_closings(Ledger& ledger) {
+  std::vector<Closing> all;
+  tables().closings.each(ledger, 0, [&](std::int64_t id, RowReader row) {
+    Closing& closing = all.emplace_back();
+    closing.id = id;
+    closing.month = row.text();
+    closing.period = row.interval();
+    closing.closed_at = row.instant();
+    closing.split_by = row.text();
+    closing.carries_from = row.instant();
+    read_pricing(row, closing.pricing);
+    closing.lines_checksum = row.integer();
+  });
+  for (const LedgerEvent& event : read_events(ledger)) {
+    if (event.action != LedgerEvent::Action::reopen) continue;
+    for (Closing& closing : all) {
+      if (closing.month == event.month && closing.pricing.mark.event < event.id) closing.is_reopened = true;
+    }
+  }
+  return all;
 }
 
-std::int64_t freeze(Ledger& ledger, const FrozenFiles& files) {
-  const std::int64_t id = 1 + ledger.number("SELECT max(terms) FROM frozen_files");
+std::vector<Adjustment> read_adjustments(Ledger& ledger) {
+  std::vector<Adjustment> all;
+  tables().adjustments.each(ledger, 0, [&](std::int64_t id, RowReader row) {
+    Adjustment& adjustment = all.emplace_back();
+    adjustment.id = id;
+    adjustment.closing = row.integer();
+    adjustment.cause = parse_cause(row.text());
+    adjustment.is_traced = row.flag();
+    read_pricing(row, adjustment.pricing);
+    adjustment.lines_checksum = row.integer();
+  });
+  return all;
+}
+
+std::vector<InvoiceLine> lines_of(Ledger& ledger, const Closing& closing) {
+  return invoice_lines.read(ledger, closing.id, closing.lines_checksum, closing);
+}
+
+std::vector<InvoiceLine> lines_of(Ledger& ledger, const Adjustment& adjustment, const Closing& closing) {
+  return adjustment_lines.read(ledger, adjustment.id, adjustment.lines_checksum, closing);
+}
+
+void record_closing(Ledger& ledger, Closing& closing, const std::vector<InvoiceLine>& lines) {
+  closing.id = tables().closings.size(ledger) + 1;
+  closing.lines_checksum = invoice_lines.write(ledger, closing.id, lines);
+  tables().closings.add(ledger, Row() << closing.month << closing.period << closing.closed_at << closing.split_by
+                                      << closing.carries_from << row_of(closing.pricing) << closing.lines_checksum);
+}
+
+void record_adjustment(Ledger& ledger, Adjustment& adjustment, const std::vector<InvoiceLine>& lines) {
+  adjustment.id = tables().adjustments.size(ledger) + 1;
+  adjustment.lines_checksum = adjustment_lines.write(ledger, adjustment.id, lines);
+  tables().adjustments.add(ledger, Row() << adjustment.closing << to_string(adjustment.cause) << adjustment.is_traced
+                                         << row_of(adjustment.pricing) << adjustment.lines_checksum);
+}
+
+std::int64_t record_terms(Ledger& ledger, const FrozenFiles& files) {
+  std::vector<Row> rows;
   const auto add = [&](std::string_view role, const std::string& path) {
-    ledger.run("INSERT INTO frozen_files VALUES (?, ?, ?, ?)", id, role, path,
-               files.contents.contains(path) ? files.contents.at(path) : "");
+    rows.push_back(Row() << role << path << (files.contents.contains(path) ? files.contents.at(path) : ""));
   };
   add("config", files.config);
   for (const auto& [key, path] : files.tables) add(key, path);
   for (const auto& [path, content] : files.contents) {
     if (path != files.config) add("", path);
   }
+  rows.push_back(Row() << "catalogue" << "" << files.catalogue);
+  Row all;
+  for (const Row& row : rows) all << row;
+
+  const std::int64_t same = ledger.number("SELECT max(id) FROM terms WHERE files_checksum = ?", all.checksum());
+  if (same != 0 && files_of(ledger, same) == all) return same;
+  const std::int64_t id = tables().terms.add(ledger, Row() << all.checksum());
+  for (const Row& row : rows) ledger.run("INSERT INTO frozen_files VALUES (?, ?, ?, ?)", id, row);
   return id;
 }
 
-/// Of the period's virtual machines: their stays and moves up to the first after it, which tell their hosts, and how
-/// many of their projects have a name.
-std::string machines_digest(Ledger& ledger, Interval period) {
-  if (ledger.number("SELECT EXISTS (SELECT 1 FROM placements) OR EXISTS (SELECT 1 FROM project_ids)") == 0) return "";
-  const auto ask = [&](std::string_view select) {
-    return ledger.number(
-        fmt::format("WITH used AS (SELECT uid, project FROM usage WHERE end > ?1 AND start < ?2 AND uid != '') {}",
-                    select),
-        period);
-  };
-  return fmt::format(
-      "{} {} {}",
-      ask("SELECT sum(seen) FROM (SELECT CASE WHEN start < ?2 THEN sum(min(end, ?2) - max(start, 0)) ELSE min(start) "
-          "END "
-          "AS seen FROM placements WHERE uid IN (SELECT uid FROM used) GROUP BY uid, node = '', start < ?2)"),
-      ask("SELECT sum(moved) FROM (SELECT CASE WHEN at < ?2 THEN sum(at) ELSE min(at) END AS moved FROM moves "
-          "WHERE uid IN (SELECT uid FROM used) GROUP BY uid, at < ?2)"),
-      ask("SELECT count(DISTINCT id) FROM project_ids WHERE id IN (SELECT project FROM used)"));
-}
-
-void record_event(Ledger& ledger, Instant at, std::string_view action, const Closing& closing) {
-  ledger.run("INSERT INTO events VALUES (?, ?, ?)", at, action, closing.month);
-}
-
-}  // namespace
-
-std::vector<Closing> closed_months(Ledger& ledger) {
-  std::vector<Closing> all;
-  for (Rows rows = ledger.query(
-           "SELECT id, month, start, end, closed_at, split_by, terms, coalesce(adjusted_terms, terms), settled "
-           "FROM closings WHERE reopened_at IS NULL ORDER BY start");
-       rows.next();) {
-    Cursor row(rows);
-    Closing& closing = all.emplace_back();
-    closing.id = row.integer();
-    closing.month = row.text();
-    closing.period = row.interval();
-    closing.closed_at = {row.integer()};
-    closing.split_by = row.text();
-    closing.tables_id = row.integer();
-    closing.tables_id_in_force = row.integer();
-    closing.settled = row.text();
-  }
-  return all;
-}
-
-std::vector<InvoiceLine> lines_of(Ledger& ledger, const Closing& closing) {
-  return lines_where(ledger, "month = ?", closing.month);
-}
-
-std::vector<InvoiceLine> adjustments_to(Ledger& ledger, const Closing& closing) {
-  return lines_where(ledger, "adjusts = ?", closing.month);
-}
-
-FrozenFiles frozen_files(Ledger& ledger, std::int64_t tables_id) {
+FrozenFiles read_terms(Ledger& ledger, std::int64_t id) {
+  const Row all = files_of(ledger, id);
+  if (tables().terms.at(ledger, id) != Row() << all.checksum())
+    ledger.fail_as_damaged("the copy of a closed month's tables");
   FrozenFiles files;
-  for (Rows rows = ledger.query("SELECT role, path, content FROM frozen_files WHERE terms = ?", tables_id);
-       rows.next();) {
-    const std::string role(rows.text(0));
-    const std::string path(rows.text(1));
-    if (!role.empty()) (role == "config" ? files.config : files.tables[role]) = path;
-    files.contents[path] = rows.text(2);
+  for (RowReader row(all); !row.at_end();) {
+    const std::string role(row.text());
+    const std::string path(row.text());
+    (role == "catalogue" ? files.catalogue : files.contents[path]) = row.text();
+    if (!role.empty() && role != "catalogue") (role == "config" ? files.config : files.tables[role]) = path;
   }
   return files;
-}
-
-std::string usage_digest(Ledger& ledger, Interval period) {
-  // A row adds the hash of what it says at its end, less that at its start, so joining rows changes no sum.
-  const auto sum = [&](std::string_view table, std::string_view columns) {
-    const auto count = static_cast<int>(std::ranges::count(columns, ',')) + 1;
-    std::size_t total = 0;
-    for (Rows rows = ledger.query(
-             fmt::format("SELECT {}, start, end FROM {} WHERE end > ? AND start < ?", columns, table), period);
-         rows.next();) {
-      std::size_t said = 0;
-      for (int column = 0; column < count; ++column) said = hash_of(said, TextHash()(rows.text(column)));
-      const Interval when = rows.interval(count).clip(period);
-      total += hash_of(said, when.end.epoch, 1) - hash_of(said, when.start.epoch, 1);
-    }
-    return total;
-  };
-  // A node's nearest descriptions on either side, and the nearest that name a product, tell what it had in between.
-  const auto nearest = [&](const std::string& edge, const std::string& side) {
-    return ledger.number("SELECT sum(edge) FROM (SELECT " + edge + " AS edge, ?1, ?2 FROM nodes WHERE " + side +
-                             " GROUP BY cluster, node, origin, instr(pools, '\"product\"') > 0)",
-                         period);
-  };
-  return fmt::format(
-      "{} {} {} {} {} {} {}",
-      sum("usage", "cluster, rank, project, workload, uid, partition, nodes, request, stopped, size_assumed"),
-      sum("coverage", "cluster, rank"), sum("nodes", "cluster, node, origin, pools"),
-      sum("labels", "cluster, project, workload, labels"), nearest("max(min(end, ?1))", "start < ?1"),
-      nearest("min(max(start, ?2))", "end > ?2"), machines_digest(ledger, period));
-}
-
-void record_closing(Ledger& ledger, const Closing& closing, const FrozenFiles& files,
-                    const std::vector<InvoiceLine>& lines) {
-  ledger.run(
-      "INSERT INTO closings (month, start, end, closed_at, split_by, terms, settled) VALUES (?, ?, ?, ?, ?, ?, ?)",
-      closing.month, closing.period, closing.closed_at, closing.split_by, freeze(ledger, files),
-      usage_digest(ledger, closing.period));
-  const std::int64_t id = ledger.number("SELECT max(id) FROM closings");
-  std::int64_t number = 0;
-  for (const InvoiceLine& line : lines) write_line(ledger, id, ++number, line);
-  record_event(ledger, closing.closed_at, "close", closing);
-}
-
-void record_settled(Ledger& ledger, const Closing& closing) {
-  ledger.run("UPDATE closings SET settled = ? WHERE id = ?", usage_digest(ledger, closing.period), closing.id);
-}
-
-void record_repricing(Ledger& ledger, const Closing& closing, const FrozenFiles& files, Instant now) {
-  ledger.run("UPDATE closings SET adjusted_terms = ?, settled = '' WHERE id = ?", freeze(ledger, files), closing.id);
-  record_event(ledger, now, "adjust", closing);
-}
-
-void record_reopening(Ledger& ledger, const Closing& closing, Instant now) {
-  // The corrections that it carried are owed again.
-  ledger.run("UPDATE closings SET settled = '' WHERE month IN (SELECT adjusts FROM invoice_lines WHERE closing = ?)",
-             closing.id);
-  ledger.run("UPDATE closings SET reopened_at = ? WHERE id = ?", now, closing.id);
-  record_event(ledger, now, "reopen", closing);
 }
 
 }  // namespace gpuacct

@@ -45,28 +45,13 @@ Product complete(Product product) {
   return product;
 }
 
-/// Every way to write a family or a variant, with the spaces taken out: `rtxpro6000`, `h10080gbhbm3`.
-const std::unordered_map<std::string, Product>& spellings() {
-  static const auto all = [] {
-    std::unordered_map<std::string, Product> map;
-    for (const Variant& variant : data().variants) {
-      const Product& product = variant.product;
-      const std::string family = join(words_of(product.model.str()), "");
-      if (!data().ambiguous_names.contains(family)) map[family] = {.model = product.model, .key = product.key};
-      for (const std::string& name : variant.other_names) map[join(words_of(name), "")] = product;
-    }
-    return map;
-  }();
-  return all;
-}
-
 /// Parts `a100sxm4` and `a10080gb`, as price lists and GRES types write them.
 Words unglue(const Words& glued) {
   Words parted;
   for (const std::string& word : glued) {
     std::size_t cut = std::min({word.find("sxm"), word.find("pcie"), word.find("nvl")});
     if (cut == std::string::npos && word.ends_with("gb") && word.size() > 4) cut = word.size() - 4;
-    if (cut != std::string::npos && spellings().contains(word.substr(0, cut))) {
+    if (cut != std::string::npos && data().spellings.contains(word.substr(0, cut))) {
       parted.insert(parted.end(), {word.substr(0, cut), word.substr(cut)});
     } else {
       parted.push_back(word);
@@ -80,12 +65,12 @@ std::optional<Product> take_family(Words& all) {
   std::optional<Product> found;
   for (auto first = all.begin(); first != all.end();) {
     auto last = first + std::min<std::ptrdiff_t>(4, all.end() - first);
-    while (last != first && !spellings().contains(join(Words(first, last), ""))) --last;
+    while (last != first && !data().spellings.contains(join(Words(first, last), ""))) --last;
     if (last == first) {
       ++first;
       continue;
     }
-    const Product& product = spellings().at(join(Words(first, last), ""));
+    const Product& product = data().spellings.at(join(Words(first, last), ""));
     if (found && found->key != product.key) return std::nullopt;
     found = product;
     first = all.erase(first, last);

@@ -4,6 +4,7 @@
 
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/catalogue/catalogue.h"
 #include "gpuacct/input/json.h"
 #include "gpuacct/input/text_file.h"
 
@@ -53,9 +54,9 @@ std::optional<Fraction> read_cards(std::string_view text) {
   return Fraction(parse_count(before(text, "/")), contains(text, "/") ? parse_count(after(text, "/")) : 1);
 }
 
-Data load() {
+Data load(std::string_view text) {
   Data all;
-  with_json(TextFile::from_bytes(std::string(catalogue_json())).text(), [&](Value root) {
+  with_json(TextFile::from_bytes(std::string(text)).text(), [&](Value root) {
     for (const Value item : root["products"].items()) all.variants.push_back(read_variant(item, root["mig_layouts"]));
     for (const auto& [name, product] : root["exact_names"].members()) all.exact_names.emplace(name, product.text());
     for (const auto& [name, models] : root["ambiguous_names"].members()) {
@@ -66,15 +67,37 @@ Data load() {
       all.instance_types.push_back({std::string(item["product"].text()), read_cards(item["gpus"].text())});
     }
   });
+  for (const Variant& variant : all.variants) {
+    const Product& product = variant.product;
+    const std::string family = join(words_of(product.model.str()), "");
+    if (!all.ambiguous_names.contains(family)) all.spellings[family] = {.model = product.model, .key = product.key};
+    for (const std::string& name : variant.other_names) all.spellings[join(words_of(name), "")] = product;
+  }
   return all;
 }
+
+/// Null for the one that is compiled in.
+thread_local const Data* in_use = nullptr;
 
 }  // namespace
 
 const Data& data() {
-  static const Data all = load();
+  if (in_use != nullptr) return *in_use;
+  static const Data all = load(built_in());
   return all;
 }
+
+std::string_view built_in() { return catalogue_json(); }
+
+InUse::InUse(std::string_view text) : previous_(in_use) {
+  if (text.empty()) return;
+  thread_local std::map<std::string, Data, std::less<>> others;
+  auto other = others.find(text);
+  if (other == others.end() && text != built_in()) other = others.emplace(text, load(text)).first;
+  in_use = other == others.end() ? nullptr : &other->second;
+}
+
+InUse::~InUse() { in_use = previous_; }
 
 std::vector<std::string> words_of(std::string_view name) {
   std::string spaced = lower(name);

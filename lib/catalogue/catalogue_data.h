@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "gpuacct/base/host_index.h"
@@ -34,8 +35,11 @@ struct Data {
   std::map<std::string, std::vector<Symbol>> ambiguous_names;
   std::vector<InstanceType> instance_types;
   HostIndex instance_index;
+  /// Every way to write a family or a variant, with the spaces taken out: `rtxpro6000`, `h10080gbhbm3`.
+  std::unordered_map<std::string, Product> spellings;
 };
 
+/// The one that is in use.
 const Data& data();
 
 /// The words of a name, in lower case.

@@ -6,6 +6,7 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/parallel.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/model/twins.h"
 #include "gpuacct/readers/read.h"
 
 namespace gpuacct {
@@ -15,12 +16,23 @@ namespace {
 constexpr Seconds reread = 2 * day;
 /// Older gaps are past any retention, and are asked for only by name.
 constexpr Seconds oldest_gap = 93 * day;
-constexpr Seconds batch = 7 * day;
+constexpr Seconds longest_batch = 7 * day;
+
+bool has_snapshot(const ClusterInput& input) { return input.batch.has(Observation::Kind::snapshot); }
 
 /// What went wrong beside a batch's data is stored with it, so that its time does not pass for sound.
-void add_doubts(const Notes& notes, std::vector<Cluster>& clusters) {
-  for (Cluster& cluster : clusters)
-    cluster.topics.notes(has_history(cluster) ? Topic::history : Topic::holdings).add(notes);
+void add_doubts(const Notes& failures, ClusterInput& input, Notes& notes) {
+  const Cluster& cluster = input.cluster;
+  Notes own = cluster.topics.notes(has_history(cluster) ? Topic::history : Topic::holdings);
+  for (const Output& output : input.batch.outputs) {
+    if (!output.observation.doubt.empty())
+      own.incomplete({"partial-snapshot", cluster.name}, "{}", output.observation.doubt);
+  }
+  own.add(failures);
+  notes.add(own);
+  for (Output& output : input.batch.outputs) {
+    if (output.observation.gives_usage()) output.observation.doubt = own.why_incomplete();
+  }
 }
 
 /// A piece that is about some time leaves a gap there if it fails. One about no time, such as the names of the
@@ -34,8 +46,9 @@ Notes notes_on_whole(std::span<const Input> inputs) {
 }
 
 /// Holders without their own times cannot be made into history. Nodes that came with them are still worth keeping.
-void refuse_undated_holders(const Cluster& cluster, Notes& notes) {
-  if (has_history(cluster) || cluster.gives_sightings || !cluster.topics.has(Topic::holdings)) return;
+void refuse_undated_holders(const ClusterInput& input, Notes& notes) {
+  const Cluster& cluster = input.cluster;
+  if (has_history(cluster) || has_snapshot(input) || !cluster.topics.has(Topic::holdings)) return;
   const std::string& command = cluster.topics.command(Topic::history);
   const std::string why = fmt::format("{}: a list of what runs now is not history{}", cluster.name.str(),
                                       command.empty() ? "" : fmt::format("; give the output of \"{}\"", command));
@@ -43,7 +56,7 @@ void refuse_undated_holders(const Cluster& cluster, Notes& notes) {
   notes.warn({"holders-not-collected", cluster.name}, "{}; only its nodes are collected", why);
 }
 
-/// A slip in CLUSTER=PATH would stay in the ledger as a cluster of its own.
+/// A typo in CLUSTER=PATH would stay in the ledger as a cluster of its own.
 void warn_of_near_names(const Cluster& cluster, std::map<Platform, std::set<std::string>> stored,
                         const ReadOptions& options, Notes& notes) {
   const auto configured = options.known_clusters.find(cluster.platform);
@@ -58,61 +71,99 @@ void warn_of_near_names(const Cluster& cluster, std::map<Platform, std::set<std:
   }
 }
 
+void tell_of(const Batches::Added& added, Symbol cluster, const std::string& origin, Notes& notes) {
+  for (const Doubt& doubt : added.contradictions) notes.incomplete({doubt.code, cluster}, "{}", doubt.text);
+  if (added.id == 0 || !added.brings_back) return;
+  notes.warn({"retracted-batch-again", cluster}, "{}: this was retracted as batch {}, and counts again as batch {}",
+             origin, *added.brings_back, added.id);
+}
+
 }  // namespace
 
 Collector::Collector(Ledger& ledger, const Terms& terms, std::span<const Reader> readers, ReadOptions options)
     : ledger_(ledger), terms_(terms), readers_(readers), options_(std::move(options)) {
-  options_.for_ledger = true;
+  options_.wants_history = true;
 }
 
-void Collector::store(const std::vector<Cluster>& clusters, Notes& notes, bool from_unnamed_source) {
+Batches& Collector::batches() {
+  if (batches_) {
+    batches_->catch_up();
+  } else {
+    batches_ = std::make_unique<Batches>(ledger_, terms_.renamed);
+  }
+  return *batches_;
+}
+
+/// A source without a name goes by its platform's until its data shows another, and so does the output of an idle day.
+/// This is the cluster that was stored so, if the ledger has no other of the platform.
+std::optional<ClusterKey> Collector::unnamed_self(const Cluster& cluster, bool from_unnamed_source) {
+  const ClusterKey unnamed{Symbol(to_string(cluster.platform)), cluster.platform};
+  const bool is_only = cluster_names(batches())[cluster.platform] == std::set{unnamed.name.str()};
+  if (!is_only || cluster.name == unnamed.name) return std::nullopt;
+  return from_unnamed_source || !batches().has_records(unnamed) ? std::optional(unnamed) : std::nullopt;
+}
+
+void Collector::store(std::vector<ClusterInput> inputs, const Notes& failures, Notes& notes, bool from_unnamed_source) {
+  std::vector<Cluster> clusters;
+  for (ClusterInput& input : inputs) {
+    if (!input.batch.unfit.empty()) fail("{}", input.batch.unfit);
+    add_doubts(failures, input, notes);
+    clusters.push_back(std::move(input.cluster));
+  }
+  refuse_twins(clusters);
+
   const std::scoped_lock lock(mutex_);
   Transaction transaction(ledger_, Transaction::Kind::write);
-  if (clusters.size() == 1 && (from_unnamed_source || has_only_idle_time(ledger_, clusters.front().platform)))
-    adopt_name(ledger_, clusters.front());
-  const auto earlier_names = cluster_names(ledger_, terms_);
-  for (const Cluster& cluster : clusters) store_history(ledger_, cluster, terms_, options_.now);
-  // Reading it back refuses what another of the ledger's clusters has already.
-  const auto names = cluster_names(ledger_, terms_);
-  for (const Cluster& cluster : clusters) {
-    if (names.at(cluster.platform).size() == 1) continue;
-    load_history(ledger_,
-                 has_history(cluster) ? cluster.history.coverage.extent() : Interval{options_.now - hour, options_.now},
-                 terms_);
-  }
-  transaction.commit();
-  for (const Cluster& cluster : clusters) {
-    warn_of_near_names(cluster, earlier_names, options_, notes);
-    notes.add(cluster.topics.notes(has_history(cluster) ? Topic::history : Topic::holdings));
+  const auto former = inputs.size() == 1 ? unnamed_self(clusters.front(), from_unnamed_source) : std::nullopt;
+  const auto earlier_names = cluster_names(batches());
+  // If the transaction is rolled back, this has rows that the ledger does not.
+  std::unique_ptr<Batches> changing = std::move(batches_);
+  Interval time = no_time;
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    Batch& batch = inputs[index].batch;
+    const Cluster& cluster = clusters[index];
     Collected& total = collected_.try_emplace(cluster.name, Collected{cluster.name, cluster.platform}).first->second;
-    total.covered.add(cluster.history.coverage);
-    total.records += std::ssize(has_history(cluster) ? cluster.history.usage : cluster.sightings);
+    Interval own = has_snapshot(inputs[index]) ? Interval{options_.now - hour, options_.now} : no_time;
+    for (const auto& [observation, records] : batch.outputs) {
+      total.records += std::ssize(records.runs);
+      if (!observation.gives_usage() || observation.kind == Observation::Kind::snapshot) continue;
+      total.covered.add(observation.covers);
+      if (!observation.covers.empty()) own.widen(observation.covers.extent());
+    }
+    if (batch.outputs.empty()) continue;
+    const std::string origin = batch.origin;
+    tell_of(changing->add(std::move(batch), options_.now, former), cluster.name, origin, notes);
+    if (!former) warn_of_near_names(cluster, earlier_names, options_, notes);
+    if (cluster_names(*changing)[cluster.platform].size() > 1) time.widen(own);
   }
+  // Reading it back refuses what another of the ledger's clusters has already.
+  if (!time.empty()) load_history(*changing, time, rules());
+  transaction.commit();
+  batches_ = std::move(changing);
 }
 
 void Collector::collect_files(std::span<const Input> inputs, Notes& notes) {
   Notes own;
-  std::vector<Cluster> clusters = read(inputs, own);
+  std::vector<ClusterInput> clusters = read(inputs, own);
   notes.add(own);
-  add_doubts(own, clusters);
-  for (const Cluster& cluster : clusters) refuse_undated_holders(cluster, notes);
-  if (std::ranges::any_of(clusters, [](const Cluster& cluster) { return !cluster.snapshot.allocations.empty(); }))
+  for (const ClusterInput& input : clusters) refuse_undated_holders(input, notes);
+  const auto has_allocations = [](const ClusterInput& input) { return !input.cluster.snapshot.allocations.empty(); };
+  if (std::ranges::any_of(clusters, has_allocations))
     notes.warn(
         {"allocations-not-collected"},
         "allocations are not collected; for their names and payers, give the file as 'coldfront' in the configuration");
-  std::erase_if(clusters, [](const Cluster& cluster) {
-    return !has_history(cluster) && !cluster.gives_sightings && cluster.snapshot.nodes.empty() &&
-           cluster.history.nodes.empty() && cluster.history.readings.empty();
-  });
+  std::erase_if(clusters,
+                [](const ClusterInput& input) { return !has_history(input.cluster) && input.batch.outputs.empty(); });
   if (clusters.empty()) fail("there is nothing to collect in the input: no history, readings, pods or nodes");
-  store(clusters, notes);
+  store(std::move(clusters), own, notes);
 }
 
-std::vector<Cluster> Collector::read(std::span<const Input> inputs, Notes& notes) {
+std::vector<ClusterInput> Collector::read(std::span<const Input> inputs, Notes& notes) {
   ReadOptions options = options_;
   {
     const std::scoped_lock lock(mutex_);
-    for (auto& [platform, names] : cluster_names(ledger_, terms_)) options.known_clusters[platform].merge(names);
+    const Transaction one_state(ledger_, Transaction::Kind::read);
+    for (auto& [platform, names] : cluster_names(batches())) options.known_clusters[platform].merge(names);
   }
   return read_inputs(inputs, readers_, options, notes);
 }
@@ -138,26 +189,27 @@ std::optional<std::set<Symbol>> Collector::collect_history(const Source& source,
   std::optional<std::set<Symbol>> names;
   while (!due.empty()) {
     const Interval last = due.intervals().back();
-    const Interval window = last.clip({.start = {(last.end.epoch - 1) / batch * batch}});
+    const Interval window = last.clip({.start = {(last.end.epoch - 1) / longest_batch * longest_batch}});
     Notes own;
     const Question question{{Topic::history, Topic::readings}, window, last};
     const std::vector<Input> inputs = live_inputs({&source, 1}, question, readers_, own);
     if (inputs.empty() && !own.is_incomplete()) break;
     const bool is_first = !names;
     if (is_first) names.emplace();
-    std::vector<Cluster> clusters = read(inputs, own);
-    std::erase_if(clusters,
-                  [](const Cluster& cluster) { return !has_history(cluster) && cluster.history.readings.empty(); });
+    std::vector<ClusterInput> clusters = read(inputs, own);
+    std::erase_if(clusters, [](const ClusterInput& input) {
+      return !has_history(input.cluster) && !input.batch.has(Observation::Kind::readings);
+    });
     notes.add(own);
     if (is_first && clusters.empty() && own.is_incomplete()) break;  // It is down.
-    add_doubts(notes_on_whole(inputs), clusters);
-    store(clusters, notes, source.name.empty());
     const Seconds before = due.overlap({});
     due = due.without(IntervalSet(window));
-    for (const Cluster& cluster : clusters) {
-      due = due.without(cluster.history.coverage);  // Some sources give the whole period at once.
+    for (const auto& [cluster, batch] : clusters) {
+      // Some sources give the whole period at once.
+      for (const Output& output : batch.outputs) due = due.without(output.observation.covers);
       names->insert(cluster.name);
     }
+    store(std::move(clusters), notes_on_whole(inputs), notes, source.name.empty());
     const std::scoped_lock lock(mutex_);
     done_ = std::min(all_, done_ + before - due.overlap({}));
     if (progress) progress(done_, all_);
@@ -165,30 +217,45 @@ std::optional<std::set<Symbol>> Collector::collect_history(const Source& source,
   return names;
 }
 
+/// A run that is no longer listed has been given an end further back; it is still listed at its start.
+IntervalSet Collector::starts_of_lost_runs(ClusterKey cluster) {
+  const Traits& traits = traits_of(cluster.platform);
+  if (!traits.has_accounting && !traits.bills_gpus_alone) return {};
+  const std::scoped_lock lock(mutex_);
+  const Transaction one_state(ledger_, Transaction::Kind::read);
+  const IntervalSet recent({options_.now - oldest_gap, options_.now});
+  IntervalSet starts;
+  for (const OpenQuestion& question : reconcile(batches().read(cluster, recent, rules()), rules()).questions) {
+    if (question.kind == OpenQuestion::Kind::end && recent.overlap(question.when) > 0)
+      starts.add({question.when.start - hour, question.when.start + hour});
+  }
+  return starts;
+}
+
 void Collector::collect_source(const Source& source, const IntervalSet& due, bool settles, Notes& notes) {
   if (const auto names = collect_history(source, due, notes)) {
-    // A run that is no longer listed has been given an end further back; it is still listed at its start.
     IntervalSet starts;
-    for (const Symbol name : settles ? *names : std::set<Symbol>()) {
-      const std::scoped_lock lock(mutex_);
-      for (const Instant start : stale_starts(ledger_, terms_, name, source.platform))
-        starts.add(Interval{start - hour, start + hour}.clip(source.lifetime).clip({.end = options_.now}));
-    }
+    for (const Symbol name : settles ? *names : std::set<Symbol>())
+      starts.add(starts_of_lost_runs({name, source.platform}));
+    starts = starts.intersection(IntervalSet(source.lifetime.clip({.end = options_.now})));
     collect_history(source, starts.without(due), notes);
     return;
   }
   if (source.prometheus || !source.lifetime.contains(options_.now)) return;
 
   Notes own;
-  std::vector<Cluster> clusters =
+  std::vector<ClusterInput> clusters =
       read(live_inputs({&source, 1}, {.topics = {Topic::nodes, Topic::holdings}}, readers_, own), own);
-  add_doubts(own, clusters);
   notes.add(own);
-  store(clusters, notes);
+  store(std::move(clusters), own, notes);
 }
 
 void Collector::collect_sources(std::span<const Source> sources, std::optional<Interval> period, Notes& notes) {
-  const std::vector<Coverage> known = load_coverage(ledger_, terms_);
+  if (sources.empty()) return;
+  const std::vector<Coverage> known = [&] {
+    const Transaction one_state(ledger_, Transaction::Kind::read);
+    return load_coverage(batches(), rules());
+  }();
   std::vector<IntervalSet> times;
   for (const Source& source : sources) {
     const IntervalSet wanted = period ? IntervalSet(*period) : due(source, known);

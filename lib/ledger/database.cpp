@@ -7,6 +7,7 @@
 namespace gpuacct {
 namespace {
 
+constexpr int open_flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
 constexpr int wait_for_others_ms = 10 * 60 * 1000;
 
 }  // namespace
@@ -28,22 +29,53 @@ std::string_view Rows::text(int column) const {
   return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
 }
 
-Database::Database(const std::string& path, bool create) : path_(path) {
+void Rows::add_to(Row& row, int first) const {
+  for (int column = first, count = sqlite3_column_count(statement_); column < count; ++column) {
+    sqlite3_value* const value = sqlite3_column_value(statement_, column);
+    if (const int type = sqlite3_value_type(value); type == SQLITE_INTEGER) {
+      row << std::int64_t{sqlite3_value_int64(value)};
+    } else if (type == SQLITE_NULL) {
+      row << std::nullopt;
+    } else {
+      const auto* const bytes = static_cast<const char*>(sqlite3_value_blob(value));
+      row << std::string_view(bytes, static_cast<std::size_t>(sqlite3_value_bytes(value)));
+    }
+  }
+}
+
+Database::Database(const std::string& path) : path_(path) {
   // A name such as :memory: or file:x would be special to SQLite.
   const std::string plain = path.starts_with('/') ? path : "./" + path;
-  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
-  if (const int status = sqlite3_open_v2(plain.c_str(), &connection_, flags, nullptr); status != SQLITE_OK) {
+
+  if (const int status = sqlite3_open_v2(plain.c_str(), &connection_, open_flags, nullptr); status != SQLITE_OK) {
     sqlite3_close(connection_);
     fail("{}: {}; check the path and its permissions", path, sqlite3_errstr(status));
   }
-  // Else a statement that a partial index might serve is compiled again for each value bound.
-  sqlite3_db_config(connection_, SQLITE_DBCONFIG_ENABLE_QPSG, 1, nullptr);
   sqlite3_busy_timeout(connection_, wait_for_others_ms);
 }
 
-Database::~Database() {
+Database::~Database() { close(); }
+
+void Database::close() {
   for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
+  statements_.clear();
   sqlite3_close(connection_);
+}
+
+void Database::continue_on_copy() {
+  sqlite3* copy = nullptr;
+  int status = sqlite3_open_v2("", &copy, open_flags | SQLITE_OPEN_CREATE, nullptr);
+  if (sqlite3_backup* const backup =
+          status == SQLITE_OK ? sqlite3_backup_init(copy, "main", connection_, "main") : nullptr) {
+    status = sqlite3_backup_step(backup, -1);
+    sqlite3_backup_finish(backup);
+  }
+  if (status != SQLITE_DONE) {
+    sqlite3_close(copy);
+    fail("{}: cannot make a temporary copy of it: {}; check the free space in TMPDIR", path_, sqlite3_errstr(status));
+  }
+  close();
+  connection_ = copy;
 }
 
 void Database::fail_with_last_error() const {
@@ -51,9 +83,10 @@ void Database::fail_with_last_error() const {
   if (code == SQLITE_NOTADB) fail("{}: it is not a gpuacct ledger, and was left as it is; check --ledger", path_);
   const char* const advice = code == SQLITE_FULL || code == SQLITE_IOERR
                                  ? "free some space and run the command again; all that was stored before is safe"
-                             : code == SQLITE_BUSY    ? "another process has been writing to it for 10 minutes"
-                             : code == SQLITE_CORRUPT ? "restore it from a backup"
-                                                      : "check its permissions and those of its folder";
+                             : code == SQLITE_BUSY ? "another process has been writing to it for 10 minutes"
+                             : code == SQLITE_CORRUPT || code == SQLITE_ERROR
+                                 ? "restore it from a backup"
+                                 : "check its permissions and those of its folder";
   fail("{}: {}; {}", path_, sqlite3_errmsg(connection_), advice);
 }
 
@@ -77,7 +110,17 @@ void Database::bind(sqlite3_stmt* statement, int& index, std::string_view value)
                       SQLITE_UTF8);
 }
 
-void Database::bind(sqlite3_stmt* statement, int& index, std::nullptr_t) { sqlite3_bind_null(statement, ++index); }
+void Database::bind(sqlite3_stmt* statement, int& index, const Row& values) {
+  for (RowReader row(values); !row.at_end();) {
+    if (row.take_null()) {
+      sqlite3_bind_null(statement, ++index);
+    } else if (row.is_text()) {
+      bind(statement, index, row.text());
+    } else {
+      bind(statement, index, row.integer());
+    }
+  }
+}
 
 Transaction::Transaction(Database& database, Kind kind)
     : database_(database), nested_(sqlite3_get_autocommit(database.connection_) == 0) {

@@ -1,5 +1,7 @@
 #include "gpuacct/ledger/encoding.h"
 
+#include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "gpuacct/base/error.h"
@@ -8,6 +10,8 @@ namespace gpuacct {
 namespace {
 
 using Json = nlohmann::json;
+
+constexpr std::array<std::string_view, 5> node_origins{"metrics", "snapshot", "configuration", "partial", "portions"};
 
 /// Each type lists its fields once, for both directions.
 template <typename Self, typename Visit>
@@ -119,6 +123,14 @@ std::string encode(const std::optional<Product>& product) {
 std::optional<Product> decode_product(std::string_view text) {
   const auto products = decode_list<Product>(text, product_fields);
   return products.empty() ? std::nullopt : std::optional(products.front());
+}
+
+std::string_view to_string(NodeOrigin origin) { return node_origins.at(static_cast<std::size_t>(origin)); }
+
+NodeOrigin parse_node_origin(std::string_view name) {
+  const auto* const found = std::ranges::find(node_origins, name);
+  if (found == node_origins.end()) fail("the ledger holds a node of an unknown origin; restore it from a backup");
+  return static_cast<NodeOrigin>(found - node_origins.begin());
 }
 
 }  // namespace gpuacct

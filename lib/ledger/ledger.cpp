@@ -1,5 +1,8 @@
 #include "gpuacct/ledger/ledger.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <filesystem>
 #include <fstream>
 
@@ -12,7 +15,6 @@ std::string_view ledger_schema();
 namespace {
 
 constexpr std::int64_t application_id = 0x47504143;  // GPAC
-constexpr std::int64_t schema_version = 1;
 
 /// Looks at the file's header before SQLite does, which would roll back or checkpoint another program's database.
 const std::string& checked(const std::string& path, Ledger::Missing missing) {
@@ -20,6 +22,8 @@ const std::string& checked(const std::string& path, Ledger::Missing missing) {
   if (!std::filesystem::exists(path, error)) {
     if (missing == Ledger::Missing::refuse) fail("{}: there is no ledger here; 'gpuacct collect' makes one", path);
     std::filesystem::create_directories(std::filesystem::path(path).parent_path(), error);
+    // SQLite would let everyone read it. If this fails, so does SQLite, and that is reported.
+    if (const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600); file >= 0) close(file);
     return path;
   }
   constexpr std::size_t id_offset = 68;
@@ -37,23 +41,39 @@ const std::string& checked(const std::string& path, Ledger::Missing missing) {
 
 }  // namespace
 
-Ledger::Ledger(const std::string& path, Missing missing)
-    : Database(checked(path, missing), missing == Missing::create) {
+Ledger::Ledger(const std::string& path, Missing missing) : Database(checked(path, missing)) {
   // The rollback journal, not WAL: it works on shared file systems, and leaves one file to back up.
   script("PRAGMA synchronous = EXTRA");
-  if (number("PRAGMA user_version") == 0) {
+  check_size();
+  if (format() == 0) {
     if (missing == Missing::refuse) fail("{}: the ledger is empty; 'gpuacct collect' fills it", path);
     Transaction creation(*this, Transaction::Kind::write);
-    if (number("PRAGMA user_version") == 0) {  // Unless another process has just done it.
-      script(fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = {};", ledger_schema(), application_id,
-                         schema_version));
-    }
+    if (format() == 0) create_tables();  // Unless another process has just done it.
     creation.commit();
   }
-  if (const std::int64_t version = number("PRAGMA user_version"); version != schema_version) {
+  if (const std::int64_t version = format(); version > present_format || version < 1) {
     fail("{}: a newer gpuacct wrote it (format {}; this one reads {}), so it was left as it is; upgrade gpuacct", path,
-         version, schema_version);
+         version, present_format);
   }
+}
+
+/// SQLite reads the missing end of a last page as zeros.
+void Ledger::check_size() {
+  const Transaction unchanging(*this, Transaction::Kind::read);
+  const bool has_pages = number("PRAGMA page_count") > 0;
+  std::error_code error;
+  const auto size = static_cast<std::int64_t>(std::filesystem::file_size(path(), error));
+  if (has_pages && !error && size % number("PRAGMA page_size") != 0) fail_as_damaged("its end");
+}
+
+void Ledger::create_tables() {
+  script(fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = {};", ledger_schema(), application_id,
+                     present_format));
+}
+
+void Ledger::fail_as_damaged(std::string_view what, std::string_view or_else) const {
+  fail("{}: {} is damaged; restore the ledger from a backup{}{}", path(), what, or_else.empty() ? "" : ", or ",
+       or_else);
 }
 
 std::string Ledger::recall(const std::string& key) {

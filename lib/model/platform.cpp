@@ -19,8 +19,8 @@ struct Entry {
 constexpr std::array platforms{
     Entry{Platform::kubernetes, "kubernetes", "OpenShift", {}},
     Entry{Platform::slurm, "slurm", "Slurm", {.has_accounting = true}},
-    Entry{Platform::gcloud, "gcloud", "Compute Engine", {.is_rented = true, .stores_bare_sizes = true}},
-    Entry{Platform::openstack, "openstack", "OpenStack", {.stores_bare_sizes = true}},
+    Entry{Platform::gcloud, "gcloud", "Compute Engine", {.is_rented = true, .bills_gpus_alone = true}},
+    Entry{Platform::openstack, "openstack", "OpenStack", {.bills_gpus_alone = true}},
     Entry{Platform::host, "host", "Host", {.is_only_measured = true}},
 };
 

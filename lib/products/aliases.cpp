@@ -81,21 +81,21 @@ class Translator {
   void translate_history(Interval period) {
     Holders holders;
     std::unordered_map<const Request*, std::pair<const Request*, std::vector<Unit>>> done;
-    for (std::vector<Usage>* records : {&cluster_.history.usage, &cluster_.sightings}) {
-      for (Usage& usage : *records) {
-        if (std::ranges::all_of(usage.request->claims, [](const Claim& claim) { return claim.unit.alias.empty(); }))
-          continue;
-        auto& [translated, unknown] = done[usage.request];
-        if (translated == nullptr) {
-          Request request = *usage.request;
-          unknown = translate(request.claims);
-          translated = intern(std::move(request));
-        }
-        usage.request = translated;
-        if (!usage.when.overlaps(period)) continue;
-        for (const Unit& unit : unknown) holders[{unit.resource, unit.alias}].insert(usage.workload.str());
+    const auto translate_usage = [&](Usage& usage) {
+      if (std::ranges::all_of(usage.request->claims, [](const Claim& claim) { return claim.unit.alias.empty(); }))
+        return;
+      auto& [translated, unknown] = done[usage.request];
+      if (translated == nullptr) {
+        Request request = *usage.request;
+        unknown = translate(request.claims);
+        translated = intern(std::move(request));
       }
-    }
+      usage.request = translated;
+      if (!usage.when.overlaps(period)) return;
+      for (const Unit& unit : unknown) holders[{unit.resource, unit.alias}].insert(usage.workload.str());
+    };
+    for (Usage& usage : cluster_.history.usage) translate_usage(usage);
+    for (Guess& guess : cluster_.history.guesses) translate_usage(guess.usage);
     report(holders, Topic::history, "of");
   }
 

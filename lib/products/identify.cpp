@@ -227,7 +227,9 @@ void size(Gpu& gpu, const Unit& unit, const Offer& now, const Evidence& evidence
   gpu.sized_by_table = worth_of(gpu.cut, gpu.product) != worth_of(reported, gpu.product);
   if (now.first.cards) cards = *now.first.cards;
   if (!cards && implied && !implied->partial) cards = implied->cards;
+  const bool was_whole = gpu.cut.is_whole();
   if (is_open() && cards > 0) size_by_capacity(gpu, capacity, *cards);
+  gpu.sharing_inferred = was_whole && gpu.cut.sharing == Sharing::replica;
 
   // A node that was divided when last or next seen may be so now, and must not be billed as whole cards.
   for (const Offer* side : {&before, &after}) {
@@ -310,6 +312,7 @@ Gpu either(const Gpu& left, const Gpu& right) {
 Gpu Gpu::with(const Portion& portion) const {
   Gpu part = *this;
   part.worth.reset();
+  part.sharing_inferred = false;
   if (portion.memory_mib == 0 || !card_memory_mib.is_zero()) {
     const Fraction of_memory = portion.memory_mib == 0 ? 0 : portion.memory_mib / card_memory_mib;
     part.worth = std::min<Fraction>(1, std::max(portion.of_card, of_memory));

@@ -9,7 +9,6 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/parallel.h"
 #include "gpuacct/base/text.h"
-#include "gpuacct/model/twins.h"
 #include "naming.h"
 #include "recognise.h"
 
@@ -71,20 +70,42 @@ void read_lone_empty_list(std::span<const Input> inputs, std::span<const Reader>
     for (const Reader& reader : readers) {
       if (reader.read_empty_list != nullptr) reader.read_empty_list(intake);
     }
-    // A ledger must not gain a second cluster of one name from a guess.
+    // A guess must not give a known cluster a namesake on another platform.
     std::erase_if(intake.entries(), [&](const Intake::Entry& entry) {
-      return intake.options().for_ledger &&
-             std::ranges::any_of(intake.options().known_clusters, [&](const auto& known) {
-               return known.first != entry.platform && known.second.contains(inputs[index].cluster.str());
-             });
+      return std::ranges::any_of(intake.options().known_clusters, [&](const auto& known) {
+        return known.first != entry.platform && known.second.contains(inputs[index].cluster.str());
+      });
     });
   }
 }
 
+/// Adds what every platform's snapshot tells of the past alike: its nodes.
+void complete_batch(const Cluster& cluster, Instant now, Batch& batch) {
+  // Beside history, a snapshot is there for its nodes.
+  if (has_history(cluster)) {
+    std::erase_if(batch.outputs,
+                  [](const Output& output) { return output.observation.kind == Observation::Kind::snapshot; });
+  }
+  std::vector<NodeReport> nodes;
+  for (const Node& node : cluster.snapshot.nodes) {
+    if (node.name.empty()) continue;
+    const NodeOrigin origin = node.seen            ? NodeOrigin::snapshot
+                              : node.may_have_more ? NodeOrigin::partial_configuration
+                                                   : NodeOrigin::configuration;
+    for (Pool& pool : nodes.emplace_back(NodeReport{node.name, origin, std::nullopt, node.pools}).pools) {
+      if (!node.available) pool.usable = 0;
+      pool.touched = pool.used = std::nullopt;
+    }
+  }
+  if (nodes.empty()) return;
+  const bool is_snapshot = nodes.front().origin == NodeOrigin::snapshot;
+  batch.add(Observation::Kind::nodes, now, is_snapshot).records.nodes = std::move(nodes);
+}
+
 }  // namespace
 
-std::vector<Cluster> read_inputs(std::span<const Input> inputs, std::span<const Reader> readers,
-                                 const ReadOptions& options, Notes& notes) {
+std::vector<ClusterInput> read_inputs(std::span<const Input> inputs, std::span<const Reader> readers,
+                                      const ReadOptions& options, Notes& notes) {
   // The threads go to the inputs, or, where those are few, to the parts of each.
   ReadOptions each = options;
   each.threads = inputs.size() > 2 * std::size_t{thread_count(options.threads)} ? 1 : options.threads;
@@ -115,8 +136,14 @@ std::vector<Cluster> read_inputs(std::span<const Input> inputs, std::span<const 
   name_clusters(inputs, intakes, options);
 
   std::map<std::pair<Symbol, Platform>, std::map<std::type_index, std::unique_ptr<Draft>>> drafts;
-  for (Intake& intake : intakes) {
-    for (auto& [platform, cluster, draft] : intake.entries()) {
+  std::map<std::pair<Symbol, Platform>, std::vector<std::string>> origins;
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    // The pieces that a source gave are one origin.
+    const std::string_view whole_name = inputs[index].name;
+    const std::string_view name = inputs[index].live ? before(whole_name, ", ") : whole_name;
+    for (auto& [platform, cluster, draft] : intakes[index].entries()) {
+      std::vector<std::string>& names = origins[{cluster, platform}];
+      if (names.empty() || names.back() != name) names.emplace_back(name);
       Draft& part = *draft;
       auto& whole = drafts[{cluster, platform}][typeid(part)];
       if (!whole) {
@@ -128,24 +155,24 @@ std::vector<Cluster> read_inputs(std::span<const Input> inputs, std::span<const 
       draft.reset();
     }
   }
-  std::vector<Cluster> clusters;
+  std::vector<ClusterInput> clusters;
   for (auto& [key, kinds] : drafts) {
-    Cluster& cluster = clusters.emplace_back(Cluster{.name = key.first, .platform = key.second});
+    auto& [cluster, batch] = clusters.emplace_back();
+    std::tie(cluster.name, cluster.platform) = std::tie(batch.cluster, batch.platform) = key;
+    batch.origin = abridged(origins[key]);
     for (auto& [kind, draft] : kinds) {
       cluster.topics.add(draft->topics);
-      draft->finish(cluster, options);
+      draft->finish(cluster, batch, options);
       draft.reset();
     }
-    unite(cluster.history.usage);
-    unite(cluster.history.readings);
-    unite(cluster.history.peaks);
+    if (options.wants_history) complete_batch(cluster, options.now, batch);
     for (const Reader& reader : readers) {
       for (const Recipe& recipe : reader.recipes) {
         if (recipe.platform == cluster.platform) cluster.topics.command(recipe.topic) = recipe.command;
       }
     }
   }
-  refuse_twins(clusters);
+
   return clusters;
 }
 

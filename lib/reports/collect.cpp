@@ -29,9 +29,9 @@ struct Days {
   }
 };
 
-Cell bound(const Collected& collected, Instant Interval::* end) {
-  const Instant at = collected.covered.extent().*end;
-  return collected.covered.empty() || at == distant_past ? Cell() : Cell(at);
+Cell bound(const IntervalSet& covered, Instant Interval::* end) {
+  const Instant at = covered.extent().*end;
+  return covered.empty() || at == distant_past ? Cell() : Cell(at);
 }
 
 }  // namespace
@@ -41,12 +41,41 @@ Table collected_table(const std::vector<Collected>& collected) {
       {{shown(cluster, Shown::always), [](const Collected& c) -> Cell { return c.cluster; }},
        {shown(platform, Shown::always), [](const Collected& c) -> Cell { return to_string(c.platform); }},
        {{"from", Kind::time, "The first instant covered; null for a snapshot"},
-        [](const Collected& c) { return bound(c, &Interval::start); }},
+        [](const Collected& c) { return bound(c.covered, &Interval::start); }},
        {{"until", Kind::time, "The end of the time covered"},
-        [](const Collected& c) { return bound(c, &Interval::end); }},
+        [](const Collected& c) { return bound(c.covered, &Interval::end); }},
        {{"records", Kind::number, "Intervals read, whether or not the ledger had them"},
         [](const Collected& c) -> Cell { return c.records; }}},
       collected);
+}
+
+Table batch_table(const std::vector<BatchSummary>& batches) {
+  using Row = BatchSummary;
+  return tabulate<Row>(
+      {{{"batch", Kind::number, "Its number, for --retract"}, [](const Row& b) -> Cell { return b.id; }},
+       {{"collected", Kind::time, "When it was stored"}, [](const Row& b) -> Cell { return b.collected; }},
+       {shown(cluster, Shown::always), [](const Row& b) -> Cell { return b.cluster; }},
+       {{"origin", Kind::text, "Its source or files"}, [](const Row& b) -> Cell { return b.origin; }},
+       {{"from", Kind::time, "The first instant covered"},
+        [](const Row& b) { return bound(b.covered, &Interval::start); }},
+       {{"until", Kind::time, "The end of the time covered"},
+        [](const Row& b) { return bound(b.covered, &Interval::end); }},
+       {{"records", Kind::number, "Its intervals of usage, or without any its nodes and readings"},
+        [](const Row& b) -> Cell { return b.records; }},
+       {{"state", Kind::text, "complete, doubtful or retracted"},
+        [](const Row& b) -> Cell { return b.retraction      ? "retracted"
+                                          : b.doubt.empty() ? "complete"
+                                                            : "doubtful"; }},
+       {platform, [](const Row& b) -> Cell { return to_string(b.platform); }},
+       {{"observed", Kind::time, "When it counts as made; of two reports on one thing, the later counts", Shown::wide},
+        [](const Row& b) { return b.observed > Instant() ? Cell(b.observed) : Cell(); }},
+       {{"retracted", Kind::time, "When it was retracted", Shown::wide},
+        [](const Row& b) { return b.retraction ? Cell(b.retraction->at) : Cell(); }},
+       {{"user", Kind::text, "Who retracted it", Shown::wide},
+        [](const Row& b) -> Cell { return b.retraction ? b.retraction->user : ""; }},
+       {{"reason", Kind::text, "Why it was retracted, or else why it is doubtful", Shown::wide},
+        [](const Row& b) -> Cell { return b.retraction ? b.retraction->reason : b.doubt; }}},
+      batches);
 }
 
 Table coverage_table(const std::vector<Coverage>& clusters, std::optional<Interval> period, const TimeZone& zone,

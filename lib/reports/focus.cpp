@@ -33,8 +33,9 @@ struct Row {
 /// A discount has no GPU-hours of its own, so it goes by the rate that it is on.
 bool is_cpu_only(const InvoiceLine& line, const Terms& terms) {
   if (line.gpu_hours != 0 || line.product) return false;
-  return line.kind == LineKind::usage || std::ranges::any_of(terms.rates.rates(), [&](const Rate& rate) {
-           return rate.gpus == 0 && is_of_item(line.item, rate.item);
+  return (line.kind == LineKind::usage && line.cause == Cause::none) ||
+         std::ranges::any_of(terms.rates.rates(), [&](const Rate& rate) {
+           return rate.gpus == 0 && rate.item == (line.kind == LineKind::usage ? line.item : line.parent.item);
          });
 }
 

@@ -68,7 +68,7 @@ std::vector<Field<Line>> line_fields() {
       {{"note", Kind::text, "What a payer should know about the line", Shown::optional},
        [](const Line& l) -> Cell { return l.note; }},
       {{"charge", Kind::text, "usage, discount, not-billable or adjustment", Shown::wide},
-       [](const Line& l) -> Cell { return to_string(l.kind); }},
+       [](const Line& l) -> Cell { return charge_of(l); }},
       {{"institution", Kind::text, "From the projects table", Shown::wide},
        [](const Line& l) -> Cell { return l.payer.institution; }},
       {{"cost_code", Kind::text, "From the projects table", Shown::wide},

@@ -36,14 +36,15 @@ void share_out(const Fraction& amount, const Weights& weights, std::map<Card, Re
   }
 }
 
-/// The cost of each priced line, less the discounts that follow it.
+/// The cost of each priced line, less the discounts on it.
 std::map<Line, Fraction> net_costs(const std::vector<InvoiceLine>& lines) {
   std::map<Line, Fraction> costs;
-  Line charged;
+
   for (const InvoiceLine& line : lines) {
     if (!line.rate || !line.cost) continue;
-    if (line.kind == LineKind::usage) charged = {line.project, line.item, *line.rate};
-    costs[charged] += line.cost->amount();
+    const bool is_own = line.kind == LineKind::usage;
+    costs[{line.project, is_own ? line.item : line.parent.item, line.parent.rate.value_or(*line.rate)}] +=
+        line.cost->amount();
   }
   return costs;
 }

@@ -4,6 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <poll.h>
+#include <pwd.h>
+#include <sys/ioctl.h>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
@@ -29,6 +32,23 @@ void write_and_close(int descriptor, std::string_view content, std::string_view 
     throw;
   }
   if (close(descriptor) != 0) fail_to_write(name);
+}
+
+/// What is in a pipe whose reader has gone. A pipe takes a short text whether or not anyone will read it, so this waits
+/// for the reader to do one or the other; but not for ever, as it may be waiting for us.
+std::size_t bytes_left_unread(int descriptor) {
+  constexpr int step_ms = 5;
+  constexpr int patience_ms = 5000;
+  struct stat status{};
+  if (fstat(descriptor, &status) != 0 || !S_ISFIFO(status.st_mode)) return 0;
+  int unread = 0;
+  for (int waited = 0; waited < patience_ms && ioctl(descriptor, FIONREAD, &unread) == 0 && unread > 0;
+       waited += step_ms) {
+    pollfd pipe{.fd = descriptor};
+    if (poll(&pipe, 1, step_ms) > 0 && ioctl(descriptor, FIONREAD, &unread) == 0)
+      return static_cast<std::size_t>(unread);
+  }
+  return 0;
 }
 
 }  // namespace
@@ -100,6 +120,29 @@ bool write_new_file(const std::string& path, std::string_view content) {
     throw;
   }
   return true;
+}
+
+Delivery deliver(const std::string& path, std::string_view content) {
+  const int descriptor = path == "-" ? dup(STDOUT_FILENO) : open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  int error = descriptor < 0 ? errno : 0;
+  std::size_t written = 0;
+  while (error == 0 && written < content.size()) {
+    const ssize_t count = write(descriptor, content.data() + written, content.size() - written);
+    if (count < 0 && errno != EINTR) error = errno;
+    if (count > 0) written += static_cast<std::size_t>(count);
+  }
+  const std::size_t lost = descriptor < 0 ? 0 : bytes_left_unread(descriptor);
+  if (error == 0 && lost > 0) error = EPIPE;
+  if (descriptor >= 0 && close(descriptor) != 0 && error == 0) error = errno;
+  if (error == 0) return {.any_taken = true};
+  return {fmt::format("{}: cannot write it: {}", path == "-" ? "standard output" : path,
+                      std::generic_category().message(error)),
+          written > lost};
+}
+
+std::string user_name() {
+  const passwd* const account = getpwuid(geteuid());
+  return account != nullptr ? account->pw_name : std::to_string(geteuid());
 }
 
 bool can_be_staged(const std::string& path) {

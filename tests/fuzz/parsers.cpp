@@ -9,6 +9,7 @@
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/config/config.h"
+#include "gpuacct/history/reconcile.h"
 #include "gpuacct/input/time_series.h"
 #include "gpuacct/readers/read.h"
 #include "gpuacct/reports/inventory.h"
@@ -27,10 +28,11 @@ void require(bool promise, const char* what) {
 /// Through the readers and on to the counts, which have to add up.
 void read_and_count(const std::string& text) {
   const std::vector<Input> inputs{{.name = "input", .open = [&] { return TextFile::from_bytes(text); }}};
-  const ReadOptions options{.now = {2'000'000'000}, .input_zone = TimeZone::named("America/New_York"), .threads = 1};
+  const ReadOptions options{
+      .now = {2'000'000'000}, .input_zone = TimeZone::named("America/New_York"), .threads = 1, .wants_history = true};
   Notes notes;
   Filter filter;
-  const std::vector<Cluster> clusters = read_inputs(inputs, all_readers(), options, notes);
+  const std::vector<Cluster> clusters = with_history(read_inputs(inputs, all_readers(), options, notes), {}, {});
   for (const Stock& stock : take_inventory(clusters, {}, options.now, filter, notes)) {
     const Counts& c = stock.counts;
     if (!c.gpus || !c.allocated || !c.free || !c.unavailable) continue;

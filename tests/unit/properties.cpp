@@ -24,7 +24,7 @@ int any(int least, int most) { return *rc::gen::resize(rc::kNominalSize, rc::gen
 constexpr Instant origin{1759276800};
 constexpr Interval period{origin + 1000, origin + 9000};
 
-ReadOptions options() { return {.now = origin + day, .threads = 1, .stated_period = period}; }
+ReadOptions options() { return {.now = origin + day, .threads = 1, .wants_history = true, .stated_period = period}; }
 
 std::vector<Input> inputs_of(const std::vector<std::string>& texts) {
   std::vector<Input> inputs;
@@ -36,7 +36,7 @@ std::vector<Input> inputs_of(const std::vector<std::string>& texts) {
 
 std::vector<Cluster> read(const std::vector<std::string>& texts) {
   Notes notes;
-  return read_inputs(inputs_of(texts), all_readers(), options(), notes);
+  return with_history(read_inputs(inputs_of(texts), all_readers(), options(), notes), period, {});
 }
 
 struct Job {
@@ -71,7 +71,7 @@ std::string sacct(const std::vector<Job>& jobs) {
   return text;
 }
 
-/// The jobs cut in two, repeated, and dealt into files in another order.
+/// The jobs whole or cut in two, repeated, and dealt into files in another order.
 std::vector<std::string> scattered(const std::vector<Job>& jobs) {
   std::vector<std::vector<Job>> files(static_cast<std::size_t>(any(1, 4)));
   const auto deal = [&](Job job, Interval when) {
@@ -81,9 +81,9 @@ std::vector<std::string> scattered(const std::vector<Job>& jobs) {
   };
   for (const Job& job : jobs) {
     const Instant cut = job.when.start + any(0, static_cast<int>(job.when.length()));
-    deal(job, {job.when.start, cut});
-    deal(job, {cut, job.when.end});
-    if (any(0, 1) == 1) deal(job, job.when);
+    for (const Interval piece : cut_at(job.when, {cut})) {
+      for (int copies = any(1, 2); copies > 0; --copies) deal(job, piece);
+    }
   }
   std::vector<std::string> texts(files.size());
   std::ranges::transform(files, texts.begin(), sacct);
@@ -226,7 +226,7 @@ TEST_CASE("the ledger and the files give one invoice") {
     Notes notes;
     for (const std::string& file : scattered(jobs))
       Collector(ledger, terms, all_readers(), options()).collect_files(inputs_of({file}), notes);
-    RC_ASSERT(as_text(invoice_table(invoice(load_history(ledger, period, terms), terms))) ==
+    RC_ASSERT(as_text(invoice_table(invoice(load_history(Batches(ledger, {}), period, {}), terms))) ==
               as_text(invoice_table(invoice(read({sacct(jobs)}), terms))));
   }));
   std::filesystem::remove(path);

@@ -70,6 +70,8 @@ class IntervalSet {
   /// From the first instant to the last; empty for an empty set.
   [[nodiscard]] Interval extent() const;
 
+  friend bool operator==(const IntervalSet&, const IntervalSet&) = default;
+
  private:
   [[nodiscard]] std::vector<Interval>::const_iterator first_after(Instant at) const;
 

@@ -3,12 +3,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 
 #include "gpuacct/billing/terms.h"
 #include "gpuacct/model/cluster.h"
 #include "gpuacct/products/filter.h"
 #include "gpuacct/products/identify.h"
+#include "gpuacct/products/resolver.h"
 
 namespace gpuacct {
 
@@ -40,6 +42,23 @@ struct Charge {
   Symbol split;  ///< The workload's value of the label that the invoice is split by.
 
   [[nodiscard]] Seconds billed() const { return when.length() - outage; }
+};
+
+/// Works out what records of one cluster are charged for, and gives each charge to `on_charge`.
+class Charges {
+ public:
+  Charges(const Cluster& cluster, const Terms& terms, std::function<void(const Charge&)> on_charge);
+  Charges(const Charges&) = delete;
+  Charges& operator=(const Charges&) = delete;
+  ~Charges();
+
+  void visit(const Usage& usage, Interval period, Filter& filter);
+
+ private:
+  class Pricer;
+  const Terms& terms_;
+  Resolver resolver_;
+  std::unique_ptr<Pricer> pricer_;
 };
 
 /// Visits all that a cluster's history is charged for in the period. Work that has no GPU and no rate is left out.

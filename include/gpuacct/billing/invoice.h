@@ -14,10 +14,21 @@
 
 namespace gpuacct {
 
-enum class LineKind : std::uint8_t { usage, discount, not_billable, adjustment };
+enum class LineKind : std::uint8_t { usage, discount, not_billable };
 
 std::string to_string(LineKind kind);
 LineKind parse_line_kind(std::string_view name);
+
+/// Why a line adjusts a closed month, if it does.
+enum class Cause : std::uint8_t { none, late_data, correction };
+std::string to_string(Cause cause);
+Cause parse_cause(std::string_view name);
+
+/// The line of the same project and payer that a discount, or unbillable time, is taken off.
+struct ParentLine {
+  Symbol item;
+  std::optional<Price> rate;
+};
 
 /// On every priced line, cost is hours times rate. A discount is a line of its own with a negative rate.
 struct InvoiceLine {
@@ -28,7 +39,10 @@ struct InvoiceLine {
   Symbol split;  ///< The value of the label that the invoice is split by.
   Payer payer;
   LineKind kind = LineKind::usage;
+  Cause cause = Cause::none;
   Symbol item;
+  ParentLine parent;
+  bool billable = true;               ///< False if it has no rate and needs none, as its project is not billable.
   std::optional<Product> product;     ///< What all of the line's GPUs have in common.
   bool service_units = false;         ///< Its hours are of a unit with CPUs and memory in it, not of a GPU.
   std::optional<Fraction> gpu_hours;  ///< Cards times billed time, unrounded.
@@ -38,16 +52,16 @@ struct InvoiceLine {
   std::optional<Money> cost;
   std::string currency;
   std::string note;
-  std::string adjusts;    ///< The closed month that it corrects, if any.
-  bool repriced = false;  ///< It does so because the tables were corrected, and not for late data.
-  Interval used;          ///< The period, or that month.
+  std::string adjusts;  ///< The closed month that it corrects, if any.
 
-  /// Its cost, or 0 if it has no rate and needs none, as its project is not billable.
+  Interval used;  ///< The period, or that month.
+
+  /// Its cost; without a rate, 0 if it is not billable.
   [[nodiscard]] std::optional<Fraction> owed() const;
 };
 
-/// True if `line` is the item, or a discount on it.
-bool is_of_item(Symbol line, Symbol item);
+/// The column `charge`: its kind, or `adjustment`.
+std::string charge_of(const InvoiceLine& line);
 
 /// What tells an invoice's lines apart, in their order.
 struct LineKey {
@@ -86,5 +100,7 @@ std::vector<std::string> filter_lines(std::vector<InvoiceLine>& lines, const std
 /// A line for each cluster, project, item, rate and payer, in that order. With an `item`, the notes are on it alone.
 std::vector<InvoiceLine> make_invoice(std::span<const Cluster> clusters, Interval period, const Terms& terms,
                                       Filter& filter, Notes& notes, Symbol item = {});
+/// All lines of a basis, by its own catalogue.
+std::vector<InvoiceLine> make_invoice(const PricingBasis& basis, Notes& notes);
 
 }  // namespace gpuacct

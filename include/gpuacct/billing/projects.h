@@ -34,6 +34,9 @@ struct ProjectEntry {
   std::optional<Fraction> bare_discount;  ///< The number as written, if it had no percent sign.
 };
 
+/// True if `others` together state every field that `entry` states.
+bool is_replaced(const ProjectEntry& entry, const std::vector<const ProjectEntry*>& others);
+
 /// What is taken off a project's charges.
 struct Relief {
   bool billable = true;

@@ -30,6 +30,7 @@ struct Terms {
   RateTable rates;
   std::vector<Outage> outages;
   ProjectTable projects;
+  std::string catalogue;         ///< The text of the one frozen with a closed month; empty for the built-in one.
   IntervalSet stopped_unbilled;  ///< When a workload that is switched off pays nothing for the GPUs that it keeps.
 
   std::string issuer;    ///< Who sends the invoice.

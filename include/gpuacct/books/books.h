@@ -1,74 +1,113 @@
 #pragma once
 
-#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "gpuacct/billing/trace.h"
 #include "gpuacct/books/closings.h"
-#include "gpuacct/config/config.h"
+#include "gpuacct/ledger/batches.h"
 
 namespace gpuacct {
 
-/// The rules of the month's end. A closed month is never printed differently; whatever is found to be owed for it
-/// later, priced with the tables frozen for it, goes on the next open month as adjustments, once.
-/// Callers hold a Transaction.
+class ChangedMonths;
+
+/// The rules of the month's end. A closed month is never printed differently. Whatever is found to be owed for it
+/// later goes on the next open month as adjustments, once.
+///
+/// Late data is the price of all batches less the price of those that had been billed, both by this program and the
+/// month's frozen terms. So a release that counts differently bills nothing again by itself.
+///
+/// It serves one Transaction, which the caller holds.
 class Books {
  public:
-  /// Applies a configuration's tables to history that has just been loaded.
-  using Prepare = std::function<void(Config&, std::vector<Cluster>&, Interval)>;
+  Books(Ledger& ledger, const Config& config);
+  Books(const Books&) = delete;
+  Books& operator=(const Books&) = delete;
+  ~Books();
 
-  Books(Ledger& ledger, const Config& config, Prepare prepare);
+  Ledger& ledger() { return ledger_; }
+  /// They are read on first use.
+  const Batches& batches();
+  [[nodiscard]] Rules rules() const { return {.gap_tolerance = config_.terms.gap_tolerance}; }
+  /// The present name of each cluster that had another.
+  std::map<Symbol, Symbol> renamed() { return batches().renamed(); }
 
+  /// Those in force, the earliest month first.
+  [[nodiscard]] std::vector<const Closing*> closed_months() const;
   /// Null if the month is open.
   [[nodiscard]] const Closing* closing(std::string_view month) const;
   /// The name of the month that carries what is owed for this one.
   [[nodiscard]] std::string next_open(const Closing& closing) const;
+
   /// The configuration that it was closed with.
-  Config frozen_config(const Closing& closing) { return thaw(closing, closing.tables_id); }
-  /// The month's history as it is now, with the tables that it was closed with, or those that it was repriced with.
-  PricingBasis as_closed(const Closing& closing) { return basis(closing, closing.tables_id); }
-  PricingBasis in_force(const Closing& closing) { return basis(closing, closing.tables_id_in_force); }
+  Config frozen_config(const Closing& closing) { return thawed(closing, closing.pricing); }
+  /// The month's history and tables as a pricing had them.
+  PricingBasis basis_of(const Closing& closing, const Pricing& pricing);
+
+  /// Its own lines and all adjustments that are recorded for it, carried or not.
+  std::vector<InvoiceLine> recorded_lines(const Closing& closing);
 
   /// What the open month `period` carries for the closed months just before it.
   std::vector<InvoiceLine> adjustments_on(Interval period, Notes& notes);
   /// The part of that which is for this month, and comes of data that arrived after it was closed.
   std::vector<InvoiceLine> late_lines(const Closing& closing);
-  /// What would be added to the adjustments if the month were priced with the present configuration.
-  std::vector<InvoiceLine> repricing(const std::string& month, Notes& notes) {
-    return work_out_repricing(month, notes).lines;
-  }
+  /// The closings in force that carry adjustments for this one.
+  std::vector<const Closing*> carriers_of(const Closing& closing);
+  /// What led to the adjustments on a month, which is open if `carrier` is null.
+  std::vector<Revision> revisions_on(Interval period, const Closing* carrier);
 
-  /// Freezes a month that has ended and is open, unless `work_out` leaves the notes incomplete. Its lines must
-  /// include adjustments_on(period). Returns them as they will be printed ever after.
-  std::vector<InvoiceLine> close(const std::string& month, Interval period, Instant now, const Notes& notes,
-                                 const std::function<std::vector<InvoiceLine>()>& work_out);
-  /// Books the repricing, unless it is incomplete: from now on the month is owed as the present configuration has it.
-  std::vector<InvoiceLine> reprice(const std::string& month, Instant now, Notes& notes);
+  /// What would be added to the adjustments if the month were priced with the present configuration.
+  std::vector<InvoiceLine> repricing(const std::string& month, Notes& notes);
+  /// Books that, unless it is incomplete: from now on the month is owed as the present configuration has it.
+  std::vector<InvoiceLine> reprice(const std::string& month, const Signature& signature, Notes& notes);
+
+  /// It is an Error unless the month has ended and is open.
+  void check_closable(const std::string& month, Interval period, Instant now) const;
+  /// Freezes the month with the present configuration. `lines` are those of `basis` and of `adjustments_on`. Returns
+  /// them as they will be printed ever after.
+  std::vector<InvoiceLine> close(const std::string& month, const PricingBasis& basis,
+                                 const std::vector<InvoiceLine>& lines, const Signature& signature);
   /// Only the latest closed month can be reopened.
-  void reopen(const std::string& month, Instant now);
+  void reopen(const std::string& month, const Signature& signature);
 
  private:
-  /// What is owed for a closed month and has not been billed, by its cause.
-  struct Due {
-    std::vector<InvoiceLine> late;
-    std::vector<InvoiceLine> corrections;
+  /// What has come for a closed month since it was last settled.
+  struct Late {
+    Pricing pricing;
+    std::vector<InvoiceLine> lines;
+    Notes history_notes;  ///< What is newly missing or in doubt.
+    Notes pricing_notes;  ///< What newly has no price.
   };
   struct Repricing {
     std::vector<InvoiceLine> lines;
+    std::optional<Late> late;  ///< Unless the lines take it in.
+    Pricing pricing;
     FrozenFiles files;
   };
 
-  Repricing work_out_repricing(const std::string& month, Notes& notes);
-  Config thaw(const Closing& closing, std::int64_t tables_id);
-  PricingBasis basis(const Closing& closing, Config& config, std::optional<std::int64_t> tables_id);
-  PricingBasis basis(const Closing& closing, std::int64_t tables_id);
-  Due due(const Closing& closing, Notes& notes);
   [[nodiscard]] std::vector<const Closing*> closed_before(Interval period) const;
+  [[nodiscard]] std::vector<const Adjustment*> adjustments_to(const Closing& closing) const;
+  [[nodiscard]] const Closing* carrier_of(const Adjustment& adjustment, const Closing& closing) const;
+  [[nodiscard]] Pricing settled(const Closing& closing) const;
+  LedgerMark present_mark();
+
+  Config thawed(const Closing& closing, const Pricing& pricing);
+  PricingBasis basis_of(const Closing& closing, const Pricing& pricing, Config& config);
+  const std::optional<Late>& late_data(const Closing& closing);
+  std::vector<InvoiceLine> unbilled(const Closing& closing, Cause cause);
+  Repricing work_out_repricing(const std::string& month, Notes& notes);
+  void record(const Closing& closing, Cause cause, const Pricing& pricing, const std::vector<InvoiceLine>& lines);
 
   Ledger& ledger_;
   const Config& config_;
-  Prepare prepare_;
   std::vector<Closing> closings_;
+  std::vector<Adjustment> adjustments_;
+  std::optional<Batches> batches_;
+  std::unique_ptr<ChangedMonths> changes_;
+  std::map<std::int64_t, std::optional<Late>> late_;  ///< By closing.
 };
 
 }  // namespace gpuacct

@@ -1,20 +1,23 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
 #include "gpuacct/billing/invoice.h"
-#include "gpuacct/ledger/ledger.h"
+#include "gpuacct/config/frozen.h"
+#include "gpuacct/ledger/events.h"
 
-/// The ledger's record of closed months. Callers hold a Transaction.
 namespace gpuacct {
 
-/// A copy of the configuration and its tables.
-struct FrozenFiles {
-  std::string config;                           ///< Its path; empty if there was none.
-  std::map<std::string, std::string> tables;    ///< The paths of the tables that flags named, by their keys.
-  std::map<std::string, std::string> contents;  ///< By path.
+/// The ledger's record of closed months. Whatever is read is checked, and damage is an Error. Callers hold a
+/// Transaction.
+
+/// What a month was priced from.
+struct Pricing {
+  LedgerMark mark;
+  std::int64_t terms = 0;   ///< The frozen files.
+  BatchId names_until = 0;  ///< It knew the names that projects had been given up to this batch.
+  std::string hosts;        ///< As `hosts_used` gave them.
 };
 
 struct Closing {
@@ -23,27 +26,42 @@ struct Closing {
   Interval period;
   Instant closed_at;
   std::string split_by;
-  std::int64_t tables_id = 0;           ///< The frozen files that it was closed with.
-  std::int64_t tables_id_in_force = 0;  ///< The same, unless it has been repriced.
-  std::string settled;  ///< The usage_digest at which nothing more was owed for it; empty once something may be.
+  /// It carries all that was owed for the closed months from then until its own start.
+  Instant carries_from;
+  Pricing pricing;  ///< The event of its mark is its own.
+  std::int64_t lines_checksum = 0;
+  bool is_reopened = false;
+
+  /// True if it was made after the other, and carried what was then owed for that.
+  [[nodiscard]] bool settles(const Closing& other) const {
+    return id > other.id && carries_from <= other.period.start && other.period.start < period.start;
+  }
 };
 
-/// Those in force, the earliest first.
-std::vector<Closing> closed_months(Ledger& ledger);
+/// Lines that were found to be owed for a closed month, and what the month is priced from once they are billed.
+struct Adjustment {
+  std::int64_t id = 0;
+  std::int64_t closing = 0;
+  Cause cause = Cause::late_data;
+  bool is_traced = true;  ///< Its lines are the difference between its pricing and the month's one before.
+  Pricing pricing;
+  std::int64_t lines_checksum = 0;
+};
+
+/// In the order in which they were made, reopened ones too.
+std::vector<Closing> read_closings(Ledger& ledger);
+std::vector<Adjustment> read_adjustments(Ledger& ledger);
+
 std::vector<InvoiceLine> lines_of(Ledger& ledger, const Closing& closing);
-/// The lines of later months that correct this one.
-std::vector<InvoiceLine> adjustments_to(Ledger& ledger, const Closing& closing);
-FrozenFiles frozen_files(Ledger& ledger, std::int64_t tables_id);
+/// `closing` is the one that it adjusts.
+std::vector<InvoiceLine> lines_of(Ledger& ledger, const Adjustment& adjustment, const Closing& closing);
 
-/// Changes whenever the usage in the period does, or what is known of the nodes and hosts in it and next to it.
-std::string usage_digest(Ledger& ledger, Interval period);
+/// These give the record its id and its checksum.
+void record_closing(Ledger& ledger, Closing& closing, const std::vector<InvoiceLine>& lines);
+void record_adjustment(Ledger& ledger, Adjustment& adjustment, const std::vector<InvoiceLine>& lines);
 
-void record_closing(Ledger& ledger, const Closing& closing, const FrozenFiles& files,
-                    const std::vector<InvoiceLine>& lines);
-/// Notes that all of a closed month's present usage has been billed.
-void record_settled(Ledger& ledger, const Closing& closing);
-void record_repricing(Ledger& ledger, const Closing& closing, const FrozenFiles& files, Instant now);
-/// The closing and its lines stay in the ledger, out of force.
-void record_reopening(Ledger& ledger, const Closing& closing, Instant now);
+/// Returns their id, which is that of earlier ones if they are the same.
+std::int64_t record_terms(Ledger& ledger, const FrozenFiles& files);
+FrozenFiles read_terms(Ledger& ledger, std::int64_t id);
 
 }  // namespace gpuacct

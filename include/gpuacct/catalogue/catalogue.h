@@ -11,6 +11,24 @@
 /// What is known of GPU products: share/catalogue.json, compiled in.
 namespace gpuacct::catalogue {
 
+struct Data;
+
+/// The text of the catalogue that is compiled in.
+std::string_view built_in();
+
+/// While it lasts, this thread goes by another text of the catalogue, such as the one frozen with a closed month.
+/// An empty text changes nothing.
+class InUse {
+ public:
+  explicit InUse(std::string_view text);
+  InUse(const InUse&) = delete;
+  InUse& operator=(const InUse&) = delete;
+  ~InUse();
+
+ private:
+  const Data* previous_;
+};
+
 /// All that a name says: `NVIDIA-A100-SXM4-40GB-MIG-1g.5gb-SHARED`, `a100_3g.20gb`, `GRID_T4-2Q`.
 struct Name {
   std::optional<Product> product;  ///< Nothing if the name is only a profile. An unlisted product is kept as written.

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <set>
 #include <span>
 #include <vector>
 
+#include "gpuacct/billing/terms.h"
 #include "gpuacct/ledger/history.h"
 #include "gpuacct/readers/fetch.h"
 
@@ -33,14 +35,21 @@ class Collector {
   void collect_source(const Source& source, const IntervalSet& due, bool settles, Notes& notes);
   /// Returns the names of the clusters that it gave; nothing if the source keeps no history.
   std::optional<std::set<Symbol>> collect_history(const Source& source, IntervalSet due, Notes& notes);
-  std::vector<Cluster> read(std::span<const Input> inputs, Notes& notes);
-  void store(const std::vector<Cluster>& clusters, Notes& notes, bool from_unnamed_source = false);
+  std::vector<ClusterInput> read(std::span<const Input> inputs, Notes& notes);
+  /// `failures` are what went wrong beside the data.
+  void store(std::vector<ClusterInput> inputs, const Notes& failures, Notes& notes, bool from_unnamed_source = false);
+  /// The caller holds the mutex and a Transaction.
+  Batches& batches();
+  [[nodiscard]] Rules rules() const { return {.gap_tolerance = terms_.gap_tolerance}; }
+  std::optional<ClusterKey> unnamed_self(const Cluster& cluster, bool from_unnamed_source);
+  IntervalSet starts_of_lost_runs(ClusterKey cluster);
 
   Ledger& ledger_;
   const Terms& terms_;
   std::span<const Reader> readers_;
   ReadOptions options_;
   std::mutex mutex_;
+  std::unique_ptr<Batches> batches_;
   std::map<Symbol, Collected> collected_;
   Seconds done_ = 0;
   Seconds all_ = 0;

@@ -7,6 +7,7 @@
 
 #include "gpuacct/base/interval.h"
 #include "gpuacct/base/symbol.h"
+#include "gpuacct/ledger/row.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -30,6 +31,8 @@ class Rows {
   /// It lasts until the next row.
   [[nodiscard]] std::string_view text(int column) const;
   [[nodiscard]] Symbol symbol(int column) const { return Symbol(text(column)); }
+  /// Adds the values of the columns from `first` on.
+  void add_to(Row& row, int first) const;
   /// This column and the next.
   [[nodiscard]] Interval interval(int column) const { return {{integer(column)}, {integer(column + 1)}}; }
 
@@ -41,7 +44,8 @@ class Rows {
 /// An SQLite connection. Values are always bound, never put into the SQL. An Error names the file.
 class Database {
  public:
-  Database(const std::string& path, bool create);
+  /// The file has to exist.
+  explicit Database(const std::string& path);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
   ~Database();
@@ -49,7 +53,7 @@ class Database {
   [[nodiscard]] const std::string& path() const { return path_; }
 
   /// Statements are prepared once, so one cannot be run inside a loop over its own rows. An Interval takes two
-  /// parameters.
+  /// parameters, and a Row one for each of its values.
   template <typename... Values>
   Rows query(const std::string& sql, const Values&... values) {
     sqlite3_stmt* const statement = prepared(sql);
@@ -67,6 +71,9 @@ class Database {
     Rows rows = query(sql, values...);
     return rows.next() ? rows.integer(0) : 0;
   }
+  /// From here on it works on a private copy, which is gone at the end.
+  void continue_on_copy();
+
   /// Several statements without values.
   void script(const std::string& sql);
 
@@ -74,10 +81,11 @@ class Database {
 
  private:
   friend class Transaction;
+  void close();
   sqlite3_stmt* prepared(const std::string& sql);
   static void bind(sqlite3_stmt* statement, int& index, std::int64_t value);
   static void bind(sqlite3_stmt* statement, int& index, std::string_view value);
-  static void bind(sqlite3_stmt* statement, int& index, std::nullptr_t);
+  static void bind(sqlite3_stmt* statement, int& index, const Row& values);
   static void bind(sqlite3_stmt* statement, int& index, Symbol value) { bind(statement, index, value.str()); }
   static void bind(sqlite3_stmt* statement, int& index, Instant value) { bind(statement, index, value.epoch); }
   static void bind(sqlite3_stmt* statement, int& index, Interval value) {

@@ -5,11 +5,13 @@
 #include <string_view>
 #include <vector>
 
-#include "gpuacct/model/node.h"
+#include "gpuacct/ledger/row.h"
 #include "gpuacct/model/product.h"
+#include "gpuacct/model/records.h"
+
+namespace gpuacct {
 
 /// The JSON in the ledger's columns. Whatever has its usual value is left out, and equal values give equal text.
-namespace gpuacct {
 
 std::string encode(const std::vector<Claim>& claims);
 std::vector<Claim> decode_claims(std::string_view text);
@@ -19,5 +21,14 @@ std::vector<Pool> decode_pools(std::string_view text);
 
 std::string encode(const std::optional<Product>& product);
 std::optional<Product> decode_product(std::string_view text);
+
+/// The columns of `readings` and of `peaks`, from `project` on.
+Row encode(const Reading& reading);
+Reading decode_reading(RowReader& row);
+Row encode(const Peak& peak);
+Peak decode_peak(RowReader& row);
+
+std::string_view to_string(NodeOrigin origin);
+NodeOrigin parse_node_origin(std::string_view name);
 
 }  // namespace gpuacct

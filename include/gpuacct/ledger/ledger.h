@@ -7,17 +7,29 @@
 
 namespace gpuacct {
 
-/// The SQLite file that keeps history between runs; share/ledger.sql has its tables.
+/// The SQLite file that keeps batches and closed months between runs; share/ledger.sql has its tables.
 class Ledger : public Database {
  public:
   enum class Missing : std::uint8_t { refuse, create };
+  static constexpr std::int64_t present_format = 2;
 
-  /// A file that is not a ledger, or that a newer gpuacct wrote, is refused untouched.
+  /// A file that is not a ledger, that a newer gpuacct wrote, or that has lost its end is refused untouched. One of an
+  /// earlier format has to be upgraded before it is used. A new one can be read by its owner alone.
   Ledger(const std::string& path, Missing missing);
+
+  std::int64_t format() { return number("PRAGMA user_version"); }
+  /// Adds the present format's tables, empty.
+  void create_tables();
+
+  /// `what` is a part of the ledger, such as `batch 7`.
+  [[noreturn]] void fail_as_damaged(std::string_view what, std::string_view or_else = {}) const;
 
   /// Small things that a command remembers between runs. Empty if there is nothing under the key.
   std::string recall(const std::string& key);
   void remember(const std::string& key, const std::string& value);
+
+ private:
+  void check_size();
 };
 
 }  // namespace gpuacct

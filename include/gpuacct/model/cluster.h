@@ -51,10 +51,6 @@ class Topics {
   std::array<std::string, count> commands_;
 };
 
-/// The parts of a request, of which one reply may give only some. These numbers are stored.
-enum class RequestPart : std::uint8_t { cpus, memory, gpus };
-using RequestParts = std::bitset<3>;
-
 /// All that is known of one cluster, each fact once, in the platform's raw units.
 struct Cluster {
   Symbol name;
@@ -63,19 +59,6 @@ struct Cluster {
 
   Snapshot snapshot;
   History history;
-
-  /// Where a platform has several kinds of history, the part of `history.coverage` that each gave, the best kind first.
-  std::vector<IntervalSet> coverage_by_kind;
-  /// What the inputs behind `history.coverage` speak of.
-  RequestParts covered_parts = RequestParts().set();
-  /// For a ledger, the records of no length. They hold nothing, but can settle an open record that it has.
-  std::vector<Usage> moments;
-  std::vector<Whereabouts> whereabouts;  ///< For a ledger.
-
-  /// What a snapshot shows of the past: each workload in it, from its own start to its own end, or to now if it has
-  /// none yet. One snapshot misses all that is already gone, so only a ledger of many can be billed.
-  std::vector<Usage> sightings;
-  bool gives_sightings = false;  ///< Not every platform's snapshot does, and then none is no sign that nothing ran.
 };
 
 inline bool has_history(const Cluster& cluster) { return cluster.topics.has(Topic::history); }

@@ -1,6 +1,9 @@
 #pragma once
 
-#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "gpuacct/base/interval.h"
 #include "gpuacct/base/symbol.h"
@@ -8,13 +11,24 @@
 
 namespace gpuacct {
 
-/// The time that one cluster's history covers, by how good it is. No instant is in two of the three.
+/// The time that one cluster's history covers, by how good it is. No instant is in two of the first three.
 struct Coverage {
   Symbol cluster;
   Platform platform = Platform::kubernetes;
   IntervalSet sure;
   IntervalSet doubtful;
   IntervalSet by_snapshots;  ///< Between two snapshots that are less than the gap_tolerance apart.
+
+  IntervalSet sampled;
+  std::vector<Instant> snapshots;                           ///< In order.
+  std::vector<std::pair<IntervalSet, std::string>> doubts;  ///< The parts of `doubtful`, each with why.
+
+  [[nodiscard]] IntervalSet all() const {
+    IntervalSet time = sure;
+    time.add(doubtful);
+    time.add(by_snapshots);
+    return time;
+  }
 };
 
 /// What one run of `collect` stored of one cluster.
@@ -23,6 +37,26 @@ struct Collected {
   Platform platform = Platform::kubernetes;
   IntervalSet covered;  ///< Empty for a snapshot.
   std::int64_t records = 0;
+};
+
+/// One of a ledger's batches.
+struct BatchSummary {
+  struct Retraction {
+    Instant at;
+    std::string user;
+    std::string reason;
+  };
+
+  std::int64_t id = 0;
+  Instant collected;
+  Instant observed;
+  Symbol cluster;
+  Platform platform = Platform::kubernetes;
+  std::string origin;
+  IntervalSet covered;
+  std::int64_t records = 0;
+  std::string doubt;
+  std::optional<Retraction> retraction;
 };
 
 }  // namespace gpuacct

@@ -42,6 +42,8 @@ struct Node {
   /// When the description was true, if it is of a kind that changes. One without a time stands for all history.
   std::optional<Instant> seen;
   std::string inspect;  ///< The command with which to begin looking into a fault of its GPUs; may be empty.
+
+  friend bool operator==(const Node&, const Node&) = default;
 };
 
 /// What a node offered during an interval of the past.
@@ -49,6 +51,8 @@ struct NodeSpan {
   Symbol node;
   Interval when;
   std::vector<Pool> pools;
+
+  friend bool operator==(const NodeSpan&, const NodeSpan&) = default;
 };
 
 }  // namespace gpuacct

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
+#include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "gpuacct/base/compact_text.h"
@@ -11,11 +12,22 @@
 
 namespace gpuacct {
 
+/// What a virtual machine has beside its GPUs. It is kept apart, since a machine is billed by its GPUs alone.
+struct VmSize {
+  Symbol type;      ///< Its flavor or machine type.
+  Fraction cpus;    ///< 0 if the input does not say.
+  Fraction memory;  ///< Bytes, likewise.
+
+  friend auto operator<=>(const VmSize&, const VmSize&) = default;
+};
+
 /// The size of a workload, over all of its nodes.
 struct Request {
   Fraction cpus;
   Fraction memory;  ///< Bytes.
   std::vector<Claim> claims;
+  std::optional<Fraction> billing;  ///< The weight that the scheduler itself gives all of that.
+  VmSize vm;
 
   friend auto operator<=>(const Request&, const Request&) = default;
 };
@@ -23,16 +35,6 @@ struct Request {
 /// The one stored copy of a request, which lasts as long as the process. Millions of records share a few sizes,
 /// and equal requests get equal pointers.
 const Request* intern(Request request);
-
-/// What the end of a record means. These numbers are stored.
-enum class Ending : std::uint8_t {
-  known,    ///< The platform says that it ended then.
-  open,     ///< It had not ended when it was read, and the platform may yet give it any end.
-  clipped,  ///< The record stops there, and says nothing of what came after.
-};
-
-constexpr std::int8_t no_zone_offset = INT8_MIN;
-constexpr Seconds quarter_hour = 15 * minute;
 
 /// A workload holding the same things on the same nodes throughout an interval. There can be many millions.
 struct Usage {
@@ -45,19 +47,14 @@ struct Usage {
   const Request* request = nullptr;
   /// Set where names can repeat or change, as a virtual machine's do. Then it alone tells which workload this is.
   Symbol uid;
-  bool stopped = false;  ///< It was switched off, and kept its GPUs.
-  Ending ending = Ending::known;
-  bool size_assumed = false;  ///< It was resized later, and `request` is what it had after that.
-  /// If its start carried no zone: the offset from UTC that it was read with, in quarters of an hour.
-  std::int8_t zone_offset = no_zone_offset;
-};
+  bool stopped : 1 = false;      ///< It was switched off, and kept its GPUs.
+  std::uint32_t batch : 31 = 0;  ///< The ledger's batch that last reported it; 0 without a ledger.
 
-/// What one listing tells of the hosts of a machine that can move.
-struct Whereabouts {
-  Symbol uid;
-  Symbol node;                 ///< Empty if the listing has none.
-  Interval when;               ///< It was there then, which is after the last of its moves.
-  std::vector<Instant> moves;  ///< When it may have got another host.
+  void set_batch(std::int64_t id) { batch = static_cast<std::uint32_t>(id) & 0x7fffffffU; }
+  /// All but its time and its batch, in an order that is good only for grouping.
+  [[nodiscard]] auto holding() const {
+    return std::tuple(workload, project.id(), uid.id(), user.id(), partition.id(), nodes.id(), request, bool{stopped});
+  }
 };
 
 /// The labels that a workload had, as lines of `key=value` with the keys as Prometheus spells them.
@@ -68,12 +65,7 @@ struct LabelSpan {
   Symbol labels;
 };
 
-/// Makes records of one workload that overlap count once. Where they differ, one whose size is not assumed
-/// holds, and then the one that started later. The result does not depend on the order of the records.
-void unite(std::vector<Usage>& records);
-
-/// What is left of an open record beside the `others` of its workload, in whichever order they were read. From the
-/// start of one with a known end they tell what happened: for good, or as far as they go if the last has none.
-std::vector<Usage> settle(const Usage& open, std::span<const Usage> others);
+/// With the spans joined that say the same of one workload and touch.
+std::vector<LabelSpan> joined(std::vector<LabelSpan> labels);
 
 }  // namespace gpuacct

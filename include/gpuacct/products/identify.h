@@ -22,7 +22,9 @@ struct Gpu {
   bool sized_by_table = false;
   bool replicas_unused = false;  ///< The table has bare `replicas` for the node, which do not size such a unit.
   bool table_overruled = false;  ///< The table divides the node's cards, and its capacity shows that they are whole.
-  Fraction card_memory_mib;      ///< 0 if unknown.
+  /// Only the node's capacity over its cards says that they are shared, and nothing says how.
+  bool sharing_inferred = false;
+  Fraction card_memory_mib;  ///< 0 if unknown.
 
   /// The same, for a holder who chose a part of the card.
   [[nodiscard]] Gpu with(const Portion& portion) const;

@@ -8,11 +8,11 @@
 
 namespace gpuacct {
 
-/// Reads inputs of any kinds, in any order, into clusters sorted by name.
+/// Reads inputs of any kinds, in any order, into a snapshot and a batch for each cluster, sorted by name.
 ///
 /// A cluster's name is the one given with the input, else the one in the data. An input with neither joins the only
 /// named cluster of its platform, or takes the platform's name. `notes` gets the files that were skipped.
-std::vector<Cluster> read_inputs(std::span<const Input> inputs, std::span<const Reader> readers,
-                                 const ReadOptions& options, Notes& notes);
+std::vector<ClusterInput> read_inputs(std::span<const Input> inputs, std::span<const Reader> readers,
+                                      const ReadOptions& options, Notes& notes);
 
 }  // namespace gpuacct

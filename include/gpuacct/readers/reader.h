@@ -11,6 +11,7 @@
 
 #include "gpuacct/base/time.h"
 #include "gpuacct/input/document.h"
+#include "gpuacct/model/batch.h"
 #include "gpuacct/model/cluster.h"
 
 /// What a platform's reader is made of. Each input is read on its own, possibly on another thread, into drafts.
@@ -32,11 +33,12 @@ struct ReadOptions {
   std::map<Symbol, Symbol> renamed;
   /// Clusters known from elsewhere, which an input without a name joins if no other input names one.
   std::map<Platform, std::set<std::string>> known_clusters;
-  /// Read for a ledger: fill Cluster::sightings, which costs time and memory for every pod, and claim no time as
-  /// covered without a reason.
-  bool for_ledger = false;
-  /// The period that the operator named. A ledger takes files that do not give their own to cover it.
+  /// The question is about the past. Else what a snapshot shows of it is skipped, which costs time for every pod.
+  bool wants_history = false;
+  /// The time that the operator says that files cover, if they do not give their own.
   std::optional<Interval> stated_period;
+  /// Else the period that they are read for, and are taken to cover unless they show otherwise.
+  std::optional<Interval> assumed_period;
   /// Called, on any thread, with the number of inputs read and the number of all.
   std::function<void(std::size_t, std::size_t)> progress;
   /// Set while reading what a live source gave: the time that it was asked about.
@@ -62,8 +64,8 @@ class Draft {
 
   /// Takes over another draft of the same class. The outcome must not depend on which absorbs which.
   virtual void absorb(Draft& other) = 0;
-  /// Adds the facts to the cluster, each once.
-  virtual void finish(Cluster& cluster, const ReadOptions& options) = 0;
+  /// Adds what exists now to the cluster's snapshot, and what was seen of the past to the batch, each fact once.
+  virtual void finish(Cluster& cluster, Batch& batch, const ReadOptions& options) = 0;
 
   Topics topics;
 };

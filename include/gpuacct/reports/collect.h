@@ -11,6 +11,8 @@ namespace gpuacct {
 
 Table collected_table(const std::vector<Collected>& collected);
 
+Table batch_table(const std::vector<BatchSummary>& batches);
+
 /// A row for each cluster and day of the period, up to now. Without a period, for each run of days in one state since
 /// the cluster's first, but at most in this month and the last.
 Table coverage_table(const std::vector<Coverage>& clusters, std::optional<Interval> period, const TimeZone& zone,

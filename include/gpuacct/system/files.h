@@ -30,6 +30,17 @@ class StagedFile {
 /// Writes all of `content`. A reader that has gone away (`| head`) is not an error; a full disk is.
 void write_all(int descriptor, std::string_view content, std::string_view name);
 
+/// What became of output that must not be lost.
+struct Delivery {
+  std::string fault;       ///< Empty if all of it was written and, for a pipe, not left unread.
+  bool any_taken = false;  ///< Some of it has reached a file or a reader.
+};
+/// To a device or a pipe; `-` is standard output.
+Delivery deliver(const std::string& path, std::string_view content);
+
+/// The name of the account that the program runs as, or else its number.
+std::string user_name();
+
 /// False for a device or a pipe, which StagedFile cannot write in advance.
 bool can_be_staged(const std::string& path);
 bool file_exists(const std::string& path);

@@ -17,7 +17,9 @@ class Export final : public Draft {
   void absorb(Draft& other) override {
     std::ranges::move(dynamic_cast<Export&>(other).allocations, std::back_inserter(allocations));
   }
-  void finish(Cluster& cluster, const ReadOptions&) override { cluster.snapshot.allocations = std::move(allocations); }
+  void finish(Cluster& cluster, Batch&, const ReadOptions&) override {
+    cluster.snapshot.allocations = std::move(allocations);
+  }
 
   std::vector<Allocation> allocations;
 };

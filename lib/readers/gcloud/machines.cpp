@@ -99,7 +99,7 @@ Node node_of(const Machine& machine, Symbol name, std::int64_t vms) {
 }
 
 /// Only the latest run is on record. One that is being started again has not begun.
-void add_sighting(const Instance& instance, Symbol node, Instant now, Cluster& cluster) {
+void add_sighting(const Instance& instance, Symbol node, Instant now, Cluster& cluster, RunList& runs) {
   if (!instance.started) return;
   const bool ended = instance.halted >= instance.started;
   if (!ended && !instance.holds) return;
@@ -111,16 +111,17 @@ void add_sighting(const Instance& instance, Symbol node, Instant now, Cluster& c
               cluster.name.str(), instance.name);
   }
   const bool lasts = !ended || instance.status.str() == "RUNNING";
-  const Interval when{*instance.started, lasts ? now : std::min(now, instance.halted.value_or(now))};
-  if (when.empty()) return;
-  cluster.sightings.push_back({.when = when,
-                               .workload = instance.name,
-                               .project = instance.project,
-                               .partition = instance.provisioning,
-                               .nodes = node,
-                               .request = intern({.claims = instance.claims}),
-                               .uid = Symbol(instance.id),
-                               .ending = lasts ? Ending::open : Ending::known});
+  const Interval when{*instance.started, lasts ? distant_future : std::min(now, instance.halted.value_or(now))};
+  if (when.clip({.end = now}).empty()) return;
+  const Request* const request = intern({.claims = instance.claims, .vm = {.type = instance.type}});
+  runs.push_back({{.when = when,
+                   .workload = instance.name,
+                   .project = instance.project,
+                   .partition = instance.provisioning,
+                   .nodes = node,
+                   .request = request,
+                   .uid = Symbol(instance.id)},
+                  {.ending = lasts ? Ending::open : Ending::known}});
 }
 
 /// The VMs that use a reservation are in the list of instances, so only the rest of it is added.
@@ -225,12 +226,11 @@ void Machines::absorb(Draft& other) {
   for (const auto& [id, reservation] : more.reservations_) put(reservations_, reservation);
 }
 
-void Machines::finish(Cluster& cluster, const ReadOptions& options) {
-  cluster.gives_sightings = topics.has(Topic::holdings);
-  // GPUs can be added to a stopped instance, and a ledger must then know that its last run had none.
+void Machines::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
+  RunList runs;
+  // GPUs can be added to a stopped instance, and it must then be known that its last run had none.
   for (const auto& [id, instance] : instances_) {
-    if (instance.claims.empty() && options.for_ledger)
-      add_sighting(instance, Symbol(instance.name), options.now, cluster);
+    if (instance.claims.empty()) add_sighting(instance, Symbol(instance.name), options.now, cluster, runs);
   }
   const auto has_no_gpu = [](const auto& entry) { return entry.second.claims.empty(); };
   std::erase_if(instances_, has_no_gpu);
@@ -238,7 +238,7 @@ void Machines::finish(Cluster& cluster, const ReadOptions& options) {
   std::vector<std::string> in_gke;
   for (const auto& [id, name] : node_names(instances_, "")) {
     const Instance& instance = instances_.at(id);
-    add_sighting(instance, name, options.now, cluster);
+    add_sighting(instance, name, options.now, cluster, runs);
     if (instance.status.str() == "PENDING") cluster.snapshot.waiting.push_back(holding_of(instance, {}));
     if (!instance.holds) continue;
     cluster.snapshot.holdings.push_back(holding_of(instance, name));
@@ -249,6 +249,8 @@ void Machines::finish(Cluster& cluster, const ReadOptions& options) {
     if (!instance.provisioning.empty()) node.partitions = {instance.provisioning};
     if (instance.in_gke) in_gke.push_back(instance.name);
   }
+  if (options.wants_history && topics.has(Topic::holdings))
+    batch.add_snapshot(options.now).records.runs = std::move(runs);
   tell_namesakes_apart(cluster.snapshot.holdings);
   for (const auto& [id, name] : node_names(reservations_, "reservation/")) {
     add_idle_part(reservations_.at(id), name, cluster);

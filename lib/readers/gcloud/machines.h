@@ -23,7 +23,7 @@ class Machines final : public Draft {
   void saw_list();
 
   void absorb(Draft& other) override;
-  void finish(Cluster& cluster, const ReadOptions& options) override;
+  void finish(Cluster& cluster, Batch& batch, const ReadOptions& options) override;
 
   /// What the two have in common. Of two copies the greater is kept, so the latest change comes first.
   struct Machine {

@@ -195,7 +195,7 @@ void Quotas::absorb(Draft& other) {
   conflicting_.merge(more.conflicting_);
 }
 
-void Quotas::finish(Cluster& cluster, const ReadOptions& options) {
+void Quotas::finish(Cluster& cluster, Batch&, const ReadOptions& options) {
   for (auto& [key, quota] : std::exchange(limits_, {})) {
     if (names_.contains(quota.project)) quota.project = names_.at(quota.project);
     put(std::move(quota));

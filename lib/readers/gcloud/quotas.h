@@ -22,7 +22,7 @@ class Quotas final : public Draft {
   void add_info(Value object);
 
   void absorb(Draft& other) override;
-  void finish(Cluster& cluster, const ReadOptions& options) override;
+  void finish(Cluster& cluster, Batch& batch, const ReadOptions& options) override;
 
  private:
   using Place = std::pair<Symbol, Symbol>;

@@ -61,7 +61,7 @@ void ObjectSet::add_object(std::string_view kind, Value object, const ReadOption
     if (kind == "Pod") {
       pod_namespaces_.insert(space);
       saw_saved_pods_ = saw_saved_pods_ || !options.asked;
-      if (options.for_ledger) sightings_.add(object);
+      if (options.wants_history) sightings_.add(object);
       if (const Value bench = metadata["labels"]["notebook-name"]; bench.exists())
         running_workbenches_.emplace(space, bench.scalar());
       if (PodObject pod = read_pod(object); pod.wants_gpus()) put(pods_, space, std::move(pod));
@@ -120,22 +120,21 @@ void ObjectSet::report_missing_pages(Topics& all) const {
   }
 }
 
-/// A ledger takes a snapshot for all that the cluster ran, so there a part of one is no small matter.
-void ObjectSet::report_partial_view(Cluster& cluster, const ReadOptions& options, bool needs_claims) const {
-  Notes& for_ledger = cluster.topics.notes(Topic::holdings);
-  if (options.for_ledger && (saw_pods_ ? needs_claims && !saw_claims_ : topics.has(Topic::holdings))) {
-    for_ledger.incomplete({"snapshot-lacks-kind", cluster.name},
-                          "{}: the snapshot lacks its {}; collect pods and resourceclaims together", cluster.name.str(),
-                          saw_pods_ ? "ResourceClaims" : "pods");
+/// Why the snapshot is not of all that the cluster ran; empty if it may be.
+std::string ObjectSet::why_partial(Cluster& cluster, bool needs_claims) const {
+  std::vector<std::string> reasons;
+  if (!saw_pods_ || (needs_claims && !saw_claims_)) {
+    reasons.push_back(fmt::format("{}: the snapshot lacks its {}; collect pods and resourceclaims together",
+                                  cluster.name.str(), saw_pods_ ? "ResourceClaims" : "pods"));
   }
-  if (pod_namespaces_.size() != 1 || !saw_saved_pods_) return;
-  const std::string only = fmt::format("{}: all the pods given are in the namespace {}", cluster.name.str(),
-                                       quote(pod_namespaces_.begin()->str()));
-  cluster.topics.notes(Topic::nodes)
-      .note({"one-namespace-only", cluster.name}, "{}, so 'free' is an upper bound; add -A to see the others", only);
-  if (options.for_ledger)
-    for_ledger.incomplete({"one-namespace-only", cluster.name},
-                          "{}, so the snapshot covers no time; add -A to see the others", only);
+  if (pod_namespaces_.size() == 1 && saw_saved_pods_) {
+    const std::string only = fmt::format("{}: all the pods given are in the namespace {}", cluster.name.str(),
+                                         quote(pod_namespaces_.begin()->str()));
+    cluster.topics.notes(Topic::nodes)
+        .note({"one-namespace-only", cluster.name}, "{}, so 'free' is an upper bound; add -A to see the others", only);
+    reasons.push_back(only + ", so the snapshot covers no time; add -A to see the others");
+  }
+  return join(reasons, "; ");
 }
 
 void ObjectSet::finish_quotas(Cluster& cluster) {
@@ -212,7 +211,7 @@ void ObjectSet::hold_devices(const std::map<DeviceId, Device>& devices, std::map
   for (const auto& [node, cards] : touched) count_touched(nodes.at(node)->node, cards);
 }
 
-void ObjectSet::finish(Cluster& cluster, const ReadOptions& options) {
+void ObjectSet::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
   report_missing_pages(cluster.topics);
   finish_quotas(cluster);
   Notes& notes = cluster.topics.notes(Topic::nodes);
@@ -247,9 +246,12 @@ void ObjectSet::finish(Cluster& cluster, const ReadOptions& options) {
   hold_pods(nodes, cluster);
   hold_devices(devices, nodes, cluster);
   describe_workloads({pods_, quotas_, owners_, running_workbenches_, pod_namespaces_}, options.now, cluster);
-  sightings_.finish(cluster, options.now);
-  cluster.gives_sightings = topics.has(Topic::holdings);
-  report_partial_view(cluster, options, !needs_claims.empty());
+  std::string partial = why_partial(cluster, !needs_claims.empty());
+  if (options.wants_history && topics.has(Topic::holdings)) {
+    Output& output = batch.add_snapshot(options.now);
+    output.observation.doubt = std::move(partial);
+    sightings_.finish(cluster, options.now, output.records);
+  }
   for (auto& [name, node] : nodes) cluster.snapshot.nodes.push_back(std::move(node->node));
 
   for (const auto& [resource, hosts] : unrecognised) {

@@ -36,11 +36,11 @@ class ObjectSet final : public Draft {
   void add_page(Page page, const std::string& file) { pages_.emplace(std::move(page), file); }
 
   void absorb(Draft& other) override;
-  void finish(Cluster& cluster, const ReadOptions& options) override;
+  void finish(Cluster& cluster, Batch& batch, const ReadOptions& options) override;
 
  private:
   void report_missing_pages(Topics& all) const;
-  void report_partial_view(Cluster& cluster, const ReadOptions& options, bool needs_claims) const;
+  [[nodiscard]] std::string why_partial(Cluster& cluster, bool needs_claims) const;
   void finish_quotas(Cluster& cluster);
   void hold_pods(std::map<Symbol, NodeObject*>& nodes, Cluster& cluster);
   void hold_devices(const std::map<DeviceId, Device>& devices, std::map<Symbol, NodeObject*>& nodes, Cluster& cluster);

@@ -78,7 +78,7 @@ void Sightings::absorb(Sightings& other) {
   for (auto& [run, seen] : other.runs_) put(run, std::move(seen));
 }
 
-void Sightings::finish(Cluster& cluster, Instant now) {
+void Sightings::finish(const Cluster& cluster, Instant now, Records& records) {
   std::map<std::pair<Symbol, CompactText>, std::vector<Claim>> given;
   for (const Holding& holding : cluster.snapshot.holdings) {
     for (const Placement& placement : holding.placements) {
@@ -87,16 +87,14 @@ void Sightings::finish(Cluster& cluster, Instant now) {
   }
   for (auto& [run, seen] : runs_) {
     const auto& [project, name, start] = run;
-    const Interval when{start, std::min(seen.end.value_or(now), now)};
-    if (when.empty()) continue;
+    const Interval when{start, seen.end ? std::min(*seen.end, now) : distant_future};
+    if (when.clip({.end = now}).empty()) continue;
     if (!seen.end && given.contains({project, name})) seen.request.claims = given.at({project, name});
-    cluster.sightings.push_back({.when = when,
-                                 .workload = name,
-                                 .project = project,
-                                 .nodes = seen.node,
-                                 .request = intern(std::move(seen.request)),
-                                 .ending = seen.ending});
-    if (!seen.labels.empty()) cluster.history.labels.push_back({project, name.str(), when, seen.labels});
+    const Request* const request = intern(std::move(seen.request));
+    records.runs.push_back(
+        {{.when = when, .workload = name, .project = project, .nodes = seen.node, .request = request},
+         {.ending = seen.ending}});
+    if (!seen.labels.empty()) records.labels.push_back({project, name.str(), when, seen.labels});
   }
 }
 

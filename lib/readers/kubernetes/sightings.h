@@ -6,6 +6,7 @@
 
 #include "gpuacct/input/json.h"
 #include "gpuacct/model/cluster.h"
+#include "gpuacct/model/records.h"
 
 namespace gpuacct::kubernetes {
 
@@ -15,7 +16,7 @@ class Sightings {
   void add(Value pod);
   void absorb(Sightings& other);
   /// The cluster's holdings must be there already: they have what DRA and HAMi really gave.
-  void finish(Cluster& cluster, Instant now);
+  void finish(const Cluster& cluster, Instant now, Records& records);
 
  private:
   /// A pod's namespace, name and start.

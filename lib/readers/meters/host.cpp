@@ -86,7 +86,7 @@ std::vector<Card> Host::cards(Notes& notes) const {
   return all;
 }
 
-void Host::finish(Cluster& cluster, const ReadOptions& options) {
+void Host::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
   Notes notes;
   const std::vector<Card> all = cards(notes);
   cluster.topics.notes(Topic::nodes).add(notes);
@@ -102,10 +102,11 @@ void Host::finish(Cluster& cluster, const ReadOptions& options) {
   cluster.snapshot.nodes.push_back(
       {.name = cluster.name, .uid = uuids.empty() ? "" : *uuids.rbegin(), .pools = pools_of(all)});
 
-  const std::size_t first = cluster.history.readings.size();
-  Meters::finish(cluster, options);
-  for (std::size_t index = first; index < cluster.history.readings.size(); ++index)
-    cluster.history.readings[index].node = cluster.name;
+  const std::size_t first = batch.outputs.size();
+  Meters::finish(cluster, batch, options);
+  for (Output& output : std::span(batch.outputs).subspan(first)) {
+    for (Reading& reading : output.records.readings) reading.node = cluster.name;
+  }
 }
 
 }  // namespace gpuacct::meters

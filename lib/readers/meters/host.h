@@ -28,7 +28,7 @@ class Host final : public Meters {
   void add_cards(const std::string& input, std::vector<Card> cards);
 
   void absorb(Draft& other) override;
-  void finish(Cluster& cluster, const ReadOptions& options) override;
+  void finish(Cluster& cluster, Batch& batch, const ReadOptions& options) override;
 
  private:
   [[nodiscard]] std::vector<Card> cards(Notes& notes) const;

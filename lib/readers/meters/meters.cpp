@@ -191,7 +191,7 @@ std::map<Meters::Device, std::int64_t> Meters::sizes() const {
   return found;
 }
 
-void Meters::finish(Cluster& cluster, const ReadOptions&) {
+void Meters::finish(Cluster&, Batch& batch, const ReadOptions& options) {
   unite(readings_);
   unite(engine_);
   fill_from(engine_, readings_);
@@ -199,7 +199,8 @@ void Meters::finish(Cluster& cluster, const ReadOptions&) {
   for (Reading& reading : readings_) {
     if (reading.gauge == Gauge::memory) reading.memory_mib = size[{reading.device, reading.mig}];
   }
-  std::ranges::move(readings_, std::back_inserter(cluster.history.readings));
+  if (!readings_.empty())
+    batch.add(Observation::Kind::readings, options.now, false).records.readings = std::move(readings_);
 }
 
 }  // namespace gpuacct::meters

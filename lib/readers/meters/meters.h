@@ -42,7 +42,7 @@ class Meters : public Draft {
   void add(Track& track, Seconds step);
 
   void absorb(Draft& other) override;
-  void finish(Cluster& cluster, const ReadOptions& options) override;
+  void finish(Cluster& cluster, Batch& batch, const ReadOptions& options) override;
 
  private:
   /// Used, free, reserved and total memory at one instant.

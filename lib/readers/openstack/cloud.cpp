@@ -23,10 +23,17 @@ Holding::State state_of(const Server& server) {
                                                                                : Holding::State::running;
 }
 
-/// The listing shows the host that the last move led to, even if that came after the period.
-Whereabouts whereabouts_of(const Server& server, const Timeline& timeline, Interval period) {
-  const Instant start = timeline.moves.empty() ? period.start : std::max(period.start, timeline.moves.back());
-  return {Symbol(server.id), node_of(server), {start, std::max(period.end, start + 1)}, timeline.moves};
+/// True if a copy has another flavor or host than the merged server, and nothing says that it is the older.
+bool is_disputed(const Server& server, const std::vector<Server>& copies) {
+  const auto differ = [](const std::string& one, const std::string& other) {
+    return one != other && !one.empty() && !other.empty();
+  };
+  return std::ranges::any_of(copies, [&](const Server& copy) {
+    const bool is_older =
+        copy.updated ? copy.updated < server.updated : server.status == "DELETED" && copy.status != "DELETED";
+    return !is_older && (differ(copy.flavor_name, server.flavor_name) || differ(copy.flavor_id, server.flavor_id) ||
+                         differ(copy.host.value_or(""), server.host.value_or("")));
+  });
 }
 
 /// The servers of which the listings leave something open, by what it is.
@@ -45,7 +52,7 @@ class Doubts {
     add_if(timeline.return_unknown, return_);
   }
 
-  void add_resized(const std::string& name) { resized_.push_back(name); }
+  void add_disputed(const Server& server) { disputed_.push_back(server.name.empty() ? server.id : server.name); }
 
   void report(Cluster& cluster) const {
     using Level = Notes::Level;
@@ -78,13 +85,12 @@ class Doubts {
     say(return_, {Topic::history}, Level::incomplete, "server-events-outdated",
         "hours are missing, since the events end before the unshelve or restore of",
         "save 'openstack server event list --long ID -f json' again");
-    say(resized_, {Topic::history}, Level::note, "unknown-size-before-resize",
-        "events do not name the flavor before the resize of",
-        "the earlier hours count with the present one, and as a gap in the data");
+    say(disputed_, {Topic::history}, Level::incomplete, "outputs-contradict",
+        "two listings differ on the flavor or the host of", "give only the newest, or collect each with its --now");
   }
 
  private:
-  std::vector<std::string> status_, project_, host_, events_, start_, end_, return_, resized_;
+  std::vector<std::string> status_, project_, host_, events_, start_, end_, return_, disputed_;
 };
 
 template <typename Item>
@@ -102,6 +108,7 @@ void Cloud::add_flavor(Value object) {
   const auto claims = within("flavor " + quote(name), [&] { return claims_in(specs); });
   flavors_by_id_[object[is_row ? "ID" : "id"].scalar()].insert(claims);
   flavors_by_name_[name].insert(claims);
+  sizes_[name] = sizes_[object[is_row ? "ID" : "id"].scalar()] = size_in(object, name);
 }
 
 void Cloud::add_server(Value object) {
@@ -130,6 +137,7 @@ void Cloud::absorb(Draft& other) {
   auto& more = dynamic_cast<Cloud&>(other);
   for (auto& [id, claims] : more.flavors_by_id_) flavors_by_id_[id].merge(claims);
   for (auto& [name, claims] : more.flavors_by_name_) flavors_by_name_[name].merge(claims);
+  for (const auto& [key, size] : more.sizes_) sizes_[key] = std::max(sizes_[key], size);
   append_all(servers_, more.servers_);
   append_all(events_, more.events_);
   for (const auto& [id, name] : more.names_) names_[id] = std::max(names_[id], name);
@@ -230,7 +238,7 @@ void Cloud::add_present(Cluster& cluster) const {
   if (!nodes.empty() || saw_saved_list_ || saw_live_list_) cluster.topics.mark(Topic::nodes);
 }
 
-void Cloud::add_coverage(Cluster& cluster, Interval period) const {
+void Cloud::report_listings(Cluster& cluster, bool has_gpu_time) const {
   Notes& notes = cluster.topics.notes(Topic::history);
   std::vector<std::string> strays;
   for (const auto& [id, events] : events_) {
@@ -246,10 +254,10 @@ void Cloud::add_coverage(Cluster& cluster, Interval period) const {
   if (!saw_saved_list_ && !saw_live_list_) return;
   for (const Topic topic : {Topic::holdings, Topic::owners}) cluster.topics.mark(topic);
   if (saw_saved_list_ || !asked_.empty()) cluster.topics.mark(Topic::history);
-  cluster.history.coverage.add(asked_);
+
   if (!saw_saved_list_) return;
-  cluster.history.coverage.add(period);
-  if (events_.empty() && !cluster.history.usage.empty()) {
+
+  if (events_.empty() && has_gpu_time) {
     notes.incomplete(
         {"no-server-events", cluster.name},
         "{}: there are servers and no events at all; add 'openstack server event list --long ID -f json' for each that "
@@ -272,74 +280,67 @@ void Cloud::refuse_tenant_usage(Cluster& cluster) const {
   }
 }
 
-/// A ledger is also told of the servers without devices, or it could not tell after a resize that they had none.
-/// Only a live source has made sure that one without events was not resized in the period.
-bool Cloud::keeps_sizes(const ReadOptions& options) const { return options.for_ledger && !saw_saved_list_; }
+/// It has no `cpus` or `memory`, because a VM is billed by its GPUs alone.
+const Request* Cloud::request_of(const Server& server) const {
+  const std::string& flavor = server.flavor_id.empty() ? server.flavor_name : server.flavor_id;
+  const VmSize listed = sizes_.contains(flavor) ? sizes_.at(flavor) : VmSize{.type = Symbol(flavor)};
+  std::vector<Claim> claims = claims_of(server);
+  return intern({.claims = std::move(claims), .vm = server.size.cpus.is_zero() ? listed : server.size});
+}
 
-/// A stretch that has ended is kept whole past the period: what a ledger has as running may have to make room for it.
-void Cloud::add_usage(const Holding& holding, const Timeline& timeline, Interval period, const ReadOptions& options,
-                      Cluster& cluster) {
-  // It has no CPUs or memory here, because a VM is billed by its GPUs alone.
-  const auto& [node, claims] = holding.placements.front();
-  const Request* const request = intern({.claims = claims});
+/// Also of a server without devices, or nothing could tell after a resize that it had none.
+void Cloud::add_records(const Server& server, const Timeline& timeline, Instant now, Records& records) const {
+  const Symbol uid(server.id);
+  const Symbol name(server.name.empty() ? server.id : server.name);
+  const Request* const request = request_of(server);
+  records.machines.push_back({uid, name, node_of(server), request, timeline.last_event});
+  // An older listing that says when the server last changed tells what it was then.
+  for (const Server& copy : servers_.at(server.id)) {
+    if (copy.updated && copy.updated < server.updated)
+      records.machines.push_back(
+          {uid, name, node_of(copy), request_of(copy), {}, {{*copy.updated, *copy.updated + 1}}});
+  }
+  std::ranges::copy(timeline.changes, std::back_inserter(records.changes));
   // A saved listing may be older than it is taken to be.
   const Ending lasting = saw_saved_list_ ? Ending::open : Ending::clipped;
-  const auto precedes_resize = [&](Interval when) {
-    return !timeline.resizes.empty() && when.start < timeline.resizes.back();
-  };
   for (const auto& [when, stopped] : timeline.stretches) {
-    const bool lasts = when.end > options.now;
-    const Interval past{std::max(when.start, period.start), lasts ? std::max(when.start, period.end) : when.end};
-    if (past.start > options.now || past.end < past.start) continue;
-    Usage usage{.when = past,
-                .workload = holding.id,
-                .project = holding.project,
-                .user = holding.user,
-                .nodes = node,
-                .request = request,
-                .uid = Symbol(holding.uid),
-                .stopped = stopped,
-                .ending = Ending::clipped,
-                .size_assumed = precedes_resize(past)};
-    if (past.empty() && lasts && options.for_ledger && !claims.empty()) cluster.moments.push_back(usage);
-    for (const Interval part : past.empty() ? std::vector<Interval>() : cut_at(past, timeline.resizes)) {
-      usage.when = part;
-      usage.size_assumed = precedes_resize(part);
-      if (!usage.size_assumed) usage.ending = lasts ? lasting : Ending::known;
-      // A ledger may know the earlier size, and speaks up itself if it does not.
-      if (usage.size_assumed && !options.for_ledger) before_resizes_.add(part);
-      if (!claims.empty() || keeps_sizes(options) || (usage.size_assumed && options.for_ledger))
-        cluster.history.usage.push_back(usage);
-    }
+    if (when.start > now || when.empty()) continue;
+    const bool lasts = when.end > now;
+    records.runs.push_back({{.when = {when.start, lasts ? distant_future : when.end},
+                             .workload = name.str(),
+                             .project = Symbol(server.project),
+                             .user = name_of(server.user),
+                             .nodes = node_of(server),
+                             .request = request,
+                             .uid = uid,
+                             .stopped = stopped},
+                            {.ending = lasts ? lasting : Ending::known}});
   }
 }
 
-void Cloud::finish(Cluster& cluster, const ReadOptions& options) {
+void Cloud::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
   refuse_tenant_usage(cluster);
   tell_projects_apart();
   Doubts doubts;
-  // A listing has only the present flavor and host, so a ledger that is filled day by day keeps the earlier ones.
-  const Interval stated = options.for_ledger ? options.stated_period.value_or(Interval()) : Interval();
-  const Interval period = (saw_saved_list_ ? stated : asked_.extent()).clip({.end = options.now});
+  Records records;
+  std::set<std::string> projects;
+  bool has_gpu_time = false;
   for (const auto& [id, copies] : servers_) {
     bool in_doubt = false;
     const Server server = merge(copies, in_doubt);
     const bool counts = has_devices(server);
     const bool has_events = events_.contains(id);
-    if (!counts && !has_events && !keeps_sizes(options)) continue;
+    if (!counts && !options.wants_history) continue;
     Timeline timeline = timeline_of(server, has_events ? events_.at(id) : std::vector<Event>());
     // A live source asks for the events after the list, so they know better.
     timeline.return_unknown = timeline.return_unknown && saw_saved_list_;
-    const bool resized = !timeline.resizes.empty() && timeline.resizes.back() > period.start;
-    if (!counts && !resized && !keeps_sizes(options)) continue;
-    const Holding holding = holding_of(server, timeline);
-    if (names_.contains(server.project)) cluster.history.project_ids[holding.project] = Symbol(server.project);
-    const std::size_t records = cluster.history.usage.size();
-    if (!period.empty()) add_usage(holding, timeline, period, options, cluster);
-    if (options.for_ledger && has_events && (counts || resized) && cluster.history.usage.size() > records)
-      cluster.whereabouts.push_back(whereabouts_of(server, timeline, period));
-    if (resized && !options.for_ledger) doubts.add_resized(holding.id);
+    if (options.wants_history) add_records(server, timeline, options.now, records);
+    if (names_.contains(server.project) && projects.insert(server.project).second)
+      records.projects.push_back({Symbol(server.project), name_of(server.project)});
+    if ((counts || !timeline.changes.empty()) && is_disputed(server, copies)) doubts.add_disputed(server);
     if (!counts) continue;
+    has_gpu_time = has_gpu_time || !timeline.stretches.empty();
+    const Holding holding = holding_of(server, timeline);
     doubts.weigh(server, timeline, has_events, in_doubt);
     if (server.holds()) {
       cluster.snapshot.holdings.push_back(holding);
@@ -348,8 +349,14 @@ void Cloud::finish(Cluster& cluster, const ReadOptions& options) {
     if (holding.state == Holding::State::waiting) cluster.snapshot.waiting.push_back(holding);
   }
   add_present(cluster);
-  add_coverage(cluster, period);
-  cluster.history.coverage = cluster.history.coverage.without(before_resizes_);
+  report_listings(cluster, has_gpu_time);
+  Output& output = batch.add(Observation::Kind::machines, options.now, !saw_saved_list_);
+  output.observation.covers = asked_;
+  if (saw_saved_list_)
+    output.observation.covers.add(options.stated_period.value_or(Interval()).clip({.end = options.now}));
+  output.records = std::move(records);
+  // Of a listing that is about no time, only the names of the projects are of use.
+  if (!has_history(cluster) && output.records.projects.empty()) batch.outputs.pop_back();
   doubts.report(cluster);
   tell_namesakes_apart(cluster.snapshot.holdings);
 }

@@ -32,23 +32,23 @@ class Cloud final : public Draft {
   [[nodiscard]] bool has_devices(const Server& server) const { return !claims_of(server).empty(); }
 
   void absorb(Draft& other) override;
-  void finish(Cluster& cluster, const ReadOptions& options) override;
+  void finish(Cluster& cluster, Batch& batch, const ReadOptions& options) override;
 
  private:
   [[nodiscard]] std::vector<Claim> claims_of(const Server& server) const;
   [[nodiscard]] Symbol name_of(const std::string& id) const;
   void tell_projects_apart();
   [[nodiscard]] Holding holding_of(const Server& server, const Timeline& timeline) const;
-  [[nodiscard]] bool keeps_sizes(const ReadOptions& options) const;
-  void add_usage(const Holding& holding, const Timeline& timeline, Interval period, const ReadOptions& options,
-                 Cluster& cluster);
+  [[nodiscard]] const Request* request_of(const Server& server) const;
+  void add_records(const Server& server, const Timeline& timeline, Instant now, Records& records) const;
   void add_present(Cluster& cluster) const;
-  void add_coverage(Cluster& cluster, Interval period) const;
+  void report_listings(Cluster& cluster, bool has_gpu_time) const;
   void refuse_tenant_usage(Cluster& cluster) const;
 
   /// By id and by name. A name that two flavors have, with different devices, tells nothing.
   std::map<std::string, std::set<std::vector<Claim>>> flavors_by_id_;
   std::map<std::string, std::set<std::vector<Claim>>> flavors_by_name_;
+  std::map<std::string, VmSize> sizes_;  ///< By a flavor's id and by its name.
   std::map<std::string, std::vector<Server>> servers_;
   std::map<std::string, std::vector<Event>> events_;
   std::map<std::string, std::string> names_;
@@ -56,7 +56,7 @@ class Cloud final : public Draft {
   std::vector<std::set<std::string>> namesakes_;              ///< Ids that have one name in one of the others.
   std::set<std::string> tenant_usage_;
   IntervalSet asked_;
-  IntervalSet before_resizes_;  ///< When some server had a flavor that nothing names.
+
   bool saw_saved_list_ = false;
   bool saw_live_list_ = false;
   Hosts hosts_;

@@ -5,6 +5,7 @@
 
 #include "devices.h"
 #include "gpuacct/base/error.h"
+#include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
 #include "gpuacct/readers/marks.h"
@@ -35,6 +36,7 @@ void read_flavor(Value object, Server& server) {
   if (flavor.is_object()) {
     server.flavor_name = first_of(flavor, {"original_name", "name"}).scalar();
     if (server.flavor_name.empty()) server.flavor_id = flavor["id"].scalar();
+    server.size = size_in(flavor, server.flavor_name);
     if (flavor["extra_specs"].exists()) server.claims = claims_in(flavor["extra_specs"]);
     return;
   }
@@ -59,6 +61,12 @@ void fill(Field& field, const Field& other) {
 }
 
 }  // namespace
+
+VmSize size_in(Value flavor, std::string_view name) {
+  const auto amount = [](Value value) { return std::max<std::int64_t>(0, to_integer(value.scalar()).value_or(0)); };
+  return {Symbol(name), amount(first_of(flavor, {"VCPUs", "vcpus"})),
+          Fraction(amount(first_of(flavor, {"RAM", "ram"}))) * mebibyte};
+}
 
 Server Server::read(Value object) {
   Server server{.id = first_of(object, {"ID", "id"}).scalar(), .name = first_of(object, {"Name", "name"}).scalar()};
@@ -112,6 +120,7 @@ Server merge(std::vector<Server> copies, bool& in_doubt) {
       fill(server.flavor_name, copy.flavor_name);
       fill(server.flavor_id, copy.flavor_id);
       fill(server.claims, copy.claims);
+      fill(server.size, copy.size);
     }
     fill(server.host, copy.host);
     if (server.host == copy.host) fill(server.hypervisor, copy.hypervisor);

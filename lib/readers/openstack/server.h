@@ -6,6 +6,7 @@
 
 #include "gpuacct/input/json.h"
 #include "gpuacct/model/holding.h"
+#include "gpuacct/model/usage.h"
 
 namespace gpuacct::openstack {
 
@@ -20,6 +21,7 @@ struct Server {
   std::string flavor_name;
   /// From the extra specs as the server has them, which a flavor's later edits do not change.
   std::optional<std::vector<Claim>> claims;
+  VmSize size;                      ///< If the listing gives the flavor whole.
   std::optional<std::string> host;  ///< Empty if it is on none; nothing if the listing has no such column.
   std::string hypervisor;
   std::optional<Instant> created;
@@ -44,6 +46,9 @@ struct Server {
 
   friend auto operator<=>(const Server&, const Server&) = default;
 };
+
+/// The CPUs and the memory of a flavor.
+VmSize size_in(Value flavor, std::string_view name);
 
 /// One server from all the listings of it. The newest decides, and the others fill in what it leaves out.
 /// `in_doubt` is set if they differ on its status and do not tell which is the newest.

@@ -56,9 +56,11 @@ Phase after_event(Phase phase, const Server& server, std::string_view action, st
   return phase;
 }
 
-bool can_move(std::string_view action) {
-  return action == "migrate" || action == "live-migration" || action == "evacuate" || action == "resize" ||
-         action == "revertResize" || action == "unshelve";
+std::optional<MachineChange::Kind> change_in(std::string_view action) {
+  if (action == "resize") return MachineChange::Kind::resize;
+  if (action == "revertResize") return MachineChange::Kind::revert;
+  const bool moves = action == "migrate" || action == "live-migration" || action == "evacuate" || action == "unshelve";
+  return moves ? std::optional(MachineChange::Kind::move) : std::nullopt;
 }
 
 /// A build that fails gives its devices back, unless the server stays on its host.
@@ -116,6 +118,7 @@ Timeline timeline_of(const Server& server, std::vector<Event> events) {
   });
   events.erase(copies.begin(), copies.end());
   std::ranges::reverse(events);
+  if (!events.empty()) timeline.last_event = events.back().at;
   if (was_never_placed(server, events)) return timeline;
   std::erase_if(events, [](const Event& event) { return event.failed && event.action != "create"; });
 
@@ -131,9 +134,7 @@ Timeline timeline_of(const Server& server, std::vector<Event> events) {
   for (auto event = events.begin(); event != events.end(); ++event) {
     player.enter(after_event(player.phase(), server, event->action, {event + 1, events.end()}), event->at);
     if (event->action == "pause" || event->action == "suspend") timeline.paused = event->at;
-    if (can_move(event->action)) timeline.moves.push_back(event->at);
-    if (event->action == "resize") timeline.resizes.push_back(event->at);
-    if (event->action == "revertResize" && !timeline.resizes.empty()) timeline.resizes.pop_back();
+    if (const auto kind = change_in(event->action)) timeline.changes.push_back({Symbol(server.id), event->at, *kind});
   }
   settle(server, events.empty() ? server.created.value_or(distant_past) : events.back().at, player, timeline);
   return timeline;

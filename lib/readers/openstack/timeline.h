@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "gpuacct/base/interval.h"
+#include "gpuacct/model/records.h"
 #include "server.h"
 
 namespace gpuacct::openstack {
@@ -29,13 +30,13 @@ struct Timeline {
     bool stopped = false;
   };
 
-  std::vector<Stretch> stretches;  ///< In order. The last ends in the distant future if it still holds them.
-  bool start_unknown = false;      ///< It has neither a creation time nor a `create` event.
-  bool end_unknown = false;        ///< It has let go of them and nothing says when, so they end at its last event.
-  std::optional<Instant> paused;   ///< When it was last paused or suspended.
-  bool return_unknown = false;     ///< It holds them, though its events end with their release.
-  std::vector<Instant> resizes;    ///< When it got another flavor, in order.
-  std::vector<Instant> moves;      ///< When it may have got another host, in order.
+  std::vector<Stretch> stretches;      ///< In order. The last ends in the distant future if it still holds them.
+  bool start_unknown = false;          ///< It has neither a creation time nor a `create` event.
+  bool end_unknown = false;            ///< It has let go of them and nothing says when, so they end at its last event.
+  std::optional<Instant> paused;       ///< When it was last paused or suspended.
+  bool return_unknown = false;         ///< It holds them, though its events end with their release.
+  std::vector<MachineChange> changes;  ///< In order.
+  std::optional<Instant> last_event;   ///< Nothing if it has none.
 
   /// The start of the holding that still lasts, and of the stop that does.
   [[nodiscard]] std::optional<Instant> held_since() const;

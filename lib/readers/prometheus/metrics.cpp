@@ -24,6 +24,8 @@ class Sizer {
  public:
   std::unordered_map<Symbol, std::set<Unit>> requested;  ///< By node.
   std::set<Symbol> unrecognised;
+  /// By node, when a pod on it chose its part of a card, as under HAMi.
+  std::map<Symbol, IntervalSet> portioned;
 
   explicit Sizer(const Batches& batches) {
     for (const RequestSpan& span : std::views::join(batches)) {
@@ -32,12 +34,12 @@ class Sizer {
       if (entry->second.kind == Resource::Kind::unrecognised) unrecognised.insert(span.resource);
       if (entry->second.kind == Resource::Kind::gpu) requested[span.node].insert(entry->second.unit);
       if (entry->second.kind > Resource::Kind::gpu && entry->second.kind < Resource::Kind::unrecognised)
-        hami_nodes_.insert(span.node);
+        portioned[span.node].add(span.when);
     }
   }
 
   const Request* size(const Spans& spans) {
-    key_.assign({hami_nodes_.contains(spans.front()->node) ? 1U : 0U});
+    key_.clear();
     for (const RequestSpan* span : spans) {
       key_.insert(key_.end(), {span->container.id(), span->resource.id(), span->amount.id(), span->product.id(),
                                span->init ? 1U : 0U});
@@ -70,8 +72,7 @@ class Sizer {
         if (resource.str() == "memory") take(request.memory, amount.ceil());
         ask.add(resources_.at(resource), amount);
       }
-      auto portion = ask.portion();
-      if (!portion && hami_nodes_.contains(spans.front()->node)) portion = Portion{.of_card = 1};
+      const auto portion = ask.portion();
       for (const auto& [unit, amount] : ask.units()) take(units[{unit, portion}], amount);
     }
     for (const auto& [kind, amount] : units)
@@ -100,7 +101,7 @@ class Sizer {
   };
 
   std::unordered_map<Symbol, Resource> resources_;
-  std::set<Symbol> hami_nodes_;
+
   std::vector<std::uint32_t> key_;
   std::unordered_map<std::vector<std::uint32_t>, const Request*, KeyHash> known_;
 };
@@ -175,6 +176,24 @@ void add_pod(Spans& spans, const IntervalSet& counted, Sizer& sizer, std::vector
   });
 }
 
+void add_nodes(const std::map<Symbol, std::vector<NodeFact>>& nodes, Sizer& sizer, const IntervalSet& covered,
+               Instant now, Batch& batch) {
+  std::vector<NodeSpan> spans;
+  for (const auto& [node, facts] : nodes) add_node_history(node, facts, sizer.requested[node], spans);
+  if (spans.empty() && sizer.portioned.empty()) return;
+  auto& [observation, records] = batch.add(Observation::Kind::nodes, now, false);
+  observation.rank = 1;  // Apart from the nodes of a snapshot.
+  observation.covers = covered;
+  const auto own_time = [&](Interval when) {
+    return covered == IntervalSet(when) ? std::nullopt : std::optional(when);
+  };
+  for (NodeSpan& span : spans)
+    records.nodes.push_back({span.node, NodeOrigin::samples, own_time(span.when), std::move(span.pools)});
+  for (const auto& [node, time] : sizer.portioned) {
+    for (const Interval when : time.intervals()) records.nodes.push_back({node, NodeOrigin::portions, own_time(when)});
+  }
+}
+
 }  // namespace
 
 void Metrics::absorb(Draft& other) {
@@ -190,51 +209,63 @@ void Metrics::absorb(Draft& other) {
   may_need_phases = may_need_phases || more.may_need_phases;
 }
 
-void Metrics::finish(Cluster& cluster, const ReadOptions&) {
+void Metrics::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
   Notes& notes = cluster.topics.notes(Topic::history);
   const bool has_phases = !phases_covered.empty();
   if (has_phases) covered.back() = covered.back().intersection(phases_covered);
 
   // Each kind of history counts for the time that no kind before it covers.
   std::array<IntervalSet, origins> counted;
+  IntervalSet all;
   for (std::size_t origin = 0; origin < origins; ++origin) {
-    counted.at(origin) = IntervalSet(Interval()).without(cluster.history.coverage);
-    cluster.coverage_by_kind.push_back(covered.at(origin).without(cluster.history.coverage));
-    cluster.history.coverage.add(covered.at(origin));
+    counted.at(origin) = IntervalSet(Interval()).without(all);
+    covered.at(origin) = covered.at(origin).without(all);
+    all.add(covered.at(origin));
   }
-  if (needs_phases && !has_phases && !cluster.coverage_by_kind.back().empty()) {
+  if (needs_phases && !has_phases && !covered.back().empty()) {
     notes.incomplete(
         {"no-pod-phases", cluster.name},
         "{}: kube_pod_container_resource_requests also lists finished pods, and they are counted here; add "
         "the reply for kube_pod_status_phase",
         cluster.name.str());
-  } else if (may_need_phases && !has_phases && !cluster.coverage_by_kind.back().empty()) {
+  } else if (may_need_phases && !has_phases && !covered.back().empty()) {
     notes.warn(
         {"no-pod-phases", cluster.name},
         "{}: the containers' requests have lost their metric's name; unless the query left out finished pods, they are "
         "counted, so add the reply for kube_pod_status_phase",
         cluster.name.str());
   }
-  if (parts.any()) cluster.covered_parts = parts;
 
   Sizer sizer(requests);
+  std::array<std::vector<Usage>, origins> usage;
   Spans pod;
   each_pod_name(requests, [&](std::vector<RequestSpan>& spans) {
     join_continued(spans);
     for (auto span = spans.begin(); span != spans.end(); ++span) {
       pod.push_back(&*span);
       if (span + 1 != spans.end() && pod_of(span[1]) == pod_of(*span)) continue;
-      const IntervalSet& time = counted.at(static_cast<std::size_t>(span->origin));
+      const auto origin = static_cast<std::size_t>(span->origin);
+      const IntervalSet& time = counted.at(origin);
       if (span->origin == Origin::state_metrics && has_phases) {
-        add_pod(pod, active_time(active, *span).intersection(time), sizer, cluster.history.usage);
+        add_pod(pod, active_time(active, *span).intersection(time), sizer, usage.at(origin));
       } else {
-        add_pod(pod, time, sizer, cluster.history.usage);
+        add_pod(pod, time, sizer, usage.at(origin));
       }
       pod.clear();
     }
   });
-  for (const auto& [node, facts] : nodes) add_node_history(node, facts, sizer.requested[node], cluster.history.nodes);
-  std::ranges::move(labels, std::back_inserter(cluster.history.labels));
+  for (std::size_t origin = 0; origin < origins; ++origin) {
+    if (covered.at(origin).empty() && usage.at(origin).empty()) continue;
+    auto& [observation, records] = batch.add(Observation::Kind::samples, options.now, false);
+    observation.rank = static_cast<int>(origin);
+    observation.covers = covered.at(origin);
+    if (parts.any()) observation.parts = parts;
+    records.runs.facts.resize(usage.at(origin).size(), {.ending = Ending::clipped});
+    records.runs.usage = std::move(usage.at(origin));
+  }
+  add_nodes(nodes, sizer, all, options.now, batch);
+  if (!labels.empty())
+    batch.add(Observation::Kind::labels, options.now, false).records.labels = joined(std::move(labels));
   for (const Symbol resource : sizer.unrecognised) {
     notes.incomplete({"unknown-resource", cluster.name},
                      "{}: pods held {}, which looks like a GPU but is not one that gpuacct knows, so it is not counted",

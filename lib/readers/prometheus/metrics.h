@@ -48,7 +48,7 @@ class Metrics final : public Draft {
   static constexpr Platform platform = Platform::kubernetes;
 
   void absorb(Draft& other) override;
-  void finish(Cluster& cluster, const ReadOptions& options) override;
+  void finish(Cluster& cluster, Batch& batch, const ReadOptions& options) override;
 
   std::vector<std::vector<RequestSpan>> requests{1};  ///< A batch for each file, so that absorbing copies nothing.
   std::map<Symbol, std::vector<NodeFact>> nodes;

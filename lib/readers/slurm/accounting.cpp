@@ -1,180 +1,107 @@
 #include "accounting.h"
 
 #include <algorithm>
-#include <bit>
-#include <iterator>
-#include <span>
-#include <tuple>
+#include <set>
 #include <unordered_map>
 
-#include "gpuacct/base/error.h"
-#include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
+#include "outputs.h"
 
 namespace gpuacct::slurm {
 namespace {
-
-template <typename Item>
-void append(std::vector<Item>& all, std::vector<Item>& more) {
-  all.insert(all.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
-  more = std::vector<Item>();
-}
 
 struct IdHash {
   std::size_t operator()(const CompactText& id) const { return id.hash(); }
 };
 
-/// The records whose job may have others. Jobs are numbered in a row, so a bit for each number is quick to find.
-std::vector<const Usage*> maybe_repeated(const std::vector<Usage>& records) {
-  const std::size_t size = std::bit_ceil(4 * records.size() + 1);
-  const auto place_of = [&](const Usage& usage) {
-    std::size_t number = 0;
-    for (const char c : usage.workload.view()) {
-      if (!is_digit(c)) return usage.workload.hash() & (size - 1);
-      number = 10 * number + static_cast<std::size_t>(c - '0');
-    }
-    return number & (size - 1);
-  };
-  std::vector<bool> seen(size);
-  std::vector<bool> again(size);
-  bool any = false;
-  for (const Usage& usage : records) {
-    const std::size_t place = place_of(usage);
-    if (seen[place]) again[place] = any = true;
-    seen[place] = true;
-  }
-  std::vector<const Usage*> found;
-  if (!any) return found;
-  for (const Usage& usage : records) {
-    if (again[place_of(usage)]) found.push_back(&usage);
-  }
-  return found;
-}
-
-/// Two jobs of one number, from clusters that nothing names, have other nodes and another start.
-bool are_copies(const Usage& one, const Usage& other) {
-  return one.nodes.empty() || other.nodes.empty() || one.when.start == other.when.start ||
-         same_hosts(one.nodes.str(), other.nodes.str());
-}
-
-/// The jobs that run at one time under two accounts.
-std::vector<std::string> under_two_accounts(const std::vector<Usage>& records) {
-  std::vector<const Usage*> runs = maybe_repeated(records);
-  std::ranges::sort(runs, {},
-                    [](const Usage* usage) { return std::tie(usage->workload, usage->when, usage->project); });
-  std::set<std::string> jobs;
-  for (std::size_t index = 1; index < runs.size(); ++index) {
-    const Usage& one = *runs[index - 1];
-    const Usage& other = *runs[index];
-    if (one.workload == other.workload && one.project != other.project && one.when.overlaps(other.when) &&
-        are_copies(one, other))
-      jobs.emplace(one.workload.view());
-  }
-  return {jobs.begin(), jobs.end()};
-}
-
 }  // namespace
 
 void Accounting::absorb(Accounting& other) {
-  append(batches, other.batches);
-  append(open, other.open);
-  append(moments, other.moments);
-  append(by_raw_id, other.by_raw_id);
-  append(ids, other.ids);
-  covered.add(other.covered);
-  coverage_assumed = coverage_assumed || other.coverage_assumed;
-  first_days.merge(other.first_days);
-  misfits.merge(other.misfits);
+  std::ranges::move(other.outputs, std::back_inserter(outputs));
+  std::ranges::move(other.ids, std::back_inserter(ids));
   tasks_without_raw_id.widen(other.tasks_without_raw_id);
-  fits = fits || other.fits;
   has_jobs = has_jobs || other.has_jobs;
   has_gpus = has_gpus || other.has_gpus;
 }
 
-void Accounting::name_raw_ids(Cluster& cluster) {
-  if (by_raw_id.empty()) return;
+void Accounting::name_raw_ids(Cluster& cluster, Batch& batch) {
+  if (std::ranges::none_of(outputs, &SacctOutput::has_only_raw_ids)) return;
   const std::unordered_map<std::int64_t, std::string> names(ids.begin(), ids.end());
-  std::vector<Usage>& ended = batches.emplace_back();
   bool may_repeat = false;
-  for (Usage& usage : by_raw_id) {
-    if (const auto id = names.find(to_integer(usage.workload.view()).value_or(-1)); id != names.end()) {
-      usage.workload = id->second;
-    } else if (usage.when.overlaps(tasks_without_raw_id)) {
-      may_repeat = true;
-    }
-    store(usage, ended);
+  const auto name = [&](Usage& usage) {
+    const auto id = names.find(to_integer(usage.workload.view()).value_or(-1));
+    if (id != names.end()) usage.workload = id->second;
+    may_repeat = may_repeat || (id == names.end() && usage.when.overlaps(tasks_without_raw_id));
+  };
+  for (SacctOutput& output : outputs) {
+    if (!output.has_only_raw_ids) continue;
+    batch.unfit = fmt::format("{}: a ledger knows a job by its JobID, and this output has only JobIDRaw; use \"{}\"",
+                              output.name, sacct_command);
+    for (Usage& usage : output.runs.usage) name(usage);
+    for (Run& run : output.running) name(run.usage);
   }
-  by_raw_id = {};
   if (!may_repeat) return;
   cluster.topics.notes(Topic::history)
-      .incomplete(
-          {"mixed-job-ids", cluster.name},
-          "{}: one output has only JobIDRaw and another only JobID, so an array task in both counts twice; give "
-          "both with the JobID column",
-          cluster.name.str());
+      .incomplete({"mixed-job-ids", cluster.name},
+                  "{}: one output has only JobIDRaw and another only JobID, so an array task in both counts twice; "
+                  "give both with the JobID column",
+                  cluster.name.str());
 }
 
-/// A copy of a run that has ended replaces those that have not. If no output goes on with a run, those after its own
-/// are missing: nothing is covered from its end until the first day of a later one.
-void Accounting::settle_open_runs(const std::vector<Usage>& ended) {
-  std::unordered_map<CompactText, std::vector<Usage>, IdHash> copies;
-  Instant earliest = distant_future;
-  for (const Usage& usage : open) {
-    copies[usage.workload].push_back(usage);
-    earliest = std::min(earliest, usage.when.start);
-  }
-  for (const std::span<const Usage> records : {std::span<const Usage>(ended), std::span<const Usage>(moments)}) {
-    for (const Usage& usage : records) {
-      const auto found = usage.when.end < earliest ? copies.end() : copies.find(usage.workload);
-      if (found != copies.end()) found->second.push_back(usage);
+/// If no saved output goes on with a job that is running in one, those after that one are missing: nothing is covered
+/// from when it was made until the first day of a later one.
+IntervalSet Accounting::time_without_output() const {
+  std::unordered_map<CompactText, Interval, IdHash> last_seen;
+  std::set<Instant> first_days;
+  for (const SacctOutput& output : outputs) {
+    if (!output.first_day) continue;
+    first_days.insert(*output.first_day);
+    for (const Run& run : output.running) {
+      Interval& when = last_seen.try_emplace(run.usage.workload, run.usage.when).first->second;
+      if (run.usage.when.end > when.end) when = run.usage.when;
     }
   }
-  std::vector<Usage> left;
-  IntervalSet unknown;
-  for (const Usage& usage : open) {
-    const std::vector<Usage>& others = copies.at(usage.workload);
-    for (const Usage& part : settle(usage, others)) {
-      left.push_back(part);
-      const auto goes_on = [&](const Usage& other) { return other.when.contains(part.when.end); };
-      if (part.ending != Ending::open || first_days.empty() || std::ranges::any_of(others, goes_on)) continue;
-      const auto later = first_days.lower_bound(part.when.end);
-      unknown.add({part.when.end, later == first_days.end() ? distant_future : *later});
+  if (outputs.size() < 2 || last_seen.empty()) return {};
+  for (const SacctOutput& output : outputs) {
+    for (const Usage& usage : output.runs.usage) {
+      const auto open = last_seen.find(usage.workload);
+      if (open == last_seen.end()) continue;
+      const Observation& observation = output.observation;
+      const bool is_earlier_run = usage.when.end < open->second.start - day ||
+                                  (observation.is_dated() && observation.observed <= open->second.end &&
+                                   usage.when.start != open->second.start);
+      if (!is_earlier_run) last_seen.erase(open);
     }
   }
-  covered = covered.without(unknown);
-  open = std::move(left);
+  IntervalSet time;
+  for (const auto& [job, when] : last_seen) {
+    const auto later = first_days.lower_bound(when.end);
+    time.add({when.end, later == first_days.end() ? distant_future : *later});
+  }
+  return time;
 }
 
-void Accounting::finish(Cluster& cluster, const ReadOptions& options) {
-  const bool is_of_other_days = !fits && !misfits.empty();
-  if (is_of_other_days && options.for_ledger) fail("{}; check the file and the period", *misfits.begin());
-  name_raw_ids(cluster);
-  const bool several_outputs = batches.size() > 1;
-  std::size_t count = cluster.history.usage.size() + open.size();
-  for (const auto& batch : batches) count += batch.size();
-  if (cluster.history.usage.empty() && !batches.empty()) cluster.history.usage.swap(batches.front());
-  cluster.history.usage.reserve(count);
-  for (auto& batch : batches) append(cluster.history.usage, batch);
-  if (several_outputs && !open.empty()) settle_open_runs(cluster.history.usage);
-  std::ranges::copy_if(open, std::back_inserter(cluster.history.usage),
-                       [](const Usage& usage) { return !usage.when.empty(); });
-  if (options.for_ledger) append(cluster.moments, moments);
-  if (const auto jobs = under_two_accounts(cluster.history.usage); !jobs.empty()) {
-    cluster.topics.notes(Topic::history)
-        .incomplete(
-            {"job-under-two-accounts", cluster.name},
-            "{}: the outputs give job {} under two accounts, and it counts for both; leave out the older output",
-            cluster.name.str(), abridged(jobs));
+void Accounting::finish(Cluster& cluster, Batch& batch) {
+  name_raw_ids(cluster, batch);
+  Notes& notes = cluster.topics.notes(Topic::history);
+  std::ranges::stable_sort(outputs, {}, &SacctOutput::name);
+  const bool any_fits = std::ranges::any_of(outputs, [](const SacctOutput& output) { return output.misfit.empty(); });
+  if (!any_fits && !outputs.empty()) {
+    batch.unfit = outputs.front().misfit;
+    notes.incomplete({"input-outside-period", cluster.name}, "{}", batch.unfit);
+  } else if (std::ranges::any_of(outputs, &SacctOutput::coverage_is_assumed)) {
+    notes.note({"assumed-coverage", cluster.name},
+               "{}: sacct's output does not say which time it covers, so it is taken to cover the period",
+               cluster.name.str());
   }
-  cluster.history.coverage.add(covered);
-  if (is_of_other_days) {
-    cluster.topics.notes(Topic::history)
-        .incomplete({"input-outside-period", cluster.name}, "{}; check the file and the period", *misfits.begin());
-  } else if (coverage_assumed) {
-    cluster.topics.notes(Topic::history)
-        .note({"assumed-coverage", cluster.name},
-              "{}: sacct's output does not say which time it covers, so it is taken to cover the period",
-              cluster.name.str());
+  const IntervalSet unknown = time_without_output();
+  for (SacctOutput& output : outputs) {
+    IntervalSet& covers = output.observation.covers;
+    covers = any_fits && !output.misfit.empty() ? IntervalSet() : covers.without(unknown);
+    for (const Run& run : output.running) output.runs.push_back(run);
+    Output& added = batch.outputs.emplace_back();
+    added.observation = std::move(output.observation);
+    added.records.runs = std::move(output.runs);
   }
 }
 

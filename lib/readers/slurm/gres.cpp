@@ -128,6 +128,8 @@ Tres Tres::parse(std::string_view list) {
 void Tres::add(std::string_view key, std::string_view value) {
   if (key == "cpu" || key == "mem") {
     (key == "cpu" ? cpus_ : memory_) = parse_tres_amount(key, value);
+  } else if (key == "billing") {
+    billing_ = Fraction::parse(value);
   } else if (strip_prefix(key, "gres/")) {
     if (const auto unit = unit_of(before(key, ":"), after(key, ":"))) add_item(items_, {*unit, to_count(value)});
   }

@@ -45,11 +45,12 @@ class Tres {
   [[nodiscard]] bool tracks_exactly(const Unit& unit) const;
   /// Typed claims, and an untyped one for what the total has beyond them.
   [[nodiscard]] std::vector<Claim> claims() const;
-  [[nodiscard]] Request request() const { return {cpus_, memory_, claims()}; }
+  [[nodiscard]] Request request() const { return {cpus_, memory_, claims(), billing_}; }
 
  private:
   Fraction cpus_;
   Fraction memory_;
+  std::optional<Fraction> billing_;
   std::vector<GresItem> items_;
 };
 

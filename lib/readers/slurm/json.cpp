@@ -140,20 +140,23 @@ void read_accounted_job(Value job, Symbol cluster, Runs& runs, Intake& intake) {
     }
     check_node_count(job["nodes"].text(), [&] { return nodes; });
     const std::string raw_id = std::to_string(number(job["job_id"]).value_or(0));
-    Run run{.cluster = cluster,
-            .id = id,
-            .raw_id = raw_id,
-            .usage = {.project = Symbol(job["account"].text()),
-                      .user = Symbol(job["user"].text()),
-                      .partition = Symbol(job["partition"].text()),
-                      .nodes = Symbol(node_list(job["nodes"].text())),
-                      .request = intern(tres.request())},
-            .start = *start,
-            .end = instant(time["end"]),
-            .running = holds_allocation(joined(job["state"]["current"], "+"))};
+    const std::string state = joined(job["state"]["current"], "+");
+    JobRow run{.cluster = cluster,
+               .id = id,
+               .raw_id = raw_id,
+               .usage = {.project = Symbol(job["account"].text()),
+                         .user = Symbol(job["user"].text()),
+                         .partition = Symbol(job["partition"].text()),
+                         .nodes = Symbol(node_list(job["nodes"].text())),
+                         .request = intern(tres.request())},
+               .start = *start,
+               .end = instant(time["end"]),
+               .running = holds_allocation(state)};
     if (const auto elapsed = instant(time["elapsed"]); time["elapsed"].exists()) {
       run.lasted = elapsed.value_or(Instant()).epoch + instant(time["suspended"]).value_or(Instant()).epoch;
     }
+    run.set_state(before(state, "+"));
+    run.facts.qos = Symbol(job["qos"].scalar());
     run.submitted = instant(time["submission"]);
     runs.add(run);
     read_steps(job, id, cluster, intake);

@@ -12,7 +12,7 @@ constexpr std::string_view jobs_command = "scontrol -d show job";
 constexpr std::string_view limits_command = "scontrol show assoc_mgr";
 constexpr std::string_view sacct_command =
     "SLURM_TIME_FORMAT=%s sacct -a -X -D -P -S FROM -E UNTIL -o "
-    "JobID,JobIDRaw,Cluster,User,Account,Partition,State,Submit,Start,End,ElapsedRaw,Suspended,NodeList,AllocTRES,"
+    "JobID,JobIDRaw,Cluster,User,Account,Partition,QOS,State,Submit,Start,End,ElapsedRaw,Suspended,NodeList,AllocTRES,"
     "JobName";
 /// Without -X, so that it has the steps.
 constexpr std::string_view steps_command =

@@ -167,9 +167,9 @@ void Records::finish_nodes(Cluster& cluster) {
              "{}: the input counts nodes without naming them, so the hostname table cannot apply", cluster.name.str());
 }
 
-void Records::finish_history(Cluster& cluster, const ReadOptions& options) {
+void Records::finish_history(Cluster& cluster, Batch& batch) {
   if (!topics.has(Topic::history)) return;
-  accounting.finish(cluster, options);
+  accounting.finish(cluster, batch);
   Notes& notes = cluster.topics.notes(Topic::history);
   const auto any_node = [&](bool tracked) {
     return std::ranges::any_of(nodes_, [&](const auto& entry) { return entry.second.gpus_tracked == tracked; });
@@ -184,12 +184,12 @@ void Records::finish_history(Cluster& cluster, const ReadOptions& options) {
   }
 }
 
-void Records::finish(Cluster& cluster, const ReadOptions& options) {
+void Records::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
   date_jobs(cluster, options);
   finish_limits(cluster);
   hold_jobs(cluster);
   finish_nodes(cluster);
-  finish_history(cluster, options);
+  finish_history(cluster, batch);
 }
 
 }  // namespace gpuacct::slurm

@@ -24,7 +24,7 @@ class Records final : public Draft {
   void add_job(JobRecord record);
 
   void absorb(Draft& other) override;
-  void finish(Cluster& cluster, const ReadOptions& options) override;
+  void finish(Cluster& cluster, Batch& batch, const ReadOptions& options) override;
 
   Accounting accounting;
   Limits limits;
@@ -34,7 +34,7 @@ class Records final : public Draft {
   void finish_limits(Cluster& cluster);
   void hold_jobs(Cluster& cluster);
   void finish_nodes(Cluster& cluster);
-  void finish_history(Cluster& cluster, const ReadOptions& options);
+  void finish_history(Cluster& cluster, Batch& batch);
 
   std::map<Symbol, NodeRecord> nodes_;
   std::vector<Node> unnamed_;

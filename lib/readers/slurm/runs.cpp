@@ -19,21 +19,36 @@ Interval days_of(Interval when, const ReadOptions& options) {
   return {zone.day_of(when.start).start, zone.day_of(when.end).end};
 }
 
-}  // namespace
-
-void Runs::Part::store(const Usage& usage, bool has_only_raw_id) {
-  has_only_raw_id ? accounting.by_raw_id.push_back(usage) : accounting.store(usage, records);
+/// A row of no length is not the end of a run that the same output has as running.
+void drop_empty_starts(SacctOutput& output) {
+  std::set<std::pair<Instant, CompactText>> going_on;
+  for (const Run& run : output.running) going_on.emplace(run.usage.when.start, run.usage.workload);
+  RunList& runs = output.runs;
+  for (std::size_t index = going_on.empty() ? 0 : runs.size(); index-- > 0;) {
+    const Usage& row = runs.usage[index];
+    if (!row.when.empty() || !going_on.contains({row.when.start, row.workload})) continue;
+    runs.usage.erase(runs.usage.begin() + static_cast<std::ptrdiff_t>(index));
+    runs.facts.erase(runs.facts.begin() + static_cast<std::ptrdiff_t>(index));
+  }
 }
 
-void Runs::add(Run& run) {
+}  // namespace
+
+void Runs::add(JobRow& run) {
   Part& part = parts_[run.cluster];
-  if (parts_.size() == 1 && part.records.empty()) part.records.reserve(usual_part);
+  if (parts_.size() == 1 && part.ended.empty()) part.ended.reserve(usual_part);
   part.accounting.has_jobs = true;
   part.accounting.has_gpus = part.accounting.has_gpus || !run.usage.request->claims.empty();
   run.usage.workload = run.id.empty() ? run.raw_id : run.id;
   if (!run.id.empty() && !run.raw_id.empty() && run.id != run.raw_id) {
     part.accounting.ids.emplace_back(to_integer(run.raw_id).value_or(0), run.id);
   }
+  has_only_raw_ids_ = has_only_raw_ids_ || run.id.empty();
+  is_cut_to_window_ = is_cut_to_window_ || (run.running && run.end);
+  first_start_.take({run.start, 1}, run.start < first_start_.at);
+  if (run.end) last_end_.take({*run.end, 1}, *run.end > last_end_.at);
+  if (run.submitted && std::abs(run.start - *run.submitted) < INT32_MAX)
+    run.facts.waited = static_cast<std::int32_t>(run.start - *run.submitted);
   if (!run.end && run.lasted) run.end = run.start + *run.lasted;
   run.usage.when = {run.start, run.end.value_or(distant_future)};
   window_.widen({run.running ? distant_future : run.usage.when.end, run.start});
@@ -43,13 +58,14 @@ void Runs::add(Run& run) {
   if (run.raw_id.empty() && !all_digits(run.id)) part.accounting.tasks_without_raw_id.widen(run.usage.when);
   if (run.running || !run.end) {
     if (!run.earlier_start) captured_ = std::max(captured_, run.end);
-    run.usage.ending = Ending::open;
-    part.running.push_back({run.usage, run.id.empty(), run.earlier_start});
+    run.facts.ending = Ending::open;
+    part.running.push_back({{run.usage, run.facts}, run.earlier_start});
     return;
   }
   if (run.end < run.start) ++backwards_;
   run.usage.when.end = std::max(run.usage.when.end, run.start);
-  part.store(run.usage, run.id.empty());
+  part.has_run_of_no_length = part.has_run_of_no_length || run.usage.when.empty();
+  part.ended.push_back({run.usage, run.facts});
 }
 
 void Runs::absorb(Runs& other, std::size_t parts) {
@@ -57,11 +73,16 @@ void Runs::absorb(Runs& other, std::size_t parts) {
     Part& part = parts_[cluster];
     part.accounting.absorb(more.accounting);
     // Room for all at once, since a vector that grows is there twice while it does.
-    if (part.records.empty()) part.records.reserve(more.records.size() * (parts + parts / 4));
-    part.records.insert(part.records.end(), more.records.begin(), more.records.end());
+    if (part.ended.empty()) part.ended.reserve(more.ended.size() * (parts + parts / 4));
+    part.ended.take(more.ended);
+    part.has_run_of_no_length = part.has_run_of_no_length || more.has_run_of_no_length;
     part.running.insert(part.running.end(), more.running.begin(), more.running.end());
   }
   captured_ = std::max(captured_, other.captured_);
+  first_start_.take(other.first_start_, other.first_start_.at < first_start_.at);
+  last_end_.take(other.last_end_, other.last_end_.at > last_end_.at);
+  is_cut_to_window_ = is_cut_to_window_ || other.is_cut_to_window_;
+  has_only_raw_ids_ = has_only_raw_ids_ || other.has_only_raw_ids_;
   backwards_ += other.backwards_;
   guessed_hour = guessed_hour || other.guessed_hour;
   extent_.widen(other.extent_);
@@ -77,9 +98,9 @@ Interval Runs::evident_days(const ReadOptions& options) const {
 }
 
 Interval Runs::claimed_time(const ReadOptions& options) const {
-  if (options.asked || !options.for_ledger) return options.asked.value_or(Interval());
-  // A ledger must not take one file for all time.
+  if (options.asked) return *options.asked;
   if (options.stated_period) return *options.stated_period;
+  if (options.assumed_period) return {};
   // Jobs that all outlast the day of the latest start would be listed for later days too.
   const Interval days = evident_days(options);
   return window_.start < days.end ? days : Interval{{}, {}};
@@ -90,14 +111,15 @@ bool Runs::settle_repeated_hour() {
   const std::optional<Instant> known = captured_;
   bool sure = true;
   for (auto& [cluster, part] : parts_) {
-    for (auto& [usage, has_only_raw_id, earlier_start] : part.running) {
+    for (auto& [run, earlier_start] : part.running) {
       if (!earlier_start) continue;
+      Usage& usage = run.usage;
       sure = known.has_value();
       if (usage.when.end == distant_future) continue;
       const Instant earlier_end = *earlier_start + usage.when.length();
       if (known && std::abs(earlier_end - *known) < std::abs(usage.when.end - *known)) {
-        usage.zone_offset =
-            static_cast<std::int8_t>(usage.zone_offset + (usage.when.start - *earlier_start) / quarter_hour);
+        run.facts.zone_offset =
+            static_cast<std::int8_t>(run.facts.zone_offset + (usage.when.start - *earlier_start) / quarter_hour);
         usage.when = {*earlier_start, earlier_end};
       }
       captured_ = std::max<std::optional<Instant>>(captured_, usage.when.end);
@@ -120,30 +142,47 @@ bool Runs::is_of_other_days(Interval period, const ReadOptions& options) const {
   return days.length() - inside >= 7 * day && inside * 4 < period.clip({.end = options.now}).length();
 }
 
-void Runs::claim_time(const Intake& intake, Instant captured, Accounting& accounting, Notes& notes) const {
+/// -T moves starts and ends to the edges of the window, and leaves the state as it is. Runs seldom start or end just
+/// there by chance.
+Interval Runs::cut_window(const ReadOptions& options) const {
+  Interval window;
+  if (options.asked || first_start_.runs == 0) return window;
+  const Interval named = options.stated_period.value_or(options.assumed_period.value_or(Interval()));
+  const auto is_midnight = [&](Instant at) { return at.epoch % day == 0 || options.zone().day_of(at).start == at; };
+  const auto [start, starts] = first_start_;
+  const auto [end, ends] = last_end_;
+  if (start == named.start || is_midnight(start) || (starts > 1 && start.epoch % minute == 0)) window.start = start;
+  if (ends > 0 && (end == named.end || is_cut_to_window_ || (ends > 1 && is_midnight(end)))) window.end = end;
+  return window;
+}
+
+/// Says when the output was made, and for which time it has every job.
+void Runs::describe(const Intake& intake, Instant captured, bool has_jobs, SacctOutput& output, Notes& notes) const {
   const ReadOptions& options = intake.options();
-  const Interval claimed = claimed_time(options);
-  const bool is_stated = !options.asked && options.stated_period;
-  const Interval stated = options.stated_period.value_or(Interval{{}, {}});
-  // A report may be about a few quiet days at the edge of a longer output.
-  const bool can_tell = options.for_ledger || stated.length() >= 7 * day;
-  if (is_stated && can_tell && accounting.has_jobs && is_of_other_days(stated, options)) {
-    accounting.misfits.insert(fmt::format("{}: by its jobs it is sacct's output for {}, not for {}", intake.name(),
-                                          to_string(evident_days(options)), to_string(stated)));
-    if (options.for_ledger) return;
-  } else {
-    accounting.fits = true;
-  }
-  const Interval covered = claimed.clip({.end = captured});
-  accounting.covered.add(covered);
-  accounting.coverage_assumed = !options.asked && !options.for_ledger;
+  Observation& observation = output.observation;
+  const bool is_dated = captured_ && !is_cut_to_window_;
+  observation.observed = is_dated && !options.asked ? captured : options.now;
+  observation.earliest = is_dated || options.asked ? observation.observed : std::min(last_end_.at, options.now - 1);
+  observation.covers.add(claimed_time(options).clip({.end = captured}));
+  observation.window = cut_window(options);
+  output.name = intake.name();
+  output.has_only_raw_ids = has_only_raw_ids_;
   if (options.asked) return;
-  accounting.first_days.insert(evident_days(options).start);
-  if (options.for_ledger && !is_stated) {
-    notes.note({"assumed-coverage", intake.name()},
-               "{}: it does not say which time it covers, and is taken to cover {}; --from and --until can say",
-               intake.name(), covered.empty() ? "none" : to_string(covered));
+
+  output.first_day = evident_days(options).start;
+  output.coverage_is_assumed = !options.stated_period && options.assumed_period;
+  const auto period = options.stated_period ? options.stated_period : options.assumed_period;
+  // A question may be about a few quiet days at the edge of a longer output.
+  const bool can_tell = period && has_jobs && (options.stated_period || period->length() >= 7 * day);
+  if (can_tell && is_of_other_days(*period, options)) {
+    output.misfit =
+        fmt::format("{}: by its jobs it is sacct's output for {}, not for {}; check the file and the period",
+                    intake.name(), to_string(evident_days(options)), to_string(*period));
   }
+  if (period) return;
+  notes.note({"assumed-coverage", intake.name()},
+             "{}: it does not say which time it covers, and is taken to cover {}; --from and --until can say",
+             intake.name(), observation.covers.empty() ? "none" : to_string(observation.covers.extent()));
 }
 
 void Runs::finish(Intake& intake, Symbol default_cluster) {
@@ -172,17 +211,14 @@ void Runs::finish(Intake& intake, Symbol default_cluster) {
     if (backwards_ > 0)
       notes.warn({"end-before-start", intake.name()}, "{}: {} ended before starting, and counted for no time",
                  intake.name(), counted(backwards_, "job"));
-    // A row of no length is not the end of a run that the same output has as running.
-    std::set<std::pair<Instant, CompactText>> going_on;
-    for (const Running& run : part.running) going_on.emplace(run.usage.when.start, run.usage.workload);
-    std::erase_if(part.accounting.moments,
-                  [&](const Usage& row) { return going_on.contains({row.when.start, row.workload}); });
-    for (Running& run : part.running) {
-      run.usage.when.end = captured;
-      if (run.usage.when.start <= captured) part.store(run.usage, run.has_only_raw_id);
+    SacctOutput& output = part.accounting.outputs.emplace_back();
+    output.runs = std::move(part.ended);
+    for (Running& running : part.running) {
+      running.run.usage.when.end = captured;
+      if (running.run.usage.when.start <= captured) output.running.push_back(running.run);
     }
-    part.accounting.batches.push_back(std::move(part.records));
-    claim_time(intake, captured, part.accounting, notes);
+    if (part.has_run_of_no_length) drop_empty_starts(output);
+    describe(intake, captured, part.accounting.has_jobs, output, notes);
     records.accounting.absorb(part.accounting);
   }
 }

@@ -13,11 +13,12 @@
 namespace gpuacct::slurm {
 
 /// One run of one job in sacct's text or JSON. A job that was requeued has several.
-struct Run {
+struct JobRow {
   Symbol cluster;
   std::string_view id;      ///< `5_0`, `15+1`; empty if the output has only the raw one.
   std::string_view raw_id;  ///< `6`, `16`.
   Usage usage;              ///< Without its workload and its interval.
+  RunFacts facts;
   Instant start;
   std::optional<Instant> end;
   std::optional<Seconds> lasted;  ///< Elapsed and suspended time: the GPUs stay held through a suspension.
@@ -25,6 +26,12 @@ struct Run {
   /// It has no end, and started in the hour that repeats: `start` is the later reading, and this the earlier.
   std::optional<Instant> earlier_start;
   std::optional<Instant> submitted;
+
+  /// Takes `CANCELLED by 1001` too.
+  void set_state(std::string_view state) {
+    facts.state = Symbol(state.substr(0, state.find(' ')));
+    facts.succeeded = state == "COMPLETED";
+  }
 };
 
 /// Refuses a NodeList that stands for far more nodes than the job was allocated, before anything expands it.
@@ -45,7 +52,7 @@ class Runs {
  public:
   bool guessed_hour = false;  ///< Nothing told which reading of a time in the hour that repeats is right.
 
-  void add(Run& run);
+  void add(JobRow& run);
   /// `other` has one of so many `parts` of the output.
   void absorb(Runs& other, std::size_t parts);
   /// Hands the runs to the drafts of their clusters.
@@ -53,29 +60,42 @@ class Runs {
 
  private:
   struct Running {
-    Usage usage;
-    bool has_only_raw_id = false;
+    Run run;
     std::optional<Instant> earlier_start;
   };
   struct Part {
     Accounting accounting;
-    std::vector<Usage> records;
+    RunList ended;
     std::vector<Running> running;
+    bool has_run_of_no_length = false;
+  };
+  /// The earliest start or the latest end, and how many runs have it.
+  struct Edge {
+    Instant at;
+    std::size_t runs = 0;
 
-    void store(const Usage& usage, bool has_only_raw_id);
+    void take(Edge other, bool is_further) {
+      if (is_further) *this = {other.at, 0};
+      if (at == other.at) runs += other.runs;
+    }
   };
 
   [[nodiscard]] Interval evident_days(const ReadOptions& options) const;
   [[nodiscard]] Interval claimed_time(const ReadOptions& options) const;
   [[nodiscard]] bool is_of_other_days(Interval period, const ReadOptions& options) const;
   bool settle_repeated_hour();
-  void claim_time(const Intake& intake, Instant captured, Accounting& accounting, Notes& notes) const;
+  [[nodiscard]] Interval cut_window(const ReadOptions& options) const;
+  void describe(const Intake& intake, Instant captured, bool has_jobs, SacctOutput& output, Notes& notes) const;
 
   std::map<Symbol, Part> parts_;
   Interval window_ = no_time;              ///< From the earliest end of a job to the latest start.
   Interval extent_ = no_time;              ///< From the earliest submission to the latest end.
   Instant last_submitted_ = distant_past;  ///< A job's start stands in for a submission that is not shown.
+  Edge first_start_{distant_future};
+  Edge last_end_{distant_past};
   std::optional<Instant> captured_;
+  bool is_cut_to_window_ = false;  ///< A running job has an End, as with -T, so `captured_` is only the window's end.
+  bool has_only_raw_ids_ = false;
   std::size_t backwards_ = 0;
 };
 

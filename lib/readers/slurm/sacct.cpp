@@ -29,6 +29,7 @@ struct Layout {
   Columns::Index user = columns.find({"User"});
   Columns::Index account = columns.find({"Account"});
   Columns::Index partition = columns.find({"Partition"});
+  Columns::Index qos = columns.find({"QOS"});
   Columns::Index state = columns.find({"State"});
   Columns::Index submit = columns.find({"Submit"});
   Columns::Index start = columns.find({"Start"});
@@ -98,7 +99,7 @@ class RowReader {
   }
 
   /// In the hour that repeats, the readings that fit the time that the job lasted are the right ones.
-  void settle(const TimeZone::Candidates& start, const TimeZone::Candidates& end, Run& run) {
+  void settle(const TimeZone::Candidates& start, const TimeZone::Candidates& end, JobRow& run) {
     run.start = start.earlier;
     run.end = end.earlier < run.start ? end.later : end.earlier;
     const bool ambiguous = start.earlier != start.later || end.earlier != end.later;
@@ -110,6 +111,7 @@ class RowReader {
         if (miss(from, until) < miss(run.start, *run.end)) std::tie(run.start, run.end) = std::pair(from, until);
       }
     }
+    run.facts.may_be_an_hour_later = run.start != start.later && start.later - run.start == end.later - *run.end;
     const Seconds surplus = *run.end - run.start - *run.lasted;
     // With -T a suspension is not clipped to the window, and without its column it is not counted.
     const bool explained = at_.suspended ? parse_elapsed(cells_[*at_.suspended]) > 0 : surplus > 0;
@@ -129,16 +131,16 @@ class RowReader {
     if (!start && !tres.empty() && !cell(cells_, at_.start).empty()) return;
     if (!start || tres.empty()) return refuse_if_ran(start.has_value(), nodes);
     const std::string_view state = cell(cells_, at_.state);
-    Run run{.cluster = Symbol(cell(cells_, at_.cluster)),
-            .id = cell(cells_, at_.id),
-            .raw_id = cell(cells_, at_.raw_id),
-            .usage = {.project = Symbol(cell(cells_, at_.account)),
-                      .user = Symbol(cell(cells_, at_.user)),
-                      .partition = Symbol(cell(cells_, at_.partition)),
-                      .nodes = Symbol(nodes),
-                      .request = request_of(tres)},
-            .start = start->earlier,
-            .lasted = parse_elapsed(cell(cells_, at_.elapsed))};
+    JobRow run{.cluster = Symbol(cell(cells_, at_.cluster)),
+               .id = cell(cells_, at_.id),
+               .raw_id = cell(cells_, at_.raw_id),
+               .usage = {.project = Symbol(cell(cells_, at_.account)),
+                         .user = Symbol(cell(cells_, at_.user)),
+                         .partition = Symbol(cell(cells_, at_.partition)),
+                         .nodes = Symbol(nodes),
+                         .request = request_of(tres)},
+               .start = start->earlier,
+               .lasted = parse_elapsed(cell(cells_, at_.elapsed))};
     check_node_count(nodes, [&] { return to_integer(before(after("," + std::string(tres), ",node="), ",")); });
     if (!nodes.ends_with(']') && std::ranges::count(nodes, '[') > 0) expand_hostlist(nodes);
     if (run.lasted) *run.lasted += parse_elapsed(cell(cells_, at_.suspended)).value_or(0);
@@ -150,7 +152,9 @@ class RowReader {
       run.earlier_start = start->earlier;
       runs_.guessed_hour = runs_.guessed_hour || (!run.running && run.lasted);
     }
-    if (shown) run.usage.zone_offset = static_cast<std::int8_t>((*shown - run.start.epoch) / quarter_hour);
+    run.set_state(state);
+    if (at_.qos) run.facts.qos = Symbol(cell(cells_, at_.qos));
+    if (shown) run.facts.zone_offset = static_cast<std::int8_t>((*shown - run.start.epoch) / quarter_hour);
     if (const auto submitted = clock.read(cell(cells_, at_.submit))) run.submitted = submitted->earlier;
     runs_.add(run);
   }
@@ -242,8 +246,6 @@ bool read_sacct(const TextFile& file, std::string_view text, Intake& intake) {
   if (!layout.end && !layout.elapsed) missing.emplace_back("End");
   if (!layout.tres) missing.emplace_back("AllocTRES");
   if (!missing.empty()) fail("this sacct output has no {} column; use \"{}\"", join(missing, " or "), sacct_command);
-  if (!layout.id && intake.options().for_ledger)
-    fail("a ledger knows a job by its JobID, and this output has only JobIDRaw; use \"{}\"", sacct_command);
   if (layout.columns.has_dashes()) text = below_dashes;
   refuse_cut_end(file, text, layout);
 

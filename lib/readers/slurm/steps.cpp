@@ -103,7 +103,7 @@ void add_peak(Intake& intake, Symbol cluster, Peak peak) {
 
 void Steps::absorb(Draft& other) { std::ranges::move(dynamic_cast<Steps&>(other).peaks, std::back_inserter(peaks)); }
 
-void Steps::finish(Cluster& cluster, const ReadOptions&) {
+void Steps::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
   if (std::ranges::none_of(peaks, has_figure)) return;
   if (std::ranges::none_of(peaks, [](const Peak& peak) { return peak.activity > 0 || peak.memory_mib > 0; })) {
     cluster.topics.notes(Topic::readings)
@@ -113,7 +113,7 @@ void Steps::finish(Cluster& cluster, const ReadOptions&) {
               cluster.name.str());
     for (Peak& peak : peaks) peak.activity = peak.memory_mib = std::nullopt;
   }
-  std::ranges::move(peaks, std::back_inserter(cluster.history.peaks));
+  batch.add(Observation::Kind::readings, options.now, false).records.peaks = std::move(peaks);
 }
 
 }  // namespace gpuacct::slurm

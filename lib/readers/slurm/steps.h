@@ -14,7 +14,7 @@ class Steps final : public Draft {
   static constexpr Platform platform = Platform::slurm;
 
   void absorb(Draft& other) override;
-  void finish(Cluster& cluster, const ReadOptions& options) override;
+  void finish(Cluster& cluster, Batch& batch, const ReadOptions& options) override;
 
   std::vector<Peak> peaks;
 };

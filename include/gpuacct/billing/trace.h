@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpuacct/billing/invoice.h"
+
+namespace gpuacct {
+
+/// From invoice lines back to the intervals that they bill.
+
+/// A closed month before and after something that made an adjustment owed for it.
+struct Revision {
+  Cause cause = Cause::late_data;
+  PricingBasis before;
+  PricingBasis after;
+};
+
+/// An interval of a line, or with no `usage` what the intervals of the line leave over.
+struct TracedHours {
+  const InvoiceLine* line = nullptr;
+  const Usage* usage = nullptr;
+  Interval when;
+  Seconds outage = 0;
+  std::optional<Share> share;
+  Units units;
+  Fraction hours;        ///< Negative where it is taken back.
+  std::string evidence;  ///< What named its product.
+  std::string note;      ///< What the rest is.
+};
+
+/// For each of `lines`, the intervals behind it, and then whatever they leave over, such as its rounding. So a line's
+/// hours, rounded to six decimals, add up to exactly its own. An adjustment has only the intervals that its revisions
+/// changed. The result refers to all of the arguments.
+std::vector<TracedHours> trace_lines(const std::vector<InvoiceLine>& lines, const PricingBasis& basis,
+                                     const std::vector<Revision>& revisions, const std::map<Symbol, Symbol>& renamed,
+                                     Filter& filter);
+
+}  // namespace gpuacct

@@ -1,0 +1,241 @@
+#include <algorithm>
+
+#include "gpuacct/base/hostlist.h"
+#include "gpuacct/base/text.h"
+#include "repeats.h"
+#include "steps.h"
+
+namespace gpuacct::history {
+namespace {
+
+/// One report of one run of a job.
+struct Copy : Run {
+  const Report* report = nullptr;
+
+  [[nodiscard]] const Observation& by() const { return report->last(); }
+  [[nodiscard]] bool has_ended() const { return facts.ending == Ending::known; }
+  [[nodiscard]] bool is_cut_short() const { return usage.when.end == by().window.end; }
+  [[nodiscard]] bool has_zone() const { return facts.zone_offset == RunFacts::no_zone; }
+  [[nodiscard]] Instant wall_clock() const { return usage.when.start + facts.zone_offset * quarter_hour; }
+};
+
+/// Jobs are numbered in a row.
+std::size_t number_of(const CompactText& job) {
+  std::size_t number = 0;
+  for (const char c : job.view()) {
+    if (!is_digit(c)) return job.hash();
+    number = 10 * number + static_cast<std::size_t>(c - '0');
+  }
+  return number;
+}
+
+bool may_share_nodes(const Usage& one, const Usage& other) {
+  return one.nodes == other.nodes || one.nodes.empty() || other.nodes.empty() ||
+         same_hosts(one.nodes.str(), other.nodes.str());
+}
+
+/// Two jobs of one number, from clusters that nothing names, have another project, other nodes and another start.
+bool is_same_run(const Usage& one, const Usage& other) {
+  if (one.when.start == other.when.start) return true;
+  return one.when.overlaps(other.when) && (one.project == other.project || may_share_nodes(one, other));
+}
+
+enum class Answer : std::uint8_t { no, yes, unknown };
+
+/// Whether `copy`, whose times had no zone, is the run `better` read in the wrong one. The other explanation is that
+/// the job was requeued.
+Answer is_shifted(const Copy& copy, const Copy& better) {
+  const Seconds shift = better.usage.when.start - copy.usage.when.start;
+  if (shift % quarter_hour != 0 || std::abs(shift) > largest_shift || !may_share_nodes(copy.usage, better.usage))
+    return Answer::no;
+  if (!better.has_zone()) return copy.wall_clock() == better.wall_clock() ? Answer::yes : Answer::no;
+
+  const bool both_ended = copy.has_ended() && better.has_ended();
+  const RunFacts& one = copy.facts;
+  const RunFacts& other = better.facts;
+  if (both_ended && (copy.usage.when.length() != better.usage.when.length() ||
+                     (one.state != other.state && !one.state.empty() && !other.state.empty())))
+    return Answer::no;
+  const bool overlap = copy.usage.when.overlaps(better.usage.when);
+  if (one.waited != RunFacts::no_wait && other.waited != RunFacts::no_wait) {
+    // A job that is requeued is submitted anew. The clocks may have changed while it waited.
+    const Seconds apart = std::abs(Seconds{one.waited} - other.waited);
+    if (apart != 0 && apart != hour) return Answer::no;
+    if (overlap || (both_ended && one.succeeded)) return Answer::yes;
+    return both_ended ? Answer::unknown : Answer::no;
+  }
+  // Runs that touch are the pieces of one that was cut to windows.
+  if (!both_ended || std::abs(shift) == copy.usage.when.length()) return Answer::no;
+  return overlap || one.succeeded ? Answer::yes : Answer::unknown;
+}
+
+/// The reports of one job number, and the runs that they come to.
+class Job {
+ public:
+  Job(std::span<Copy> copies, Past& past) : copies_(copies), past_(past) {}
+
+  std::vector<Copy> runs() {
+    correct_zones();
+    // A run that has ended is later news than one that has not, whenever it was collected.
+    std::ranges::sort(copies_, std::greater(), [](const Copy& copy) {
+      const Usage& usage = copy.usage;
+      return std::tuple(copy.has_ended(), copy.by().order(), usage.when, usage.project, usage.nodes, usage.partition,
+                        usage.user, *usage.request);
+    });
+    for (const Copy& copy : copies_) add(copy);
+    return std::move(runs_);
+  }
+
+ private:
+  /// True if the observation of `copy` has a run of this job that starts then.
+  [[nodiscard]] bool is_listed_beside(const Copy& copy, Instant start) const {
+    return std::ranges::any_of(
+        copies_, [&](const Copy& other) { return &other.by() == &copy.by() && other.usage.when.start == start; });
+  }
+
+  /// Gives a run that was read in the wrong zone the times of a report that had a zone, or else of the latest.
+  void correct_zones() {
+    if (std::ranges::all_of(copies_, &Copy::has_zone)) return;
+    std::ranges::sort(copies_, std::greater(), [](const Copy& copy) {
+      // What is read in the wrong zone has a wrong date too, so the order is that of collection.
+      const Observation& by = copy.by();
+      return std::tuple(copy.has_zone(), by.doubt.empty(), by.first_batch, by.order(), copy.usage.when);
+    });
+    for (auto copy = copies_.begin(); copy != copies_.end(); ++copy) {
+      for (auto better = copies_.begin(); better != copy && !copy->has_zone(); ++better) {
+        const Instant start = copy->usage.when.start;
+        if (better->has_zone() && better->usage.when.start == start) copy->facts.may_be_an_hour_later = false;
+        if (is_listed_beside(*better, start) || is_listed_beside(*copy, better->usage.when.start)) continue;
+        const Answer answer = is_shifted(*copy, *better);
+        if (answer == Answer::no) continue;
+        if (answer == Answer::unknown) ask(OpenQuestion::Kind::repetition, *copy, copy->usage.when);
+        const Seconds shift = better->usage.when.start - start;
+        copy->usage.when = {start + shift, copy->usage.when.end + shift};
+        copy->facts.zone_offset = better->facts.zone_offset;
+        copy->facts.may_be_an_hour_later = better->facts.may_be_an_hour_later;
+        break;
+      }
+    }
+  }
+
+  /// The time for which `better` takes the place of `copy`, a report of the same run.
+  static Interval time_replaced(const Copy& better, const Copy& copy) {
+    const bool is_later = better.by().is_surely_after(copy.by());
+    Interval time = better.usage.when;
+    if (better.has_ended() && !better.is_cut_short() && (is_later || !copy.has_ended())) time.end = distant_future;
+    // One that only starts later is the rest of the run, cut to the time that was asked about.
+    const bool is_rest = better.by().window.start == time.start || better.usage.when.end == copy.usage.when.end;
+    if (is_later && copy.has_ended() && !is_rest) time.start = distant_past;
+    return time;
+  }
+
+  void check_agreement(const Copy& better, const Copy& copy) {
+    if (!copy.has_ended() || better.by().is_surely_after(copy.by())) return;
+    const Usage& one = better.usage;
+    const Usage& other = copy.usage;
+    // A job that is resized as it starts has a first run of no length.
+    if (&better.by() == &copy.by() && other.when.empty()) return;
+    const bool ends_differ = one.when.start == other.when.start && one.when.end != other.when.end &&
+                             !(one.when.end < other.when.end ? better : copy).is_cut_short();
+    const auto size = [](const Request& request) { return std::tie(request.cpus, request.memory, request.claims); };
+    if (!ends_differ && one.project == other.project && size(*one.request) == size(*other.request)) return;
+    Interval when = one.when;
+    when.widen(other.when);
+    ask(OpenQuestion::Kind::contradiction, copy, when);
+  }
+
+  /// Adds what is left of a report beside the better ones.
+  void add(const Copy& copy) {
+    IntervalSet replaced;
+    bool is_known = false;
+    Symbol project = copy.usage.project;
+    for (Copy& better : runs_) {
+      if (!is_same_run(better.usage, copy.usage)) continue;
+      is_known = true;
+      check_agreement(better, copy);
+      replaced.add(time_replaced(better, copy));
+      // A run has one project, whichever part of it the later report has.
+      if (better.by().is_surely_after(copy.by())) project = better.usage.project;
+      // An output need not have every column.
+      for (const auto field : {&Usage::nodes, &Usage::partition, &Usage::user}) {
+        if ((better.usage.*field).empty()) better.usage.*field = copy.usage.*field;
+      }
+    }
+    if (!is_known) return runs_.push_back(copy);
+    for (const Interval part : replaced.outside(copy.usage.when)) {
+      Copy& run = runs_.emplace_back(copy);
+      run.usage.when = part;
+      run.usage.project = project;
+      if (part.end != copy.usage.when.end) run.facts.ending = Ending::clipped;
+    }
+  }
+
+  void ask(OpenQuestion::Kind kind, const Copy& copy, Interval when) {
+    past_.questions.push_back({kind, copy.usage.workload.str(), when});
+  }
+
+  std::span<Copy> copies_;
+  Past& past_;
+  std::vector<Copy> runs_;
+};
+
+/// Notes what is open about a run that counts. `others` are the runs of its job.
+void weigh(const Copy& run, std::span<const Copy> others, const Rules& rules, Past& past) {
+  if (run.facts.may_be_an_hour_later) past.guesses.push_back({Guess::Kind::later, run.usage});
+  const Instant end = run.usage.when.end;
+  if (run.facts.ending != Ending::open || !is_missed(end, past, rules)) return;
+  const auto goes_on = [&](const Copy& other) {
+    return other.usage.when.contains(end) &&
+           (other.usage.when.start < end || other.by().window.start == end || may_share_nodes(other.usage, run.usage));
+  };
+  if (std::ranges::none_of(others, goes_on))
+    past.questions.push_back({OpenQuestion::Kind::end, run.usage.workload.str(), run.usage.when});
+}
+
+}  // namespace
+
+void add_jobs(Reports reports, const Rules& rules, Past& past) {
+  RunList all;
+  std::vector<std::size_t> ends;
+  for (const Report& report : reports) ends.push_back((ends.empty() ? 0 : ends.back()) + report.records.runs.size());
+  if (reports.size() > 1) all.reserve(ends.back());
+  for (Report& report : reports) {
+    if (const BatchId batch = report.last().batch; batch != 0) {
+      for (Usage& usage : report.records.runs.usage) usage.set_batch(batch);
+    }
+    all.take(report.records.runs);
+  }
+  const auto copy_at = [&](std::size_t index) {
+    return Copy{all[index], &reports[static_cast<std::size_t>(std::ranges::upper_bound(ends, index) - ends.begin())]};
+  };
+
+  // Most jobs are reported once, and stay where they are.
+  std::vector<Copy> repeated;
+  for (const std::size_t index :
+       maybe_repeated(all.size(), [&](std::size_t at) { return number_of(all.usage[at].workload); })) {
+    repeated.push_back(copy_at(index));
+    all.usage[index].when = {{}, {}};
+    all.facts[index] = {};
+  }
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const RunFacts& facts = all.facts[index];
+    if (facts.ending == Ending::open || facts.may_be_an_hour_later) weigh(copy_at(index), {}, rules, past);
+  }
+  all.facts = std::vector<RunFacts>();
+  std::erase_if(all.usage, [](const Usage& usage) { return usage.when.empty(); });
+
+  std::ranges::sort(repeated, {}, [](const Copy& copy) -> const CompactText& { return copy.usage.workload; });
+  for (auto first = repeated.begin(); first != repeated.end();) {
+    const auto last = std::find_if(first, repeated.end(),
+                                   [&](const Copy& copy) { return copy.usage.workload != first->usage.workload; });
+    const std::vector<Copy> runs = Job({first, last}, past).runs();
+    for (const Copy& run : runs) {
+      weigh(run, runs, rules, past);
+      if (!run.usage.when.empty()) all.usage.push_back(run.usage);
+    }
+    first = last;
+  }
+  past.usage = std::move(all.usage);
+}
+
+}  // namespace gpuacct::history

@@ -1,0 +1,220 @@
+#include <algorithm>
+#include <map>
+
+#include "steps.h"
+
+namespace gpuacct::history {
+namespace {
+
+/// A record with the report that it is in.
+template <typename Record>
+struct Reported {
+  Record record;
+  const Report* report = nullptr;
+};
+
+using State = Reported<MachineState>;
+
+/// All that the listings say of one machine.
+struct Listings {
+  std::vector<State> states;
+  std::vector<Reported<Run>> runs;
+  std::vector<Reported<MachineChange>> changes;
+};
+
+/// True if the last observation of `listing` is one of those that reported `other`.
+bool came_with(const Report& listing, const Report& other) {
+  const Observation* const* const place = &listing.by.back();
+  return std::less_equal()(other.by.data(), place) && std::less_equal()(place, &other.by.back());
+}
+
+/// The end of the time that the listings of a state cover.
+Instant covered_until(const State& state) {
+  if (state.record.when) return state.record.when->end;
+  Instant until = distant_past;
+  for (const Observation* by : state.report->by) {
+    if (!by->covers.empty()) until = std::max(until, by->covers.extent().end);
+  }
+  return until;
+}
+
+/// A saved listing is taken to be of the time that it covers.
+Instant last_seen(const State& state) {
+  const Observation& last = state.report->last();
+  return !state.record.when && last.is_dated() ? last.observed : covered_until(state);
+}
+
+/// One property of a machine, its size or its host. Changes part its life into stages, in each of which the property
+/// is what a listing made in that stage says. Where listings of one stage differ, each holds until it was last seen.
+template <typename Value>
+class Property {
+ public:
+  /// `changes` are in order. A move is ignored unless it `counts_moves`.
+  Property(const std::vector<MachineChange>& changes, bool counts_moves) {
+    std::size_t before_last = 0;
+    for (const MachineChange& change : changes) {
+      using Kind = MachineChange::Kind;
+      const std::size_t present = starts_.back().second;
+      // A move that waits to be confirmed can be reverted too.
+      const std::size_t next = change.kind == Kind::revert                   ? before_last
+                               : change.kind == Kind::resize || counts_moves ? starts_.size()
+                                                                             : present;
+      before_last = change.kind == Kind::revert ? next : present;
+      if (next != present) starts_.emplace_back(change.at, next);
+    }
+    seen_.resize(starts_.size());
+  }
+
+  /// States come in their order, so that of two for the same time the later counts.
+  void add(const State& state, Value value) {
+    const Instant until = last_seen(state);
+    if (state.record.when || state.record.last_event) {
+      const Instant at = state.record.when ? state.record.when->start : state.record.last_event.value_or(Instant());
+      seen_[stage_at(at)->second].insert_or_assign(until, value);
+      return;
+    }
+    // Without its events, only its date tells its stage.
+    for (const Observation* by : {&state.report->first(), &state.report->last()}) {
+      if (stage_at(by->earliest) == stage_at(by->observed))
+        seen_[stage_at(by->observed)->second].insert_or_assign(std::min(until, by->observed), value);
+    }
+  }
+
+  void add_cuts(std::vector<Instant>& cuts) const {
+    for (const auto& [start, stage] : starts_) cuts.push_back(start);
+    for (const auto& stage : seen_) {
+      for (const auto& [until, value] : stage) cuts.push_back(until);
+    }
+  }
+
+  /// Nothing if no listing of that stage says.
+  [[nodiscard]] std::optional<Value> at(Instant instant) const {
+    const std::map<Instant, Value>& seen = seen_[stage_at(instant)->second];
+    if (seen.empty()) return std::nullopt;
+    const auto next = seen.upper_bound(instant);
+    return (next == seen.end() ? std::prev(next) : next)->second;
+  }
+
+  /// The first that is known of a later stage.
+  [[nodiscard]] std::optional<Value> after(Instant instant) const {
+    for (auto stage = stage_at(instant) + 1; stage != starts_.end(); ++stage) {
+      if (const auto value = at(stage->first)) return value;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  using Starts = std::vector<std::pair<Instant, std::size_t>>;
+
+  [[nodiscard]] Starts::const_iterator stage_at(Instant instant) const {
+    return std::ranges::upper_bound(starts_.begin() + 1, starts_.end(), instant, {}, &Starts::value_type::first) - 1;
+  }
+
+  Starts starts_{{distant_past, 0}};
+  std::vector<std::map<Instant, Value>> seen_;  ///< By stage: each value, by when it was last seen.
+};
+
+class Machine {
+ public:
+  /// Events are only ever added, so the listing that has the latest is the later one, whenever it was collected.
+  explicit Machine(const Listings& listings)
+      : listings_(listings),
+        latest_(*std::ranges::max_element(
+            listings.states, {},
+            [](const State& state) { return std::tuple(state.record.last_event, state.report->last().order()); })),
+        changes_(latest_changes()),
+        size_(changes_, false),
+        host_(changes_, true),
+        hostless_(changes_, true) {
+    std::vector<State> states = listings.states;
+    std::ranges::stable_sort(
+        states, {}, [](const State& state) { return std::pair(state.report->last().order(), last_seen(state)); });
+    for (const State& state : states) {
+      if (state.record.request != nullptr) size_.add(state, state.record.request);
+      state.record.node.empty() ? hostless_.add(state, true) : host_.add(state, state.record.node);
+      // Time that has been collected keeps the name that it had.
+      if (names_.empty() || names_.rbegin()->first < last_seen(state)) names_[last_seen(state)] = state.record.name;
+      lasts_until_ = std::max(lasts_until_, covered_until(state));
+    }
+    size_.add_cuts(cuts_);
+    host_.add_cuts(cuts_);
+    for (const auto& [until, name] : names_) cuts_.push_back(until);
+  }
+
+  /// Adds its usage from `start` on.
+  void add_usage(Instant start, const Rules& rules, Past& past, std::vector<Usage>& records) const {
+    for (const auto& [run, report] : listings_.runs) {
+      if (!came_with(*latest_.report, *report)) continue;
+      const bool lasts = run.usage.when.end == distant_future;
+      const Interval when = run.usage.when.clip({start, lasts ? lasts_until_ : distant_future});
+      if (when.empty()) continue;
+      for (const Interval part : cut_at(when, cuts_)) add_part(run.usage, part, rules, past, records);
+      const bool has_gpus = !run.usage.request->claims.empty();
+      if (has_gpus && run.facts.ending == Ending::open && is_missed(when.end, past, rules))
+        past.questions.push_back({OpenQuestion::Kind::end, run.usage.workload.str(), when});
+    }
+  }
+
+ private:
+  [[nodiscard]] std::vector<MachineChange> latest_changes() const {
+    std::vector<MachineChange> changes;
+    for (const auto& [change, report] : listings_.changes) {
+      if (came_with(*latest_.report, *report)) changes.push_back(change);
+    }
+    std::ranges::sort(changes, {}, [](const MachineChange& change) { return std::pair(change.at, change.kind); });
+    return changes;
+  }
+
+  void add_part(Usage usage, Interval when, const Rules& rules, Past& past, std::vector<Usage>& records) const {
+    usage.when = when;
+    usage.set_batch(latest_.report->last().batch);
+    const auto name = names_.upper_bound(when.start);
+    usage.workload = (name == names_.end() ? std::prev(name) : name)->second.str();
+
+    const auto size = size_.at(when.start);
+    usage.request = size.value_or(usage.request);
+    const bool has_gpus = !usage.request->claims.empty();
+    if (!size && (has_gpus || when.length() >= rules.gap_tolerance))
+      past.questions.push_back({OpenQuestion::Kind::size, usage.workload.str(), when});
+    if (!has_gpus) return;
+
+    // The next host that is known stands in, unless a listing of that stage had none.
+    const auto host = host_.at(when.start);
+    usage.nodes = host ? *host : hostless_.at(when.start) ? Symbol() : host_.after(when.start).value_or(usage.nodes);
+    if (!host) past.guesses.push_back({Guess::Kind::host, usage});
+    records.push_back(usage);
+  }
+
+  const Listings& listings_;
+  const State& latest_;
+  std::vector<MachineChange> changes_;
+  Property<const Request*> size_;
+  Property<Symbol> host_;
+  Property<bool> hostless_;
+  std::map<Instant, Symbol> names_;  ///< Each by when it was last seen.
+  std::vector<Instant> cuts_;
+  Instant lasts_until_ = distant_past;
+};
+
+}  // namespace
+
+void add_machines(Reports reports, const Rules& rules, Past& past) {
+  std::map<Symbol, Listings> machines;
+  for (const Report& report : reports) {
+    const Records& records = report.records;
+    for (const MachineState& state : records.machines) machines[state.uid].states.push_back({state, &report});
+    for (const MachineChange& change : records.changes) machines[change.uid].changes.push_back({change, &report});
+    for (std::size_t index = 0; index < records.runs.size(); ++index)
+      machines[records.runs.usage[index].uid].runs.push_back({records.runs[index], &report});
+  }
+  const IntervalSet covered = past.coverage.all();
+  if (machines.empty() || covered.empty()) return;
+  std::vector<Usage> usage;
+  for (const auto& [uid, listings] : machines) {
+    if (!listings.states.empty()) Machine(listings).add_usage(covered.extent().start, rules, past, usage);
+  }
+  unite(usage);
+  past.usage.insert(past.usage.end(), usage.begin(), usage.end());
+}
+
+}  // namespace gpuacct::history

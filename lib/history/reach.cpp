@@ -1,0 +1,73 @@
+#include "gpuacct/history/reach.h"
+
+#include <algorithm>
+
+#include "steps.h"
+
+namespace gpuacct {
+namespace {
+
+using Kind = Observation::Kind;
+
+Interval padded(Interval when, Seconds margin) { return {when.start - margin, when.end + margin}; }
+
+/// Out to the nearest sound snapshot on either side. The margin is for a cluster whose snapshots come in parts.
+Interval snapshots_around(const Observations& observations, Interval time, const Rules& rules) {
+  time = padded(time, std::max(2 * day, rules.gap_tolerance));
+  Interval around;
+  for (const Observation* observation : observations.all) {
+    if (observation->kind != Kind::snapshot || !observation->doubt.empty()) continue;
+    const Instant taken = observation->observed;
+    if (taken <= time.start) around.start = std::max(around.start, taken);
+    if (taken >= time.end) around.end = std::min(around.end, taken + 1);
+  }
+  return around;
+}
+
+}  // namespace
+
+Reach reach_of(const Observations& observations, const IntervalSet& time, const Rules& rules) {
+  Reach reach{.asked = time};
+  const bool has_jobs = traits_of(observations.platform).has_accounting;
+  for (const Interval when : time.intervals()) reach.time.add(padded(when, has_jobs ? history::largest_shift : 1));
+  reach.snapshots = time.empty() ? no_time : snapshots_around(observations, time.extent(), rules);
+  return reach;
+}
+
+std::vector<Overhang> overhangs(const Observations& read_so_far, const Reach& reach) {
+  std::map<const Observation*, IntervalSet> times;
+  for (const Report& report : read_so_far.reports) {
+    if (report.last().kind != Kind::accounting) continue;
+    const RunList& runs = report.records.runs;
+    for (std::size_t index = 0; index < runs.size(); ++index) {
+      const Interval when = runs.usage[index].when;
+      const Interval near = padded(when, history::largest_shift);
+      if (reach.asked.overlap(when) == 0 || reach.time.overlap(near) == near.length()) continue;
+      // Only a later report corrects a run that has ended, but any can tell its zone.
+      const RunFacts& facts = runs.facts[index];
+      const bool is_firm = facts.ending == Ending::known && facts.zone_offset == RunFacts::no_zone;
+      times[is_firm ? &report.last() : nullptr].add(near);
+    }
+  }
+  std::vector<Overhang> found;
+  found.reserve(times.size());
+  for (auto& [after, time] : times) found.push_back({after, std::move(time)});
+  return found;
+}
+
+IntervalSet time_affected(std::span<const Observation* const> changed, const Observations& others, const Rules& rules) {
+  IntervalSet time;
+  Interval snapshots = no_time;
+  for (const Observation* observation : changed) {
+    if (observation->kind == Kind::snapshot) snapshots.widen({observation->observed, observation->observed + 1});
+    if (!observation->gives_usage()) continue;
+    // It may leave a run that was last seen just before it without an end.
+    for (const Interval when : observation->covers.intervals())
+      time.add({when.start - rules.gap_tolerance - 1, when.end});
+  }
+  // A snapshot counts for all time whose nearest snapshots it is among.
+  if (!snapshots.empty()) time.add(snapshots_around(others, snapshots, rules));
+  return time;
+}
+
+}  // namespace gpuacct

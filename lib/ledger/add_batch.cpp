@@ -1,0 +1,208 @@
+#include <algorithm>
+#include <unordered_map>
+
+#include "batch_index.h"
+#include "gpuacct/base/error.h"
+
+namespace gpuacct {
+namespace {
+
+using Kind = Observation::Kind;
+
+/// A chain ends when it has stored this many times the rows of its last observation, so that reading it stays quick.
+constexpr std::int64_t longest_chain = 5;
+
+/// An output on its way into the ledger.
+struct Pending {
+  StoredObservation observation;
+  std::vector<RecordRow> rows;
+  bool is_known = false;  ///< It says nothing new.
+};
+
+/// Its records have times of their own, so they are the same facts whenever they are read.
+bool stands_alone(const Observation& observation) {
+  return observation.kind != Kind::machines && observation.kind != Kind::snapshot && observation.kind != Kind::nodes;
+}
+
+Pending pending_of(const Output& output, RecordCodec& codec) {
+  Pending pending;
+  StoredObservation& observation = pending.observation;
+  static_cast<Observation&>(observation) = output.observation;
+  std::vector<RecordRow>& rows = pending.rows;
+  rows = codec.rows_of(output.records);
+  std::ranges::sort(rows, is_stored_before);
+  const auto repeats =
+      std::ranges::unique(rows, {}, [](const RecordRow& row) { return std::tie(row.table, row.values); });
+  rows.erase(repeats.begin(), repeats.end());
+
+  Row sums;
+  sums << observation.rank << observation.parts.to_ulong();
+  observation.extent = no_time;
+  for (const RecordRow& row : rows) {
+    sums << row.values.checksum();
+    if (row.when.end != distant_future) observation.extent.widen(row.when);
+    if (!observation.gives_usage() || row.table == RecordTable::usage) ++observation.records;
+  }
+  observation.digest = sums.checksum();
+  return pending;
+}
+
+class Writer {
+ public:
+  Writer(BatchIndex& index, ClusterKey cluster) : index_(index), cluster_(cluster) {}
+
+  /// Looks for the output among those that count.
+  void compare(Pending& pending, Batches::Added& added) const {
+    StoredObservation& next = pending.observation;
+    const StoredObservation* latest = nullptr;
+    const StoredObservation* twin = nullptr;
+    std::optional<BatchId> retracted;
+    IntervalSet covered;
+    for (const StoredObservation* known : index_.observations_of(cluster_)) {
+      if (known->kind != next.kind) continue;
+      const bool counts = index_.counts(known->batch);
+      if (counts && (latest == nullptr || known->order() > latest->order())) latest = known;
+      const bool is_same_look = !next.is_dated() || known->observed == next.observed;
+      if (known->digest != next.digest || !is_same_look) continue;
+      if (!counts && known->records > 0 && stands_alone(next)) retracted = known->batch;
+      if (!counts || !(known->doubt.empty() || known->doubt == next.doubt || stands_alone(next))) continue;
+      if (twin == nullptr || known->order() > twin->order()) twin = known;
+      if (known->doubt.empty() || !next.doubt.empty()) covered.add(known->covers);
+    }
+    next.same_as = 0;
+    pending.is_known = twin != nullptr && next.covers.without(covered).empty();
+    // A node may well get back the configuration that it once had.
+    if (next.kind == Kind::nodes && next.covers.empty() && !has_other_kinds && twin != latest) pending.is_known = false;
+    if (twin == nullptr && retracted) added.brings_back = retracted;
+    if (twin == nullptr || !stands_alone(next)) return;
+    next.same_as = twin->same_as != 0 ? twin->same_as : twin->number;
+    next.earliest = twin->earliest;
+    next.observed = twin->observed;
+    next.first_batch = twin->first_batch;
+  }
+
+  void write(Pending& pending, std::int64_t cluster_row) {
+    if (pending.observation.same_as != 0) {
+      pending.rows.clear();
+    } else if (const StoredObservation* const previous = observation_before(pending.observation, cluster_row)) {
+      follow(*previous, pending);
+    }
+    index_.add_observation(pending.observation, cluster_row, pending.rows);
+  }
+
+  bool has_other_kinds = false;  ///< The batch has more than nodes.
+
+ private:
+  /// The last of its kind, if that is also the latest but for this one, so that a chain is in both orders.
+  [[nodiscard]] const StoredObservation* observation_before(const StoredObservation& next,
+                                                            std::int64_t cluster_row) const {
+    const StoredObservation* last = nullptr;
+    Instant latest = distant_past;
+    for (const StoredObservation* known : index_.observations_of(cluster_)) {
+      if (known->kind != next.kind || known->rank != next.rank || known->same_as != 0) continue;
+      last = known;
+      latest = std::max(latest, known->observed);
+    }
+    if (last == nullptr || last->observed < latest || next.observed < latest) return nullptr;
+    const bool may_share = !stands_alone(next) || last->extent.overlaps(next.extent);
+    // Samples give way to others by their doubt.
+    const bool is_alike = next.kind != Kind::samples || (last->doubt == next.doubt && last->parts == next.parts);
+    return may_share && is_alike && index_.counts(last->batch) && index_.batch(last->batch).cluster == cluster_row
+               ? last
+               : nullptr;
+  }
+
+  /// The numbers of the rows that the last observation of a chain has, by their table and values.
+  [[nodiscard]] std::unordered_map<std::string, std::int64_t> rows_at_end_of(const Chain& chain) const {
+    std::unordered_map<std::string, std::int64_t> numbers;
+    const LastShown last_shown(chain);
+    Row values;
+    for (const StoredObservation* observation : chain) {
+      for (const Block& block : observation->blocks) {
+        index_.read_block(*observation, block, values);
+        for (RowReader row(values); !row.at_end();) {
+          const std::int64_t number = row.integer();
+          const std::string_view bytes = row.values(layout_of(block.table).count);
+          if (last_shown(number) + 1 == chain.size()) numbers.emplace(key_of(block.table, bytes), number);
+        }
+      }
+    }
+    return numbers;
+  }
+
+  static std::string key_of(RecordTable table, std::string_view bytes) {
+    return std::string(1, static_cast<char>(table)).append(bytes);
+  }
+
+  /// Leaves the output only the rows that `previous` lacks, if they share enough.
+  void follow(const StoredObservation& previous, Pending& pending) const {
+    const Chain chain = index_.chain_to(previous);
+    std::int64_t stored = 0;
+    for (const StoredObservation* observation : chain) {
+      for (const Block& block : observation->blocks) stored += block.count;
+      // Its rows may be the very reason.
+      if (!index_.counts(observation->batch)) return;
+    }
+    if (stored > longest_chain * std::ssize(pending.rows) + 100) return;
+
+    auto numbers = rows_at_end_of(chain);
+    const auto is_shared = [&](const RecordRow& row) {
+      return numbers.contains(key_of(row.table, row.values.bytes()));
+    };
+    if (4 * std::ranges::count_if(pending.rows, is_shared) < std::ssize(pending.rows)) return;
+    std::erase_if(pending.rows,
+                  [&](const RecordRow& row) { return numbers.erase(key_of(row.table, row.values.bytes())) > 0; });
+
+    std::vector<std::int64_t> gone;
+    gone.reserve(numbers.size());
+    for (const auto& [key, number] : numbers) gone.push_back(number);
+    std::ranges::sort(gone);
+    auto& ranges = pending.observation.gone;
+    for (const std::int64_t number : gone) {
+      if (ranges.empty() || ranges.back().second + 1 != number) ranges.emplace_back(number, number);
+      ranges.back().second = number;
+    }
+    pending.observation.follows = previous.number;
+  }
+
+  BatchIndex& index_;
+  ClusterKey cluster_;
+};
+
+}  // namespace
+
+Batches::Added Batches::add(Batch batch, Instant now, std::optional<ClusterKey> former) {
+  const ClusterKey cluster{batch.cluster, batch.platform};
+  const BatchId id = last() + 1;
+  std::ranges::stable_sort(batch.outputs, {}, [](const Output& output) { return output.observation.kind; });
+  Writer writer(*index_, former.value_or(cluster));
+  writer.has_other_kinds = batch.outputs.front().observation.kind != Kind::nodes;
+  RecordCodec codec(index_->ledger);
+  Added added;
+  std::vector<Pending> outputs;
+  for (Output& output : batch.outputs) {
+    output.observation.batch = output.observation.first_batch = id;
+    writer.compare(outputs.emplace_back(pending_of(output, codec)), added);
+    output.observation = outputs.back().observation;
+  }
+
+  // Outputs that contradict each other are not the same as either on its own, which would settle the matter.
+  added.contradictions = contradictions_in(batch);
+  for (Pending& pending : outputs) {
+    StoredObservation& observation = pending.observation;
+    if (added.contradictions.empty() || observation.kind != Kind::accounting || observation.same_as != 0) continue;
+    observation.digest = ~observation.digest;
+    writer.compare(pending, added);
+  }
+  if (std::ranges::all_of(outputs, &Pending::is_known)) return added;
+
+  StoredBatch stored{.cluster = index_->cluster_row(cluster), .collected = now, .origin = batch.origin};
+  if (former) stored.renames = index_->cluster_row(*former);
+  added.id = index_->add_batch(stored);
+  catch_up();
+  Writer named(*index_, cluster);
+  for (Pending& pending : outputs) named.write(pending, stored.cluster);
+  return added;
+}
+
+}  // namespace gpuacct

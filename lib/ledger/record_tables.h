@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "gpuacct/ledger/ledger.h"
+#include "gpuacct/model/records.h"
+
+namespace gpuacct {
+
+/// Records to the rows of their tables, and back.
+
+enum class RecordTable : std::uint8_t { usage, labels, nodes, placements, moves, project_ids, readings, peaks };
+
+struct TableLayout {
+  std::string_view name;
+  std::string_view columns;  ///< After `number`, `cluster` and `observation`.
+  std::size_t count;
+};
+const TableLayout& layout_of(RecordTable table);
+RecordTable parse_record_table(std::string_view name);
+
+struct RecordRow {
+  RecordTable table = RecordTable::usage;
+  Interval when;  ///< By which it is looked for; all time for one that is always read.
+  Row values;
+};
+
+/// It remembers the sizes and pools that it has met, so it serves one transaction.
+class RecordCodec {
+ public:
+  explicit RecordCodec(Ledger& ledger) : ledger_(ledger) {}
+
+  /// Sizes that are new are added to the ledger.
+  std::vector<RecordRow> rows_of(const Records& records);
+  /// Takes one row's values from `row`.
+  void add_record(RecordTable table, RowReader& row, Records& records);
+
+ private:
+  std::int64_t id_of(const Request* request);
+  const Request* request_at(std::int64_t id);
+  Row row_of(const Run& run);
+  Run run_in(RowReader& row);
+
+  Ledger& ledger_;
+  std::unordered_map<const Request*, std::int64_t> ids_;
+  std::unordered_map<std::int64_t, const Request*> requests_;
+  std::map<std::string, std::vector<Pool>, std::less<>> pools_;
+};
+
+}  // namespace gpuacct

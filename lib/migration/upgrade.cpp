@@ -1,0 +1,40 @@
+#include "gpuacct/migration/upgrade.h"
+
+#include <array>
+#include <ctime>
+
+#include "format_1.h"
+
+namespace gpuacct {
+namespace {
+
+void from_format_1(Ledger& ledger, const Config& config) {
+  constexpr std::array tables{"clusters", "project_ids",   "requests", "usage",    "placements", "moves",
+                              "coverage", "nodes",         "labels",   "readings", "peaks",      "frozen_files",
+                              "closings", "invoice_lines", "events",   "state"};
+  // It has no checksums, but its indexes repeat most of what it has.
+  if (Rows check = ledger.query("PRAGMA integrity_check(1)"); !check.next() || check.text(0) != "ok")
+    ledger.fail_as_damaged("a table");
+  for (const char* table : tables) ledger.script(fmt::format("ALTER TABLE {0} RENAME TO old_{0}", table));
+  ledger.create_tables();
+  ledger.script("INSERT INTO state SELECT * FROM old_state");
+
+  Batches batches(ledger, config.terms.renamed);
+  const format_1::NameBatches names = format_1::convert_history(ledger, batches, config.terms, {std::time(nullptr)});
+  format_1::convert_closings(ledger, config, names, batches.last());
+  for (const char* table : tables) ledger.script(fmt::format("DROP TABLE old_{}", table));
+}
+
+}  // namespace
+
+void upgrade(Ledger& ledger, LedgerUse use, const Config& config) {
+  if (ledger.format() == Ledger::present_format) return;
+  if (use == LedgerUse::read) ledger.continue_on_copy();
+  // Format 1 froze the whole configuration, passwords and all, so what is dropped is overwritten.
+  ledger.script("PRAGMA secure_delete = ON");
+  Transaction transaction(ledger, Transaction::Kind::write);
+  if (ledger.format() == 1) from_format_1(ledger, config);  // Unless another process has just done it.
+  transaction.commit();
+}
+
+}  // namespace gpuacct

@@ -1,0 +1,57 @@
+#include "gpuacct/model/batch.h"
+
+#include <algorithm>
+#include <array>
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
+
+namespace gpuacct {
+namespace {
+
+constexpr std::array kind_names{"accounting", "samples", "machines", "snapshot", "labels", "nodes", "readings"};
+
+}  // namespace
+
+void RunList::reserve(std::size_t count) {
+  usage.reserve(count);
+  facts.reserve(count);
+}
+
+void RunList::take(RunList& other) {
+  if (empty() && usage.capacity() < other.size()) {
+    std::swap(*this, other);
+  } else {
+    usage.insert(usage.end(), other.usage.begin(), other.usage.end());
+    facts.insert(facts.end(), other.facts.begin(), other.facts.end());
+  }
+  other = {};
+}
+
+std::string to_string(Observation::Kind kind) { return kind_names.at(static_cast<std::size_t>(kind)); }
+
+Observation::Kind parse_observation_kind(std::string_view name) {
+  const auto* const found = std::ranges::find(kind_names, name);
+  if (found == kind_names.end()) fail("{} is not a kind of observation", quote(name));
+  return static_cast<Observation::Kind>(found - kind_names.begin());
+}
+
+Output& Batch::add(Observation::Kind kind, Instant now, bool is_dated) {
+  Output& output = outputs.emplace_back();
+  output.observation.kind = kind;
+  output.observation.earliest = is_dated ? now : distant_past;
+  output.observation.observed = now;
+  return output;
+}
+
+Output& Batch::add_snapshot(Instant now) {
+  Output& output = add(Observation::Kind::snapshot, now, true);
+  output.observation.covers.add({now, now + 1});
+  return output;
+}
+
+bool Batch::has(Observation::Kind kind) const {
+  return std::ranges::any_of(outputs, [&](const Output& output) { return output.observation.kind == kind; });
+}
+
+}  // namespace gpuacct
