@@ -11,7 +11,14 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_sources})
 target_compile_options(unit_tests PRIVATE -O0) # Optimising the test macros takes longer than running them.
 target_link_libraries(unit_tests PRIVATE gpuacct_all Catch2::Catch2WithMain rapidcheck)
-add_custom_target(tests DEPENDS gpuacct unit_tests)
+
+add_executable(sim_runner EXCLUDE_FROM_ALL sim/runner.cpp)
+target_link_libraries(sim_runner PRIVATE gpuacct_commands)
+add_test(NAME simulator COMMAND ${PYTHON} -B "${CMAKE_CURRENT_SOURCE_DIR}/sim/run.py" $<TARGET_FILE:gpuacct>
+                                --runner $<TARGET_FILE:sim_runner> --seeds 300 --jobs 1)
+set_tests_properties(simulator PROPERTIES LABELS simulator TIMEOUT 1800)
+
+add_custom_target(tests DEPENDS gpuacct unit_tests sim_runner)
 
 # Each file of unit tests has its name for a tag.
 foreach(source ${unit_sources})

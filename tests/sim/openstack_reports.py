@@ -1,0 +1,90 @@
+"""Saved `openstack` listings of the simulated cloud, and what a set of them settles."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+
+from sim import tools
+from sim.model import Batch, Cluster, Expectation, Report, Use, Verdict, within
+from sim.openstack_truth import OpenStackTruth, Phase, Server
+from sim.timeline import DAY, HOUR, Calendar, Span, between
+
+# The servers that a listing has, deleted ones too.
+Listing = tuple[Server, ...]
+
+
+class OpenStackCluster(Cluster[Listing]):
+    name = "cloud"
+    platform = "openstack"
+    EVENTS = OpenStackTruth.EVENTS
+
+    def __init__(self, rng: Random, calendar: Calendar, tolerance: int) -> None:
+        super().__init__(calendar, tolerance)
+        self.site = OpenStackTruth(rng, calendar)
+        self.projects = [project.id for project in self.site.projects]
+        self.events = self.site.events
+        self.ids = {name: project.id for project in self.site.projects for _, name in project.names}
+
+    def settings(self) -> dict[str, object]:
+        return {"hosts": [{"match": host, "product": item, "gpus": 8, "cluster": self.name}
+                          for host, item in self.site.hosts.items()]}
+
+    def project_key(self, name: str) -> str:
+        return self.ids.get(name, name)
+
+    def truth(self) -> list[Use]:
+        return [self.site.use(server, *held) for server in self.site.servers for held in server.held(self.calendar.settled)]
+
+    def report(self, at: int, *more: Server) -> Report[Listing]:
+        servers = tuple(server for server in (*self.site.servers, *more) if server.phases[0].start <= at)
+        return Report(tools.openstack_listings(self.site, servers, at), servers, Span(0, at), taken=at)
+
+    def capture(self, rng: Random, now: int) -> Report[Listing]:
+        return self.report(rng.choice((now, between(rng, self.calendar.billed.start, now))))
+
+    def bogus(self, rng: Random, now: int) -> Report[Listing]:
+        created = self.site.created(between(rng, self.calendar.billed.start, now - 3 * DAY))
+        deleted = created._replace(start=created.start + 2 * DAY, action="delete", status="DELETED")
+        ghost = Server(self.site.new_id(), [(0, "ghost")], rng.choice(self.projects), [created, deleted])
+        return replace(self.report(between(rng, deleted.start + HOUR, now), ghost), bogus=True)
+
+    def missing(self, rng: Random, batches: Sequence[Batch[Listing]], month: str, now: int) -> list[Report[Listing]]:
+        """The site saves listings often, and the operator picks out those that are needed."""
+        period = self.calendar.months[month]
+        times = [batch.observed for batch in batches]
+        added = [] if max(times, default=0) >= min(period.end, now) else [now]
+        for server in self.site.servers:
+            for phase, span in server.held(now):
+                if span.overlaps(period) and self.unseen(server, phase, times + added):
+                    added.append(between(rng, *span))
+        rng.shuffle(added)
+        return [self.report(at) for at in added]
+
+    def unseen(self, server: Server, phase: Phase, times: list[int]) -> str:
+        """What the phase's price depends on and no listing at these times has shown."""
+        seen = [phases[-1] for at in times if (phases := server.until(at))]
+        if all(other.flavor_since != phase.flavor_since for other in seen):
+            return "flavor"
+        items = {self.site.hosts[host] for host in self.site.hosts_for(phase.flavor)}
+        return "host" if len(items) > 1 and all(other.host_since != phase.host_since for other in seen) else ""
+
+    @staticmethod
+    def sightings(batches: Sequence[Batch[Listing]]) -> dict[Server, list[int]]:
+        times: dict[Server, list[int]] = {}
+        for batch in batches:
+            for server in batch.report.content:
+                times.setdefault(server, []).append(batch.observed)
+        return times
+
+    def expect(self, batches: Sequence[Batch[Listing]], period: Span) -> Expectation:
+        result = Expectation()
+        for server, times in self.sightings(batches).items():
+            for phase, span in server.held(max(times)):
+                if span.overlaps(period):
+                    result.uses += within(period, [self.site.use(server, phase, span)])
+                    if what := self.unseen(server, phase, times):
+                        result.doubt(Verdict.INCOMPLETE,
+                                     f"no listing saw the {what} that {server.names[0][1]} had after its {phase.action}")
+        covered = [batch.report.window for batch in batches]
+        self.judge_coverage(result, period, covered, covered)
+        return result
