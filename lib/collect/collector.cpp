@@ -132,7 +132,9 @@ void Collector::store(std::vector<ClusterInput> inputs, const Notes& failures, N
     }
     if (batch.outputs.empty()) continue;
     const std::string origin = batch.origin;
-    tell_of(changing->add(std::move(batch), options_.now, former), cluster.name, origin, notes);
+    const Batches::Added added = changing->add(std::move(batch), options_.now, former);
+    tell_of(added, cluster.name, origin, notes);
+    if (added.id != 0) ++total.batches;
     if (!former) warn_of_near_names(cluster, earlier_names, options_, notes);
     if (cluster_names(*changing)[cluster.platform].size() > 1) time.widen(own);
   }

@@ -61,7 +61,8 @@ Answer is_shifted(const Copy& copy, const Copy& better) {
     // A job that is requeued is submitted anew. The clocks may have changed while it waited.
     const Seconds apart = std::abs(Seconds{one.waited} - other.waited);
     if (apart != 0 && apart != hour) return Answer::no;
-    if (overlap || (both_ended && one.succeeded)) return Answer::yes;
+    // Had it been a run of its own, an output that covers its time would list it.
+    if (overlap || (both_ended && better.by().covers.overlap(copy.usage.when) > 0)) return Answer::yes;
     return both_ended ? Answer::unknown : Answer::no;
   }
   // Runs that touch are the pieces of one that was cut to windows.
@@ -210,19 +211,20 @@ void add_jobs(Reports reports, const Rules& rules, Past& past) {
   };
 
   // Most jobs are reported once, and stay where they are.
+  const std::vector<std::size_t> places =
+      maybe_repeated(all.size(), 4, [&](std::size_t index) { return number_of(all.usage[index].workload); });
   std::vector<Copy> repeated;
-  for (const std::size_t index :
-       maybe_repeated(all.size(), [&](std::size_t at) { return number_of(all.usage[at].workload); })) {
-    repeated.push_back(copy_at(index));
-    all.usage[index].when = {{}, {}};
-    all.facts[index] = {};
-  }
+  repeated.reserve(places.size());
   for (std::size_t index = 0; index < all.size(); ++index) {
-    const RunFacts& facts = all.facts[index];
-    if (facts.ending == Ending::open || facts.may_be_an_hour_later) weigh(copy_at(index), {}, rules, past);
+    if (repeated.size() < places.size() && places[repeated.size()] == index) {
+      repeated.push_back(copy_at(index));
+      all.usage[index].when = {{}, {}};
+    } else if (const RunFacts facts = all.facts(index); facts.ending == Ending::open || facts.may_be_an_hour_later) {
+      weigh(copy_at(index), {}, rules, past);
+    }
   }
-  all.facts = std::vector<RunFacts>();
-  std::erase_if(all.usage, [](const Usage& usage) { return usage.when.empty(); });
+  past.usage = all.release();
+  std::erase_if(past.usage, [](const Usage& usage) { return usage.when.empty(); });
 
   std::ranges::sort(repeated, {}, [](const Copy& copy) -> const CompactText& { return copy.usage.workload; });
   for (auto first = repeated.begin(); first != repeated.end();) {
@@ -231,11 +233,10 @@ void add_jobs(Reports reports, const Rules& rules, Past& past) {
     const std::vector<Copy> runs = Job({first, last}, past).runs();
     for (const Copy& run : runs) {
       weigh(run, runs, rules, past);
-      if (!run.usage.when.empty()) all.usage.push_back(run.usage);
+      if (!run.usage.when.empty()) past.usage.push_back(run.usage);
     }
     first = last;
   }
-  past.usage = std::move(all.usage);
 }
 
 }  // namespace gpuacct::history

@@ -44,7 +44,7 @@ std::vector<Overhang> overhangs(const Observations& read_so_far, const Reach& re
       const Interval near = padded(when, history::largest_shift);
       if (reach.asked.overlap(when) == 0 || reach.time.overlap(near) == near.length()) continue;
       // Only a later report corrects a run that has ended, but any can tell its zone.
-      const RunFacts& facts = runs.facts[index];
+      const RunFacts facts = runs.facts(index);
       const bool is_firm = facts.ending == Ending::known && facts.zone_offset == RunFacts::no_zone;
       times[is_firm ? &report.last() : nullptr].add(near);
     }

@@ -79,7 +79,7 @@ bool continues(const Usage& earlier, const Usage& later) {
 
 void unite(std::vector<Usage>& records) {
   std::vector<Usage> repeated;
-  for (const std::size_t index : maybe_repeated(records.size(), [&](std::size_t at) {
+  for (const std::size_t index : maybe_repeated(records.size(), 32, [&](std::size_t at) {
          const Usage& usage = records[at];
          return usage.uid.empty() ? hash_of(usage.workload.hash(), usage.project.id()) : usage.uid.id();
        })) {

@@ -62,14 +62,15 @@ class Writer {
       if (known->kind != next.kind) continue;
       const bool counts = index_.counts(known->batch);
       if (counts && (latest == nullptr || known->order() > latest->order())) latest = known;
-      const bool is_same_look = !next.is_dated() || known->observed == next.observed;
+      const bool is_same_look = (!next.is_dated() || known->observed == next.observed) &&
+                                (next.kind != Kind::machines || known->covers == next.covers);
       if (known->digest != next.digest || !is_same_look) continue;
       if (!counts && known->records > 0 && stands_alone(next)) retracted = known->batch;
       if (!counts || !(known->doubt.empty() || known->doubt == next.doubt || stands_alone(next))) continue;
       if (twin == nullptr || known->order() > twin->order()) twin = known;
       if (known->doubt.empty() || !next.doubt.empty()) covered.add(known->covers);
     }
-    next.same_as = 0;
+
     pending.is_known = twin != nullptr && next.covers.without(covered).empty();
     // A node may well get back the configuration that it once had.
     if (next.kind == Kind::nodes && next.covers.empty() && !has_other_kinds && twin != latest) pending.is_known = false;
@@ -180,18 +181,13 @@ Batches::Added Batches::add(Batch batch, Instant now, std::optional<ClusterKey> 
   RecordCodec codec(index_->ledger);
   Added added;
   std::vector<Pending> outputs;
-  for (Output& output : batch.outputs) {
-    output.observation.batch = output.observation.first_batch = id;
-    writer.compare(outputs.emplace_back(pending_of(output, codec)), added);
-    output.observation = outputs.back().observation;
-  }
-
-  // Outputs that contradict each other are not the same as either on its own, which would settle the matter.
+  for (Output& output : batch.outputs) output.observation.batch = output.observation.first_batch = id;
   added.contradictions = contradictions_in(batch);
-  for (Pending& pending : outputs) {
-    StoredObservation& observation = pending.observation;
-    if (added.contradictions.empty() || observation.kind != Kind::accounting || observation.same_as != 0) continue;
-    observation.digest = ~observation.digest;
+  for (Output& output : batch.outputs) {
+    Pending& pending = outputs.emplace_back(pending_of(output, codec));
+    output.records = {};
+    // Outputs that contradict each other are not the same as either on its own, which would settle the matter.
+    if (!added.contradictions.empty()) pending.observation.digest = ~pending.observation.digest;
     writer.compare(pending, added);
   }
   if (std::ranges::all_of(outputs, &Pending::is_known)) return added;

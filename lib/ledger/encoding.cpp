@@ -43,6 +43,7 @@ constexpr auto pool_fields = [](auto& pool, const auto& visit) {
   visit("cards", pool.cards);
   visit("devices", pool.devices);
   visit("card_memory_mib", pool.card_memory_mib);
+  visit("sharing_inferred", pool.sharing_inferred);
 };
 
 constexpr auto product_fields = [](auto& product, const auto& visit) {

@@ -13,21 +13,6 @@ constexpr std::array kind_names{"accounting", "samples", "machines", "snapshot",
 
 }  // namespace
 
-void RunList::reserve(std::size_t count) {
-  usage.reserve(count);
-  facts.reserve(count);
-}
-
-void RunList::take(RunList& other) {
-  if (empty() && usage.capacity() < other.size()) {
-    std::swap(*this, other);
-  } else {
-    usage.insert(usage.end(), other.usage.begin(), other.usage.end());
-    facts.insert(facts.end(), other.facts.begin(), other.facts.end());
-  }
-  other = {};
-}
-
 std::string to_string(Observation::Kind kind) { return kind_names.at(static_cast<std::size_t>(kind)); }
 
 Observation::Kind parse_observation_kind(std::string_view name) {

@@ -229,7 +229,9 @@ void size(Gpu& gpu, const Unit& unit, const Offer& now, const Evidence& evidence
   if (!cards && implied && !implied->partial) cards = implied->cards;
   const bool was_whole = gpu.cut.is_whole();
   if (is_open() && cards > 0) size_by_capacity(gpu, capacity, *cards);
-  gpu.sharing_inferred = was_whole && gpu.cut.sharing == Sharing::replica;
+  const bool table_says = entries.size() == 1 && entries.front().cut.sharing != Sharing::none;
+  gpu.sharing_inferred = (was_whole || now.first.sharing_inferred) && !table_says &&
+                         gpu.cut.sharing == Sharing::replica && gpu.cut.mig.empty();
 
   // A node that was divided when last or next seen may be so now, and must not be billed as whole cards.
   for (const Offer* side : {&before, &after}) {

@@ -45,7 +45,9 @@ Table collected_table(const std::vector<Collected>& collected) {
        {{"until", Kind::time, "The end of the time covered"},
         [](const Collected& c) { return bound(c.covered, &Interval::end); }},
        {{"records", Kind::number, "Intervals read, whether or not the ledger had them"},
-        [](const Collected& c) -> Cell { return c.records; }}},
+        [](const Collected& c) -> Cell { return c.records; }},
+       {{"batches", Kind::number, "Those added; 0 if the ledger had all of it"},
+        [](const Collected& c) -> Cell { return c.batches; }}},
       collected);
 }
 

@@ -72,7 +72,8 @@ class Auditor:
         return [batch for owner, batch in self.batches if owner is cluster and not batch.retracted and not batch.replaced_by]
 
     def collected(self, cluster: AnyCluster, report: Report[Any], now: int) -> Batch[Any]:
-        self.batches.append((cluster, Batch(len(self.batches) + 1, report, now)))
+        first = [batch for batch in self.in_force(cluster) if cluster.keeps_date(report, batch.report)]
+        self.batches.append((cluster, Batch(len(self.batches) + 1, report, now, same_as=first[0] if first else None)))
         self.expectations.clear()
         return self.batches[-1][1]
 

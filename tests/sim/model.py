@@ -96,6 +96,8 @@ class Batch(Generic[Content]):
     retracted: bool = False
     # The same file in the right zone, for a batch that was read in the wrong one.
     replaced_by: "Batch[Content] | None" = None
+    # The batch that first brought the same records, whose place in the order this one keeps.
+    same_as: "Batch[Content] | None" = None
 
     @property
     def observed(self) -> int:
@@ -103,7 +105,7 @@ class Batch(Generic[Content]):
 
     @property
     def order(self) -> tuple[int, int]:
-        return self.observed, self.number
+        return self.same_as.order if self.same_as else (self.observed, self.number)
 
 
 class Cluster(ABC, Generic[Content]):
@@ -142,6 +144,10 @@ class Cluster(ABC, Generic[Content]):
     def resembles(self, report: Report[Content], other: Report[Content]) -> bool:
         """Whether the ledger may take the one for a copy of the other."""
         return report.content == other.content and report.taken == other.taken
+
+    def keeps_date(self, report: Report[Content], other: Report[Content]) -> bool:
+        """Whether the one has just the records of the other, so that nothing shows it to be later."""
+        return False
 
     def settings(self) -> dict[str, object]:
         """What the configuration needs for this cluster."""

@@ -122,6 +122,12 @@ class SlurmCluster(Cluster[Jobs]):
         records = held(report.content)
         return records == held(other.content) and (report.dated == other.dated or all(record.end for record in records))
 
+    def keeps_date(self, report: Report[Jobs], other: Report[Jobs]) -> bool:
+        def facts(one: Report[Jobs]) -> tuple[object, ...]:
+            return {record for record in one.content.records if record.start}, one.content.zoneless, one.dated
+
+        return facts(report) == facts(other)
+
     def expect(self, batches: Sequence[Batch[Jobs]], period: Span) -> Expectation:
         result = Expectation()
         for batch, records in self.claims(batches):

@@ -37,6 +37,7 @@ struct Collected {
   Platform platform = Platform::kubernetes;
   IntervalSet covered;  ///< Empty for a snapshot.
   std::int64_t records = 0;
+  std::int64_t batches = 0;  ///< Those that were added.
 };
 
 /// One of a ledger's batches.

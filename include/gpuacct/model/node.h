@@ -21,6 +21,9 @@ struct Pool {
   std::int64_t card_memory_mib = 0;      ///< Stated where holders choose a Portion; else 0.
   std::optional<std::int64_t> used;      ///< Units that the node itself says are held, whoever holds them.
 
+  /// Only its capacity says that its cards are shared, and nothing says how.
+  bool sharing_inferred = false;
+
   friend auto operator<=>(const Pool&, const Pool&) = default;
 };
 

@@ -37,6 +37,8 @@ struct RunFacts {
   std::int8_t zone_offset = no_zone;
   bool may_be_an_hour_later = false;  ///< All of it is in the hour that repeats, and the first reading was taken.
   bool succeeded = false;             ///< It ran to its end, so it is not started again.
+
+  friend bool operator==(const RunFacts&, const RunFacts&) = default;
 };
 
 struct Run {
@@ -44,21 +46,39 @@ struct Run {
   RunFacts facts;
 };
 
-/// Runs in two columns. There can be many millions, and `usage` becomes history without being copied.
-struct RunList {
-  std::vector<Usage> usage;
-  std::vector<RunFacts> facts;
+/// Runs in columns. There can be many millions, so their facts are packed, and `usage` becomes history without being
+/// copied.
+class RunList {
+ public:
+  RunList() = default;
+  /// All with the same facts.
+  RunList(std::vector<Usage> all, const RunFacts& facts);
+
+  std::vector<Usage> usage;  ///< Its records may be changed, but only the list adds or removes any.
 
   [[nodiscard]] std::size_t size() const { return usage.size(); }
   [[nodiscard]] bool empty() const { return usage.empty(); }
-  Run operator[](std::size_t index) const { return {usage[index], facts[index]}; }
-  void push_back(const Run& run) {
-    usage.push_back(run.usage);
-    facts.push_back(run.facts);
+  [[nodiscard]] RunFacts facts(std::size_t index) const {
+    RunFacts facts = kinds_[kind_[index]];
+    facts.waited = waited_[index];
+    return facts;
   }
+  Run operator[](std::size_t index) const { return {usage[index], facts(index)}; }
+
+  void push_back(const Run& run);
   void reserve(std::size_t count);
   /// Leaves `other` empty.
   void take(RunList& other);
+  void erase(std::size_t index);
+  /// Leaves the list empty.
+  std::vector<Usage> release();
+
+ private:
+  std::uint16_t kind_of(RunFacts facts);
+
+  std::vector<std::int32_t> waited_;
+  std::vector<std::uint16_t> kind_;
+  std::vector<RunFacts> kinds_;  ///< The distinct facts, apart from the wait.
 };
 
 /// How a node came to be described.

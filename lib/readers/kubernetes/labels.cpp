@@ -62,6 +62,8 @@ void apply_discovery(const Labels& labels, const std::string& prefix, bool has_r
   if (is_renamed(pool) || suffixed || (replicas > 1 && !has_renamed_twin) || implied) {
     const Sharing how = labels.text(prefix + "_sharing_strategy") == "mps" ? Sharing::mps : Sharing::replica;
     cut.share(how, replicas > 1 ? *replicas : ratio(pool, count));
+    pool.sharing_inferred =
+        implied && !suffixed && !is_renamed(pool) && labels.text(prefix + "_sharing_strategy").empty();
   } else if (!label.empty()) {
     cut.sharing_stated = true;
   }
@@ -82,6 +84,7 @@ void apply_cloud(const Labels& labels, Pool& pool) {
   if (strategy.empty()) {
     cut.sharing_stated = cut.sharers != 0;
   } else {
+    pool.sharing_inferred = false;
     cut.share(strategy == "mps" ? Sharing::mps : Sharing::replica,
               labels.count("cloud_google_com_gke_max_shared_clients_per_gpu").value_or(0));
   }
@@ -94,6 +97,7 @@ void explain_surplus(std::vector<Pool>& pools) {
     return;
   if (pool.capacity > most_cards || ratio(pool, pool.cards) >= hami_splits) {
     pool.unit.cut.share(Sharing::replica, ratio(pool, pool.cards));
+    pool.sharing_inferred = true;
     return;
   }
   const std::int64_t labelled = pool.cards.value_or(0);

@@ -260,8 +260,7 @@ void Metrics::finish(Cluster& cluster, Batch& batch, const ReadOptions& options)
     observation.rank = static_cast<int>(origin);
     observation.covers = covered.at(origin);
     if (parts.any()) observation.parts = parts;
-    records.runs.facts.resize(usage.at(origin).size(), {.ending = Ending::clipped});
-    records.runs.usage = std::move(usage.at(origin));
+    records.runs = {std::move(usage.at(origin)), {.ending = Ending::clipped}};
   }
   add_nodes(nodes, sizer, all, options.now, batch);
   if (!labels.empty())

@@ -26,9 +26,7 @@ void drop_empty_starts(SacctOutput& output) {
   RunList& runs = output.runs;
   for (std::size_t index = going_on.empty() ? 0 : runs.size(); index-- > 0;) {
     const Usage& row = runs.usage[index];
-    if (!row.when.empty() || !going_on.contains({row.when.start, row.workload})) continue;
-    runs.usage.erase(runs.usage.begin() + static_cast<std::ptrdiff_t>(index));
-    runs.facts.erase(runs.facts.begin() + static_cast<std::ptrdiff_t>(index));
+    if (row.when.empty() && going_on.contains({row.when.start, row.workload})) runs.erase(index);
   }
 }
 
