@@ -178,7 +178,8 @@ Name parse_name(std::string_view name) {
 
 Name read_name(std::string_view name) {
   // A few names are asked about for every node and every change in its labels.
-  thread_local std::map<std::string, Name, std::less<>> known;
+  thread_local std::map<const Data*, std::map<std::string, Name, std::less<>>> by_catalogue;
+  auto& known = by_catalogue[&data()];
   const auto found = known.find(name);
   return found != known.end() ? found->second : known.emplace(name, parse_name(name)).first->second;
 }

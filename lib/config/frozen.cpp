@@ -41,27 +41,27 @@ Tree sources_of(const Config& config) {
   return list;
 }
 
+/// An issuer may go by a URL, which is printed and not asked.
+bool names_a_server(const Tree& setting) {
+  return setting.key != "issuer" && (is_url(setting.text) || setting.find("url") != nullptr);
+}
+
 Tree pricing_settings(Tree root) {
   std::erase_if(root.children, [](const Tree& setting) { return !bears_on_prices(setting.key); });
   for (Tree& setting : root.children) {
-    if (is_url(setting.text) || setting.find("url") != nullptr)
-      setting = scalar(setting.key, std::string(frozen_server));
+    if (names_a_server(setting)) setting = scalar(setting.key, std::string(frozen_server));
   }
   return root;
 }
 
 /// A table can be taken from a whole configuration.
 std::string without_other_settings(const std::string& text) {
-  const auto is_other_setting = [](const Tree& child) {
-    return std::ranges::count(top_keys(), child.key) > 0 && !bears_on_prices(child.key);
+  const auto is_left_out = [](const Tree& child) {
+    return std::ranges::count(top_keys(), child.key) > 0 && (!bears_on_prices(child.key) || names_a_server(child));
   };
-  const auto may_have = [&](const char* key) { return text.find(key) != std::string::npos; };
-  if (!may_have("notify") && !may_have("sources") && !may_have("coldfront")) return text;
   try {
     Tree root = parse_settings(text);
-    const bool is_configuration =
-        std::ranges::any_of(root.children, is_other_setting) || root.find("coldfront") != nullptr;
-    return is_configuration ? to_json({pricing_settings(std::move(root))}) : text;
+    return std::ranges::any_of(root.children, is_left_out) ? to_json({pricing_settings(std::move(root))}) : text;
   } catch (const Error&) {
     return text;  // It is CSV.
   }

@@ -27,9 +27,10 @@ IntervalSet bridged(const std::vector<Instant>& snapshots, Seconds tolerance) {
 /// The time for which observations without a doubt speak of all of these parts of a request. A reply for CPUs does not
 /// replace one for GPUs.
 IntervalSet sound_time(const Observations& observations, RequestParts parts) {
+  const bool gpus_alone = traits_of(observations.platform).bills_gpus_alone;
   IntervalSet all_parts{Interval()};
   for (std::size_t part = 0; part < parts.size(); ++part) {
-    if (!parts[part]) continue;
+    if (!parts[part] || (gpus_alone && part != static_cast<std::size_t>(RequestPart::gpus))) continue;
     IntervalSet time;
     for (const Observation* observation : observations.all) {
       if (is_history(*observation) && observation->doubt.empty() && observation->parts[part])

@@ -40,6 +40,26 @@ bool is_same_run(const Usage& one, const Usage& other) {
   return one.when.overlaps(other.when) && (one.project == other.project || may_share_nodes(one, other));
 }
 
+/// True if more than chance puts one report after another: their dates, or that each was collected on its own.
+bool is_surely_after(const Copy& one, const Copy& other) {
+  const Observation& later = one.by();
+  const Observation& earlier = other.by();
+  return later.order() > earlier.order() &&
+         (later.earliest > earlier.observed || later.first_batch != earlier.first_batch);
+}
+
+/// True if two reports are of different runs, in whichever zone they are read.
+bool differ_in_any_zone(const Copy& left, const Copy& right) {
+  const RunFacts& one = left.facts;
+  const RunFacts& other = right.facts;
+  const bool both_have_states = left.has_ended() && right.has_ended() && !one.state.empty() && !other.state.empty();
+  if (both_have_states && one.state != other.state) return true;
+  if (one.waited == RunFacts::no_wait || other.waited == RunFacts::no_wait) return false;
+  // A job that is requeued is submitted anew. The clocks may have changed while it waited.
+  const Seconds apart = std::abs(Seconds{one.waited} - other.waited);
+  return apart != 0 && apart != hour;
+}
+
 enum class Answer : std::uint8_t { no, yes, unknown };
 
 /// Whether `copy`, whose times had no zone, is the run `better` read in the wrong one. The other explanation is that
@@ -51,23 +71,18 @@ Answer is_shifted(const Copy& copy, const Copy& better) {
   if (!better.has_zone()) return copy.wall_clock() == better.wall_clock() ? Answer::yes : Answer::no;
 
   const bool both_ended = copy.has_ended() && better.has_ended();
-  const RunFacts& one = copy.facts;
-  const RunFacts& other = better.facts;
-  if (both_ended && (copy.usage.when.length() != better.usage.when.length() ||
-                     (one.state != other.state && !one.state.empty() && !other.state.empty())))
+  if (differ_in_any_zone(copy, better) || (both_ended && copy.usage.when.length() != better.usage.when.length()))
     return Answer::no;
+  if (copy.facts.may_be_an_hour_later && shift == hour) return Answer::yes;
   const bool overlap = copy.usage.when.overlaps(better.usage.when);
-  if (one.waited != RunFacts::no_wait && other.waited != RunFacts::no_wait) {
-    // A job that is requeued is submitted anew. The clocks may have changed while it waited.
-    const Seconds apart = std::abs(Seconds{one.waited} - other.waited);
-    if (apart != 0 && apart != hour) return Answer::no;
+  if (copy.facts.waited != RunFacts::no_wait && better.facts.waited != RunFacts::no_wait) {
     // Had it been a run of its own, an output that covers its time would list it.
     if (overlap || (both_ended && better.by().covers.overlap(copy.usage.when) > 0)) return Answer::yes;
     return both_ended ? Answer::unknown : Answer::no;
   }
   // Runs that touch are the pieces of one that was cut to windows.
   if (!both_ended || std::abs(shift) == copy.usage.when.length()) return Answer::no;
-  return overlap || one.succeeded ? Answer::yes : Answer::unknown;
+  return overlap || copy.facts.succeeded ? Answer::yes : Answer::unknown;
 }
 
 /// The reports of one job number, and the runs that they come to.
@@ -88,10 +103,13 @@ class Job {
   }
 
  private:
-  /// True if the observation of `copy` has a run of this job that starts then.
-  [[nodiscard]] bool is_listed_beside(const Copy& copy, Instant start) const {
-    return std::ranges::any_of(
-        copies_, [&](const Copy& other) { return &other.by() == &copy.by() && other.usage.when.start == start; });
+  /// True if the observation of `copy` also has `run`, at the same time.
+  [[nodiscard]] bool is_listed_beside(const Copy& copy, const Copy& run) const {
+    return std::ranges::any_of(copies_, [&](const Copy& other) {
+      if (&other.by() != &copy.by() || other.usage.when.start != run.usage.when.start) return false;
+      return other.has_zone() || run.has_zone() ? !differ_in_any_zone(other, run)
+                                                : other.wall_clock() == run.wall_clock();
+    });
   }
 
   /// Gives a run that was read in the wrong zone the times of a report that had a zone, or else of the latest.
@@ -106,7 +124,7 @@ class Job {
       for (auto better = copies_.begin(); better != copy && !copy->has_zone(); ++better) {
         const Instant start = copy->usage.when.start;
         if (better->has_zone() && better->usage.when.start == start) copy->facts.may_be_an_hour_later = false;
-        if (is_listed_beside(*better, start) || is_listed_beside(*copy, better->usage.when.start)) continue;
+        if (is_listed_beside(*better, *copy) || is_listed_beside(*copy, *better)) continue;
         const Answer answer = is_shifted(*copy, *better);
         if (answer == Answer::no) continue;
         if (answer == Answer::unknown) ask(OpenQuestion::Kind::repetition, *copy, copy->usage.when);
@@ -121,7 +139,7 @@ class Job {
 
   /// The time for which `better` takes the place of `copy`, a report of the same run.
   static Interval time_replaced(const Copy& better, const Copy& copy) {
-    const bool is_later = better.by().is_surely_after(copy.by());
+    const bool is_later = is_surely_after(better, copy);
     Interval time = better.usage.when;
     if (better.has_ended() && !better.is_cut_short() && (is_later || !copy.has_ended())) time.end = distant_future;
     // One that only starts later is the rest of the run, cut to the time that was asked about.
@@ -131,7 +149,7 @@ class Job {
   }
 
   void check_agreement(const Copy& better, const Copy& copy) {
-    if (!copy.has_ended() || better.by().is_surely_after(copy.by())) return;
+    if (!copy.has_ended() || is_surely_after(better, copy)) return;
     const Usage& one = better.usage;
     const Usage& other = copy.usage;
     // A job that is resized as it starts has a first run of no length.
@@ -156,7 +174,7 @@ class Job {
       check_agreement(better, copy);
       replaced.add(time_replaced(better, copy));
       // A run has one project, whichever part of it the later report has.
-      if (better.by().is_surely_after(copy.by())) project = better.usage.project;
+      if (is_surely_after(better, copy)) project = better.usage.project;
       // An output need not have every column.
       for (const auto field : {&Usage::nodes, &Usage::partition, &Usage::user}) {
         if ((better.usage.*field).empty()) better.usage.*field = copy.usage.*field;

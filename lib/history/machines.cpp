@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "steps.h"
 
@@ -103,6 +104,9 @@ class Property {
     return std::nullopt;
   }
 
+  /// The same number for all the time in which the property is the same.
+  [[nodiscard]] std::size_t stage_of(Instant instant) const { return stage_at(instant)->second; }
+
  private:
   using Starts = std::vector<std::pair<Instant, std::size_t>>;
 
@@ -117,20 +121,23 @@ class Property {
 class Machine {
  public:
   /// Events are only ever added, so the listing that has the latest is the later one, whenever it was collected.
-  explicit Machine(const Listings& listings)
+  /// `listed_if_with_gpus` is the time for which there are states of all machines with GPUs, and of no others.
+  Machine(const Listings& listings, const IntervalSet& listed_if_with_gpus)
       : listings_(listings),
         latest_(*std::ranges::max_element(
             listings.states, {},
             [](const State& state) { return std::tuple(state.record.last_event, state.report->last().order()); })),
         changes_(latest_changes()),
         size_(changes_, false),
+        size_with_gpus_(changes_, false),
         host_(changes_, true),
         hostless_(changes_, true) {
     std::vector<State> states = listings.states;
     std::ranges::stable_sort(
         states, {}, [](const State& state) { return std::pair(state.report->last().order(), last_seen(state)); });
     for (const State& state : states) {
-      if (state.record.request != nullptr) size_.add(state, state.record.request);
+      if (state.record.request != nullptr) add_size(state);
+      if (state.record.when) described_.add(*state.record.when);
       state.record.node.empty() ? hostless_.add(state, true) : host_.add(state, state.record.node);
       // Time that has been collected keeps the name that it had.
       if (names_.empty() || names_.rbegin()->first < last_seen(state)) names_[last_seen(state)] = state.record.name;
@@ -139,6 +146,10 @@ class Machine {
     size_.add_cuts(cuts_);
     host_.add_cuts(cuts_);
     for (const auto& [until, name] : names_) cuts_.push_back(until);
+    for (const IntervalSet* time : {&described_, &listed_again_with_gpus_}) {
+      for (const Interval when : time->intervals()) cuts_.insert(cuts_.end(), {when.start, when.end});
+    }
+    find_stages_without_gpus(listed_if_with_gpus.without(described_));
   }
 
   /// Adds its usage from `start` on.
@@ -165,14 +176,42 @@ class Machine {
     return changes;
   }
 
+  /// States come in their order.
+  void add_size(const State& state) {
+    const Request* const size = state.record.request;
+    size_.add(state, size);
+    was_without_gpus_ = was_without_gpus_ || size->claims.empty();
+    if (size->claims.empty() || !was_without_gpus_) return;
+    size_with_gpus_.add(state, size);
+    for (const Observation* by : state.report->by) listed_again_with_gpus_.add(by->covers);
+  }
+
+  void find_stages_without_gpus(const IntervalSet& unlisted) {
+    for (const auto& [run, report] : listings_.runs) {
+      if (unlisted.empty() || !came_with(*latest_.report, *report)) continue;
+      for (const Interval part : cut_at(run.usage.when, cuts_)) {
+        if (unlisted.overlap(part) > 0) stages_without_gpus_.insert(size_.stage_of(part.start));
+      }
+    }
+  }
+
+  /// Only a resize gives a machine GPUs. So where a later listing has them, an earlier one of that stage missed them.
+  [[nodiscard]] std::optional<const Request*> size_at(Instant instant) const {
+    const auto size = size_.at(instant);
+    if (!size || !(*size)->claims.empty() || !listed_again_with_gpus_.contains(instant)) return size;
+    return size_with_gpus_.at(instant).value_or(*size);
+  }
+
   void add_part(Usage usage, Interval when, const Rules& rules, Past& past, std::vector<Usage>& records) const {
     usage.when = when;
     usage.set_batch(latest_.report->last().batch);
     const auto name = names_.upper_bound(when.start);
     usage.workload = (name == names_.end() ? std::prev(name) : name)->second.str();
 
-    const auto size = size_.at(when.start);
-    usage.request = size.value_or(usage.request);
+    const auto size = size_at(when.start);
+    if (!size && !described_.contains(when.start) && stages_without_gpus_.contains(size_.stage_of(when.start))) return;
+    // The next size that is known stands in, so that a later resize does not change it.
+    usage.request = size ? *size : size_.after(when.start).value_or(usage.request);
     const bool has_gpus = !usage.request->claims.empty();
     if (!size && (has_gpus || when.length() >= rules.gap_tolerance))
       past.questions.push_back({OpenQuestion::Kind::size, usage.workload.str(), when});
@@ -189,6 +228,11 @@ class Machine {
   const State& latest_;
   std::vector<MachineChange> changes_;
   Property<const Request*> size_;
+  Property<const Request*> size_with_gpus_;  ///< From the listings that came after one without any.
+  bool was_without_gpus_ = false;
+  IntervalSet listed_again_with_gpus_;
+  IntervalSet described_;  ///< The time of the states that name their own.
+  std::set<std::size_t> stages_without_gpus_;
   Property<Symbol> host_;
   Property<bool> hostless_;
   std::map<Instant, Symbol> names_;  ///< Each by when it was last seen.
@@ -198,7 +242,12 @@ class Machine {
 
 }  // namespace
 
-void add_machines(Reports reports, const Rules& rules, Past& past) {
+void add_machines(Reports reports, const Observations& observations, const Rules& rules, Past& past) {
+  IntervalSet listed_if_with_gpus;
+  for (const Observation* by : observations.all) {
+    if (by->kind == Observation::Kind::machines && by->doubt.empty() && !by->parts.all())
+      listed_if_with_gpus.add(by->covers);
+  }
   std::map<Symbol, Listings> machines;
   for (const Report& report : reports) {
     const Records& records = report.records;
@@ -211,7 +260,8 @@ void add_machines(Reports reports, const Rules& rules, Past& past) {
   if (machines.empty() || covered.empty()) return;
   std::vector<Usage> usage;
   for (const auto& [uid, listings] : machines) {
-    if (!listings.states.empty()) Machine(listings).add_usage(covered.extent().start, rules, past, usage);
+    if (!listings.states.empty())
+      Machine(listings, listed_if_with_gpus).add_usage(covered.extent().start, rules, past, usage);
   }
   unite(usage);
   past.usage.insert(past.usage.end(), usage.begin(), usage.end());

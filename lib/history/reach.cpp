@@ -30,7 +30,7 @@ Reach reach_of(const Observations& observations, const IntervalSet& time, const 
   Reach reach{.asked = time};
   const bool has_jobs = traits_of(observations.platform).has_accounting;
   for (const Interval when : time.intervals()) reach.time.add(padded(when, has_jobs ? history::largest_shift : 1));
-  reach.snapshots = time.empty() ? no_time : snapshots_around(observations, time.extent(), rules);
+  reach.snapshots_from = time.empty() ? distant_future : snapshots_around(observations, time.extent(), rules).start;
   return reach;
 }
 

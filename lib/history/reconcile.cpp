@@ -46,7 +46,7 @@ Past reconcile(Observations observations, const Rules& rules) {
   history::add_jobs(of(Kind::accounting), rules, past);
   history::add_samples(of(Kind::samples), observations, past);
   history::add_snapshots(of(Kind::snapshot), past);
-  history::add_machines(of(Kind::machines), rules, past);
+  history::add_machines(of(Kind::machines), observations, rules, past);
   history::add_project_names(of(Kind::machines), observations, rules, past);
   history::add_nodes(of(Kind::nodes), past);
   add_labels_and_readings(reports, past);

@@ -14,7 +14,7 @@ using Reports = std::span<Report>;
 void add_jobs(Reports reports, const Rules& rules, Past& past);
 void add_samples(Reports reports, const Observations& observations, Past& past);
 void add_snapshots(Reports reports, Past& past);
-void add_machines(Reports reports, const Rules& rules, Past& past);
+void add_machines(Reports reports, const Observations& observations, const Rules& rules, Past& past);
 void add_project_names(Reports reports, const Observations& observations, const Rules& rules, Past& past);
 void add_nodes(Reports reports, Past& past);
 

@@ -180,8 +180,14 @@ void BatchIndex::read_block(const StoredObservation& owner, const Block& block, 
     rows.add_to(values, 0);
   }
   if (values.checksum() == block.checksum) return;
+  // What a closed month was priced from is needed to work out its late data, even after a retraction.
+  const bool is_priced =
+      ledger
+          .query("SELECT 1 FROM closings WHERE last_batch >= ?1 UNION SELECT 1 FROM adjustments WHERE last_batch >= ?1",
+                 owner.batch)
+          .next();
   ledger.fail_as_damaged(fmt::format("batch {}", owner.batch),
-                         counts(owner.batch) ? "retract the batch and collect its time again" : "");
+                         counts(owner.batch) && !is_priced ? "retract the batch and collect its time again" : "");
 }
 
 LastShown::LastShown(const Chain& chain) : end_(chain.size() - 1) {

@@ -97,8 +97,15 @@ std::optional<IntervalSet> Batches::time_changed(ClusterKey cluster, LedgerMark 
     const std::int64_t base = observation->same_as != 0 ? observation->same_as : observation->follows;
     const bool is_added = counts_now(*observation) && (base == 0 || counts_now(index_->observation(base)));
     if (!is_added) time.add(observation->extent);
+    // What a snapshot shows running has run since its start, however long ago that is.
+    const bool is_snapshot = observation->kind == Observation::Kind::snapshot;
+    if (is_snapshot && !is_added) time.add({.end = observation->observed});
     for (const Block& block : observation->blocks) {
-      if (block.when.end != distant_future) time.add(block.when);
+      if (block.when.end != distant_future) {
+        time.add(block.when);
+      } else if (is_snapshot) {
+        time.add({block.when.start, observation->observed});
+      }
     }
   }
   if (changed.empty()) return std::nullopt;

@@ -117,7 +117,8 @@ Observations Batches::read(ClusterKey cluster, const IntervalSet& time, const Ru
   read_all([&](const Block& block, const Observation& owner, const Observation& last) {
     if (owner.kind == Kind::nodes || owner.kind == Kind::machines) return true;
     if ((owner.kind == Kind::readings && !with_readings) || reach.time.overlap(block.when) == 0) return false;
-    return block.when.end != distant_future || reach.snapshots.overlaps({owner.observed, last.observed + 1});
+    // What was last seen before the time is over by then. What was first seen after it may have begun in it.
+    return block.when.end != distant_future || last.observed >= reach.snapshots_from;
   });
   const std::vector<Overhang> more = overhangs(found, reach);
   read_all([&](const Block& block, const Observation& owner, const Observation& last) {

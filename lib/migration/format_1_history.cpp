@@ -151,6 +151,9 @@ class Converter {
       const auto& [rank, parts, doubt] = key;
       Observation& observation = add_output_of(rank).observation;
       observation.parts = static_cast<std::uint64_t>(-parts);
+      // Format 1 kept no machine that had no GPUs.
+      if (observation.kind == Kind::machines)
+        observation.parts = RequestParts().set(static_cast<std::size_t>(RequestPart::gpus));
       observation.doubt = doubt;
       if (rank >= snapshots) observation.observed = time.extent().end - 1;
       observation.covers = std::move(time);

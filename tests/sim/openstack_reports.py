@@ -66,7 +66,11 @@ class OpenStackCluster(Cluster[Listing]):
         if all(other.flavor_since != phase.flavor_since for other in seen):
             return "flavor"
         items = {self.site.hosts[host] for host in self.site.hosts_for(phase.flavor)}
-        return "host" if len(items) > 1 and all(other.host_since != phase.host_since for other in seen) else ""
+        if any(other.host_since == phase.host_since for other in seen):
+            return ""
+        # No later host stands in for one that it was then seen to have left by being shelved.
+        left = next((other for other in server.phases if other.host_since > phase.host_since), None)
+        return "host" if len(items) > 1 else "last host" if left and left in seen and not left.host else ""
 
     @staticmethod
     def sightings(batches: Sequence[Batch[Listing]]) -> dict[Server, list[int]]:
@@ -83,7 +87,7 @@ class OpenStackCluster(Cluster[Listing]):
                 if span.overlaps(period):
                     result.uses += within(period, [self.site.use(server, phase, span)])
                     if what := self.unseen(server, phase, times):
-                        result.doubt(Verdict.INCOMPLETE,
+                        result.doubt(Verdict.EITHER if what == "last host" else Verdict.INCOMPLETE,
                                      f"no listing saw the {what} that {server.names[0][1]} had after its {phase.action}")
         covered = [batch.report.window for batch in batches]
         self.judge_coverage(result, period, covered, covered)

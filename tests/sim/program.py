@@ -6,7 +6,6 @@ import shlex
 import subprocess
 from collections.abc import Sequence
 from decimal import Decimal
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from sim.model import Failure
@@ -17,12 +16,6 @@ Row = dict[str, Any]
 # The machine's own configuration, ledger and zone play no part.
 ENVIRONMENT = {"HOME": "/nonexistent", "TZ": "UTC"}
 ENVIRONMENT |= {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
-
-WARM_UP_FILES = {
-    "config.yaml": "{timezone: Europe/Berlin, input_timezone: America/New_York, rates: [{product: V100, rate: 1}]}\n",
-    "sacct.txt": "JobID|Account|Start|End|NodeList|AllocTRES\n1|lab|2025-09-10T00:00:00|2025-09-11T00:00:00|n1|gres/gpu:v100=1\n",
-}
-WARM_UP = "invoice --month 2025-09 --now 2025-11-01 --config config.yaml --threads 1 -q --output-file out.json sacct.txt"
 
 
 class Result(NamedTuple):
@@ -39,37 +32,34 @@ class Result(NamedTuple):
 
 
 class Launcher:
-    """Starts each command as a process, or has runner.cpp fork it."""
+    """Starts each command as a process, or has runner.cpp run it."""
 
-    def __init__(self, program: str, runner: str | None, scratch: str) -> None:
+    def __init__(self, program: str, runner: str | None) -> None:
         self.program = program
-        self.runner = None
-        if runner:
-            for name, text in WARM_UP_FILES.items():
-                Path(scratch, name).write_text(text)
-            # Symbols that are bound at the start need not be bound in each copy.
-            self.runner = subprocess.Popen([runner, *WARM_UP.split()], cwd=scratch, env=ENVIRONMENT | {"LD_BIND_NOW": "1"},
-                                           stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.runner = runner
+        self.process: subprocess.Popen[bytes] | None = None
 
     def run(self, folder: str, words: Sequence[str]) -> Result:
         if not self.runner:
             done = subprocess.run([self.program, *words], cwd=folder, env=ENVIRONMENT, stdin=subprocess.DEVNULL,
                                   capture_output=True, timeout=60)
             return Result(done.returncode, done.stdout, done.stderr.decode(errors="replace"))
-        assert self.runner.stdin and self.runner.stdout
-        variables = [f"{name}={value}" for name, value in ENVIRONMENT.items()]
-        fields = [folder, "stdout", "stderr", str(len(variables)), *variables, str(len(words)), *words, ""]
-        self.runner.stdin.write("\0".join(fields).encode())
-        self.runner.stdin.flush()
-        answer = self.runner.stdout.readline()
-        if not answer:
-            raise BrokenPipeError("the runner has ended")
+        self.process = self.process or subprocess.Popen(self.runner, env=ENVIRONMENT, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert self.process.stdin and self.process.stdout
+        self.process.stdin.write("\0".join([folder, "stdout", "stderr", str(len(words)), *words, ""]).encode())
+        self.process.stdin.flush()
+        answer = self.process.stdout.readline()
+        # Without an answer, the command has ended the runner.
+        status = int(answer) if answer else self.close()
         with open(f"{folder}/stdout", "rb", buffering=0) as output, open(f"{folder}/stderr", "rb", buffering=0) as errors:
-            return Result(int(answer), output.read(), errors.read().decode(errors="replace"))
+            return Result(status, output.read(), errors.read().decode(errors="replace"))
 
-    def close(self) -> None:
-        if self.runner:
-            self.runner.communicate()
+    def close(self) -> int:
+        process, self.process = self.process, None
+        if not process:
+            return 0
+        process.communicate()
+        return process.returncode
 
 
 class Program:

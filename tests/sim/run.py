@@ -54,15 +54,13 @@ def run_seeds(program_path: str, runner: str | None, keep: str | None, seeds: ra
     failures = []
     in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     with tempfile.TemporaryDirectory(prefix="gpuacct-sim-", dir=in_memory) as scratch:
-        launcher = Launcher(program_path, runner, scratch)
+        launcher = Launcher(program_path, runner)
         for seed in seeds:
             program = Program(launcher, tempfile.mkdtemp(dir=scratch))
             try:
                 Operator(seed, program, counts).work()
             except Failure as failure:
                 failures.append(describe(seed, failure, program, keep))
-            except BrokenPipeError:
-                raise
             except Exception as error:
                 # Such as a column that the output lacks.
                 failures.append(describe(seed, Failure("exception", "".join(traceback.format_exception(error))), program, keep))

@@ -13,8 +13,8 @@ namespace gpuacct {
 /// of nodes and machines.
 struct Reach {
   IntervalSet asked;
-  IntervalSet time;    ///< Those that touch this,
-  Interval snapshots;  ///< but runs without an end only from the snapshots that were taken in this.
+  IntervalSet time;        ///< Those that touch this,
+  Instant snapshots_from;  ///< but runs without an end only from the snapshots that were taken since then.
 };
 Reach reach_of(const Observations& observations, const IntervalSet& time, const Rules& rules);
 

@@ -126,10 +126,13 @@ class RowReader {
   void read_job() {
     const std::string_view tres = cell(cells_, at_.tres);
     const std::string_view nodes = node_list(cell(cells_, at_.nodes));
-    const auto start = clock.read(cell(cells_, at_.start));
+    auto start = clock.read(cell(cells_, at_.start));
     const auto shown = clock.last_shown();
     if (!start && !tres.empty() && !cell(cells_, at_.start).empty()) return;
     if (!start || tres.empty()) return refuse_if_ran(start.has_value(), nodes);
+    const auto submitted = clock.read(cell(cells_, at_.submit));
+    // In the hour that repeats, a job that seems to start before it was submitted started the second time round.
+    if (submitted && submitted->earlier > start->earlier) start->earlier = start->later;
     const std::string_view state = cell(cells_, at_.state);
     JobRow run{.cluster = Symbol(cell(cells_, at_.cluster)),
                .id = cell(cells_, at_.id),
@@ -155,7 +158,7 @@ class RowReader {
     run.set_state(state);
     if (at_.qos) run.facts.qos = Symbol(cell(cells_, at_.qos));
     if (shown) run.facts.zone_offset = static_cast<std::int8_t>((*shown - run.start.epoch) / quarter_hour);
-    if (const auto submitted = clock.read(cell(cells_, at_.submit))) run.submitted = submitted->earlier;
+    if (submitted) run.submitted = submitted->earlier;
     runs_.add(run);
   }
 
