@@ -83,6 +83,9 @@ Cluster during(const Past& past, Interval period) {
 std::vector<Cluster> with_history(std::vector<ClusterInput> inputs, Interval period, const Rules& rules) {
   std::vector<Cluster> clusters;
   for (ClusterInput& input : inputs) {
+    // A snapshot that is not collected says what is held now, and is no history.
+    std::erase_if(input.batch.outputs,
+                  [](const Output& output) { return output.observation.kind == Observation::Kind::snapshot; });
     Past past = reconcile(Observations(input.batch), rules);
     Cluster& cluster = clusters.emplace_back(std::move(input.cluster));
     History& history = cluster.history;

@@ -180,6 +180,7 @@ class Machine {
   void add_size(const State& state) {
     const Request* const size = state.record.request;
     size_.add(state, size);
+    if (!state.record.node.empty()) hosts_by_size_[size].push_back(state.record.node);
     was_without_gpus_ = was_without_gpus_ || size->claims.empty();
     if (size->claims.empty() || !was_without_gpus_) return;
     size_with_gpus_.add(state, size);
@@ -202,6 +203,15 @@ class Machine {
     return size_with_gpus_.at(instant).value_or(*size);
   }
 
+  /// The next host that is known, or one that it had with this size, since another size may need other cards. None if a
+  /// listing of that stage had none.
+  [[nodiscard]] Symbol stand_in_host(const Usage& usage) const {
+    if (hostless_.at(usage.when.start)) return {};
+    const Symbol next = host_.after(usage.when.start).value_or(usage.nodes);
+    const auto hosts = hosts_by_size_.find(usage.request);
+    return hosts == hosts_by_size_.end() || std::ranges::count(hosts->second, next) > 0 ? next : hosts->second.front();
+  }
+
   void add_part(Usage usage, Interval when, const Rules& rules, Past& past, std::vector<Usage>& records) const {
     usage.when = when;
     usage.set_batch(latest_.report->last().batch);
@@ -217,9 +227,8 @@ class Machine {
       past.questions.push_back({OpenQuestion::Kind::size, usage.workload.str(), when});
     if (!has_gpus) return;
 
-    // The next host that is known stands in, unless a listing of that stage had none.
     const auto host = host_.at(when.start);
-    usage.nodes = host ? *host : hostless_.at(when.start) ? Symbol() : host_.after(when.start).value_or(usage.nodes);
+    usage.nodes = host ? *host : stand_in_host(usage);
     if (!host) past.guesses.push_back({Guess::Kind::host, usage});
     records.push_back(usage);
   }
@@ -235,6 +244,7 @@ class Machine {
   std::set<std::size_t> stages_without_gpus_;
   Property<Symbol> host_;
   Property<bool> hostless_;
+  std::map<const Request*, std::vector<Symbol>> hosts_by_size_;
   std::map<Instant, Symbol> names_;  ///< Each by when it was last seen.
   std::vector<Instant> cuts_;
   Instant lasts_until_ = distant_past;

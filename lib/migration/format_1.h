@@ -35,4 +35,7 @@ void convert_closings(Ledger& ledger, const Config& config, const NameBatches& n
 /// True if format 1 took a closed month's history for billed in full: `digest` is what it stored to tell.
 bool is_settled(Ledger& ledger, Interval period, const std::string& digest);
 
+/// Gives a configuration without sources, such as one for `watch` alone, the former names that the last closing knew.
+void add_frozen_former_names(Ledger& ledger, Config& config);
+
 }  // namespace gpuacct::format_1

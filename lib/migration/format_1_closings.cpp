@@ -64,6 +64,18 @@ Lines read_lines(Ledger& ledger, const Closing& closing) {
   return lines;
 }
 
+Config old_tables(Ledger& ledger, std::int64_t terms) {
+  FrozenFiles files;
+  for (Rows rows = ledger.query("SELECT role, path, content FROM old_frozen_files WHERE terms = ?", terms);
+       rows.next();) {
+    const std::string role(rows.text(0));
+    const std::string path(rows.text(1));
+    if (!role.empty()) (role == "config" ? files.config : files.tables[role]) = path;
+    files.contents[path] = rows.text(2);
+  }
+  return within("the tables frozen for a closed month", [&] { return thaw(files); });
+}
+
 class Converter {
  public:
   Converter(Ledger& ledger, const Config& config, const NameBatches& names, BatchId last_batch)
@@ -124,17 +136,7 @@ class Converter {
   }
 
   /// The frozen files lose all that does not bear on prices, and gain this release's catalogue.
-  std::int64_t convert_terms(std::int64_t old_id) {
-    FrozenFiles files;
-    for (Rows rows = ledger_.query("SELECT role, path, content FROM old_frozen_files WHERE terms = ?", old_id);
-         rows.next();) {
-      const std::string role(rows.text(0));
-      const std::string path(rows.text(1));
-      if (!role.empty()) (role == "config" ? files.config : files.tables[role]) = path;
-      files.contents[path] = rows.text(2);
-    }
-    return record_terms(ledger_, within("the tables frozen for a closed month", [&] { return freeze(thaw(files)); }));
-  }
+  std::int64_t convert_terms(std::int64_t old_id) { return record_terms(ledger_, freeze(old_tables(ledger_, old_id))); }
 
   Pricing pricing_of(std::int64_t old_terms, std::int64_t event) {
     if (!names_.contains(old_terms)) ledger_.fail_as_damaged("the table closings");
@@ -199,6 +201,12 @@ class Converter {
 };
 
 }  // namespace
+
+void add_frozen_former_names(Ledger& ledger, Config& config) {
+  Rows last = ledger.query("SELECT terms FROM old_closings ORDER BY id DESC LIMIT 1");
+  if (!last.next() || !config.sources.empty()) return;
+  config.terms.renamed = old_tables(ledger, last.integer(0)).terms.renamed;
+}
 
 void convert_closings(Ledger& ledger, const Config& config, const NameBatches& names, BatchId last_batch) {
   Converter(ledger, config, names, last_batch).convert();

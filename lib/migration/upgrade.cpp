@@ -8,7 +8,7 @@
 namespace gpuacct {
 namespace {
 
-void from_format_1(Ledger& ledger, const Config& config) {
+void from_format_1(Ledger& ledger, Config config) {
   constexpr std::array tables{"clusters", "project_ids",   "requests", "usage",    "placements", "moves",
                               "coverage", "nodes",         "labels",   "readings", "peaks",      "frozen_files",
                               "closings", "invoice_lines", "events",   "state"};
@@ -19,6 +19,7 @@ void from_format_1(Ledger& ledger, const Config& config) {
   ledger.create_tables();
   ledger.script("INSERT INTO state SELECT * FROM old_state");
 
+  format_1::add_frozen_former_names(ledger, config);
   Batches batches(ledger, config.terms.renamed);
   const format_1::NameBatches names = format_1::convert_history(ledger, batches, config.terms, {std::time(nullptr)});
   format_1::convert_closings(ledger, config, names, batches.last());

@@ -13,13 +13,33 @@ namespace {
 
 using Key = ReadingIndex::Key;
 
-void add_outside(const IntervalSet& covered, const Usage& usage, std::vector<Usage>& records) {
-  for (const Interval when : covered.outside(usage.when)) records.emplace_back(usage).when = when;
-}
+/// The time for which the history speaks of a workload: all that it covers, and beyond that the workload's own records,
+/// such as the start of a job or what earlier snapshots showed.
+class KnownTime {
+ public:
+  explicit KnownTime(const History& history) : covered_(history.coverage) {
+    for (const Usage& usage : history.usage) {
+      if (covered_.overlap(usage.when) == usage.when.length()) continue;
+      own_[{usage.project, usage.workload.str()}].add(usage.when);
+    }
+  }
+
+  void add_rest(const Usage& usage, std::vector<Usage>& records) const {
+    const auto own = own_.find({usage.project, usage.workload.str()});
+    for (const Interval uncovered : covered_.outside(usage.when)) {
+      const IntervalSet rest = own == own_.end() ? IntervalSet(uncovered) : IntervalSet(uncovered).without(own->second);
+      for (const Interval when : rest.intervals()) records.emplace_back(usage).when = when;
+    }
+  }
+
+ private:
+  const IntervalSet& covered_;
+  std::map<std::pair<Symbol, std::string>, IntervalSet> own_;
+};
 
 /// What a snapshot shows of the workloads that have readings, for the time that has no history.
 std::vector<Usage> held_in_snapshot(const Cluster& cluster, const ReadingIndex& index, Instant now,
-                                    std::set<Key>& found) {
+                                    const KnownTime& known_time, std::set<Key>& found) {
   std::vector<Usage> records;
   for (const Holding& holding : cluster.snapshot.holdings) {
     if (!holding.since || index.readings(holding.project, holding.id).empty()) continue;
@@ -33,14 +53,15 @@ std::vector<Usage> held_in_snapshot(const Cluster& cluster, const ReadingIndex& 
                         .partition = holding.partition,
                         .nodes = placement.nodes,
                         .request = intern({holding.cpus * part, holding.memory * part, placement.claims})};
-      add_outside(cluster.history.coverage, usage, records);
+      known_time.add_rest(usage, records);
     }
   }
   return records;
 }
 
 /// A device is taken to be held for as long as it is read.
-std::vector<Usage> held_in_readings(const Cluster& cluster, const ReadingIndex& index, const std::set<Key>& known) {
+std::vector<Usage> held_in_readings(const ReadingIndex& index, const KnownTime& known_time,
+                                    const std::set<Key>& known) {
   std::vector<Usage> records;
   for (const auto& [key, readings] : index.all()) {
     if (known.contains(key)) continue;
@@ -61,7 +82,7 @@ std::vector<Usage> held_in_readings(const Cluster& cluster, const ReadingIndex& 
                   .request = intern({.claims = {{unit, 1}}})};
       for (const Interval when : read.second.intervals()) {
         usage.when = when;
-        add_outside(cluster.history.coverage, usage, records);
+        known_time.add_rest(usage, records);
       }
     }
   }
@@ -197,10 +218,11 @@ std::vector<WorkloadUse> find_held_spans(const Cluster& cluster, const ReadingIn
   // A snapshot's nodes describe the workloads in it for as long as those have run.
   for (Node& node : stand_in.snapshot.nodes) node.seen.reset();
   std::set<Key> known;
-  stand_in.history.usage = held_in_snapshot(cluster, index, how.now, known);
+  const KnownTime known_time(cluster.history);
+  stand_in.history.usage = held_in_snapshot(cluster, index, how.now, known_time, known);
   gather(stand_in, index, how, terms, filter, gatherer, notes);
 
-  const std::vector<Usage> read = held_in_readings(cluster, index, known);
+  const std::vector<Usage> read = held_in_readings(index, known_time, known);
   stand_in = {.name = cluster.name, .platform = cluster.platform};
   stand_in.history.usage = read;
   bool any = false;
