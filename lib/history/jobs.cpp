@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
@@ -120,6 +121,11 @@ class Job {
       const Observation& by = copy.by();
       return std::tuple(copy.has_zone(), by.doubt.empty(), by.first_batch, by.order(), copy.usage.when);
     });
+    // Each wall-clock start with each instant that it was read as.
+    std::set<std::pair<Instant, Instant>> readings;
+    for (const Copy& copy : copies_) {
+      if (!copy.has_zone()) readings.emplace(copy.wall_clock(), copy.usage.when.start);
+    }
     for (auto copy = copies_.begin(); copy != copies_.end(); ++copy) {
       for (auto better = copies_.begin(); better != copy && !copy->has_zone(); ++better) {
         const Instant start = copy->usage.when.start;
@@ -127,7 +133,8 @@ class Job {
         if (is_listed_beside(*better, *copy) || is_listed_beside(*copy, *better)) continue;
         const Answer answer = is_shifted(*copy, *better);
         if (answer == Answer::no) continue;
-        if (answer == Answer::unknown) ask(OpenQuestion::Kind::repetition, *copy, copy->usage.when);
+        if (answer == Answer::unknown && !readings.contains({copy->wall_clock(), better->usage.when.start}))
+          ask(OpenQuestion::Kind::repetition, *copy, copy->usage.when);
         const Seconds shift = better->usage.when.start - start;
         copy->usage.when = {start + shift, copy->usage.when.end + shift};
         copy->facts.zone_offset = better->facts.zone_offset;

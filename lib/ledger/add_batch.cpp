@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 #include "batch_index.h"
@@ -45,6 +46,16 @@ Pending pending_of(const Output& output, RecordCodec& codec) {
   }
   observation.digest = sums.checksum();
   return pending;
+}
+
+/// Outputs that contradict each other are known only in this very company. If one kept the date at which it came
+/// before, that would settle the matter by chance.
+void bind_together(std::vector<Pending>& outputs) {
+  std::multiset<std::int64_t> digests;
+  for (const Pending& pending : outputs) digests.insert(pending.observation.digest);
+  Row all;
+  for (const std::int64_t digest : digests) all << digest;
+  for (Pending& pending : outputs) pending.observation.digest ^= all.checksum();
 }
 
 class Writer {
@@ -184,12 +195,11 @@ Batches::Added Batches::add(Batch batch, Instant now, std::optional<ClusterKey> 
   for (Output& output : batch.outputs) output.observation.batch = output.observation.first_batch = id;
   added.contradictions = contradictions_in(batch);
   for (Output& output : batch.outputs) {
-    Pending& pending = outputs.emplace_back(pending_of(output, codec));
+    outputs.push_back(pending_of(output, codec));
     output.records = {};
-    // Outputs that contradict each other are not the same as either on its own, which would settle the matter.
-    if (!added.contradictions.empty()) pending.observation.digest = ~pending.observation.digest;
-    writer.compare(pending, added);
   }
+  if (!added.contradictions.empty()) bind_together(outputs);
+  for (Pending& pending : outputs) writer.compare(pending, added);
   if (std::ranges::all_of(outputs, &Pending::is_known)) return added;
 
   StoredBatch stored{.cluster = index_->cluster_row(cluster), .collected = now, .origin = batch.origin};

@@ -69,7 +69,8 @@ class OpenStackCluster(Cluster[Listing]):
         if any(other.host_since == phase.host_since for other in seen):
             return ""
         # No later host stands in for one that it was then seen to have left by being shelved.
-        left = next((other for other in server.phases if other.host_since > phase.host_since), None)
+        last = max(other.start for other in server.phases if other.host_since == phase.host_since)
+        left = next((other for other in server.phases if other.start > last), None)
         return "host" if len(items) > 1 else "last host" if left and left in seen and not left.host else ""
 
     @staticmethod

@@ -198,8 +198,11 @@ class Operator:
         check_status(result, wrong.statuses, "collect")
         misread = self.auditor.collected(self.slurm, wrong, now)
         misread.replaced_by = self.auditor.collected(self.slurm, report, self.now)
-        check_status(self.run("collect", *report.options, "--input-timezone", self.calendar.zone_name, folder), (0,), "collect")
+        check_status(self.run("collect", *report.options, "--input-timezone", self.calendar.zone_name, folder), report.statuses, "collect")
         self.counts["sacct in the wrong zone"] += 1
+        if report.dated:
+            # It has claimed some hours after it was made, in which its running jobs have no end.
+            self.retract(misread)
         self.look_at(report.window)
         return True
 

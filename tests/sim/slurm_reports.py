@@ -61,8 +61,12 @@ class SlurmCluster(Cluster[Jobs]):
         running = any(record.start and not record.end for record in records)
         events = ["sacct with zoneless times" if zoneless else "sacct with epoch times"] + ["job running at capture"] * running
         text = tools.sacct(self.name, records, at, self.calendar.zone if zoneless else None)
+        # If all that runs began in the repeated hour, nothing tells when the file was made.
+        starts = [record.start for record in records if record.start and not record.end]
+        is_unsure = zoneless and running and all(self.calendar.repeated.holds(start) for start in starts)
         return Report({"sacct.txt": text}, Jobs(frozenset(records), zoneless), self.calendar.months[month],
-                      dated=at if running else None, options=("--month", month), events=events)
+                      dated=at if running else None, options=("--month", month), events=events,
+                      statuses=(0, 3) if is_unsure else (0,))
 
     def month_file(self, rng: Random, month: str, at: int) -> Report[Jobs]:
         return self.report(self.listed(month, at), month, at, rng.random() < self.zoneless_share)
@@ -166,14 +170,17 @@ class SlurmCluster(Cluster[Jobs]):
         for batch in batches:
             jobs, window = batch.report.content, batch.report.window
             if batch.observed > seen.observed and window.end > span.start:
-                lost = jobs.whole_month and window.holds(seen.observed) and all(other.job != record.job for other in jobs.records)
+                covers_on = window.holds(seen.observed) and min(window.end, batch.observed) > seen.observed + self.tolerance
+                lost = jobs.whole_month and covers_on and all(other.job != record.job for other in jobs.records)
                 billed = record.gpus > 0 and span.overlaps(period)
                 result.doubt(Verdict.INCOMPLETE if lost and billed else Verdict.EITHER,
                              f"job {record.job} was last seen running, and batch {batch.number} does not go on with it")
 
     def judge_repeated_hour(self, result: Expectation, period: Span, batches: Sequence[Batch[Jobs]]) -> None:
-        """Two runs of one job can have the same wall-clock start."""
+        """Two runs of one job can have the same wall-clock start, and a running job's leaves the date of its file open."""
         hours = self.calendar.repeated
+        if any(batch.report.statuses == (0, 3) and batch.report.window.overlaps(period) for batch in batches):
+            result.doubt(Verdict.EITHER, "nothing tells when a file was made")
         if not hours.overlaps(period):
             return
         for batch in batches:

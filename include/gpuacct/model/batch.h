@@ -51,11 +51,7 @@ struct Observation {
   [[nodiscard]] bool gives_usage() const { return kind <= Kind::snapshot; }
   /// Of two reports on the same thing, that of the greater order counts.
   [[nodiscard]] auto order() const { return std::tuple(observed, first_batch, number); }
-  /// True if more than chance puts it after `other`: their dates, or that it was collected in a later call.
-  [[nodiscard]] bool is_surely_after(const Observation& other) const {
-    return order() > other.order() && (earliest > other.observed || first_batch > other.first_batch);
-  }
-};
+  };
 
 std::string to_string(Observation::Kind kind);
 Observation::Kind parse_observation_kind(std::string_view name);
