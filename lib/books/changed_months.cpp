@@ -12,13 +12,10 @@ const ChangedMonths::Change* ChangedMonths::change_of(ClusterKey cluster, const 
   const Rules rules{gap_tolerance_, has_names ? pricing.names_until : Rules().names_until};
   const auto [entry, is_new] = changes_.try_emplace({cluster, pricing.mark, rules.names_until});
   std::optional<Change>& change = entry->second;
-  if (const auto changed = is_new ? batches_.time_changed(cluster, pricing.mark, rules) : std::nullopt) {
-    // What came for later time bears on a closed month only through a run that reaches across.
-    IntervalSet time = changed->intersection(IntervalSet({.end = end_}));
-    time.add({end_ - 1, end_});
+  if (const auto time = is_new ? batches_.time_changed(cluster, pricing.mark, end_, rules) : std::nullopt) {
     change.emplace();
-    change->before = reconcile(batches_.read(cluster, time, rules, pricing.mark), rules);
-    change->after = reconcile(batches_.read(cluster, time, rules), rules);
+    change->before = reconcile(batches_.read(cluster, *time, rules, pricing.mark), rules);
+    change->after = reconcile(batches_.read(cluster, *time, rules), rules);
     change->differences = time_of_differences(change->before, change->after);
   }
   return change ? &*change : nullptr;

@@ -11,6 +11,27 @@ namespace {
 
 constexpr std::string_view any_host = "*";
 
+/// The records of each list that the other does not have. Most are in both, and their times alone put them in order.
+template <typename Record, typename Subject>
+auto unmatched(const std::vector<Record>& one, const std::vector<Record>& other, const Subject& subject) {
+  const auto is_before = [&](const Record* left, const Record* right) {
+    return left->when != right->when ? left->when < right->when : subject(*left) < subject(*right);
+  };
+  const auto sorted = [&](const std::vector<Record>& records) {
+    std::vector<const Record*> all;
+    all.reserve(records.size());
+    for (const Record& record : records) all.push_back(&record);
+    std::ranges::sort(all, is_before);
+    return all;
+  };
+  const auto ours = sorted(one);
+  const auto theirs = sorted(other);
+  std::pair<std::vector<const Record*>, std::vector<const Record*>> rest;
+  std::ranges::set_difference(ours, theirs, std::back_inserter(rest.first), is_before);
+  std::ranges::set_difference(theirs, ours, std::back_inserter(rest.second), is_before);
+  return rest;
+}
+
 /// Adds the time in which the records that `subject` makes alike are not as many in the one list as in the other.
 template <typename Record, typename Subject>
 void add_differences(const std::vector<Record>& one, const std::vector<Record>& other, const Subject& subject,
@@ -21,11 +42,11 @@ void add_differences(const std::vector<Record>& one, const std::vector<Record>& 
     int step;
   };
   std::vector<Edge> edges;
-  edges.reserve(2 * (one.size() + other.size()));
-  for (const auto& [records, sign] : {std::pair{&one, 1}, {&other, -1}}) {
-    for (const Record& record : *records) {
-      edges.push_back({subject(record), record.when.start, sign});
-      edges.push_back({subject(record), record.when.end, -sign});
+  const auto [ours, theirs] = unmatched(one, other, subject);
+  for (const auto& [records, sign] : {std::pair{&ours, 1}, {&theirs, -1}}) {
+    for (const Record* record : *records) {
+      edges.push_back({subject(*record), record->when.start, sign});
+      edges.push_back({subject(*record), record->when.end, -sign});
     }
   }
   std::ranges::sort(edges, {}, [](const Edge& edge) { return std::tie(edge.subject, edge.at); });

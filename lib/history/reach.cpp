@@ -43,9 +43,8 @@ std::vector<Overhang> overhangs(const Observations& read_so_far, const Reach& re
       const Interval when = runs.usage[index].when;
       const Interval near = padded(when, history::largest_shift);
       if (reach.asked.overlap(when) == 0 || reach.time.overlap(near) == near.length()) continue;
-      // Only a later report corrects a run that has ended, but any can tell its zone.
-      const RunFacts facts = runs.facts(index);
-      const bool is_firm = facts.ending == Ending::known && facts.zone_offset == RunFacts::no_zone;
+      // Only a later report takes time from a run, but any can tell its zone.
+      const bool is_firm = runs.facts(index).zone_offset == RunFacts::no_zone;
       times[is_firm ? &report.last() : nullptr].add(near);
     }
   }

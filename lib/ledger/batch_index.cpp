@@ -10,6 +10,7 @@ namespace gpuacct {
 namespace {
 
 constexpr std::size_t rows_in_block = 256;
+constexpr std::size_t most_kept_blocks = 200;
 
 struct Tables {
   CheckedTable clusters{"clusters", "name, platform"};
@@ -171,15 +172,18 @@ void BatchIndex::add_observation(const StoredObservation& observation, std::int6
 }
 
 void BatchIndex::read_block(const StoredObservation& owner, const Block& block, Row& values) const {
+  if (const auto kept = kept_blocks.find(block.first); kept != kept_blocks.end()) {
+    values = kept->second;
+    return;
+  }
   const TableLayout& layout = layout_of(block.table);
   values.clear();
-  for (Rows rows = ledger.query(
-           fmt::format("SELECT number, {} FROM {} WHERE number >= ? AND number < ?", layout.columns, layout.name),
-           block.first, block.first + block.count);
-       rows.next();) {
-    rows.add_to(values, 0);
+  ledger.gather(layout.name, layout.columns, block.first, block.first + block.count, values);
+  if (values.checksum() == block.checksum) {
+    if (owner.kind == Observation::Kind::accounting && kept_blocks.size() < most_kept_blocks)
+      kept_blocks.emplace(block.first, values);
+    return;
   }
-  if (values.checksum() == block.checksum) return;
   // What a closed month was priced from is needed to work out its late data, even after a retraction.
   const bool is_priced =
       ledger

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "gpuacct/ledger/batches.h"
@@ -59,6 +60,9 @@ struct BatchIndex {
   std::size_t block_rows = 0;
   std::size_t event_rows = 0;
   std::int64_t next_row = 1;
+  /// The first blocks of jobs that were read, by their first row. Those around a month's start are needed several
+  /// times.
+  mutable std::unordered_map<std::int64_t, Row> kept_blocks;
 
   void catch_up();
 

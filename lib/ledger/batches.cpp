@@ -9,6 +9,27 @@
 #include "gpuacct/history/reach.h"
 
 namespace gpuacct {
+namespace {
+
+/// A job's run is read whole wherever it is met, so one that touches the observation's own time needs no more.
+void add_runs_outside_coverage(const BatchIndex& index, const StoredObservation& owner, const Block& block,
+                               IntervalSet& time) {
+  if (owner.covers.overlap(block.when) == block.when.length()) return;
+  Row values;
+  index.read_block(owner, block, values);
+  RecordCodec codec(index.ledger);
+  Records records;
+  for (RowReader row(values); !row.at_end();) {
+    row.integer();
+    codec.add_record(block.table, row, records);
+  }
+  for (const Usage& usage : records.runs.usage) {
+    if (owner.covers.overlap(usage.when) == 0)
+      time.add({usage.when.start, std::max(usage.when.end, usage.when.start + 1)});
+  }
+}
+
+}  // namespace
 
 Batches::Batches(Ledger& ledger, std::map<Symbol, Symbol> renamed)
     : index_(std::make_unique<BatchIndex>(BatchIndex{ledger, std::move(renamed)})) {
@@ -80,7 +101,8 @@ bool Batches::has_records(ClusterKey cluster) const {
   });
 }
 
-std::optional<IntervalSet> Batches::time_changed(ClusterKey cluster, LedgerMark since, const Rules& rules) const {
+std::optional<IntervalSet> Batches::time_changed(ClusterKey cluster, LedgerMark since, Instant until,
+                                                 const Rules& rules) const {
   const auto counted_then = [&](const StoredObservation& each) { return index_->counts(each.batch, since); };
   const auto counts_now = [&](const StoredObservation& each) { return index_->counts(each.batch); };
   Observations unchanged(cluster.name, cluster.platform);
@@ -101,7 +123,10 @@ std::optional<IntervalSet> Batches::time_changed(ClusterKey cluster, LedgerMark 
     const bool is_snapshot = observation->kind == Observation::Kind::snapshot;
     if (is_snapshot && !is_added) time.add({.end = observation->observed});
     for (const Block& block : observation->blocks) {
-      if (block.when.end != distant_future) {
+      if (block.when.start >= until) continue;
+      if (is_added && observation->kind == Observation::Kind::accounting && block.table == RecordTable::usage) {
+        add_runs_outside_coverage(*index_, *observation, block, time);
+      } else if (block.when.end != distant_future) {
         time.add(block.when);
       } else if (is_snapshot) {
         time.add({block.when.start, observation->observed});
@@ -110,7 +135,9 @@ std::optional<IntervalSet> Batches::time_changed(ClusterKey cluster, LedgerMark 
   }
   if (changed.empty()) return std::nullopt;
   time.add(time_affected(changed, unchanged, rules));
-  return time;
+  // What came for later time bears on the time before only through a run that reaches across.
+  time.add({until - 1, until});
+  return time.intersection(IntervalSet({.end = until}));
 }
 
 void Batches::retract(BatchId id, const Signature& signature) {

@@ -10,6 +10,35 @@ namespace {
 constexpr int open_flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
 constexpr int wait_for_others_ms = 10 * 60 * 1000;
 
+constexpr const char* row_pointer = "gpuacct::Row";
+
+void add_value(Row& row, sqlite3_value* value) {
+  if (const int type = sqlite3_value_type(value); type == SQLITE_INTEGER) {
+    row << std::int64_t{sqlite3_value_int64(value)};
+  } else if (type == SQLITE_NULL) {
+    row << std::nullopt;
+  } else {
+    const auto* const bytes = static_cast<const char*>(sqlite3_value_blob(value));
+    row << std::string_view(bytes, static_cast<std::size_t>(sqlite3_value_bytes(value)));
+  }
+}
+
+/// The SQL function `gather(row, values...)`, whose result is null.
+void gather_values(sqlite3_context* context, int count, sqlite3_value** values) {
+  Row& row = *static_cast<Row*>(sqlite3_value_pointer(values[0], row_pointer));
+  try {
+    for (int index = 1; index < count; ++index) add_value(row, values[index]);
+  } catch (const std::bad_alloc&) {
+    sqlite3_result_error_nomem(context);
+  }
+}
+
+/// It is direct only, so that nothing in a file's own schema can call it.
+void add_functions(sqlite3* connection) {
+  sqlite3_create_function(connection, "gather", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, nullptr, gather_values, nullptr,
+                          nullptr);
+}
+
 }  // namespace
 
 Rows::~Rows() { sqlite3_reset(statement_); }
@@ -30,17 +59,8 @@ std::string_view Rows::text(int column) const {
 }
 
 void Rows::add_to(Row& row, int first) const {
-  for (int column = first, count = sqlite3_column_count(statement_); column < count; ++column) {
-    sqlite3_value* const value = sqlite3_column_value(statement_, column);
-    if (const int type = sqlite3_value_type(value); type == SQLITE_INTEGER) {
-      row << std::int64_t{sqlite3_value_int64(value)};
-    } else if (type == SQLITE_NULL) {
-      row << std::nullopt;
-    } else {
-      const auto* const bytes = static_cast<const char*>(sqlite3_value_blob(value));
-      row << std::string_view(bytes, static_cast<std::size_t>(sqlite3_value_bytes(value)));
-    }
-  }
+  for (int column = first, count = sqlite3_column_count(statement_); column < count; ++column)
+    add_value(row, sqlite3_column_value(statement_, column));
 }
 
 Database::Database(const std::string& path) : path_(path) {
@@ -52,6 +72,7 @@ Database::Database(const std::string& path) : path_(path) {
     fail("{}: {}; check the path and its permissions", path, sqlite3_errstr(status));
   }
   sqlite3_busy_timeout(connection_, wait_for_others_ms);
+  add_functions(connection_);
 }
 
 Database::~Database() { close(); }
@@ -76,6 +97,17 @@ void Database::continue_on_copy() {
   }
   close();
   connection_ = copy;
+  add_functions(connection_);
+}
+
+void Database::gather(std::string_view table, std::string_view columns, std::int64_t first, std::int64_t end,
+                      Row& values) {
+  sqlite3_stmt* const statement = prepared(
+      fmt::format("SELECT count(gather(?, rowid, {})) FROM {} WHERE rowid >= ? AND rowid < ?", columns, table));
+  sqlite3_bind_pointer(statement, 1, &values, row_pointer, nullptr);
+  sqlite3_bind_int64(statement, 2, first);
+  sqlite3_bind_int64(statement, 3, end);
+  Rows(*this, statement).next();
 }
 
 void Database::fail_with_last_error() const {

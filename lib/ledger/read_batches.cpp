@@ -10,7 +10,8 @@ namespace {
 
 using Kind = Observation::Kind;
 
-/// Says whether a block is to be read. The observations are the one that stored it and the last of its chain to count.
+/// Says whether a block is to be read. The observations are the one that stored it and the last to have any of its
+/// rows.
 using Choice = std::function<bool(const Block&, const Observation&, const Observation&)>;
 
 /// A chain as it was at a mark.
@@ -30,8 +31,11 @@ class ChainReader {
   void read(const BatchIndex& index, RecordCodec& codec, const Choice& choose) {
     for (std::size_t place = 0; place < chain_.size() && counted_before_[place] < sequence_.size(); ++place) {
       for (const Block& block : chain_[place]->blocks) {
-        if (!choose(block, *chain_[place], *sequence_.back()) || !is_shown(block, place)) continue;
-        if (!done_.insert(block.first).second) continue;
+        // The end of the chain rules out most blocks, and takes no work to find.
+        if (done_.contains(block.first) || !choose(block, *chain_[place], *sequence_.back())) continue;
+        const Observation* const last = last_to_show(block, place);
+        if (last == nullptr || !choose(block, *chain_[place], *last)) continue;
+        done_.insert(block.first);
         index.read_block(*chain_[place], block, values_);
         add_records(codec, block.table, place);
       }
@@ -44,12 +48,12 @@ class ChainReader {
     return {counted_before_[place], counted_before_[last_shown_(row) + 1]};
   }
 
-  /// Damage to rows that only retracted batches have does no harm.
-  [[nodiscard]] bool is_shown(const Block& block, std::size_t place) const {
-    for (std::int64_t row = block.first; row < block.first + block.count; ++row) {
-      if (const auto [first, end] = shown_by(row, place); first < end) return true;
-    }
-    return false;
+  /// Null if only retracted batches have its rows, so that damage to them does no harm.
+  [[nodiscard]] const Observation* last_to_show(const Block& block, std::size_t place) const {
+    std::size_t end = 0;
+    for (std::int64_t row = block.first; row < block.first + block.count; ++row)
+      end = std::max(end, shown_by(row, place).second);
+    return end > counted_before_[place] ? sequence_[end - 1] : nullptr;
   }
 
   void add_records(RecordCodec& codec, RecordTable table, std::size_t place) {

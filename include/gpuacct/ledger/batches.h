@@ -45,8 +45,10 @@ class Batches {
   /// With the records that bear on `time`. They last no longer than this object.
   [[nodiscard]] Observations read(ClusterKey cluster, const IntervalSet& time, const Rules& rules, LedgerMark mark = {},
                                   bool with_readings = false) const;
-  /// The time of the runs and labels that have come or gone since the mark. Nothing if no batch of the cluster has.
-  [[nodiscard]] std::optional<IntervalSet> time_changed(ClusterKey cluster, LedgerMark since, const Rules& rules) const;
+  /// The time before `until` to read, to meet each run and label that has come or gone since the mark. Nothing if no
+  /// batch of the cluster has.
+  [[nodiscard]] std::optional<IntervalSet> time_changed(ClusterKey cluster, LedgerMark since, Instant until,
+                                                        const Rules& rules) const;
   /// True if some batch that counts has a record.
   [[nodiscard]] bool has_records(ClusterKey cluster) const;
 
