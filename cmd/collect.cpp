@@ -22,12 +22,18 @@ std::optional<Interval> stated_period(const Context& context) {
   return names_period(context.args) ? std::optional(period_of(context)) : std::nullopt;
 }
 
+BatchId parse_batch(std::string_view text) {
+  const std::optional<std::int64_t> number = to_integer(text);
+  if (!number) fail("{} is not the number of a batch; 'gpuacct collect --list' shows them", quote(text));
+  return *number;
+}
+
 /// What was collected is stored by now, so a fault here is only a warning.
-void tell_of_late_data(Context& context, Interval period) {
+void tell_of_late_data(Context& context) {
   const Transaction one_state(open_ledger(context), Transaction::Kind::read);
   try {
     Books books(open_ledger(context), context.config);
-    note_late_data(books, period, context.notes);
+    note_late_data(books, Interval(), context.notes);
   } catch (const Error& error) {
     context.notes.warn({"late-data-check-failed"}, "{}", error.what());
   }
@@ -59,7 +65,7 @@ void show_batches(Context& context) {
 void retract(Context& context) {
   refuse_inputs(context, "retract", "takes out one whole batch",
                 {"status", "cluster", "month", "from", "until", "output-file"});
-  const BatchId id = context.args.get("retract", parse_count).value_or(0);
+  const BatchId id = context.args.get("retract", parse_batch).value_or(0);
   const Signature signature = signature_of(context);
   if (trim(signature.reason).empty()) fail("--retract needs --reason, which stays in the ledger for the record");
   Ledger& ledger = open_ledger(context, LedgerUse::write);
@@ -67,7 +73,7 @@ void retract(Context& context) {
   Batches(ledger, context.terms().renamed).retract(id, signature);
   transaction.commit();
   context.notes.note({"batch-retracted", std::to_string(id)}, "batch {} is retracted", id);
-  tell_of_late_data(context, {});
+  tell_of_late_data(context);
 }
 
 void show_status(Context& context) {
@@ -112,7 +118,7 @@ void gather(Context& context) {
     collector.collect_sources(sources, options.stated_period, context.notes);
   }
   // Cron mails whatever is printed, so the nightly run, which names no period, tells of nothing.
-  if (options.stated_period) tell_of_late_data(context, *options.stated_period);
+  if (options.stated_period) tell_of_late_data(context);
   if (is_terminal(STDOUT_FILENO) || context.args.has("output") || context.args.has("output-file")) {
     context.print(collected_table(collector.collected()));
   }
@@ -153,7 +159,7 @@ Command collect() {
                   {{"status", "", "Collect nothing; show which days the ledger covers, day by day for a period"},
                    {"list", "", "Collect nothing; show the ledger's batches"},
                    {"retract", "BATCH", "Take this batch out of every answer; it stays in the ledger"},
-                   {"reason", "TEXT", "Why it is retracted"}}},
+                   {"reason", "TEXT", "Why it is retracted; --retract needs it"}}},
                  period_options(),
                  filters_named({"cluster"}),
                  output_options(),

@@ -136,7 +136,8 @@ Lines Books::adjustments_on(Interval period, Notes& notes) {
     append(own, unbilled(*month, Cause::correction));
     const std::optional<Late>& late = late_data(*month);
     if (late && late->history_notes.is_incomplete()) {
-      notes.incomplete({"adjustment-incomplete", month->month}, "{} is closed, and now {}", month->month,
+      notes.incomplete({"adjustment-incomplete", month->month},
+                       "late data or a retraction leaves the closed month {} incomplete: {}", month->month,
                        late->history_notes.why_incomplete());
     }
     const auto lacks_price = [](const InvoiceLine& line) { return !line.owed() && line.hours > 0; };

@@ -194,9 +194,9 @@ void note_late_data(Books& books, Interval period, Notes& notes) {
     if (lines.empty()) continue;
     std::optional<Fraction> hours = Fraction();
     for (const InvoiceLine& line : lines) add_known(hours, line.gpu_hours);
-    notes.note({"late-data", closing->month}, "{} arrived after {} was closed, and will be billed in {}",
-               hours > 0 ? hours.value_or(0).decimal(2) + " GPU-hours" : "data that changes what is owed",
-               closing->month, books.next_open(*closing));
+    notes.note({"late-data", closing->month}, "{} is closed, so its late data goes on the invoice for {}: {}",
+               closing->month, books.next_open(*closing),
+               hours && *hours != 0 ? hours->decimal(2) + " GPU-hours in all" : "a change in what is owed");
   }
 }
 

@@ -17,6 +17,12 @@ struct Group {
   Instant start = distant_future;
 };
 
+std::string listed(const IntervalSet& time) {
+  std::vector<std::string> parts;
+  for (const Interval when : time.intervals()) parts.push_back(to_string(when));
+  return abridged(parts);
+}
+
 Doubt doubt_of(const std::string& cluster, Kind kind, Instant end, const Group& group) {
   const std::string names = abridged({group.workloads.begin(), group.workloads.end()});
   switch (kind) {
@@ -28,9 +34,9 @@ Doubt doubt_of(const std::string& cluster, Kind kind, Instant end, const Group& 
                           cluster, names, rfc3339(end), rfc3339(group.start))};
     case Kind::size:
       return {"unknown-size-before-resize", group.time,
-              fmt::format("{}: nothing gives the size before the resize of {}, so {} counts with the later one; "
+              fmt::format("{}: nothing gives the size before the resize of {}, so the later one counts for {}; "
                           "collect a listing of that time with --now, or list it in accepted_gaps",
-                          cluster, names, to_string(group.time.extent()))};
+                          cluster, names, listed(group.time))};
     case Kind::contradiction:
       return {"outputs-contradict", group.time,
               fmt::format("{}: two outputs differ on the account, end or size of job {}, and nothing says which is the "

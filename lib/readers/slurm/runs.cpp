@@ -150,7 +150,10 @@ Interval Runs::cut_window(const ReadOptions& options) const {
   const auto [start, starts] = first_start_;
   const auto [end, ends] = last_end_;
   if (start == named.start || is_midnight(start) || (starts > 1 && start.epoch % minute == 0)) window.start = start;
-  if (ends > 0 && (end == named.end || is_cut_to_window_ || (ends > 1 && is_midnight(end)))) window.end = end;
+  // -T would have cut a run that starts earlier too.
+  const bool starts_uncut = start < named.start && window.start != start;
+  if (ends > 0 && ((end == named.end && !starts_uncut) || is_cut_to_window_ || (ends > 1 && is_midnight(end))))
+    window.end = end;
   return window;
 }
 
