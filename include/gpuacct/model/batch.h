@@ -51,7 +51,7 @@ struct Observation {
   [[nodiscard]] bool gives_usage() const { return kind <= Kind::snapshot; }
   /// Of two reports on the same thing, that of the greater order counts.
   [[nodiscard]] auto order() const { return std::tuple(observed, first_batch, number); }
-  };
+};
 
 std::string to_string(Observation::Kind kind);
 Observation::Kind parse_observation_kind(std::string_view name);
