@@ -24,7 +24,7 @@ CREATE TABLE batches (
 CREATE TABLE observations (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   batch INTEGER NOT NULL REFERENCES batches,
-  kind TEXT NOT NULL,           -- accounting, samples, machines, snapshot, labels, nodes or readings
+  kind TEXT NOT NULL,           -- accounting, samples, machines, snapshot, labels, nodes, readings or witnesses
   rank INTEGER NOT NULL,        -- where samples of two ranks cover one instant, the lower counts
   earliest INTEGER NOT NULL,    -- it was made no earlier,
   observed INTEGER NOT NULL,    -- and counts as made then
@@ -54,7 +54,7 @@ CREATE TABLE coverage (
   checksum INTEGER NOT NULL
 );
 
--- The rows of the eight tables below are numbered together, and are found and checked in blocks.
+-- The rows of the nine tables below are numbered together, and are found and checked in blocks.
 CREATE TABLE blocks (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   observation INTEGER NOT NULL REFERENCES observations,
@@ -183,6 +183,24 @@ CREATE TABLE peaks (
   memory_mib INTEGER,
   cpu_time INTEGER,     -- seconds
   gpus INTEGER NOT NULL -- how many of its job's GPUs it had; 0 also if that was not recorded
+);
+
+-- What an input says beside the figures that are billed, for the audit.
+CREATE TABLE witnesses (
+  number INTEGER PRIMARY KEY,
+  cluster INTEGER NOT NULL REFERENCES clusters,
+  observation INTEGER NOT NULL REFERENCES observations,
+  start INTEGER NOT NULL,
+  end INTEGER,           -- null if it lasted until the observation
+  -- unread (it looks like a GPU and was not understood), accelerator (of another kind), total (the scheduler's own sum
+  -- of a project's GPU-seconds) or machine (the node is the virtual machine `subject`)
+  kind TEXT NOT NULL,
+  subject TEXT NOT NULL,
+  source TEXT NOT NULL,  -- where it stands in the input
+  project TEXT NOT NULL,
+  nodes TEXT NOT NULL,
+  amount TEXT,
+  advice TEXT NOT NULL
 );
 
 -- The sizes of workloads.

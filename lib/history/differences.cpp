@@ -113,13 +113,18 @@ auto names_in(const Past& past, Interval period) {
   return std::pair(cluster.history.project_ids, names);
 }
 
-/// What is in doubt or guessed.
+/// What is in doubt or guessed, and what the witnesses say.
 auto open_in(const Past& past, Interval period) {
   std::set<std::string> doubts;
   for (Doubt& doubt : history::doubts_in(past, period)) doubts.insert(std::move(doubt.text));
   IntervalSet guessed;
   for (const Guess& guess : past.guesses) guessed.add(guess.usage.when.clip(period));
-  return std::pair(doubts, guessed.intervals());
+  std::set<Witness> witnesses;
+  for (Witness& witness : history::witnesses_in(past, period)) {
+    witness.when = witness.when.clip(period);
+    witnesses.insert(witness);
+  }
+  return std::tuple(doubts, guessed.intervals(), witnesses);
 }
 
 }  // namespace

@@ -49,6 +49,7 @@ Past reconcile(Observations observations, const Rules& rules) {
   history::add_machines(of(Kind::machines), observations, rules, past);
   history::add_project_names(of(Kind::machines), observations, rules, past);
   history::add_nodes(of(Kind::nodes), past);
+  history::add_witnesses(reports, past);
   add_labels_and_readings(reports, past);
   return past;
 }

@@ -17,6 +17,8 @@ void add_snapshots(Reports reports, Past& past);
 void add_machines(Reports reports, const Observations& observations, const Rules& rules, Past& past);
 void add_project_names(Reports reports, const Observations& observations, const Rules& rules, Past& past);
 void add_nodes(Reports reports, Past& past);
+/// It takes the reports of all kinds. Of two reports of totals for the very same time, the later counts.
+void add_witnesses(Reports reports, Past& past);
 
 /// The time in which the samples of an observation give way to better ones.
 IntervalSet outranked_time(const Observation& observation, const Observations& observations);
@@ -44,6 +46,7 @@ std::vector<const NodeSpan*> spans_around(const NodeTimeline& node, Interval per
 const Node* description_at(const NodeTimeline& node, Instant before);
 /// Fills in the cluster's project ids, and gives its usage the names of the time.
 void name_projects(const ProjectTimelines& projects, Interval period, Cluster& cluster);
+std::vector<Witness> witnesses_in(const Past& past, Interval period);
 /// What is in doubt in `period`.
 std::vector<Doubt> doubts_in(const Past& past, Interval period);
 bool may_hide_portions(const Coverage& coverage, Interval period);

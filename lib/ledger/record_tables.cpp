@@ -24,7 +24,8 @@ constexpr std::array layouts{
     table_of("moves", "uid, at, kind"),
     table_of("project_ids", "id, project, since"),
     table_of("readings", "project, workload, node, device, gauge, start, product, mig, shared, memory_mib, slots"),
-    table_of("peaks", "project, workload, step, start, end, activity, memory_mib, cpu_time, gpus")};
+    table_of("peaks", "project, workload, step, start, end, activity, memory_mib, cpu_time, gpus"),
+    table_of("witnesses", "start, end, kind, subject, source, project, nodes, amount, advice")};
 
 const CheckedTable& request_table() {
   static const CheckedTable table("requests", "cpus, memory, claims, billing, vm_type, vm_cpus, vm_memory");
@@ -47,6 +48,24 @@ std::optional<Interval> own_time_in(RowReader& row) {
   const auto start = row.optional_instant();
   const auto end = row.optional_instant();
   return start && end ? std::optional(Interval{*start, *end}) : std::nullopt;
+}
+
+Row row_of_witness(const Witness& witness) {
+  return lasting(witness.when) << to_string(witness.kind) << witness.subject << witness.source << witness.project
+                               << witness.nodes
+                               << (witness.amount ? std::optional(witness.amount->exact()) : std::nullopt)
+                               << witness.advice;
+}
+
+Witness witness_in(RowReader& row) {
+  Witness witness;
+  witness.when = lasting_in(row);
+  witness.kind = parse_witness_kind(row.text());
+  for (const auto field : {&Witness::subject, &Witness::source, &Witness::project, &Witness::nodes})
+    witness.*field = row.symbol();
+  if (!row.take_null()) witness.amount = Fraction::from_exact(row.text());
+  witness.advice = row.symbol();
+  return witness;
 }
 
 }  // namespace
@@ -144,6 +163,7 @@ std::vector<RecordRow> RecordCodec::rows_of(const Records& records) {
   for (const Reading& reading : records.readings)
     add(RecordTable::readings, {reading.start, reading.start + hour}, encode(reading));
   for (const Peak& peak : records.peaks) add(RecordTable::peaks, peak.when, encode(peak));
+  for (const Witness& witness : records.witnesses) add(RecordTable::witnesses, witness.when, row_of_witness(witness));
   return rows;
 }
 
@@ -177,6 +197,7 @@ void RecordCodec::add_record(RecordTable table, RowReader& row, Records& records
       return records.projects.push_back({row.symbol(), row.symbol(), row.optional_instant()});
     case RecordTable::readings: return records.readings.push_back(decode_reading(row));
     case RecordTable::peaks: return records.peaks.push_back(decode_peak(row));
+    case RecordTable::witnesses: return records.witnesses.push_back(witness_in(row));
   }
 }
 

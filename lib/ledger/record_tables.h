@@ -13,7 +13,17 @@ namespace gpuacct {
 
 /// Records to the rows of their tables, and back.
 
-enum class RecordTable : std::uint8_t { usage, labels, nodes, placements, moves, project_ids, readings, peaks };
+enum class RecordTable : std::uint8_t {
+  usage,
+  labels,
+  nodes,
+  placements,
+  moves,
+  project_ids,
+  readings,
+  peaks,
+  witnesses
+};
 
 struct TableLayout {
   std::string_view name;

@@ -9,7 +9,8 @@
 namespace gpuacct {
 namespace {
 
-constexpr std::array kind_names{"accounting", "samples", "machines", "snapshot", "labels", "nodes", "readings"};
+constexpr std::array kind_names{"accounting", "samples", "machines", "snapshot",
+                                "labels",     "nodes",   "readings", "witnesses"};
 
 }  // namespace
 

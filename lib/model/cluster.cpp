@@ -3,7 +3,8 @@
 namespace gpuacct {
 
 std::string_view missing_code(Topic topic) {
-  constexpr std::array codes{"no-nodes", "no-holdings", "no-quotas", "no-history", "no-readings", "no-owners"};
+  constexpr std::array codes{"no-nodes",    "no-holdings", "no-quotas", "no-history",
+                             "no-readings", "no-owners",   "no-totals"};
   return codes.at(static_cast<std::size_t>(topic));
 }
 

@@ -79,7 +79,7 @@ void read_lone_empty_list(std::span<const Input> inputs, std::span<const Reader>
   }
 }
 
-/// Adds what every platform's snapshot tells of the past alike: its nodes.
+/// Adds what every platform's snapshot tells of the past alike: its nodes, and which machines they are.
 void complete_batch(const Cluster& cluster, Instant now, Batch& batch) {
   // Beside history, a snapshot is there for its nodes.
   if (has_history(cluster)) {
@@ -99,7 +99,10 @@ void complete_batch(const Cluster& cluster, Instant now, Batch& batch) {
   }
   if (nodes.empty()) return;
   const bool is_snapshot = nodes.front().origin == NodeOrigin::snapshot;
-  batch.add(Observation::Kind::nodes, now, is_snapshot).records.nodes = std::move(nodes);
+  Records& records = batch.add(Observation::Kind::nodes, now, is_snapshot).records;
+  records.nodes = std::move(nodes);
+  std::ranges::copy_if(cluster.snapshot.witnesses, std::back_inserter(records.witnesses),
+                       [](const Witness& witness) { return witness.kind == Witness::Kind::machine; });
 }
 
 }  // namespace

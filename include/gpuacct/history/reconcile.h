@@ -55,6 +55,7 @@ struct Past {
   std::vector<LabelSpan> labels;
   std::vector<Reading> readings;
   std::vector<Peak> peaks;
+  std::vector<Witness> witnesses;
   std::map<Symbol, NodeTimeline> nodes;
   ProjectTimelines projects;
   std::vector<OpenQuestion> questions;

@@ -29,6 +29,7 @@ struct Observation {
     labels,
     nodes,
     readings,
+    witnesses,  ///< Nothing but those. An output of any other kind may have some too.
   };
 
   Kind kind = Kind::accounting;

@@ -23,6 +23,7 @@ enum class Topic : std::uint8_t {
   history,
   readings,
   owners,  ///< What stands behind the holdings: their owners, their times, and the workbenches.
+  totals,  ///< The scheduler's own sums of the history.
 };
 
 /// The code of a note that no input gave this topic: `no-nodes`, `no-quotas`.
@@ -43,7 +44,7 @@ class Topics {
   void add(const Topics& other);
 
  private:
-  static constexpr std::size_t count = 6;
+  static constexpr std::size_t count = 7;
   static std::size_t index(Topic topic) { return static_cast<std::size_t>(topic); }
 
   std::bitset<count> given_;

@@ -8,6 +8,7 @@
 #include "gpuacct/model/node.h"
 #include "gpuacct/model/reading.h"
 #include "gpuacct/model/usage.h"
+#include "gpuacct/model/witness.h"
 
 namespace gpuacct {
 
@@ -46,6 +47,7 @@ struct History {
   std::map<Symbol, Symbol> project_ids;  ///< By name, where the platform gives a project both.
   std::vector<FormerName> former_names;  ///< Of the projects in use.
 
+  std::vector<Witness> witnesses;  ///< Those of the period. One of a machine has the time in which it was a node.
   std::vector<Doubt> doubts;
   std::vector<Guess> guesses;
   /// It has too few days of samples to show whether holders choose their part of a card on a node.

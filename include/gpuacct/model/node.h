@@ -42,6 +42,8 @@ struct Node {
   bool shows_gpus = false;
   /// The platform need not advertise every card, so only the hostname table can count those outside `pools`.
   bool may_have_more = false;
+  /// A holder came or went here at about the time of the listing, so a list of holders may not agree with `held`.
+  bool in_flux = false;
   /// When the description was true, if it is of a kind that changes. One without a time stands for all history.
   std::optional<Instant> seen;
   std::string inspect;  ///< The command with which to begin looking into a fault of its GPUs; may be empty.

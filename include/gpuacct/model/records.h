@@ -7,6 +7,7 @@
 #include "gpuacct/model/node.h"
 #include "gpuacct/model/reading.h"
 #include "gpuacct/model/usage.h"
+#include "gpuacct/model/witness.h"
 
 namespace gpuacct {
 
@@ -138,6 +139,7 @@ struct Records {
   std::vector<ProjectName> projects;
   std::vector<Reading> readings;
   std::vector<Peak> peaks;
+  std::vector<Witness> witnesses;
 };
 
 }  // namespace gpuacct

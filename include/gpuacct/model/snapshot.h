@@ -7,6 +7,7 @@
 #include "gpuacct/model/holding.h"
 #include "gpuacct/model/node.h"
 #include "gpuacct/model/quota.h"
+#include "gpuacct/model/witness.h"
 
 namespace gpuacct {
 
@@ -20,6 +21,7 @@ struct Snapshot {
   std::vector<Membership> memberships;
   std::vector<Allocation> allocations;
   std::vector<Finding> findings;  ///< Those that only a reader can make.
+  std::vector<Witness> witnesses;
 };
 
 }  // namespace gpuacct
