@@ -2,12 +2,14 @@
 
 #include "app/inputs.h"
 #include "app/options.h"
+#include "gpuacct/audit/audit.h"
 
 namespace gpuacct::cmd {
 namespace {
 
 ExitCode run(Context& context) {
   const std::vector<Cluster> clusters = read_present(context, {.main = Topic::holdings, .also = {Topic::owners}});
+  report_audit(audit_present(clusters, context.terms(), context.now, context.filter), context.notes);
   const std::vector<std::string> by = context.args.all("by");
   const Terms& terms = context.terms();
   context.print(context.args.has("waiting")

@@ -2,6 +2,7 @@
 
 #include "app/inputs.h"
 #include "app/options.h"
+#include "gpuacct/audit/audit.h"
 #include "gpuacct/views/metrics.h"
 
 namespace gpuacct::cmd {
@@ -20,6 +21,7 @@ bool wants_metrics(const Arguments& args) {
 ExitCode run(Context& context) {
   const bool as_metrics = wants_metrics(context.args);
   const std::vector<Cluster> clusters = read_present(context, {.main = Topic::nodes, .also = {Topic::holdings}});
+  report_audit(audit_present(clusters, context.terms(), context.now, context.filter), context.notes);
   const auto stocks = take_inventory(clusters, context.terms().hosts, context.now, context.filter, context.notes);
   if (as_metrics) {
     context.hush();

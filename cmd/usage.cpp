@@ -3,6 +3,7 @@
 #include "app/history.h"
 #include "app/inputs.h"
 #include "app/options.h"
+#include "gpuacct/audit/audit.h"
 
 namespace gpuacct::cmd {
 namespace {
@@ -10,6 +11,8 @@ namespace {
 ExitCode run(Context& context) {
   const Interval period = period_of(context);
   const std::vector<Cluster> clusters = read_history(context, period, Notes::Level::note);
+  report_audit(audit_period(clusters, period.clip({.end = context.now}), context.terms(), context.filter),
+               context.notes);
   const std::vector<std::string> by = context.args.all("by");
   const auto totals = add_up_usage(clusters, period, context.terms(), usage_grouping(by), context.filter, context.notes,
                                    read_options(context).threads);

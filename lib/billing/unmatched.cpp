@@ -18,6 +18,7 @@ std::map<Symbol, std::string> clusters_named(const Terms& terms, Interval period
   check(terms.outages);
   check(terms.projects.entries());
   check(terms.accepted_gaps);
+  check(terms.accepted_differences);
   for (const AliasEntry& entry : terms.aliases.entries()) {
     if (!entry.cluster.empty()) named.emplace(entry.cluster, entry.origin);
   }

@@ -159,6 +159,8 @@ Invoice invoice_of(std::vector<Cluster> clusters, Config& config, const InvoiceQ
   report_typos(basis.terms, basis.clusters, basis.period, question.notes, question.filter.values().clusters.empty());
   invoice.lines =
       make_invoice(basis.clusters, basis.period, basis.terms, question.filter, question.notes, question.item);
+  invoice.audit = audit_period(basis.clusters, basis.period.clip({.end = question.now}), basis.terms, question.filter);
+  if (question.purpose != Purpose::audit) report_audit(invoice.audit, question.notes);
   return invoice;
 }
 

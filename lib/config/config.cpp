@@ -56,6 +56,8 @@ class Loader {
       terms.stopped_unbilled.add(when);
     read_projects();
     terms.accepted_gaps = table("accepted_gaps", gap_keys(), std::identity(), read_accepted_gap);
+    terms.accepted_differences =
+        table("accepted_differences", difference_keys(), std::identity(), read_accepted_difference);
     read_sources();
     config_.watch = table("watch", rule_keys(), std::identity(), read_rule);
     config_.notify = table("notify", destination_keys(), std::identity(), [&](const Record& record) {

@@ -306,6 +306,23 @@ Outage read_accepted_gap(const Record& record) {
   return read_outage(record);
 }
 
+const std::vector<std::string>& difference_keys() {
+  static const std::vector<std::string> keys{"test", "cluster", "subject", "from", "until", "reason", "note"};
+  return keys;
+}
+
+AcceptedDifference read_accepted_difference(const Record& record) {
+  for (const char* const key : {"test", "reason", "from", "until"}) record.require(key);
+  const AuditTest test = record.get("test", parse_audit_test).value_or(AuditTest::cards);
+  if (test == AuditTest::coverage) record.refuse("test", "time without data goes under 'accepted_gaps'");
+  return {.origin = record.origin(),
+          .test = test,
+          .cluster = record.symbol("cluster"),
+          .subject = record.text("subject"),
+          .when = record.dates(),
+          .reason = record.text("reason")};
+}
+
 const std::vector<std::string>& project_keys() {
   static const std::vector<std::string> keys{"project",  "pi",      "institution", "cost_code", "billable",
                                              "discount", "cluster", "from",        "until",     "note"};

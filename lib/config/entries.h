@@ -31,6 +31,9 @@ Outage read_outage(const Record& record);
 const std::vector<std::string>& gap_keys();
 Outage read_accepted_gap(const Record& record);
 
+const std::vector<std::string>& difference_keys();
+AcceptedDifference read_accepted_difference(const Record& record);
+
 const std::vector<std::string>& project_keys();
 ProjectEntry read_project(const Record& record);
 

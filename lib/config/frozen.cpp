@@ -16,9 +16,9 @@ constexpr std::string_view frozen_server = "https://coldfront.invalid";
 bool is_url(const std::string& text) { return text.starts_with("http://") || text.starts_with("https://"); }
 
 bool bears_on_prices(const std::string& key) {
-  constexpr std::array keys{"currency", "timezone",    "round_hours", "issuer",        "hosts",
-                            "rates",    "outages",     "projects",    "gap_tolerance", "accepted_gaps",
-                            "aliases",  "stopped_vms", "coldfront"};
+  constexpr std::array keys{
+      "currency", "timezone",      "round_hours",   "issuer",  "hosts",       "rates",     "outages",
+      "projects", "gap_tolerance", "accepted_gaps", "aliases", "stopped_vms", "coldfront", "accepted_differences"};
   return std::ranges::count(keys, key) > 0;
 }
 

@@ -9,6 +9,7 @@
 #include "gpuacct/billing/outages.h"
 #include "gpuacct/billing/projects.h"
 #include "gpuacct/billing/rates.h"
+#include "gpuacct/model/witness.h"
 #include "gpuacct/products/aliases.h"
 #include "gpuacct/products/host_table.h"
 
@@ -18,6 +19,16 @@ enum class Rounding : std::uint8_t {
   none,             ///< A line's hours keep four decimals.
   up,               ///< A line's hours go up to a whole hour.
   up_per_workload,  ///< A workload's elapsed hours go up, before they are multiplied by its units.
+};
+
+/// A difference that the audit finds, and that the operator has looked into and lets stand.
+struct AcceptedDifference {
+  std::string origin;
+  AuditTest test = AuditTest::cards;
+  Symbol cluster;       ///< Empty for all.
+  std::string subject;  ///< As the audit shows it, or a pattern of nodes; empty for all.
+  Interval when;
+  std::string reason;
 };
 
 /// All that the operator decides about an invoice.
@@ -38,6 +49,7 @@ struct Terms {
 
   Seconds gap_tolerance = hour;
   std::vector<Outage> accepted_gaps;
+  std::vector<AcceptedDifference> accepted_differences;
   std::map<Symbol, Interval> lifetimes;  ///< When each cluster was in service, if not always.
   std::map<Symbol, Symbol> renamed;      ///< The present name of each cluster that had another.
 };

@@ -4,13 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "gpuacct/audit/audit.h"
 #include "gpuacct/books/books.h"
 #include "gpuacct/books/preparation.h"
 
 namespace gpuacct {
 
 struct InvoiceQuestion : PeriodQuestion {
-  enum class Purpose : std::uint8_t { print, explain, compare_with };
+  enum class Purpose : std::uint8_t { print, explain, audit, compare_with };
 
   Purpose purpose = Purpose::print;
   std::optional<std::string> split_by;
@@ -22,6 +23,7 @@ struct Invoice {
   std::vector<InvoiceLine> lines;
   /// A closed month's has its clusters only if it is to be explained.
   PricingBasis basis;
+  Audit audit;
   std::vector<Revision> revisions;   ///< Behind its adjustments, if it is to be explained.
   std::map<Symbol, Symbol> renamed;  ///< The present name of each cluster that had another.
   std::optional<Instant> closed_at;  ///< Set if the lines are the frozen ones.

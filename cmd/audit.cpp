@@ -1,0 +1,45 @@
+#include "gpuacct/reports/audit.h"
+
+#include <algorithm>
+
+#include "app/history.h"
+#include "app/inputs.h"
+#include "app/invoices.h"
+#include "app/options.h"
+
+namespace gpuacct::cmd {
+namespace {
+
+ExitCode run(Context& context) {
+  Audit audit;
+  if (names_period(context.args)) {
+    audit = invoice_for(context, period_of(context), Purpose::audit).audit;
+  } else {
+    const std::vector<Cluster> clusters =
+        read_present(context, {.main = Topic::nodes, .also = {Topic::holdings, Topic::quotas}, .any_will_do = true});
+    audit = audit_present(clusters, context.terms(), context.now, context.filter);
+  }
+  audit = for_reading(std::move(audit));
+  context.print(audit_table(audit));
+  return std::ranges::any_of(audit, &AuditRow::is_unsettled) ? ExitCode::no : ExitCode::done;
+}
+
+}  // namespace
+
+Command audit() {
+  return {
+      .name = "audit",
+      .summary = "Each count and bill beside a second witness",
+      .description =
+          "Compares gpuacct's figures with whatever else in the input speaks of the same thing: a node's labels, "
+          "the scheduler's own totals, the projects table. Without a period it audits the present. A closed month "
+          "has the audit that it was closed with. It exits 1 if a figure differs and that has not been accepted.",
+      .examples = {"oc get nodes,pods,resourcequotas -A -o json | gpuacct audit",
+                   "gpuacct audit --month 2025-10 sacct.txt sreport.txt nodes.txt",
+                   "gpuacct audit --month last --output-file audit.md"},
+      .groups = {period_options(), filters_named({"cluster", "project", "node"}), output_options(), input_options()},
+      .columns = [] { return audit_table({}); },
+      .run = run};
+}
+
+}  // namespace gpuacct::cmd
