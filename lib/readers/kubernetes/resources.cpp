@@ -30,10 +30,9 @@ const std::map<std::string, Resource, std::less<>>& listed() {
       map[vendor + "gpumem_percentage"] = {Kind::memory_percent};
       map[vendor + "gpucores"] = {Kind::cores_percent};
     }
-    for (const char* name :
-         {"nvidia.com/priority", "nvidia.com/hostdev", "gpu.intel.com/monitoring", "gpu.intel.com/i915_monitoring",
-          "gpu.intel.com/xe_monitoring", "gpu.intel.com/millicores", "gpu.intel.com/tiles", "gpu.intel.com/memory.max",
-          "aliyun.com/gpu-mem", "volcano.sh/gpu-memory", "tencent.com/vcuda-core", "tencent.com/vcuda-memory"}) {
+    for (const char* name : {"nvidia.com/priority", "nvidia.com/hostdev", "gpu.intel.com/monitoring",
+                             "gpu.intel.com/i915_monitoring", "gpu.intel.com/xe_monitoring", "gpu.intel.com/millicores",
+                             "gpu.intel.com/tiles", "gpu.intel.com/memory.max"}) {
       map[respell(name)] = {Kind::other};
     }
     return map;
@@ -45,10 +44,37 @@ bool has_any(std::string_view text, std::initializer_list<std::string_view> part
   return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
 }
 
+/// True if one of the name's words, less any number at its end, is among these.
+bool has_word(std::string_view name, std::initializer_list<std::string_view> wanted) {
+  const std::string key = lower(respell(name));
+  return std::ranges::any_of(split(key, '_'), [&](std::string_view word) {
+    return std::ranges::count(wanted, word.substr(0, word.find_last_not_of("0123456789") + 1)) > 0;
+  });
+}
+
+/// Sites name their pools of network devices freely, often after the GPUs that they serve, and NVIDIA's network
+/// operator puts them under nvidia.com.
+bool is_network_device(std::string_view name) {
+  const std::string key = lower(name);
+  return has_any(key, {"rdma", "mlnx", "mellanox", "connectx", "sriov", "roce", "network", "infiniband", "hostdev",
+                       "bluefield", "resib", "gpudirect"}) ||
+         has_word(name, {"ib", "ibs", "ibp", "nic", "nics", "net", "eth", "ens", "rail", "dpu", "bf", "cx", "mlx"});
+}
+
+bool is_other_accelerator(std::string_view name) {
+  return has_any(lower(name), {"neuron", "habana", "gaudi", "ascend", "fpga", "xilinx", "tenstorrent", "spyre"}) ||
+         has_word(name, {"tpu", "tpus", "npu", "mlu", "vmlu", "ipu", "xpu", "gcu", "qaic"});
+}
+
+bool looks_like_gpu(std::string_view name) {
+  return (has_any(lower(name), {"gpu", "cuda", "radeon", "vram"}) || has_word(name, {"dcu", "dcunum", "mig"})) &&
+         !is_network_device(name);
+}
+
 /// `mig-1g.5gb`, or a card for virtual machines, which is named after its PCI device: `GP102GL_Tesla_P40`.
 std::optional<Resource> classify_nvidia(std::string_view device) {
   const std::string key = lower(respell(device));
-  if (has_any(key, {"nvswitch", "audio", "usb", "rdma", "mlnx", "connectx", "sriov", "roce"})) return Resource();
+  if (has_any(key, {"nvswitch", "audio", "usb"}) || is_network_device(device)) return Resource();
   std::string_view name = device;
   const bool shared = strip_suffix(name, ".shared") || strip_suffix(name, "_shared");
   const catalogue::Name parts = catalogue::read_name(name);
@@ -86,7 +112,29 @@ Resource classify(std::string_view name) {
     if (!style.starts_with("spx")) partition.unit.cut.share(Sharing::replica, 0);
     return partition;
   }
-  return {has_any(lower(key), {"gpu", "habana_ai_"}) ? Kind::unrecognised : Kind::other};
+  return {looks_like_gpu(name) ? Kind::unrecognised : Kind::other};
+}
+
+std::optional<Witness> witness_of_resource(std::string_view name) {
+  const Kind kind = classify(name).kind;
+  if (kind == Kind::unrecognised) return Witness{.kind = Witness::Kind::unread, .subject = Symbol(name)};
+  if (kind != Kind::other || !is_other_accelerator(name)) return std::nullopt;
+  return Witness{.kind = Witness::Kind::accelerator, .subject = Symbol(name)};
+}
+
+bool measures_part_of_card(std::string_view name) {
+  return has_any(lower(name), {"mem", "core", "milli", "ratio", "percent", "share", "vgpu", "vram"});
+}
+
+std::optional<Witness> machine_witness(Symbol node, std::string_view provider_id) {
+  // gce://PROJECT/ZONE/INSTANCE, and openstack://REGION/UUID, in which the region may be empty.
+  const bool is_google = strip_prefix(provider_id, "gce://");
+  if (!is_google && !strip_prefix(provider_id, "openstack://")) return std::nullopt;
+  return Witness{.kind = Witness::Kind::machine,
+                 .subject = Symbol(provider_id.substr(provider_id.rfind('/') + 1)),
+                 .source = Symbol("providerID"),
+                 .project = Symbol(is_google ? before(provider_id, "/") : ""),
+                 .nodes = node};
 }
 
 void Ask::add(const Resource& resource, const Fraction& amount) {

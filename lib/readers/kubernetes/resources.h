@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "gpuacct/model/unit.h"
+#include "gpuacct/model/witness.h"
 
 namespace gpuacct::kubernetes {
 
@@ -28,6 +29,17 @@ struct Resource {
 };
 
 Resource classify(std::string_view name);
+
+/// For a resource that looks like a GPU and is not understood, or that is another kind of accelerator. The caller says
+/// where it was seen.
+std::optional<Witness> witness_of_resource(std::string_view name);
+
+/// True if the name is that of an amount within a card, such as its memory. A node that offers it beside cards that are
+/// counted has no further cards, so it matters only once a pod holds some.
+bool measures_part_of_card(std::string_view name);
+
+/// Nothing unless the `providerID` names a machine of a cloud that gpuacct reads.
+std::optional<Witness> machine_witness(Symbol node, std::string_view provider_id);
 
 /// What one container, or one pod, asks of GPUs.
 class Ask {
