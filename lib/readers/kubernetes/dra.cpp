@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "gpuacct/base/text.h"
+#include "gpuacct/catalogue/catalogue.h"
+
 namespace gpuacct::kubernetes {
 namespace {
 
@@ -36,6 +39,32 @@ std::optional<Device> read_device(Value item, const SliceObject& slice, Symbol n
   return device;
 }
 
+/// Network cards name the GPUs that they serve (`gpudirect`, `closestGPU`), so only what a device says of itself
+/// counts.
+bool looks_like_gpu(Value item) {
+  const Value fields = item["basic"].exists() ? item["basic"] : item;
+  if (lower(item["name"].text()).starts_with("gpu")) return true;
+  for (const auto& [key, value] : fields["attributes"].members()) {
+    const std::string name = lower(contains(key, "/") ? after(key, "/") : key);
+    const std::string text = lower(value["string"].text());
+    if ((name == "type" || name == "devicetype") && (contains(text, "gpu") || text == "mig")) return true;
+    if (name == "uuid" && (text.starts_with("gpu-") || text.starts_with("mig-"))) return true;
+    if (name == "cudacomputecapability") return true;
+    if (name != "productname" && name != "product" && name != "model") continue;
+    const auto product = catalogue::read_name(text).product;
+    if (product && catalogue::is_listed(*product)) return true;
+  }
+  return false;
+}
+
+void describe_unknown(Value devices, SliceObject& slice) {
+  slice.is_unknown_driver = true;
+  for (const Value item : devices.items()) {
+    ++slice.unknown_devices;
+    slice.looks_like_gpus = slice.looks_like_gpus || contains(lower(slice.driver.str()), "gpu") || looks_like_gpu(item);
+  }
+}
+
 }  // namespace
 
 SliceObject read_slice(Value object) {
@@ -43,9 +72,13 @@ SliceObject read_slice(Value object) {
   SliceObject slice{.driver = Symbol(spec["driver"].scalar()),
                     .pool = Symbol(spec["pool"]["name"].scalar()),
                     .generation = spec["pool"]["generation"].integer().value_or(0),
-                    .slices_in_pool = spec["pool"]["resourceSliceCount"].integer().value_or(0)};
-  if (vendor_of(slice.driver.str()).empty()) return {};
-  const Symbol node = spec["nodeName"].exists() ? Symbol(spec["nodeName"].scalar()) : slice.pool;
+                    .slices_in_pool = spec["pool"]["resourceSliceCount"].integer().value_or(0),
+                    .node = Symbol(spec["nodeName"].scalar())};
+  if (vendor_of(slice.driver.str()).empty()) {
+    describe_unknown(spec["devices"], slice);
+    return slice;
+  }
+  const Symbol node = slice.node.empty() ? slice.pool : slice.node;
   for (const Value item : spec["devices"].items()) {
     if (auto device = read_device(item, slice, node)) slice.devices.push_back(std::move(*device));
   }
@@ -68,6 +101,7 @@ ClaimObject read_claim(Value object) {
 std::map<DeviceId, Device> current_devices(const std::vector<const SliceObject*>& slices, Notes& notes) {
   std::map<std::pair<Symbol, Symbol>, std::vector<const SliceObject*>> pools;
   for (const SliceObject* slice : slices) {
+    if (slice->is_unknown_driver) continue;
     auto& newest = pools[{slice->driver, slice->pool}];
     if (!newest.empty() && newest.front()->generation < slice->generation) newest.clear();
     if (newest.empty() || newest.front()->generation == slice->generation) newest.push_back(slice);

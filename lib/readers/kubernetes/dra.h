@@ -32,7 +32,13 @@ struct SliceObject {
   Symbol pool;
   std::int64_t generation = 0;
   std::int64_t slices_in_pool = 0;
+  Symbol node;  ///< Empty if its devices are not those of one node.
   std::vector<Device> devices;
+
+  /// Its driver is none of the GPU drivers that are read, so `devices` is empty.
+  bool is_unknown_driver = false;
+  std::int64_t unknown_devices = 0;  ///< How many devices such a slice lists.
+  bool looks_like_gpus = false;      ///< The name of such a driver, or what its devices say, suggests GPUs.
 };
 SliceObject read_slice(Value object);
 

@@ -118,6 +118,7 @@ NodeObject read_node(Value object) {
     fail("it has no status, so the file is cut off or is a manifest; save 'oc get nodes -o json' again");
   }
   NodeObject result{.node = {.name = Symbol(metadata["name"].scalar()), .uid = metadata["uid"].scalar()}};
+  result.provider_id = object["spec"]["providerID"].text();
   Labels labels;
   for (const auto& [key, value] : metadata["labels"].members()) labels.set(key, value.scalar());
   read_pools(object["status"], result);

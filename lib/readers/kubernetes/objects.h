@@ -15,6 +15,7 @@ namespace gpuacct::kubernetes {
 
 struct NodeObject {
   Node node;
+  std::string provider_id;  ///< The cloud's name for its machine: `gce://project/zone/name`; may be empty.
   std::vector<std::string> unrecognised;   ///< Resources that look like GPUs.
   std::map<std::string, Unit> hami_cards;  ///< By UUID; empty on a node without HAMi.
   std::vector<Finding> findings;
