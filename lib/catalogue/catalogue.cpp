@@ -10,6 +10,7 @@
 #include "gpuacct/base/format.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/model/unit.h"
+#include "vgpu_names.h"
 
 namespace gpuacct::catalogue {
 namespace {
@@ -158,6 +159,11 @@ Name parse_name(std::string_view name) {
   strip_suffix(rest, "-MIG-INVALID");
   if (is_empty_name(rest)) return result;
 
+  if (std::optional<Name> vgpu = read_vgpu_name(rest)) {
+    vgpu->shared = result.shared;
+    if (vgpu->mig.empty()) vgpu->mig = result.mig;
+    return *vgpu;
+  }
   std::optional<Wording> wording = read_words(unglue(words_of(rest)));
   if (!wording) {
     result.product = unlisted(rest);
@@ -198,7 +204,7 @@ std::optional<std::string> stray_word(std::string_view name) {
   static const std::set<std::string_view> fillers{
       "nvidia",   "tesla", "geforce", "quadro", "grid", "rtx",    "tensor",     "core",    "amd",    "radeon",
       "instinct", "oam",   "intel",   "gpu",    "mig",  "shared", "generation", "edition", "server", "blackwell"};
-  if (data().exact_names.contains(name)) return std::nullopt;
+  if (data().exact_names.contains(name) || read_vgpu_name(name)) return std::nullopt;
   const std::optional<Wording> wording = read_words(unglue(words_of(split_mig(trim(name)).rest)));
   if (!wording) return std::nullopt;
   for (const std::string& word : wording->strays) {

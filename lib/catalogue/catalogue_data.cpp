@@ -42,7 +42,8 @@ Variant read_variant(Value item, Value layouts) {
                               .form = Symbol(item["form"].text()),
                               .memory_gb = number(item["gb"])},
                   .pci_ids = texts(item["pci"]),
-                  .other_names = texts(item["also"])};
+                  .other_names = texts(item["also"]),
+                  .vgpu_stems = texts(item["vgpu"])};
   if (const Value mig = item["mig"]; mig.exists()) {
     variant.mig = read_geometry(layouts[mig["layout"].text()], texts(mig["profiles"]));
   }

@@ -18,6 +18,7 @@ struct Variant {
   Product product;
   std::vector<std::string> pci_ids;
   std::vector<std::string> other_names;  ///< Names that pick this variant without stating its parts.
+  std::vector<std::string> vgpu_stems;   ///< What the names of its vGPU types begin with: `A100D` in `A100D-40C`.
   std::optional<MigGeometry> mig;
 };
 
