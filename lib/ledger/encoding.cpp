@@ -36,6 +36,13 @@ constexpr auto claim_fields = [](auto& claim, const auto& visit) {
   visit("portion", claim.portion);
 };
 
+constexpr auto count_fields = [](auto& count, const auto& visit) {
+  visit("witness", count.witness);
+  visit("number", count.number);
+  visit("of_one_model", count.of_one_model);
+  visit("of_parts", count.of_parts);
+};
+
 constexpr auto pool_fields = [](auto& pool, const auto& visit) {
   unit_fields(pool.unit, visit);
   visit("capacity", pool.capacity);
@@ -44,6 +51,9 @@ constexpr auto pool_fields = [](auto& pool, const auto& visit) {
   visit("devices", pool.devices);
   visit("card_memory_mib", pool.card_memory_mib);
   visit("sharing_inferred", pool.sharing_inferred);
+  visit("may_be_stale", pool.may_be_stale);
+  visit("memory_mib", pool.memory_mib);
+  visit("counts", pool.counts);
 };
 
 constexpr auto product_fields = [](auto& product, const auto& visit) {
@@ -63,6 +73,14 @@ template <typename Type>
 Json pack(const std::optional<Type>& value) {
   return value ? pack(*value) : Json();
 }
+Json pack(const std::vector<CardCount>& counts) {
+  Json list = Json::array();
+  for (const CardCount& count : counts) {
+    Json& object = list.emplace_back(Json::object());
+    count_fields(count, [&](const char* key, const auto& value) { object[key] = pack(value); });
+  }
+  return list;
+}
 
 void unpack(const Json& json, Symbol& value) { value = Symbol(json.get<std::string>()); }
 void unpack(const Json& json, Sharing& value) {
@@ -73,6 +91,10 @@ void unpack(const Json& json, std::integral auto& value) { json.get_to(value); }
 void unpack(const Json& json, Portion& value) {
   unpack(json.at("of_card"), value.of_card);
   unpack(json.at("memory_mib"), value.memory_mib);
+}
+void unpack(const Json& json, std::vector<CardCount>& counts) {
+  for (const Json& object : json)
+    count_fields(counts.emplace_back(), [&](const char* key, auto& value) { unpack(object.at(key), value); });
 }
 template <typename Type>
 void unpack(const Json& json, std::optional<Type>& value) {

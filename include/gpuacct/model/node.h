@@ -10,6 +10,16 @@
 
 namespace gpuacct {
 
+/// How many of one vendor's cards something other than the capacity says that a node has.
+struct CardCount {
+  Symbol witness;             ///< Who says so, in a few words: `label nvidia.com/gpu.count`, `instance type`.
+  Fraction number;            ///< Below 1 for a machine that has a part of a card.
+  bool of_one_model = false;  ///< It leaves out the cards of any other model.
+  bool of_parts = false;      ///< It counts slices or virtual GPUs, not cards.
+
+  friend auto operator<=>(const CardCount&, const CardCount&) = default;
+};
+
 /// The units of one kind that a node offers.
 struct Pool {
   Unit unit;
@@ -23,6 +33,10 @@ struct Pool {
 
   /// Only its capacity says that its cards are shared, and nothing says how.
   bool sharing_inferred = false;
+  /// The platform goes on advertising a resource after its cards have gone to another, and this node has several.
+  bool may_be_stale = false;
+  std::int64_t memory_mib = 0;    ///< Of one device, as a label gives it; else 0.
+  std::vector<CardCount> counts;  ///< All that were seen, for this pool and those of its vendor.
 
   friend auto operator<=>(const Pool&, const Pool&) = default;
 };
