@@ -111,7 +111,7 @@ struct Wording {
 
 std::optional<Wording> read_words(Words words) {
   const std::optional<Product> family = take_family(words);
-  if (!family) return std::nullopt;
+  if (!family || std::ranges::find_first_of(words, data().words_of_other_cards) != words.end()) return std::nullopt;
   Wording wording{.product = *family};
   for (const std::string& word : words) {
     if (!read_part(word, wording.product, wording.name)) wording.strays.push_back(word);
@@ -167,6 +167,7 @@ Name parse_name(std::string_view name) {
   std::optional<Wording> wording = read_words(unglue(words_of(rest)));
   if (!wording) {
     result.product = unlisted(rest);
+    result.vgpu_gb = unlisted_vgpu_gb(rest);
     return result;
   }
   Product& product = wording->product;
@@ -202,8 +203,9 @@ bool is_plain_name(std::string_view name) {
 
 std::optional<std::string> stray_word(std::string_view name) {
   static const std::set<std::string_view> fillers{
-      "nvidia",   "tesla", "geforce", "quadro", "grid", "rtx",    "tensor",     "core",    "amd",    "radeon",
-      "instinct", "oam",   "intel",   "gpu",    "mig",  "shared", "generation", "edition", "server", "blackwell"};
+      "nvidia",     "tesla",   "geforce",  "quadro",    "grid",        "rtx", "tensor", "core",
+      "amd",        "radeon",  "instinct", "oam",       "intel",       "gpu", "mig",    "shared",
+      "generation", "edition", "server",   "blackwell", "workstation", "vf",  "data",   "center"};
   if (data().exact_names.contains(name) || read_vgpu_name(name)) return std::nullopt;
   const std::optional<Wording> wording = read_words(unglue(words_of(split_mig(trim(name)).rest)));
   if (!wording) return std::nullopt;
@@ -214,7 +216,7 @@ std::optional<std::string> stray_word(std::string_view name) {
 }
 
 std::optional<Implied> implied_by(std::string_view hint) {
-  if (const auto ids = data().instance_index.find(hint); !ids.empty()) {
+  if (const auto ids = data().instance_index.find(instance_key(hint)); !ids.empty()) {
     const InstanceType& type = data().instance_types.at(ids.front());
     const auto product = read_name(type.product).product;
     if (product) return Implied{*product, type.cards, !type.cards || *type.cards < 1};

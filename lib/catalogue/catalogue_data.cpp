@@ -63,8 +63,9 @@ Data load(std::string_view text) {
     for (const auto& [name, models] : root["ambiguous_names"].members()) {
       for (const Value model : models.items()) all.ambiguous_names[std::string(name)].emplace_back(model.text());
     }
+    all.words_of_other_cards = texts(root["words_of_other_cards"]);
     for (const Value item : root["instance_types"].items()) {
-      all.instance_index.add(item["match"].text(), all.instance_types.size());
+      all.instance_index.add(instance_key(item["match"].text()), all.instance_types.size());
       all.instance_types.push_back({std::string(item["product"].text()), read_cards(item["gpus"].text())});
     }
   });
@@ -99,6 +100,8 @@ InUse::InUse(std::string_view text) : previous_(in_use) {
 }
 
 InUse::~InUse() { in_use = previous_; }
+
+std::string instance_key(std::string_view type) { return replace_all(std::string(type), ".", "_"); }
 
 std::vector<std::string> words_of(std::string_view name) {
   std::string spaced = lower(name);

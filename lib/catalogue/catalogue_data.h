@@ -34,14 +34,19 @@ struct Data {
   std::map<std::string, std::string, std::less<>> exact_names;
   /// Names that several families go by, so that only other evidence can pick one.
   std::map<std::string, std::vector<Symbol>> ambiguous_names;
+  /// Beside a listed name, each makes it the name of another card: `RTX A5000 Laptop GPU`, `Arc Pro A40`.
+  std::vector<std::string> words_of_other_cards;
   std::vector<InstanceType> instance_types;
-  HostIndex instance_index;
+  HostIndex instance_index;  ///< By instance_key().
   /// Every way to write a family or a variant, with the spaces taken out: `rtxpro6000`, `h10080gbhbm3`.
   std::unordered_map<std::string, Product> spellings;
 };
 
 /// The one that is in use.
 const Data& data();
+
+/// An instance type without its dots, which the index would take for the start of a domain: `g5` is no `g5.xlarge`.
+std::string instance_key(std::string_view type);
 
 /// The words of a name, in lower case.
 std::vector<std::string> words_of(std::string_view name);

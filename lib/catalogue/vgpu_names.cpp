@@ -84,4 +84,15 @@ std::optional<Name> read_vgpu_name(std::string_view name) {
   return std::nullopt;
 }
 
+int unlisted_vgpu_gb(std::string_view name) {
+  // A month that was closed with a catalogue without vGPU types keeps its figures.
+  if (std::ranges::all_of(data().variants, [](const Variant& variant) { return variant.vgpu_stems.empty(); })) return 0;
+  const std::vector<std::string> all = words_of(name);
+  if (all.size() < 3 || (all.front() != "nvidia" && all.front() != "grid")) return 0;
+  const std::optional<Size> size = read_size(Words(all).last(1));
+  const auto has_digit = [](const std::string& word) { return std::ranges::any_of(word, is_digit); };
+  const bool has_stem = std::ranges::any_of(Words(all).first(all.size() - 1), has_digit);
+  return size && has_stem && (!size->series.empty() || all.front() == "grid") ? size->gb : 0;
+}
+
 }  // namespace gpuacct::catalogue

@@ -98,5 +98,77 @@ TEST_CASE("an instance type with a part of a card has its exact fraction") {
                         {"Standard_NC72lds_xl_RTXPRO6000BSE_v6", "RTX PRO 6000", {1, 2}}});
 }
 
+TEST_CASE("a cloud's instance type has the cards that the cloud lists") {
+  check_instance_types({{"g4ad.8xlarge", "Radeon PRO V520", 2},
+                        {"g5g.metal", "T4G", 2},
+                        {"g6.16xlarge", "L4", 1},
+                        {"gr6.8xlarge", "L4", 1},
+                        {"g7.24xlarge", "RTX PRO 4500", 4},
+                        {"g7e.12xlarge", "RTX PRO 6000", 2},
+                        {"Standard_NV48s_v3", "M60", 4},
+                        {"Standard_NCC40ads_H100_v5", "H100-NVL", 1}});
+  CHECK(!catalogue::implied_by("g5"));
+}
+
+struct Card {
+  std::string name;
+  std::string pci_id;
+  std::string product;
+};
+
+// The names and ids are those of NVIDIA's open kernel modules, libdrm's amdgpu.ids and pci.ids.
+TEST_CASE("a card's name and its PCI id give the same product, and not its neighbour") {
+  const std::vector<Card> cards{{"NVIDIA A10", "10de:2236", "A10"},
+                                {"NVIDIA A10M", "10de:2238", "A10M"},
+                                {"NVIDIA PG509-210", "10de:20b2", "A100-SXM4-80GB"},
+                                {"NVIDIA A800 40GB Active", "10de:20f6", "A800-PCIe-40GB"},
+                                {"NVIDIA H20", "10de:2329", "H20"},
+                                {"NVIDIA H20-3e", "10de:232c", "H20-3e"},
+                                {"GH100 [H20 HBM3e]", "10de:232c", "H20-3e"},
+                                {"GH100 [H100L 94GB]", "10de:2321", "H100-NVL"},
+                                {"NVIDIA H800 NVL", "10de:233a", "H800-NVL"},
+                                {"NVIDIA L2", "10de:27b6", "L2"},
+                                {"NVIDIA L20", "10de:26ba", "L20"},
+                                {"Quadro RTX 5000", "10de:1eb0", "Quadro RTX 5000"},
+                                {"NVIDIA RTX A5000", "10de:2231", "RTX A5000"},
+                                {"NVIDIA RTX 5000 Ada Generation", "10de:26b2", "RTX 5000 Ada"},
+                                {"NVIDIA RTX 6000 Ada Generation", "10de:26b1", "RTX 6000 Ada"},
+                                {"NVIDIA RTX 6000D", "10de:2bb9", "RTX 6000D"},
+                                {"NVIDIA RTX PRO 4500 Blackwell", "10de:2c31", "RTX PRO 4500"},
+                                {"NVIDIA GeForce RTX 3090", "10de:2204", "RTX 3090"},
+                                {"NVIDIA GeForce RTX 3090 Ti", "10de:2203", "RTX 3090 Ti"},
+                                {"AMD Instinct MI308X", "1002:74a2", "MI308X"},
+                                {"AMD Instinct MI350X VF", "1002:75b0", "MI350X"},
+                                {"AMD Radeon Pro W7800 48GB", "1002:7449", "Radeon PRO W7800-48GB"},
+                                {"Data Center GPU Max 1350", "8086:0bd7", "Max 1350"},
+                                {"Data Center GPU Flex 170V", "8086:56c2", "Flex 170V"}};
+  for (const Card& card : cards) {
+    CAPTURE(card.name);
+    CHECK(name_of(catalogue::read_name(card.name).product).str() == card.product);
+    CHECK(catalogue::implied_by(card.pci_id).value().product.name.str() == card.product);
+  }
+}
+
+TEST_CASE("another card with a listed name in its own is kept as written") {
+  for (const std::string name :
+       {"NVIDIA RTX A5000 Laptop GPU", "NVIDIA H20 NVL16", "DG2 [Arc Pro A40/A50]", "TU102GL_QUADRO_RTX_6000_8000"})
+    CHECK(name_of(catalogue::read_name(name).product).str() == name);
+}
+
+// The shares are the "Fraction of SMs" in NVIDIA's MIG User Guide.
+TEST_CASE("one profile is a different part of different cards") {
+  check_names({{"NVIDIA-RTX-PRO-6000-Blackwell-Server-Edition-MIG-1g.24gb", "RTX PRO 6000", {1, 4}},
+               {"NVIDIA-RTX-PRO-5000-Blackwell-MIG-1g.24gb", "RTX PRO 5000-48GB", {1, 2}},
+               {"NVIDIA-H100-NVL-MIG-1g.24gb", "H100-NVL", {1, 7}},
+               {"NVIDIA-RTX-PRO-4500-Blackwell-MIG-1g.16gb", "RTX PRO 4500", {1, 2}}});
+  CHECK(!catalogue::mig_share(std::nullopt, Symbol("2g.48gb")));
+}
+
+TEST_CASE("a catalogue that was frozen without vGPU stems reads names as it did") {
+  const catalogue::InUse frozen(R"({"products": [{"name": "A40", "model": "A40", "gb": 48}]})");
+  check_names({{"NVIDIA A40-12Q", "A40", {1, 4}}, {"NVIDIA A40-12", "A40", 1}});
+  CHECK(share_of(catalogue::read_name("GRID A100D-40C")).value() == 1);
+}
+
 }  // namespace
 }  // namespace gpuacct
