@@ -87,6 +87,34 @@ std::vector<Field<Row>> further_fields() {
           {{"x_Product"}, [](const Row& r) -> Cell { return name_of(r.line.product); }}};
 }
 
+std::string subcategory(Platform platform) {
+  if (platform == Platform::kubernetes) return "Containers";
+  return platform == Platform::openstack || platform == Platform::gcloud ? "Virtual Machines" : "Other (Compute)";
+}
+
+/// FOCUS would have them before the columns that begin with `x_`, but those were released in their places.
+std::vector<Field<Row>> later_fields() {
+  return {{{"ServiceSubcategory"}, [](const Row& r) -> Cell { return subcategory(r.line.platform); }},
+          {{"SkuMeter"}, [](const Row& r) { return r.unless_credit(r.is_cpu_only ? "CPU Usage" : "GPU Usage"); }},
+          // FOCUS requires the column and allows null. A line does not record what one unit of its rate holds.
+          {{"SkuPriceDetails"}, [](const Row&) { return Cell(); }}};
+}
+
+/// Programs that load FOCUS data tell a column's type from its text, and take one of whole numbers for integers where
+/// FOCUS asks for decimals. Such a column is written with two zeros after the point.
+void show_as_decimals(Table& table) {
+  constexpr int decimals_of_a_number = 6;
+  for (std::size_t index = 0; index < table.columns.size(); ++index) {
+    Column& column = table.columns[index];
+    const auto reads_as_whole = [&](const std::vector<Cell>& row) {
+      const Fraction* const number = row[index].as<Fraction>();
+      return number == nullptr ||
+             (column.kind == Kind::number ? number->rounded(decimals_of_a_number) : *number).is_whole();
+    };
+    if (column.is_numeric() && std::ranges::all_of(table.rows, reads_as_whole)) column.kind = Kind::money;
+  }
+}
+
 }  // namespace
 
 Table focus_invoice_table(const std::vector<InvoiceLine>& lines, const Terms& terms, Layout release) {
@@ -99,7 +127,10 @@ Table focus_invoice_table(const std::vector<InvoiceLine>& lines, const Terms& te
   }
   std::vector<Field<Row>> fields = mandatory_fields(release);
   for (const Field<Row>& field : further_fields()) fields.push_back(field);
-  return tabulate(fields, rows);
+  for (const Field<Row>& field : later_fields()) fields.push_back(field);
+  Table table = tabulate(fields, rows);
+  show_as_decimals(table);
+  return table;
 }
 
 }  // namespace gpuacct
