@@ -126,9 +126,9 @@ std::string mig_parted_yaml(const std::vector<MigPlan>& plans, std::optional<std
     const std::string name = label_value(plan.cluster->name.str().substr(0, 24) + "-" + plan.product.name.str());
     const auto known = cards_per_node ? cards_per_node : plan.cards_per_node;
     if (!known && plan.layouts.size() > 1) {
-      notes.warn({"unknown-card-count", plan.cluster->name},
-                 "{}: the number of cards in a node is unknown, so all {} are in one entry; give --gpus-per-node",
-                 plan.cluster->name.str(), plan.layouts.size());
+      notes.incomplete({"unknown-card-count", plan.cluster->name},
+                       "{}: the number of cards in a node is unknown, so all {} are in one entry; give --gpus-per-node",
+                       plan.cluster->name.str(), plan.layouts.size());
     }
     const auto cards = static_cast<std::size_t>(known.value_or(std::ssize(plan.layouts)));
     for (std::size_t first = 0; first < plan.layouts.size(); first += cards) {
@@ -136,7 +136,11 @@ std::string mig_parted_yaml(const std::vector<MigPlan>& plans, std::optional<std
       text += fmt::format("  gpuacct-{}-{}:\n{}", name, first / cards + 1, node_entry(layouts, cards));
     }
   }
-  return "# Each entry is for one node.\nversion: v1\nmig-configs:" + (text.empty() ? " {}\n" : "\n" + text);
+  if (!text.empty()) return "# Each entry is for one node.\nversion: v1\nmig-configs:\n" + text;
+  // mig-parted refuses an empty list, and would apply a lone entry that turns MIG off to cards that are split now.
+  notes.note({"empty-mig-plan"},
+             "the plan splits no card, so there is no configuration to print; leave out --emit-config to see why");
+  return text;
 }
 
 }  // namespace gpuacct
