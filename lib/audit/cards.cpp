@@ -1,44 +1,146 @@
 #include <algorithm>
+#include <map>
+#include <unordered_map>
 
-#include "gpuacct/products/stock.h"
+#include "card_witnesses.h"
+#include "gpuacct/base/hostlist.h"
+#include "gpuacct/products/resolver.h"
 #include "tests.h"
 
 namespace gpuacct::audit {
 namespace {
 
-void test_node(const Cluster& cluster, const Node& node, const Terms& terms, Interval when, Audit& rows) {
-  const std::vector<Stock> stocks = take_stock(cluster, node, terms.hosts, when.start);
-  if (stocks.empty()) return;
-  AuditRow& row = rows.emplace_back();
-  row.test = AuditTest::cards;
-  row.subject = node.name.str();
-  row.nodes = node.name;
-  row.unit = "cards";
-  row.time.add(when);
-  row.ours = 0;
-  for (const Stock& stock : stocks) add_known(row.ours, stock.counts.gpus);
-  for (const Pool& pool : node.pools) {
-    if (pool.cards) row.theirs = row.theirs.value_or(0) + *pool.cards;
+/// Labels follow a change of layout within minutes, and a sample may stand for this long.
+constexpr Seconds settling_time = hour;
+/// Differences that take more than this part of a node's time are no longer brief, however short each is.
+constexpr Seconds brief_parts = 10;
+
+void add_row(Symbol node, AuditRow row, Audit& rows) {
+  row.subject = node.str();
+  row.nodes = node;
+  if (row.verdict == Verdict::differs) row.note = node.str() + " " + row.note;
+  rows.push_back(std::move(row));
+}
+
+/// What one witness said of one node over time.
+struct Testimony {
+  AuditRow row;         ///< Of the longest stretch in the period; a difference comes before all agreements.
+  Seconds longest = 0;  ///< Of that stretch.
+  IntervalSet differing;
+
+  void add(const AuditRow& next, Interval when, Interval period) {
+    const bool is_difference = next.verdict == Verdict::differs;
+    if (is_difference) differing.add(when);
+    const Seconds length = when.clip(period).length();
+    if (length == 0) return;
+    if (std::pair(is_difference, length) <= std::pair(row.verdict == Verdict::differs, longest)) return;
+    row = next;
+    longest = length;
   }
-  if (!row.theirs || !row.ours) {
-    row.verdict = Verdict::no_witness;
-    row.note = "state 'gpus' in the hostname table";
-    return;
+};
+
+struct NodeHistory {
+  std::map<std::string, Testimony> witnesses;
+  Seconds described = 0;
+  IntervalSet held;  ///< Worked out only where a witness differs.
+
+  [[nodiscard]] bool has_difference() const {
+    return std::ranges::any_of(witnesses, [](const auto& each) { return each.second.row.verdict == Verdict::differs; });
   }
-  row.witness = "the node's own count";
+};
+
+/// For each node, the unit that it offered first.
+std::map<Symbol, Unit> first_units(const Cluster& cluster) {
+  std::map<Symbol, Unit> units;
+  const auto add = [&](Symbol node, const std::vector<Pool>& pools) {
+    const auto offered = std::ranges::find_if(pools, [](const Pool& pool) { return pool.capacity != 0; });
+    if (!pools.empty()) units.try_emplace(node, (offered == pools.end() ? pools.front() : *offered).unit);
+  };
+  for (const NodeSpan& span : cluster.history.nodes) add(span.node, span.pools);
+  for (const Node& node : cluster.snapshot.nodes) add(node.name, node.pools);
+  return units;
+}
+
+void add_held_time(const Cluster& cluster, Interval period, std::map<Symbol, NodeHistory>& nodes) {
+  std::unordered_map<Symbol, IntervalSet*> wanted;
+  for (auto& [name, node] : nodes) {
+    if (node.has_difference()) wanted[name] = &node.held;
+  }
+  if (wanted.empty()) return;
+  std::unordered_map<Symbol, std::vector<IntervalSet*>> by_hostlist;
+  for (const Usage& usage : cluster.history.usage) {
+    if (usage.request->claims.empty() || !usage.when.overlaps(period)) continue;
+    const auto [members, is_new] = by_hostlist.try_emplace(usage.nodes);
+    for (const std::string& host : is_new ? expand_hostlist(usage.nodes.str()) : std::vector<std::string>()) {
+      if (const auto found = wanted.find(Symbol(host)); found != wanted.end()) members->second.push_back(found->second);
+    }
+    for (IntervalSet* held : members->second) held->add(usage.when.clip(period));
+  }
+}
+
+/// A difference counts only for the time in which it lasted and something was held.
+AuditRow weigh_over_time(const Testimony& testimony, const NodeHistory& node) {
+  AuditRow row = testimony.row;
+  if (row.verdict != Verdict::differs) return row;
+  IntervalSet lasting;
+  Seconds brief = 0;
+  for (const Interval when : testimony.differing.intervals()) {
+    if (when.length() > settling_time) lasting.add(when);
+    if (when.length() <= settling_time) brief += when.length();
+  }
+  if (brief * brief_parts > node.described) lasting = testimony.differing;
+  row.time = lasting.intersection(node.held);
+  if (!row.time.empty()) return row;
+  row.verdict = Verdict::agrees;
+  row.note = testimony.differing.intersection(node.held).empty()
+                 ? "nothing was held on the node while the two differed"
+                 : "the two differed for an hour at most, as they do while labels follow a change";
+  return row;
 }
 
 }  // namespace
 
 void test_cards_now(const Cluster& cluster, const Terms& terms, Instant now, Audit& rows) {
-  for (const Node& node : cluster.snapshot.nodes) test_node(cluster, node, terms, {now, now + 1}, rows);
+  // Thousands of nodes are of a few kinds.
+  using Kind = std::tuple<std::vector<Pool>, std::vector<const HostEntry*>, bool, bool>;
+  std::map<Kind, Audit> heard;
+  for (const Node& node : cluster.snapshot.nodes) {
+    const auto [known, is_new] = heard.try_emplace(
+        {node.pools, terms.hosts.matches(cluster.name, node.name), node.shows_gpus, node.may_have_more});
+    if (is_new) {
+      Evidence evidence{.table = terms.hosts.lookup(cluster.name, node.name, now)};
+      const std::vector<Pool> pools = weigh(node.pools, evidence.table, evidence.rulings);
+      evidence.pools = pools;
+      const Node idle{.pools = node.pools, .shows_gpus = node.shows_gpus, .may_have_more = node.may_have_more};
+      known->second = hear_witnesses(cluster, idle, evidence, CardsFor::counting);
+    }
+    for (const AuditRow& row : known->second) add_row(node.name, row, rows);
+  }
 }
 
 void test_cards_in(const Cluster& cluster, const Terms& terms, Interval period, Audit& rows) {
-  for (const NodeSpan& span : cluster.history.nodes) {
-    if (span.when.overlaps(period))
-      test_node(cluster, {.name = span.node, .pools = span.pools}, terms, span.when.clip(period), rows);
+  const Resolver resolver(cluster, terms.hosts);
+  std::map<Symbol, NodeHistory> nodes;
+  for (const auto& [name, unit] : first_units(cluster)) {
+    NodeHistory& node = nodes[name];
+    resolver.each_evidence(name, unit, [&](Interval when, const Evidence& evidence) {
+      if (evidence.pools.empty()) return;
+      node.described += when.length();
+      if (!when.overlaps({period.start - settling_time, period.end + settling_time})) return;
+      for (const AuditRow& row : hear_witnesses(cluster, {}, evidence, CardsFor::billing))
+        node.witnesses[row.witness].add(row, when, period);
+    });
+    std::erase_if(node.witnesses, [](const auto& each) { return each.second.longest == 0; });
+    if (node.witnesses.size() > 1) node.witnesses.erase("");
   }
+  add_held_time(cluster, period, nodes);
+  const std::size_t first = rows.size();
+  for (const auto& [name, node] : nodes) {
+    for (const auto& [witness, testimony] : node.witnesses) add_row(name, weigh_over_time(testimony, node), rows);
+  }
+  if (rows.size() > first || cluster.history.usage.empty()) return;
+  rows.push_back(
+      {.test = AuditTest::cards, .unit = "cards", .verdict = Verdict::no_witness, .note = how_to_describe(cluster)});
 }
 
 }  // namespace gpuacct::audit

@@ -143,6 +143,7 @@ void fill_from_table(Gpu& gpu, const Unit& unit, const HostEntry& entry, std::sp
   if (unit.overlay || is_opaque_device(unit)) return describe_devices(gpu, unit, entry, pools);
   Cut& cut = gpu.cut;
   const Cut& stated = entry.cut;
+  if (gpu.is_guest && stated.sharing != Sharing::vgpu && cut.sharing == Sharing::vgpu) return;
   const bool is_specific = cut.sharing != Sharing::none && cut.sharing != Sharing::replica;
   if (is_specific && stated.sharing != Sharing::replica && stated.sharing != cut.sharing) return;
   if (stated.mig.empty() && stated.sharing != Sharing::none && !cut.mig_stated) cut.mig = {};
@@ -179,6 +180,7 @@ void size_by_capacity(Gpu& gpu, std::int64_t capacity, const Fraction& cards) {
     return;
   }
   const Fraction sharers = capacity / devices;
+  gpu.size_rounded = !sharers.is_whole();
   cut.share(cut.sharing == Sharing::none ? Sharing::replica : cut.sharing, sharers.ceil().to_integer());
   cut.mig_stated = true;
 }
@@ -190,14 +192,24 @@ bool shows_whole_cards(const Gpu& divided, std::int64_t capacity, const Fraction
   return *per_card > 1 && (capacity == cards || !(capacity / *per_card).is_whole());
 }
 
-/// True if the node offers more units than the entry has cards, and no more than its division of them gives.
-bool shows_layout_of(const HostEntry& entry, const std::optional<Product>& product, std::int64_t capacity) {
+/// True if the entry's cards, divided as it says, give exactly the capacity; or did so before the node lost some of
+/// them.
+bool shows_layout_of(const HostEntry& entry, const std::optional<Product>& product, std::int64_t capacity,
+                     std::int64_t greatest) {
   const auto per_card = units_per_card(entry.cut, product);
-  return per_card && entry.gpus && capacity > *entry.gpus && capacity <= *per_card * *entry.gpus;
+  if (!per_card || !entry.gpus || capacity <= *entry.gpus) return false;
+  const Fraction full = *per_card * *entry.gpus;
+  return capacity == full || (greatest == full && (capacity / *per_card).is_whole());
 }
 
 void size(Gpu& gpu, const Unit& unit, const Offer& now, const Evidence& evidence,
           const std::optional<catalogue::Implied>& implied) {
+  if (!unit.overlay && now.pools > 0 && ruling_for(evidence.rulings, unit.vendor) == Ruling::sized_by_table) {
+    gpu.cut = now.cut;
+    gpu.sized_by_table = true;
+    gpu.sharing_inferred = now.first.sharing_inferred;
+    return;
+  }
   const Offer before = offer_for(unit, evidence.before);
   const Offer after = offer_for(unit, evidence.after);
   // What is evident from the capacity alone gives way to labels on both sides that account for it.
@@ -220,7 +232,8 @@ void size(Gpu& gpu, const Unit& unit, const Offer& now, const Evidence& evidence
   // A product's name without a suffix is weaker than the table and the capacity together, unless cards are counted.
   const bool are_counted = now.first.cards || before.first.cards || after.first.cards;
   if (gpu.cut.is_whole() && !are_counted && !unit.overlay && !is_opaque_device(unit) && entries.size() == 1 &&
-      shows_layout_of(entries.front(), gpu.product, capacity > 0 ? capacity : evidence.last_capacity))
+      shows_layout_of(entries.front(), gpu.product, capacity > 0 ? capacity : evidence.last_capacity,
+                      evidence.greatest_capacity))
     gpu.cut = entries.front().cut;
   const auto is_open = [&] { return capacity > 0 && !gpu.cut.sharing_stated && gpu.cut.sharing != Sharing::vgpu; };
   if (is_open() && cards > 0) size_by_capacity(gpu, capacity, *cards);
@@ -241,17 +254,38 @@ void size(Gpu& gpu, const Unit& unit, const Offer& now, const Evidence& evidence
   }
 }
 
+/// The units to each virtual GPU, which a guest may share further; 0 if that is unknown.
+std::int64_t replicas_of_vgpu(const Cut& cut, const Pool& pool) {
+  if (cut.sharing == Sharing::replica || cut.sharing == Sharing::mps) return cut.sharers;
+  const bool is_multiple = pool.devices > 0 && pool.capacity > pool.devices && *pool.capacity % *pool.devices == 0;
+  return is_multiple ? *pool.capacity / *pool.devices : 1;
+}
+
 /// The product's name may itself say that this is a slice or a virtual GPU; so may the instance type.
-void size_by_name(Gpu& gpu, Symbol name, const std::optional<catalogue::Implied>& implied) {
-  const catalogue::Name parts = name.empty() ? catalogue::Name() : catalogue::read_name(name.str());
-  if (gpu.cut.mig.empty()) gpu.cut.mig = parts.mig;
-  const int memory_gb = parts.vgpu_gb;
+void size_by_name(Gpu& gpu, const catalogue::Name& name, const Pool& pool,
+                  const std::optional<catalogue::Implied>& implied) {
+  Cut& cut = gpu.cut;
+  if (cut.mig.empty()) cut.mig = name.mig;
+  if (cut.sharing == Sharing::vgpu && cut.sharing_stated) return;
+  const std::int64_t replicas = replicas_of_vgpu(cut, pool);
+  if (gpu.is_guest) gpu.vgpu_replicas = replicas;
+  if (!name.mig.empty() && cut.sharing == Sharing::vgpu)
+    cut.share(replicas > 1 ? Sharing::replica : Sharing::none, replicas);
   const bool partial = implied && implied->partial;
-  if ((memory_gb == 0 && !partial) || !gpu.cut.mig.empty()) return;
-  if (gpu.cut.sharing == Sharing::vgpu && gpu.cut.sharing_stated) return;
-  std::int64_t sharers = memory_gb != 0 && gpu.product ? gpu.product->memory_gb / memory_gb : 0;
+  if ((name.vgpu_gb == 0 && !partial) || !cut.mig.empty()) return;
+  std::int64_t sharers = name.vgpu_gb != 0 && gpu.product ? gpu.product->memory_gb / name.vgpu_gb : 0;
   if (sharers == 0 && partial && implied->cards) sharers = (1 / *implied->cards).to_integer();
-  gpu.cut.share(Sharing::vgpu, sharers);
+  // Elsewhere replicas are the virtual GPUs themselves, as the node's capacity shows them.
+  cut.share(Sharing::vgpu, sharers * (gpu.is_guest ? replicas : 1));
+}
+
+/// The pool whose labels describe the unit: its own, or that on both sides of a time without labels.
+Pool labelled_pool(const Unit& unit, const Offer& now, const Evidence& evidence) {
+  if (!now.first.unit.product.empty() || evidence.before.empty()) return now.first;
+  const Offer before = offer_for(unit, evidence.before);
+  const Offer after = offer_for(unit, evidence.after);
+  const bool is_same = before.first.unit.product == after.first.unit.product && has_layout_of(before, now);
+  return is_same && before.pools == 1 ? before.first : now.first;
 }
 
 }  // namespace
@@ -289,11 +323,17 @@ Gpu identify(const Unit& unit, const Evidence& evidence) {
   const auto earlier = offer_for(unit, evidence.before).product;
   if (earlier == offer_for(unit, evidence.after).product) consider(gpu, earlier, ProductSource::inferred);
 
+  const Pool labelled = labelled_pool(unit, now, evidence);
+  const Symbol named = unit.product.empty() ? labelled.unit.product : unit.product;
+  const catalogue::Name name = named.empty() ? catalogue::Name() : catalogue::read_name(named.str());
+  gpu.is_guest = (implied && implied->partial) || (labelled.devices && (name.vgpu_gb != 0 || !name.mig.empty()));
   size(gpu, unit, now, evidence, implied);
-  size_by_name(gpu, unit.product.empty() ? now.first.unit.product : unit.product, implied);
+  size_by_name(gpu, name, labelled, implied);
+  gpu.is_guest = gpu.is_guest || (labelled.devices && gpu.cut.sharing == Sharing::vgpu);
   gpu.worth = worth_of(gpu.cut, gpu.product);
   gpu.profile = gpu.cut.profile();
   gpu.card_memory_mib = now.first.card_memory_mib;
+  if (gpu.card_memory_mib.is_zero() && gpu.cut.mig.empty() && !gpu.is_guest) gpu.card_memory_mib = labelled.memory_mib;
   if (gpu.card_memory_mib.is_zero() && gpu.product) gpu.card_memory_mib = std::int64_t{1024} * gpu.product->memory_gb;
   return gpu;
 }

@@ -11,9 +11,19 @@ bool offers(std::span<const Pool> pools, const Unit& unit) {
   return std::ranges::any_of(pools, [&](const Pool& pool) { return unit.is_met_by(pool.unit); });
 }
 
-bool is_labelled(const NodeSpan& span, const Unit& unit) {
-  return std::ranges::any_of(span.pools,
-                             [&](const Pool& pool) { return unit.is_met_by(pool.unit) && !pool.unit.product.empty(); });
+/// The spans that name the unit's product. Labels that also say how its cards are divided come and go apart from a
+/// provider's, which do not, so where there are any only they count.
+std::vector<const NodeSpan*> labelled_spans(const std::vector<NodeSpan>& spans, const Unit& unit) {
+  std::vector<const NodeSpan*> named;
+  std::vector<const NodeSpan*> sized;
+  for (const NodeSpan& span : spans) {
+    const auto pool = std::ranges::find_if(
+        span.pools, [&](const Pool& each) { return unit.is_met_by(each.unit) && !each.unit.product.empty(); });
+    if (pool == span.pools.end()) continue;
+    named.push_back(&span);
+    if (pool->unit.cut.mig_stated || pool->unit.cut.sharing_stated) sized.push_back(&span);
+  }
+  return sized.empty() ? named : sized;
 }
 
 std::int64_t capacity_of(std::span<const Pool> pools, const Unit& unit) {
@@ -42,41 +52,62 @@ Resolver Resolver::of_present(const Cluster& cluster, const HostTable& hosts) {
   return resolver;
 }
 
-Resolver::Timeline Resolver::timeline_of_node(Symbol node, const Unit& unit) const {
+void Resolver::each_evidence(Symbol node, const Unit& unit,
+                             const std::function<void(Interval, const Evidence&)>& visit) const {
   static const Known nothing;
   const Known& known = known_.contains(node) ? known_.at(node) : nothing;
+  const std::vector<const NodeSpan*> labelled = labelled_spans(known.spans, unit);
   std::vector<Instant> changes;
-  std::vector<const NodeSpan*> labelled;
   std::int64_t last_capacity = 0;
+  std::int64_t greatest_capacity = 0;
   for (const NodeSpan& span : known.spans) {
     if (last_capacity == 0) last_capacity = capacity_of(span.pools, unit);
     changes.insert(changes.end(), {span.when.start, span.when.end});
-    if (is_labelled(span, unit)) labelled.push_back(&span);
   }
   for (const HostEntry* entry : hosts_.matches(cluster_.name, node)) {
     changes.insert(changes.end(), {entry->when.start, entry->when.end});
   }
+  const auto weighed_in_its_time = [&](const NodeSpan& span) {
+    Rulings unused;
+    return weigh(span.pools, hosts_.lookup(cluster_.name, node, span.when.start), unused);
+  };
 
-  Timeline timeline;
   for (const Interval stretch : cut_at({}, changes)) {
     const Instant at = stretch.start;
     Evidence evidence{.table = hosts_.lookup(cluster_.name, node, at)};
     const auto span = std::ranges::upper_bound(known.spans, at, {}, [](const NodeSpan& s) { return s.when.end; });
+    std::span<const Pool> seen;
     if (span != known.spans.end() && span->when.contains(at)) {
-      evidence.pools = span->pools;
+      seen = span->pools;
+      evidence.is_undated = span->when.start == distant_past;
     } else if (known.standing != nullptr) {
-      evidence.pools = known.standing->pools;
+      seen = known.standing->pools;
+      evidence.is_undated = true;
     }
-    if (const std::int64_t capacity = capacity_of(evidence.pools, unit); capacity > 0) last_capacity = capacity;
+    if (const std::int64_t capacity = capacity_of(seen, unit); capacity > 0) last_capacity = capacity;
     evidence.last_capacity = last_capacity;
+    evidence.greatest_capacity = greatest_capacity = std::max(greatest_capacity, last_capacity);
+    const std::vector<Pool> pools = weigh(seen, evidence.table, evidence.rulings);
+    std::vector<Pool> before;
+    std::vector<Pool> after;
     const auto next = std::ranges::upper_bound(labelled, at, {}, [](const NodeSpan* s) { return s->when.end; });
     if (next == labelled.end() || !(*next)->when.contains(at)) {
-      if (next != labelled.begin()) evidence.before = next[-1]->pools;
-      if (next != labelled.end()) evidence.after = (*next)->pools;
+      if (next != labelled.begin()) before = weighed_in_its_time(*next[-1]);
+      if (next != labelled.end()) after = weighed_in_its_time(**next);
     }
-    const Gpu gpu = identify(unit, evidence);
-    if (timeline.empty() || timeline.back().gpu != gpu) timeline.push_back({at, gpu});
+    evidence.pools = pools;
+    evidence.before = before;
+    evidence.after = after;
+    visit(stretch, evidence);
   }
+}
+
+Resolver::Timeline Resolver::timeline_of_node(Symbol node, const Unit& unit) const {
+  Timeline timeline;
+  each_evidence(node, unit, [&](Interval stretch, const Evidence& evidence) {
+    const Gpu gpu = identify(unit, evidence);
+    if (timeline.empty() || timeline.back().gpu != gpu) timeline.push_back({stretch.start, gpu});
+  });
   return timeline;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "gpuacct/catalogue/catalogue.h"
+#include "cards_behind.h"
 
 namespace gpuacct {
 namespace {
@@ -22,6 +22,8 @@ void split_by_table(std::vector<Supply>& supplies, const std::vector<HostEntry>&
   for (const HostEntry& entry : entries) {
     Supply& part = supplies.emplace_back(whole);
     part.pool.capacity = part.pool.usable = entry.gpus.value_or(0);
+    part.pool.cards.reset();
+    if (supplies.size() > 1) part.pool.counts.clear();
     part.gpu.product = entry.product;
     part.gpu.source = ProductSource::hosts;
   }
@@ -71,49 +73,14 @@ void place_claims(std::vector<Supply>& supplies, const std::vector<Claim>& claim
   for (const auto& [unit, claim] : open) hold_among(pools_for(claim), claim);
 }
 
-std::optional<Fraction> cards_for_slices(const std::optional<Product>& product,
-                                         const std::map<Symbol, std::int64_t>& slices) {
-  std::optional<Fraction> by_share = Fraction();
-  for (const auto& [profile, count] : slices) {
-    const auto share = catalogue::mig_share(product, profile);
-    add_known(by_share, share ? std::optional(*share * count) : std::nullopt);
-  }
-  if (!by_share || slices.empty()) return by_share;
-  std::optional<std::int64_t> fewest;
-  for (const MigGeometry* geometry : catalogue::geometries(product)) {
-    const auto cards = fewest_cards(*geometry, slices);
-    if (cards && (!fewest || cards < fewest)) fewest = cards;
-  }
-  return fewest ? Fraction(*fewest) : by_share->ceil();
-}
-
-/// The fewest cards that could stand behind the units advertised or held.
-std::optional<Fraction> cards_behind(const Stock& stock) {
-  std::optional<Fraction> cards = Fraction();
-  std::map<Symbol, std::int64_t> slices;
-  for (const auto& [pool, gpu, held, held_cards] : stock.supplies) {
-    if (gpu.overlay) continue;
-    if (gpu.cut.sharers == 0 && !pool.devices) return std::nullopt;
-    const Fraction units = std::max<Fraction>(pool.capacity.value_or(0), held.value_or(0));
-    const Fraction behind = gpu.cut.sharers == 0 ? 0 : units / gpu.cut.sharers;
-    const Fraction devices = std::max<Fraction>(behind.ceil(), pool.devices.value_or(0));
-    if (!gpu.cut.mig.empty()) {
-      slices[gpu.cut.mig] += devices.to_integer();
-    } else {
-      add_known(cards, gpu.cut.sharing == Sharing::vgpu ? behind : devices);  // A guest has only its part of a card.
-    }
-  }
-  add_known(cards, cards_for_slices(stock.product, slices));
-  return cards;
-}
-
 std::optional<Fraction> count_cards(const Stock& stock, const std::vector<HostEntry>& entries) {
   std::optional<Fraction> stated;
   for (const Supply& supply : stock.supplies) {
     if (supply.pool.cards) stated = stated.value_or(0) + *supply.pool.cards;
   }
-  if (!stated && entries.size() == 1) stated = entries.front().gpus;
-  return std::max(stated, cards_behind(stock));
+  const bool is_guest = std::ranges::any_of(stock.supplies, [](const Supply& supply) { return supply.gpu.is_guest; });
+  if (!stated && entries.size() == 1 && !is_guest) stated = entries.front().gpus;
+  return std::max(stated, stock.offered);
 }
 
 /// Adds what one pool leaves for new jobs, or, for an overlay, takes off what it holds of the others' cards.
@@ -221,8 +188,13 @@ void forget_use_under_open_shares(std::vector<Stock>& stocks) {
 std::vector<Supply> supplies_of(const Node& node, const Evidence& evidence) {
   const std::optional<Fraction> none = node.held ? std::optional(Fraction()) : std::nullopt;
   std::vector<Supply> supplies;
-  supplies.reserve(node.pools.size());
-  for (const Pool& pool : node.pools) supplies.push_back({pool, identify(pool.unit, evidence), none, none});
+  supplies.reserve(evidence.pools.size());
+  for (const Pool& pool : evidence.pools) {
+    Supply& supply = supplies.emplace_back(Supply{pool, identify(pool.unit, evidence), none, none});
+    const auto names_it = [&](const Pool& own) { return own.unit.product == pool.unit.product; };
+    if (!pool.unit.product.empty() && std::ranges::none_of(node.pools, names_it))
+      supply.gpu.source = ProductSource::hosts;
+  }
   split_by_table(supplies, evidence.table);
   if (node.held) place_claims(supplies, *node.held, evidence);
   for (Supply& supply : supplies) {
@@ -254,7 +226,38 @@ std::vector<Supply> supplies_of(const Node& node, const Evidence& evidence) {
   return supplies;
 }
 
+/// A request for any whole card holds one of the node's, even if nothing tells of which product.
+void count_together(std::vector<Stock>& stocks, const Node& node) {
+  if (stocks.size() < 2 || !node.held || node.may_have_more) return;
+  if (std::ranges::all_of(stocks, [](const Stock& stock) { return stock.counts.allocated.has_value(); })) return;
+  Stock all{.node = &node, .offered = Fraction()};
+  Supply& joint = all.supplies.emplace_back(Supply{.pool = {.capacity = 0}, .held = 0, .held_cards = 0});
+  for (const Stock& stock : stocks) {
+    add_known(all.offered, stock.counts.gpus);
+    for (const auto& [pool, gpu, held, held_cards] : stock.supplies) {
+      if (!gpu.cut.is_whole() || gpu.overlay || pool.used) return;
+      joint.pool.capacity = joint.pool.capacity.value_or(0) + pool.capacity.value_or(0);
+      joint.pool.usable += pool.usable;
+    }
+  }
+  for (const Claim& claim : *node.held) hold(joint, claim, claim.units);
+  const Counts counts = count(all, {});
+  for (Stock& stock : stocks) stock.of_node = counts;
+}
+
 }  // namespace
+
+void StockSum::add(const Stock& stock) {
+  if (stock.node != node_) {
+    node_ = stock.node;
+    of_this_node_ = 0;
+    before_node_ = counts;
+  }
+  counts += stock.counts;
+  if (of_this_node_++ != stock.siblings || !stock.of_node) return;
+  counts = before_node_;
+  counts += *stock.of_node;
+}
 
 Counts& Counts::operator+=(const Counts& other) {
   add_known(gpus, other.gpus);
@@ -268,7 +271,13 @@ Counts& Counts::operator+=(const Counts& other) {
 }
 
 std::vector<Stock> take_stock(const Cluster& cluster, const Node& node, const HostTable& hosts, Instant at) {
-  const Evidence evidence{.pools = node.pools, .table = hosts.lookup(cluster.name, node.name, at)};
+  Evidence evidence{.table = hosts.lookup(cluster.name, node.name, at)};
+  const std::vector<Pool> pools = weigh(node.pools, evidence.table, evidence.rulings);
+  evidence.pools = pools;
+  return take_stock(cluster, node, evidence);
+}
+
+std::vector<Stock> take_stock(const Cluster& cluster, const Node& node, const Evidence& evidence) {
   std::vector<Stock> stocks;
   for (const Supply& supply : supplies_of(node, evidence)) {
     auto stock = std::ranges::find(stocks, supply.gpu.product, &Stock::product);
@@ -284,10 +293,13 @@ std::vector<Stock> take_stock(const Cluster& cluster, const Node& node, const Ho
     // An entry that fits two of the node's products counts neither.
     const auto fits = [&](const Stock& other) { return !entries_for({}, other.product, entries).empty(); };
     if (std::ranges::count_if(stocks, fits) > 1) entries.clear();
+    stock.offered = cards_behind(stock.product, stock.supplies);
+    stock.siblings = stocks.size() - 1;
     stock.counts = count(stock, entries);
     if (node.may_have_more) forget_capacity(stock, entries);
   }
   forget_use_under_open_shares(stocks);
+  count_together(stocks, node);
   return stocks;
 }
 

@@ -64,13 +64,12 @@ struct Member {
   Symbol partition;
 };
 
-struct Sum {
+struct Sum : StockSum {
   std::set<const Node*> nodes;
-  Counts counts;
 
   void add(const Member& member) {
     nodes.insert(member.stock->node);
-    counts += member.stock->counts;
+    StockSum::add(*member.stock);
   }
 };
 

@@ -7,6 +7,7 @@
 #include "gpuacct/model/node.h"
 #include "gpuacct/model/product.h"
 #include "gpuacct/products/host_table.h"
+#include "gpuacct/products/weigh.h"
 
 namespace gpuacct {
 
@@ -24,7 +25,10 @@ struct Gpu {
   bool table_overruled = false;  ///< The table divides the node's cards, and its capacity shows that they are whole.
   /// Only the node's capacity over its cards says that they are shared, and nothing says how.
   bool sharing_inferred = false;
-  Fraction card_memory_mib;  ///< 0 if unknown.
+  bool size_rounded = false;       ///< Its size is the node's cards over its capacity, which is no multiple of them.
+  bool is_guest = false;           ///< The node is a virtual machine that has only these parts of cards.
+  std::int64_t vgpu_replicas = 1;  ///< Units to each virtual GPU of a guest.
+  Fraction card_memory_mib;        ///< 0 if unknown.
 
   /// The same, for a holder who chose a part of the card.
   [[nodiscard]] Gpu with(const Portion& portion) const;
@@ -47,13 +51,16 @@ struct Share {
 
 /// What is known of one node at one instant.
 struct Evidence {
-  std::span<const Pool> pools;
+  std::span<const Pool> pools;  ///< As `weigh` gives them.
   /// What the node offered when it was last, and next, seen with its labels.
   std::span<const Pool> before;
   std::span<const Pool> after;
   std::vector<HostEntry> table;
   /// The units that it offered when it last offered any, or else when it first did.
   std::int64_t last_capacity = 0;
+  std::int64_t greatest_capacity = 0;  ///< The most that it has offered until now.
+  Rulings rulings;
+  bool is_undated = false;  ///< `pools` were seen at another time, and are the best that is known of this one.
 };
 
 /// Names the product (reported, then the hostname table, then inferred) and works out what the unit is worth.

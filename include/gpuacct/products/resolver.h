@@ -25,6 +25,9 @@ class Resolver {
   void each_stretch(const Usage& usage, Interval period,
                     const std::function<void(Interval, std::span<const Share>)>& visit);
 
+  /// Calls `visit` for each stretch of all time in which the same is known of a node, as it bears on one kind of unit.
+  void each_evidence(Symbol node, const Unit& unit, const std::function<void(Interval, const Evidence&)>& visit) const;
+
  private:
   struct Step {
     Instant from;

@@ -38,9 +38,27 @@ struct Stock {
   Symbol machine;
   Counts counts;
   std::vector<Supply> supplies;
+  std::optional<Fraction> offered;  ///< The fewest cards that could stand behind its units.
+  /// Where it is known how much of a node is held and not of which product, each of its stocks has the counts of all.
+  std::optional<Counts> of_node;
+  std::size_t siblings = 0;  ///< The node's other stocks.
+};
+
+/// Adds up stocks, of which those of one node come together.
+struct StockSum {
+  Counts counts;
+
+  void add(const Stock& stock);
+
+ private:
+  const Node* node_ = nullptr;
+  std::size_t of_this_node_ = 0;
+  Counts before_node_;
 };
 
 /// One Stock for each product of the node; none for a node without GPUs.
 std::vector<Stock> take_stock(const Cluster& cluster, const Node& node, const HostTable& hosts, Instant at);
+/// The same, with the pools of `evidence` in place of the node's.
+std::vector<Stock> take_stock(const Cluster& cluster, const Node& node, const Evidence& evidence);
 
 }  // namespace gpuacct

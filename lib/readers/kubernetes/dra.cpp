@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "gpuacct/base/text.h"
 #include "gpuacct/catalogue/catalogue.h"
+#include "vendor_labels.h"
 
 namespace gpuacct::kubernetes {
 namespace {
@@ -23,18 +25,31 @@ std::optional<Device> read_device(Value item, const SliceObject& slice, Symbol n
     const Value bare = fields["attributes"][name];
     return (bare.exists() ? bare : fields["attributes"][slice.driver.str() + "/" + name])["string"].scalar();
   };
+  const auto first_of = [&](std::initializer_list<const char*> names) {
+    const auto* const name = std::ranges::find_if(names, [&](const char* each) { return !attribute(each).empty(); });
+    return name == names.end() ? std::string() : attribute(*name);
+  };
   const std::string type = attribute("type");
   if (type == "channel" || type == "imex-channel" || type == "daemon") return std::nullopt;
-  Device device{.id = {slice.driver, slice.pool, Symbol(item["name"].scalar())},
-                .node = fields["nodeName"].exists() ? Symbol(fields["nodeName"].scalar()) : node,
-                .unit = {.resource = slice.driver,
-                         .product = Symbol(attribute(attribute("productName").empty() ? "model" : "productName")),
-                         .vendor = vendor_of(slice.driver.str()),
-                         .cut = Cut::whole()},
-                .card = attribute(type == "mig" ? "parentUUID" : "uuid")};
+  const Symbol vendor = vendor_of(slice.driver.str());
+  Device device{.id = {slice.driver, slice.pool, Symbol(item["name"].scalar())}};
+  device.node = fields["nodeName"].exists() ? Symbol(fields["nodeName"].scalar()) : node;
+  device.unit = {.resource = slice.driver,
+                 .product = Symbol(first_of({"productName", "model"})),
+                 .hint = pci_id(vendor.str(), first_of({"pciId", "deviceID"})),
+                 .vendor = vendor,
+                 .cut = Cut::whole()};
+  device.card = attribute(type == "mig" ? "parentUUID" : "uuid");
+  device.address =
+      lower(first_of({"parentPciAddr", "resource.kubernetes.io/pciBusID", "pciAddr", "pciAddress", "pcieBusID"}));
   if (type == "mig") device.unit.cut.mig = split_mig(attribute("profile")).profile;
   if (type == "mig" && device.unit.cut.mig.empty()) device.unit.cut.mig = unsized_mig();
-  if (type == "amdgpu-partition") device.unit.cut.share(Sharing::replica, 0);
+  if (type == "amdgpu-partition") {
+    const Symbol product = device.unit.product.empty() ? device.unit.hint : device.unit.product;
+    const std::int64_t parts = amd_partitions(attribute("partitionProfile"), product.str());
+    if (parts != 1) device.unit.cut.share(Sharing::replica, parts);
+  }
+  if (device.card.empty()) device.card = device.address;
   if (device.card.empty() && device.unit.cut.is_whole()) device.card = slice.pool.str() + "/" + device.id.name.str();
   return device;
 }
@@ -62,6 +77,77 @@ void describe_unknown(Value devices, SliceObject& slice) {
   for (const Value item : devices.items()) {
     ++slice.unknown_devices;
     slice.looks_like_gpus = slice.looks_like_gpus || contains(lower(slice.driver.str()), "gpu") || looks_like_gpu(item);
+  }
+}
+
+/// One card can have several UUIDs, as when it is also offered for passthrough, but it has one address.
+void name_cards_by_address(std::map<DeviceId, Device>& devices) {
+  std::map<std::pair<Symbol, std::string>, std::string> addresses;
+  for (const auto& [id, device] : devices) {
+    if (!device.address.empty()) addresses.try_emplace({device.node, device.card}, device.address);
+  }
+  std::map<std::pair<Symbol, std::string>, std::int64_t> parts;
+  for (auto& [id, device] : devices) {
+    if (const auto found = addresses.find({device.node, device.card}); found != addresses.end())
+      device.card = found->second;
+    if (device.unit.cut.sharers == 0 && !device.card.empty()) ++parts[{device.node, device.card}];
+  }
+  // Partitions that do not name their style are as many to a card as have its address.
+  for (auto& [id, device] : devices) {
+    const auto siblings = parts.find({device.node, device.card});
+    if (device.unit.cut.sharers == 0 && siblings != parts.end() && siblings->second > 1)
+      device.unit.cut.share(Sharing::replica, siblings->second);
+  }
+}
+
+/// The counts of one vendor's cards in a node's labels.
+std::vector<CardCount> counts_in(const std::vector<Pool>& pools, Symbol vendor) {
+  std::vector<CardCount> counts;
+  for (const Pool& pool : pools) {
+    if (pool.unit.vendor != vendor) continue;
+    std::ranges::copy_if(pool.counts, std::back_inserter(counts),
+                         [](const CardCount& count) { return !count.of_parts; });
+  }
+  return counts;
+}
+
+/// Adds the devices of one vendor. The labels count the same cards, and the device plugin may offer them too.
+void add_vendor_pools(Symbol vendor, const std::vector<const Device*>& devices, Node& node) {
+  std::map<Unit, std::int64_t> units;
+  std::map<Symbol, std::set<std::string>> cards_by_product;
+  std::set<std::string> cards;
+  for (const Device* device : devices) {
+    ++units[device->unit];
+    cards.insert(device->card);
+    if (!device->card.empty()) cards_by_product[device->unit.product].insert(device->card);
+  }
+  const auto is_its = [&](const Pool& pool) { return pool.unit.vendor == vendor; };
+  const bool plugin_too = std::ranges::any_of(node.pools, [&](const Pool& p) { return is_its(p) && p.capacity > 0; });
+  std::vector<CardCount> counts = counts_in(node.pools, vendor);
+  const CardCount listed{Symbol("ResourceSlices"), std::ssize(cards)};
+  if (!cards.contains("")) counts.insert(counts.begin(), listed);
+  if (plugin_too && !cards.contains("")) {
+    const auto is_counted = [&](const Pool& pool) { return is_its(pool) && !pool.counts.empty(); };
+    auto counted = std::ranges::find_if(node.pools, is_counted);
+    if (counted == node.pools.end()) counted = std::ranges::find_if(node.pools, is_its);
+    add_count(*counted, listed);
+  }
+  if (!plugin_too) std::erase_if(node.pools, is_its);
+  if (!plugin_too && node.state.str() == "degraded") {
+    node.state = Symbol("ready");
+    node.reason.clear();
+  }
+  const bool has_one_product = cards_by_product.size() <= 1;
+  for (const auto& [unit, count] : units) {
+    Pool& pool = node.pools.emplace_back(Pool{.unit = unit, .capacity = count, .usable = count});
+    pool.unit.overlay = unit.overlay || plugin_too;
+    if (pool.unit.overlay) continue;
+    if (!unit.cut.mig.empty()) pool.devices = count;
+    if (const auto own = cards_by_product.extract(unit.product)) pool.cards = std::ssize(own.mapped());
+    for (const CardCount& each : std::exchange(counts, {})) {
+      if (has_one_product) add_count(pool, each);
+      if (!has_one_product && each.number <= listed.number) pool.counts.push_back(each);
+    }
   }
 }
 
@@ -118,6 +204,7 @@ std::map<DeviceId, Device> current_devices(const std::vector<const SliceObject*>
       for (const Device& device : slice->devices) devices.emplace(device.id, device);
     }
   }
+  name_cards_by_address(devices);
   std::set<std::pair<Symbol, std::string>> whole_cards;
   for (auto& [id, device] : devices) {
     if (device.unit.cut.is_whole()) device.unit.overlay = !whole_cards.emplace(device.node, device.card).second;
@@ -125,33 +212,16 @@ std::map<DeviceId, Device> current_devices(const std::vector<const SliceObject*>
   for (auto& [id, device] : devices) {
     Unit& unit = device.unit;
     if (!unit.cut.is_whole()) unit.overlay = whole_cards.contains({device.node, device.card});
-    unit.type = Symbol(fmt::format("{} {} {}", unit.product.str(), unit.cut.profile().str(), unit.overlay));
+    const std::string parts = unit.cut.sharers > 1 ? fmt::format("/{}", unit.cut.sharers) : "";
+    unit.type = Symbol(fmt::format("{} {}{} {}", unit.product.str(), unit.cut.profile().str(), parts, unit.overlay));
   }
   return devices;
 }
 
 void add_device_pools(const std::vector<const Device*>& devices, Node& node) {
-  std::map<Unit, std::int64_t> counts;
-  std::map<Symbol, std::set<std::string>> cards_by_product;
-  for (const Device* device : devices) {
-    ++counts[device->unit];
-    if (!device->card.empty()) cards_by_product[device->unit.product].insert(device->card);
-  }
-  // The labels count the same cards, and the device plugin may offer them too.
-  const auto same_vendor = [&](const Pool& pool) { return pool.unit.vendor == devices.front()->unit.vendor; };
-  const bool plugin_too =
-      std::ranges::any_of(node.pools, [&](const Pool& pool) { return same_vendor(pool) && pool.capacity > 0; });
-  if (!plugin_too) std::erase_if(node.pools, same_vendor);
-  if (!plugin_too && node.state.str() == "degraded") {
-    node.state = Symbol("ready");
-    node.reason.clear();
-  }
-  for (const auto& [unit, count] : counts) {
-    Pool& pool = node.pools.emplace_back(Pool{.unit = unit, .capacity = count, .usable = count});
-    pool.unit.overlay = unit.overlay || plugin_too;
-    if (pool.unit.overlay) continue;
-    if (const auto cards = cards_by_product.extract(unit.product)) pool.cards = std::ssize(cards.mapped());
-  }
+  std::map<Symbol, std::vector<const Device*>> by_vendor;
+  for (const Device* device : devices) by_vendor[device->unit.vendor].push_back(device);
+  for (const auto& [vendor, own] : by_vendor) add_vendor_pools(vendor, own, node);
 }
 
 }  // namespace gpuacct::kubernetes

@@ -24,7 +24,8 @@ struct Device {
   DeviceId id;
   Symbol node;
   Unit unit;
-  std::string card;  ///< The UUID of the card that it is, or is a slice of.
+  std::string card;     ///< What tells apart the card that it is, or is a part of: its PCI address, or else its UUID.
+  std::string address;  ///< That card's on the PCI bus, if the device gives it.
 };
 
 struct SliceObject {

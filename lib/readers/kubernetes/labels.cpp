@@ -6,172 +6,68 @@
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
 #include "resources.h"
+#include "vendor_labels.h"
 
 namespace gpuacct::kubernetes {
 namespace {
 
 /// No server holds more cards than this, so more units are parts of cards.
 constexpr std::int64_t most_cards = 16;
-/// What HAMi multiplies a node's capacity by, unless it is told otherwise. The labels do not show it.
-constexpr std::int64_t hami_splits = 10;
 
-constexpr std::string_view plain_gpu = "nvidia.com/gpu";
-
-Pool* find_pool(std::vector<Pool>& pools, std::string_view resource) {
-  const auto pool = std::ranges::find(pools, Symbol(resource), [](const Pool& p) { return p.unit.resource; });
-  return pool == pools.end() ? nullptr : &*pool;
+/// A resource that is named after a partition style has its own size. The usual one has that of the labels.
+void divide(const Statement& said, bool is_alone, Pool& pool) {
+  const Symbol product = said.product.empty() ? said.hint : said.product;
+  std::int64_t parts = amd_partitions(after(pool.unit.resource.str(), "/"), product.str());
+  if (parts == 0) parts = said.parts;
+  // These vendors' labels count every model, so further units can only be shares.
+  if (parts == 0 && is_alone) parts = units_to_a_card(pool, pool.cards);
+  if (parts == 0) return;
+  pool.unit.cut = Cut::whole();
+  if (parts > 1) pool.unit.cut.share(Sharing::replica, parts);
 }
 
-Pool& pool_for(std::vector<Pool>& pools, std::string_view resource) {
-  Pool* const pool = find_pool(pools, resource);
-  return pool != nullptr ? *pool : pools.emplace_back(Pool{.unit = classify(resource).unit});
-}
-
-bool is_offered(const Pool& pool) { return pool.capacity.value_or(1) > 0; }
-bool is_mig(const Pool& pool) { return pool.unit.resource.str().starts_with("nvidia.com/mig-"); }
-bool is_renamed(const Pool& pool) { return pool.unit.resource.str().ends_with(".shared"); }
-bool is_plain(const Pool& pool) { return pool.unit.resource.str().starts_with(plain_gpu); }
-
-/// The units to a card, if the capacity is a multiple of the cards; else 0.
-std::int64_t ratio(const Pool& pool, std::optional<std::int64_t> cards) {
-  return cards > 0 && pool.capacity > cards && *pool.capacity % *cards == 0 ? *pool.capacity / *cards : 0;
-}
-
-/// Reads the labels that GPU Feature Discovery writes under one prefix: `nvidia.com/gpu` or `nvidia.com/mig-1g.5gb`.
-void apply_discovery(const Labels& labels, const std::string& prefix, bool has_renamed_twin, Pool& pool) {
-  const std::string_view label = labels.first_of({prefix + "_product", "nvidia_com_gpu_product"});
-  const bool own_label = !labels.text(prefix + "_product").empty();
-  const auto replicas = labels.count(prefix + "_replicas");
-  if (label.empty() && !replicas) return;
-  MigName name = split_mig(label);
-  std::string_view product = name.rest;
-  const bool suffixed = strip_suffix(product, "-SHARED") && own_label;
-  const bool invalid = strip_suffix(product, "-MIG-INVALID");
-  pool.unit.product = Symbol(product);
-
-  Cut& cut = pool.unit.cut;
-  if (!is_mig(pool) && !label.empty()) {
-    cut.mig = invalid ? unsized_mig() : name.profile;
-    cut.mig_stated = true;
+/// For a vendor whose labels are about all of its resources at once.
+void apply_statement(Statement said, const Statement& provider, std::string_view usual, std::vector<Pool>& pools) {
+  if (provider.vendor == said.vendor) {
+    if (said.product.empty()) said.product = provider.product;
+    if (!provider.is_guest) std::ranges::copy(provider.counts, std::back_inserter(said.counts));
   }
-  if (invalid) pool.usable = 0;
-  const auto count = labels.count(prefix + "_count");
-  if (!cut.mig.empty() && !invalid && !has_renamed_twin) pool.devices = count;
-  // The labels give no ratio under `mixed`, where gpu.count takes in the cards that are split.
-  const bool implied = !replicas && !has_renamed_twin && ratio(pool, count) > 1;
-  if (is_renamed(pool) || suffixed || (replicas > 1 && !has_renamed_twin) || implied) {
-    const Sharing how = labels.text(prefix + "_sharing_strategy") == "mps" ? Sharing::mps : Sharing::replica;
-    cut.share(how, replicas > 1 ? *replicas : ratio(pool, count));
-    pool.sharing_inferred =
-        implied && !suffixed && !is_renamed(pool) && labels.text(prefix + "_sharing_strategy").empty();
-  } else if (!label.empty()) {
-    cut.sharing_stated = true;
-  }
-}
-
-/// GKE and EKS name the accelerator themselves, and GKE also says how it is divided.
-void apply_cloud(const Labels& labels, Pool& pool) {
-  if (pool.unit.product.empty()) {
-    pool.unit.product = Symbol(labels.first_of(
-        {"cloud_google_com_gke_accelerator", "karpenter_k8s_aws_instance_gpu_name", "k8s_amazonaws_com_accelerator"}));
-  }
-  Cut& cut = pool.unit.cut;
-  if (labels.text("cloud_google_com_gke_accelerator").empty() || is_mig(pool)) return;
-  const Symbol profile = split_mig(labels.text("cloud_google_com_gke_gpu_partition_size")).profile;
-  if (!cut.mig_stated || !profile.empty()) cut.mig = profile;
-  cut.mig_stated = true;
-  const std::string_view strategy = labels.text("cloud_google_com_gke_gpu_sharing_strategy");
-  if (strategy.empty()) {
-    cut.sharing_stated = cut.sharers != 0;
-  } else {
-    pool.sharing_inferred = false;
-    cut.share(strategy == "mps" ? Sharing::mps : Sharing::replica,
-              labels.count("cloud_google_com_gke_max_shared_clients_per_gpu").value_or(0));
-  }
-}
-
-/// More whole cards than the labels count: they are shared after all, or of a second model that has no labels.
-void explain_surplus(std::vector<Pool>& pools) {
-  Pool& pool = pool_for(pools, plain_gpu);
-  if (!pool.unit.cut.is_whole() || !pool.unit.cut.sharing_stated || pool.cards <= 0 || pool.capacity <= pool.cards)
-    return;
-  if (pool.capacity > most_cards || ratio(pool, pool.cards) >= hami_splits) {
-    pool.unit.cut.share(Sharing::replica, ratio(pool, pool.cards));
-    pool.sharing_inferred = true;
-    return;
-  }
-  const std::int64_t labelled = pool.cards.value_or(0);
-  Pool others{.unit = classify(plain_gpu).unit,
-              .capacity = pool.capacity.value_or(0) - labelled,
-              .usable = std::max<std::int64_t>(0, pool.usable - labelled)};
-  others.unit.cut = Cut::whole();
-  pool.capacity = labelled;
-  pool.usable -= others.usable;
-  pools.push_back(others);
-}
-
-void apply_nvidia(const Labels& labels, std::vector<Pool>& pools) {
-  const auto any_offered = [&](const auto& test) {
-    return std::ranges::any_of(pools, [&](const Pool& pool) { return is_offered(pool) && test(pool); });
-  };
-  const bool mixed = any_offered(is_mig);
-  // Cards passed through to virtual machines keep whatever labels the node had before.
-  const bool passed_through =
-      any_offered([](const Pool& p) { return p.unit.vendor.str() == "10de" && !is_plain(p) && !is_mig(p); });
-  auto cards = labels.count("nvidia_com_gpu_count");
-  const bool karpenter = lower(labels.text("karpenter_k8s_aws_instance_gpu_manufacturer")) != "amd";
-  const auto instance_cards = karpenter ? labels.count("karpenter_k8s_aws_instance_gpu_count") : std::nullopt;
-  if (passed_through && !any_offered(is_plain)) return;
-  if (!cards && !instance_cards && std::ranges::none_of(pools, is_plain) && !mixed) return;
-
-  pool_for(pools, plain_gpu);
+  const auto is_its = [&](const Pool& pool) { return pool.unit.vendor == said.vendor && is_offered(pool); };
+  std::vector<Pool*> own;
   for (Pool& pool : pools) {
-    if (!is_plain(pool) && !is_mig(pool)) continue;
-    std::string_view base = pool.unit.resource.str();
-    const Pool* const twin = strip_suffix(base, ".shared") ? nullptr : find_pool(pools, std::string(base) + ".shared");
-    apply_discovery(labels, respell(base), twin != nullptr && is_offered(*twin), pool);
-    apply_cloud(labels, pool);
-    if (mixed && !is_mig(pool)) pool.unit.cut.mig_stated = true;
-    if (labels.text("nvidia_com_vgpu_present") == "true" && pool.unit.cut.is_whole())
-      pool.unit.cut.share(Sharing::vgpu, 0);
+    if (is_its(pool)) own.push_back(&pool);
   }
-  Pool& plain = pool_for(pools, plain_gpu);
-  if (!plain.unit.cut.mig.empty()) cards.reset();  // Under `single` the label counts slices.
-  if (plain.unit.cut.sharing != Sharing::vgpu) plain.cards = cards ? cards : instance_cards;
-  // The wanted layout is not inventory, but on a node that lost its other labels it warns against whole cards.
-  const std::string_view wanted = labels.text("nvidia_com_mig_config");
-  if (!plain.unit.cut.mig_stated && !split_mig(wanted).profile.empty()) plain.unit.cut.mig = unsized_mig();
-  explain_surplus(pools);
-}
-
-/// AMD's labeller writes each fact as a value, or, in its older form, as the last part of a key.
-std::string_view amd_label(const Labels& labels, const std::string& name) {
-  const std::string older = "beta_amd_com_gpu_" + name;
-  if (const std::string_view value = labels.first_of({"amd_com_gpu_" + name, older}); !value.empty()) return value;
-  const auto key = labels.all().lower_bound(older + "_");
-  return key != labels.all().end() && key->first.starts_with(older) ? after(key->first, older + "_") : "";
-}
-
-void apply_amd(const Labels& labels, Pool& pool) {
-  pool.unit.product = Symbol(amd_label(labels, "product_name"));
-  const std::string_view device = amd_label(labels, "device_id");
-  if (!device.empty()) pool.unit.hint = Symbol("1002:" + std::string(device.substr(device.starts_with("0x") ? 2 : 0)));
-  const std::string style =
-      lower(pool.unit.resource.str() == "amd.com/gpu" ? labels.text("amd_com_compute_memory_partition")
-                                                      : after(pool.unit.resource.str(), "/"));
-  const std::map<std::string_view, std::int64_t> parts{
-      {"spx", 1}, {"dpx", 2}, {"tpx", 3}, {"qpx", 4}, {"cpx", contains(pool.unit.product.str(), "MI300A") ? 6 : 8}};
-  if (const auto found = parts.find(before(style, "_")); found != parts.end()) {
-    pool.unit.cut = Cut::whole();
-    if (found->second > 1) pool.unit.cut.share(Sharing::replica, found->second);
+  const bool shows_cards = !said.may_be_integrated && (!said.product.empty() || !said.counts.empty());
+  if (own.empty() && shows_cards) own.push_back(&pool_for(pools, usual));
+  for (Pool* pool : own) {
+    pool->unit.product = said.product;
+    pool->unit.hint = said.hint;
+    pool->memory_mib = said.memory_mib;
+    if (pool == own.front()) {
+      for (const CardCount& count : said.counts) add_count(*pool, count);
+    }
+    divide(said, own.size() == 1, *pool);
   }
-  if (pool.capacity == 0 && pool.unit.cut.is_whole())
-    pool.cards = labels.count("beta_amd_com_gpu_device_id_" + std::string(device));
 }
 
-void apply_intel(const Labels& labels, Pool& pool) {
-  pool.unit.product = Symbol(labels.text("gpu_intel_com_product"));
-  pool.cards = labels.count("gpu_intel_com_device_count");
+/// A product's name without a suffix does not outweigh a capacity that no server has and no label counts.
+void doubt_great_capacity(Pool& pool) {
+  Cut& cut = pool.unit.cut;
+  const bool is_plain = pool.unit.resource.str().starts_with("nvidia.com/gpu");
+  const bool is_vouched_for = cut.is_settled() && (!is_plain || pool.cards > 0);
+  if (pool.capacity <= most_cards || !cut.is_whole() || is_vouched_for) return;
+  if (pool.unit.vendor.str() == "10de" && !cut.mig_stated) {
+    cut.mig = unsized_mig();
+  } else {
+    cut.share(Sharing::replica, 0);
+  }
+}
+
+/// A provider's label that names no vendor is about the GPUs that the node offers.
+Symbol likely_vendor(const Statement& provider, const std::vector<Pool>& pools) {
+  const auto offered = std::ranges::find_if(pools, is_offered);
+  if (offered != pools.end()) return offered->unit.vendor;
+  return Symbol(provider.counts.empty() ? "" : "10de");
 }
 
 }  // namespace
@@ -198,32 +94,52 @@ std::optional<std::int64_t> Labels::count(std::string_view key) const {
   return within(fmt::format("label {}", key), [&] { return parse_count(text(key)); });
 }
 
+std::vector<std::pair<std::string_view, std::string_view>> Labels::under(std::string_view prefix) const {
+  std::vector<std::pair<std::string_view, std::string_view>> found;
+  for (auto it = values_.lower_bound(prefix); it != values_.end() && it->first.starts_with(prefix); ++it)
+    found.emplace_back(std::string_view(it->first).substr(prefix.size()), it->second);
+  return found;
+}
+
+std::int64_t mib_in(std::string_view text) {
+  const std::string_view digits = text.substr(0, std::min<std::size_t>(9, text.find_first_not_of("0123456789")));
+  const std::int64_t number = to_integer(digits).value_or(0);
+  return number < 512 && !text.substr(digits.size()).starts_with('M') ? number * 1024 : number;
+}
+
+Symbol pci_id(std::string_view vendor, std::string_view device) {
+  strip_prefix(device, "0x");
+  return device.size() == 4 ? Symbol(fmt::format("{}:{}", vendor, lower(device))) : Symbol();
+}
+
+void add_count(Pool& pool, const CardCount& count) {
+  pool.counts.push_back(count);
+  if (!count.of_parts && count.number.is_whole())
+    pool.cards = std::max(pool.cards.value_or(0), count.number.to_integer());
+}
+
+std::int64_t units_to_a_card(const Pool& pool, std::optional<std::int64_t> cards) {
+  return cards > 0 && pool.capacity > cards && *pool.capacity % *cards == 0 ? *pool.capacity / *cards : 0;
+}
+
+Pool& pool_for(std::vector<Pool>& pools, std::string_view resource) {
+  const auto pool = std::ranges::find(pools, Symbol(resource), [](const Pool& p) { return p.unit.resource; });
+  return pool != pools.end() ? *pool : pools.emplace_back(Pool{.unit = classify(resource).unit});
+}
+
 void apply_labels(const Labels& labels, std::vector<Pool>& pools) {
-  apply_nvidia(labels, pools);
-  const auto has_vendor = [&](std::string_view vendor) {
-    return std::ranges::any_of(pools,
-                               [&](const Pool& pool) { return pool.unit.vendor.str() == vendor && is_offered(pool); });
-  };
-  const bool amd_offered = has_vendor("1002");
-  const bool intel_offered = has_vendor("8086");
-  if (!amd_offered && !amd_label(labels, "device_id").empty()) pool_for(pools, "amd.com/gpu").capacity = 0;
-  if (!intel_offered && labels.count("gpu_intel_com_device_count")) pool_for(pools, "gpu.intel.com/i915").capacity = 0;
+  Statement provider = read_provider(labels);
+  if (provider.vendor.empty()) provider.vendor = likely_vendor(provider, pools);
+  apply_nvidia(labels, provider.vendor.str() == "10de" ? provider : Statement(), pools);
+  apply_statement(read_amd(labels), provider, "amd.com/gpu", pools);
+  apply_statement(read_intel(labels), provider, "gpu.intel.com/i915", pools);
   for (Pool& pool : pools) {
-    const std::string& vendor = pool.unit.vendor.str();
-    pool.unit.hint = Symbol(labels.first_of({"node_kubernetes_io_instance_type", "beta_kubernetes_io_instance_type"}));
-    if (vendor == "1002" && (is_offered(pool) || !amd_offered)) apply_amd(labels, pool);
-    if (vendor == "8086" && (is_offered(pool) || (!intel_offered && pool.unit.resource.str().ends_with("i915")))) {
-      apply_intel(labels, pool);
-    }
-    Cut& cut = pool.unit.cut;
-    // A product's name without a suffix does not outweigh a capacity that no server has and no label counts.
-    const bool is_vouched_for = cut.is_settled() && (!is_plain(pool) || pool.cards >= pool.capacity);
-    if (pool.capacity <= most_cards || !cut.is_whole() || is_vouched_for) continue;
-    if (vendor == "10de" && !cut.mig_stated) {
-      cut.mig = unsized_mig();
-    } else {
-      cut.share(Sharing::replica, 0);
-    }
+    if (pool.unit.hint.empty()) pool.unit.hint = provider.hint;
+    doubt_great_capacity(pool);
+    const auto is_rival = [&](const Pool& other) {
+      return other.unit.vendor == pool.unit.vendor && other.capacity > 0;
+    };
+    pool.may_be_stale = pool.capacity > 0 && std::ranges::count_if(pools, is_rival) > 1;
   }
 }
 
@@ -241,7 +157,8 @@ bool shows_gpus(const Labels& labels) {
          labels.first_of({"kubernetes_azure_com_accelerator", "accelerator"}) == "nvidia" ||
          !labels
               .first_of({"nvidia_com_gpu_product", "cloud_google_com_gke_accelerator", "k8s_amazonaws_com_accelerator",
-                         "amd_com_gpu_product_name", "gpu_intel_com_product"})
+                         "amd_com_gpu_product_name", "amd_com_gpu_device_id", "gpu_intel_com_product",
+                         "gpu_nvidia_com_class"})
               .empty();
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/quantity.h"
@@ -47,7 +48,13 @@ void apply_hami(const std::vector<HamiCard>& cards, NodeObject& object) {
   std::vector<Pool>& pools = object.node.pools;
   const Unit plain = classify("nvidia.com/gpu").unit;
   std::int64_t usable = 0;
-  for (const Pool& pool : pools) usable += pool.unit.resource == plain.resource ? pool.usable : 0;
+  std::vector<CardCount> counts{{Symbol("HAMi's register"), std::ssize(cards)}};
+  for (const Pool& pool : pools) {
+    if (pool.unit.resource != plain.resource) continue;
+    usable += pool.usable;
+    std::ranges::copy_if(pool.counts, std::back_inserter(counts),
+                         [](const CardCount& count) { return !count.of_parts; });
+  }
   std::erase_if(pools, [&](const Pool& pool) { return pool.unit.resource == plain.resource; });
   std::map<Symbol, Pool> by_model;
   for (const HamiCard& card : cards) {
@@ -64,6 +71,10 @@ void apply_hami(const std::vector<HamiCard>& cards, NodeObject& object) {
   }
   for (auto& [model, pool] : by_model) {
     if (by_model.size() > 1) pool.unit.type = model;
+    for (const CardCount& count : std::exchange(counts, {})) {
+      if (by_model.size() == 1) add_count(pool, count);
+      if (by_model.size() > 1 && count.number <= std::ssize(cards)) pool.counts.push_back(count);
+    }
     pools.push_back(pool);
   }
   for (const HamiCard& card : cards) object.hami_cards[card.uuid] = by_model.at(card.model).unit;
@@ -123,6 +134,7 @@ NodeObject read_node(Value object) {
   for (const auto& [key, value] : metadata["labels"].members()) labels.set(key, value.scalar());
   read_pools(object["status"], result);
   apply_labels(labels, result.node.pools);
+  for (Pool& pool : result.node.pools) pool.capacity = pool.capacity.value_or(0);
   constexpr std::string_view hami = "hami.io/node-nvidia-register";
   if (const std::string_view cards = trim(metadata["annotations"][hami].text()); !cards.empty()) {
     within(hami, [&] { apply_hami(read_hami_cards(cards), result); });
