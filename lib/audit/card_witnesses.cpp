@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::string_view the_table = "hostname table";
 constexpr std::string_view not_offered = "cards that the node must have and does not offer are unavailable";
+constexpr std::string_view only_its_part = "a virtual machine owns only its part of a card";
+constexpr std::string_view stale_resource = "a stale resource adds no card";
 constexpr std::string_view by_table = "the hostname table explains the node's units exactly, so it holds";
 constexpr std::string_view state_the_truth =
     "state its 'gpus' in the hostname table with the 'replicas' or 'profile' that gives these units, or 'replicas: 1' "
@@ -111,7 +113,7 @@ class Hearing {
     const std::size_t first = rows_.size();
     for (const Supply* supply : cards.supplies) {
       for (const CardCount& count : supply->pool.counts) {
-        if (count.of_parts) {
+        if (count.of_parts || (supply->gpu.is_guest && count.number.is_whole())) {
           hear_parts(*supply, count, cards);
         } else {
           add(count.witness.str(), cards.counted, count.number, judge(count, vendor, cards));
@@ -154,9 +156,9 @@ class Hearing {
                                  state_the_truth));
     }
     if (cards.offered > theirs || cards.counted < theirs) return judge_excess(count, vendor, cards);
-    if (cards.ruling == Ruling::stale_resource) return agrees("a stale resource adds no card");
+    if (cards.ruling == Ruling::stale_resource) return agrees(stale_resource);
     if (cards.offered < cards.counted) return agrees(not_offered);
-    if (cards.is_guest()) return agrees("a virtual machine owns only its part of a card");
+    if (cards.is_guest()) return agrees(only_its_part);
     const auto is_inferred = [](const Supply& supply) { return supply.gpu.sharing_inferred; };
     return agrees(cards.any(is_inferred) ? "there are more units than cards, so the units are replicas" : "");
   }
@@ -191,9 +193,9 @@ class Hearing {
     } else if (cards.ruling == Ruling::labels_misfit || ours > count.number) {
       outcome = misfit(cards);
     } else if (cards.ruling == Ruling::stale_resource) {
-      outcome = agrees("a stale resource adds no card");
+      outcome = agrees(stale_resource);
     } else if (supply.gpu.is_guest) {
-      outcome = agrees("a virtual machine owns only its part of a card");
+      outcome = agrees(only_its_part);
     }
     add(count.witness.str(), ours, count.number, std::move(outcome), "devices");
   }
@@ -204,6 +206,7 @@ class Hearing {
     Fraction apart;
     for (const Supply* supply : cards.supplies) listed += supply->pool.cards.value_or(0);
     if (listed.is_zero()) return;
+    if (cards.is_guest()) return add("list of cards", cards.units, listed, agrees(only_its_part), "devices");
     // Cards that are passed through whole are in no list of those that give virtual GPUs.
     const bool lists_virtual =
         cards.any([](const Supply& supply) { return supply.pool.cards && supply.gpu.cut.sharing == Sharing::vgpu; });

@@ -326,7 +326,9 @@ Gpu identify(const Unit& unit, const Evidence& evidence) {
   const Pool labelled = labelled_pool(unit, now, evidence);
   const Symbol named = unit.product.empty() ? labelled.unit.product : unit.product;
   const catalogue::Name name = named.empty() ? catalogue::Name() : catalogue::read_name(named.str());
-  gpu.is_guest = (implied && implied->partial) || (labelled.devices && (name.vgpu_gb != 0 || !name.mig.empty()));
+  // A host has more virtual GPUs than cards, while a guest takes each of its own for a card.
+  const bool counts_each = labelled.devices || (labelled.cards > 0 && labelled.cards >= labelled.capacity);
+  gpu.is_guest = (implied && implied->partial) || (counts_each && (name.vgpu_gb != 0 || !name.mig.empty()));
   size(gpu, unit, now, evidence, implied);
   size_by_name(gpu, name, labelled, implied);
   gpu.is_guest = gpu.is_guest || (labelled.devices && gpu.cut.sharing == Sharing::vgpu);

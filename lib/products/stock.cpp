@@ -76,7 +76,7 @@ void place_claims(std::vector<Supply>& supplies, const std::vector<Claim>& claim
 std::optional<Fraction> count_cards(const Stock& stock, const std::vector<HostEntry>& entries) {
   std::optional<Fraction> stated;
   for (const Supply& supply : stock.supplies) {
-    if (supply.pool.cards) stated = stated.value_or(0) + *supply.pool.cards;
+    if (supply.pool.cards && !supply.gpu.is_guest) stated = stated.value_or(0) + *supply.pool.cards;
   }
   const bool is_guest = std::ranges::any_of(stock.supplies, [](const Supply& supply) { return supply.gpu.is_guest; });
   if (!stated && entries.size() == 1 && !is_guest) stated = entries.front().gpus;
