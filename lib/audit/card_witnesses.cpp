@@ -301,6 +301,9 @@ class Hearing {
     }
     if (cards.counted < theirs && purpose_ == CardsFor::billing)
       return agrees("the node counts fewer cards itself, and cards that it does not offer are not billed");
+    const auto is_listed = [](const Supply& supply) { return supply.pool.cards && supply.pool.counts.empty(); };
+    if (cards.counted < theirs && cards.any(is_listed))
+      return agrees("the platform lists the host's cards one by one, and the table counts only where it does not");
     if (cards.counted != theirs) {
       return differs(fmt::format("has {} by its own account, and the entry at {} says {}; {}",
                                  amount(cards.counted.value_or(0), "card"), entry.origin, theirs.decimal(3),
