@@ -5,7 +5,9 @@
 #include <unordered_map>
 
 #include "gpuacct/base/text.h"
+#include "gpuacct/model/totals.h"
 #include "outputs.h"
+#include "silence.h"
 
 namespace gpuacct::slurm {
 namespace {
@@ -19,6 +21,7 @@ struct IdHash {
 void Accounting::absorb(Accounting& other) {
   std::ranges::move(other.outputs, std::back_inserter(outputs));
   std::ranges::move(other.ids, std::back_inserter(ids));
+  std::ranges::move(other.totals, std::back_inserter(totals));
   tasks_without_raw_id.widen(other.tasks_without_raw_id);
   has_jobs = has_jobs || other.has_jobs;
   has_gpus = has_gpus || other.has_gpus;
@@ -81,7 +84,47 @@ IntervalSet Accounting::time_without_output() const {
   return time;
 }
 
-void Accounting::finish(Cluster& cluster, Batch& batch) {
+/// A saved output covers no time if it has no job, and none in which all of them are silent against the odds.
+void Accounting::leave_out_silence(Cluster& cluster, const ReadOptions& options) {
+  IntervalSet claimed;
+  IntervalSet with_jobs;
+  const Interval period = options.stated_period.value_or(options.assumed_period.value_or(Interval()));
+  for (const SacctOutput& output : outputs) {
+    if (!output.first_day) continue;
+    const IntervalSet time = output.observation.covers.intersection(IntervalSet(period));
+    claimed.add(time);
+    if (!output.runs.empty()) with_jobs.add(time);
+  }
+  if (claimed.empty()) return;
+  IntervalSet silence = claimed.without(with_jobs);
+  silence.add(unlikely_silence(outputs, claimed.extent()).intersection(claimed));
+  if (!silence.empty()) silence = silence.without(time_vouched_for(totals, outputs));
+  if (silence.empty()) return;
+  for (SacctOutput& output : outputs) {
+    if (output.first_day) output.observation.covers = output.observation.covers.without(silence);
+  }
+  cluster.topics.notes(Topic::history)
+      .note({"silent-accounting", cluster.name},
+            "{}: sacct's output {}, so that time is a gap; if nothing ran, show it by giving the output of \"{}\" with "
+            "it",
+            cluster.name.str(),
+            with_jobs.empty() ? "has no job"
+                              : fmt::format("falls silent at {} for far longer than its jobs make likely",
+                                            rfc3339(silence.extent().start)),
+            totals_command(Platform::slurm));
+}
+
+/// One output for each window, since a later report replaces only that of the very same window.
+void Accounting::add_totals(Batch& batch, Instant now) {
+  std::ranges::sort(totals, {}, [](const Witness& total) { return std::tie(total.when, total); });
+  totals.erase(std::ranges::unique(totals).begin(), totals.end());
+  for (std::size_t index = 0; index < totals.size(); ++index) {
+    if (index == 0 || totals[index].when != totals[index - 1].when) batch.add(Observation::Kind::witnesses, now, false);
+    batch.outputs.back().records.witnesses.push_back(totals[index]);
+  }
+}
+
+void Accounting::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
   name_raw_ids(cluster, batch);
   Notes& notes = cluster.topics.notes(Topic::history);
   std::ranges::stable_sort(outputs, {}, &SacctOutput::name);
@@ -99,9 +142,13 @@ void Accounting::finish(Cluster& cluster, Batch& batch) {
     IntervalSet& covers = output.observation.covers;
     covers = any_fits && !output.misfit.empty() ? IntervalSet() : covers.without(unknown);
     for (const Run& run : output.running) output.runs.push_back(run);
+  }
+  leave_out_silence(cluster, options);
+  for (SacctOutput& output : outputs) {
     Output& added = batch.outputs.emplace_back();
     added.observation = std::move(output.observation);
     added.records.runs = std::move(output.runs);
+    added.records.witnesses = std::move(output.strangers);
   }
 }
 

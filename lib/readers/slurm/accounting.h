@@ -17,6 +17,9 @@ struct SacctOutput {
   bool has_only_raw_ids = false;
   /// For a saved one, the first day that its jobs show it to have been asked about.
   std::optional<Instant> first_day;
+  Interval evident = no_time;     ///< From the earliest end of a job to the latest start.
+  Instant newest = distant_past;  ///< The latest time in it.
+  std::vector<Witness> strangers;
   bool coverage_is_assumed = false;
   std::string misfit;  ///< Why it is not of the period that was named; empty if it may be.
 };
@@ -29,12 +32,15 @@ struct Accounting {
   Interval tasks_without_raw_id = no_time;  ///< The time of those that have only JobID.
   bool has_jobs = false;
   bool has_gpus = false;
+  std::vector<Witness> totals;  ///< From sreport.
 
   void absorb(Accounting& other);
-  void finish(Cluster& cluster, Batch& batch);
+  void add_totals(Batch& batch, Instant now);
+  void finish(Cluster& cluster, Batch& batch, const ReadOptions& options);
 
  private:
   void name_raw_ids(Cluster& cluster, Batch& batch);
+  void leave_out_silence(Cluster& cluster, const ReadOptions& options);
   [[nodiscard]] IntervalSet time_without_output() const;
 };
 

@@ -13,7 +13,7 @@ namespace {
 bool is_free_text(std::string_view heading) {
   const auto headings = {"JOBNAME",          "NAME",        "REASON",   "COMMENT",    "ADMINCOMMENT",
                          "SYSTEMCOMMENT",    "WORKDIR",     "WORK_DIR", "SUBMITLINE", "COMMAND",
-                         "NODELIST(REASON)", "CONSTRAINTS", "FEATURES", "EXTRA"};
+                         "NODELIST(REASON)", "CONSTRAINTS", "FEATURES", "EXTRA",      "PROPER NAME"};
   return std::ranges::count(headings, heading) > 0;
 }
 
@@ -60,6 +60,8 @@ Columns::Columns(std::string_view header, std::string_view next) : header_width_
     free_text_ = first - headings_.begin();
   }
 }
+
+bool Columns::has_free_text() const { return std::ranges::any_of(headings_, is_free_text); }
 
 Columns::Index Columns::find(std::initializer_list<std::string_view> headings) const {
   for (const std::string_view heading : headings) {
@@ -121,6 +123,9 @@ void Columns::split(std::string_view line, Cells& cells) const {
         "whole",
         cells.size(), size());
   }
+  if (separator_ == ',')
+    fail("this row has {} fields for {} headings, and a field may hold commas; separate them with |", cells.size(),
+         size());
   if (!free_text_)
     fail("this row has {} fields for {} headings; ask for at most one column of free text, last", cells.size(), size());
   const auto first = cells.begin() + static_cast<std::ptrdiff_t>(*free_text_);

@@ -21,6 +21,7 @@ class Columns {
   [[nodiscard]] Index find(std::initializer_list<std::string_view> headings) const;
   [[nodiscard]] const std::string& heading(std::size_t column) const { return headings_[column]; }
   [[nodiscard]] std::size_t size() const { return headings_.size(); }
+  [[nodiscard]] bool has_free_text() const;
   [[nodiscard]] bool has_dashes() const { return layout_ == Layout::dashes; }
 
   /// `line` is a part of a TextFile. Cells are not quoted, so any surplus goes to the column of free text.

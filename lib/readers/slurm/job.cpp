@@ -8,6 +8,7 @@
 #include "gpuacct/base/unicode.h"
 #include "gpuacct/readers/marks.h"
 #include "gres.h"
+#include "strangers.h"
 
 namespace gpuacct::slurm {
 namespace {
@@ -124,6 +125,25 @@ void describe(const JobText& text, JobRecord& record) {
   if (text.reason != "None") holding.reason = text.reason;
 }
 
+std::vector<Witness> strangers_of(const JobText& text) {
+  std::vector<Witness> found = strangers_in_tres(text.tres, "a job's TRES");
+  for (const std::string_view list : {text.job_gres, text.per_job, text.per_node, text.per_task}) {
+    if (found.empty()) found = strangers_in_gres(list, "a job's GRES");
+  }
+  for (Witness& witness : found) {
+    witness.project = Symbol(text.account);
+    witness.nodes = Symbol(node_list(text.nodes));
+  }
+  return found;
+}
+
+/// For a job that has ended.
+bool shows_gres(const JobText& text) {
+  const auto lists = {text.tres, text.job_gres, text.per_job, text.per_node, text.per_task};
+  return std::ranges::any_of(lists,
+                             [](std::string_view list) { return contains(list, "gres") || contains(list, "gpu"); });
+}
+
 }  // namespace
 
 bool holds_allocation(std::string_view state) {
@@ -144,6 +164,12 @@ JobRecord make_job(const JobText& text) {
     if (record.running) place(text, record);
     if (!record.ended) describe(text, record);
   });
+  if (record.running) record.strangers = strangers_of(text);
+  if (record.waits()) return record;
+  record.nodes = node_list(text.nodes);
+  record.until = text.ended;
+  record.ran = text.ran;
+  record.may_have_gpus = record.ended ? shows_gres(text) : !record.holding.placements.empty();
   return record;
 }
 

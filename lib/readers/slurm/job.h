@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "gpuacct/model/holding.h"
+#include "gpuacct/model/witness.h"
 
 namespace gpuacct::slurm {
 
@@ -33,6 +34,8 @@ struct JobText {
   std::optional<std::string_view> qos;
   std::string_view reason;
   std::string_view started;
+  std::string_view ended;
+  std::string_view ran;  ///< For how long it has run.
   std::string_view comment;
   bool can_requeue = false;
 };
@@ -49,6 +52,14 @@ struct JobRecord {
   std::optional<Symbol> qos;
   bool running = false;
   std::string unreadable_expiry;
+  std::vector<Witness> strangers;
+
+  // These tell what was changing when the list was made.
+  std::string nodes;
+  std::string until;  ///< When it ended, as written.
+  std::string ran;    ///< For how long it had run, as written.
+  std::optional<Instant> listed;
+  bool may_have_gpus = false;  ///< It holds some, or it has ended and may have.
 
   [[nodiscard]] bool waits() const { return holding.state == Holding::State::waiting; }
 };

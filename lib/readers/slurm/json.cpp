@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
@@ -5,6 +7,7 @@
 #include "outputs.h"
 #include "runs.h"
 #include "steps.h"
+#include "strangers.h"
 
 /// Every schema from v0.0.37 on. A release can emit older schemas too, so the shape decides, not the version.
 namespace gpuacct::slurm {
@@ -59,7 +62,8 @@ NodeRecord read_node(Value node) {
                     .reason = node["reason"].text()});
 }
 
-/// Returns true if the group has several GPU nodes, which sinfo may have put together although their GRES differ.
+/// Returns true if the group has GPU nodes with unlike processors. sinfo groups nodes whatever their total GRES is, and
+/// gives that of one.
 bool read_group(Value group, std::optional<Instant> updated, Records& records) {
   const std::vector<std::string> hosts = expand_hostlist(joined(group["nodes"]["nodes"], ","));
   bool has_gpus = false;
@@ -74,12 +78,16 @@ bool read_group(Value group, std::optional<Instant> updated, Records& records) {
     record.updated = updated;
     records.add_node(std::move(record));
   }
-  return has_gpus && hosts.size() > 1;
+  const auto varies = [&](std::string_view key) {
+    return number(group[key]["minimum"]) != number(group[key]["maximum"]);
+  };
+  return has_gpus && hosts.size() > 1 && (varies("cpus") || varies("sockets"));
 }
 
 JobRecord read_live_job(Value job) {
   const std::string submitted = std::to_string(number(job["submit_time"]).value_or(0));
   const std::string started = std::to_string(number(job["start_time"]).value_or(0));
+  const std::string ended = std::to_string(number(job["end_time"]).value_or(0));
   JobText text{.id = job_id(job["job_id"], job["array_job_id"], job["array_task_id"], job["array_task_string"].text(),
                             job["het_job_id"], job["het_job_offset"]),
                .user = job["user_name"].text(),
@@ -97,6 +105,7 @@ JobRecord read_live_job(Value job) {
                .qos = job["qos"].text(),
                .reason = job["state_reason"].text(),
                .started = started,
+               .ended = ended,
                .comment = job["comment"].text(),
                .can_requeue = job["requeue"].is_true() && job["batch_flag"].is_true()};
   const std::vector<Value> details = job["gres_detail"].items();
@@ -120,7 +129,27 @@ void read_steps(Value job, const std::string& id, Symbol cluster, Intake& intake
   }
 }
 
-void read_accounted_job(Value job, Symbol cluster, Runs& runs, Intake& intake) {
+/// Slurm 21.08 prints the time at which a job became eligible as its start. Returns false if nothing gives the true
+/// one.
+bool mend_start(Value job, JobRow& run) {
+  if (run.start != instant(job["time"]["eligible"])) return true;
+  if (run.end && run.lasted) {
+    run.start = std::max(run.start, *run.end - *run.lasted);
+    return true;
+  }
+  std::optional<Instant> first;
+  for (const Value step : job["steps"].items()) {
+    if (const auto start = instant(step["time"]["start"])) first = std::min(first.value_or(*start), *start);
+  }
+  run.start = first.value_or(run.start);
+  return first.has_value();
+}
+
+bool has_eligible_time_as_start(Value meta) {
+  return meta["Slurm"]["release"].text().starts_with("21.08") || meta["plugin"]["type"].text().ends_with("dbv0.0.37");
+}
+
+void read_accounted_job(Value job, Symbol cluster, bool mends_start, Runs& runs, Intake& intake) {
   const std::string id = job_id(job["job_id"], job["array"]["job_id"], job["array"]["task_id"], "",
                                 job["het"]["job_id"], job["het"]["job_offset"]);
   within("job " + id, [&] {
@@ -130,10 +159,12 @@ void read_accounted_job(Value job, Symbol cluster, Runs& runs, Intake& intake) {
     if (!start || allocated.empty()) return;
     Tres tres;
     std::optional<std::int64_t> nodes;
+    std::string gres;
     for (const Value entry : allocated) {
       const std::string_view type = entry["type"].text();
       const auto count = number(entry["count"]);
       if (type == "node") nodes = count;
+      if (type == "gres" && count > 0) gres += entry["name"].scalar() + ",";
       if (count >= 0)
         tres.add(type == "gres" ? "gres/" + entry["name"].scalar() : std::string(type),
                  std::to_string(count.value_or(0)));
@@ -158,7 +189,15 @@ void read_accounted_job(Value job, Symbol cluster, Runs& runs, Intake& intake) {
     run.set_state(before(state, "+"));
     run.facts.qos = Symbol(job["qos"].scalar());
     run.submitted = instant(time["submission"]);
+    if (mends_start && !mend_start(job, run)) {
+      intake.draft<Records>(cluster)
+          .topics.notes(Topic::history)
+          .incomplete({"start-is-eligible-time", intake.name()},
+                      "{}: Slurm 21.08's JSON does not say when a running job started; use \"{}\"", intake.name(),
+                      sacct_command);
+    }
     runs.add(run);
+    runs.add_strangers(run, strangers_in_gres(gres, "AllocTRES"));
     read_steps(job, id, cluster, intake);
   });
 }
@@ -166,6 +205,8 @@ void read_accounted_job(Value job, Symbol cluster, Runs& runs, Intake& intake) {
 void read_jobs(const Document& document, Symbol cluster, Intake& intake) {
   const Value meta = document.head()["meta"];
   Runs runs;
+  const bool mends_start = has_eligible_time_as_start(meta);
+  const auto listed = instant(document.head()["last_update"]);
   // Only the jobs tell squeue's document from sacct's; an empty one has to go by what made it.
   bool accounted = document.size("jobs") == 0 &&
                    (contains(meta["plugin"]["type"].text(), "db") || contains(joined(meta["command"], " "), "sacct"));
@@ -173,11 +214,13 @@ void read_jobs(const Document& document, Symbol cluster, Intake& intake) {
     const Symbol own = job["cluster"].text().empty() ? cluster : Symbol(job["cluster"].text());
     if (!job["job_state"].exists()) {
       accounted = true;
-      return read_accounted_job(job, own, runs, intake);
+      return read_accounted_job(job, own, mends_start, runs, intake);
     }
     auto& records = intake.draft<Records>(own);
     records.topics.mark(Topic::holdings);
-    records.add_job(read_live_job(job));
+    JobRecord record = read_live_job(job);
+    record.listed = listed;
+    records.add_job(std::move(record));
   });
   if (accounted) {
     runs.finish(intake, cluster);
@@ -216,8 +259,9 @@ bool read_json(const Document& document, Intake& intake) {
   document.each("sinfo", [&](Value group) {
     if (!read_group(group, updated, records)) return;
     records.topics.notes(Topic::nodes)
-        .note({"sinfo-groups-nodes", intake.name()},
-              "{}: sinfo --json can put nodes with different GRES in one group; add -N to be sure", intake.name());
+        .incomplete({"sinfo-groups-nodes", intake.name()},
+                    "{}: sinfo --json has put unlike nodes in one group, and gives the GRES of only one; add -N",
+                    intake.name());
   });
   return true;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 #include <vector>
 
@@ -7,8 +8,11 @@
 
 namespace gpuacct::slurm {
 
-/// The first line of one of scontrol's records.
-inline bool begins_record(std::string_view line) { return line.starts_with("NodeName=") || line.starts_with("JobId="); }
+/// The first line of one of scontrol's records. It may have been indented on its way through a mail or a ticket.
+inline bool begins_record(std::string_view line) {
+  line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+  return line.starts_with("NodeName=") || line.starts_with("JobId=");
+}
 
 /// Whole lines in stretches of some megabytes, for a thread each. There is always at least one.
 inline std::vector<std::string_view> parts_of(std::string_view text) {

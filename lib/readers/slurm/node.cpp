@@ -7,6 +7,8 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gres.h"
+#include "outputs.h"
+#include "strangers.h"
 
 namespace gpuacct::slurm {
 namespace {
@@ -153,6 +155,16 @@ void use_from_tres(const NodeText& text, const Tres& tracked, NodeRecord& record
   record.detail = 3;
 }
 
+/// GPUs that a node shows while its Gres has none, as when that line was lost.
+void add_gpus_beside_gres(const NodeText& text, const Tres& tracked, NodeRecord& record) {
+  if (tracked.claims().empty() && to_claims(parse_gres(text.gres_used.value_or(""))).empty()) return;
+  record.strangers.push_back(
+      {.subject = Symbol("gpu"),
+       .source = Symbol("a node's CfgTRES or GresUsed"),
+       .advice = Symbol(
+           fmt::format("is not in the node's Gres, so it is not counted; save '{}' again, unedited", nodes_command))});
+}
+
 }  // namespace
 
 bool is_state(std::string_view word) {
@@ -163,8 +175,14 @@ bool is_state(std::string_view word) {
 NodeRecord make_node(const NodeText& text) {
   return within("node " + quote(text.name), [&] {
     NodeRecord record{.node = {.name = Symbol(text.name), .pools = pools_of(parse_gres(text.gres))}};
+    if (contains(text.gres, "(IDX:"))
+      fail("{} is what is in use, as its IDX shows, and not what the node has; use '{}'", quote(text.gres),
+           nodes_command);
     Node& node = record.node;
+    record.strangers = strangers_in_gres(text.gres, "a node's Gres");
+    if (record.strangers.empty()) record.strangers = strangers_in_tres(text.tres, "a node's CfgTRES");
     const Flags flags = parse_state(text.state);
+    node.in_flux = flags.contains("completing");
     set_state(flags, record);
     node.inspect = "scontrol -d show node " + shell_word(text.name);
     if (text.reason != "none" && text.reason != "(null)") node.reason = text.reason;
@@ -177,7 +195,11 @@ NodeRecord make_node(const NodeText& text) {
     if (!text.tres.empty()) {
       record.gpus_tracked =
           std::ranges::all_of(node.pools, [&](const Pool& pool) { return pool.unit.overlay || is_tracked(pool); });
+      for (const Pool& pool : node.pools) {
+        if (pool.unit.overlay && !is_tracked(pool)) record.untracked_shares.push_back(pool.unit.resource);
+      }
     }
+    if (node.pools.empty()) add_gpus_beside_gres(text, tracked, record);
     if (text.gres_used) {
       use_from_gres(text, tracked, record);
     } else if (text.tres_used && std::ranges::all_of(node.pools, is_tracked)) {

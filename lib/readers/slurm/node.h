@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gpuacct/model/node.h"
+#include "gpuacct/model/witness.h"
 
 namespace gpuacct::slurm {
 
@@ -26,9 +27,12 @@ struct NodeRecord {
   /// How exact its use is. Of two copies of one age, the more exact is kept.
   int detail = 0;
   std::optional<Instant> updated;
-  std::optional<bool> gpus_tracked;  ///< Whether accounting records its GPUs.
-  bool shares_estimated = false;     ///< A GPU with any shard or MPS in use counts as wholly allocated.
-  bool notional = false;             ///< A future or powered-off cloud node, whose GPUs may not exist.
+  std::optional<bool> gpus_tracked;      ///< Whether accounting records its GPUs.
+  std::vector<Symbol> untracked_shares;  ///< Shards or MPS that it offers and accounting does not record.
+  std::vector<Witness> strangers;
+  bool is_live = false;
+  bool shares_estimated = false;  ///< A GPU with any shard or MPS in use counts as wholly allocated.
+  bool notional = false;          ///< A future or powered-off cloud node, whose GPUs may not exist.
 };
 
 NodeRecord make_node(const NodeText& text);

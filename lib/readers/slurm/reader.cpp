@@ -13,9 +13,11 @@
 #include "gpuacct/input/marks.h"
 #include "gpuacct/input/packing.h"
 #include "gpuacct/input/terminal_noise.h"
+#include "gpuacct/model/totals.h"
 #include "gpuacct/readers/open_end.h"
 #include "lines.h"
 #include "outputs.h"
+#include "resaved.h"
 
 namespace gpuacct::slurm {
 namespace {
@@ -45,7 +47,8 @@ Outputs outputs_in(const TextFile& file, std::string_view text, unsigned threads
       const std::string_view line = take_line(rest);
       if (line.empty() || is_digit(line.front())) continue;
       if (line.starts_with(byte_order_mark)) has_marks = true;
-      if (is_header(line) || begins_record(line)) openings[index].push_back(line);
+      const bool is_report = line.front() == '-' && begins_sreport({line.data(), text.data() + text.size()});
+      if (is_header(line) || begins_record(line) || is_report) openings[index].push_back(line);
     }
     if (has_terminal_codes(parts[index])) has_marks = true;
     file.release(parts[index]);
@@ -80,15 +83,38 @@ std::optional<std::string_view> check_open_end(const TextFile& file, std::string
   return columns.open_cell(last);
 }
 
+/// A job's name may hold a line that looks like the start of another output, and the rows below it would then be read
+/// by its columns or passed over. They show it by having as many fields as the rows above.
+void refuse_output_in_free_text(const TextFile& file, const std::vector<std::string_view>& outputs) {
+  std::string_view open;  // The header of the last table of jobs that has free text.
+  const auto bars = [](std::string_view line) { return std::ranges::count(line, '|'); };
+  for (const std::string_view output : outputs) {
+    std::string_view rest = without_noise(file, output);
+    const std::string_view header = take_line(rest);
+    const bool is_other = !open.empty() && header != open && (bars(header) <= bars(open) || !is_header(header));
+    while (is_other && !rest.empty()) {
+      const std::string_view line = take_line(rest);
+      if (line.empty() || !is_digit(line.front()) || bars(line) < bars(open)) continue;
+      throw Error(
+          "another output seems to begin here, and the rows of the one above go on below it, so a job's name "
+          "may hold a line break; save each output on its own, and without JobName",
+          file.line_of(header));
+    }
+    if (bars(header) > bars(open) && contains(header, "AllocTRES") && Columns(header, "").has_free_text())
+      open = header;
+  }
+}
+
 bool read_outputs(const TextFile& file, const std::vector<std::string_view>& outputs, Intake& intake) {
+  if (outputs.size() > 1) refuse_output_in_free_text(file, outputs);
   for (const std::string_view output : outputs) {
     const std::string_view data = without_noise(file, output);
     const auto reads_it = [&](const auto read) { return read(file, data, intake); };
     try {
       const auto open_cell = output.data() == outputs.back().data() ? check_open_end(file, data) : std::nullopt;
-      if (!std::ranges::any_of(
-              std::array{read_scontrol, read_assoc_mgr, read_sacctmgr, read_squeue, read_sacct, read_sinfo},
-              reads_it)) {
+      if (!std::ranges::any_of(std::array{read_sreport, read_scontrol, read_assoc_mgr, read_sacctmgr, read_squeue,
+                                          read_sacct, read_sinfo},
+                               reads_it)) {
         if (output.data() == outputs.front().data()) return false;
         fail("another kind of output begins here; save it on its own");
       }
@@ -102,10 +128,14 @@ bool read_outputs(const TextFile& file, const std::vector<std::string_view>& out
 
 bool read_text(const TextFile& file, std::string_view text, Intake& intake) {
   if (describe_packing(text)) return false;
-  if (contains(text.substr(0, 400), "Utilization 2")) fail("sreport has only totals; use \"{}\"", sacct_command);
   if (text.starts_with("PartitionName="))
     fail("partitions share their nodes, so they cannot be added up; use '{}'", nodes_command);
   const unsigned threads = intake.options().threads;
+  if (const auto table = sacct_from_csv(text)) {
+    // What was above it becomes blank lines, so that messages give the lines of the file.
+    const TextFile plain = TextFile::from_bytes(std::string(file.line_of(text) - 1, '\n') + *table);
+    return read_outputs(plain, outputs_in(plain, without_noise(plain, plain.text()), threads).texts, intake);
+  }
   const Outputs outputs = outputs_in(file, text, threads);
   if (!outputs.has_marks) return read_outputs(file, outputs.texts, intake);
   const TextFile clean = file.without_marks();
@@ -122,7 +152,8 @@ Reader reader() {
                       {Platform::slurm, Topic::holdings, jobs_command},
                       {Platform::slurm, Topic::quotas, limits_command},
                       {Platform::slurm, Topic::readings, steps_command},
-                      {Platform::slurm, Topic::history, sacct_command}},
+                      {Platform::slurm, Topic::history, sacct_command},
+                      {Platform::slurm, Topic::totals, totals_command(Platform::slurm)}},
           .fetch = fetch_outputs};
 }
 

@@ -4,7 +4,7 @@
 
 namespace gpuacct::slurm {
 
-/// The text and JSON of scontrol, sinfo, squeue and sacct.
+/// The text and JSON of scontrol, sinfo, squeue, sacct and sreport.
 Reader reader();
 
 }  // namespace gpuacct::slurm

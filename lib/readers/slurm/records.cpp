@@ -10,6 +10,9 @@
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/readers/marks.h"
+#include "listing_time.h"
+#include "runaways.h"
+#include "unaccounted.h"
 
 namespace gpuacct::slurm {
 namespace {
@@ -35,7 +38,12 @@ void Records::add_node(NodeRecord record) {
   NodeRecord& kept = entry->second;
   const bool dated = kept.updated && record.updated && kept.updated != record.updated;
   const bool use_differs = kept.node.held && record.node.held && gpus_held(kept.node) != gpus_held(record.node);
-  if (!dated && (use_differs || kept.node.available != record.node.available))
+  // A live source is asked for its nodes twice, just to see which of them change.
+  const bool is_second_look = kept.is_live && record.is_live;
+  const bool in_flux =
+      kept.node.in_flux || record.node.in_flux || (is_second_look && kept.node.held != record.node.held);
+  if (!dated && !is_second_look && !kept.node.pools.empty() &&
+      (use_differs || kept.node.available != record.node.available))
     disputed_.push_back(kept.node.name.str());
   // The newer, else the more exact, else the one that promises less.
   const auto rank = [&](const NodeRecord& r) {
@@ -44,7 +52,11 @@ void Records::add_node(NodeRecord record) {
   };
   if (rank(record) > rank(kept)) std::swap(record, kept);
   if (!dated) append(kept.node.partitions, record.node.partitions);
-  if (!kept.gpus_tracked) kept.gpus_tracked = record.gpus_tracked;
+  if (!kept.gpus_tracked) {
+    kept.gpus_tracked = record.gpus_tracked;
+    kept.untracked_shares = record.untracked_shares;
+  }
+  if (!dated) kept.node.in_flux = in_flux;
 }
 
 void Records::add_unnamed_nodes(std::vector<Node> nodes) {
@@ -67,6 +79,7 @@ void Records::absorb(Draft& other) {
   add_unnamed_nodes(std::move(more.unnamed_));
   for (auto& [id, record] : more.jobs_) add_job(std::move(record));
   append(disputed_, more.disputed_);
+  append(strangers, more.strangers);
   accounting.absorb(more.accounting);
   limits.absorb(more.limits);
 }
@@ -135,11 +148,12 @@ void Records::finish_nodes(Cluster& cluster) {
   std::vector<std::string> estimated;
   std::vector<std::string> notional;
   std::vector<std::string> stateless;
+  std::vector<std::string> garbled;
   for (auto& [name, record] : nodes_) {
     if (record.shares_estimated) estimated.push_back(name.str());
     if (record.notional && !record.node.pools.empty()) notional.push_back(name.str());
     if (record.node.available && !record.node.pools.empty() && !is_state(record.node.state.str()))
-      stateless.push_back(name.str());
+      (record.node.state.empty() ? stateless : garbled).push_back(name.str());
     std::vector<Symbol>& partitions = record.node.partitions;
     std::ranges::sort(partitions);
     partitions.erase(std::unique(partitions.begin(), partitions.end()), partitions.end());
@@ -158,8 +172,11 @@ void Records::finish_nodes(Cluster& cluster) {
   report(notional, Notes::Level::note, "nodes-may-not-exist",
          "future and powered-off cloud nodes may not exist yet, so their GPUs count as unavailable");
   report(stateless, Notes::Level::warning, "unknown-node-state",
-         "the state is missing or unknown, so unused GPUs count as free; 'scontrol -a -d show node' gives it whole");
-  report(disputed_, Notes::Level::warning, "inputs-differ",
+         "the state is missing, so unused GPUs count as free; 'scontrol -a -d show node' gives it");
+  report(
+      garbled, Notes::Level::incomplete, "unknown-node-state",
+      "the state is cut or unknown, so GPUs that count as free may not be; 'scontrol -a -d show node' gives it whole");
+  report(disputed_, Notes::Level::incomplete, "inputs-differ",
          "two inputs differ, and neither says when it was made; give only the newer");
   if (!nodes_.empty() || unnamed_.empty()) return;
   cluster.snapshot.nodes = std::move(unnamed_);
@@ -167,9 +184,57 @@ void Records::finish_nodes(Cluster& cluster) {
              "{}: the input counts nodes without naming them, so the hostname table cannot apply", cluster.name.str());
 }
 
-void Records::finish_history(Cluster& cluster, Batch& batch) {
-  if (!topics.has(Topic::history)) return;
-  accounting.finish(cluster, batch);
+void Records::pass_on_strangers(Cluster& cluster) {
+  for (const auto& [name, record] : nodes_) {
+    for (const Witness& stranger : record.strangers) strangers.emplace_back(stranger).nodes = name;
+  }
+  for (auto& [id, record] : jobs_) append(strangers, record.strangers);
+  std::ranges::sort(strangers);
+  std::ranges::unique_copy(strangers, std::back_inserter(cluster.snapshot.witnesses));
+}
+
+/// False if the nodes have more GPUs in use than the jobs hold, as when a user may see only their own.
+bool Records::lists_every_job() const {
+  Fraction unexplained;
+  for (const auto& [name, record] : nodes_) unexplained += gpus_held(record.node);
+  for (const auto& [id, record] : jobs_) {
+    for (const Placement& placement : record.holding.placements) {
+      for (const Claim& claim : placement.claims)
+        unexplained -= claim.unit.overlay || !record.running ? 0 : claim.units;
+    }
+  }
+  return unexplained <= 0;
+}
+
+void Records::check_jobs_against_list(Cluster& cluster, const ReadOptions& options) {
+  if (!topics.has(Topic::holdings)) return;
+  const ListingTime time = time_of_listing(jobs_, options.zone());
+  for (const Symbol name : time.nodes_in_flux) {
+    if (const auto node = nodes_.find(name); node != nodes_.end()) node->second.node.in_flux = true;
+  }
+  if (!topics.has(Topic::history) || !lists_every_job()) return;
+  const Interval period = options.stated_period.value_or(options.assumed_period.value_or(Interval()));
+  report_runaways(find_runaways(accounting, jobs_, time, period), cluster.name.str(),
+                  cluster.topics.notes(Topic::history));
+}
+
+void Records::finish_history(Cluster& cluster, Batch& batch, const ReadOptions& options) {
+  std::vector<Witness> unseen =
+      options.wants_history ? unaccounted(nodes_, accounting, options) : std::vector<Witness>();
+  if (!unseen.empty())
+    batch.add(Observation::Kind::witnesses, options.now, false).records.witnesses = std::move(unseen);
+  accounting.add_totals(batch, options.now);
+  if (!topics.has(Topic::history)) {
+    if (topics.has(Topic::totals) && options.wants_history && options.assumed_period) {
+      cluster.topics.notes(Topic::history)
+          .warn({"totals-without-jobs", cluster.name},
+                "{}: sreport speaks of this cluster and sacct does not, so nothing is checked against it; give both as "
+                "CLUSTER=PATH",
+                cluster.name.str());
+    }
+    return;
+  }
+  accounting.finish(cluster, batch, options);
   Notes& notes = cluster.topics.notes(Topic::history);
   const auto any_node = [&](bool tracked) {
     return std::ranges::any_of(nodes_, [&](const auto& entry) { return entry.second.gpus_tracked == tracked; });
@@ -186,10 +251,12 @@ void Records::finish_history(Cluster& cluster, Batch& batch) {
 
 void Records::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
   date_jobs(cluster, options);
+  pass_on_strangers(cluster);
+  check_jobs_against_list(cluster, options);
   finish_limits(cluster);
   hold_jobs(cluster);
   finish_nodes(cluster);
-  finish_history(cluster, batch);
+  finish_history(cluster, batch, options);
 }
 
 }  // namespace gpuacct::slurm

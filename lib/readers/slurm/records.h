@@ -28,13 +28,17 @@ class Records final : public Draft {
 
   Accounting accounting;
   Limits limits;
+  std::vector<Witness> strangers;  ///< Those of nodes that have no name.
 
  private:
   void date_jobs(Cluster& cluster, const ReadOptions& options);
   void finish_limits(Cluster& cluster);
   void hold_jobs(Cluster& cluster);
   void finish_nodes(Cluster& cluster);
-  void finish_history(Cluster& cluster, Batch& batch);
+  void pass_on_strangers(Cluster& cluster);
+  [[nodiscard]] bool lists_every_job() const;
+  void check_jobs_against_list(Cluster& cluster, const ReadOptions& options);
+  void finish_history(Cluster& cluster, Batch& batch, const ReadOptions& options);
 
   std::map<Symbol, NodeRecord> nodes_;
   std::vector<Node> unnamed_;

@@ -60,10 +60,18 @@ void Runs::add(JobRow& run) {
     part.running.push_back({{run.usage, run.facts}, run.earlier_start});
     return;
   }
-  if (run.end < run.start) ++backwards_;
+  if (*run.end < run.start - minute && !run.usage.request->claims.empty()) ++backwards_;
   run.usage.when.end = std::max(run.usage.when.end, run.start);
   part.has_run_of_no_length = part.has_run_of_no_length || run.usage.when.empty();
   part.ended.push_back({run.usage, run.facts});
+}
+
+void Runs::add_strangers(const JobRow& run, const std::vector<Witness>& strangers) {
+  for (Witness stranger : strangers) {
+    stranger.project = run.usage.project;
+    stranger.nodes = run.usage.nodes;
+    parts_[run.cluster].strangers[stranger].add(run.usage.when);
+  }
 }
 
 void Runs::absorb(Runs& other, std::size_t parts) {
@@ -75,6 +83,7 @@ void Runs::absorb(Runs& other, std::size_t parts) {
     part.ended.take(more.ended);
     part.has_run_of_no_length = part.has_run_of_no_length || more.has_run_of_no_length;
     part.running.insert(part.running.end(), more.running.begin(), more.running.end());
+    for (const auto& [stranger, time] : more.strangers) part.strangers[stranger].add(time);
   }
   captured_ = std::max(captured_, other.captured_);
   first_start_.take(other.first_start_, other.first_start_.at < first_start_.at);
@@ -171,6 +180,8 @@ void Runs::describe(const Intake& intake, Instant captured, bool has_jobs, Sacct
   if (options.asked) return;
 
   output.first_day = evident_days(options).start;
+  if (has_jobs) output.evident = {std::min(window_.start, window_.end), window_.end + 1};
+  output.newest = std::min(extent_.end, captured);
   output.coverage_is_assumed = !options.stated_period && options.assumed_period;
   const auto period = options.stated_period ? options.stated_period : options.assumed_period;
   // A question may be about a few quiet days at the edge of a longer output.
@@ -210,13 +221,17 @@ void Runs::finish(Intake& intake, Symbol default_cluster) {
           intake.name());
     }
     if (backwards_ > 0)
-      notes.warn({"end-before-start", intake.name()}, "{}: {} ended before starting, and counted for no time",
-                 intake.name(), counted(backwards_, "job"));
+      notes.incomplete({"end-before-start", intake.name()},
+                       "{}: {} ended before starting, and counted for no time; mend the Start or End", intake.name(),
+                       counted(backwards_, "job"));
     SacctOutput& output = part.accounting.outputs.emplace_back();
     output.runs = std::move(part.ended);
     for (Running& running : part.running) {
       running.run.usage.when.end = captured;
       if (running.run.usage.when.start <= captured) output.running.push_back(running.run);
+    }
+    for (const auto& [stranger, time] : part.strangers) {
+      for (const Interval when : time.inside({.end = captured})) output.strangers.emplace_back(stranger).when = when;
     }
     if (part.has_run_of_no_length) drop_empty_starts(output);
     describe(intake, captured, part.accounting.has_jobs, output, notes);

@@ -53,6 +53,8 @@ class Runs {
   bool guessed_hour = false;  ///< Nothing told which reading of a time in the hour that repeats is right.
 
   void add(JobRow& run);
+  /// For a run that has been added, and that shows something like a GPU which is not counted.
+  void add_strangers(const JobRow& run, const std::vector<Witness>& strangers);
   /// `other` has one of so many `parts` of the output.
   void absorb(Runs& other, std::size_t parts);
   /// Hands the runs to the drafts of their clusters.
@@ -68,6 +70,7 @@ class Runs {
     RunList ended;
     std::vector<Running> running;
     bool has_run_of_no_length = false;
+    std::map<Witness, IntervalSet> strangers;  ///< The time of each, apart from it.
   };
   /// The earliest start or the latest end, and how many runs have it.
   struct Edge {
@@ -96,7 +99,7 @@ class Runs {
   std::optional<Instant> captured_;
   bool is_cut_to_window_ = false;  ///< A running job has an End, as with -T, so `captured_` is only the window's end.
   bool has_only_raw_ids_ = false;
-  std::size_t backwards_ = 0;
+  std::size_t backwards_ = 0;  ///< The jobs with GPUs that end before they start, by more than clocks drift.
 };
 
 }  // namespace gpuacct::slurm

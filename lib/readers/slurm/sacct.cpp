@@ -13,11 +13,33 @@
 #include "gres.h"
 #include "lines.h"
 #include "outputs.h"
+#include "row_order.h"
 #include "runs.h"
 #include "steps.h"
+#include "strangers.h"
 
 namespace gpuacct::slurm {
 namespace {
+
+/// Those that can show a job to have GPUs, and are not read for them.
+std::vector<std::size_t> other_columns_of_gpus(const Columns& columns) {
+  std::vector<std::size_t> found;
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    const std::string& heading = columns.heading(column);
+    if (heading == "REQTRES" || heading == "REQGRES" || heading == "GRES" || contains(heading, "GPU"))
+      found.push_back(column);
+  }
+  return found;
+}
+
+/// A count above 0, or a GRES or TRES list with a GPU in it.
+bool shows_gpus(std::string_view text) {
+  if (const auto count = Fraction::parse(text)) return *count > 0;
+  return std::ranges::any_of(split(text, ','), [](std::string_view item) {
+    strip_prefix(item, "gres/");
+    return item.substr(0, item.find_first_of(":=")) == "gpu" && !item.ends_with(":0") && !item.ends_with("=0");
+  });
+}
 
 struct Layout {
   explicit Layout(Columns all) : columns(std::move(all)) {}
@@ -40,6 +62,14 @@ struct Layout {
   Columns::Index tres = columns.find({"AllocTRES"});
   Columns::Index most_used = columns.find({"TRESUsageInMax"});
   Columns::Index total_used = columns.find({"TRESUsageInTot"});
+  Columns::Index gres = columns.find({"AllocGRES"});  ///< Up to 20.02; it has GPUs even where they are no TRES.
+  std::vector<std::size_t> other_gpus = other_columns_of_gpus(columns);
+};
+
+/// What a job was allocated.
+struct Allocation {
+  const Request* request = nullptr;
+  std::vector<Witness> strangers;
 };
 
 /// Reads the rows of one part of the output.
@@ -47,6 +77,7 @@ class RowReader {
  public:
   Clock clock;
   std::vector<std::pair<Symbol, Peak>> peaks;  ///< With their clusters.
+  RowOrder order;
   bool saw_step = false;
   std::string_view last_job;
   /// The N of each row `N.0` that has no readings and does not follow job N. A data frame writes job N so.
@@ -84,7 +115,7 @@ class RowReader {
   }
 
   void refuse_cut_cells(std::string_view line) const {
-    for (const auto column : {at_.tres, at_.id, at_.raw_id, at_.account, at_.user, at_.partition, at_.cluster,
+    for (const auto column : {at_.tres, at_.gres, at_.id, at_.raw_id, at_.account, at_.user, at_.partition, at_.cluster,
                               at_.nodes, at_.start, at_.end, at_.elapsed, at_.suspended}) {
       if (!column || !at_.columns.may_be_cut(line, cells_, *column)) continue;
       fail("sacct cut the {} cell {} to fit its column; use \"{}\"", at_.columns.heading(*column),
@@ -92,10 +123,42 @@ class RowReader {
     }
   }
 
-  const Request* request_of(std::string_view tres) {
+  const Allocation& allocation_of(std::string_view tres) {
     const auto [entry, is_new] = requests_.try_emplace(tres);
-    if (is_new) entry->second = intern(Tres::parse(tres).request());
+    if (is_new) entry->second = {intern(Tres::parse(tres).request()), strangers_in_tres(tres, "AllocTRES")};
     return entry->second;
+  }
+
+  /// For a job whose AllocTRES has no GPU. Returns what looks like one and is not counted.
+  std::vector<Witness> look_beside_tres(JobRow& run) const {
+    // Some releases print a GRES by the number that Slurm makes of its name.
+    const std::string gres = replace_all(cell(cells_, at_.gres), "7696487:", "gpu:");
+    std::vector<Witness> found = strangers_in_gres(gres, "AllocGRES");
+    Request request = *run.usage.request;
+    request.claims = to_claims(parse_gres(gres));
+    if (!request.claims.empty()) {
+      run.usage.request = intern(std::move(request));
+      return found;
+    }
+    for (const std::size_t column : at_.other_gpus) {
+      if (!shows_gpus(cells_[column])) continue;
+      found.push_back({.subject = Symbol(at_.columns.heading(column)),
+                       .source = Symbol("a column of sacct"),
+                       .advice = Symbol("has GPUs for jobs whose AllocTRES has none, so they are not counted; check "
+                                        "that AccountingStorageTRES had gres/gpu then")});
+    }
+    return found;
+  }
+
+  void add(JobRow& run, const Allocation& allocation) {
+    if ((at_.gres || !at_.other_gpus.empty()) && run.usage.request->claims.empty()) {
+      const std::vector<Witness> strangers = look_beside_tres(run);
+      runs_.add(run);
+      runs_.add_strangers(run, strangers);
+    } else {
+      runs_.add(run);
+    }
+    if (!allocation.strangers.empty()) runs_.add_strangers(run, allocation.strangers);
   }
 
   /// In the hour that repeats, the readings that fit the time that the job lasted are the right ones.
@@ -128,12 +191,13 @@ class RowReader {
     const std::string_view nodes = node_list(cell(cells_, at_.nodes));
     auto start = clock.read(cell(cells_, at_.start));
     const auto shown = clock.last_shown();
-    if (!start && !tres.empty() && !cell(cells_, at_.start).empty()) return;
+    if (!start && !tres.empty() && !cell(cells_, at_.start).empty()) return refuse_if_elapsed();
     if (!start || tres.empty()) return refuse_if_ran(start.has_value(), nodes);
     const auto submitted = clock.read(cell(cells_, at_.submit));
     // In the hour that repeats, a job that seems to start before it was submitted started the second time round.
     if (submitted && submitted->earlier > start->earlier) start->earlier = start->later;
     const std::string_view state = cell(cells_, at_.state);
+    const Allocation& allocation = allocation_of(tres);
     JobRow run{.cluster = Symbol(cell(cells_, at_.cluster)),
                .id = cell(cells_, at_.id),
                .raw_id = cell(cells_, at_.raw_id),
@@ -141,7 +205,7 @@ class RowReader {
                          .user = Symbol(cell(cells_, at_.user)),
                          .partition = Symbol(cell(cells_, at_.partition)),
                          .nodes = Symbol(nodes),
-                         .request = request_of(tres)},
+                         .request = allocation.request},
                .start = start->earlier,
                .lasted = parse_elapsed(cell(cells_, at_.elapsed))};
     check_node_count(nodes, [&] { return to_integer(before(after("," + std::string(tres), ",node="), ",")); });
@@ -158,8 +222,11 @@ class RowReader {
     run.set_state(state);
     if (at_.qos) run.facts.qos = Symbol(cell(cells_, at_.qos));
     if (shown) run.facts.zone_offset = static_cast<std::int8_t>((*shown - run.start.epoch) / quarter_hour);
-    if (submitted) run.submitted = submitted->earlier;
-    runs_.add(run);
+    if (submitted) {
+      run.submitted = submitted->earlier;
+      order.add(last_job, submitted->earlier);
+    }
+    add(run, allocation);
   }
 
   /// A step runs inside its job's allocation, so it holds nothing. It may have readings.
@@ -181,6 +248,12 @@ class RowReader {
     peaks.emplace_back(Symbol(cell(cells_, at_.cluster)), std::move(*peak));
   }
 
+  /// A job that was cancelled before it started can have an AllocTRES, but has run for no time.
+  void refuse_if_elapsed() const {
+    if (parse_elapsed(cell(cells_, at_.elapsed)) > 0 && !node_list(cell(cells_, at_.nodes)).empty())
+      fail("it ran, and its Start is {}; save the command's output again, unedited", quote(cell(cells_, at_.start)));
+  }
+
   /// A job that never started has no allocation. One that ran and has none is a row that was cut.
   void refuse_if_ran(bool started, std::string_view nodes) const {
     const bool lacks_start = !started && !cell(cells_, at_.tres).empty();
@@ -192,7 +265,7 @@ class RowReader {
   const Layout& at_;
   Runs runs_;
   Columns::Cells cells_;
-  std::unordered_map<std::string_view, const Request*, TextHash> requests_;
+  std::unordered_map<std::string_view, Allocation, TextHash> requests_;
 };
 
 /// `node=` comes last in sacct's AllocTRES, so a final line without it, and without a line end, was cut.
@@ -233,6 +306,18 @@ std::vector<std::string> jobs_only_in_steps(const TextFile& file, std::string_vi
     jobs.erase(cell(cells, layout.id ? layout.id : layout.raw_id));
   });
   return {jobs.begin(), jobs.end()};
+}
+
+void report_intruders(const std::vector<RowReader>& readers, const std::string& name, Notes& notes) {
+  std::vector<std::string> jobs;
+  for (const RowReader& reader : readers) {
+    for (const std::string_view job : reader.order.intruders()) jobs.emplace_back(job);
+  }
+  if (jobs.empty()) return;
+  notes.incomplete(
+      {"row-in-job-name", name},
+      "{}: the row of job {} is out of sacct's order, so it may be a line of the name of the job above it; use \"{}\"",
+      name, abridged(jobs), sacct_command);
 }
 
 }  // namespace
@@ -277,6 +362,7 @@ bool read_sacct(const TextFile& file, std::string_view text, Intake& intake) {
   }
   if (std::ranges::any_of(readers, [](const RowReader& reader) { return reader.clock.used_zone(); }))
     intake.options().note_assumed_zone("sacct's", notes);
+  if (layout.columns.has_free_text()) report_intruders(readers, intake.name(), notes);
   if (may_end_in_free_text(text, layout)) {
     notes.incomplete(
         {"no-final-line-end", intake.name()},
@@ -285,8 +371,9 @@ bool read_sacct(const TextFile& file, std::string_view text, Intake& intake) {
         intake.name());
   }
   if (!layout.end && !layout.suspended)
-    notes.warn({"no-end-column", intake.name()}, "{}: it has no End column, so time spent suspended is not counted",
-               intake.name());
+    notes.incomplete({"no-end-column", intake.name()},
+                     "{}: it has no End column, so time spent suspended is not counted; add End or Suspended",
+                     intake.name());
   return true;
 }
 

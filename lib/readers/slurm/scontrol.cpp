@@ -59,7 +59,7 @@ std::string_view reason_of(std::string_view text) {
   return text;
 }
 
-void add_node(const Fields& fields, Records& records) {
+void add_node(const Fields& fields, bool is_live, Records& records) {
   NodeRecord record = make_node({.name = fields["NodeName"],
                                  .state = std::string(fields["State"]),
                                  .gres = fields["Gres"],
@@ -68,6 +68,7 @@ void add_node(const Fields& fields, Records& records) {
                                  .tres_used = fields.find("AllocTRES"),
                                  .partitions = std::string(fields["Partitions"]),
                                  .reason = reason_of(fields["Reason"])});
+  record.is_live = is_live;
   records.add_node(std::move(record));
 }
 
@@ -89,6 +90,8 @@ void add_job(const Fields& fields, Records& records) {
               .qos = fields["QOS"],
               .reason = fields["Reason"],
               .started = fields["StartTime"],
+              .ended = fields["EndTime"],
+              .ran = fields["RunTime"],
               .comment = fields["Comment"],
               .can_requeue = fields["Requeue"] == "1" && to_integer(fields["BatchFlag"]) > 0};
   if (const std::string_view task = fields["ArrayTaskId"]; !task.empty()) {
@@ -125,6 +128,17 @@ void check_whole(const TextFile& file, std::string_view text, const Fields& fiel
   }
 }
 
+/// A record whose first line is damaged is taken for a part of the one above, and would be passed over.
+void check_single(const Fields& fields) {
+  const bool is_node = fields.pairs.front().first == "NodeName";
+  const auto count = [&](std::string_view key) {
+    return std::ranges::count(fields.pairs, key, &decltype(fields.pairs)::value_type::first);
+  };
+  if (is_node ? count("Gres") < 2 && count("CfgTRES") < 2 : count("JobState") < 2) return;
+  fail("another record runs into that of {} {}; save '{}' again, unedited", is_node ? "node" : "job",
+       quote(fields.pairs.front().second), is_node ? nodes_command : jobs_command);
+}
+
 std::string_view take_record(std::string_view& text) {
   const char* const start = text.data();
   do {
@@ -152,7 +166,8 @@ bool read_scontrol(const TextFile& file, std::string_view text, Intake& intake) 
     if (!previous.pairs.empty() && previous.pairs.front().first != kind) previous = {};
     try {
       check_whole(file, record, fields, previous);
-      kind == "NodeName" ? add_node(fields, records) : add_job(fields, records);
+      check_single(fields);
+      kind == "NodeName" ? add_node(fields, intake.options().asked.has_value(), records) : add_job(fields, records);
     } catch (const Error& error) {
       throw error.at_line(file.line_of(record));
     }

@@ -39,7 +39,9 @@ class Rows {
       }
       return;
     }
-    const Node node = make_node(text).node;
+    const NodeRecord record = make_node(text);
+    const Node& node = record.node;
+    std::ranges::copy(record.strangers, std::back_inserter(records_.strangers));
     if (node.pools.empty()) return;
     partitions_.insert(text.partitions);
     if (partitions_.size() > 1)
@@ -145,7 +147,10 @@ bool read_sinfo(const TextFile& file, std::string_view text, Intake& intake) {
                   .partitions = std::string(cell(cells, partition)),
                   .reason = cell(cells, reason)};
     if (used) node.gres_used = cells[*used];
-    if (!hosts || !cells[*hosts].empty()) rows.add(cell(cells, hosts), cell(cells, count), node);
+    if (!hosts || !cells[*hosts].empty()) return rows.add(cell(cells, hosts), cell(cells, count), node);
+    // A partition without nodes has a row too.
+    if (cell(cells, count) != "0" && !make_node(node).node.pools.empty())
+      fail("this row has GPUs and names no node; use \"{}\"", whole_command);
   });
   rows.finish();
   return true;

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "gpuacct/base/time.h"
+#include "job.h"
+
+namespace gpuacct::slurm {
+
+/// When a list of jobs was made, as far as its jobs show, and what was going on then.
+struct ListingTime {
+  std::optional<Instant> newest;  ///< It was made no earlier.
+  bool is_exact = false;          ///< It was made just then.
+  /// The nodes on which a job was starting or ending, so that a list of nodes may have seen them otherwise.
+  std::set<Symbol> nodes_in_flux;
+};
+
+ListingTime time_of_listing(const std::map<std::string, JobRecord>& jobs, const TimeZone& zone);
+
+}  // namespace gpuacct::slurm

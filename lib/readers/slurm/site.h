@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpuacct/readers/source.h"
+
+namespace gpuacct::slurm {
+
+/// Times go in as UTC and come out as epoch seconds, whatever the zone of the host that runs the command. In a
+/// federation, scontrol is to speak of this cluster only.
+const std::vector<std::string>& usual_environment();
+
+/// `2025-10-01T00:00:00`, in UTC.
+std::string time_argument(Instant at);
+
+/// The output of a command that need not be there or be allowed; nothing if it failed.
+std::optional<std::string> try_command(const Source& source, std::vector<std::string> command,
+                                       const std::vector<std::string>& environment = usual_environment());
+
+/// What a site's settings keep from us without a word. The defaults stand for a site that does not tell.
+struct Site {
+  bool hides_jobs = false;   ///< From sacct.
+  bool hides_queue = false;  ///< From squeue and scontrol.
+  bool hides_usage = false;  ///< From sreport.
+  Instant now = distant_future;
+  Instant jobs_kept_from = distant_past;
+  Instant usage_kept_from = distant_past;
+  Seconds utc_offset = 0;
+};
+
+/// Asks sacctmgr, and changes nothing.
+Site ask_site(const Source& source);
+
+/// The time in which some reservation has GPUs. sreport adds what a reservation leaves idle to its users' time.
+IntervalSet ask_reserved_time(const Source& source, Interval period);
+
+}  // namespace gpuacct::slurm
