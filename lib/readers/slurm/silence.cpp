@@ -122,13 +122,18 @@ IntervalSet unlikely_silence(std::span<const SacctOutput> outputs, Interval peri
   const std::vector<Interval> pauses = hours.pauses(true);
   IntervalSet silence(long_after(pauses, newest, period));
   const std::int64_t arrivals = hours.submissions(hour);
-  if (arrivals < 24 && hours.submissions(day) < 7) return silence;
+  const std::int64_t days = hours.submissions(day);
+  if (arrivals < 24 && days < 7) return silence;
 
   // Only where jobs come day and night is one silent day more than a long weekend.
   Seconds active = span.length();
   for (const Interval pause : pauses) active -= pause.length() >= 23 * hour ? pause.length() : 0;
   const bool never_rests = arrivals * hour * 4 >= active * 3 && active >= 5 * day;
   add_outliers(pauses, never_rests ? 23 * hour : 5 * day, arrivals, span, silence);
+  // Jobs on both sides of a pause show that its time was asked for, so it takes more of them to doubt it.
+  for (const Interval pause : arrivals < 24 && days < 11 ? pauses : std::vector<Interval>()) {
+    if (span.start < pause.start && pause.end < span.end) silence = silence.without(IntervalSet(pause));
+  }
   // A long job is printed whole, so it goes on where an output that was asked for too few days stops.
   if (arrivals >= 100) add_outliers(hours.pauses(false), 7 * day, arrivals, span, silence);
   return silence;
