@@ -52,6 +52,7 @@ std::int64_t amd_partitions(std::string_view style, std::string_view product) {
 
 Statement read_amd(const Labels& labels) {
   Statement said{.vendor = Symbol("1002")};
+  if (labels.under("amd_com_").empty() && labels.under("beta_amd_com_").empty()) return said;
   const auto ids = values_of(labels, "device_id");
   const auto names = values_of(labels, "product_name");
   const auto sizes = values_of(labels, "vram");
