@@ -25,7 +25,29 @@ Tree section(const Tree& tree) {
           .children = {{.kind = Tree::Kind::scalar, .line = tree.line, .key = "url", .text = tree.text}}};
 }
 
+/// Refuses keys that would be left unused, since the server would then turn us away for no reason that shows.
+void check_access(const Record& record) {
+  const bool has_password = record.has("password_file") || record.has("password_env");
+  if (record.has("user") && !has_password) record.refuse("user", "add its password_file or password_env");
+  if (has_password) record.require("user");
+  if (has_password && (record.has("token_file") || record.has("token_env")))
+    record.refuse("user", "a server takes a token or a password; remove one of them");
+  if (contains(record.text("user"), ":"))
+    record.refuse("user", "it cannot have a colon; the password goes in a password_file");
+  if (record.has("key_file")) record.require("cert_file");
+  if (record.has("cert_file") && !lower(record.text("url")).starts_with("https:"))
+    record.refuse("cert_file", "a certificate is used only with https; correct the url");
+  if (!std::ranges::all_of(record.text("tenant"), [](char c) { return c > ' ' && c < '\x7f'; }))
+    record.refuse("tenant", "expected a name without spaces, as for X-Scope-OrgID");
+}
+
 }  // namespace
+
+const std::vector<std::string>& server_keys() {
+  static const std::vector<std::string> keys{"url",           "token_file",   "token_env", "ca_file",  "user",
+                                             "password_file", "password_env", "cert_file", "key_file", "tenant"};
+  return keys;
+}
 
 const std::vector<std::string>& source_keys() {
   static const std::vector<std::string> keys = [] {
@@ -42,15 +64,22 @@ Endpoint read_endpoint(const Record& record, const Locate& locate) {
     check_url(std::string(url));
     return true;
   });
+  check_access(record);
   const auto path = [&](std::string_view key) { return record.has(key) ? locate(record.text(key)) : ""; };
   return {.url = record.text("url"),
           .token_file = path("token_file"),
           .token_env = record.text("token_env"),
-          .ca_file = path("ca_file")};
+          .ca_file = path("ca_file"),
+          .user = record.text("user"),
+          .password_file = path("password_file"),
+          .password_env = record.text("password_env"),
+          .cert_file = path("cert_file"),
+          .key_file = path("key_file"),
+          .tenant = record.text("tenant")};
 }
 
 Endpoint read_server(const Tree& tree, const Locate& locate) {
-  return read_endpoint(Record(section(tree), {"url", "token_file", "token_env", "ca_file"}, Sheet()), locate);
+  return read_endpoint(Record(section(tree), server_keys(), Sheet()), locate);
 }
 
 Source read_source(const Record& record, const Locate& locate) {
@@ -75,7 +104,8 @@ Source read_source(const Record& record, const Locate& locate) {
 
   if (const Tree* const api = record.find("api")) source.api = read_server(*api, locate);
   if (record.has("prometheus")) {
-    const std::vector<std::string> keys{"url", "token_file", "token_env", "ca_file", "step", "selector"};
+    std::vector<std::string> keys = server_keys();
+    keys.insert(keys.end(), {"step", "selector"});
     const Tree tree = section(*record.find("prometheus"));
     const Record server(tree, keys, record.sheet());
     source.prometheus = read_endpoint(server, locate);

@@ -15,7 +15,9 @@ using Locate = std::function<std::string(const std::string&)>;
 const std::vector<std::string>& source_keys();
 Source read_source(const Record& record, const Locate& locate);
 
-/// `url`, `token_file`, `token_env` and `ca_file`.
+/// The keys of any server.
+const std::vector<std::string>& server_keys();
+/// Reads those keys of a section.
 Endpoint read_endpoint(const Record& record, const Locate& locate);
 /// A section with only those keys, or a URL alone.
 Endpoint read_server(const Tree& tree, const Locate& locate);

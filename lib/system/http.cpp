@@ -37,16 +37,40 @@ bool is_loopback(const std::string& url) {
   return is_loopback_host(host.starts_with('[') ? host.substr(1, host.size() - 2) : host);
 }
 
-std::string token_of(const Endpoint& endpoint) {
-  if (endpoint.token_file.empty() && endpoint.token_env.empty()) return {};
-  const bool is_filed = !endpoint.token_file.empty();
-  std::string token = is_filed ? secret_in_file(endpoint.token_file) : secret_in_environment(endpoint.token_env);
-  if (!std::ranges::all_of(token, [](char c) { return c > ' ' && c < '\x7f'; }))
-    fail("{} holds more than a token; keep the token alone", is_filed ? endpoint.token_file : "$" + endpoint.token_env);
+/// The password if there is a user, else the token, if any.
+std::string secret_of(const Endpoint& endpoint) {
+  const bool is_token = endpoint.user.empty();
+  const std::string& file = is_token ? endpoint.token_file : endpoint.password_file;
+  const std::string& variable = is_token ? endpoint.token_env : endpoint.password_env;
+  if (file.empty() && variable.empty()) return {};
+  std::string secret = file.empty() ? secret_in_environment(variable) : secret_in_file(file);
+  if (is_token && !std::ranges::all_of(secret, [](char c) { return c > ' ' && c < '\x7f'; }))
+    fail("{} holds more than a token; keep the token alone", file.empty() ? "$" + variable : file);
   if (part_of(endpoint.url, CURLUPART_SCHEME) != "https" && !is_loopback(endpoint.url)) {
-    fail("a token would go to {} unencrypted; use https", origin_of(endpoint.url));
+    fail("a {} would go to {} unencrypted; use https", is_token ? "token" : "password", origin_of(endpoint.url));
   }
-  return token;
+  return secret;
+}
+
+void set_certificates(CURL* handle, const Endpoint& endpoint) {
+  if (!endpoint.ca_file.empty()) {
+    curl_easy_setopt(handle, CURLOPT_CAINFO, endpoint.ca_file.c_str());
+    curl_easy_setopt(handle, CURLOPT_CAPATH, nullptr);
+  }
+  if (endpoint.cert_file.empty()) return;
+  curl_easy_setopt(handle, CURLOPT_SSLCERT, endpoint.cert_file.c_str());
+  if (!endpoint.key_file.empty()) curl_easy_setopt(handle, CURLOPT_SSLKEY, endpoint.key_file.c_str());
+  curl_easy_setopt(handle, CURLOPT_KEYPASSWD, "");  // Else an encrypted key is asked about on the terminal.
+}
+
+/// libcurl's detailed text has timings in it, and so would make one fault look like many.
+std::string describe_error(CURLcode code, const std::string& detail) {
+  if (code == CURLE_PEER_FAILED_VERIFICATION) return detail + "; name its authority with ca_file";
+  if (code == CURLE_SSL_CERTPROBLEM || contains(detail, "private key"))
+    return "the client certificate cannot be used; give cert_file and key_file in PEM, the key without a passphrase";
+  if (contains(detail, "alert") && (contains(detail, "certificate") || contains(detail, "unknown ca")))
+    return "it wants a client certificate that it trusts; give one with cert_file and key_file";
+  return curl_easy_strerror(code);
 }
 
 std::size_t append_body(char* data, std::size_t, std::size_t count, void* target) {
@@ -83,15 +107,19 @@ Attempt try_once(const Endpoint& endpoint, const HttpRequest& request) {
   };
   const auto set = [&](CURLoption option, auto value) { curl_easy_setopt(handle.get(), option, value); };
   add_header("Accept: application/json");
-  if (const std::string token = token_of(endpoint); !token.empty()) add_header("Authorization: Bearer " + token);
+  const std::string secret = secret_of(endpoint);
+  if (!endpoint.user.empty()) {
+    set(CURLOPT_USERNAME, endpoint.user.c_str());
+    set(CURLOPT_PASSWORD, secret.c_str());
+  } else if (!secret.empty()) {
+    add_header(fmt::format("Authorization: {} {}", request.token_scheme, secret));
+  }
+  if (!endpoint.tenant.empty()) add_header("X-Scope-OrgID: " + endpoint.tenant);
   if (!request.body.empty()) {
     add_header("Content-Type: " + request.content_type);
     set(CURLOPT_POSTFIELDS, request.body.c_str());
   }
-  if (!endpoint.ca_file.empty()) {
-    set(CURLOPT_CAINFO, endpoint.ca_file.c_str());
-    set(CURLOPT_CAPATH, nullptr);
-  }
+  set_certificates(handle.get(), endpoint);
   if (is_loopback(endpoint.url)) set(CURLOPT_NOPROXY, "*");
   const bool doubled = endpoint.url.ends_with('/') && request.path.starts_with('/');
   Attempt attempt;
@@ -110,10 +138,18 @@ Attempt try_once(const Endpoint& endpoint, const HttpRequest& request) {
   set(CURLOPT_ERRORBUFFER, nullptr);
   curl_easy_getinfo(handle.get(), CURLINFO_RESPONSE_CODE, &attempt.response.status);
   curl_easy_getinfo(handle.get(), CURLINFO_RETRY_AFTER, &attempt.retry_after);
-  // The detailed text has timings in it, and so would make one fault look like many.
-  attempt.error = attempt.code == CURLE_PEER_FAILED_VERIFICATION
-                      ? std::string(error.data()) + "; name its authority with ca_file"
-                      : curl_easy_strerror(attempt.code);
+  attempt.error = describe_error(attempt.code, error.data());
+  HttpResponse& response = attempt.response;
+  // The text of an error is shown, and a proxy's may quote the request.
+  if (response.status != 200 && !secret.empty()) response.body = replace_all(response.body, secret, "(secret)");
+  if (request.took_too_long == nullptr) return attempt;
+  long sent = 0;
+  curl_easy_getinfo(handle.get(), CURLINFO_REQUEST_SIZE, &sent);
+  if (attempt.code == CURLE_OPERATION_TIMEDOUT && sent > 0) {
+    response = {.body = attempt.error, .timed_out = true};
+  } else {
+    response.timed_out = attempt.code == CURLE_OK && request.took_too_long(response);
+  }
   return attempt;
 }
 
@@ -124,6 +160,7 @@ HttpResponse send(const Endpoint& endpoint, const HttpRequest& request) {
   std::chrono::milliseconds wait(250);
   for (int number = 1;; ++number, wait *= 2) {
     Attempt attempt = try_once(endpoint, request);
+    if (attempt.response.timed_out) return std::move(attempt.response);
     if (attempt.is_passing() && number < request.attempts && attempt.retry_after <= longest_wait) {
       std::this_thread::sleep_for(std::max<std::chrono::milliseconds>(wait, std::chrono::seconds(attempt.retry_after)));
       continue;
@@ -133,11 +170,17 @@ HttpResponse send(const Endpoint& endpoint, const HttpRequest& request) {
   }
 }
 
+std::string advice_on_access(const Endpoint& endpoint) {
+  if (!endpoint.user.empty()) return "check the user and the password";
+  if (!endpoint.token_file.empty() || !endpoint.token_env.empty()) return "check the token";
+  return "give a token_file, or a user and a password_file";
+}
+
 void check_url(const std::string& url) {
   const std::string scheme = part_of(url, CURLUPART_SCHEME);
   if (scheme != "http" && scheme != "https") fail("it is not a URL; expected one that begins with https:// or http://");
   if (!part_of(url, CURLUPART_USER).empty() || !part_of(url, CURLUPART_PASSWORD).empty()) {
-    fail("the URL has a name or password in it; use a token_file instead");
+    fail("the URL has a name or password in it; use a token_file, or user and password_file, instead");
   }
 }
 
