@@ -4,119 +4,28 @@
 #include <numeric>
 #include <ranges>
 #include <set>
-#include <span>
-#include <unordered_map>
+#include <utility>
 
-#include "gpuacct/base/text.h"
-#include "kubernetes/resources.h"
+#include "coverage.h"
 #include "node_history.h"
+#include "sizer.h"
 #include "sweep.h"
+#include "unread.h"
 
 namespace gpuacct::prometheus {
 namespace {
-
-using kubernetes::Resource;
-using Batches = std::vector<std::vector<RequestSpan>>;
-using Spans = std::vector<const RequestSpan*>;
-
-/// Turns the series in force for a pod at one instant into its request.
-class Sizer {
- public:
-  std::unordered_map<Symbol, std::set<Unit>> requested;  ///< By node.
-  std::set<Symbol> unrecognised;
-  /// By node, when a pod on it chose its part of a card, as under HAMi.
-  std::map<Symbol, IntervalSet> portioned;
-
-  explicit Sizer(const Batches& batches) {
-    for (const RequestSpan& span : std::views::join(batches)) {
-      const auto [entry, is_new] = resources_.try_emplace(span.resource);
-      if (is_new) entry->second = kubernetes::classify(span.resource.str());
-      if (entry->second.kind == Resource::Kind::unrecognised) unrecognised.insert(span.resource);
-      if (entry->second.kind == Resource::Kind::gpu) requested[span.node].insert(entry->second.unit);
-      if (entry->second.kind > Resource::Kind::gpu && entry->second.kind < Resource::Kind::unrecognised)
-        portioned[span.node].add(span.when);
-    }
-  }
-
-  const Request* size(const Spans& spans) {
-    key_.clear();
-    for (const RequestSpan* span : spans) {
-      key_.insert(key_.end(), {span->container.id(), span->resource.id(), span->amount.id(), span->product.id(),
-                               span->init ? 1U : 0U});
-    }
-    const auto [entry, is_new] = known_.try_emplace(key_);
-    if (is_new) entry->second = intern(work_out(spans));
-    return entry->second;
-  }
-
- private:
-  /// Two series for one container and resource are one fact, never two. Amounts were printed from floats.
-  [[nodiscard]] Request work_out(const Spans& spans) const {
-    std::map<std::pair<bool, Symbol>, std::map<Symbol, Fraction>> containers;
-    Symbol product;
-    for (const RequestSpan* span : spans) {
-      Fraction& amount = containers[{span->init, span->container}][span->resource];
-      amount = std::max(amount, Fraction::parse(span->amount.str()).value_or(0).rounded(6));
-      product = std::max(product, span->product);
-    }
-    Request request;
-    std::map<std::pair<Unit, std::optional<Portion>>, Fraction> units;
-    // The containers add up; then an init container raises the total if it asks for more.
-    for (const auto& [container, amounts] : containers) {
-      const auto take = [init = container.first](Fraction& total, const Fraction& amount) {
-        total = init ? std::max(total, amount) : total + amount;
-      };
-      kubernetes::Ask ask;
-      for (const auto& [resource, amount] : amounts) {
-        if (resource.str() == "cpu") take(request.cpus, amount);
-        if (resource.str() == "memory") take(request.memory, amount.ceil());
-        ask.add(resources_.at(resource), amount);
-      }
-      const auto portion = ask.portion();
-      for (const auto& [unit, amount] : ask.units()) take(units[{unit, portion}], amount);
-    }
-    for (const auto& [kind, amount] : units)
-      request.claims.push_back({labelled(kind.first, product), amount, kind.second});
-    return request;
-  }
-
-  /// With the product that the series carries. How its cards are shared is left to the node's fuller labels.
-  static Unit labelled(Unit unit, Symbol product) {
-    if (product.empty() || !unit.product.empty()) return unit;
-    kubernetes::Labels labels;
-    labels.set("nvidia_com_gpu_product", product.str());
-    std::vector<Pool> pools{{.unit = unit}};
-    kubernetes::apply_labels(labels, pools);
-    unit = pools.front().unit;
-    unit.cut.sharing_stated = false;
-    return unit;
-  }
-
-  struct KeyHash {
-    std::size_t operator()(const std::vector<std::uint32_t>& key) const {
-      std::size_t hash = 0;
-      for (const std::uint32_t part : key) hash = hash_of(hash, part);
-      return hash;
-    }
-  };
-
-  std::unordered_map<Symbol, Resource> resources_;
-
-  std::vector<std::uint32_t> key_;
-  std::unordered_map<std::vector<std::uint32_t>, const Request*, KeyHash> known_;
-};
 
 /// What tells apart the pods of one name.
 auto pod_of(const RequestSpan& span) { return std::tuple(span.space.id(), span.uid.id(), span.node.id(), span.origin); }
 
 auto series_of(const RequestSpan& span) {
   return std::tuple_cat(pod_of(span), std::tuple(span.resource.id(), span.container.id(), span.amount.id(),
-                                                 span.product.id(), span.init));
+                                                 span.product.id(), span.role, span.input_lacks_nodes));
 }
 
 /// Calls `visit` with a copy of the spans of each pod name. A counting sort keeps the time linear in their number.
 template <typename Visit>
-void each_pod_name(const Batches& batches, const Visit& visit) {
+void each_pod_name(const RequestsByInput& batches, const Visit& visit) {
   std::vector<std::size_t> places;
   for (const RequestSpan& span : std::views::join(batches)) {
     if (span.pod.id() + std::size_t{1} >= places.size()) places.resize(2 * std::size_t{span.pod.id()} + 2);
@@ -148,42 +57,111 @@ void join_continued(std::vector<RequestSpan>& spans) {
   spans.resize(kept);
 }
 
-/// kube-state-metrics goes on reporting the requests of a pod that has finished.
-IntervalSet active_time(const Phases& active, const RequestSpan& span) {
-  IntervalSet time;
-  for (auto it = active.lower_bound({span.space, span.pod, {}}); it != active.end(); ++it) {
-    const auto& [space, pod, uid] = it->first;
-    if (space != span.space || pod != span.pod) break;
-    if (uid == span.uid || uid.empty() || span.uid.empty()) time.add(it->second);
+/// Tells a pod's sidecars from its other init containers, where the metrics do.
+void settle_role(const Metrics& metrics, RequestSpan& span) {
+  const auto known = metrics.roles.find({span.space, span.pod, span.container});
+  if (known == metrics.roles.end()) return;
+  std::set<Role> roles;
+  for (const auto& [uid, role] : known->second) {
+    if (uid == span.uid || uid.empty() || span.uid.empty()) roles.insert(role);
   }
-  return time;
+  if (roles.size() == 1) span.role = *roles.begin();
 }
 
-/// Adds the records of one pod on one node, for the time that is in `counted`.
-void add_pod(Spans& spans, const IntervalSet& counted, Sizer& sizer, std::vector<Usage>& usage) {
-  const std::size_t first = usage.size();
-  sweep(spans, [&](Interval when, const Spans& current) {
-    const Request* const request = sizer.size(current);
-    const RequestSpan& pod = *current.front();
-    for (const Interval part : counted.inside(when)) {
-      if (usage.size() > first && usage.back().request == request && usage.back().when.end == part.start) {
-        usage.back().when.end = part.end;
-      } else {
-        usage.push_back(
-            {.when = part, .workload = pod.pod.str(), .project = pod.space, .nodes = pod.node, .request = request});
-      }
+/// Makes the records of usage, pod by pod.
+class Recorder {
+ public:
+  std::array<IntervalSet, origins> counted;  ///< The time for which each kind of history counts.
+  std::array<std::vector<Usage>, origins> usage;
+
+  Recorder(const Metrics& metrics, Sizer& sizer, Sightings& sightings)
+      : metrics_(metrics), sizer_(sizer), sightings_(sightings) {}
+
+  /// All the spans of one pod name.
+  void add_namesakes(std::vector<RequestSpan>& spans) {
+    for (RequestSpan& span : spans) {
+      if (span.role == Role::init_or_sidecar) settle_role(metrics_, span);
     }
-  });
-}
+    join_continued(spans);
+    for (auto span = spans.begin(); span != spans.end(); ++span) {
+      const IntervalSet& time = counted.at(static_cast<std::size_t>(span->origin));
+      if (span->node.empty()) {
+        check_waiting(*span, spans, metrics_, time, sightings_);
+        continue;
+      }
+      pod_.push_back(&*span);
+      if (span + 1 != spans.end() && pod_of(span[1]) == pod_of(*span)) continue;
+      if (span->origin == Origin::state_metrics) {
+        add_containers(time);
+      } else {
+        add_pod(time, time);
+      }
+      pod_.clear();
+    }
+  }
 
-void add_nodes(const std::map<Symbol, std::vector<NodeFact>>& nodes, Sizer& sizer, const IntervalSet& covered,
-               Instant now, Batch& batch) {
+ private:
+  /// kube-state-metrics goes on reporting the requests of a pod that has finished.
+  void add_containers(const IntervalSet& time) {
+    const RequestSpan& pod = *pod_.front();
+    const Phases& phases = metrics_.phases;
+    if (phases.sampled.empty()) {
+      static const Witness unnamed = unread("containers without phases", "pod requests",
+                                            "are counted even after their pods have finished; add the reply for "
+                                            "kube_pod_status_phase, or if the query left finished pods out, list this "
+                                            "in accepted_differences");
+      if (metrics_.may_need_phases && !metrics_.needs_phases) witness_pod(unnamed, time);
+      add_pod(time, time);
+    } else if (const auto own = phases.of(pod.space, pod.pod, pod.uid)) {
+      add_pod(own->active.intersection(time), own->running);
+    } else if (phases.has_every_pod) {
+      static const Witness missing =
+          unread("pods without phases", "pod requests",
+                 "are not counted, since nothing says when they ran; ask for kube_pod_status_phase of all pods");
+      witness_pod(missing, time.intersection(phases.sampled));
+    }
+  }
+
+  void witness_pod(const Witness& what, const IntervalSet& time) {
+    IntervalSet life;
+    for (const RequestSpan* span : pod_) life.add(span->when);
+    sightings_.add(what, pod_.front()->space, pod_.front()->node, life.intersection(time));
+  }
+
+  /// Adds the records of one pod on one node, for `time`. Its init containers are described only once it is `running`.
+  void add_pod(const IntervalSet& time, const IntervalSet& running) {
+    std::vector<Usage>& records = usage.at(static_cast<std::size_t>(pod_.front()->origin));
+    const std::size_t first = records.size();
+    sweep(pod_, [&](Interval when, const Spans& current) {
+      const auto& [request, left_out, at_least] = sizer_.size(current);
+      const RequestSpan& pod = *current.front();
+      for (const Interval part : time.inside(when)) {
+        for (const Witness& what : left_out) sightings_.add(what, pod.space, pod.node, IntervalSet(part));
+        if (at_least) sightings_.add(*at_least, pod.space, pod.node, IntervalSet(part).intersection(running));
+        if (records.size() > first && records.back().request == request && records.back().when.end == part.start) {
+          records.back().when.end = part.end;
+        } else {
+          records.push_back(
+              {.when = part, .workload = pod.pod.str(), .project = pod.space, .nodes = pod.node, .request = request});
+        }
+      }
+    });
+  }
+
+  const Metrics& metrics_;
+  Sizer& sizer_;
+  Sightings& sightings_;
+  Spans pod_;
+};
+
+void add_nodes(const Metrics& metrics, Sizer& sizer, const IntervalSet& covered, Instant now, Batch& batch) {
   std::vector<NodeSpan> spans;
-  for (const auto& [node, facts] : nodes) add_node_history(node, facts, sizer.requested[node], spans);
-  if (spans.empty() && sizer.portioned.empty()) return;
+  for (const auto& [node, facts] : metrics.nodes) add_node_history(node, facts, sizer.requested[node], spans);
+  if (spans.empty() && sizer.portioned.empty() && metrics.machines.empty()) return;
   auto& [observation, records] = batch.add(Observation::Kind::nodes, now, false);
   observation.rank = 1;  // Apart from the nodes of a snapshot.
   observation.covers = covered;
+  records.witnesses.assign(metrics.machines.begin(), metrics.machines.end());
   const auto own_time = [&](Interval when) {
     return covered == IntervalSet(when) ? std::nullopt : std::optional(when);
   };
@@ -196,80 +174,100 @@ void add_nodes(const std::map<Symbol, std::vector<NodeFact>>& nodes, Sizer& size
 
 }  // namespace
 
+std::optional<PodPhases> Phases::of(Symbol space, Symbol pod, Symbol uid) const {
+  std::optional<PodPhases> found;
+  for (auto it = pods.lower_bound({space, pod, {}}); it != pods.end(); ++it) {
+    const auto& [its_space, its_pod, its_uid] = it->first;
+    if (its_space != space || its_pod != pod) break;
+    if (its_uid != uid && !its_uid.empty() && !uid.empty()) continue;
+    if (!found) found.emplace();
+    found->active.add(it->second.active);
+    found->running.add(it->second.running);
+  }
+  return found;
+}
+
 void Metrics::absorb(Draft& other) {
   auto& more = dynamic_cast<Metrics&>(other);
   std::ranges::move(more.requests, std::back_inserter(requests));
   for (auto& [node, facts] : more.nodes) std::ranges::move(facts, std::back_inserter(nodes[node]));
-  for (const auto& [pod, time] : more.active) active[pod].add(time);
-  phases_covered.add(more.phases_covered);
   std::ranges::move(more.labels, std::back_inserter(labels));
-  for (std::size_t origin = 0; origin < origins; ++origin) covered.at(origin).add(more.covered.at(origin));
+  for (const auto& [pod, time] : more.phases.pods) {
+    PodPhases& own = phases.pods[pod];
+    own.active.add(time.active);
+    own.running.add(time.running);
+  }
+  phases.claimed.add(more.phases.claimed);
+  phases.sampled.add(more.phases.sampled);
+  phases.has_every_pod = phases.has_every_pod || more.phases.has_every_pod;
+  for (const auto& [container, by_uid] : more.roles) {
+    for (const auto& [uid, role] : by_uid) add_role(container, uid, role);
+  }
+  std::ranges::move(more.hints, std::back_inserter(hints));
+  std::ranges::move(more.unread, std::back_inserter(unread));
+  machines.merge(more.machines);
+  for (std::size_t origin = 0; origin < origins; ++origin) {
+    OriginTime& time = times.at(origin);
+    time.claimed.add(more.times.at(origin).claimed);
+    for (std::size_t part = 0; part < time.sampled.size(); ++part)
+      time.sampled.at(part).add(more.times.at(origin).sampled.at(part));
+  }
+  alive.add(more.alive);
+  longest_step = std::max(longest_step, more.longest_step);
   parts |= more.parts;
   needs_phases = needs_phases || more.needs_phases;
   may_need_phases = may_need_phases || more.may_need_phases;
 }
 
+void Metrics::add_role(const Container& container, Symbol uid, Role role) {
+  Role& known = roles[container].try_emplace(uid, role).first->second;
+  // An exporter from before sidecars says nothing of them.
+  if (role == Role::sidecar) known = role;
+}
+
 void Metrics::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
-  Notes& notes = cluster.topics.notes(Topic::history);
-  const bool has_phases = !phases_covered.empty();
-  if (has_phases) covered.back() = covered.back().intersection(phases_covered);
+  for (std::vector<RequestSpan>& input : requests) {
+    if (!std::ranges::all_of(input, &Symbol::empty, &RequestSpan::node)) continue;
+    for (RequestSpan& span : input) span.input_lacks_nodes = true;
+  }
+  Sizer sizer(requests);
+  Sightings sightings;
+  Recorder recorder(*this, sizer, sightings);
 
   // Each kind of history counts for the time that no kind before it covers.
-  std::array<IntervalSet, origins> counted;
+  std::array<IntervalSet, origins> covered;
   IntervalSet all;
   for (std::size_t origin = 0; origin < origins; ++origin) {
-    counted.at(origin) = IntervalSet(Interval()).without(all);
-    covered.at(origin) = covered.at(origin).without(all);
+    recorder.counted.at(origin) = IntervalSet(Interval()).without(all);
+    covered.at(origin) = covered_time(*this, static_cast<Origin>(origin)).without(all);
     all.add(covered.at(origin));
   }
-  if (needs_phases && !has_phases && !covered.back().empty()) {
-    notes.incomplete(
-        {"no-pod-phases", cluster.name},
-        "{}: kube_pod_container_resource_requests also lists finished pods, and they are counted here; add "
-        "the reply for kube_pod_status_phase",
-        cluster.name.str());
-  } else if (may_need_phases && !has_phases && !covered.back().empty()) {
-    notes.warn(
-        {"no-pod-phases", cluster.name},
-        "{}: the containers' requests have lost their metric's name; unless the query left out finished pods, they are "
-        "counted, so add the reply for kube_pod_status_phase",
-        cluster.name.str());
+  if (needs_phases && phases.sampled.empty() && !covered.back().empty()) {
+    cluster.topics.notes(Topic::history)
+        .incomplete({"no-pod-phases", cluster.name},
+                    "{}: kube_pod_container_resource_requests also lists finished pods, and they are counted here; add "
+                    "the reply for kube_pod_status_phase",
+                    cluster.name.str());
   }
 
-  Sizer sizer(requests);
-  std::array<std::vector<Usage>, origins> usage;
-  Spans pod;
-  each_pod_name(requests, [&](std::vector<RequestSpan>& spans) {
-    join_continued(spans);
-    for (auto span = spans.begin(); span != spans.end(); ++span) {
-      pod.push_back(&*span);
-      if (span + 1 != spans.end() && pod_of(span[1]) == pod_of(*span)) continue;
-      const auto origin = static_cast<std::size_t>(span->origin);
-      const IntervalSet& time = counted.at(origin);
-      if (span->origin == Origin::state_metrics && has_phases) {
-        add_pod(pod, active_time(active, *span).intersection(time), sizer, usage.at(origin));
-      } else {
-        add_pod(pod, time, sizer, usage.at(origin));
-      }
-      pod.clear();
-    }
-  });
+  each_pod_name(requests, [&](std::vector<RequestSpan>& spans) { recorder.add_namesakes(spans); });
   for (std::size_t origin = 0; origin < origins; ++origin) {
-    if (covered.at(origin).empty() && usage.at(origin).empty()) continue;
+    if (covered.at(origin).empty() && recorder.usage.at(origin).empty()) continue;
     auto& [observation, records] = batch.add(Observation::Kind::samples, options.now, false);
     observation.rank = static_cast<int>(origin);
     observation.covers = covered.at(origin);
     if (parts.any()) observation.parts = parts;
-    records.runs = {std::move(usage.at(origin)), {.ending = Ending::clipped}};
+    records.runs = {std::move(recorder.usage.at(origin)), {.ending = Ending::clipped}};
   }
-  add_nodes(nodes, sizer, all, options.now, batch);
+  add_nodes(*this, sizer, all, options.now, batch);
   if (!labels.empty())
     batch.add(Observation::Kind::labels, options.now, false).records.labels = joined(std::move(labels));
-  for (const Symbol resource : sizer.unrecognised) {
-    notes.incomplete({"unknown-resource", cluster.name},
-                     "{}: pods held {}, which looks like a GPU but is not one that gpuacct knows, so it is not counted",
-                     cluster.name.str(), quote(resource.str()));
+  check_hints(*this, sightings);
+  for (Witness what : unread) {
+    const IntervalSet time(std::exchange(what.when, {}));
+    sightings.add(what, what.project, what.nodes, time);
   }
+  sightings.add_to(batch, options.now);
 }
 
 }  // namespace gpuacct::prometheus

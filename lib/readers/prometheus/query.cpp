@@ -40,6 +40,14 @@ bool is_over_a_limit(long status, const std::string& error) {
   return status != 429 && std::ranges::any_of(signs, [&](const char* sign) { return contains(lower(error), sign); });
 }
 
+/// Prometheus, Thanos and Mimir say so with 503, VictoriaMetrics with 422, and a router in front of them with 504.
+bool took_too_long(const HttpResponse& response) {
+  if (response.status < 400 || response.status == 429) return false;
+  const auto signs = {"timed out", "timeout", "deadline exceeded"};
+  const std::string text = lower(response.body);
+  return response.status == 504 || std::ranges::any_of(signs, [&](const char* sign) { return contains(text, sign); });
+}
+
 /// VictoriaMetrics counts the series of whole days, so a shorter window has no fewer.
 bool is_over_a_limit_of_series(const std::string& error) { return contains(error, "matching timeseries exceeds"); }
 
@@ -83,29 +91,71 @@ std::string form_of(const std::string& query, Instant first, Instant last, Secon
                       {"max_lookback", "5m"}});
 }
 
-/// `first` and `last` are both sampled.
-void ask(const Source& source, const Query& query, Instant first, Instant last, Seconds step, const Part& part,
-         std::string& replies) {
-  const Endpoint& server = source.prometheus.value();
-  const HttpResponse response = send(server, {.path = "/api/v1/query_range",
-                                              .body = form_of(query.text(part.matchers()), first, last, step),
-                                              .timeout = source.timeout});
-  const Verdict verdict = within(origin_of(server.url), [&] { return verdict_of(response); });
-  const bool series_first = is_over_a_limit_of_series(verdict.error) && !part.halves().empty();
-  if (response.status == 200 && verdict.error.empty()) {
-    if (!verdict.warning.empty())
-      fail("{} warned {}, so its reply is not used", origin_of(server.url), quote(verdict.warning));
-    if (verdict.has_series) replies += response.body;
-  } else if (is_over_a_limit(response.status, verdict.error) && first != last && !series_first) {
-    const Instant middle = first + (last - first) / step / 2 * step;
-    ask(source, query, first, middle, step, part, replies);
-    ask(source, query, middle + step, last, step, part, replies);
-  } else if (is_over_a_limit(response.status, verdict.error) && !part.halves().empty()) {
-    for (const Part& half : part.halves()) ask(source, query, first, last, step, half, replies);
-  } else {
-    fail("{} answered {}: {}", origin_of(server.url), response.status, quote(reason_in(verdict.error)));
-  }
+/// A refusal to let us in may quote what we sent, so only its meaning is given.
+std::string describe_failure(const Endpoint& server, const HttpResponse& response, const std::string& error) {
+  const std::string origin = origin_of(server.url);
+  if (response.status == 0) return fmt::format("{}: {}", origin, error);
+  if (response.status != 401 && response.status != 403)
+    return fmt::format("{} answered {}: {}", origin, response.status, quote(reason_in(error)));
+  return fmt::format("{} answered {}; {}", origin, response.status,
+                     contains(error, "no org id") ? "it wants a tenant, so add 'tenant' to the server's keys"
+                                                  : advice_on_access(server));
 }
+
+/// Asks one query, in as many pieces as the server needs.
+class Asker {
+ public:
+  std::string replies;
+
+  Asker(const Source& source, const Query& query, Seconds step) : source_(source), query_(query), step_(step) {}
+
+  /// `first` and `last` are both sampled.
+  void ask(Instant first, Instant last, const Part& part) {
+    while (first <= last) {
+      const Instant end = first + (std::min(most_samples_, (last - first) / step_ + 1) - 1) * step_;
+      if (try_piece(first, end, part)) first = end + step_;
+    }
+  }
+
+ private:
+  /// Each of them is a long wait, and a server that hangs is no better at small pieces.
+  static constexpr int most_timeouts = 8;
+
+  /// False if it has to be asked in shorter windows.
+  bool try_piece(Instant first, Instant last, const Part& part) {
+    const Endpoint& server = source_.prometheus.value();
+    const HttpResponse response = send(server, {.path = "/api/v1/query_range",
+                                                .body = form_of(query_.text(part.matchers()), first, last, step_),
+                                                .timeout = source_.timeout,
+                                                .took_too_long = took_too_long});
+    const Verdict verdict = within(origin_of(server.url), [&] { return verdict_of(response); });
+    if (response.status == 200 && verdict.error.empty()) {
+      if (!verdict.warning.empty())
+        fail("{} warned {}, so its reply is not used", origin_of(server.url), quote(verdict.warning));
+      if (verdict.has_series) replies += response.body;
+      timeouts_ = 0;
+      return true;
+    }
+    if (!response.timed_out && !is_over_a_limit(response.status, verdict.error))
+      throw Error(describe_failure(server, response, verdict.error));
+    const std::vector<Part> halves = part.halves();
+    timeouts_ += response.timed_out ? 1 : 0;
+    if (timeouts_ == most_timeouts || (first == last && halves.empty()))
+      throw TooLarge(describe_failure(server, response, verdict.error));
+    if (first != last && (halves.empty() || !is_over_a_limit_of_series(verdict.error))) {
+      most_samples_ = (last - first) / step_ / (response.timed_out ? 4 : 2) + 1;
+      return false;
+    }
+    for (const Part& half : halves) ask(first, last, half);
+    return true;
+  }
+
+  const Source& source_;
+  const Query& query_;
+  Seconds step_;
+  std::int64_t most_samples_ = INT64_MAX;  ///< Of a series in one piece. What was too much is not tried again.
+  int timeouts_ = 0;                       ///< Since the last answer.
+};
 
 }  // namespace
 
@@ -113,10 +163,9 @@ std::string query_range(const Source& source, const Query& query, Interval windo
   // Samples on a fixed grid, so that asking again, in any windows, gives the same ones.
   const Instant first{window.start.epoch / step * step};
   const Instant last{(window.end.epoch - 1) / step * step};
-  std::string replies;
-  ask(source, query, first, last, step, {source.selector.empty() ? "" : "," + source.selector, query.divide_by},
-      replies);
-  return replies;
+  Asker asker(source, query, step);
+  asker.ask(first, last, {source.selector.empty() ? "" : "," + source.selector, query.divide_by});
+  return std::move(asker.replies);
 }
 
 }  // namespace gpuacct::prometheus

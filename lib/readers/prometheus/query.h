@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "gpuacct/base/error.h"
 #include "gpuacct/readers/source.h"
 
 namespace gpuacct::prometheus {
@@ -15,8 +16,14 @@ struct Query {
   std::string divide_by = "pod";
 };
 
+/// Even the smallest piece of a query was over a limit, or its pieces kept timing out.
+struct TooLarge : Error {
+  using Error::Error;
+};
+
 /// The replies for the samples at multiples of `step` in `window`, one after another; empty if there are none.
-/// A query that is over one of the server's limits is asked in halves. A reply with a warning is an Error.
+/// A query that is over one of the server's limits, or takes too long, is asked in pieces. A reply with a warning is an
+/// Error.
 std::string query_range(const Source& source, const Query& query, Interval window, Seconds step);
 
 }  // namespace gpuacct::prometheus

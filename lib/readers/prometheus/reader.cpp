@@ -1,11 +1,13 @@
 #include "reader.h"
 
+#include "coverage.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "live.h"
 #include "live_readings.h"
 #include "meters/series.h"
 #include "series.h"
+#include "unread.h"
 
 namespace gpuacct::prometheus {
 namespace {
@@ -26,7 +28,13 @@ void read_collector_file(const Document& document, Intake& intake) {
   auto& metrics = intake.draft<Metrics>(cluster);
   metrics.topics.mark(Topic::history);
   metrics.parts.set();
-  metrics.covered.at(static_cast<std::size_t>(Origin::collector)).add(days);
+  OriginTime& time = metrics.time_of(Origin::collector);
+  time.claimed.add(days);
+  for (const auto& [key, value] : head.members()) {
+    if (key == "gpu_metrics" || !contains(lower(key), "gpu") || value.items().empty()) continue;
+    metrics.unread.push_back(unread(key, "collector file", "is a list that is not read; GPUs belong in gpu_metrics"));
+    metrics.unread.back().when = days;
+  }
   SeriesReader reader(intake, Origin::collector, cluster);
   for (const auto& [section, resource] :
        {std::pair{"cpu_metrics", "cpu"}, {"memory_metrics", "memory"}, {"gpu_metrics", "nvidia.com/gpu"}}) {
@@ -35,6 +43,9 @@ void read_collector_file(const Document& document, Intake& intake) {
                          [&, resource = resource](const TimeSeries& series) { reader.read(series, resource); });
   }
   reader.finish(minutes * minute);
+  IntervalSet sampled;
+  for (const IntervalSet& part : time.sampled) sampled.add(part);
+  metrics.alive.add(lulls(metrics.requests.front(), days, sampled));
 }
 
 void read_reply(const Document& document, Intake& intake) {
@@ -75,10 +86,22 @@ void read_reply(const Document& document, Intake& intake) {
                                    "{}: the server marked the reply as partial; ask again", intake.name());
 }
 
+void read_missing_labels(Value missing, Intake& intake) {
+  Witness witness = unread("kube_pod_labels", "pod labels",
+                           "could not be had from the server, so --split-by finds no labels for that time; if it is "
+                           "not needed, list this in accepted_differences");
+  witness.when = {Instant{missing["start"].integer().value_or(0)}, Instant{missing["end"].integer().value_or(0)}};
+  // It goes with the replies before it, which may name their cluster.
+  intake.draft<Metrics>(intake.entries().empty() ? Symbol() : intake.entries().back().cluster)
+      .unread.push_back(witness);
+}
+
 bool read_document(const Document& document, Intake& intake) {
   const Value head = document.head();
   if (head["cpu_metrics"].exists() || head["memory_metrics"].exists() || head["gpu_metrics"].exists()) {
     read_collector_file(document, intake);
+  } else if (head[missing_labels].exists()) {
+    read_missing_labels(head[missing_labels], intake);
   } else if (head["data"]["resultType"].exists() || head["errorType"].exists()) {
     read_reply(document, intake);
   } else {

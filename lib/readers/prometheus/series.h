@@ -11,6 +11,8 @@
 
 namespace gpuacct::prometheus {
 
+struct Names;
+
 /// Reads the series of one reply or collector file. Their runs wait until the step is known.
 class SeriesReader {
  public:
@@ -23,14 +25,26 @@ class SeriesReader {
   void finish(std::optional<Seconds> stated_step, bool had_readings = false);
 
  private:
-  enum class Metric : std::uint8_t { request, phase, labels, pod_labels, capacity, other };
+  enum class Metric : std::uint8_t {
+    request,
+    phase,
+    labels,
+    pod_labels,
+    capacity,
+    unknown_capacity,
+    info,
+    hint,
+    other
+  };
   struct Series {
     Metric metric = Metric::other;
     Metrics* metrics = nullptr;
     RequestSpan span;
     std::shared_ptr<const kubernetes::Labels> labels;
     Symbol pod_labels;
-    bool counts = true;  ///< False for a pod that has no node or a phase that holds nothing.
+    Symbol detail;  ///< A phase, or the subject of a hint.
+    bool is_claim = false;
+    bool counts = true;  ///< False if it is only a sign of life.
     bool node_exported = false;
   };
 
@@ -41,9 +55,12 @@ class SeriesReader {
   };
 
   Series describe(Value labels, std::string_view resource);
+  void describe_request(const Names& names, Series& series) const;
+  static void describe_other(const Names& names, Value labels, Series& series);
   std::shared_ptr<const kubernetes::Labels> shared(kubernetes::Labels labels);
   bool is_amount(Symbol value, Metrics& metrics);
   static void add(const Series& series, const Run& run, Interval when);
+  static void add_phase(const Series& series, const Run& run, Interval when);
 
   Intake& intake_;
   Origin origin_;
@@ -54,6 +71,7 @@ class SeriesReader {
   std::map<kubernetes::Labels, std::shared_ptr<const kubernetes::Labels>> label_sets_;
   std::vector<bool> valid_amounts_;  ///< By the symbol's id.
   std::set<std::string> other_metrics_;
+  bool any_known_ = false;
   /// Where the exporters of the requests run, if the scrape adds that as `node`. A pod without a node of its own has
   /// it.
   std::set<Symbol> exporter_nodes_;

@@ -28,15 +28,25 @@ void StepFinder::add_stride(std::int64_t millis) {
   shortest_ = shortest_ == 0 ? millis : std::min(shortest_, millis);
 }
 
+void StepFinder::refuse(Seconds stated) const {
+  fail(
+      "its samples are {} apart, which does not fit a step of {}; correct --step, or a collector file's "
+      "interval_minutes",
+      describe_duration(shortest_ / 1000), describe_duration(stated));
+}
+
+Seconds StepFinder::asked_step(Seconds asked) const {
+  constexpr std::int64_t telling = 50;  // So many samples with none side by side are no accident.
+  if (strides_ % (asked * 1000) != 0 || (shortest_ > asked * 1000 && pairs_ >= telling)) refuse(asked);
+  return asked;
+}
+
 Seconds StepFinder::step(std::optional<Seconds> stated) const {
   if (!origin_) return stated.value_or(1);
   if (stated) {
-    constexpr std::int64_t telling = 50;  // So many samples with none side by side are no accident.
-    if (strides_ % (*stated * 1000) == 0 && (shortest_ <= *stated * 1000 || pairs_ < telling)) return *stated;
-    fail(
-        "its samples are {} apart, which does not fit a step of {}; correct --step, or a collector file's "
-        "interval_minutes",
-        describe_duration(shortest_ / 1000), describe_duration(*stated));
+    // Neighbours are further apart than that, and no sample at all lies between their times.
+    if (shortest_ > *stated * 1000 && std::gcd(grid_, strides_) > *stated * 1000) refuse(*stated);
+    return asked_step(*stated);
   }
   if (shortest_ == 0) fail("no series has two samples, so the step cannot be told; give it with --step");
   if (std::gcd(grid_, strides_) != shortest_ || shortest_ % 1000 != 0) {

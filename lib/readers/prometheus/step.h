@@ -18,8 +18,11 @@ class StepFinder {
   /// `stated` is checked against the samples. Samples that lie on no grid are an Error: they are raw scrapes,
   /// and taking their smallest distance for the step would bill a sliver of the time.
   [[nodiscard]] Seconds step(std::optional<Seconds> stated) const;
+  /// The step that a live source was asked for. Samples may be further apart than that, as those of one short pod are.
+  [[nodiscard]] Seconds asked_step(Seconds asked) const;
 
  private:
+  [[noreturn]] void refuse(Seconds stated) const;
   void add_stride(std::int64_t millis);
 
   std::optional<std::int64_t> origin_;

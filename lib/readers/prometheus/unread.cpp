@@ -1,0 +1,71 @@
+#include "unread.h"
+
+#include <ranges>
+#include <set>
+
+namespace gpuacct::prometheus {
+
+Witness unread(std::string_view subject, std::string_view source, std::string_view advice) {
+  return {
+      .kind = Witness::Kind::unread, .subject = Symbol(subject), .source = Symbol(source), .advice = Symbol(advice)};
+}
+
+void Sightings::add(Witness what, Symbol project, Symbol node, const IntervalSet& time) {
+  if (time.empty()) return;
+  what.project = project;
+  what.nodes = node;
+  times_[what].add(time);
+}
+
+void Sightings::add_to(Batch& batch, Instant now) const {
+  if (times_.empty()) return;
+  auto& [observation, records] = batch.add(Observation::Kind::witnesses, now, false);
+  for (const auto& [what, time] : times_) {
+    observation.covers.add(time);
+    for (const Interval when : time.intervals()) records.witnesses.emplace_back(what).when = when;
+  }
+}
+
+void check_waiting(const RequestSpan& span, std::span<const RequestSpan> namesakes, const Metrics& metrics,
+                   const IntervalSet& counted, Sightings& sightings) {
+  const IntervalSet own = IntervalSet(span.when).intersection(counted);
+  IntervalSet ran = metrics.phases.of(span.space, span.pod, span.uid).value_or(PodPhases()).running;
+  if (span.input_lacks_nodes) ran.add(own.without(metrics.phases.sampled));
+  IntervalSet placed;
+  for (const RequestSpan& other : namesakes) {
+    if (other.node.empty() || other.space != span.space || other.uid != span.uid || other.origin != span.origin)
+      continue;
+    ran.add(other.when);
+    if (other.resource != span.resource || other.container != span.container) continue;
+    // Exporters are scraped at different moments, so they can differ on the step in which a pod gets its node.
+    placed.add({other.when.start - (span.input_lacks_nodes ? 0 : metrics.longest_step), other.when.end});
+  }
+  static const Witness what = unread("series without a node", "pod requests",
+                                     "are not counted, and their pods ran or may have; keep the label node in the "
+                                     "query, or show with kube_pod_status_phase that the pods were waiting");
+  sightings.add(what, span.space, {}, own.intersection(ran).without(placed));
+}
+
+void check_hints(const Metrics& metrics, Sightings& sightings) {
+  if (metrics.hints.empty()) return;
+  std::set<std::pair<Symbol, Symbol>> holders;
+  for (const RequestSpan& span : std::views::join(metrics.requests)) {
+    if (span.part == RequestPart::gpus) holders.emplace(span.space, span.pod);
+  }
+  for (const Hint& hint : metrics.hints) {
+    if (!hint.is_claim && holders.contains({hint.space, hint.pod})) continue;
+    const IntervalSet running = metrics.phases.of(hint.space, hint.pod, hint.uid).value_or(PodPhases()).running;
+    const IntervalSet time = IntervalSet(hint.when).without(metrics.phases.sampled.without(running));
+    const Witness what =
+        hint.is_claim ? unread(hint.subject.str(), "kube_pod_resourceclaim_info",
+                               "is a claim for devices through DRA, which no metric of requests shows, so GPUs in it "
+                               "are not counted; bill from snapshots, or if it has none, list it in "
+                               "accepted_differences")
+                      : unread(hint.subject.str(), "series",
+                               "gives GPUs to pods that have no request for any, and is not counted; add their "
+                               "kube_pod_resource_request or kube_pod_container_resource_requests");
+    sightings.add(what, hint.space, hint.node, time);
+  }
+}
+
+}  // namespace gpuacct::prometheus
