@@ -16,6 +16,9 @@ struct Home {
   std::unordered_set<Symbol> projects;
   std::map<Symbol, Symbol> names_by_id;
   std::map<Symbol, const Allocation*> allocations;
+  /// Before that is settled: for each project, the one that counts on each resource that may be this cluster.
+  std::map<Symbol, std::map<Symbol, const Allocation*>> candidates;
+  bool has_own_resource = false;  ///< Some allocation names it.
 
   explicit Home(Cluster& of) : cluster(&of) {
     for (const Holding& holding : of.snapshot.holdings) projects.insert(holding.project);
@@ -27,6 +30,13 @@ struct Home {
   [[nodiscard]] Symbol name_for(const Allocation& allocation) const {
     const auto known = names_by_id.find(allocation.project_id);
     return known != names_by_id.end() ? known->second : allocation.project;
+  }
+  [[nodiscard]] bool is_named_by(const Allocation& allocation) const {
+    return lower(cluster->name.str()) == lower(allocation.resource.str());
+  }
+  [[nodiscard]] bool has_id_of(const Allocation& allocation) const {
+    return allocation.project_id != allocation.project &&
+           (names_by_id.contains(allocation.project_id) || projects.contains(allocation.project_id));
   }
   [[nodiscard]] bool shows(const Allocation& allocation) const {
     return names_by_id.contains(allocation.project_id) || projects.contains(name_for(allocation)) ||
@@ -49,12 +59,71 @@ std::vector<Home*> homes_of(const Allocation& allocation, std::vector<Home>& hom
   std::vector<Home*> possible;
   for (Home& home : homes) {
     if (allocation.platform.value_or(home.cluster->platform) != home.cluster->platform) continue;
-    if (lower(home.cluster->name.str()) == lower(allocation.resource.str())) return {&home};
+    if (home.is_named_by(allocation)) return {&home};
     possible.push_back(&home);
   }
   if (possible.size() > 1 || !allocation.platform)
     std::erase_if(possible, [&](const Home* home) { return !home->shows(allocation); });
   return possible;
+}
+
+/// Says that the resources leave open which allocation is the project's.
+void report_unsettled(const Home& home, Symbol project, const std::vector<const Allocation*>& found, Topic topic) {
+  Cluster& cluster = *home.cluster;
+  std::vector<std::string> resources;
+  resources.reserve(found.size());
+  for (const Allocation* allocation : found) resources.push_back(allocation->resource.str());
+  const std::string text = fmt::format(
+      "{0}: {1} is allocated on {2}, and nothing shows {3}; give the allocations under 'coldfront' in the "
+      "configuration, "
+      "with 'resources: {{RESOURCE: {0}}}'",
+      cluster.name.str(), quote(project.str()), join(resources, " and "),
+      found.size() > 1 ? "which of them is this cluster" : "that to be this cluster, which has a resource of its own");
+  cluster.topics.notes(topic).incomplete({"allocation-unsettled", cluster.name}, "{}", text);
+}
+
+/// True if the project has usage for which the site's own table names no PI.
+bool lacks_payer(const Cluster& cluster, Symbol project, const ProjectTable& table) {
+  const auto is_open = [&](Instant at) { return table.liability(cluster.name, project, at).payer.pi.empty(); };
+  return std::ranges::any_of(cluster.history.usage, [&](const Usage& usage) {
+    return usage.project == project && (is_open(usage.when.start) || is_open(usage.when.end - 1));
+  });
+}
+
+/// Picks each project's allocation among those of several resources. Returns those that are not for the cluster.
+std::vector<const Allocation*> settle(Home& home, const ProjectTable& table) {
+  std::vector<const Allocation*> strays;
+  for (const auto& [project, by_resource] : home.candidates) {
+    std::vector<const Allocation*> found;
+    for (const auto& [resource, allocation] : by_resource) found.push_back(allocation);
+    const auto narrow = [&](bool (Home::*fits)(const Allocation&) const) {
+      const auto is_other = [&](const Allocation* allocation) { return !(home.*fits)(*allocation); };
+      if (std::ranges::all_of(found, is_other)) return false;
+      std::ranges::copy_if(found, std::back_inserter(strays), is_other);
+      std::erase_if(found, is_other);
+      return true;
+    };
+    const bool is_sure = narrow(&Home::is_named_by) || narrow(&Home::has_id_of);
+    const Allocation* const last = std::ranges::max(
+        found, [](const Allocation* left, const Allocation* right) { return counts_less(*left, *right); });
+    const auto agrees = [&](const Allocation* other) {
+      return std::tie(other->pi, other->cost_code, other->project_id) ==
+             std::tie(last->pi, last->cost_code, last->project_id);
+    };
+    const auto has_same_limit = [&](const Allocation* other) { return other->gpus == last->gpus; };
+    if (is_sure || (!home.has_own_resource && std::ranges::all_of(found, agrees))) {
+      home.allocations[project] = last;
+      if (!is_sure && home.shows(*last) && !std::ranges::all_of(found, has_same_limit))
+        report_unsettled(home, project, found, Topic::quotas);
+    } else if (home.shows(*last)) {
+      if (lacks_payer(*home.cluster, project, table)) report_unsettled(home, project, found, Topic::history);
+      if (std::ranges::any_of(found, [](const Allocation* allocation) { return allocation->gpus.has_value(); }))
+        report_unsettled(home, project, found, Topic::quotas);
+    } else {
+      strays.insert(strays.end(), found.begin(), found.end());
+    }
+  }
+  return strays;
 }
 
 void name_projects(const Home& home) {
@@ -168,14 +237,28 @@ void apply_allocations(std::vector<Cluster>& clusters, std::vector<Allocation> a
   std::ranges::sort(allocations, counts_less);
   std::vector<Home> homes(clusters.begin(), clusters.end());
   std::map<std::pair<Symbol, Platform>, std::map<Symbol, Quota>> strays;
+  const auto add_stray = [&](const Allocation& allocation) {
+    if (keep_strays && allocation.gpus && allocation.platform)
+      strays[{allocation.resource, *allocation.platform}][allocation.project] =
+          quota_of(allocation, allocation.project);
+  };
   for (const Allocation& allocation : allocations) {
     const std::vector<Home*> found = homes_of(allocation, homes);
     for (Home* home : found) {
-      if (!home->is_of_namesake(allocation)) home->allocations[home->name_for(allocation)] = &allocation;
+      home->has_own_resource = home->has_own_resource || home->is_named_by(allocation);
+      if (!home->is_of_namesake(allocation))
+        home->candidates[home->name_for(allocation)][allocation.resource] = &allocation;
     }
-    if (found.empty() && keep_strays && allocation.gpus && allocation.platform)
-      strays[{allocation.resource, *allocation.platform}][allocation.project] =
-          quota_of(allocation, allocation.project);
+    if (found.empty()) add_stray(allocation);
+  }
+  std::vector<const Allocation*> declined;
+  for (Home& home : homes) std::ranges::copy(settle(home, projects), std::back_inserter(declined));
+  for (const Allocation* allocation : declined) {
+    const auto has_it = [&](const Home& home) {
+      const auto found = home.allocations.find(home.name_for(*allocation));
+      return found != home.allocations.end() && found->second == allocation;
+    };
+    if (std::ranges::none_of(homes, has_it)) add_stray(*allocation);
   }
   for (const Home& home : homes) {
     name_projects(home);

@@ -28,6 +28,24 @@ std::string parse_currency(std::string_view text) {
   return upper(text);
 }
 
+ResourceClusters read_resources(const Tree& map, const Terms& terms) {
+  if (map.kind != Tree::Kind::map)
+    throw Error("resources: expected each resource with its cluster, such as {NERC-OCP: prod}", map.line);
+  std::vector<std::string> names;
+  for (const Tree& entry : map.children) names.push_back(entry.key);
+  const Sheet sheet;
+  const Record record(map, names, sheet);
+  ResourceClusters resources;
+  for (const std::string& name : names) {
+    if (record.texts(name).empty()) record.refuse(name, "expected the name of its cluster");
+    for (const std::string& text : record.texts(name)) {
+      const Symbol cluster(text);
+      resources[lower(name)].push_back(terms.renamed.contains(cluster) ? terms.renamed.at(cluster) : cluster);
+    }
+  }
+  return resources;
+}
+
 class Loader {
  public:
   Loader(const ConfigFiles& files, Notes& notes) : files_(files), notes_(notes) {}
@@ -59,6 +77,7 @@ class Loader {
     terms.accepted_differences =
         table("accepted_differences", difference_keys(), std::identity(), read_accepted_difference);
     read_sources();
+    place_allocations();
     config_.watch = table("watch", rule_keys(), std::identity(), read_rule);
     config_.notify = table("notify", destination_keys(), std::identity(), [&](const Record& record) {
       return read_destination(record, [&](const std::string& path) { return beside_config(path); });
@@ -108,16 +127,50 @@ class Loader {
       config_.terms.projects = ProjectTable(table("projects", project_keys(), std::identity(), read_project));
     }
     if (server == nullptr || server->kind == Tree::Kind::null) return;
-    if (server->kind == Tree::Kind::scalar && !is_url(server->text)) {
-      const std::string path = beside_config(server->text);
-      in_file(path, [&] {
-        if (!add_allocations(text_of(path), path)) fail("it is not ColdFront's list of allocations, as JSON");
-      });
-      return;
-    }
-    config_.coldfront = in_file(server == &flag ? "--projects-file" : files_.path, [&] {
-      return read_server(*server, [&](const std::string& path) { return beside_config(path); });
+    const std::string file =
+        server->kind == Tree::Kind::scalar && !is_url(server->text)
+            ? server->text
+            : in_file(server == &flag ? "--projects-file" : files_.path, [&] { return read_coldfront(*server); });
+    if (file.empty()) return;
+    const std::string path = beside_config(file);
+    in_file(path, [&] {
+      const std::size_t before = config_.allocations.size();
+      if (!add_allocations(text_of(path), path)) fail("it is not ColdFront's list of allocations, as JSON");
+      if (config_.allocations.size() > before) return;
+      notes_.incomplete({"no-allocations", path},
+                        "{}: it lists no allocation that names a project, so no payer is known; save the answer to "
+                        "/api/allocations?all=true, with no other parameter",
+                        path);
     });
+  }
+
+  /// A server, a `file`, or only `resources`. Returns the file, if it is one.
+  std::string read_coldfront(const Tree& tree) {
+    Tree server = tree;
+    std::erase_if(server.children, [](const Tree& child) { return child.key == "file" || child.key == "resources"; });
+    std::string file;
+    if (tree.kind == Tree::Kind::map) {
+      std::vector<std::string> keys = server_keys();
+      keys.insert(keys.end(), {"file", "resources"});
+      const Sheet sheet;
+      const Record section(tree, keys, sheet);
+      file = section.text("file");
+      if (!file.empty() && !server.children.empty()) section.refuse("file", "give a file or a server, not both");
+      if (server.children.empty() && !tree.children.empty()) return file;
+    }
+    config_.coldfront = {read_server(server, [&](const std::string& path) { return beside_config(path); }), {}};
+    return file;
+  }
+
+  /// The map of resources also serves allocations that a flag names.
+  void place_allocations() {
+    ResourceClusters resources;
+    for (const char* key : {"coldfront", "projects"}) {
+      const Tree* const map = root_.find(key) != nullptr ? root_.find(key)->find("resources") : nullptr;
+      if (map != nullptr) resources.merge(in_file(files_.path, [&] { return read_resources(*map, config_.terms); }));
+    }
+    config_.allocations = coldfront::on_clusters(config_.allocations, resources);
+    if (config_.coldfront) config_.coldfront->resources = std::move(resources);
   }
 
   bool add_allocations(const std::string& text, const std::string& path) {
@@ -150,7 +203,12 @@ class Loader {
 
   Tree read_table_file(const std::string& key, const std::vector<std::string>& keys, Sheet& sheet) {
     const std::string text = text_of(sheet.file);
-    if (key == "projects" && add_allocations(text, sheet.file)) return {};
+    if (key == "projects" && add_allocations(text, sheet.file)) {
+      // It may as well be a table of the site's own that has no entry yet.
+      if (config_.allocations.empty())
+        notes_.warn({"no-allocations", sheet.file}, "{}: it names no project, so no payer is known", sheet.file);
+      return {};
+    }
     return parse_table(text, key, keys, sheet);
   }
 

@@ -49,7 +49,14 @@ bool names_a_server(const Tree& setting) {
 Tree pricing_settings(Tree root) {
   std::erase_if(root.children, [](const Tree& setting) { return !bears_on_prices(setting.key); });
   for (Tree& setting : root.children) {
-    if (names_a_server(setting)) setting = scalar(setting.key, std::string(frozen_server));
+    if (!names_a_server(setting)) continue;
+    // Of a server's keys, only the clusters of its resources decide who pays.
+    std::erase_if(setting.children, [](const Tree& child) { return child.key != "resources"; });
+    if (setting.children.empty()) {
+      setting = scalar(setting.key, std::string(frozen_server));
+    } else {
+      setting.children.push_back(scalar("url", std::string(frozen_server)));
+    }
   }
   return root;
 }

@@ -10,6 +10,7 @@
 #include "gpuacct/billing/terms.h"
 #include "gpuacct/config/watch.h"
 #include "gpuacct/input/text_file.h"
+#include "gpuacct/readers/coldfront_server.h"
 #include "gpuacct/readers/source.h"
 
 namespace gpuacct {
@@ -17,12 +18,12 @@ namespace gpuacct {
 struct Config {
   Terms terms;
   std::vector<Source> sources;
-  std::vector<Allocation> allocations;  ///< From an export of ColdFront's.
-  std::optional<Endpoint> coldfront;    ///< Where to ask for more of them.
-  std::optional<Seconds> max_age;       ///< Whatever has held GPUs for longer is a leftover.
-  Seconds max_stopped = 7 * day;        ///< How long a VM may keep its GPUs while it is stopped.
-  std::optional<std::string> ledger;    ///< Its path.
-  std::optional<TimeZone> input_zone;   ///< Of times in inputs that carry none.
+  std::vector<Allocation> allocations;       ///< From an export of ColdFront's.
+  std::optional<ColdFrontServer> coldfront;  ///< Where to ask for more of them.
+  std::optional<Seconds> max_age;            ///< Whatever has held GPUs for longer is a leftover.
+  Seconds max_stopped = 7 * day;             ///< How long a VM may keep its GPUs while it is stopped.
+  std::optional<std::string> ledger;         ///< Its path.
+  std::optional<TimeZone> input_zone;        ///< Of times in inputs that carry none.
   std::vector<WatchRule> watch;
   std::vector<Destination> notify;
   /// The configuration file and the tables that were read.

@@ -38,10 +38,11 @@ std::map<std::string, Value, std::less<>> attributes_of(Value object) {
   return attributes;
 }
 
-/// ColdFront's own API writes a resource as `NERC (OpenStack)`.
+/// ColdFront's own API writes the names of the resources with commas, the main one first. Its pages write one as
+/// `NERC (OpenStack)`.
 void read_resource(Value resource, Allocation& allocation) {
   const std::string_view text = resource.text();
-  allocation.resource = Symbol(resource.is_object() ? resource["name"].text() : before(text, " ("));
+  allocation.resource = Symbol(resource.is_object() ? resource["name"].text() : before(before(text, ", "), " ("));
   const std::string type = lower(resource.is_object() ? resource["resource_type"].text() : after(text, " ("));
   if (type.starts_with("openstack")) allocation.platform = Platform::openstack;
   if (type.starts_with("openshift")) allocation.platform = Platform::kubernetes;
@@ -102,10 +103,23 @@ bool read_document(const Document& document, Intake& intake) {
   return true;
 }
 
+/// ColdFront's own API has a slash at the end of its path, and gives attributes only when asked. NERC's plugin has
+/// none, gives expired allocations only when asked, and takes any other parameter for a filter that nothing passes.
+HttpResponse ask_as(Endpoint server, bool is_own_api) {
+  std::string query(after(server.url, "?"));
+  if (query.empty()) query = is_own_api ? "allocation_attributes=true" : "all=true";
+  std::string_view path = before(server.url, "?");
+  strip_suffix(path, "/");
+  server.url = fmt::format("{}{}?{}", path, is_own_api ? "/" : "", query);
+  return send(server, {.token_scheme = is_own_api ? "Token" : "Bearer"});
+}
+
 std::string ask(const Endpoint& server) {
-  // Unless they are asked for, NERC's plugin leaves out expired allocations, and ColdFront's own API the attributes.
-  HttpResponse reply = send(server, {.path = contains(server.url, "?") ? "" : "?all=true&allocation_attributes=true"});
-  if (reply.status == 401 || reply.status == 403) fail("it answered {}; check the token", reply.status);
+  const bool has_slash = before(server.url, "?").ends_with('/');
+  HttpResponse reply = ask_as(server, has_slash);
+  // The redirect is not followed: we ask the same server for the other spelling.
+  if (reply.status == (has_slash ? 404 : 301)) reply = ask_as(server, !has_slash);
+  if (reply.status == 401 || reply.status == 403) fail("it answered {}; {}", reply.status, advice_on_access(server));
   if (reply.status != 200) fail("it answered {}; the URL should end in /api/allocations", reply.status);
   return std::move(reply.body);
 }
@@ -123,15 +137,29 @@ std::optional<std::vector<Allocation>> read_export(const TextFile& file, const s
   return known ? std::optional(allocations) : std::nullopt;
 }
 
-std::vector<Allocation> fetch_allocations(const Endpoint& server, std::string& answer, Notes& notes) {
+std::vector<Allocation> on_clusters(const std::vector<Allocation>& allocations, const ResourceClusters& resources) {
+  std::vector<Allocation> placed;
+  for (const Allocation& allocation : allocations) {
+    const auto found = resources.find(lower(allocation.resource.str()));
+    for (const Symbol name : found != resources.end() ? found->second : std::vector{allocation.resource})
+      placed.emplace_back(allocation).resource = name;
+  }
+  return placed;
+}
+
+std::vector<Allocation> fetch_allocations(const ColdFrontServer& server, std::string& answer, Notes& notes) {
   const std::string name = "ColdFront at " + origin_of(server.url);
   try {
     const std::string text = answer.empty() ? ask(server) : answer;
-    if (auto all = read_export(TextFile::from_bytes(text), name, notes)) {
-      answer = text;
-      return std::move(*all);
+    const auto all = read_export(TextFile::from_bytes(text), name, notes);
+    if (!all) fail("its answer is not a list of allocations; the URL should end in /api/allocations");
+    // A month that was closed with such an answer has to stay readable.
+    if (all->empty() && answer.empty()) {
+      fail("it lists no allocation that names a project, so no payer is known; {}",
+           contains(server.url, "?") ? "remove the query from the URL" : "use an account that may see them all");
     }
-    fail("its answer is not a list of allocations; the URL should end in /api/allocations");
+    answer = text;
+    return on_clusters(*all, server.resources);
   } catch (const Error& error) {
     notes.incomplete({"source-failed", name}, "{}: {}", name, error.what());
     return {};
