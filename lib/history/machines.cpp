@@ -2,32 +2,11 @@
 #include <map>
 #include <set>
 
+#include "machine_ends.h"
 #include "steps.h"
 
 namespace gpuacct::history {
 namespace {
-
-/// A record with the report that it is in.
-template <typename Record>
-struct Reported {
-  Record record;
-  const Report* report = nullptr;
-};
-
-using State = Reported<MachineState>;
-
-/// All that the listings say of one machine.
-struct Listings {
-  std::vector<State> states;
-  std::vector<Reported<Run>> runs;
-  std::vector<Reported<MachineChange>> changes;
-};
-
-/// True if the last observation of `listing` is one of those that reported `other`.
-bool came_with(const Report& listing, const Report& other) {
-  const Observation* const* const place = &listing.by.back();
-  return std::less_equal()(other.by.data(), place) && std::less_equal()(place, &other.by.back());
-}
 
 /// The end of the time that the listings of a state cover.
 Instant covered_until(const State& state) {
@@ -120,13 +99,10 @@ class Property {
 
 class Machine {
  public:
-  /// Events are only ever added, so the listing that has the latest is the later one, whenever it was collected.
   /// `listed_if_with_gpus` is the time for which there are states of all machines with GPUs, and of no others.
   Machine(const Listings& listings, const IntervalSet& listed_if_with_gpus)
       : listings_(listings),
-        latest_(*std::ranges::max_element(
-            listings.states, {},
-            [](const State& state) { return std::tuple(state.record.last_event, state.report->last().order()); })),
+        latest_(listings.latest()),
         changes_(latest_changes()),
         size_(changes_, false),
         size_with_gpus_(changes_, false),
@@ -153,7 +129,7 @@ class Machine {
   }
 
   /// Adds its usage from `start` on.
-  void add_usage(Instant start, const Rules& rules, Past& past, std::vector<Usage>& records) const {
+  void add_usage(Instant start, const Rules& rules, MachineEnds& ends, Past& past, std::vector<Usage>& records) const {
     for (const auto& [run, report] : listings_.runs) {
       if (!came_with(*latest_.report, *report)) continue;
       const bool lasts = run.usage.when.end == distant_future;
@@ -164,6 +140,12 @@ class Machine {
       if (has_gpus && run.facts.ending == Ending::open && is_missed(when.end, past, rules))
         past.questions.push_back({OpenQuestion::Kind::end, run.usage.workload.str(), when});
     }
+    for (const Usage& kept : ends.time_kept(listings_)) {
+      const Interval when = kept.when.clip({.start = start});
+      if (when.empty()) continue;
+      for (const Interval part : cut_at(when, cuts_)) add_part(kept, part, rules, past, records);
+    }
+    ends.look_for_omissions(listings_, lasts_until_);
   }
 
  private:
@@ -269,10 +251,12 @@ void add_machines(Reports reports, const Observations& observations, const Rules
   const IntervalSet covered = past.coverage.all();
   if (machines.empty() || covered.empty()) return;
   std::vector<Usage> usage;
+  MachineEnds ends(observations, rules);
   for (const auto& [uid, listings] : machines) {
     if (!listings.states.empty())
-      Machine(listings, listed_if_with_gpus).add_usage(covered.extent().start, rules, past, usage);
+      Machine(listings, listed_if_with_gpus).add_usage(covered.extent().start, rules, ends, past, usage);
   }
+  ends.report(past.coverage);
   unite(usage);
   past.usage.insert(past.usage.end(), usage.begin(), usage.end());
 }

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include "gpuacct/history/observations.h"
+
+namespace gpuacct::history {
+
+/// A record with the report that it is in.
+template <typename Record>
+struct Reported {
+  Record record;
+  const Report* report = nullptr;
+};
+
+using State = Reported<MachineState>;
+
+/// True if the last observation of `listing` is one of those that reported `other`.
+inline bool came_with(const Report& listing, const Report& other) {
+  const Observation* const* const place = &listing.by.back();
+  return std::less_equal()(other.by.data(), place) && std::less_equal()(place, &other.by.back());
+}
+
+/// All that the listings say of one machine.
+struct Listings {
+  std::vector<State> states;
+  std::vector<Reported<Run>> runs;
+  std::vector<Reported<MachineChange>> changes;
+
+  /// Events are only ever added, so the listing that has the latest is the later one, whenever it was collected.
+  [[nodiscard]] const State& latest() const {
+    return *std::ranges::max_element(states, {}, [](const State& state) {
+      return std::tuple(state.record.last_event, state.report->last().order());
+    });
+  }
+};
+
+}  // namespace gpuacct::history
