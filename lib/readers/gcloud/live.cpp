@@ -20,14 +20,15 @@ const std::vector<std::string>& environment() {
   return variables;
 }
 
-std::string list_instances(const Source& source, const std::string& project) {
-  Outcome outcome = run_on(source, command_for("gcloud compute instances list", project), environment());
+/// `kind` is `instance` or `reservation`.
+std::string list_in_zones(const Source& source, std::string_view kind, const std::string& project) {
+  Outcome outcome = run_on(source, command_for(fmt::format("gcloud compute {}s list", kind), project), environment());
   // It lists the zones that answered, and exits 0.
   if (contains(outcome.errors, "Some requests did not succeed"))
     fail("gcloud gave only a part: {}", outcome.complaint());
   const std::string list = output_of("gcloud", std::move(outcome));
-  return trim(list) == "[]" ? R"({"kind": "compute#instanceList"})"
-                            : list;  // An empty list does not say what it is of.
+  // An empty list does not say what it is of.
+  return trim(list) == "[]" ? fmt::format(R"({{"kind": "compute#{}List"}})", kind) : list;
 }
 
 }  // namespace
@@ -43,8 +44,9 @@ void fetch_projects(Fetch& fetch) {
       add("gcloud compute regions list");
     }
     if (fetch.wants(Topic::nodes) || fetch.wants(Topic::holdings))
-      fetch.add([&source, project](Notes&) { return list_instances(source, project); });
-    if (fetch.wants(Topic::nodes)) add("gcloud compute reservations list");
+      fetch.add([&source, project](Notes&) { return list_in_zones(source, "instance", project); });
+    if (fetch.wants(Topic::nodes))
+      fetch.add([&source, project](Notes&) { return list_in_zones(source, "reservation", project); });
   }
 }
 

@@ -27,18 +27,76 @@ std::int64_t count_in(Value object, const char* key) {
   return object[key].exists() ? within(key, [&] { return parse_count(object[key].scalar()); }) : 0;
 }
 
+/// Google names the machine types with TPUs `ct6e-standard-4t` or `tpu7x-standard-4t`, and the accelerators alike.
+bool is_tpu(std::string_view name) {
+  return contains(lower(name), "tpu") || (name.starts_with("ct") && name.size() > 2 && is_digit(name[2]));
+}
+
+/// The families A and G have GPUs built in, but for the shared-core `g1-small`.
+bool may_have_gpus(std::string_view type) {
+  const bool is_family = type.size() > 2 && (type[0] == 'a' || type[0] == 'g') && is_digit(type[1]);
+  return contains(type, "gpu") || (is_family && !type.starts_with("g1-"));
+}
+
+Witness uncounted(Symbol name, std::string_view source) {
+  return {.kind = is_tpu(name.str()) ? Witness::Kind::accelerator : Witness::Kind::unread,
+          .subject = name,
+          .source = Symbol(source)};
+}
+
 /// Built-in GPUs are listed like attached ones, so the machine type counts them only where there is no list.
-std::vector<Claim> claims_in(Value properties, Symbol type) {
-  const auto implied = catalogue::implied_by(type.str());
-  Unit unit{.resource = Symbol("gpu"), .hint = implied ? type : Symbol(), .cut = Cut::whole()};
-  std::vector<Claim> claims;
+void read_accelerators(Value properties, Machine& machine) {
+  const std::string& type = machine.type.str();
+  const auto implied = catalogue::implied_by(type);
+  Unit unit{.resource = Symbol("gpu"), .hint = implied ? machine.type : Symbol(), .cut = Cut::whole()};
   for (const Value accelerator : properties["guestAccelerators"].items()) {
-    unit.type = unit.product = last_segment(accelerator["acceleratorType"].scalar());
+    const Symbol name = last_segment(accelerator["acceleratorType"].scalar());
     const std::int64_t count = count_in(accelerator, "acceleratorCount");
-    if (count > 0 && unit.type.str().starts_with("nvidia-")) claims.push_back({unit, count});
+    if (count == 0 && accelerator["acceleratorCount"].exists()) continue;
+    if (count > 0 && name.str().starts_with("nvidia-")) {
+      unit.type = unit.product = name;
+      machine.claims.push_back({unit, count});
+    } else {
+      machine.uncounted.push_back(uncounted(name.empty() ? Symbol("guestAccelerators") : name, "accelerator"));
+    }
   }
-  if (claims.empty() && implied) claims.push_back({unit, implied->cards.value_or(1).ceil()});
-  return claims;
+  if (!machine.claims.empty()) return;
+  if (implied) {
+    machine.claims.push_back({unit, implied->cards.value_or(1).ceil()});
+  } else if (machine.uncounted.empty() && (is_tpu(type) || may_have_gpus(type))) {
+    machine.uncounted.push_back(uncounted(machine.type, "machine type"));
+  }
+}
+
+Witness unread_reservation(const std::string& name, std::string_view why) {
+  return {.subject = Symbol("reservation/" + name),
+          .source = Symbol("reservation"),
+          .advice = Symbol(fmt::format(
+              "{}, so any GPUs in it are not counted; if it has none, list it in accepted_differences", why))};
+}
+
+/// A reservation of so many accelerators in machines of any size. It is what TPUs are reserved by.
+std::vector<Witness> uncounted_in_aggregate(Value aggregate, const std::string& name) {
+  std::vector<Witness> all;
+  const bool is_of_tpus = is_tpu(aggregate["vmFamily"].text());
+  for (const Value resource : aggregate["reservedResources"].items()) {
+    const Symbol type = last_segment(resource["accelerator"]["acceleratorType"].scalar());
+    if (is_of_tpus || is_tpu(type.str()))
+      all.push_back({.kind = Witness::Kind::accelerator, .subject = type, .source = Symbol("reservation")});
+  }
+  if (!all.empty() && all.size() == aggregate["reservedResources"].items().size()) return all;
+  if (!is_of_tpus) return {unread_reservation(name, "is not for a number of VMs")};
+  return {
+      {.kind = Witness::Kind::accelerator, .subject = Symbol("reservation/" + name), .source = Symbol("reservation")}};
+}
+
+void add_uncounted(const Machine& machine, Symbol node, Interval when, std::vector<Witness>& witnesses) {
+  for (Witness witness : machine.uncounted) {
+    witness.project = machine.project;
+    witness.nodes = node;
+    witness.when = when;
+    witnesses.push_back(witness);
+  }
 }
 
 void read_machine(Value object, Value properties, Machine& machine) {
@@ -49,7 +107,7 @@ void read_machine(Value object, Value properties, Machine& machine) {
   machine.status = Symbol(object["status"].scalar());
   if (machine.name.empty() || machine.project.empty() || machine.zone.empty() || machine.status.empty())
     fail("its name, zone or status is missing; use --format=json, with no list of fields");
-  machine.claims = claims_in(properties, machine.type);
+  read_accelerators(properties, machine);
   machine.changed = machine.created = time_in(object, "creationTimestamp");
   if (machine.id.empty()) machine.id = fmt::format("{}/{}/{}", machine.project.str(), machine.zone.str(), machine.name);
 }
@@ -99,29 +157,34 @@ Node node_of(const Machine& machine, Symbol name, std::int64_t vms) {
 }
 
 /// Only the latest run is on record. One that is being started again has not begun.
-void add_sighting(const Instance& instance, Symbol node, Instant now, Cluster& cluster, RunList& runs) {
+void add_sighting(const Instance& instance, Symbol node, Instant now, Records& records) {
   if (!instance.started) return;
   const bool ended = instance.halted >= instance.started;
   if (!ended && !instance.holds) return;
   const bool resumed = instance.halted > instance.started && instance.status.str() == "RUNNING";
   if (resumed && !instance.claims.empty()) {
-    cluster.topics.notes(Topic::history)
-        .warn({"start-before-halt", cluster.name},
-              "{}: {} runs, and its last start is older than its last halt; the time since the halt is counted too",
-              cluster.name.str(), instance.name);
+    records.witnesses.push_back(
+        {.subject = Symbol(instance.name),
+         .source = Symbol("instance"),
+         .project = instance.project,
+         .nodes = node,
+         .when = {.start = instance.halted.value_or(now)},
+         .advice = Symbol("runs, and its last start is older than its last halt, so nothing says when it was resumed; "
+                          "to take the hours as they are, list it in accepted_differences")});
   }
   const bool lasts = !ended || instance.status.str() == "RUNNING";
   const Interval when{*instance.started, lasts ? distant_future : std::min(now, instance.halted.value_or(now))};
   if (when.clip({.end = now}).empty()) return;
+  add_uncounted(instance, node, when, records.witnesses);
   const Request* const request = intern({.claims = instance.claims, .vm = {.type = instance.type}});
-  runs.push_back({{.when = when,
-                   .workload = instance.name,
-                   .project = instance.project,
-                   .partition = instance.provisioning,
-                   .nodes = node,
-                   .request = request,
-                   .uid = Symbol(instance.id)},
-                  {.ending = lasts ? Ending::open : Ending::known}});
+  records.runs.push_back({{.when = when,
+                           .workload = instance.name,
+                           .project = instance.project,
+                           .partition = instance.provisioning,
+                           .nodes = node,
+                           .request = request,
+                           .uid = Symbol(instance.id)},
+                          {.ending = lasts ? Ending::open : Ending::known}});
 }
 
 /// The VMs that use a reservation are in the list of instances, so only the rest of it is added.
@@ -129,6 +192,9 @@ void add_idle_part(const Reservation& reservation, Symbol name, Cluster& cluster
   const std::int64_t idle = reservation.count - reservation.in_use;
   if (idle <= 0) return;
   Node& node = cluster.snapshot.nodes.emplace_back(node_of(reservation, name, idle));
+  const std::int64_t gpus = node.pools.front().usable;
+  for (Pool& pool : node.pools)
+    pool.usable = pool.usable / idle * std::clamp<std::int64_t>(reservation.assured - reservation.in_use, 0, idle);
   node.held.emplace();
   node.available = reservation.holds;
   if (!node.available) node.reason = "the reservation is " + reservation.status.str();
@@ -138,7 +204,7 @@ void add_idle_part(const Reservation& reservation, Symbol name, Cluster& cluster
        .subject = fmt::format("{}/{}", reservation.project.str(), reservation.name),
        .message = fmt::format("{} of its {} are idle, with {}; Google charges for them as if they ran", idle,
                               counted(static_cast<std::size_t>(reservation.count), "VM"),
-                              counted(static_cast<std::size_t>(node.pools.front().usable), "GPU")),
+                              counted(static_cast<std::size_t>(gpus), "GPU")),
        .fix = reservation.in_use == 0
                   ? "start VMs in it, or give it up: " + command("reservations delete", reservation)
                   : fmt::format("{} --vm-count={}", command("reservations update", reservation), reservation.in_use),
@@ -205,17 +271,16 @@ void Machines::add_reservation(Value object) {
   Reservation reservation;
   reservation.name = object["name"].scalar();
   const Value specific = object["specificReservation"];
-  if (!specific.exists()) {
-    topics.notes(Topic::nodes)
-        .warn({"reservation-not-counted", reservation.name},
-              "the reservation {} is not for a number of VMs, and is not counted", reservation.name);
-    return;
-  }
   within("reservation " + quote(reservation.name), [&] {
     read_machine(object, specific["instanceProperties"], reservation);
+    if (!specific.exists())
+      reservation.uncounted = uncounted_in_aggregate(object["aggregateReservation"], reservation.name);
     reservation.holds = is_any(reservation.status, {"READY", "UPDATING"});
     reservation.count = count_in(specific, "count");
     reservation.in_use = count_in(specific, "inUseCount");
+    reservation.assured = specific["assuredCount"].exists() ? count_in(specific, "assuredCount") : reservation.count;
+    if (specific.exists() && reservation.type.empty() && reservation.claims.empty() && reservation.uncounted.empty())
+      reservation.uncounted = {unread_reservation(reservation.name, "does not say what its VMs are")};
   });
   put(reservations_, reservation);
 }
@@ -227,18 +292,23 @@ void Machines::absorb(Draft& other) {
 }
 
 void Machines::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
-  RunList runs;
+  Records records;
   // GPUs can be added to a stopped instance, and it must then be known that its last run had none.
   for (const auto& [id, instance] : instances_) {
-    if (instance.claims.empty()) add_sighting(instance, Symbol(instance.name), options.now, cluster, runs);
+    if (instance.claims.empty()) add_sighting(instance, Symbol(instance.name), options.now, records);
+    if (instance.holds) add_uncounted(instance, Symbol(instance.name), {}, cluster.snapshot.witnesses);
+  }
+  for (const auto& [id, reservation] : reservations_) {
+    // What is in use of a number of VMs is among the instances.
+    if (reservation.count == 0 || reservation.in_use < reservation.count)
+      add_uncounted(reservation, {}, {}, cluster.snapshot.witnesses);
   }
   const auto has_no_gpu = [](const auto& entry) { return entry.second.claims.empty(); };
   std::erase_if(instances_, has_no_gpu);
   std::erase_if(reservations_, has_no_gpu);
-  std::vector<std::string> in_gke;
   for (const auto& [id, name] : node_names(instances_, "")) {
     const Instance& instance = instances_.at(id);
-    add_sighting(instance, name, options.now, cluster, runs);
+    add_sighting(instance, name, options.now, records);
     if (instance.status.str() == "PENDING") cluster.snapshot.waiting.push_back(holding_of(instance, {}));
     if (!instance.holds) continue;
     cluster.snapshot.holdings.push_back(holding_of(instance, name));
@@ -247,19 +317,13 @@ void Machines::finish(Cluster& cluster, Batch& batch, const ReadOptions& options
     Node& node = cluster.snapshot.nodes.emplace_back(node_of(instance, name, 1));
     node.held = instance.claims;
     if (!instance.provisioning.empty()) node.partitions = {instance.provisioning};
-    if (instance.in_gke) in_gke.push_back(instance.name);
+    node.in_flux = instance.status.str() != "RUNNING";
   }
   if (options.wants_history && topics.has(Topic::holdings))
-    batch.add_snapshot(options.now).records.runs = std::move(runs);
+    batch.add_snapshot(options.now).records = std::move(records);
   tell_namesakes_apart(cluster.snapshot.holdings);
   for (const auto& [id, name] : node_names(reservations_, "reservation/")) {
     add_idle_part(reservations_.at(id), name, cluster);
-  }
-  if (!in_gke.empty()) {
-    cluster.topics.notes(Topic::holdings)
-        .warn({"gke-may-count-twice", cluster.name},
-              "{}: GKE runs {}; if its cluster is read too, those GPUs count twice", cluster.name.str(),
-              abridged(in_gke));
   }
   const auto is_used = [](const auto& entry) { return entry.second.in_use > 0; };
   if (!cluster.topics.has(Topic::holdings) && std::ranges::any_of(reservations_, is_used)) {

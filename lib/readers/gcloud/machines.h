@@ -35,7 +35,8 @@ class Machines final : public Draft {
     Symbol zone;
     Symbol type;
     Symbol status;
-    std::vector<Claim> claims;  ///< Of one VM.
+    std::vector<Claim> claims;       ///< Of one VM.
+    std::vector<Witness> uncounted;  ///< Its other accelerators, and what may be a GPU.
     std::optional<Instant> created;
 
     friend auto operator<=>(const Machine&, const Machine&) = default;
@@ -55,6 +56,7 @@ class Machines final : public Draft {
   struct Reservation : Machine {
     std::int64_t in_use = 0;  ///< VMs, as is the count.
     std::int64_t count = 0;
+    std::int64_t assured = 0;  ///< Those that can be used at present.
 
     friend auto operator<=>(const Reservation&, const Reservation&) = default;
   };

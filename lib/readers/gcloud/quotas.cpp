@@ -212,10 +212,12 @@ void Quotas::finish(Cluster& cluster, Batch&, const ReadOptions& options) {
         project.str(), scope.str(), scope.str());
   }
   for (const auto& [project, scope] : conflicting_) {
-    notes.warn(
-        {"inputs-differ", project},
-        "{}: two inputs differ on the quotas of {}, and neither says when it was made; the tighter figures are shown",
-        project.str(), scope.str());
+    if (!options.regions.empty() && contains(scope.str(), "-") && std::ranges::count(options.regions, scope.str()) == 0)
+      continue;
+    notes.incomplete({"inputs-differ", project},
+                     "{}: two inputs differ on the quotas of {}, and neither says when it was made, so the tighter "
+                     "figures are shown; give only the newer",
+                     project.str(), scope.str());
   }
 }
 

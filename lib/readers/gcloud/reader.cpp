@@ -1,7 +1,10 @@
 #include "reader.h"
 
+#include <set>
+
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
+#include "links.h"
 #include "live.h"
 #include "machines.h"
 #include "quotas.h"
@@ -13,6 +16,18 @@ void note_page(Value head, const Intake& intake, Notes& notes) {
   if (head["nextPageToken"].text().empty()) return;
   notes.incomplete({"missing-pages", intake.name()}, "{}: it is one page of a longer list; gcloud gives the whole list",
                    intake.name());
+}
+
+/// The API answers for the zones that it can reach, and names the others.
+void note_unreachable(Value head, const Intake& intake, Notes& notes) {
+  std::set<std::string> zones;
+  for (const Value zone : head["unreachables"].items()) zones.insert(last_segment(zone.text()).str());
+  for (const auto& [zone, group] : (head["items"].is_object() ? head["items"] : Value()).members()) {
+    if (group["warning"]["code"].text() == "UNREACHABLE") zones.insert(last_segment(zone).str());
+  }
+  if (zones.empty()) return;
+  notes.incomplete({"zones-unreachable", intake.name()}, "{}: it lacks {}, which Google could not reach; ask again",
+                   intake.name(), abridged({zones.begin(), zones.end()}));
 }
 
 /// One instance or reservation, or the API's list of them, which may be grouped by zone.
@@ -30,8 +45,10 @@ bool read_machines(const Document& document, std::string_view kind, Intake& inta
   for (const auto& [zone, group] : (is_grouped ? head["items"] : Value()).members()) {
     for (const Value item : group[of_instances ? "instances" : "reservations"].items()) add(item);
   }
-  for (const Topic topic : {Topic::nodes, Topic::holdings, Topic::history})
+  for (const Topic topic : {Topic::nodes, Topic::holdings, Topic::history}) {
     note_page(head, intake, machines.topics.notes(topic));
+    note_unreachable(head, intake, machines.topics.notes(topic));
+  }
   return true;
 }
 

@@ -71,9 +71,10 @@ std::vector<Card> Host::cards(Notes& notes) const {
         continue;
       }
       if (input != first && card.uuid.empty() && same->uuid.empty()) {
-        notes.warn({"hosts-without-uuids", input},
-                   "{} and {} have no UUIDs and are taken for one host; if they are two, give each as HOST=PATH", first,
-                   input);
+        notes.incomplete(
+            {"hosts-without-uuids", input},
+            "{} and {} have no UUIDs, so they may be one host or two, and count as one; give each as HOST=PATH", first,
+            input);
       }
       *same = {same->index,
                std::max(same->uuid, card.uuid),
@@ -89,8 +90,10 @@ std::vector<Card> Host::cards(Notes& notes) const {
 void Host::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
   Notes notes;
   const std::vector<Card> all = cards(notes);
-  cluster.topics.notes(Topic::nodes).add(notes);
-  cluster.topics.notes(Topic::readings).add(notes);
+  // An operator who has named the host has said that the files are of one.
+  if (cluster.name.str() == to_string(Platform::host)) {
+    for (const Topic topic : {Topic::nodes, Topic::readings}) cluster.topics.notes(topic).add(notes);
+  }
   if (std::ranges::any_of(all, [](const Card& card) { return card.mig_on && card.slices.empty(); })) {
     cluster.topics.notes(Topic::nodes)
         .note({"mig-slices-not-listed", cluster.name},
