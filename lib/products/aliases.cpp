@@ -18,6 +18,28 @@ struct Meaning {
   bool known = true;
 };
 
+/// What the audit is told of an unknown unit. Nothing for a device or a flavor, which the translation itself reports.
+std::optional<Witness> witness_of(const Unit& unit) {
+  if (unit.resource.str() == "accelerator")
+    return Witness{.kind = Witness::Kind::accelerator, .subject = unit.alias, .source = Symbol("device name")};
+  if (unit.resource.str() != "property") return std::nullopt;
+  return Witness{.subject = unit.alias,
+                 .source = Symbol("flavor property"),
+                 .advice = Symbol("looks like a GPU, and the flavor asks for no device, so none is counted; say in the "
+                                  "aliases table which GPU it is, or 'none'")};
+}
+
+/// Returns false if the unit is not for the audit.
+bool add_witness(const Unit& unit, Symbol project, Symbol nodes, Interval when, std::vector<Witness>& witnesses) {
+  std::optional<Witness> witness = witness_of(unit);
+  if (!witness) return false;
+  witness->project = project;
+  witness->nodes = nodes;
+  witness->when = when;
+  witnesses.push_back(*witness);
+  return true;
+}
+
 /// A host offers a card under one name and a flavor asks for it under another, so both are filed by its family.
 Symbol family_of(const Unit& unit) {
   if (!unit.product.empty()) return catalogue::read_name(unit.product.str()).product.value_or(Product()).key;
@@ -50,7 +72,8 @@ class Translator {
     Holders holders;
     for (Node& node : cluster_.snapshot.nodes) {
       std::erase_if(node.pools, [&](Pool& pool) { return !translate(pool, node.name, holders); });
-      if (node.held && !translate(*node.held).empty() && node.held->empty()) node.held.reset();
+      const auto may_be_gpu = [](const Unit& unit) { return unit.resource.str() != "accelerator"; };
+      if (node.held && std::ranges::any_of(translate(*node.held), may_be_gpu) && node.held->empty()) node.held.reset();
     }
     report(holders, Topic::nodes, "on");
     for (NodeSpan& span : cluster_.history.nodes)
@@ -65,6 +88,7 @@ class Translator {
     for (Holding& holding : cluster_.snapshot.holdings) {
       for (Placement& placement : holding.placements) {
         for (const Unit& unit : translate(placement.claims)) {
+          if (add_witness(unit, holding.project, placement.nodes, {}, cluster_.snapshot.witnesses)) continue;
           holders[{unit.resource, unit.alias}].insert(holding.id);
           add_finding(holding, placement.nodes, unit);
         }
@@ -92,7 +116,10 @@ class Translator {
       }
       usage.request = translated;
       if (!usage.when.overlaps(period)) return;
-      for (const Unit& unit : unknown) holders[{unit.resource, unit.alias}].insert(usage.workload.str());
+      for (const Unit& unit : unknown) {
+        if (!add_witness(unit, usage.project, usage.nodes, usage.when, cluster_.history.witnesses))
+          holders[{unit.resource, unit.alias}].insert(usage.workload.str());
+      }
     };
     for (Usage& usage : cluster_.history.usage) translate_usage(usage);
     for (Guess& guess : cluster_.history.guesses) translate_usage(guess.usage);
@@ -126,7 +153,8 @@ class Translator {
   bool translate(Pool& pool, Symbol node, Holders& holders) {
     if (pool.unit.alias.empty()) return true;
     const auto [unit, count, known] = meaning(pool.unit);
-    if (!known) holders[{unit.resource, unit.alias}].insert(node.str());
+    if (!known && !add_witness(unit, {}, node, {}, cluster_.snapshot.witnesses))
+      holders[{unit.resource, unit.alias}].insert(node.str());
     pool.unit = unit;
     pool.usable *= count;
     if (pool.capacity) *pool.capacity *= count;

@@ -3,20 +3,23 @@
 
 Usage: openstack-lab.py FOLDER
 
-It writes FOLDER/clouds.yaml, with the cloud `lab`, once it listens, and adds each request to FOLDER/requests. The cloud
-is the one below, as it was on 2025-11-01. Filters, paging and microversions are modelled on Nova's, with a `max_limit`
-so low that servers, flavors, hypervisors and events have several pages.
+It writes FOLDER/clouds.yaml, with the cloud `lab`, once it listens, and adds each request to FOLDER/requests. Each request
+is answered as FOLDER/settings.json then says, with the fields of `Settings`. Filters, paging, cells and microversions
+follow nova/api/openstack/compute, with a `max_limit` so low that servers, flavors, hypervisors and events have several
+pages.
 """
 
 import json
 import re
 import sys
 import uuid
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode
+
+from nova_model import Action, Server, Story, Timers
 
 Json = dict[str, object]
 
@@ -35,44 +38,66 @@ PRIVATE_FLAVORS = {"a100.2"}
 HOSTS = ["cpu-1", "cpu-2", "cpu-3", "gpu-1", "gpu-2"]
 DISABLED_HOSTS = {"gpu-2"}
 CARDS = {"gpu-1": 4, "gpu-2": 2}
+SECOND_CELL = {"gpu-2"}
+
+# The servers are newest first, as Nova lists them.
+CLOUDS = {
+    "plain": (
+        Timers(reclaim_instance_interval=timedelta(days=90)),
+        [
+            Story("scratch", "speech", "a100.1", "gpu-1", "create@10-10T00 forceDelete@10-11T06"),
+            Story("web", "vision", "small", "cpu-1", "create@09-09T00"),
+            Story("db", "vision", "large", "cpu-2", "create@09-08T00 resize@09-10T00", ("medium", "cpu-1")),
+            Story("queue", "vision", "medium", "cpu-3", "create@09-07T00"),
+            Story("shrunk", "speech", "small", "cpu-1", "create@09-06T00 resize@09-21T00", ("a100.1", "gpu-2")),
+            Story("binned", "speech", "a100.1", "gpu-1", "create@09-05T00 delete@09-30T00"),
+            Story(
+                "train",
+                "vision",
+                "a100.2",
+                "gpu-1",
+                "create@09-04T00 shelve@10-03T00 unshelve@10-13T00 live-migration@10-14T00! reboot@10-15T00 stop@10-20T00",
+                metadata={"gpuacct:expires": "2025-10-25"},
+            ),
+            Story("gone", "speech", "small", "cpu-1", "create@09-02T00 resize@09-03T00 forceDelete@09-04T00", ("a100.1", "gpu-2")),
+            Story("old", "speech", "a100.1", "gpu-1", "create@07-01T00 forceDelete@08-01T00"),
+        ],
+    ),
+    "timed": (
+        Timers(shelved_offload_time=timedelta(days=6), reclaim_instance_interval=timedelta(days=3)),
+        [
+            Story("napper", "vision", "a100.1", "gpu-2", "create@10-03T00 shelve@10-05T00 unshelve@10-09T00"),
+            Story("binned", "speech", "a100.1", "gpu-1", "create@10-02T00 delete@10-14T00"),
+            Story("sleeper", "vision", "a100.1", "gpu-1", "create@10-01T00 shelve@10-11T00 lock@10-12T00"),
+        ],
+    ),
+}
 
 
 @dataclass
-class Server:
-    name: str
-    project: str
-    flavor: str
-    host: str
-    status: str
-    actions: str  # Oldest first, each as ACTION@MM-DDTHH, with ! after one that failed.
-    resized_from: tuple[str, str] | None = None  # A flavor and a host.
-    metadata: dict[str, str] = field(default_factory=dict)
+class Settings:
+    cloud: str = "plain"
+    now: str = "2025-11-01"
+    newest_microversion: int = 93
+    second_cell_is_down: bool = False
+    archived_before: str = "2000-01-01"  # As after `nova-manage db archive_deleted_rows --before`.
 
-    def events(self) -> list[tuple[str, str, bool]]:
-        found = re.findall(r"(\S+)@([\dT-]+)(!?)", self.actions)
-        return [(action, f"2025-{time}:00:00", bool(failed)) for action, time, failed in found]
+    def all_servers(self) -> list[Server]:
+        timers, stories = CLOUDS[self.cloud]
+        servers = [Server(story, timers, datetime.fromisoformat(self.now)) for story in stories]
+        archived = datetime.fromisoformat(self.archived_before)
+        return [each for each in servers if each.actions and (each.terminated or archived) >= archived]
 
+    def is_down(self, host: str) -> bool:
+        return self.second_cell_is_down and host in SECOND_CELL
 
-# Newest first, as Nova lists them.
-SERVERS = [
-    Server("scratch", "speech", "a100.1", "gpu-1", "DELETED", "create@10-10T00 delete@10-11T06"),
-    Server("web", "vision", "small", "cpu-1", "ACTIVE", "create@09-09T00"),
-    Server("db", "vision", "large", "cpu-2", "ACTIVE", "create@09-08T00 resize@09-10T00", ("medium", "cpu-1")),
-    Server("queue", "vision", "medium", "cpu-3", "ACTIVE", "create@09-07T00"),
-    Server("shrunk", "speech", "small", "cpu-1", "ACTIVE", "create@09-06T00 resize@09-21T00", ("a100.1", "gpu-2")),
-    Server("binned", "speech", "a100.1", "gpu-1", "SOFT_DELETED", "create@09-05T00 delete@09-30T00"),
-    Server(
-        "train",
-        "vision",
-        "a100.2",
-        "gpu-1",
-        "SHUTOFF",
-        "create@09-04T00 shelve@10-03T00 unshelve@10-13T00 live-migration@10-14T00! reboot@10-15T00 stop@10-20T00",
-        metadata={"gpuacct:expires": "2025-10-25"},
-    ),
-    Server("gone", "speech", "small", "cpu-1", "DELETED", "create@09-02T00 resize@09-03T00 delete@09-04T00", ("a100.1", "gpu-2")),
-    Server("old", "speech", "a100.1", "gpu-1", "DELETED", "create@07-01T00 delete@08-01T00"),
-]
+    def servers(self) -> list[Server]:
+        return [each for each in self.all_servers() if not self.is_down(each.story.host)]
+
+    def need_all_cells(self) -> None:
+        """For the lists that ask one cell after the other, and skip none."""
+        if self.second_cell_is_down:
+            raise Refusal(500, "Unexpected API Error. <class 'oslo_db.exception.DBConnectionError'>")
 
 
 class Refusal(Exception):
@@ -89,11 +114,8 @@ def project_id(name: str) -> str:
     return id_of(name).replace("-", "")
 
 
-def server_with(server_id: str, *, even_deleted: bool) -> Server:
-    for server in SERVERS:
-        if id_of(server.name) == server_id and (even_deleted or server.status != "DELETED"):
-            return server
-    raise Refusal(404, f"Instance {server_id} could not be found.")
+def stamp(time: datetime | None) -> str | None:
+    return time.isoformat(timespec="microseconds") if time else None
 
 
 @dataclass
@@ -102,6 +124,13 @@ class Request:
     path: str
     query: dict[str, str]
     microversion: int
+    settings: Settings
+
+    def server(self, server_id: str, *, even_deleted: bool) -> Server:
+        for server in self.settings.servers():
+            if id_of(server.story.name) == server_id and (even_deleted or server.status != "DELETED"):
+                return server
+        raise Refusal(404, f"Instance {server_id} could not be found.")
 
     def is_set(self, key: str) -> bool:
         return self.query.get(key, "").lower() in ("1", "true")
@@ -125,25 +154,36 @@ class Request:
         return self.page(key, items, [str(item[id_key]) for item in items], id_key)
 
 
-def show_server(request: Request, server: Server) -> Json:
-    flavor: Json = {"id": id_of(server.flavor), "links": []}
-    if request.microversion >= 47:
-        flavor = {"original_name": server.flavor, "extra_specs": FLAVORS[server.flavor], "vcpus": 8, "ram": 8192}
+def identify(request: Request, server: Server) -> Json:
+    """All that the API's own database has of a server."""
     return {
-        "id": id_of(server.name),
-        "name": server.name,
-        "status": server.status,
-        "tenant_id": project_id(server.project),
+        "id": id_of(server.story.name),
+        "status": "UNKNOWN" if request.settings.is_down(server.story.host) else server.status,
+        "tenant_id": project_id(server.story.project),
+        "created": server.actions[0].start.isoformat() + "Z",
+        "links": [],
+    }
+
+
+def show_server(request: Request, server: Server) -> Json:
+    story = server.story
+    flavor: Json = {"id": id_of(story.flavor), "links": []}
+    if request.microversion >= 47:
+        flavor = {"original_name": story.flavor, "extra_specs": FLAVORS[story.flavor], "vcpus": 8, "ram": 8192}
+    return identify(request, server) | {
+        "name": story.name,
         "user_id": project_id("ada"),
         "flavor": flavor,
         "image": {"id": id_of("image"), "links": []},
         "addresses": {},
-        "metadata": server.metadata,
-        "created": server.events()[0][1] + "Z",
-        "updated": server.events()[-1][1] + "Z",
+        "metadata": story.metadata,
+        "updated": server.updated.isoformat() + "Z",
+        "OS-EXT-STS:task_state": None,
+        "OS-EXT-STS:vm_state": server.vm_state,
+        "OS-SRV-USG:launched_at": stamp(server.launched),
+        "OS-SRV-USG:terminated_at": stamp(server.terminated),
         "OS-EXT-SRV-ATTR:host": server.host,
-        "OS-EXT-SRV-ATTR:hypervisor_hostname": server.host + ".lab.test",
-        "links": [],
+        "OS-EXT-SRV-ATTR:hypervisor_hostname": server.host and server.host + ".lab.test",
     }
 
 
@@ -151,53 +191,107 @@ def list_servers(request: Request) -> Json:
     since = request.query.get("changes-since")
 
     def is_listed(server: Server) -> bool:
-        if since and datetime.fromisoformat(server.events()[-1][1] + "Z") < datetime.fromisoformat(since):
+        if since and server.updated < datetime.fromisoformat(since).replace(tzinfo=None):
             return False
         if request.query.get("status", server.status) != server.status:
             return False
-        if not re.search(request.query.get("name", ""), server.name):
+        if not re.search(request.query.get("name", ""), server.story.name):
             return False
         return bool(since and "deleted" not in request.query) or server.status.endswith("DELETED") == request.is_set("deleted")
 
-    servers = [show_server(request, each) for each in SERVERS if request.is_set("all_tenants") and is_listed(each)]
-    return request.page("servers", servers, [id_of(each.name) for each in SERVERS])
+    settings = request.settings
+    servers = [show_server(request, each) for each in settings.servers() if request.is_set("all_tenants") and is_listed(each)]
+    if request.microversion >= 69 and list(request.query) == ["all_tenants"]:
+        # The servers of a cell that is down come first, and only get the room that the others leave on the page.
+        lost = [identify(request, each) for each in settings.all_servers() if settings.is_down(each.story.host) and is_listed(each)]
+        servers = lost[: max(0, MAX_LIMIT - len(servers))] + servers
+    return request.page("servers", servers, [id_of(each.story.name) for each in settings.servers()])
 
 
-def list_events(request: Request, server_id: str) -> Json:
-    events: list[Json] = [
-        {
-            "action": action,
-            "instance_uuid": server_id,
-            "request_id": "req-" + id_of(server_id + time),
-            "start_time": time + ".000000",
-            "message": "Error" if failed else None,
-            "project_id": project_id("admin"),
-            "user_id": project_id("ada"),
-        }
-        for action, time, failed in server_with(server_id, even_deleted=request.microversion >= 21).events()
-    ]
-    return request.page_from(58, "instanceActions", events[::-1], "request_id")
+def show_action(server_id: str, action: Action) -> Json:
+    return {
+        "action": action.name,
+        "instance_uuid": server_id,
+        "request_id": "req-" + id_of(server_id + action.start.isoformat()),
+        "start_time": stamp(action.start),
+        "message": "Error" if action.failed else None,
+        "project_id": project_id("admin"),
+        "user_id": project_id("ada"),
+    }
+
+
+def list_actions(request: Request, server_id: str) -> Json:
+    actions = request.server(server_id, even_deleted=request.microversion >= 21).actions
+    return request.page_from(58, "instanceActions", [show_action(server_id, each) for each in reversed(actions)], "request_id")
+
+
+def show_steps(request: Request, server_id: str, request_id: str) -> Json:
+    for action in request.server(server_id, even_deleted=request.microversion >= 21).actions:
+        shown = show_action(server_id, action)
+        if shown["request_id"] == request_id:
+            result = {"result": "Error" if action.failed else "Success", "traceback": None}
+            steps = [{"event": name, "start_time": stamp(at), "finish_time": stamp(at)} | result for name, at in action.steps]
+            return {"instanceAction": shown | {"events": steps[::-1]}}
+    raise Refusal(404, f"Action {request_id} not found")
+
+
+def list_usage(request: Request) -> Json:
+    request.settings.need_all_cells()
+    now = datetime.fromisoformat(request.settings.now)
+    start, end = (datetime.fromisoformat(request.query[key]) for key in ("start", "end"))
+    servers = [each for each in request.settings.servers() if each.launched < end and (each.terminated or end) > start]
+    servers.sort(key=lambda each: (project_id(each.story.project), id_of(each.story.name)))
+    if marker := request.query.get("marker"):
+        servers = servers[[id_of(each.story.name) for each in servers].index(marker) + 1 :]
+    tenants: dict[str, list[Json]] = {}
+    for server in servers[:MAX_LIMIT]:
+        tenant = project_id(server.story.project)
+        usage: Json = {"instance_id": id_of(server.story.name), "name": server.story.name, "tenant_id": tenant}
+        usage |= {"flavor": server.story.flavor, "vcpus": 8, "memory_mb": 8192, "local_gb": 20}
+        usage |= {"started_at": stamp(server.launched), "ended_at": stamp(server.terminated)}
+        usage["state"] = "terminated" if server.terminated else server.vm_state
+        usage["uptime"] = int(((server.terminated or now) - server.launched).total_seconds())
+        usage["hours"] = (min(end, server.terminated or end) - max(start, server.launched)) / timedelta(hours=1)
+        tenants.setdefault(tenant, []).append(usage)
+    reports: list[Json] = []
+    for tenant, usages in tenants.items():
+        hours = sum(float(str(each["hours"])) for each in usages)
+        reports.append({"tenant_id": tenant, "server_usages": usages, "start": stamp(start), "stop": stamp(end), "total_hours": hours})
+        reports[-1] |= {"total_vcpus_usage": 8 * hours, "total_memory_mb_usage": 8192 * hours, "total_local_gb_usage": 20 * hours}
+    return {"tenant_usages": reports}
+
+
+def list_services(request: Request) -> Json:
+    services: list[Json] = []
+    for host in HOSTS:
+        service: Json = {"binary": "nova-compute", "host": host}
+        if not request.settings.is_down(host):
+            services.append(service | host_state(host) | {"zone": "nova", "updated_at": stamp(datetime.fromisoformat(request.settings.now))})
+        elif request.microversion >= 69:
+            services.append(service | {"status": "UNKNOWN"})
+    return {"services": services}
 
 
 def list_migrations(request: Request) -> Json:
     """Those of a deleted server are deleted with it."""
     migrations: list[Json] = []
-    for server in SERVERS:
-        if not server.resized_from or server.status == "DELETED" or request.query.get("migration_type", "resize") != "resize":
+    for server in request.settings.servers():
+        story = server.story
+        if not story.resized_from or server.status == "DELETED" or request.query.get("migration_type", "resize") != "resize":
             continue
-        flavor, host = server.resized_from
-        time = next(time for action, time, _ in server.events() if action == "resize") + ".000000"
+        flavor, host = story.resized_from
+        time = next(stamp(action.start) for action in server.actions if action.name == "resize")
         migrations.append(
             {
                 "id": len(migrations) + 1,
-                "instance_uuid": id_of(server.name),
+                "instance_uuid": id_of(story.name),
                 "status": "confirmed",
                 "old_instance_type_id": list(FLAVORS).index(flavor) + 1,
-                "new_instance_type_id": list(FLAVORS).index(server.flavor) + 1,
+                "new_instance_type_id": list(FLAVORS).index(story.flavor) + 1,
                 "source_compute": host,
                 "source_node": host + ".lab.test",
-                "dest_compute": server.host,
-                "dest_node": server.host + ".lab.test",
+                "dest_compute": story.host,
+                "dest_node": story.host + ".lab.test",
                 "dest_host": "192.0.2.1",
                 "created_at": time,
                 "updated_at": time,
@@ -206,7 +300,7 @@ def list_migrations(request: Request) -> Json:
         if request.microversion >= 23:
             migrations[-1]["migration_type"] = "resize"
         if request.microversion >= 59:
-            migrations[-1]["uuid"] = id_of(server.name + time)
+            migrations[-1]["uuid"] = id_of(f"{story.name}{time}")
     return request.page_from(59, "migrations", migrations, "uuid")
 
 
@@ -227,17 +321,24 @@ def host_state(host: str) -> Json:
 
 
 def nova(request: Request, parts: list[str]) -> Json:
+    newest = request.settings.newest_microversion
+    if request.microversion > newest:
+        raise Refusal(406, f"Version 2.{request.microversion} is not supported by the API. Minimum is 2.1 and maximum is 2.{newest}.")
     match parts:
         case [] | ["v2.1"]:
-            version = {"id": "v2.1", "status": "CURRENT", "version": "2.93", "min_version": "2.1"}
+            version = {"id": "v2.1", "status": "CURRENT", "version": f"2.{newest}", "min_version": "2.1"}
             shown = version | {"links": [{"rel": "self", "href": request.root + "/compute/v2.1/"}]}
             return {"version": shown} if parts else {"versions": [shown]}
         case ["v2.1", "servers"] | ["v2.1", "servers", "detail"]:
             return list_servers(request)
         case ["v2.1", "servers", server_id]:
-            return {"server": show_server(request, server_with(server_id, even_deleted=False))}
+            return {"server": show_server(request, request.server(server_id, even_deleted=False))}
         case ["v2.1", "servers", server_id, "os-instance-actions"]:
-            return list_events(request, server_id)
+            return list_actions(request, server_id)
+        case ["v2.1", "servers", server_id, "os-instance-actions", request_id]:
+            return show_steps(request, server_id, request_id)
+        case ["v2.1", "os-simple-tenant-usage"]:
+            return list_usage(request)
         case ["v2.1", "os-migrations"]:
             return list_migrations(request)
         case ["v2.1", "flavors", "detail"]:
@@ -245,12 +346,12 @@ def nova(request: Request, parts: list[str]) -> Json:
         case ["v2.1", "flavors", flavor_id, "os-extra_specs"]:
             return {"extra_specs": next(specs for name, specs in FLAVORS.items() if id_of(name) == flavor_id)}
         case ["v2.1", "os-hypervisors", "detail"]:
+            request.settings.need_all_cells()
             more: Json = {"hypervisor_type": "QEMU", "host_ip": "192.0.2.1"}
             hypervisors = [host_state(host) | more | {"hypervisor_hostname": host + ".lab.test"} for host in HOSTS]
             return request.page_from(33, "hypervisors", hypervisors)
         case ["v2.1", "os-services"]:
-            more = {"binary": "nova-compute", "zone": "nova", "updated_at": "2025-11-01T00:00:00.000000"}
-            return {"services": [host_state(host) | more | {"host": host} for host in HOSTS]}
+            return list_services(request)
     raise Refusal(404, "The resource could not be found.")
 
 
@@ -276,8 +377,8 @@ def placement(request: Request, parts: list[str]) -> Json:
             amount = {"total": total, "reserved": 0, "min_unit": 1, "max_unit": total, "step_size": 1, "allocation_ratio": 1.0}
             return {"inventories": {"CUSTOM_A100": amount}, "resource_provider_generation": 1}
         case ["resource_providers", device, "usages"] if device in devices:
-            here = [each for each in SERVERS if each.host == devices[device] and each.status != "DELETED"]
-            used = sum(int(FLAVORS[each.flavor].get("pci_passthrough:alias", "0")[-1]) for each in here)
+            here = [each for each in request.settings.all_servers() if each.host == devices[device] and each.status != "DELETED"]
+            used = sum(int(FLAVORS[each.story.flavor].get("pci_passthrough:alias", "0")[-1]) for each in here)
             return {"usages": {"CUSTOM_A100": used}, "resource_provider_generation": 1}
     raise Refusal(404, "The resource could not be found.")
 
@@ -311,7 +412,9 @@ class Handler(BaseHTTPRequestHandler):
         folder = Path(sys.argv[1])
         path, _, query = self.path.partition("?")
         version = self.headers["OpenStack-API-Version"] or self.headers["X-OpenStack-Nova-API-Version"] or ".0"
-        request = Request(f"http://{self.headers['Host']}", path, dict(parse_qsl(query)), int(version.rpartition(".")[2]))
+        chosen = folder / "settings.json"
+        settings = Settings(**json.loads(chosen.read_text(encoding="utf-8"))) if chosen.exists() else Settings()
+        request = Request(f"http://{self.headers['Host']}", path, dict(parse_qsl(query)), int(version.rpartition(".")[2]), settings)
         with (folder / "requests").open("a", encoding="utf-8") as log:
             print(self.command, self.path, request.microversion, file=log)
         service, *parts = path.strip("/").split("/")

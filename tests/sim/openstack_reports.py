@@ -1,5 +1,6 @@
 """Saved `openstack` listings of the simulated cloud, and what a set of them settles."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
@@ -7,10 +8,52 @@ from random import Random
 from sim import tools
 from sim.model import Batch, Cluster, Expectation, Report, Use, Verdict, within
 from sim.openstack_truth import OpenStackTruth, Phase, Server
-from sim.timeline import DAY, HOUR, Calendar, Span, between
+from sim.timeline import DAY, HOUR, Calendar, Span, between, wall_clock
 
 # The servers that a listing has, deleted ones too.
 Listing = tuple[Server, ...]
+
+
+def steps_of(server: Server, at: int) -> list[dict[str, object]]:
+    """`server event show` for each shelve and unshelve. The timer's offload is a step of the shelve."""
+    phases = server.until(at)
+    shown: list[dict[str, object]] = []
+    for before, phase, after in zip([phases[0], *phases], phases, [*phases[1:], phases[-1]]):
+        if phase.action not in ("shelve", "unshelve"):
+            continue
+        in_place = phase.action == "unshelve" and before.status == "SHELVED"
+        steps = [("start" if in_place else phase.action, phase.start)]
+        if after.status == "SHELVED_OFFLOADED" and not after.action:
+            steps.append(("shelve_offload", after.start))
+        shown.append({"action": phase.action, "instance_uuid": server.id, "message": None, "start_time": nova_time(phase.start),
+                      "events": [{"event": f"compute_{name}_instance", "start_time": nova_time(start), "result": "Success"}
+                                 for name, start in steps]})
+    return shown
+
+
+def usage_of(server: Server, at: int) -> dict[str, object]:
+    """A row of `usage list` with this one server."""
+    phases = server.until(at)
+    launched = max(phase.start for phase in phases if phase.action in ("create", "unshelve", "resize"))
+    ended = phases[-1].start if phases[-1].status == "DELETED" else None
+    usage = {"instance_id": server.id, "name": server.name_at(at), "flavor": phases[-1].flavor.name,
+             "started_at": nova_time(launched), "ended_at": ended and nova_time(ended), "uptime": (ended or at) - launched}
+    return {"Project": server.project, "Servers": [usage], "CPU Hours": 1}
+
+
+def nova_time(instant: int) -> str:
+    return wall_clock(instant) + ".000000"
+
+
+def files_of(site: OpenStackTruth, servers: Listing, at: int) -> dict[str, str]:
+    files = tools.openstack_listings(site, servers, at)
+    for number, server in enumerate(servers):
+        events = [row for row in json.loads(files[f"events-{number}.json"]) if row["Action"]]
+        files[f"events-{number}.json"] = "".join(json.dumps(each) + "\n" for each in (events, *steps_of(server, at)))
+    files["usage.json"] = json.dumps([usage_of(server, at) for server in servers]) + "\n"
+    files["services.json"] = json.dumps([{"Binary": "nova-compute", "Host": host, "Status": "enabled", "State": "up",
+                                          "Updated At": nova_time(at - 7)} for host in site.hosts]) + "\n"
+    return files
 
 
 class OpenStackCluster(Cluster[Listing]):
@@ -37,7 +80,7 @@ class OpenStackCluster(Cluster[Listing]):
 
     def report(self, at: int, *more: Server) -> Report[Listing]:
         servers = tuple(server for server in (*self.site.servers, *more) if server.phases[0].start <= at)
-        return Report(tools.openstack_listings(self.site, servers, at), servers, Span(0, at), taken=at)
+        return Report(files_of(self.site, servers, at), servers, Span(0, at), taken=at)
 
     def capture(self, rng: Random, now: int) -> Report[Listing]:
         return self.report(rng.choice((now, between(rng, self.calendar.billed.start, now))))

@@ -20,7 +20,7 @@ FLAVORS = (Flavor("gpu.a100.1", "A100", 1), Flavor("gpu.a100.2", "A100", 2), Fla
 
 
 class Phase(NamedTuple):
-    """A server from one of its events until the next."""
+    """A server from one of its events until the next. What one of Nova's timers does has no action."""
 
     start: int
     action: str
@@ -63,7 +63,8 @@ class Server(Named):
 
 
 class OpenStackTruth:
-    EVENTS = ("server stopped", "server shelved", "server moved", "server's move failed", "server resized",
+    EVENTS = ("server stopped", "server shelved", "server offloaded by a timer", "server unshelved on its host",
+              "server reclaimed by a timer", "server moved", "server's move failed", "server resized",
               "server's resize reverted", "server renamed", "server deleted", "project renamed",
               "hosts with different prices", "hosts with one price")
 
@@ -103,7 +104,8 @@ class OpenStackTruth:
     def new_server(self, name: str, start: int) -> Server:
         rng = self.rng
         phases = [self.created(start)]
-        stories = (self.stop, self.shelve, self.move, self.fail_to_move, self.resize, self.revert, self.delete)
+        stories = (self.stop, self.shelve, self.shelve_on_host, self.move, self.fail_to_move, self.resize, self.revert,
+                   self.delete)
         for _ in range(rng.randint(1, 3)):
             at = phases[-1].start + between(rng, 3 * HOUR, 35 * DAY)
             if at < self.calendar.billed.end and phases[-1].status != "DELETED":
@@ -122,6 +124,18 @@ class OpenStackTruth:
         host = self.rng.choice(self.hosts_for(server.flavor))
         return [server._replace(action="shelve", status="SHELVED_OFFLOADED", host=None, host_since=server.start),
                 server._replace(start=then, action="unshelve", host=host, host_since=then)]
+
+    def shelve_on_host(self, server: Phase, then: int) -> list[Phase]:
+        """It stays on its host until a timer offloads it, unless it is back before that."""
+        shelved = server._replace(action="shelve", status="SHELVED")
+        back = server._replace(start=then, action="unshelve", host_since=then)
+        if self.rng.random() < 0.3:
+            self.events.append("server unshelved on its host")
+            return [shelved, back]
+        self.events.append("server offloaded by a timer")
+        at = between(self.rng, server.start + HOUR, then - 600)
+        return [shelved, server._replace(start=at, action="", status="SHELVED_OFFLOADED", host=None, host_since=at),
+                back._replace(host=self.rng.choice(self.hosts_for(server.flavor)))]
 
     def elsewhere(self, server: Phase, flavor: Flavor) -> Phase:
         host = self.rng.choice([host for host in self.hosts_for(flavor) if host != server.host])
@@ -153,5 +167,8 @@ class OpenStackTruth:
         return [self.resizing(server), server._replace(start=then, action="revertResize")]
 
     def delete(self, server: Phase, then: int) -> list[Phase]:
+        if self.rng.random() < 0.4:
+            self.events.append("server reclaimed by a timer")
+            return [server._replace(action="delete", status="SOFT_DELETED"), server._replace(start=then, action="", status="DELETED")]
         self.events.append("server deleted")
         return [server._replace(action="delete", status="DELETED")]

@@ -36,66 +36,22 @@ bool is_disputed(const Server& server, const std::vector<Server>& copies) {
   });
 }
 
-/// The servers of which the listings leave something open, by what it is.
-class Doubts {
- public:
-  void weigh(const Server& server, const Timeline& timeline, bool has_events, bool status_in_doubt) {
-    const auto add_if = [&](bool applies, std::vector<std::string>& names) {
-      if (applies) names.push_back(server.name.empty() ? server.id : server.name);
-    };
-    add_if(status_in_doubt, status_);
-    add_if(server.project.empty(), project_);
-    add_if(server.holds() && node_of(server).empty(), host_);
-    add_if(!has_events && !timeline.stretches.empty(), events_);
-    add_if(timeline.start_unknown, start_);
-    add_if(timeline.end_unknown, end_);
-    add_if(timeline.return_unknown, return_);
-  }
-
-  void add_disputed(const Server& server) { disputed_.push_back(server.name.empty() ? server.id : server.name); }
-
-  void report(Cluster& cluster) const {
-    using Level = Notes::Level;
-    const auto say = [&](std::vector<std::string> names, std::initializer_list<Topic> topics, Level level,
-                         std::string_view code, std::string_view what, std::string_view advice) {
-      if (names.empty()) return;
-      std::ranges::sort(names, natural_less);
-      for (const Topic topic : topics) {
-        cluster.topics.notes(topic).add(
-            level, {code, cluster.name},
-            fmt::format("{}: {} {}; {}", cluster.name.str(), what, abridged(names), advice));
-      }
-    };
-    say(status_, {Topic::holdings, Topic::history}, Level::warning, "inputs-differ",
-        "two listings differ on the status of", "give only the newest");
-    say(project_, {Topic::holdings}, Level::warning, "server-without-project", "the listing has no project for",
-        "add -c 'Project ID' to the columns of 'openstack server list'");
-    say(project_, {Topic::history}, Level::incomplete, "server-without-project", "the listing has no project for",
-        "add -c 'Project ID' to the columns of 'openstack server list'");
-    say(host_, {Topic::nodes}, Level::incomplete, "server-without-host", "the listing has no host for",
-        "add -c Host to the columns of 'openstack server list', as an administrator");
-    say(events_, {Topic::history}, Level::note, "no-server-events", "there are no events for",
-        "the hours count from the creation, as if never shelved");
-    say(start_, {Topic::history}, Level::incomplete, "no-start-time",
-        "hours are missing, since nothing gives the creation time of",
-        "add -c 'Created At' to the columns of 'openstack server list'");
-    say(end_, {Topic::history}, Level::incomplete, "no-end-time",
-        "hours are missing, since nothing says when the GPUs were freed by",
-        "add 'openstack server event list --long ID -f json'");
-    say(return_, {Topic::history}, Level::incomplete, "server-events-outdated",
-        "hours are missing, since the events end before the unshelve or restore of",
-        "save 'openstack server event list --long ID -f json' again");
-    say(disputed_, {Topic::history}, Level::incomplete, "outputs-contradict",
-        "two listings differ on the flavor or the host of", "give only the newest, or collect each with its --now");
-  }
-
- private:
-  std::vector<std::string> status_, project_, host_, events_, start_, end_, return_, disputed_;
-};
+/// True if a copy has it waiting on its host for one of Nova's timers, and nothing says when that wait ended.
+bool waited_unseen(const Server& server, const Timeline& timeline, const std::vector<Server>& copies) {
+  const auto waits = [](const Server& copy) { return copy.status == "SHELVED" || copy.status == "SOFT_DELETED"; };
+  return !server.holds() && std::ranges::any_of(copies, waits) &&
+         (timeline.stretches.empty() || !timeline.stretches.back().stopped);
+}
 
 template <typename Item>
 void append_all(std::map<std::string, std::vector<Item>>& to, std::map<std::string, std::vector<Item>>& from) {
   for (auto& [id, items] : from) std::ranges::move(items, std::back_inserter(to[id]));
+}
+
+void keep_later(std::map<std::string, Launch>& all, const Launch& launch) {
+  const auto rank = [](const Launch& each) { return std::tie(each.is_gone, each.when, each); };
+  Launch& kept = all.try_emplace(launch.id, launch).first->second;
+  if (rank(kept) < rank(launch)) kept = launch;
 }
 
 }  // namespace
@@ -113,13 +69,35 @@ void Cloud::add_flavor(Value object) {
 
 void Cloud::add_server(Value object) {
   Server server = Server::read(object);
-  servers_[server.id].push_back(std::move(server));
+  for (const auto at : {server.created, server.updated, server.terminated}) dating_.add_change(at);
+  if (server.is_partial()) {
+    partial_.insert(server.id);
+  } else {
+    servers_[server.id].push_back(std::move(server));
+  }
+}
+
+void Cloud::add_usage(const std::string& input, Value servers) {
+  usage_inputs_.insert(input);
+  for (const Value item : servers.is_array() ? servers.items() : std::vector<Value>()) {
+    const Launch launch = Launch::read(item);
+    if (launch.reported) dating_.add_clock(*launch.reported);
+    keep_later(launches_, launch);
+  }
+}
+
+void Cloud::add_service(Value row) {
+  hosts_.add_state(row["Host"].scalar(), row);
+  // A service that is up reports every few seconds.
+  if (row["State"].text() == "up" && !row["Updated At"].scalar().empty())
+    dating_.add_clock(within("Updated At", [&] { return parse_instant(row["Updated At"].scalar()); }));
 }
 
 void Cloud::add_event(Value object) {
   const std::string server = object[object["Server ID"].exists() ? "Server ID" : "instance_uuid"].scalar();
   if (server.empty()) fail("an event does not name its server; use 'openstack server event list --long ID -f json'");
   events_[server].push_back(within("an event", [&] { return Event::read(object); }));
+  dating_.add_change(events_[server].back().at);
 }
 
 void Cloud::add_name(Value row) {
@@ -145,7 +123,10 @@ void Cloud::absorb(Draft& other) {
     if (ids.size() > 1) namesakes_.push_back(std::move(ids));
   }
   std::ranges::move(more.namesakes_, std::back_inserter(namesakes_));
-  tenant_usage_.merge(more.tenant_usage_);
+  partial_.merge(more.partial_);
+  for (const auto& [id, launch] : more.launches_) keep_later(launches_, launch);
+  usage_inputs_.merge(more.usage_inputs_);
+  dating_.absorb(more.dating_);
   asked_.add(more.asked_);
   saw_saved_list_ = saw_saved_list_ || more.saw_saved_list_;
   saw_live_list_ = saw_live_list_ || more.saw_live_list_;
@@ -167,11 +148,21 @@ std::vector<Claim> Cloud::claims_of(const Server& server) const {
   return {unknown_flavor(name.empty() ? "(not listed)" : name)};
 }
 
+Server Cloud::server_of(const std::string& id, bool& in_doubt) const {
+  Server server = merge(servers_.at(id), in_doubt);
+  if (const auto found = launches_.find(id); found != launches_.end()) {
+    const Interval when = found->second.when;
+    server.launched = std::max(server.launched.value_or(distant_past), when.start);
+    if (server.status == "DELETED" && !server.terminated && when.end != distant_future) server.terminated = when.end;
+  }
+  return server;
+}
+
 std::vector<Server> Cloud::servers() const {
   std::vector<Server> found;
   bool in_doubt = false;
   found.reserve(servers_.size());
-  for (const auto& [id, copies] : servers_) found.push_back(merge(copies, in_doubt));
+  for (const auto& [id, copies] : servers_) found.push_back(server_of(id, in_doubt));
   return found;
 }
 
@@ -200,7 +191,7 @@ void Cloud::tell_projects_apart() {
 }
 
 Holding Cloud::holding_of(const Server& server, const Timeline& timeline) const {
-  const std::string& name = server.name.empty() ? server.id : server.name;
+  const std::string& name = server.label();
   Holding holding{.id = name,
                   .uid = server.id,
                   .project = name_of(server.project),
@@ -215,7 +206,7 @@ Holding Cloud::holding_of(const Server& server, const Timeline& timeline) const 
   return holding;
 }
 
-void Cloud::add_present(Cluster& cluster) const {
+void Cloud::add_present(Cluster& cluster, const Doubts& doubts) const {
   std::map<Symbol, Node> nodes = hosts_.nodes(cluster.name, cluster.topics.notes(Topic::nodes));
   for (const Holding& holding : cluster.snapshot.holdings) {
     const auto& [name, claims] = holding.placements.front();
@@ -228,7 +219,8 @@ void Cloud::add_present(Cluster& cluster) const {
   const auto lives = [](const auto& entry) {
     return std::ranges::count(entry.second, "DELETED", &Server::status) == 0;
   };
-  const bool lists_living = saw_live_list_ || std::ranges::any_of(servers_, lives);
+  const bool lists_living =
+      (saw_live_list_ || std::ranges::any_of(servers_, lives)) && !doubts.has(Doubts::Kind::down_cell);
   for (auto& [name, node] : nodes) {
     node.name = name;
     node.may_have_more = true;
@@ -238,45 +230,85 @@ void Cloud::add_present(Cluster& cluster) const {
   if (!nodes.empty() || saw_saved_list_ || saw_live_list_) cluster.topics.mark(Topic::nodes);
 }
 
+/// Placement and the list of servers are not of one instant.
+void Cloud::mark_flux(Instant now, std::vector<Node>& nodes) const {
+  constexpr Seconds a_while = 15 * minute;
+  const Instant since = dating_.made(now) - a_while;
+  std::set<Symbol> hosts;
+  bool anywhere = false;
+  for (const Server& server : servers()) {
+    // A resize may be from a flavor with devices.
+    if (!has_devices(server) && !contains(server.status, "RESIZE")) continue;
+    const auto events = events_.find(server.id);
+    const bool has_changed =
+        std::max({server.created, server.updated, server.terminated}) >= since ||
+        (events != events_.end() && std::ranges::any_of(events->second, [&](const Event& e) { return e.at >= since; }));
+    if (has_changed || server.has_task || server.status == "BUILD") hosts.insert(node_of(server));
+    anywhere = anywhere || server.is_between_hosts() || (has_changed && server.status == "SHELVED_OFFLOADED");
+  }
+  for (Node& node : nodes) node.in_flux = anywhere || hosts.contains(node.name);
+}
+
+Interval Cloud::period(const ReadOptions& options) const {
+  if (!saw_saved_list_) return asked_.extent();
+  return options.stated_period.value_or(options.assumed_period.value_or(Interval()));
+}
+
+void Cloud::weigh(const Server& server, const Timeline& timeline, Interval period, Doubts& doubts) const {
+  using Kind = Doubts::Kind;
+  const std::string& name = server.label();
+  doubts.add_if(server.project.empty(), Kind::project, name);
+  doubts.add_if(server.holds() && node_of(server).empty(), Kind::host, name);
+  if (!events_.contains(server.id) && !timeline.stretches.empty()) {
+    doubts.add(server.was_relaunched() && server.launched > period.start ? Kind::relaunch : Kind::events, name);
+  }
+  doubts.add_if(timeline.start_unknown, Kind::start, name);
+  doubts.add_if(timeline.end_unknown, Kind::end, name);
+  // A live source asks for the events after the list, so they know better.
+  if (!saw_saved_list_) return;
+  doubts.add_if(timeline.return_unknown, Kind::comeback, name);
+  doubts.add_if(waited_unseen(server, timeline, servers_.at(server.id)), Kind::status, name);
+}
+
+void Cloud::find_unlisted(Interval period, Doubts& doubts) const {
+  using Kind = Doubts::Kind;
+  for (const std::string& id : partial_) doubts.add(Kind::down_cell, id);
+  for (const Symbol host : hosts_.unreachable()) doubts.add(Kind::down_cell, host.str());
+  const auto is_unlisted = [&](const std::string& id) { return !servers_.contains(id) && !partial_.contains(id); };
+  for (const auto& [id, events] : events_) doubts.add_if(is_unlisted(id), Kind::only_events, id);
+  for (const auto& [id, launch] : launches_) {
+    const bool is_dated = !launch.is_gone || launch.when.end != distant_future;
+    if (is_unlisted(id) && is_dated && launch.when.overlaps(period) && has_devices({.flavor_name = launch.flavor}))
+      doubts.add(Kind::only_usage, launch.name.empty() ? id : launch.name);
+  }
+}
+
+/// Before API 2.69 Nova leaves out a cell that it cannot reach, with its hosts and without a word. Placement has no
+/// cells.
+void Cloud::find_unlisted_hosts(const std::vector<Node>& nodes, Doubts& doubts) const {
+  if (!saw_saved_list_ || doubts.has(Doubts::Kind::host)) return;
+  std::set<Symbol> known;
+  for (const Server& server : servers()) known.insert(node_of(server));
+  const auto is_used = [](const Pool& pool) { return pool.used > 0 && pool.unit.resource.str() != "accelerator"; };
+  for (const Node& node : nodes) {
+    // The servers on a bare-metal machine, which is named by a UUID, are listed under the host of its service.
+    if (known.contains(node.name) || hosts_.is_listed(node.name) || !last_uuid_in(node.name.str()).empty()) continue;
+    doubts.add_if(!node.in_flux && std::ranges::any_of(node.pools, is_used), Doubts::Kind::only_placement,
+                  node.name.str());
+  }
+}
+
 void Cloud::report_listings(Cluster& cluster, bool has_gpu_time) const {
-  Notes& notes = cluster.topics.notes(Topic::history);
-  std::vector<std::string> strays;
-  for (const auto& [id, events] : events_) {
-    if (!servers_.contains(id)) strays.push_back(id);
-  }
-  if (!strays.empty()) {
-    notes.incomplete(
-        {"events-without-server", cluster.name},
-        "{}: there are events of servers that are in no listing, so their hours are missing: {}; add 'openstack server "
-        "list', also with --deleted",
-        cluster.name.str(), abridged(strays));
-  }
   if (!saw_saved_list_ && !saw_live_list_) return;
   for (const Topic topic : {Topic::holdings, Topic::owners}) cluster.topics.mark(topic);
   if (saw_saved_list_ || !asked_.empty()) cluster.topics.mark(Topic::history);
-
-  if (!saw_saved_list_) return;
-
-  if (events_.empty() && has_gpu_time) {
-    notes.incomplete(
-        {"no-server-events", cluster.name},
-        "{}: there are servers and no events at all; add 'openstack server event list --long ID -f json' for each that "
-        "has a GPU",
-        cluster.name.str());
-  }
-  notes.note({"assumed-coverage", cluster.name},
-             "{}: the listings do not say when they were made, and are taken to be complete, deleted servers included",
-             cluster.name.str());
-}
-
-void Cloud::refuse_tenant_usage(Cluster& cluster) const {
-  for (const std::string& input : tenant_usage_) {
-    const std::string why = fmt::format(
-        "{}: a tenant-usage reply cannot be billed: it has no GPUs, counts shelved time, and loses all time before an "
-        "unshelve, rebuild or resize",
-        input);
-    if (servers_.empty()) fail("{}; give the servers, their flavors and their events", why);
-    cluster.topics.notes(Topic::history).warn({"tenant-usage-ignored", input}, "{}; it is not used", why);
+  if (saw_saved_list_ && events_.empty() && has_gpu_time) {
+    cluster.topics.notes(Topic::history)
+        .incomplete({"no-server-events", cluster.name},
+                    "{}: there are servers and no events at all; add 'openstack server event list --long ID -f json' "
+                    "for each that "
+                    "has a GPU",
+                    cluster.name.str());
   }
 }
 
@@ -291,7 +323,7 @@ const Request* Cloud::request_of(const Server& server) const {
 /// Also of a server without devices, or nothing could tell after a resize that it had none.
 void Cloud::add_records(const Server& server, const Timeline& timeline, Instant now, Records& records) const {
   const Symbol uid(server.id);
-  const Symbol name(server.name.empty() ? server.id : server.name);
+  const Symbol name(server.label());
   const Request* const request = request_of(server);
   records.machines.push_back({uid, name, node_of(server), request, timeline.last_event});
   // An older listing that says when the server last changed tells what it was then.
@@ -319,7 +351,12 @@ void Cloud::add_records(const Server& server, const Timeline& timeline, Instant 
 }
 
 void Cloud::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
-  refuse_tenant_usage(cluster);
+  if (!usage_inputs_.empty() && !saw_saved_list_ && !saw_live_list_) {
+    fail(
+        "{}: a tenant-usage reply cannot be billed: it has no GPUs, counts shelved time, and loses all time before an "
+        "unshelve, rebuild or resize; give the servers, their flavors and their events",
+        *usage_inputs_.begin());
+  }
   tell_projects_apart();
   Doubts doubts;
   Records records;
@@ -327,33 +364,35 @@ void Cloud::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
   bool has_gpu_time = false;
   for (const auto& [id, copies] : servers_) {
     bool in_doubt = false;
-    const Server server = merge(copies, in_doubt);
+    const Server server = server_of(id, in_doubt);
     const bool counts = has_devices(server);
-    const bool has_events = events_.contains(id);
     if (!counts && !options.wants_history) continue;
-    Timeline timeline = timeline_of(server, has_events ? events_.at(id) : std::vector<Event>());
-    // A live source asks for the events after the list, so they know better.
-    timeline.return_unknown = timeline.return_unknown && saw_saved_list_;
+    const Timeline timeline = timeline_of(server, events_.contains(id) ? events_.at(id) : std::vector<Event>());
     if (options.wants_history) add_records(server, timeline, options.now, records);
     if (names_.contains(server.project) && projects.insert(server.project).second)
       records.projects.push_back({Symbol(server.project), name_of(server.project)});
-    if ((counts || !timeline.changes.empty()) && is_disputed(server, copies)) doubts.add_disputed(server);
+    doubts.add_if((counts || !timeline.changes.empty()) && is_disputed(server, copies), Doubts::Kind::disputed,
+                  server.label());
     if (!counts) continue;
     has_gpu_time = has_gpu_time || !timeline.stretches.empty();
     const Holding holding = holding_of(server, timeline);
-    doubts.weigh(server, timeline, has_events, in_doubt);
+    doubts.add_if(in_doubt && saw_saved_list_, Doubts::Kind::status, server.label());
+    weigh(server, timeline, period(options), doubts);
     if (server.holds()) {
       cluster.snapshot.holdings.push_back(holding);
       report_expiry(holding, "gpuacct:expires", server.unreadable_expiry, cluster.snapshot.findings);
     }
     if (holding.state == Holding::State::waiting) cluster.snapshot.waiting.push_back(holding);
   }
-  add_present(cluster);
+  find_unlisted(period(options), doubts);
+  add_present(cluster, doubts);
+  mark_flux(options.now, cluster.snapshot.nodes);
+  find_unlisted_hosts(cluster.snapshot.nodes, doubts);
   report_listings(cluster, has_gpu_time);
   Output& output = batch.add(Observation::Kind::machines, options.now, !saw_saved_list_);
   output.observation.covers = asked_;
   if (saw_saved_list_)
-    output.observation.covers.add(options.stated_period.value_or(Interval()).clip({.end = options.now}));
+    output.observation.covers.add(dating_.covered(cluster.name, options, cluster.topics.notes(Topic::history)));
   output.records = std::move(records);
   // Of a listing that is about no time, only the names of the projects are of use.
   if (!has_history(cluster) && output.records.projects.empty()) batch.outputs.pop_back();

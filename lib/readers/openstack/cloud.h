@@ -5,8 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "dating.h"
+#include "doubts.h"
 #include "gpuacct/readers/reader.h"
 #include "hosts.h"
+#include "launches.h"
 #include "server.h"
 #include "timeline.h"
 
@@ -24,10 +27,14 @@ class Cloud final : public Draft {
   void add_name(Value row);
   /// Records that there was a list of servers, even an empty one. A live source's is complete for the time `asked`.
   void saw_servers(const std::optional<Interval>& asked);
-  void saw_tenant_usage(const std::string& input) { tenant_usage_.insert(input); }
+  /// One project's servers in a usage report, which may only count them.
+  void add_usage(const std::string& input, Value servers);
+  /// A row of `compute service list`.
+  void add_service(Value row);
   Hosts& hosts() { return hosts_; }
 
   [[nodiscard]] std::vector<Server> servers() const;
+  [[nodiscard]] bool has_partial_servers() const { return !partial_.empty(); }
   /// It has, or may have, a device of any kind.
   [[nodiscard]] bool has_devices(const Server& server) const { return !claims_of(server).empty(); }
 
@@ -38,12 +45,19 @@ class Cloud final : public Draft {
   [[nodiscard]] std::vector<Claim> claims_of(const Server& server) const;
   [[nodiscard]] Symbol name_of(const std::string& id) const;
   void tell_projects_apart();
+  [[nodiscard]] Server server_of(const std::string& id, bool& in_doubt) const;
   [[nodiscard]] Holding holding_of(const Server& server, const Timeline& timeline) const;
   [[nodiscard]] const Request* request_of(const Server& server) const;
+  /// The time that the listings are read for.
+  [[nodiscard]] Interval period(const ReadOptions& options) const;
   void add_records(const Server& server, const Timeline& timeline, Instant now, Records& records) const;
-  void add_present(Cluster& cluster) const;
+  void weigh(const Server& server, const Timeline& timeline, Interval period, Doubts& doubts) const;
+  void add_present(Cluster& cluster, const Doubts& doubts) const;
+  void mark_flux(Instant now, std::vector<Node>& nodes) const;
+  /// Looks for signs of servers that the listings lack.
+  void find_unlisted(Interval period, Doubts& doubts) const;
+  void find_unlisted_hosts(const std::vector<Node>& nodes, Doubts& doubts) const;
   void report_listings(Cluster& cluster, bool has_gpu_time) const;
-  void refuse_tenant_usage(Cluster& cluster) const;
 
   /// By id and by name. A name that two flavors have, with different devices, tells nothing.
   std::map<std::string, std::set<std::vector<Claim>>> flavors_by_id_;
@@ -54,7 +68,10 @@ class Cloud final : public Draft {
   std::map<std::string, std::string> names_;
   std::map<std::string, std::set<std::string>> ids_by_name_;  ///< In one input.
   std::vector<std::set<std::string>> namesakes_;              ///< Ids that have one name in one of the others.
-  std::set<std::string> tenant_usage_;
+  std::set<std::string> partial_;                             ///< Servers of which Nova gave only the id.
+  std::map<std::string, Launch> launches_;
+  std::set<std::string> usage_inputs_;
+  Dating dating_;
   IntervalSet asked_;
 
   bool saw_saved_list_ = false;

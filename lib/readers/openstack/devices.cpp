@@ -43,8 +43,36 @@ bool is_accessory(std::string_view name) {
                              [&](const char* word) { return contains(text, word); });
 }
 
+/// In lower case, between spaces and without digits: ` custom fpga u `.
+std::string as_words(std::string_view name) {
+  std::string text = lower(name);
+  std::ranges::replace_if(text, [](char c) { return c < 'a' || c > 'z'; }, ' ');
+  return " " + text + " ";
+}
+
+bool mentions(const std::string& text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
+}
+
+bool is_other_accelerator(std::string_view name) {
+  const std::string text = as_words(name);
+  return !contains(text, "gpu") && mentions(text, {"fpga", " tpu ", " npu ", "alveo", "xilinx", "gaudi", "habana",
+                                                   "ascend", "inferentia", "trainium"});
+}
+
+/// True for an extra spec that speaks of a GPU, other than to rule one out.
+bool hints_at_gpu(std::string_view key, std::string_view value) {
+  const std::string text = as_words(fmt::format("{} {}", key, value));
+  const bool denies =
+      trim(value) == "0" || mentions(text, {" false ", " no ", " non ", " none ", " not ", " off ", " disabled ",
+                                            " forbidden ", " without ", "nogpu", "nongpu", "virtio"});
+  if (denies) return false;
+  return mentions(text, {"gpu", "nvidia", "cuda", "radeon", "instinct"}) ||
+         (key.starts_with("trait") && catalogue::is_plain_name(after(key, ":CUSTOM_")));
+}
+
 Unit device_named(std::string_view alias, std::string_view as_product) {
-  return {.resource = Symbol("alias"),
+  return {.resource = Symbol(is_other_accelerator(alias) ? "accelerator" : "alias"),
           .product = catalogue::is_plain_name(as_product) ? Symbol(as_product) : Symbol(),
           .cut = Cut::whole(),
           .alias = Symbol(alias)};
@@ -80,6 +108,7 @@ std::optional<Unit> unit_of_class(std::string_view name, bool bare_metal) {
                 .cut = {.mig_stated = true, .sharing = Sharing::vgpu, .sharers = 0},
                 .alias = Symbol(name)};
   }
+  if (name == "FPGA") return device_named(name, "");
   std::string_view own = name;
   if (!strip_prefix(own, "CUSTOM_") || is_accessory(own)) return std::nullopt;
   Unit unit = device_named(name, bare_metal ? "" : own);
@@ -107,6 +136,15 @@ std::vector<Claim> claims_in(Value extra_specs) {
   std::vector<Claim> claims;
   for (const auto& [unit, count] : counts) {
     if (!count.is_zero()) claims.push_back({unit, count});
+  }
+  // Beside a device, a hint only steers the server to the right hosts.
+  const auto hint = std::ranges::find_if(specs, [](const auto& spec) {
+    return spec.first != "pci_passthrough:alias" && hints_at_gpu(spec.first, spec.second);
+  });
+  if (claims.empty() && hint != specs.end()) {
+    // Commas part the names of an alias.
+    const Symbol name(replace_all(fmt::format("{}={}", hint->first, hint->second), ",", " "));
+    claims.push_back({{.resource = Symbol("property"), .cut = Cut::whole(), .alias = name}, 1});
   }
   return claims;
 }

@@ -8,7 +8,8 @@
 #include "gpuacct/model/unit.h"
 
 /// OpenStack has no word for a GPU: each site names its devices. A unit keeps that name as its `alias`, and has a
-/// product only where the name leaves no doubt. The aliases table has the last word.
+/// product only where the name leaves no doubt. The aliases table has the last word. The resource of a unit is
+/// `accelerator` if its name is that of another kind, and `property` if a flavor only hints at a GPU.
 namespace gpuacct::openstack {
 
 /// What a flavor's extra specs ask for, sorted. They are a mapping, or the one string that old clients print.

@@ -128,12 +128,23 @@ std::vector<Pool> Hosts::pools_of(const std::vector<std::string>& uuids) const {
   return all;
 }
 
+std::vector<Symbol> Hosts::unreachable() const {
+  std::vector<Symbol> names;
+  for (const auto& [name, states] : states_) {
+    if (states.contains("unknown")) names.push_back(name);
+  }
+  return names;
+}
+
 std::map<Symbol, Node> Hosts::nodes(Symbol cluster, Notes& notes) const {
   std::map<Symbol, Node> nodes;
   for (const auto& [name, states] : states_) {
     Node& node = nodes[name];
-    node.available = !states.contains("down") && !states.contains("disabled");
-    node.state = Symbol(node.available ? "up" : states.contains("down") ? "down" : "disabled");
+    node.state = Symbol("up");
+    for (const char* state : {"disabled", "down", "unknown"}) {
+      if (states.contains(state)) node.state = Symbol(state);
+    }
+    node.available = node.state.str() == "up";
     if (!node.available) node.reason = "its compute service is " + node.state.str();
   }
   std::map<Symbol, std::vector<std::string>> given;

@@ -27,6 +27,10 @@ class Hosts {
   void add_inventory(std::string_view input, Value row);
   void absorb(Hosts& other);
 
+  /// Those in a cell that Nova cannot reach.
+  [[nodiscard]] std::vector<Symbol> unreachable() const;
+  /// Nova has named it in a list of hypervisors or services.
+  [[nodiscard]] bool is_listed(Symbol host) const { return states_.contains(host); }
   /// By name, with nothing said of what servers hold on them.
   [[nodiscard]] std::map<Symbol, Node> nodes(Symbol cluster, Notes& notes) const;
 

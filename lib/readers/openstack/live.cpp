@@ -20,16 +20,50 @@ constexpr unsigned clients_at_once = 8;
 
 /// From 2.21 a deleted server has events, and from 2.47 a server keeps its flavor's name. Older clients show only the
 /// first page of a list, and Nova pages hypervisors from 2.33, events from 2.58 and migrations from 2.59.
-std::string ask(const Source& source, Words command) {
-  const std::string version = command.front() == "hypervisor" ? "2.32" : "2.47";
-  Words environment{"OS_COMPUTE_API_VERSION=" + version, "OS_PLACEMENT_API_VERSION=1.14"};
+constexpr std::string_view usual_version = "2.47";
+constexpr std::string_view hypervisors_version = "2.32";
+/// From this one on, the lists of servers and services show a cell that Nova cannot reach.
+constexpr std::string_view cells_version = "2.69";
+
+std::string ask(const Source& source, Words command, std::string_view version = usual_version) {
+  Words environment{fmt::format("OS_COMPUTE_API_VERSION={}", version), "OS_PLACEMENT_API_VERSION=1.14"};
   if (!source.setting("cloud").empty()) environment.push_back("OS_CLOUD=" + source.setting("cloud"));
+  const bool is_list = std::ranges::count(command, "list") > 0;
   command.insert(command.begin(), "openstack");
   const std::string program = join(std::span(command).first(3), " ");
   command.insert(command.end(), {"-f", "json"});
   std::string output = output_of(program, run_on(source, command, environment));
-  if (!trim(output).starts_with('[')) fail("{} printed no list", program);
+  if (!trim(output).starts_with(is_list ? '[' : '{')) fail("{} printed no {}", program, is_list ? "list" : "object");
   return output + "\n";
+}
+
+/// What a command that the result can do without printed, or else why it failed.
+struct Attempt {
+  std::string output;
+  std::string failure;
+
+  /// What is forbidden or unknown is a witness that the site does not have. One that broke down would answer another
+  /// time, so that is an Error. `what` begins the sentence.
+  void report(const Source& source, std::string_view what, Notes& notes) const {
+    if (failure.empty()) return;
+    if (contains(failure, "HTTP 5") || contains(failure, "HttpException: 5") || contains(failure, "timed out"))
+      fail("{}", failure);
+    notes.note({"witness-not-fetched", source.label()}, "source {}: {} not checked: {}", source.label(), what, failure);
+  }
+};
+
+Attempt attempt(const std::function<std::string()>& get) {
+  try {
+    return {.output = get()};
+  } catch (const Error& error) {
+    return {.failure = error.what()};
+  }
+}
+
+/// A Nova from before 2019 refuses that version.
+std::string ask_with_cells(const Source& source, const Words& command) {
+  const Attempt first = attempt([&] { return ask(source, command, cells_version); });
+  return first.failure.empty() ? first.output : ask(source, command);
 }
 
 void each_row(const std::string& list, const std::function<void(Value)>& visit) {
@@ -44,15 +78,16 @@ std::string list_servers(const Source& source, const Words& filter, Cloud& cloud
     Words command{"server", "list", "--all-projects"};
     command.insert(command.end(), filter.begin(), filter.end());
     if (!marker.empty()) command.insert(command.end(), {"--marker", marker});
-    for (const char* column :
-         {"ID", "Name", "Status", "Flavor", "Host", "Project ID", "User ID", "Created At", "Properties"}) {
+    for (const char* column : {"ID", "Name", "Status", "Flavor", "Host", "Project ID", "User ID", "Created At",
+                               "Task State", "Properties"}) {
       command.insert(command.end(), {"-c", column});
     }
-    const std::string page = ask(source, command);
+    // A filter or a marker hides the servers of a cell that is down at any version.
+    const std::string page = filter.empty() && marker.empty() ? ask_with_cells(source, command) : ask(source, command);
     Words ids;
     each_row(page, [&](Value row) {
       cloud.add_server(row);
-      ids.push_back(row["ID"].scalar());
+      if (row["Status"].text() != "UNKNOWN") ids.push_back(row["ID"].scalar());
     });
     pages += page;
     if (ids.empty()) return pages;
@@ -77,13 +112,71 @@ std::optional<std::set<std::string>> resized_since(const Source& source, Instant
   }
 }
 
+/// The requests that can show how long a shelved server stayed on its host: each from a shelve up to the unshelve,
+/// where that stay may reach into the period.
+Words requests_while_shelved(const std::string& list, Interval period) {
+  std::vector<std::pair<Event, std::string>> events;
+  each_row(list, [&](Value row) { events.emplace_back(Event::read(row), row["Request ID"].scalar()); });
+  std::ranges::sort(events);
+  Words wanted;
+  Words stay;
+  for (const auto& [event, request] : events) {
+    if (request.empty() || (stay.empty() && (event.action != "shelve" || event.failed))) continue;
+    stay.push_back(request);
+    const bool is_told = event.action == "shelveOffload";
+    if (event.failed || (!is_told && event.action != "unshelve")) continue;
+    if (!is_told && event.at > period.start) wanted.insert(wanted.end(), stay.begin(), stay.end());
+    stay.clear();
+  }
+  wanted.insert(wanted.end(), stay.begin(), stay.end());
+  return wanted;
+}
+
+/// The events of the servers, and for a period the steps of those that shelved one with devices.
+std::string get_events(const Source& source, const Cloud& cloud, const std::vector<Server>& servers,
+                       std::optional<Interval> period, Notes& notes) {
+  Words lists(servers.size());
+  parallel_for(servers.size(), clients_at_once, [&](std::size_t index) {
+    lists[index] = ask(source, {"server", "event", "list", "--long", servers[index].id});
+  });
+  std::vector<Words> commands;
+  for (std::size_t index = 0; period && index < servers.size(); ++index) {
+    if (!cloud.has_devices(servers[index])) continue;
+    for (const std::string& request : requests_while_shelved(lists[index], *period))
+      commands.push_back({"server", "event", "show", servers[index].id, request});
+  }
+  std::vector<Attempt> steps(commands.size());
+  parallel_for(commands.size(), clients_at_once,
+               [&](std::size_t index) { steps[index] = attempt([&] { return ask(source, commands[index]); }); });
+  for (const Attempt& each : steps) {
+    lists.push_back(each.output);
+    each.report(source, "the time of an offload is", notes);
+  }
+  return join(lists, "");
+}
+
+/// Only this report says when a server was last launched, and when a soft-deleted one was destroyed.
+Attempt get_usage(const Source& source, std::optional<Interval> period, Cloud& cloud) {
+  Words command{"usage", "list"};
+  if (period) command.insert(command.end(), {"--start", TimeZone().date(std::max(period->start, Instant()))});
+  return attempt([&] {
+    const std::string list = ask(source, command);
+    each_row(list, [&](Value row) { cloud.add_usage(source.label(), row["Servers"]); });
+    return list;
+  });
+}
+
 /// Flavors, servers and events come as one piece: without any one of them, the rest would give wrong hours.
 /// A run of the client takes seconds, so only the events that can matter are asked for: for the present those of
-/// stopped servers, and for a period those of the servers that have devices or may have had some before a resize.
+/// servers that are stopped or were launched again, and for a period those of the servers that have devices or may
+/// have had some before a resize.
 std::string get_servers(const Source& source, std::optional<Interval> period, bool wants_times, Notes& notes) {
   Cloud cloud;
   std::string all = ask(source, {"flavor", "list", "--all", "--long"});
   each_row(all, [&](Value row) { cloud.add_flavor(row); });
+  // It comes before the lists, so that every server in it has to be in them.
+  const Attempt usage = period || wants_times ? get_usage(source, period, cloud) : Attempt();
+  all += usage.output;
   all += R"({"servers": []})" + list_servers(source, {}, cloud);  // An empty list does not say what it is of.
   // Nova lists these only among the deleted, though they keep their devices however long ago they changed.
   all += list_servers(source, {"--deleted", "--status", "SOFT_DELETED"}, cloud);
@@ -91,18 +184,34 @@ std::string get_servers(const Source& source, std::optional<Interval> period, bo
 
   const auto resized = period ? resized_since(source, period->start, notes) : std::nullopt;
   const auto needs_events = [&](const Server& server) {
-    if (!period) return wants_times && cloud.has_devices(server) && (server.is_stopped() || server.is_paused());
+    if (!period)
+      return wants_times && cloud.has_devices(server) &&
+             (server.is_stopped() || server.is_paused() || server.was_relaunched());
     if (cloud.has_devices(server)) return true;
     if (server.created >= period->end) return false;
     return !resized || resized->contains(server.id) || server.status == "DELETED";
   };
   std::vector<Server> servers = cloud.servers();
   std::erase_if(servers, std::not_fn(needs_events));
-  Words events(servers.size());
-  parallel_for(servers.size(), clients_at_once, [&](std::size_t index) {
-    events[index] = ask(source, {"server", "event", "list", "--long", servers[index].id});
+  const auto is_deleted = [&](const Server& server) { return server.status == "DELETED" && cloud.has_devices(server); };
+  // The report always fails while a cell is down, and then the result is incomplete anyway.
+  if (!cloud.has_partial_servers() && std::ranges::any_of(servers, is_deleted))
+    usage.report(source, "the time of a deletion is", notes);
+  return all + get_events(source, cloud, servers, period, notes);
+}
+
+/// Only this list says that a host is disabled, and it shows a cell that is down however many servers the others have.
+void add_services(Fetch& fetch) {
+  const bool wants_nodes = fetch.wants(Topic::nodes);
+  fetch.add([&source = fetch.source, wants_nodes](Notes& notes) -> std::optional<std::string> {
+    const auto get = [&] {
+      return ask_with_cells(source, {"compute", "service", "list", "--service", "nova-compute"});
+    };
+    if (wants_nodes) return get();
+    const Attempt services = attempt(get);
+    services.report(source, "the cells are", notes);
+    return contains(services.output, R"("UNKNOWN")") ? std::optional(services.output) : std::nullopt;
   });
-  return all + join(events, "");
 }
 
 /// Only the providers that can be or have cards are asked: PCI devices, and bare metal, which is named by a UUID.
@@ -143,11 +252,9 @@ void fetch_cloud(Fetch& fetch) {
   fetch.add([&source, past, wants_times](Notes& notes) { return get_servers(source, past, wants_times, notes); },
             wants_history ? period : Interval{distant_past, distant_past});
   fetch.add([&source](Notes&) { return ask(source, {"project", "list"}); });
-  if (fetch.wants(Topic::nodes)) {
-    fetch.add([&source](Notes&) { return ask(source, {"hypervisor", "list"}); });
-    // Only this list says that a host is disabled.
-    fetch.add([&source](Notes&) { return ask(source, {"compute", "service", "list", "--service", "nova-compute"}); });
-  }
+  if (fetch.wants(Topic::nodes))
+    fetch.add([&source](Notes&) { return ask(source, {"hypervisor", "list"}, hypervisors_version); });
+  add_services(fetch);
   // It also tells the exact card behind an alias, and the size of a vGPU.
   if (fetch.wants(Topic::nodes) || wants_history || fetch.wants(Topic::owners)) add_placement(fetch);
 }

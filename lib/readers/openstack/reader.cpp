@@ -27,12 +27,15 @@ bool read_row(Value row, Intake& intake) {
   } else if (has_any(row, {"VCPUs", "OS-FLV-EXT-DATA:ephemeral"}) ||
              (row["Name"].exists() && row["Properties"].exists() && !row["Status"].exists())) {
     cloud().add_flavor(row);
-  } else if (row["Action"].exists() && has_any(row, {"Start Time", "Request ID"})) {
+  } else if ((row["Action"].exists() && has_any(row, {"Start Time", "Request ID"})) ||
+             (row["action"].exists() && row["instance_uuid"].exists() && row["start_time"].exists())) {
     cloud().add_event(row);
+  } else if (row["Project"].exists() && row["Servers"].exists() && row["CPU Hours"].exists()) {
+    cloud().add_usage(intake.name(), row["Servers"]);
   } else if (row["Hypervisor Hostname"].exists()) {
     cloud().hosts().add_state(row["Hypervisor Hostname"].scalar(), row);
   } else if (row["Binary"].exists() && row["Host"].exists()) {
-    if (row["Binary"].text() == "nova-compute") cloud().hosts().add_state(row["Host"].scalar(), row);
+    if (row["Binary"].text() == "nova-compute") cloud().add_service(row);
   } else if (row["uuid"].exists() && row["name"].exists() && row["generation"].exists()) {
     cloud().hosts().add_provider(row);
   } else if (row["resource_class"].exists() && row["total"].exists()) {
@@ -66,10 +69,13 @@ bool read_document(const Document& document, Intake& intake) {
   const Value head = document.head();
   if (!head.is_object()) return false;
   if (has_any(head, {"tenant_usages", "tenant_usage"})) {
-    intake.draft<Cloud>().saw_tenant_usage(intake.name());
+    auto& cloud = intake.draft<Cloud>();
+    cloud.add_usage(intake.name(), head["tenant_usage"]["server_usages"]);
+    for (const Value tenant : head["tenant_usages"].items()) cloud.add_usage(intake.name(), tenant["server_usages"]);
     return true;
   }
   if (head["server"].is_object()) return read_row(head["server"], intake);
+  if (head["instanceAction"].is_object()) return read_row(head["instanceAction"], intake);
   return read_reply(document, "servers", &Cloud::add_server, intake) ||
          read_reply(document, "flavors", &Cloud::add_flavor, intake) ||
          read_reply(document, "instanceActions", &Cloud::add_event, intake) || read_row(head, intake);
@@ -90,7 +96,8 @@ bool refuse_table(const TextFile&, std::string_view text, Intake&) {
 bool may_be_its_yaml(std::string_view text) {
   return std::ranges::any_of(
       std::array{"- ID:", "- Action:", "- Availability Zone:", "- Created At:", "- Disk:", "- Flavor:", "- Host IP:",
-                 "- Request ID:", "- allocation_ratio:", "- generation:", "- resource_class:", "- uuid:"},
+                 "- Request ID:", "- Project:", "- CPU Hours:", "- Binary:", "- allocation_ratio:", "- generation:",
+                 "- resource_class:", "- uuid:"},
       [&](const char* start) { return text.starts_with(start); });
 }
 

@@ -71,7 +71,7 @@ VmSize size_in(Value flavor, std::string_view name) {
 Server Server::read(Value object) {
   Server server{.id = first_of(object, {"ID", "id"}).scalar(), .name = first_of(object, {"Name", "name"}).scalar()};
   if (server.id.empty() || server.id.starts_with('-')) fail("a server has no ID; add -c ID to 'openstack server list'");
-  within("server " + quote(server.name.empty() ? server.id : server.name), [&] {
+  within("server " + quote(server.label()), [&] {
     server.status = upper(first_of(object, {"Status", "status"}).scalar());
     if (server.status.empty()) fail("it has no status; add -c Status to 'openstack server list'");
     server.project = first_of(object, {"Project ID", "tenant_id", "project_id"}).scalar();
@@ -82,13 +82,26 @@ Server Server::read(Value object) {
     server.hypervisor = object["OS-EXT-SRV-ATTR:hypervisor_hostname"].scalar();
     server.created = time_in(first_of(object, {"Created At", "created"}));
     server.updated = time_in(object["updated"]);
-    if (server.status == "DELETED") server.deleted = time_in(first_of(object, {"OS-SRV-USG:terminated_at", "updated"}));
+    server.launched = time_in(object["OS-SRV-USG:launched_at"]);
+    if (server.status == "DELETED") server.terminated = time_in(object["OS-SRV-USG:terminated_at"]);
+    server.has_task = !first_of(object, {"Task State", "OS-EXT-STS:task_state"}).scalar().empty();
     read_metadata(first_of(object, {"Properties", "properties", "metadata"}), server);
   });
   return server;
 }
 
 bool Server::is_unplaced() const { return (status == "BUILD" || status == "ERROR") && host && host->empty(); }
+
+bool Server::is_between_hosts() const {
+  return status == "RESIZE" || status == "VERIFY_RESIZE" || status == "REVERT_RESIZE" || status == "MIGRATING" ||
+         status == "REBUILD" || (status == "BUILD" && is_unplaced()) || (status == "SHELVED_OFFLOADED" && has_task);
+}
+
+bool Server::was_relaunched() const {
+  // A large image or a bare-metal machine can take that long to be built.
+  constexpr Seconds longest_build = 2 * hour;
+  return created && launched > *created + longest_build;
+}
 
 bool Server::holds() const { return status != "DELETED" && status != "SHELVED_OFFLOADED" && !is_unplaced(); }
 
@@ -113,7 +126,8 @@ Server merge(std::vector<Server> copies, bool& in_doubt) {
   });
   Server server = copies.front();
   for (const Server& copy : copies) {
-    in_doubt = in_doubt || (copy.status != server.status && server.status != "DELETED" && !copy.updated);
+    const bool differs = copy.holds() != server.holds() || copy.is_stopped() != server.is_stopped();
+    in_doubt = in_doubt || (differs && server.status != "DELETED" && !copy.updated);
     for (const auto field : {&Server::name, &Server::project, &Server::user}) fill(server.*field, copy.*field);
     // A copy from before a resize says nothing of the present flavor.
     if (server.flavor_name.empty() || copy.flavor_name.empty() || server.flavor_name == copy.flavor_name) {
@@ -125,6 +139,9 @@ Server merge(std::vector<Server> copies, bool& in_doubt) {
     fill(server.host, copy.host);
     if (server.host == copy.host) fill(server.hypervisor, copy.hypervisor);
     fill(server.created, copy.created);
+    fill(server.launched, copy.launched);
+    fill(server.terminated, copy.terminated);
+    fill(server.has_task, copy.has_task);
     fill(server.keep, copy.keep);
     fill(server.expires, copy.expires);
     fill(server.unreadable_expiry, copy.unreadable_expiry);

@@ -26,7 +26,9 @@ struct Server {
   std::string hypervisor;
   std::optional<Instant> created;
   std::optional<Instant> updated;
-  std::optional<Instant> deleted;
+  std::optional<Instant> launched;    ///< An unshelve, a rebuild and a resize each set it anew.
+  std::optional<Instant> terminated;  ///< When it was destroyed, which after a soft delete no event says.
+  bool has_task = false;              ///< Nova is doing something to it.
   bool keep = false;
   std::optional<Instant> expires;
   std::string unreadable_expiry;
@@ -34,10 +36,17 @@ struct Server {
   /// A row of `server list`, the output of `server show`, or an item of `GET /servers/detail`.
   static Server read(Value object);
 
+  [[nodiscard]] const std::string& label() const { return name.empty() ? id : name; }
+  /// Nova cannot reach its cell, and knows little more than its id.
+  [[nodiscard]] bool is_partial() const { return status == "UNKNOWN"; }
+  /// It has, or is about to have, devices on a host that no listing names.
+  [[nodiscard]] bool is_between_hosts() const;
   /// Nova takes resources back only from a server that is deleted, offloaded, or never came to a host.
   [[nodiscard]] bool holds() const;
   /// It failed to be built, or is still waiting for a host.
   [[nodiscard]] bool is_unplaced() const;
+  /// It was unshelved, rebuilt or resized, as its last launch is long after its creation.
+  [[nodiscard]] bool was_relaunched() const;
   /// It is switched off.
   [[nodiscard]] bool is_stopped() const;
   /// It is frozen, with its memory kept.

@@ -30,11 +30,11 @@ class Player {
   Phase phase_ = Phase::absent;
 };
 
-/// Nova offloads at once by default, and then writes no event for it. Where it does so later, there is one.
+/// Nova offloads at once by default, and then writes no event for it.
 bool stays_on_host(const Server& server, std::span<const Event> later) {
   for (const Event& event : later) {
     if (event.action == "shelveOffload") return true;
-    if (event.action == "unshelve") return false;
+    if (event.action == "unshelve") return event.started_in_place;
   }
   return server.status == "SHELVED";
 }
@@ -71,9 +71,25 @@ bool was_never_placed(const Server& server, const std::vector<Event>& events) {
   return server.is_unplaced() || (failed && server.host.value_or("").empty());
 }
 
+/// Adds the events that Nova's timers would have written, where something else gives their time.
+void add_timed_events(const Server& server, std::vector<Event>& events) {
+  // It takes Nova a moment to destroy a server in any case.
+  constexpr Seconds time_to_destroy = 5 * minute;
+  std::vector<Event> timed;
+  std::optional<Instant> deleted;
+  for (const Event& event : events) {
+    if (event.offloaded) timed.push_back({.at = *event.offloaded, .action = "shelveOffload"});
+    if (event.action == "delete" && !event.failed) deleted = event.at;
+  }
+  if (deleted && server.terminated > *deleted + time_to_destroy)
+    timed.push_back({.at = server.terminated.value_or(*deleted), .action = "delete"});
+  events.insert(events.end(), timed.begin(), timed.end());
+  std::ranges::stable_sort(events, {}, &Event::at);
+}
+
 /// Brings the end into line with the server's status, where events are missing.
 void settle(const Server& server, Instant last_event, Player& player, Timeline& timeline) {
-  const auto changed = server.deleted ? server.deleted : server.updated;
+  const auto changed = server.terminated ? server.terminated : server.updated;
   // Events that were fetched after the list know better.
   if (changed && *changed < last_event && server.status != "DELETED") return;
   if (player.phase() == Phase::absent) {
@@ -91,10 +107,23 @@ void settle(const Server& server, Instant last_event, Player& player, Timeline& 
 Event Event::read(Value object) {
   const bool is_row = object["Action"].exists();
   const std::string stamp = object[is_row ? "Start Time" : "start_time"].scalar();
-  return {.at = within("its start time", [&] { return parse_instant(stamp); }),
-          .stamp = stamp,
-          .action = object[is_row ? "Action" : "action"].scalar(),
-          .failed = !object[is_row ? "Message" : "message"].scalar().empty()};
+  Event event{.at = within("its start time", [&] { return parse_instant(stamp); }),
+              .stamp = stamp,
+              .action = object[is_row ? "Action" : "action"].scalar(),
+              .failed = !object[is_row ? "Message" : "message"].scalar().empty()};
+  const std::vector<Value> steps = object["events"].is_array() ? object["events"].items() : std::vector<Value>();
+  const auto step = [&](std::string_view name) {
+    const auto found = std::ranges::find_if(
+        steps, [&](Value each) { return each["event"].text() == name && each["result"].text() != "Error"; });
+    return found == steps.end() ? Value() : *found;
+  };
+  // A server that boots from a volume is offloaded in place of being shelved.
+  const bool was_asked_for =
+      event.action == "shelveOffload" || (event.action == "shelve" && !step("compute_shelve_instance").exists());
+  if (const Value offload = step("compute_shelve_offload_instance"); offload.exists() && !was_asked_for)
+    event.offloaded = within("its offload", [&] { return parse_instant(offload["start_time"].scalar()); });
+  event.started_in_place = event.action == "unshelve" && step("compute_start_instance").exists();
+  return event;
 }
 
 std::optional<Instant> Timeline::held_since() const {
@@ -120,6 +149,7 @@ Timeline timeline_of(const Server& server, std::vector<Event> events) {
   std::ranges::reverse(events);
   if (!events.empty()) timeline.last_event = events.back().at;
   if (was_never_placed(server, events)) return timeline;
+  add_timed_events(server, events);
   std::erase_if(events, [](const Event& event) { return event.failed && event.action != "create"; });
 
   Player player(timeline);

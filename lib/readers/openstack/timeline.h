@@ -16,8 +16,12 @@ struct Event {
   std::string stamp;  ///< As written, with the microseconds that order events within a second.
   std::string action;
   bool failed = false;
+  /// Nova's timer offloaded the server then. It has no action of its own, and adds a step to the latest.
+  std::optional<Instant> offloaded;
+  bool started_in_place = false;  ///< An unshelve found the server still on its host.
 
-  /// A row of `server event list`, or an item of `GET /servers/ID/os-instance-actions`.
+  /// A row of `server event list`, or an item of `GET /servers/ID/os-instance-actions`. Only `server event show` has
+  /// the steps.
   static Event read(Value object);
 
   friend auto operator<=>(const Event&, const Event&) = default;
