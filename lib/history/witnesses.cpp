@@ -5,6 +5,30 @@
 
 namespace gpuacct::history {
 
+namespace {
+
+/// What a finished workload had is unread only if no snapshot saw it running.
+void drop_those_seen_running(Reports reports, std::vector<Witness>& witnesses) {
+  std::map<std::tuple<Instant, Symbol, std::string_view>, bool> seen;
+  for (const Witness& witness : witnesses) {
+    if (witness.kind == Witness::Kind::unread) seen[{witness.when.start, witness.project, witness.subject.str()}];
+  }
+  for (const Report& report : seen.empty() ? Reports() : reports) {
+    if (report.last().kind != Observation::Kind::snapshot || !report.last().doubt.empty()) continue;
+    for (const Usage& usage : report.records.runs.usage) {
+      if (usage.when.end != distant_future) continue;
+      const auto found = seen.find({usage.when.start, usage.project, usage.workload.view()});
+      if (found != seen.end()) found->second = true;
+    }
+  }
+  std::erase_if(witnesses, [&](const Witness& witness) {
+    return witness.kind == Witness::Kind::unread &&
+           seen.at({witness.when.start, witness.project, witness.subject.str()});
+  });
+}
+
+}  // namespace
+
 void add_witnesses(Reports reports, Past& past) {
   std::map<Interval, const Observation*> latest_totals;
   for (const Report& report : reports) {
@@ -22,6 +46,7 @@ void add_witnesses(Reports reports, Past& past) {
       past.witnesses.push_back(witness);
     }
   }
+  drop_those_seen_running(reports, past.witnesses);
   std::ranges::sort(past.witnesses);
   past.witnesses.erase(std::ranges::unique(past.witnesses).begin(), past.witnesses.end());
 }

@@ -52,6 +52,7 @@ struct Node {
   std::vector<Pool> pools;
   /// What is held here. Nothing if the input does not say, which is not the same as nothing being held.
   std::optional<std::vector<Claim>> held;
+  bool states_its_use = false;  ///< `held` is the node's own word, and not the sum of its holders.
   /// The node shows signs of GPUs, whatever its pools say.
   bool shows_gpus = false;
   /// The platform need not advertise every card, so only the hostname table can count those outside `pools`.

@@ -59,6 +59,7 @@ struct Quota {
   QuotaClass quota_class = QuotaClass::on_demand;
   std::optional<Fraction> limit;  ///< Nothing if it is unlimited.
   std::optional<Fraction> used;   ///< Nothing if the input does not say.
+  bool states_its_use = false;    ///< `used` is the platform's own sum of just what holders draw.
   std::string applies_to;         ///< Set if it counts only some of the project's work.
 
   /// Set if it holds in one region only. Such a platform lists every limit, so there a missing one is unknown;

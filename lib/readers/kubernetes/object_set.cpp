@@ -5,6 +5,8 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
+#include "resources.h"
+#include "unread.h"
 #include "workloads.h"
 
 namespace gpuacct::kubernetes {
@@ -25,6 +27,8 @@ std::vector<Claim> claims_on(const NodeObject& node, const PodObject& pod) {
   }
   return claims;
 }
+
+Symbol dra_driver() { return Symbol("DRA driver"); }
 
 void count_touched(Node& node, const std::map<Unit, std::set<std::string>>& cards_by_unit) {
   std::set<std::string> counted;
@@ -48,6 +52,19 @@ void ObjectSet::saw_kind(std::string_view kind) {
   saw_claims_ = saw_claims_ || kind == "ResourceClaim";
 }
 
+void ObjectSet::add_pod(Value object, const ReadOptions& options, const std::function<void(PodObject)>& put) {
+  const Symbol space(object["metadata"]["namespace"].scalar());
+  pod_namespaces_.insert(space);
+  saw_saved_pods_ = saw_saved_pods_ || !options.asked;
+  if (const Value bench = object["metadata"]["labels"]["notebook-name"]; bench.exists())
+    running_workbenches_.emplace(space, bench.scalar());
+  PodObject pod = read_pod(object);
+  const std::vector<Witness> unread = unread_in_pod(object, pod.wants_gpus());
+  if (options.wants_history) sightings_.add(object, pod.uses_dra, unread);
+  if (!unread.empty() && !has_finished(object)) witnesses_.insert(unread.begin(), unread.end());
+  if (pod.wants_gpus()) put(std::move(pod));
+}
+
 void ObjectSet::add_object(std::string_view kind, Value object, const ReadOptions& options) {
   const Value metadata = object["metadata"];
   const Symbol space(metadata["namespace"].scalar());
@@ -59,14 +76,10 @@ void ObjectSet::add_object(std::string_view kind, Value object, const ReadOption
   saw_kind(kind);
   try {
     if (kind == "Pod") {
-      pod_namespaces_.insert(space);
-      saw_saved_pods_ = saw_saved_pods_ || !options.asked;
-      if (options.wants_history) sightings_.add(object);
-      if (const Value bench = metadata["labels"]["notebook-name"]; bench.exists())
-        running_workbenches_.emplace(space, bench.scalar());
-      if (PodObject pod = read_pod(object); pod.wants_gpus()) put(pods_, space, std::move(pod));
+      add_pod(object, options, [&](PodObject pod) { put(pods_, space, std::move(pod)); });
     } else if (kind == "Node") {
       put(nodes_, {}, read_node(object));
+      for (const Witness& witness : accelerators_of(object)) witnesses_.insert(witness);
     } else if (kind == "ResourceQuota") {
       put(quotas_, space, read_resource_quota(object));
     } else if (kind == "ClusterResourceQuota" || kind == "AppliedClusterResourceQuota") {
@@ -95,6 +108,7 @@ void ObjectSet::absorb(Draft& other) {
   pod_namespaces_.merge(more.pod_namespaces_);
   pages_.merge(more.pages_);
   sightings_.absorb(more.sightings_);
+  witnesses_.merge(more.witnesses_);
   saw_saved_pods_ = saw_saved_pods_ || more.saw_saved_pods_;
   saw_pods_ = saw_pods_ || more.saw_pods_;
   saw_claims_ = saw_claims_ || more.saw_claims_;
@@ -153,7 +167,6 @@ void ObjectSet::finish_quotas(Cluster& cluster) {
 void ObjectSet::hold_pods(std::map<Symbol, NodeObject*>& nodes, Cluster& cluster) {
   std::map<NodeObject*, std::map<Unit, std::set<std::string>>> granted;
   std::set<NodeObject*> ungranted;
-  std::vector<std::string> unseen;
   for (auto& [name, entry] : pods_) {
     const PodObject& pod = entry.object;
     if (pod.finished || pod.node.empty() || pod.claims.empty()) continue;
@@ -161,10 +174,7 @@ void ObjectSet::hold_pods(std::map<Symbol, NodeObject*>& nodes, Cluster& cluster
     const std::vector<Claim> claims = node != nullptr ? claims_on(*node, pod) : pod.claims;
     cluster.snapshot.holdings.push_back(
         {.id = name.second, .uid = pod.uid, .project = name.first, .placements = {{pod.node, claims}}});
-    if (node == nullptr) {
-      unseen.push_back(pod.node.str());
-      continue;
-    }
+    if (node == nullptr) continue;
     if (auto& held = node->node.held) held->insert(held->end(), claims.begin(), claims.end());
     if (pod.hami_grants.empty()) ungranted.insert(node);
     for (const auto& [uuid, portion] : pod.hami_grants) {
@@ -173,12 +183,6 @@ void ObjectSet::hold_pods(std::map<Symbol, NodeObject*>& nodes, Cluster& cluster
   }
   for (const auto& [node, cards] : granted) {
     if (!ungranted.contains(node)) count_touched(node->node, cards);
-  }
-  if (!unseen.empty() && !nodes.empty()) {
-    cluster.topics.notes(Topic::nodes)
-        .note({"pods-on-unknown-nodes", cluster.name},
-              "{}: pods also hold GPUs on {}, which the input does not describe", cluster.name.str(),
-              describe_hosts(unseen));
   }
 }
 
@@ -211,6 +215,36 @@ void ObjectSet::hold_devices(const std::map<DeviceId, Device>& devices, std::map
   for (const auto& [node, cards] : touched) count_touched(nodes.at(node)->node, cards);
 }
 
+void ObjectSet::add_witnesses(const std::set<Symbol>& needs_claims, Cluster& cluster) {
+  for (const auto& [name, entry] : nodes_) {
+    const NodeObject& object = entry.object;
+    for (const Witness& witness : unread_on_node(object)) witnesses_.insert(witness);
+    const auto machine = machine_witness(object.node.name, object.provider_id);
+    if (machine && !object.node.pools.empty()) witnesses_.insert(*machine);
+  }
+  for (const auto& [name, entry] : slices_) {
+    const SliceObject& slice = entry.object;
+    if (!slice.is_unknown_driver || slice.unknown_devices == 0) continue;
+    const std::optional<Witness> by_name = witness_of_resource(slice.driver.str());
+    const bool is_other = by_name && by_name->kind == Witness::Kind::accelerator;
+    if (!is_other && !slice.looks_like_gpus) continue;
+    witnesses_.insert({.kind = is_other ? Witness::Kind::accelerator : Witness::Kind::unread,
+                       .subject = slice.driver,
+                       .source = dra_driver(),
+                       .nodes = slice.node});
+  }
+  for (const Symbol node : saw_claims_ ? std::set<Symbol>() : needs_claims) {
+    if (node.empty()) continue;
+    witnesses_.insert(
+        {.subject = Symbol("resourceClaims"),
+         .source = Symbol("pod specs"),
+         .nodes = node,
+         .advice = Symbol("may be of GPUs, and the claims are not in the input; give the output of 'oc get "
+                          "nodes,pods,resourceslices,resourceclaims -A -o json'")});
+  }
+  cluster.snapshot.witnesses.insert(cluster.snapshot.witnesses.end(), witnesses_.begin(), witnesses_.end());
+}
+
 void ObjectSet::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
   report_missing_pages(cluster.topics);
   finish_quotas(cluster);
@@ -230,12 +264,10 @@ void ObjectSet::finish(Cluster& cluster, Batch& batch, const ReadOptions& option
   }
 
   std::map<Symbol, NodeObject*> nodes;
-  std::map<std::string, std::vector<std::string>> unrecognised;
   for (auto& [name, entry] : nodes_) {
     Node& node = entry.object.node;
     nodes[node.name] = &entry.object;
     std::ranges::copy(entry.object.findings, std::back_inserter(cluster.snapshot.findings));
-    for (const std::string& resource : entry.object.unrecognised) unrecognised[resource].push_back(name.second);
     const bool has_devices = devices_by_node.contains(node.name);
     const bool has_plugin = std::ranges::any_of(node.pools, [](const Pool& pool) { return pool.capacity > 0; });
     if (has_devices) add_device_pools(devices_by_node[node.name], node);
@@ -246,19 +278,20 @@ void ObjectSet::finish(Cluster& cluster, Batch& batch, const ReadOptions& option
   hold_pods(nodes, cluster);
   hold_devices(devices, nodes, cluster);
   describe_workloads({pods_, quotas_, owners_, running_workbenches_, pod_namespaces_}, options.now, cluster);
+  add_witnesses(needs_claims, cluster);
   std::string partial = why_partial(cluster, !needs_claims.empty());
   if (options.wants_history && topics.has(Topic::holdings)) {
     Output& output = batch.add_snapshot(options.now);
     output.observation.doubt = std::move(partial);
-    sightings_.finish(cluster, options.now, output.records);
+    const auto may_have_devices = [&](Symbol node) { return slices.empty() || devices_by_node.contains(node); };
+    sightings_.finish(cluster, options.now, may_have_devices, output.records);
+    // Such a driver's devices may be held by any pod of the node.
+    for (Witness witness : cluster.snapshot.witnesses) {
+      witness.when.start = options.now - 1;
+      if (witness.source == dra_driver()) output.records.witnesses.push_back(witness);
+    }
   }
   for (auto& [name, node] : nodes) cluster.snapshot.nodes.push_back(std::move(node->node));
-
-  for (const auto& [resource, hosts] : unrecognised) {
-    notes.warn({"unknown-resource", cluster.name},
-               "{}: the resource {} on {} looks like a GPU but is not one that gpuacct knows, so it is not counted",
-               cluster.name.str(), quote(resource), describe_hosts(hosts));
-  }
 }
 
 }  // namespace gpuacct::kubernetes

@@ -42,6 +42,8 @@ class ObjectSet final : public Draft {
   void report_missing_pages(Topics& all) const;
   [[nodiscard]] std::string why_partial(Cluster& cluster, bool needs_claims) const;
   void finish_quotas(Cluster& cluster);
+  void add_pod(Value object, const ReadOptions& options, const std::function<void(PodObject)>& put);
+  void add_witnesses(const std::set<Symbol>& needs_claims, Cluster& cluster);
   void hold_pods(std::map<Symbol, NodeObject*>& nodes, Cluster& cluster);
   void hold_devices(const std::map<DeviceId, Device>& devices, std::map<Symbol, NodeObject*>& nodes, Cluster& cluster);
 
@@ -52,6 +54,7 @@ class ObjectSet final : public Draft {
   Newest<ClaimObject> claims_;
   Owners owners_;
   Sightings sightings_;
+  std::set<Witness> witnesses_;  ///< Of pods that run, and of other accelerators.
   std::set<std::pair<Symbol, std::string>> running_workbenches_;
   std::set<Symbol> pod_namespaces_;
   bool saw_saved_pods_ = false;  ///< A live source is known to have asked for all namespaces.

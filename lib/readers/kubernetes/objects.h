@@ -49,6 +49,7 @@ struct PodObject {
   [[nodiscard]] bool wants_gpus() const { return uses_dra || !claims.empty(); }
 };
 PodObject read_pod(Value object);
+bool has_finished(Value pod);
 
 /// What a pod with this spec holds: the containers and sidecars together or the largest init container with the
 /// sidecars before it, whichever is more, plus the overhead.

@@ -60,6 +60,11 @@ std::vector<Claim> claims_of(Value spec) {
   return claims;
 }
 
+bool has_finished(Value pod) {
+  const std::string_view phase = pod["status"]["phase"].text();
+  return phase == "Succeeded" || phase == "Failed";
+}
+
 PodObject read_pod(Value object) {
   const Value spec = object["spec"];
   const Value status = object["status"];
@@ -73,7 +78,7 @@ PodObject read_pod(Value object) {
   pod.uid = object["metadata"]["uid"].scalar();
   pod.life = read_life(object);
   pod.node = Symbol(spec["nodeName"].scalar());
-  pod.finished = status["phase"].text() == "Succeeded" || status["phase"].text() == "Failed";
+  pod.finished = has_finished(object);
   constexpr std::string_view hami = "hami.io/vgpu-devices-allocated";
   pod.hami_grants = within(hami, [&] { return read_hami_grants(object["metadata"]["annotations"][hami].text()); });
   return pod;

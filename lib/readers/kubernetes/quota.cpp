@@ -69,6 +69,7 @@ QuotaObject read_limits(Value spec, Value status, Quota common, const Patch& pat
   const Value all = (status["hard"].exists() ? status : spec)["hard"];
   for (const auto& [key, hard] : all.members()) {
     Quota quota = common;
+    quota.states_its_use = key.starts_with("requests.");  // A limit on DRA devices also counts claims that wait.
     within(key, [&, &key = key, &hard = hard] {
       quota.limit = parse_quantity(hard.scalar());
       if (status["used"][key].exists()) quota.used = parse_quantity(status["used"][key].scalar());

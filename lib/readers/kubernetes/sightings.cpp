@@ -55,30 +55,31 @@ void Sightings::put(const RunId& run, Seen seen) {
     kept = std::move(seen);
 }
 
-void Sightings::add(Value pod) {
+void Sightings::add(Value pod, bool uses_dra, std::vector<Witness> unread) {
   const Symbol node(pod["spec"]["nodeName"].scalar());
   if (node.empty()) return;
   const PodLife life = read_life(pod);
-  const std::string_view phase = pod["status"]["phase"].text();
-  const bool finished = phase == "Succeeded" || phase == "Failed";
   if (!life.since) return;
   std::optional<Instant> end;
   Ending ending = Ending::open;
-  if (finished) std::tie(end, ending) = end_of(pod["status"], *life.since);
+  if (has_finished(pod)) std::tie(end, ending) = end_of(pod["status"], *life.since);
   const Value metadata = pod["metadata"];
   put({Symbol(metadata["namespace"].scalar()), metadata["name"].scalar(), *life.since},
       {end,
        ending,
        node,
        {life.demand.of("requests.cpu"), life.demand.of("requests.memory"), claims_of(pod["spec"])},
-       labels_of(metadata)});
+       labels_of(metadata),
+       uses_dra,
+       std::move(unread)});
 }
 
 void Sightings::absorb(Sightings& other) {
   for (auto& [run, seen] : other.runs_) put(run, std::move(seen));
 }
 
-void Sightings::finish(const Cluster& cluster, Instant now, Records& records) {
+void Sightings::finish(const Cluster& cluster, Instant now, const std::function<bool(Symbol node)>& may_have_dra_gpus,
+                       Records& records) {
   std::map<std::pair<Symbol, CompactText>, std::vector<Claim>> given;
   for (const Holding& holding : cluster.snapshot.holdings) {
     for (const Placement& placement : holding.placements) {
@@ -95,6 +96,15 @@ void Sightings::finish(const Cluster& cluster, Instant now, Records& records) {
         {{.when = when, .workload = name, .project = project, .nodes = seen.node, .request = request},
          {.ending = seen.ending}});
     if (!seen.labels.empty()) records.labels.push_back({project, name.str(), when, seen.labels});
+    if (seen.end && seen.uses_dra && may_have_dra_gpus(seen.node)) {
+      seen.unread.push_back({.subject = Symbol(name.view()),
+                             .source = Symbol("finished pods"),
+                             .project = project,
+                             .nodes = seen.node,
+                             .advice = Symbol("had a DRA claim and no snapshot saw it running, so its devices are "
+                                              "unknown; collect more often, and list it in accepted_differences")});
+    }
+    for (const Witness& witness : seen.unread) records.witnesses.emplace_back(witness).when = when;
   }
 }
 

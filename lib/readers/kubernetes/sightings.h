@@ -4,6 +4,7 @@
 #include <optional>
 #include <tuple>
 
+#include <functional>
 #include "gpuacct/input/json.h"
 #include "gpuacct/model/cluster.h"
 #include "gpuacct/model/records.h"
@@ -13,10 +14,11 @@ namespace gpuacct::kubernetes {
 /// What a snapshot's pods, finished ones too, show of the past by their own time stamps.
 class Sightings {
  public:
-  void add(Value pod);
+  void add(Value pod, bool uses_dra, std::vector<Witness> unread);
   void absorb(Sightings& other);
   /// The cluster's holdings must be there already: they have what DRA and HAMi really gave.
-  void finish(const Cluster& cluster, Instant now, Records& records);
+  void finish(const Cluster& cluster, Instant now, const std::function<bool(Symbol node)>& may_have_dra_gpus,
+              Records& records);
 
  private:
   /// A pod's namespace, name and start.
@@ -27,6 +29,8 @@ class Sightings {
     Symbol node;
     Request request;
     Symbol labels;
+    bool uses_dra = false;
+    std::vector<Witness> unread;
   };
   void put(const RunId& run, Seen seen);
 
