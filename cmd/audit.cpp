@@ -12,15 +12,21 @@ namespace {
 
 ExitCode run(Context& context) {
   Audit audit;
+  std::string scope = "the state at " + rfc3339(context.now);
   if (names_period(context.args)) {
-    audit = invoice_for(context, period_of(context), Purpose::audit).audit;
+    const Interval period = period_of(context);
+    Invoice invoice = invoice_for(context, period, Purpose::audit);
+    audit = std::move(invoice.audit);
+    scope = to_string(period) + (invoice.closed_at ? ", as it was closed at " + rfc3339(*invoice.closed_at) : "");
   } else {
-    const std::vector<Cluster> clusters =
-        read_present(context, {.main = Topic::nodes, .also = {Topic::holdings, Topic::quotas}, .any_will_do = true});
+    const std::vector<Cluster> clusters = read_present(
+        context,
+        {.main = Topic::nodes, .also = {Topic::holdings, Topic::quotas}, .any_will_do = true, .is_audited = true});
     audit = audit_present(clusters, context.terms(), context.now, context.filter);
   }
   audit = for_reading(std::move(audit));
-  context.print(audit_table(audit));
+  const std::string table = context.format(audit_table(audit), context.style());
+  context.write(context.wants_prose() ? table + describe_audit(audit, scope) : table);
   return std::ranges::any_of(audit, &AuditRow::is_unsettled) ? ExitCode::no : ExitCode::done;
 }
 

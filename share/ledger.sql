@@ -260,8 +260,28 @@ CREATE TABLE closings (
   last_name_batch INTEGER NOT NULL, -- and knew the names that projects had been given up to this one
   hosts TEXT NOT NULL,              -- a hostlist of the nodes that the month's usage names, or * for any
   lines_checksum INTEGER NOT NULL,
+  audit_checksum INTEGER NOT NULL,
   checksum INTEGER NOT NULL
 );
+
+-- The audit that a month was closed with, as `gpuacct audit` shows it.
+CREATE TABLE audit_rows (
+  closing INTEGER NOT NULL REFERENCES closings,
+  number INTEGER NOT NULL,
+  test TEXT NOT NULL,
+  cluster TEXT NOT NULL,
+  subject TEXT NOT NULL,
+  ours TEXT,
+  theirs TEXT,
+  unit TEXT NOT NULL,
+  witness TEXT NOT NULL,
+  verdict TEXT NOT NULL,
+  note TEXT NOT NULL,
+  accepted TEXT NOT NULL,
+  nodes TEXT NOT NULL,   -- what the row is about, for the filters; empty for all
+  project TEXT NOT NULL,
+  PRIMARY KEY (closing, number)
+) WITHOUT ROWID;
 
 -- What was found to be owed for a closed month. The next month to be closed carries it, in lines of its own.
 CREATE TABLE adjustments (

@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "app/sources.h"
+#include "gpuacct/audit/joins.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/unmatched.h"
 #include "gpuacct/books/preparation.h"
@@ -82,6 +83,7 @@ std::vector<Cluster> read_present(Context& context, const Wanted& wanted) {
   }
   std::vector<Cluster> clusters = read_all(context, paths, sources, {topics, wanted.recent});
   apply_site_tables(context.config, clusters, topics, {context.now, context.now + 1}, context.notes);
+  if (wanted.is_audited) lend_readings(clusters);
   const auto will_do = [&](const Cluster& cluster) {
     const auto is_given = [&](Topic topic) { return cluster.topics.has(topic); };
     return wanted.any_will_do ? std::ranges::any_of(topics, is_given) : is_given(wanted.main);

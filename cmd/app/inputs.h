@@ -27,6 +27,7 @@ struct Wanted {
   std::vector<Topic> also;
   bool any_will_do = false;  ///< One of `also` is enough.
   Interval recent;           ///< The time whose readings a source is asked for.
+  bool is_audited = false;   ///< Readings of nodes are then joined to the clusters that have those nodes.
 };
 
 /// The command's operands and --source, else a pipe, else the configured sources. The readers' notes on all of the

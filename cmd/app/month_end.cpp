@@ -93,8 +93,8 @@ void close_month(Context& context) {
   Ledger& ledger = ledger_with_history(context, LedgerUse::write);
   Transaction transaction(ledger, Transaction::Kind::write);
   Books books(ledger, context.config);
-  const std::vector<InvoiceLine> lines =
-      gpuacct::close_month(books, context.config, question_of(context, period_of(context)), signature_of(context));
+  const std::vector<InvoiceLine> lines = gpuacct::close_month(
+      books, context.config, question_of(context, period_of(context), Purpose::close), signature_of(context));
   const Delivery delivery =
       commit_and_write(context, in_layout(context, lines, context.terms(), context.now), transaction);
   if (!delivery.fault.empty()) fail_to_deliver(context, month, delivery);

@@ -7,6 +7,7 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/catalogue/catalogue.h"
 #include "tests.h"
 
 namespace gpuacct {
@@ -15,7 +16,8 @@ namespace {
 constexpr std::array verdict_names{"agrees", "differs", "no-witness"};
 
 bool is_about(const AcceptedDifference& entry, const AuditRow& row) {
-  if (entry.test != row.test || (!entry.cluster.empty() && entry.cluster != row.cluster)) return false;
+  if (entry.test != row.test || (!entry.cluster.empty() && !row.cluster.empty() && entry.cluster != row.cluster))
+    return false;
   if (entry.subject.empty() || lower(entry.subject) == lower(row.subject)) return true;
   if (row.subject != row.nodes.str()) return false;
   HostIndex hosts;
@@ -37,6 +39,11 @@ void accept(AuditRow& row, Interval audited, const Terms& terms) {
   if (rest.empty()) row.accepted = join(reasons, "; ");
 }
 
+bool keeps(Filter& filter, const AuditRow& row) {
+  return (row.nodes.empty() || filter.keeps_nodes(row.nodes)) &&
+         (row.project.empty() || filter.keeps_project(row.project));
+}
+
 /// Runs `tests` on each cluster. The filter is a copy, since what it is asked here says nothing of typos.
 template <typename Tests>
 Audit run(std::span<const Cluster> clusters, Interval audited, const Terms& terms, Filter filter, const Tests& tests) {
@@ -45,8 +52,7 @@ Audit run(std::span<const Cluster> clusters, Interval audited, const Terms& term
     Audit rows;
     tests(cluster, rows);
     for (AuditRow& row : rows) {
-      if (!row.nodes.empty() && !filter.keeps_nodes(row.nodes)) continue;
-      if (!row.project.empty() && !filter.keeps_project(row.project)) continue;
+      if (!keeps(filter, row)) continue;
       row.cluster = cluster.name;
       if (row.verdict == Verdict::differs) accept(row, audited, terms);
       all.push_back(std::move(row));
@@ -70,15 +76,47 @@ Audit audit_present(std::span<const Cluster> clusters, const Terms& terms, Insta
   return run(clusters, present, terms, filter, [&](const Cluster& cluster, Audit& rows) {
     if (!cluster.topics.has(Topic::nodes) && !cluster.topics.has(Topic::holdings)) return;
     audit::test_cards_now(cluster, terms, now, rows);
+    audit::test_held_now(cluster, rows);
+    audit::test_busy_now(cluster, now, rows);
+    audit::test_capacity_now(cluster, terms, now, rows);
     audit::test_unread(cluster.snapshot.witnesses, present, rows);
+    audit::test_twice_now(cluster, clusters, now, rows);
   });
 }
 
 Audit audit_period(std::span<const Cluster> clusters, Interval period, const Terms& terms, const Filter& filter) {
   return run(clusters, period, terms, filter, [&](const Cluster& cluster, Audit& rows) {
     audit::test_cards_in(cluster, terms, period, rows);
+    audit::test_busy_in(cluster, terms, period, rows);
+    audit::test_capacity_in(cluster, terms, period, rows);
     audit::test_unread(cluster.history.witnesses, period, rows);
+    audit::test_coverage(cluster, terms, period, rows);
+    audit::test_twice_in(cluster, clusters, terms, period, rows);
     audit::test_totals(cluster, period, rows);
+  });
+}
+
+Audit audit_lines(const PricingBasis& basis, const std::vector<InvoiceLine>& lines, const Filter& filter) {
+  Audit all;
+  audit::test_tables(basis, lines, filter, filter.values().clusters.empty(), all);
+  for (AuditRow& row : all) {
+    if (row.verdict == Verdict::differs) accept(row, basis.period, basis.terms);
+  }
+  const auto test = [&](const Cluster& cluster, Audit& rows) { audit::test_payers(cluster, basis, lines, rows); };
+  std::ranges::move(run(basis.clusters, basis.period, basis.terms, filter, test), std::back_inserter(all));
+  return all;
+}
+
+Audit audit_basis(const PricingBasis& basis, const std::vector<InvoiceLine>& lines) {
+  const catalogue::InUse catalogue(basis.terms.catalogue);
+  Audit audit = audit_period(basis.clusters, basis.period, basis.terms, {});
+  std::ranges::move(audit_lines(basis, lines, {}), std::back_inserter(audit));
+  return audit;
+}
+
+void filter_audit(Audit& audit, Filter filter) {
+  std::erase_if(audit, [&](const AuditRow& row) {
+    return !keeps(filter, row) || (!row.cluster.empty() && !filter.keeps_cluster(row.cluster));
   });
 }
 

@@ -6,45 +6,47 @@
 namespace gpuacct {
 namespace {
 
-/// More differences of one test mostly have one cause, and a line for each would bury the rest.
+/// More rows of one test mostly have one cause, and a line for each would bury the rest.
 constexpr std::size_t most_lines = 3;
 
-void report_differences(const std::vector<const AuditRow*>& rows, Notes& notes) {
+/// Nothing for a row that commands other than `audit` say nothing of.
+std::optional<Notes::Level> level_of(const AuditRow& row) {
+  if (row.verdict != Verdict::differs) return row.caution;
+  if (row.test == AuditTest::coverage) return std::nullopt;  // `report_gaps` tells of it.
+  return row.accepted.empty() ? Notes::Level::incomplete : Notes::Level::note;
+}
+
+void report_rows(const std::vector<const AuditRow*>& rows, Notes::Level level, Notes& notes) {
   const AuditRow& first = *rows.front();
   const std::string test = to_string(first.test);
-  const std::string code = test + "-differs";
-  const Notes::Level level = first.accepted.empty() ? Notes::Level::incomplete : Notes::Level::note;
+  const std::string code = "audit-" + test;
+  const auto add = [&](const std::string& text) {
+    notes.add(level, {code, first.cluster}, first.cluster.empty() ? text : first.cluster.str() + ": " + text);
+  };
+  // A payer's amount and a table's line are each worth a line.
+  const bool tells_all = rows.size() <= most_lines || first.cluster.empty() || level != Notes::Level::incomplete;
   std::vector<std::string> others;
-  for (std::size_t index = 0; index < rows.size(); ++index) {
-    const AuditRow& row = *rows[index];
-    if (index >= (rows.size() > most_lines ? 1 : most_lines)) {
-      others.push_back(row.subject);
-    } else if (row.accepted.empty()) {
-      notes.add(level, {code, row.cluster}, fmt::format("{}: {}", row.cluster.str(), row.note));
+  for (const AuditRow* row : rows) {
+    if (!tells_all && row != &first) {
+      others.push_back(row->subject);
+    } else if (row->accepted.empty()) {
+      add(row->note);
     } else {
-      notes.add(level, {code, row.cluster},
-                fmt::format("{}: the test '{}' differs{}{}; accepted: {}", row.cluster.str(), test,
-                            row.subject.empty() ? "" : " on ", row.subject, row.accepted));
+      add(fmt::format("the test '{}' differs on {}; accepted: {}", test, row->subject, row->accepted));
     }
   }
-  if (others.empty()) return;
-  notes.add(level, {code, first.cluster},
-            fmt::format("{}: the test '{}' also differs on {}; 'gpuacct audit' shows each", first.cluster.str(), test,
-                        abridged(others)));
+  if (!others.empty())
+    add(fmt::format("the test '{}' also differs on {}; 'gpuacct audit' shows each", test, abridged(others)));
 }
 
 }  // namespace
 
 void report_audit(const Audit& audit, Notes& notes) {
-  std::map<std::tuple<Symbol, AuditTest, bool>, std::vector<const AuditRow*>> differences;
+  std::map<std::tuple<Symbol, AuditTest, Notes::Level>, std::vector<const AuditRow*>> groups;
   for (const AuditRow& row : audit) {
-    // `report_gaps` has told of gaps already.
-    if (row.verdict == Verdict::differs && row.test != AuditTest::coverage)
-      differences[{row.cluster, row.test, row.is_unsettled()}].push_back(&row);
-    if (row.caution)
-      notes.add(*row.caution, {to_string(row.test), row.cluster}, fmt::format("{}: {}", row.cluster.str(), row.note));
+    if (const auto level = level_of(row)) groups[{row.cluster, row.test, *level}].push_back(&row);
   }
-  for (const auto& [key, rows] : differences) report_differences(rows, notes);
+  for (const auto& [key, rows] : groups) report_rows(rows, std::get<Notes::Level>(key), notes);
 }
 
 }  // namespace gpuacct

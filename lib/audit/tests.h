@@ -12,17 +12,22 @@ void test_cards_now(const Cluster& cluster, const Terms& terms, Instant now, Aud
 void test_cards_in(const Cluster& cluster, const Terms& terms, Interval period, Audit& rows);
 
 void test_held_now(const Cluster& cluster, Audit& rows);
-void test_held_in(const Cluster& cluster, const Terms& terms, Interval period, Audit& rows);
+void test_busy_now(const Cluster& cluster, Instant now, Audit& rows);
+void test_busy_in(const Cluster& cluster, const Terms& terms, Interval period, Audit& rows);
 
 void test_capacity_now(const Cluster& cluster, const Terms& terms, Instant now, Audit& rows);
 void test_capacity_in(const Cluster& cluster, const Terms& terms, Interval period, Audit& rows);
 
 void test_unread(std::span<const Witness> witnesses, Interval period, Audit& rows);
+/// Its rows are about no cluster. `lines` are those that the filter keeps.
+void test_tables(const PricingBasis& basis, const std::vector<InvoiceLine>& lines, Filter filter, bool has_all_clusters,
+                 Audit& rows);
 
 void test_coverage(const Cluster& cluster, const Terms& terms, Interval period, Audit& rows);
 
-/// `witnesses` are the cluster's own, of the present or of a period.
-void test_twice(const Cluster& cluster, std::span<const Witness> witnesses, std::span<const Cluster> all, Audit& rows);
+void test_twice_now(const Cluster& cluster, std::span<const Cluster> all, Instant now, Audit& rows);
+void test_twice_in(const Cluster& cluster, std::span<const Cluster> all, const Terms& terms, Interval period,
+                   Audit& rows);
 
 void test_totals(const Cluster& cluster, Interval period, Audit& rows);
 

@@ -34,13 +34,12 @@ std::vector<Interval> excuse(std::vector<Interval>& gaps, const IntervalSet& exc
 
 }  // namespace
 
-void report_gaps(const Cluster& cluster, Interval period, const Terms& terms, Notes& notes) {
+Gaps find_gaps(const Cluster& cluster, Interval period, const Terms& terms) {
+  Gaps found;
   std::vector<Interval> gaps = cluster.history.coverage.outside(period);
   const auto accept = [&](const IntervalSet& excused, std::string_view why) {
-    const auto accepted = excuse(gaps, excused);
-    if (!accepted.empty())
-      notes.note({"accepted-gap", cluster.name}, "{}: no data for {}; accepted: {}", cluster.name.str(),
-                 describe(accepted), why);
+    if (auto accepted = excuse(gaps, excused); !accepted.empty())
+      found.excused.push_back({std::move(accepted), std::string(why)});
   };
   if (const auto life = terms.lifetimes.find(cluster.name); life != terms.lifetimes.end()) {
     IntervalSet out_of_service({.end = life->second.start});
@@ -60,14 +59,31 @@ void report_gaps(const Cluster& cluster, Interval period, const Terms& terms, No
   if (brief.overlap(period) <= allowance) {
     accept(brief, fmt::format("shorter than the gap_tolerance of {}", describe_duration(terms.gap_tolerance)));
   } else {
-    notes.note({"gap-tolerance-exceeded", cluster.name},
-               "{}: the gaps under the gap_tolerance add up to more than {}, so they are not accepted",
-               cluster.name.str(), describe_duration(allowance));
+    found.allowance_exceeded = allowance;
   }
-  if (gaps.empty()) return;
-  notes.incomplete({"history-gap", cluster.name},
-                   "{}: no data for {}; add the files for that time, or list it in accepted_gaps", cluster.name.str(),
-                   describe(gaps));
+  found.open = std::move(gaps);
+  return found;
+}
+
+std::string describe(const Gaps::Excused& excused) {
+  return fmt::format("no data for {}; accepted: {}", describe(excused.gaps), excused.why);
+}
+
+std::string describe_open_gaps(const Gaps& gaps) {
+  return fmt::format("no data for {}; add the files for that time, or list it in accepted_gaps", describe(gaps.open));
+}
+
+void report_gaps(const Cluster& cluster, Interval period, const Terms& terms, Notes& notes) {
+  const Gaps gaps = find_gaps(cluster, period, terms);
+  const std::string& name = cluster.name.str();
+  for (const Gaps::Excused& excused : gaps.excused)
+    notes.note({"accepted-gap", name}, "{}: {}", name, describe(excused));
+  if (gaps.allowance_exceeded) {
+    notes.note({"gap-tolerance-exceeded", name},
+               "{}: the gaps under the gap_tolerance add up to more than {}, so they are not accepted", name,
+               describe_duration(*gaps.allowance_exceeded));
+  }
+  if (!gaps.open.empty()) notes.incomplete({"history-gap", name}, "{}: {}", name, describe_open_gaps(gaps));
 }
 
 }  // namespace gpuacct

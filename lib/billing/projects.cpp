@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
 
 namespace gpuacct {
 namespace {
@@ -60,6 +61,12 @@ ProjectTable::ProjectTable(std::vector<ProjectEntry> entries) : entries_(std::mo
   }
 }
 
+ProjectTable ProjectTable::with_entries(std::vector<ProjectEntry> entries) const {
+  ProjectTable table(std::move(entries));
+  std::tie(table.learned_, table.names_by_id_, table.spellings_) = std::tie(learned_, names_by_id_, spellings_);
+  return table;
+}
+
 /// The entry that counts for most comes last. Those under a name that the project had at another time count least.
 std::vector<const ProjectEntry*> ProjectTable::entries_of(Symbol cluster, Symbol project) const {
   std::vector<const ProjectEntry*> found;
@@ -77,9 +84,11 @@ std::vector<const ProjectEntry*> ProjectTable::entries_of(Symbol cluster, Symbol
     }
     add(id);
   }
-  add(project);
+  const auto respelled = spellings_.find({cluster, project});
+  const Symbol written = respelled != spellings_.end() ? respelled->second : project;
+  add(written);
   std::ranges::stable_sort(found, {}, [&](const ProjectEntry* e) {
-    return std::tuple(e->project == project || e->project == id, !e->cluster.empty(), e->when.start);
+    return std::tuple(e->project == written || e->project == id, !e->cluster.empty(), e->when.start);
   });
   return found;
 }
@@ -87,6 +96,52 @@ std::vector<const ProjectEntry*> ProjectTable::entries_of(Symbol cluster, Symbol
 void ProjectTable::learn(Symbol cluster, Symbol project, const Payer& payer) {
   learned_[{cluster, project}] = payer;
   names_by_id_[{cluster, payer.project_id}].insert(project);
+}
+
+void ProjectTable::match_any_case(Symbol cluster, const std::unordered_set<Symbol>& projects) {
+  std::map<std::string, std::set<Symbol>> in_table;
+  for (const ProjectEntry& entry : entries_) {
+    if (entry.cluster.empty() || entry.cluster == cluster) in_table[lower(entry.project.str())].insert(entry.project);
+  }
+  std::map<std::string, std::vector<Symbol>> in_data;
+  for (const Symbol project : projects) in_data[lower(project.str())].push_back(project);
+  for (const auto& [folded, names] : in_data) {
+    const auto written = in_table.find(folded);
+    if (names.size() == 1 && written != in_table.end() && written->second.size() == 1)
+      spellings_[{cluster, names.front()}] = *written->second.begin();
+  }
+}
+
+IntervalSet ProjectTable::lapsed(Symbol cluster, Symbol project) const {
+  const std::vector<const ProjectEntry*> entries = entries_of(cluster, project);
+  IntervalSet time;
+  for (const ProjectEntry* ended : entries) {
+    if (!ended->payer.is_named() || ended->when.end == distant_future) continue;
+    IntervalSet since({.start = ended->when.end});
+    for (const ProjectEntry* other : entries) {
+      if (other->payer.is_named() && other->when.start > ended->when.start)
+        since = since.without(IntervalSet(other->when));
+    }
+    // An entry that was there all along, or ColdFront, may state the same fields.
+    std::vector<Instant> changes;
+    for (const ProjectEntry* other : entries) changes.insert(changes.end(), {other->when.start, other->when.end});
+    for (const Interval rest : since.intervals()) {
+      for (const Interval when : cut_at(rest, changes)) {
+        const Payer left = liability(cluster, project, when.start).payer;
+        const auto is_lost = [&](Symbol Payer::* field) {
+          return !(ended->payer.*field).empty() && (left.*field).empty();
+        };
+        if (std::ranges::any_of(payer_fields, is_lost)) time.add(when);
+      }
+    }
+  }
+  return time;
+}
+
+bool ProjectTable::names_payers(Symbol cluster) const {
+  return std::ranges::any_of(entries_, [&](const ProjectEntry& entry) {
+    return entry.payer.is_named() && (entry.cluster.empty() || entry.cluster == cluster);
+  });
 }
 
 Liability ProjectTable::liability(Symbol cluster, Symbol project, Instant at) const {

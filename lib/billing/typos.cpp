@@ -72,17 +72,14 @@ class Lookalikes {
  public:
   void add(const std::string& name) { names_.emplace(outline_of(name), name); }
 
-  /// Warns if `name` looks like one of them, and says whether it did.
-  bool report(const std::string& origin, std::string_view noun, std::string_view name, Notes& notes) const {
+  /// The one that `name` looks like.
+  [[nodiscard]] std::optional<std::string> find(std::string_view noun, std::string_view name) const {
     const std::string outline = outline_of(name);
     auto near = names_.find(outline);
     // Hosts are many, and differ by a letter on purpose.
     if (near == names_.end() && noun != "node")
       near = std::ranges::find_if(names_, [&](const auto& known) { return is_one_typo(outline, known.first); });
-    if (near == names_.end()) return false;
-    notes.warn({"entry-matches-nothing", origin}, "{}: the {} {} is not in the input; did you mean {}?", origin, noun,
-               quote(name), quote(near->second));
-    return true;
+    return near == names_.end() ? std::nullopt : std::optional(near->second);
   }
 
  private:
@@ -111,60 +108,133 @@ std::vector<const Entry*> in_force(const std::vector<Entry>& entries, std::span<
   return found;
 }
 
-/// A name that has an entry of its own is not what another entry meant.
-template <typename Entry>
-void report_names(const std::vector<const Entry*>& entries, Symbol Entry::* field, std::string_view noun,
-                  const std::unordered_set<Symbol>& seen, Notes& notes) {
+using Typos = std::vector<Typo>;
+
+Typo near_miss(const std::string& origin, std::string_view noun, const std::string& name, const std::string& near) {
+  return {origin, name, fmt::format("the {} {} is not in the input; did you mean {}?", noun, quote(name), quote(near))};
+}
+
+/// Changes each entry of every table that `change` can take.
+template <typename Change>
+void change_entries(Terms& terms, const Change& change) {
+  const auto changed = [&](auto entries) {
+    if constexpr (std::is_invocable_v<Change, decltype(entries.front())>) std::ranges::for_each(entries, change);
+    return entries;
+  };
+  terms.hosts = HostTable(changed(terms.hosts.entries()));
+  terms.rates = RateTable(changed(terms.rates.rates()));
+  terms.outages = changed(terms.outages);
+  terms.projects = terms.projects.with_entries(changed(terms.projects.entries()));
+}
+
+/// A name that has an entry of its own is not what another entry meant. `is_matched` tells the entries that do their
+/// job.
+template <typename Entry, typename IsMatched>
+void find_names(const std::vector<const Entry*>& entries, Symbol Entry::* field, std::string_view noun,
+                const std::unordered_set<Symbol>& seen, const IsMatched& is_matched, Typos& typos) {
   std::set<Symbol> unnamed(seen.begin(), seen.end());
-  for (const Entry* entry : entries) unnamed.erase(entry->*field);
+  for (const Entry* entry : entries) {
+    if (is_matched(entry)) unnamed.erase(entry->*field);
+  }
   Lookalikes lookalikes;
   for (const Symbol name : unnamed) {
     if (!name.empty()) lookalikes.add(name.str());
   }
   for (const Entry* entry : entries) {
-    if (seen.contains(entry->*field)) continue;
-    const std::string& name = (entry->*field).str();
-    if (lookalikes.report(entry->origin, noun, name, notes) || name.find_first_of("*?,;") == std::string::npos)
-      continue;
-    notes.warn({"entry-matches-nothing", entry->origin},
-               "{}: the {} {} is not in the input; an entry takes one exact name, and no list or pattern",
-               entry->origin, noun, quote(name));
-  }
-}
-
-void report_nodes(const std::vector<const Outage*>& outages, std::span<const Cluster> clusters, Notes& notes) {
-  std::set<std::string> hosts;
-  for (const Symbol list : values_of(clusters, &Usage::nodes)) {
-    for (std::string& host : expand_hostlist(list.str())) hosts.insert(std::move(host));
-  }
-  Lookalikes lookalikes;
-  HostIndex all;
-  for (std::size_t id = 0; id < outages.size(); ++id) all.add(outages[id]->nodes, id);
-  std::vector<bool> matched(outages.size());
-  for (const std::string& host : hosts) {
-    lookalikes.add(host);
-    for (const std::size_t id : all.find(host)) matched[id] = true;
-  }
-  for (std::size_t id = 0; id < outages.size(); ++id) {
-    if (matched[id]) continue;
-    const Outage* const outage = outages[id];
-    HostIndex index;
-    index.add(outage->nodes, 0);
-    for (const std::string& name : index.names()) {
-      if (lookalikes.report(outage->origin, "node", name, notes)) break;
-      const std::size_t dash = name.rfind('-');
-      if (dash == std::string::npos || !all_digits(name.substr(dash + 1)) || !hosts.contains(name.substr(0, dash)))
-        continue;
-      notes.warn({"entry-matches-nothing", outage->origin},
-                 "{}: the node {} is not in the input; a range needs brackets, as in n[1-4]", outage->origin,
-                 quote(name));
-      break;
+    if (is_matched(entry)) continue;
+    const Symbol name = entry->*field;
+    if (const auto near = lookalikes.find(noun, name.str())) {
+      typos.push_back(near_miss(entry->origin, noun, name.str(), *near));
+      typos.back().correct = [=, meant = Symbol(*near)](Terms& terms) {
+        change_entries(terms, [&](Entry& each) { each.*field = each.*field == name ? meant : each.*field; });
+      };
+    } else if (name.str().find_first_of("*?,;") != std::string::npos) {
+      typos.push_back(
+          {entry->origin, name.str(),
+           fmt::format("the {} {} is not in the input; an entry takes one exact name, and no list or pattern", noun,
+                       quote(name.str()))});
     }
   }
 }
 
-void report_products(const std::vector<const Rate*>& rates, const Terms& terms, std::span<const Cluster> clusters,
-                     Notes& notes) {
+void find_projects(const Terms& terms, std::span<const Cluster> clusters, Interval period, Typos& typos) {
+  const auto entries = in_force(terms.projects.entries(), clusters, period, [](const ProjectEntry&) { return true; });
+  if (entries.empty()) return;
+  std::unordered_set<Symbol> unnamed;
+  std::unordered_set<Symbol> matched;
+  for (const Cluster& cluster : clusters) {
+    for (const Symbol project : values_of({&cluster, 1}, &Usage::project)) {
+      const std::vector<const ProjectEntry*> own = terms.projects.entries_of(cluster.name, project);
+      for (const ProjectEntry* entry : own) matched.insert(entry->project);
+      matched.insert(project);
+      if (own.empty()) unnamed.insert(project);
+    }
+  }
+  find_names(
+      entries, &ProjectEntry::project, "project", unnamed,
+      [&](const ProjectEntry* entry) { return matched.contains(entry->project); }, typos);
+}
+
+/// `field` is the entries' pattern of hosts. A host that some entry matches is not what another meant.
+template <typename Entry>
+void find_nodes(const std::vector<const Entry*>& entries, std::string Entry::* field,
+                const std::set<std::string>& hosts, Typos& typos) {
+  HostIndex all;
+  for (std::size_t id = 0; id < entries.size(); ++id) all.add(entries[id]->*field, id);
+  Lookalikes lookalikes;
+  std::vector<bool> matched(entries.size());
+  for (const std::string& host : hosts) {
+    const std::vector<std::size_t> ids = all.find(host);
+    if (ids.empty() || std::is_same_v<Entry, Outage>) lookalikes.add(host);
+    for (const std::size_t id : ids) matched[id] = true;
+  }
+  for (std::size_t id = 0; id < entries.size(); ++id) {
+    if (matched[id]) continue;
+    const std::string& pattern = entries[id]->*field;
+    const std::string& origin = entries[id]->origin;
+    HostIndex index;
+    index.add(pattern, 0);
+    std::optional<Typo> typo;
+    std::vector<std::string> meant;
+    for (const std::string& name : index.names()) {
+      const std::size_t dash = name.rfind('-');
+      if (const auto near = lookalikes.find("node", name)) {
+        if (!typo) typo = near_miss(origin, "node", name, *near);
+        meant.push_back(*near);
+      } else if (dash != std::string::npos && all_digits(name.substr(dash + 1)) &&
+                 hosts.contains(name.substr(0, dash))) {
+        if (!typo)
+          typo = {origin, name,
+                  fmt::format("the node {} is not in the input; a range needs brackets, as in n[1-4]", quote(name))};
+        meant.push_back(name.substr(0, dash));
+      }
+    }
+    if (!typo) continue;
+    typo->correct = [=, list = compress_hostlist(meant)](Terms& terms) {
+      change_entries(terms, [&](Entry& each) { each.*field = each.*field == pattern ? list : each.*field; });
+    };
+    typos.push_back(std::move(*typo));
+  }
+}
+
+void find_clusters(const Terms& terms, std::span<const Cluster> clusters, Interval period, Typos& typos) {
+  const std::map<Symbol, std::string> named = clusters_named(terms, period);
+  Lookalikes lookalikes;
+  for (const Cluster& cluster : clusters) {
+    if (!named.contains(cluster.name)) lookalikes.add(cluster.name.str());
+  }
+  for (const auto& [name, origin] : named) {
+    const auto near = lookalikes.find("cluster", name.str());
+    if (!near || std::ranges::count(clusters, name, &Cluster::name) > 0) continue;
+    typos.push_back(near_miss(origin, "cluster", name.str(), *near));
+    typos.back().correct = [typed = name, meant = Symbol(*near)](Terms& tables) {
+      change_entries(tables, [&](auto& each) { each.cluster = each.cluster == typed ? meant : each.cluster; });
+    };
+  }
+}
+
+void find_products(const std::vector<const Rate*>& rates, const Terms& terms, std::span<const Cluster> clusters,
+                   Typos& typos) {
   std::unordered_set<Symbol> names;
   const auto add_pools = [&](const auto& nodes) {
     for (const auto& node : nodes) {
@@ -186,33 +256,46 @@ void report_products(const std::vector<const Rate*>& rates, const Terms& terms, 
     const Product product = rate->product.value_or(Product());
     // One that is near a listed name was pointed out when the table was read.
     if (keys.contains(product.key) || catalogue::nearest_name(product.name.str())) continue;
-    notes.warn({"entry-matches-nothing", rate->origin},
-               "{}: the product {} is in neither the catalogue nor the input, so this rate prices nothing",
-               rate->origin, quote(product.name.str()));
+    typos.push_back(
+        {rate->origin, product.name.str(),
+         fmt::format("the product {} is in neither the catalogue nor the input, so this rate prices nothing",
+                     quote(product.name.str()))});
   }
 }
 
 }  // namespace
 
-void report_typos(const Terms& terms, std::span<const Cluster> clusters, Interval period, Notes& notes, bool are_all) {
-  const auto projects = in_force(terms.projects.entries(), clusters, period, [](const ProjectEntry&) { return true; });
-  if (!projects.empty())
-    report_names(projects, &ProjectEntry::project, "project", values_of(clusters, &Usage::project), notes);
+std::vector<Typo> find_typos(const Terms& terms, std::span<const Cluster> clusters, Interval period, bool are_all) {
+  Typos typos;
+  find_projects(terms, clusters, period, typos);
+  if (are_all) find_clusters(terms, clusters, period, typos);
 
   const std::vector<Rate>& rates = terms.rates.rates();
   const auto partitions = in_force(rates, clusters, period, [](const Rate& rate) { return !rate.partition.empty(); });
-  if (!partitions.empty())
-    report_names(partitions, &Rate::partition, "partition", values_of(clusters, &Usage::partition), notes);
+  if (!partitions.empty()) {
+    const std::unordered_set<Symbol> seen = values_of(clusters, &Usage::partition);
+    find_names(
+        partitions, &Rate::partition, "partition", seen,
+        [&](const Rate* rate) { return seen.contains(rate->partition); }, typos);
+  }
 
   const auto unlisted = in_force(rates, clusters, period,
                                  [](const Rate& rate) { return rate.product && !catalogue::is_listed(*rate.product); });
   // Without a rate for any GPU to fall to, what a typo was meant for is unpriced, and is named as that.
   const auto for_any =
       in_force(rates, clusters, period, [](const Rate& rate) { return !rate.product && rate.gpus > 0; });
-  if (are_all && !unlisted.empty() && !for_any.empty()) report_products(unlisted, terms, clusters, notes);
+  if (are_all && !unlisted.empty() && !for_any.empty()) find_products(unlisted, terms, clusters, typos);
 
   const auto outages = in_force(terms.outages, clusters, period, [](const Outage& o) { return !o.nodes.empty(); });
-  if (!outages.empty()) report_nodes(outages, clusters, notes);
+  const auto entries = in_force(terms.hosts.entries(), clusters, period, [](const HostEntry&) { return true; });
+  if (outages.empty() && entries.empty()) return typos;
+  std::set<std::string> hosts;
+  for (const Symbol list : values_of(clusters, &Usage::nodes)) {
+    for (std::string& host : expand_hostlist(list.str())) hosts.insert(std::move(host));
+  }
+  find_nodes(outages, &Outage::nodes, hosts, typos);
+  find_nodes(entries, &HostEntry::match, hosts, typos);
+  return typos;
 }
 
 }  // namespace gpuacct

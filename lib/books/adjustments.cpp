@@ -3,7 +3,6 @@
 #include "changed_months.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/billing/coverage.h"
-#include "gpuacct/billing/unmatched.h"
 #include "gpuacct/books/books.h"
 #include "gpuacct/history/reach.h"
 
@@ -37,6 +36,20 @@ Notes newly_incomplete(const Notes& before, const Notes& after) {
       added.add(entry.level, {entry.code, entry.subject}, entry.text);
   }
   return added;
+}
+
+/// A difference that the month was closed with stays as it is, unless it now lasts longer.
+Audit new_differences(const Audit& before, Audit after) {
+  std::erase_if(after, [&](const AuditRow& row) {
+    IntervalSet known;
+    for (const AuditRow& earlier : row.is_unsettled() ? std::span(before) : std::span<const AuditRow>()) {
+      if (earlier.is_unsettled() && earlier.test == row.test && earlier.cluster == row.cluster &&
+          earlier.subject == row.subject)
+        known.add(earlier.time);
+    }
+    return !row.is_unsettled() || row.time.without(known).empty();
+  });
+  return after;
 }
 
 Notes history_notes_of(const PricingBasis& basis) {
@@ -106,12 +119,19 @@ const std::optional<Books::Late>& Books::late_data(const Closing& closing) {
   late.pricing.hosts = hosts_used(after.clusters, after.period);
   Notes notes_before;
   Notes notes_after;
-  late.lines = difference(make_invoice(after, notes_after), make_invoice(before, notes_before), renamed());
+  const Lines lines_before = make_invoice(before, notes_before);
+  const Lines lines_after = make_invoice(after, notes_after);
+  late.lines = difference(lines_after, lines_before, renamed());
   const bool has_no_price = std::ranges::any_of(late.lines, [](const InvoiceLine& line) { return !line.owed(); });
   late.pricing_notes = newly_incomplete(has_no_price ? Notes() : notes_before, notes_after);
   Notes of_history = history_notes_of(after);
   report_lost_time(before, after, config_.sources, of_history);
   late.history_notes = newly_incomplete(history_notes_of(before), of_history);
+  // A payer or an entry is mended in the tables, which only a correction brings into a closed month.
+  for (AuditRow& row : new_differences(audit_basis(before, lines_before), audit_basis(after, lines_after))) {
+    const bool is_of_tables = row.test == AuditTest::payer || row.test == AuditTest::cards || row.cluster.empty();
+    report_audit({row}, is_of_tables ? late.pricing_notes : late.history_notes);
+  }
   return late_[closing.id] = std::move(late);
 }
 
@@ -208,9 +228,10 @@ Books::Repricing Books::work_out_repricing(const std::string& month, Notes& note
   repricing.pricing.names_until = repricing.pricing.mark.batch;
   const PricingBasis present = basis_of(*closed, repricing.pricing, config);
   repricing.pricing.hosts = hosts_used(present.clusters, present.period);
-  report_typos(present.terms, present.clusters, present.period, notes);
   Notes own;
-  repricing.lines = difference(make_invoice(present, own), owed, renamed());
+  const Lines lines = make_invoice(present, own);
+  repricing.lines = difference(lines, owed, renamed());
+  report_audit(audit_basis(present, lines), notes);
   if (own.is_incomplete()) {
     notes.incomplete({"adjustment-incomplete", month},
                      "{0}: {1}, and then run 'gpuacct invoice --month {0} --adjust --book'", month,

@@ -73,7 +73,8 @@ void Books::check_closable(const std::string& month, Interval period, Instant no
 }
 
 std::vector<InvoiceLine> Books::close(const std::string& month, const PricingBasis& basis,
-                                      const std::vector<InvoiceLine>& lines, const Signature& signature) {
+                                      const std::vector<InvoiceLine>& lines, const Audit& audit,
+                                      const Signature& signature) {
   const std::vector<const Closing*> earlier = closed_before(basis.period);
   for (const Closing* each : earlier) {
     if (const std::optional<Late> late = late_data(*each)) record(*each, Cause::late_data, late->pricing, late->lines);
@@ -90,7 +91,7 @@ std::vector<InvoiceLine> Books::close(const std::string& month, const PricingBas
   closed.pricing.terms = record_terms(ledger_, freeze(config_));
   closed.pricing.names_until = closed.pricing.mark.batch;
   closed.pricing.hosts = hosts_used(basis.clusters, basis.period);
-  record_closing(ledger_, closed, lines);
+  record_closing(ledger_, closed, lines, audit);
   return lines_of(ledger_, closings_.emplace_back(std::move(closed)));
 }
 

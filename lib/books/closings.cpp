@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "audit_rows.h"
 #include "gpuacct/base/format.h"
 #include "gpuacct/ledger/checked_table.h"
 #include "gpuacct/ledger/encoding.h"
@@ -17,7 +18,7 @@ constexpr std::string_view line_columns =
 struct Tables {
   CheckedTable closings{"closings",
                         "month, start, end, closed_at, split_by, carries_from, event, terms, last_batch, "
-                        "last_name_batch, hosts, lines_checksum"};
+                        "last_name_batch, hosts, lines_checksum, audit_checksum"};
   CheckedTable adjustments{"adjustments",
                            "closing, cause, traced, event, terms, last_batch, last_name_batch, hosts, lines_checksum"};
   CheckedTable terms{"terms", "files_checksum"};
@@ -147,6 +148,7 @@ std::vector<Closing> read_closings(Ledger& ledger) {
     closing.carries_from = row.instant();
     read_pricing(row, closing.pricing);
     closing.lines_checksum = row.integer();
+    closing.audit_checksum = row.integer();
   });
   for (const LedgerEvent& event : read_events(ledger)) {
     if (event.action != LedgerEvent::Action::reopen) continue;
@@ -179,11 +181,13 @@ std::vector<InvoiceLine> lines_of(Ledger& ledger, const Adjustment& adjustment, 
   return adjustment_lines.read(ledger, adjustment.id, adjustment.lines_checksum, closing);
 }
 
-void record_closing(Ledger& ledger, Closing& closing, const std::vector<InvoiceLine>& lines) {
+void record_closing(Ledger& ledger, Closing& closing, const std::vector<InvoiceLine>& lines, const Audit& audit) {
   closing.id = tables().closings.size(ledger) + 1;
   closing.lines_checksum = invoice_lines.write(ledger, closing.id, lines);
+  closing.audit_checksum = write_audit(ledger, closing.id, audit);
   tables().closings.add(ledger, Row() << closing.month << closing.period << closing.closed_at << closing.split_by
-                                      << closing.carries_from << row_of(closing.pricing) << closing.lines_checksum);
+                                      << closing.carries_from << row_of(closing.pricing) << closing.lines_checksum
+                                      << closing.audit_checksum);
 }
 
 void record_adjustment(Ledger& ledger, Adjustment& adjustment, const std::vector<InvoiceLine>& lines) {

@@ -41,14 +41,19 @@ PricingBasis Books::basis_of(const Closing& closing, const Pricing& pricing, Con
   const std::vector<InvoiceLine> billed = lines_of(ledger_, closing);
   // What the operator accepts today changes no price, and may be about data that came after the closing.
   std::vector<Outage> accepted = config_.terms.accepted_gaps;
+  std::vector<AcceptedDifference> differences = config_.terms.accepted_differences;
   for (Cluster& cluster : clusters) {
     const Symbol former = name_in(config.terms, cluster.name, renamed(), billed);
     for (Outage& gap : accepted) {
       if (gap.cluster == cluster.name) gap.cluster = former;
     }
+    for (AcceptedDifference& entry : differences) {
+      if (entry.cluster == cluster.name) entry.cluster = former;
+    }
     cluster.name = former;
   }
   std::ranges::move(accepted, std::back_inserter(config.terms.accepted_gaps));
+  std::ranges::move(differences, std::back_inserter(config.terms.accepted_differences));
 
   Notes notes;
   apply_site_tables(config, clusters, {Topic::history}, closing.period, notes);

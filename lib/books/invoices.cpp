@@ -4,7 +4,6 @@
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
-#include "gpuacct/billing/unmatched.h"
 #include "gpuacct/ledger/history.h"
 
 namespace gpuacct {
@@ -37,6 +36,21 @@ void point_to_adjustments(Books& books, const Closing& closing, const InvoiceQue
   note_late_data(books, closing.period, question.notes);
 }
 
+Audit frozen_audit(Books& books, const Closing& closing, const InvoiceQuestion& question) {
+  Audit audit = audit_of(books.ledger(), closing);
+  if (audit.empty()) {
+    question.notes.note({"closed-without-audit", closing.month},
+                        "{} was closed without an audit, so this one is made now, from its frozen data and tables",
+                        closing.month);
+    const PricingBasis basis = books.basis_of(closing, closing.pricing);
+    Notes of_lines;
+    audit = audit_basis(basis, make_invoice(basis, of_lines));
+  }
+  filter_audit(audit, question.filter);
+  note_late_data(books, closing.period, question.notes);
+  return audit;
+}
+
 Invoice frozen(Books& books, const Config& config, const Closing& closing, const InvoiceQuestion& question) {
   Filter& filter = question.filter;
   if (!filter.values().nodes.empty())
@@ -64,6 +78,10 @@ Invoice frozen(Books& books, const Config& config, const Closing& closing, const
   const Config then = books.frozen_config(closing);
   invoice.basis.period = closing.period;
   invoice.basis.terms = then.terms;
+  if (question.purpose == Purpose::audit) {
+    invoice.audit = frozen_audit(books, closing, question);
+    return invoice;
+  }
   question.notes.note({"frozen-invoice", closing.month}, "{} was closed at {}; this is its frozen invoice in {}",
                       closing.month, rfc3339(closing.closed_at), books.ledger().path());
   if (question.purpose != Purpose::compare_with) warn_of_unused_tables(config, closing, then, question.notes);
@@ -137,8 +155,10 @@ std::string month_name(Interval period, const TimeZone& zone) {
 }
 
 std::vector<Cluster> stored_history(const Batches& batches, const Config& config, Interval period,
-                                    const std::string& ledger_path, Notes& notes) {
-  std::vector<Cluster> clusters = load_history(batches, period, {.gap_tolerance = config.terms.gap_tolerance});
+                                    const std::string& ledger_path, Notes& notes, bool with_readings) {
+  const Rules rules{.gap_tolerance = config.terms.gap_tolerance};
+  std::vector<Cluster> clusters =
+      with_readings ? load_readings(batches, period, rules) : load_history(batches, period, rules);
   for (const Source& source : config.sources) {
     if (std::ranges::count(clusters, source.name, &Cluster::name) > 0) continue;
     clusters.emplace_back(Cluster{.name = source.name, .platform = source.platform}).topics.mark(Topic::history);
@@ -156,10 +176,10 @@ Invoice invoice_of(std::vector<Cluster> clusters, Config& config, const InvoiceQ
   basis.period = question.period;
   basis.clusters = prepare_history(config, std::move(clusters), question, Notes::Level::incomplete);
   basis.terms = config.terms;
-  report_typos(basis.terms, basis.clusters, basis.period, question.notes, question.filter.values().clusters.empty());
   invoice.lines =
       make_invoice(basis.clusters, basis.period, basis.terms, question.filter, question.notes, question.item);
   invoice.audit = audit_period(basis.clusters, basis.period.clip({.end = question.now}), basis.terms, question.filter);
+  std::ranges::move(audit_lines(basis, invoice.lines, question.filter), std::back_inserter(invoice.audit));
   if (question.purpose != Purpose::audit) report_audit(invoice.audit, question.notes);
   return invoice;
 }
@@ -168,9 +188,11 @@ Invoice invoice_of(Books& books, Config& config, const InvoiceQuestion& question
   const std::string month = month_name(question.period, config.terms.zone);
   if (const Closing* const closing = books.closing(month)) return frozen(books, config, *closing, question);
   if (month.empty()) note_closed_months(books, question.period, question.notes);
-  Invoice invoice =
-      invoice_of(stored_history(books.batches(), config, question.period, books.ledger().path(), question.notes),
-                 config, question);
+  // Readings are many times the size of the history, and only witness it.
+  const bool with_readings = question.purpose == Purpose::audit || question.purpose == Purpose::close;
+  Invoice invoice = invoice_of(
+      stored_history(books.batches(), config, question.period, books.ledger().path(), question.notes, with_readings),
+      config, question);
   invoice.renamed = books.renamed();
   if (!month.empty()) add_adjustments(books, question, invoice);
   return invoice;
@@ -184,7 +206,8 @@ std::vector<InvoiceLine> close_month(Books& books, Config& config, const Invoice
   warn_of_idle_clusters(invoice.basis, month, question.notes);
   if (question.notes.is_incomplete())
     fail("{} is incomplete, so it was not closed: {}", month, question.notes.why_incomplete());
-  std::vector<InvoiceLine> lines = books.close(month, invoice.basis, invoice.lines, signature);
+  std::vector<InvoiceLine> lines =
+      books.close(month, invoice.basis, invoice.lines, for_reading(invoice.audit), signature);
   warn_of_skipped_months(books, month, question.notes);
   return lines;
 }

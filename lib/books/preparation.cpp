@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include <span>
+#include <unordered_set>
 #include "coldfront/reader.h"
+#include "gpuacct/audit/joins.h"
 #include "gpuacct/billing/allocations.h"
 #include "gpuacct/billing/coverage.h"
 #include "gpuacct/billing/unmatched.h"
@@ -45,6 +48,13 @@ void apply_site_tables(Config& config, std::vector<Cluster>& clusters, const std
     std::ranges::copy(coldfront::fetch_allocations(*config.coldfront, answer, notes), std::back_inserter(allocations));
   }
   apply_allocations(clusters, std::move(allocations), topics.front() == Topic::quotas, config.terms.projects);
+  for (const Cluster& cluster : config.terms.projects.entries().empty() ? std::span<Cluster>() : clusters) {
+    std::unordered_set<Symbol> projects;
+    for (const Usage& usage : cluster.history.usage) projects.insert(usage.project);
+    config.terms.projects.match_any_case(cluster.name, projects);
+  }
+  // A machine still fills its cloud's quota.
+  if (topics.front() != Topic::quotas) count_machines_once(clusters);
 }
 
 void narrow_to_question(const Terms& terms, std::vector<Cluster>& clusters, const std::vector<Topic>& topics,
@@ -64,6 +74,7 @@ std::vector<Cluster> prepare_history(Config& config, std::vector<Cluster> cluste
                                      Notes::Level unfinished) {
   const auto& [period, now, filter, notes] = question;
   apply_site_tables(config, clusters, {Topic::history}, period, notes);
+  lend_readings(clusters);
   narrow_to_question(config.terms, clusters, {Topic::history}, period, filter, notes);
   for (const Cluster& cluster : clusters) check_coverage(cluster, config.terms, question);
   std::erase_if(clusters, [](const Cluster& cluster) { return !has_history(cluster); });

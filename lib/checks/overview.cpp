@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "gpuacct/audit/audit.h"
+#include "gpuacct/audit/joins.h"
 #include "gpuacct/base/error.h"
 
 namespace gpuacct {
@@ -14,9 +16,11 @@ Overview::Overview(std::vector<Cluster> read, std::vector<SourceHealth> health, 
       clusters(std::move(read)),
       sources(std::move(health)),
       notes(std::move(from_reading)) {
+  count_machines_once(clusters);
   std::erase_if(clusters, [&](const Cluster& cluster) { return !filter.keeps_cluster(cluster.name); });
   std::ranges::stable_sort(clusters, {}, &Cluster::name);
   stocks = take_inventory(clusters, terms.hosts, at, filter, notes);
+  report_audit(audit_present(clusters, terms, at, filter), notes);
   Notes of_holders;  // Nodes alone are enough for a view, so the lack of holders does not make it incomplete.
   if (depth == Depth::all) {
     holders = list_holders(clusters, terms, at, filter, of_holders);

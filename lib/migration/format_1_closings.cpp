@@ -103,7 +103,7 @@ class Converter {
     }
     for (Month& month : months_) {
       const Lines lines = read_lines(ledger_, month.closing);
-      record_closing(ledger_, month.closing, lines);
+      record_closing(ledger_, month.closing, lines, {});
       if (!month.closing.is_reopened) record_carried(month.closing, lines);
     }
     Books books(ledger_, config_);

@@ -56,6 +56,12 @@ Audit audit_period(std::span<const Cluster> clusters, Interval period, const Ter
 /// Who pays for the lines of a basis, and whether its tables were understood.
 Audit audit_lines(const PricingBasis& basis, const std::vector<InvoiceLine>& lines, const Filter& filter);
 
+/// Both of those for a whole basis and its lines, by its own catalogue.
+Audit audit_basis(const PricingBasis& basis, const std::vector<InvoiceLine>& lines);
+
+/// Applies the filter to an audit that was made without it.
+void filter_audit(Audit& audit, Filter filter);
+
 /// Makes the result incomplete for each difference that is not accepted.
 void report_audit(const Audit& audit, Notes& notes);
 

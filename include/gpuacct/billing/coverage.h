@@ -1,13 +1,32 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
 #include "gpuacct/base/notes.h"
 #include "gpuacct/billing/terms.h"
 #include "gpuacct/model/cluster.h"
 
 namespace gpuacct {
 
-/// Names the time in `period` for which the cluster has no history. A gap makes the result incomplete unless it is
-/// in an outage, accepted with a reason, outside the cluster's life, or one of a few short ones.
+/// The time in a period for which a cluster has no history.
+struct Gaps {
+  struct Excused {
+    std::vector<Interval> gaps;
+    std::string why;
+  };
+
+  /// Those in an outage, accepted with a reason, outside the cluster's life, or among a few short ones.
+  std::vector<Excused> excused;
+  std::vector<Interval> open;
+  std::optional<Seconds> allowance_exceeded;  ///< The short ones add up to more than this, and so are open.
+};
+
+Gaps find_gaps(const Cluster& cluster, Interval period, const Terms& terms);
+std::string describe(const Gaps::Excused& excused);
+std::string describe_open_gaps(const Gaps& gaps);
+
+/// Names them all. An open one makes the result incomplete.
 void report_gaps(const Cluster& cluster, Interval period, const Terms& terms, Notes& notes);
 
 /// Names what the cluster's history leaves open in `period`, and the entries that a project's new name has lost.

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <unordered_set>
 #include "gpuacct/base/interval.h"
 #include "gpuacct/base/symbol.h"
 
@@ -20,6 +21,7 @@ struct Payer {
   Symbol cost_code;
   Symbol project_id;  ///< Where the platform has one beside the name.
 
+  [[nodiscard]] bool is_named() const { return !pi.empty() || !institution.empty() || !cost_code.empty(); }
   friend auto operator<=>(const Payer&, const Payer&) = default;
 };
 
@@ -56,21 +58,33 @@ class ProjectTable {
   /// Refuses entries that contradict each other at one time, and discounts that are written on two scales.
   explicit ProjectTable(std::vector<ProjectEntry> entries);
 
+  /// With other entries, and all that this one has learned.
+  [[nodiscard]] ProjectTable with_entries(std::vector<ProjectEntry> entries) const;
+
   /// Adds what is known of a project from elsewhere. Entries come before it, and may name the project by its id, or
   /// by another name that has had this id.
   void learn(Symbol cluster, Symbol project, const Payer& payer);
 
+  /// Lets an entry match one of the cluster's `projects` in another letter case, unless two of those, or two names in
+  /// the table, differ only so.
+  void match_any_case(Symbol cluster, const std::unordered_set<Symbol>& projects);
+
   [[nodiscard]] const std::vector<ProjectEntry>& entries() const { return entries_; }
   /// Each field from the entry that states it at that time; one for the cluster comes before one for all.
   [[nodiscard]] Liability liability(Symbol cluster, Symbol project, Instant at) const;
-
- private:
+  /// The time after an entry that names a payer has ended, in which no later one takes its place.
+  [[nodiscard]] IntervalSet lapsed(Symbol cluster, Symbol project) const;
+  /// True if any entry for the cluster names a payer.
+  [[nodiscard]] bool names_payers(Symbol cluster) const;
+  /// Those that are about the project at some time.
   [[nodiscard]] std::vector<const ProjectEntry*> entries_of(Symbol cluster, Symbol project) const;
 
+ private:
   std::vector<ProjectEntry> entries_;
   std::unordered_map<Symbol, std::vector<std::size_t>> by_project_;
   std::map<std::pair<Symbol, Symbol>, Payer> learned_;
   std::map<std::pair<Symbol, Symbol>, std::set<Symbol>> names_by_id_;
+  std::map<std::pair<Symbol, Symbol>, Symbol> spellings_;  ///< How the table writes a cluster's project, if otherwise.
 };
 
 }  // namespace gpuacct

@@ -3,6 +3,8 @@
 #include <span>
 #include <vector>
 
+#include <functional>
+#include <string>
 #include "gpuacct/base/notes.h"
 #include "gpuacct/billing/terms.h"
 #include "gpuacct/model/cluster.h"
@@ -16,10 +18,18 @@ std::map<Symbol, std::string> clusters_named(const Terms& terms, Interval period
 /// Warns of table entries in force during `period` that name none of these clusters, and so do nothing.
 void report_unseen_clusters(const Terms& terms, const std::vector<Symbol>& seen, Interval period, Notes& notes);
 
-/// Likewise of entries for a project, a partition or nodes that the clusters lack, if they have something very like it,
-/// and of rates for a product that nothing else names. An entry for something that was merely idle gets no warning.
-/// Unless the clusters `are_all`, a product may be in one that was left out.
-void report_typos(const Terms& terms, std::span<const Cluster> clusters, Interval period, Notes& notes,
-                  bool are_all = true);
+/// An entry that matches nothing, and was most likely meant to.
+struct Typo {
+  std::string origin;
+  std::string name;  ///< As the entry has it.
+  std::string text;
+  /// Makes the tables say what seems to be meant. Empty if the input has nothing like the name.
+  std::function<void(Terms&)> correct;
+};
+
+/// The entries for a project, a partition, nodes or a cluster that the input lacks, if it has something very like it,
+/// and the rates for a product that nothing else names. An entry for something that was merely idle is none. Unless the
+/// clusters `are_all`, a product may be in one that was left out.
+std::vector<Typo> find_typos(const Terms& terms, std::span<const Cluster> clusters, Interval period, bool are_all);
 
 }  // namespace gpuacct

@@ -69,7 +69,7 @@ class Books {
   /// Freezes the month with the present configuration. `lines` are those of `basis` and of `adjustments_on`. Returns
   /// them as they will be printed ever after.
   std::vector<InvoiceLine> close(const std::string& month, const PricingBasis& basis,
-                                 const std::vector<InvoiceLine>& lines, const Signature& signature);
+                                 const std::vector<InvoiceLine>& lines, const Audit& audit, const Signature& signature);
   /// Only the latest closed month can be reopened.
   void reopen(const std::string& month, const Signature& signature);
 

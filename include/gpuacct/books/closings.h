@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "gpuacct/audit/audit.h"
 #include "gpuacct/billing/invoice.h"
 #include "gpuacct/config/frozen.h"
 #include "gpuacct/ledger/events.h"
@@ -30,6 +31,7 @@ struct Closing {
   Instant carries_from;
   Pricing pricing;  ///< The event of its mark is its own.
   std::int64_t lines_checksum = 0;
+  std::int64_t audit_checksum = 0;
   bool is_reopened = false;
 
   /// True if it was made after the other, and carried what was then owed for that.
@@ -56,8 +58,11 @@ std::vector<InvoiceLine> lines_of(Ledger& ledger, const Closing& closing);
 /// `closing` is the one that it adjusts.
 std::vector<InvoiceLine> lines_of(Ledger& ledger, const Adjustment& adjustment, const Closing& closing);
 
+/// Empty for a month that was closed by a release without audits.
+Audit audit_of(Ledger& ledger, const Closing& closing);
+
 /// These give the record its id and its checksum.
-void record_closing(Ledger& ledger, Closing& closing, const std::vector<InvoiceLine>& lines);
+void record_closing(Ledger& ledger, Closing& closing, const std::vector<InvoiceLine>& lines, const Audit& audit);
 void record_adjustment(Ledger& ledger, Adjustment& adjustment, const std::vector<InvoiceLine>& lines);
 
 /// Returns their id, which is that of earlier ones if they are the same.

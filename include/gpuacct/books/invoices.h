@@ -11,7 +11,7 @@
 namespace gpuacct {
 
 struct InvoiceQuestion : PeriodQuestion {
-  enum class Purpose : std::uint8_t { print, explain, audit, compare_with };
+  enum class Purpose : std::uint8_t { print, explain, audit, close, compare_with };
 
   Purpose purpose = Purpose::print;
   std::optional<std::string> split_by;
@@ -23,7 +23,7 @@ struct Invoice {
   std::vector<InvoiceLine> lines;
   /// A closed month's has its clusters only if it is to be explained.
   PricingBasis basis;
-  Audit audit;
+  Audit audit;                       ///< A closed month's has it only if that is the purpose.
   std::vector<Revision> revisions;   ///< Behind its adjustments, if it is to be explained.
   std::map<Symbol, Symbol> renamed;  ///< The present name of each cluster that had another.
   std::optional<Instant> closed_at;  ///< Set if the lines are the frozen ones.
@@ -46,7 +46,7 @@ std::vector<InvoiceLine> close_month(Books& books, Config& config, const Invoice
 
 /// The ledger's clusters, and as gaps the sources that have never been collected.
 std::vector<Cluster> stored_history(const Batches& batches, const Config& config, Interval period,
-                                    const std::string& ledger_path, Notes& notes);
+                                    const std::string& ledger_path, Notes& notes, bool with_readings = false);
 
 /// Says what has arrived for the closed months in `period` and is still to be billed.
 void note_late_data(Books& books, Interval period, Notes& notes);

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "gpuacct/model/cluster.h"
+
+/// What one cluster's data says of another's.
+namespace gpuacct {
+
+/// A rented machine that is a node of another cluster is counted and billed there, and is taken out of its own.
+void count_machines_once(std::vector<Cluster>& clusters);
+
+/// Readings of cards that name no workload go to the cluster that has their node, where they witness what is held.
+void lend_readings(std::vector<Cluster>& clusters);
+
+}  // namespace gpuacct

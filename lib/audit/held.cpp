@@ -1,0 +1,188 @@
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "gpuacct/base/hostlist.h"
+#include "gpuacct/base/text.h"
+#include "tests.h"
+
+namespace gpuacct::audit {
+namespace {
+
+/// Shards and MPS are left out, since a node's own word on those may be an estimate.
+Fraction units_in(const std::vector<Claim>& claims) {
+  Fraction units;
+  for (const Claim& claim : claims) units += claim.unit.overlay ? 0 : claim.units;
+  return units;
+}
+
+/// What a node itself says is in use, where it does.
+std::optional<Fraction> own_word(const Node& node) {
+  if (node.states_its_use && node.held) return units_in(*node.held);
+  std::optional<Fraction> units;
+  for (const Pool& pool : node.pools) {
+    if (pool.used) units = units.value_or(0) + *pool.used;
+  }
+  return units;
+}
+
+/// Nodes, joined where one holder has units on several and does not say how they are spread.
+class Groups {
+ public:
+  struct Group {
+    std::vector<std::string> hosts;
+    Fraction held;
+    bool has_lasting_holder = false;
+  };
+
+  void add(const std::vector<std::string>& hosts, const Fraction& units, bool lasts) {
+    const std::string& first = leader_of(hosts.front());
+    Group& group = groups_.at(first);
+    for (const std::string& host : hosts) {
+      const std::string other = leader_of(host);
+      if (other == first) continue;
+      const Group joining = std::move(groups_.extract(other).mapped());
+      for (const std::string& member : joining.hosts) leaders_[member] = first;
+      group.hosts.insert(group.hosts.end(), joining.hosts.begin(), joining.hosts.end());
+      group.held += joining.held;
+      group.has_lasting_holder = group.has_lasting_holder || joining.has_lasting_holder;
+    }
+    group.held += units;
+    group.has_lasting_holder = group.has_lasting_holder || lasts;
+  }
+
+  [[nodiscard]] const std::map<std::string, Group>& all() const { return groups_; }
+
+ private:
+  const std::string& leader_of(const std::string& host) {
+    const auto [entry, is_new] = leaders_.try_emplace(host, host);
+    if (is_new) groups_[host].hosts = {host};
+    return entry->second;
+  }
+
+  std::map<std::string, std::string> leaders_;
+  std::map<std::string, Group> groups_;
+};
+
+AuditRow row_for(const std::vector<std::string>& hosts, const Fraction& held) {
+  AuditRow row;
+  row.test = AuditTest::held;
+  row.nodes = Symbol(compress_hostlist(hosts));
+  row.subject = hosts.size() == 1 ? hosts.front() : row.nodes.str() + " together";
+  row.ours = held;
+  row.unit = "units";
+  return row;
+}
+
+void test_group(const Groups::Group& group, const std::unordered_map<Symbol, const Node*>& nodes, Audit& rows) {
+  std::optional<Fraction> stated = Fraction();
+  bool in_flux = false;
+  bool is_whole_word = true;
+  std::vector<std::string> unlisted;
+  for (const std::string& host : group.hosts) {
+    const auto node = nodes.find(Symbol(host));
+    if (node == nodes.end()) unlisted.push_back(host);
+    add_known(stated, node == nodes.end() ? std::nullopt : own_word(*node->second));
+    in_flux = in_flux || (node != nodes.end() && node->second->in_flux);
+    is_whole_word = is_whole_word && node != nodes.end() && node->second->states_its_use;
+  }
+  if (!unlisted.empty() && group.has_lasting_holder) {
+    AuditRow& row = rows.emplace_back(row_for(group.hosts, group.held));
+    row.nodes = Symbol(compress_hostlist(unlisted));
+    row.subject = row.nodes.str();
+    row.theirs = 0;
+    row.witness = "the list of nodes";
+    row.verdict = Verdict::differs;
+    row.note =
+        fmt::format("GPUs are held on {}, which the list of nodes lacks; give all nodes, or pick some with --node",
+                    describe_hosts(unlisted));
+  }
+  if (!stated) return;
+  AuditRow& row = rows.emplace_back(row_for(group.hosts, group.held));
+  row.theirs = stated;
+  row.witness = "the node's own use";
+  if (group.held == stated) return;
+  if (!is_whole_word && group.held > stated) {
+    row.note = "the node counts only some kinds of its units";
+  } else if (in_flux) {
+    row.note = "work started or ended there while the lists were made";
+  } else {
+    row.verdict = Verdict::differs;
+    row.note = fmt::format(
+        "{} has {} GPUs in use, and the holders listed add up to {}; save both lists again at one "
+        "time, as a user who may see all holders",
+        describe_hosts(group.hosts), stated->decimal(2), group.held.decimal(2));
+  }
+}
+
+void test_nodes(const Cluster& cluster, Audit& rows) {
+  std::unordered_map<Symbol, const Node*> nodes;
+  for (const Node& node : cluster.snapshot.nodes) nodes[node.name] = &node;
+  const bool has_own_words =
+      std::ranges::any_of(nodes, [](const auto& node) { return own_word(*node.second).has_value(); });
+  Groups groups;
+  for (const Holding& holding : cluster.snapshot.holdings) {
+    for (const Placement& placement : holding.placements) {
+      // One that could be on any node leaves no node to be judged.
+      if (placement.nodes.empty()) return;
+      if (!has_own_words && nodes.contains(placement.nodes)) continue;
+      groups.add(expand_hostlist(placement.nodes.str()), units_in(placement.claims),
+                 holding.state != Holding::State::terminating);
+    }
+  }
+  for (const Node& node : cluster.snapshot.nodes) {
+    if (!node.pools.empty() && own_word(node)) groups.add({node.name.str()}, 0, false);
+  }
+  for (const auto& [leader, group] : groups.all()) test_group(group, nodes, rows);
+}
+
+/// A quota takes a moment to count a new holder, and may be newer than the holder, so only a surplus is a difference.
+void test_quotas(const Cluster& cluster, Audit& rows) {
+  std::map<std::tuple<Symbol, Symbol, Symbol>, Fraction> drawn;
+  for (const auto* const holdings : {&cluster.snapshot.holdings, &cluster.snapshot.waiting}) {
+    for (const Holding& holding : *holdings) {
+      for (const Draw& draw : holding.draws) drawn[{holding.project, draw.scope, draw.metric}] += draw.amount;
+    }
+  }
+  for (const Quota& quota : cluster.snapshot.quotas) {
+    if (!quota.unit || !quota.used || !quota.states_its_use) continue;
+    AuditRow& row = rows.emplace_back();
+    row.test = AuditTest::held;
+    row.subject = quota.project.empty() ? quota.scope.str() : quota.project.str();
+    row.project = quota.project;
+    row.ours = 0;
+    for (const Symbol project : quota.project.empty() ? quota.members : std::vector{quota.project})
+      *row.ours += drawn[{project, quota.scope, quota.metric}];
+    row.theirs = quota.used;
+    row.unit = "units";
+    row.witness = fmt::format("quota {}", quota.scope.str());
+    if (row.ours > row.theirs) row.note = "the quota has not yet counted all of the holders";
+    if (row.ours >= row.theirs) continue;
+    row.verdict = Verdict::differs;
+    row.note = fmt::format(
+        "the quota {} of {} counts {} of {} in use, and the holders listed add up to {}; save both "
+        "lists again at one time, for all projects",
+        quote(quota.scope.str()), row.subject, quota.used->decimal(2), quota.metric.str(), row.ours->decimal(2));
+  }
+}
+
+}  // namespace
+
+void test_held_now(const Cluster& cluster, Audit& rows) {
+  const std::size_t first = rows.size();
+  const Topics& topics = cluster.topics;
+  if (topics.has(Topic::holdings) && !cluster.snapshot.nodes.empty()) test_nodes(cluster, rows);
+  if (topics.has(Topic::holdings)) test_quotas(cluster, rows);
+  if (rows.size() > first) return;
+  const Topic missing = !topics.has(Topic::holdings)                 ? Topic::holdings
+                        : traits_of(cluster.platform).has_accounting ? Topic::nodes
+                                                                     : Topic::quotas;
+  const bool can_be_had =
+      !topics.has(missing) && !topics.command(missing).empty() && !traits_of(cluster.platform).is_rented;
+  rows.push_back({.test = AuditTest::held,
+                  .verdict = Verdict::no_witness,
+                  .note = can_be_had ? fmt::format("add the output of '{}'", topics.command(missing))
+                                     : "nothing but the holders themselves says what is in use"});
+}
+
+}  // namespace gpuacct::audit

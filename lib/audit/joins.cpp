@@ -1,0 +1,95 @@
+#include "gpuacct/audit/joins.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "gpuacct/base/hostlist.h"
+#include "machines.h"
+
+namespace gpuacct {
+namespace {
+
+/// What a machine leaves behind in its own cluster, for the audit. `amount` is how often it is counted.
+Witness trace_of(Symbol node, Symbol project, const Cluster& counted_in) {
+  return {.kind = Witness::Kind::machine,
+          .subject = node,
+          .source = counted_in.name,
+          .project = project,
+          .nodes = node,
+          .amount = 1};
+}
+
+void take_out_present(const Cluster& nodes_of, Cluster& cloud) {
+  const audit::NodeMachines machines(nodes_of.snapshot.witnesses);
+  if (machines.empty()) return;
+  std::unordered_set<Symbol> with_gpus;
+  for (const Node& node : nodes_of.snapshot.nodes) {
+    if (!node.pools.empty()) with_gpus.insert(node.name);
+  }
+  std::unordered_set<Symbol> gone;
+  std::erase_if(cloud.snapshot.holdings, [&](const Holding& vm) {
+    const auto is_counted = [&](const Witness* witness) { return with_gpus.contains(witness->nodes); };
+    if (std::ranges::none_of(machines.find(vm.project, vm.id, vm.uid), is_counted)) return false;
+    const Symbol node = vm.placements.front().nodes;
+    gone.insert(node);
+    cloud.snapshot.witnesses.push_back(trace_of(node, vm.project, nodes_of));
+    return true;
+  });
+  std::erase_if(cloud.snapshot.nodes, [&](const Node& node) { return gone.contains(node.name); });
+}
+
+void take_out_history(const Cluster& nodes_of, Cluster& cloud) {
+  const audit::NodeMachines machines(nodes_of.history.witnesses);
+  if (machines.empty() || !has_history(nodes_of)) return;
+  std::vector<Usage> rest;
+  for (const Usage& usage : cloud.history.usage) {
+    IntervalSet as_node;
+    for (const Witness* witness : machines.find(usage.project, usage.workload.view(), usage.uid.str()))
+      as_node.add(witness->when);
+    if (as_node.overlap(usage.when) > 0)
+      cloud.history.witnesses.push_back(trace_of(usage.nodes, usage.project, nodes_of));
+    for (const Interval when : as_node.outside(usage.when)) rest.emplace_back(usage).when = when;
+  }
+  cloud.history.usage = std::move(rest);
+}
+
+std::unordered_set<Symbol> hosts_of(const Cluster& cluster) {
+  std::unordered_set<Symbol> hosts;
+  for (const Node& node : cluster.snapshot.nodes) hosts.insert(node.name);
+  for (const NodeSpan& span : cluster.history.nodes) hosts.insert(span.node);
+  std::unordered_set<Symbol> lists;
+  for (const Usage& usage : cluster.history.usage) {
+    if (!lists.insert(usage.nodes).second) continue;
+    for (const std::string& host : expand_hostlist(usage.nodes.str())) hosts.emplace(host);
+  }
+  return hosts;
+}
+
+}  // namespace
+
+void count_machines_once(std::vector<Cluster>& clusters) {
+  for (Cluster& cloud : clusters) {
+    if (!traits_of(cloud.platform).is_rented) continue;
+    for (const Cluster& other : clusters) {
+      if (traits_of(other.platform).is_rented) continue;
+      take_out_present(other, cloud);
+      take_out_history(other, cloud);
+    }
+  }
+}
+
+void lend_readings(std::vector<Cluster>& clusters) {
+  for (const Cluster& measured : clusters) {
+    if (!traits_of(measured.platform).is_only_measured || measured.history.readings.empty()) continue;
+    for (Cluster& cluster : clusters) {
+      if (traits_of(cluster.platform).is_only_measured) continue;
+      const std::unordered_set<Symbol> hosts = hosts_of(cluster);
+      for (const Reading& reading : measured.history.readings) {
+        if (reading.gauge == Gauge::activity && hosts.contains(reading.node))
+          cluster.history.readings.emplace_back(reading).workload = {};
+      }
+    }
+  }
+}
+
+}  // namespace gpuacct
