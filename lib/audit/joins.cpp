@@ -78,6 +78,12 @@ void count_machines_once(std::vector<Cluster>& clusters) {
   }
 }
 
+bool has_machines_counted_elsewhere(const Cluster& cluster) {
+  return std::ranges::any_of(cluster.history.witnesses, [](const Witness& witness) {
+    return witness.kind == Witness::Kind::machine && witness.amount;
+  });
+}
+
 void lend_readings(std::vector<Cluster>& clusters) {
   for (const Cluster& measured : clusters) {
     if (!traits_of(measured.platform).is_only_measured || measured.history.readings.empty()) continue;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gpuacct/audit/joins.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/ledger/history.h"
@@ -132,6 +133,7 @@ void note_closed_months(const Books& books, Interval period, Notes& notes) {
 void warn_of_idle_clusters(const PricingBasis& basis, const std::string& month, Notes& notes) {
   for (const Cluster& cluster : basis.clusters) {
     if (!cluster.history.usage.empty() || cluster.history.coverage.overlap(basis.period) == 0) continue;
+    if (has_machines_counted_elsewhere(cluster)) continue;
     notes.warn({"no-usage-in-period", cluster.name},
                "{0} has no usage in {1}; if it should, collect that and run 'gpuacct invoice --month {1} --reopen'",
                cluster.name.str(), month);

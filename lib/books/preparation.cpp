@@ -23,7 +23,8 @@ void check_coverage(const Cluster& cluster, const Terms& terms, const PeriodQues
   }
   report_gaps(cluster, question.period.clip({.end = question.now}), terms, question.notes);
   const auto in_period = [&](const Usage& usage) { return usage.when.overlaps(question.period); };
-  if (!cluster.history.usage.empty() && std::ranges::none_of(cluster.history.usage, in_period)) {
+  if (!cluster.history.usage.empty() && std::ranges::none_of(cluster.history.usage, in_period) &&
+      !has_machines_counted_elsewhere(cluster)) {
     question.notes.warn({"no-usage-in-period", cluster.name},
                         "{}: none of its usage is in the period; check that these are the right files",
                         cluster.name.str());

@@ -78,8 +78,9 @@ void ObjectSet::add_object(std::string_view kind, Value object, const ReadOption
     if (kind == "Pod") {
       add_pod(object, options, [&](PodObject pod) { put(pods_, space, std::move(pod)); });
     } else if (kind == "Node") {
-      put(nodes_, {}, read_node(object));
-      for (const Witness& witness : accelerators_of(object)) witnesses_.insert(witness);
+      NodeObject node = read_node(object);
+      node.witnesses = unread_on_node(object, node);
+      put(nodes_, {}, std::move(node));
     } else if (kind == "ResourceQuota") {
       put(quotas_, space, read_resource_quota(object));
     } else if (kind == "ClusterResourceQuota" || kind == "AppliedClusterResourceQuota") {
@@ -218,7 +219,7 @@ void ObjectSet::hold_devices(const std::map<DeviceId, Device>& devices, std::map
 void ObjectSet::add_witnesses(const std::set<Symbol>& needs_claims, Cluster& cluster) {
   for (const auto& [name, entry] : nodes_) {
     const NodeObject& object = entry.object;
-    for (const Witness& witness : unread_on_node(object)) witnesses_.insert(witness);
+    witnesses_.insert(object.witnesses.begin(), object.witnesses.end());
     const auto machine = machine_witness(object.node.name, object.provider_id);
     if (machine && !object.node.pools.empty()) witnesses_.insert(*machine);
   }

@@ -54,7 +54,7 @@ class ObjectSet final : public Draft {
   Newest<ClaimObject> claims_;
   Owners owners_;
   Sightings sightings_;
-  std::set<Witness> witnesses_;  ///< Of pods that run, and of other accelerators.
+  std::set<Witness> witnesses_;  ///< At first only those of pods that run.
   std::set<std::pair<Symbol, std::string>> running_workbenches_;
   std::set<Symbol> pod_namespaces_;
   bool saw_saved_pods_ = false;  ///< A live source is known to have asked for all namespaces.

@@ -8,6 +8,7 @@
 #include "gpuacct/model/finding.h"
 #include "gpuacct/model/node.h"
 #include "gpuacct/model/quota.h"
+#include "gpuacct/model/witness.h"
 #include "owners.h"
 
 /// What is kept of each kind of Kubernetes object, and the way to read it.
@@ -19,6 +20,7 @@ struct NodeObject {
   std::vector<std::string> unrecognised;   ///< Resources that look like GPUs.
   std::map<std::string, Unit> hami_cards;  ///< By UUID; empty on a node without HAMi.
   std::vector<Finding> findings;
+  std::vector<Witness> witnesses;
 };
 NodeObject read_node(Value object);
 /// Fills in the findings, from the node's pools and labels.

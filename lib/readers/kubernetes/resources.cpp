@@ -86,7 +86,7 @@ std::optional<Resource> classify_nvidia(std::string_view device) {
   const bool has_chip_code = key.size() > 6 && is_letter(key[0]) && is_letter(key[1]) && all_digits(key.substr(2, 3)) &&
                              contains("gta", key.substr(0, 1)) && !is_digit(key[5]) && contains(key, "_");
   if (!parts.product || !(has_chip_code || catalogue::is_listed(*parts.product))) return std::nullopt;
-  if (key.starts_with("grid_") && parts.vgpu_gb == 0) cut.share(Sharing::vgpu, 0);
+  if (key.starts_with("grid_") && parts.vgpu_gb == 0 && parts.mig.empty()) cut.share(Sharing::vgpu, 0);
   cut.sharing_stated = cut.sharing == Sharing::none;
   return gpu("nvidia.com/" + respell(device), "10de", cut, name);
 }
@@ -124,6 +124,15 @@ std::optional<Witness> witness_of_resource(std::string_view name) {
 
 bool measures_part_of_card(std::string_view name) {
   return has_any(lower(name), {"mem", "core", "milli", "ratio", "percent", "share", "vgpu", "vram"});
+}
+
+bool may_be_any_device(std::string_view name) {
+  const std::string key = respell(name);
+  const bool has_domain = has_any(key, {"_com_", "_io_", "_org_", "_ai_", "_sh_", "_edu_"}) || contains(name, "/");
+  return has_domain && !listed().contains(key) && classify(name).kind == Kind::other && !is_network_device(name) &&
+         !is_other_accelerator(name) &&
+         !has_any(lower(key), {"kubevirt", "kubernetes", "openshift", "vpc_amazonaws", "gke_io", "fuse", "sgx",
+                               "nvswitch", "audio", "usb", "cpu", "mem"});
 }
 
 std::optional<Witness> machine_witness(Symbol node, std::string_view provider_id) {

@@ -38,6 +38,10 @@ std::optional<Witness> witness_of_resource(std::string_view name);
 /// counted has no further cards, so it matters only once a pod holds some.
 bool measures_part_of_card(std::string_view name);
 
+/// True for a device plugin's resource of which nothing is known: it is no GPU by its name, and no network device or
+/// other usual thing either.
+bool may_be_any_device(std::string_view name);
+
 /// Nothing unless the `providerID` names a machine of a cloud that gpuacct reads.
 std::optional<Witness> machine_witness(Symbol node, std::string_view provider_id);
 

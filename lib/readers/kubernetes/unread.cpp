@@ -59,21 +59,24 @@ std::vector<Witness> unread_in_pod(Value pod, bool holds_gpus) {
   return found;
 }
 
-std::vector<Witness> accelerators_of(Value node) {
+std::vector<Witness> unread_on_node(Value node, const NodeObject& object) {
+  const std::vector<Pool>& pools = object.node.pools;
+  const bool offers_cards = std::ranges::any_of(pools, [](const Pool& pool) { return pool.capacity > 0; });
   std::vector<Witness> found;
   add_resources(node["status"]["capacity"], "node capacity", found);
-  std::erase_if(found, [](const Witness& witness) { return witness.kind != Witness::Kind::accelerator; });
-  for (Witness& witness : found) witness.nodes = Symbol(node["metadata"]["name"].scalar());
-  return found;
-}
-
-std::vector<Witness> unread_on_node(const NodeObject& object) {
-  const bool has_cards = std::ranges::any_of(object.node.pools, [](const Pool& pool) { return pool.capacity > 0; });
-  std::vector<Witness> found;
-  for (const std::string& resource : object.unrecognised) {
-    if (has_cards && measures_part_of_card(resource)) continue;
-    found.push_back({.subject = Symbol(resource), .source = Symbol("node capacity"), .nodes = object.node.name});
+  std::erase_if(found, [&](const Witness& witness) {
+    return witness.kind == Witness::Kind::unread && offers_cards && measures_part_of_card(witness.subject.str());
+  });
+  // Cards that the labels show and that no known resource offers may be offered under any name at all.
+  const bool hides_cards = !offers_cards && found.empty() && (object.node.shows_gpus || !pools.empty());
+  for (const auto& [name, amount] : (hides_cards ? node["status"]["capacity"] : Value()).members()) {
+    if (!may_be_any_device(name) || amount.scalar() == "0") continue;
+    found.push_back({.subject = Symbol(name),
+                     .source = Symbol("node capacity"),
+                     .advice = Symbol("may be the GPUs that the node's labels show and no known resource offers; if it "
+                                      "is not, list it in accepted_differences")});
   }
+  for (Witness& witness : found) witness.nodes = object.node.name;
   return found;
 }
 

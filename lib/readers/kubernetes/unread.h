@@ -13,9 +13,7 @@ namespace gpuacct::kubernetes {
 /// pod's project and node, and no time.
 std::vector<Witness> unread_in_pod(Value pod, bool holds_gpus);
 
-/// The other accelerators in a node's capacity.
-std::vector<Witness> accelerators_of(Value node);
-
-std::vector<Witness> unread_on_node(const NodeObject& object);
+/// The resources of a node, of which `object` is what was understood.
+std::vector<Witness> unread_on_node(Value node, const NodeObject& object);
 
 }  // namespace gpuacct::kubernetes
