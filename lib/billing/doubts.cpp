@@ -40,7 +40,10 @@ void Doubts::record(const Charge& charge, Symbol item) {
     maybe_portioned_.insert(charge.usage->nodes);
     maybe_portioned_time_.add(charge.when);
   }
-  if (charge.usage->nodes.empty() && needs_nodes_.empty()) record_without_nodes(charge);
+  if (charge.quote.rate != nullptr && charge.quote.rival != nullptr && charge.share->gpu.product)
+    maybe_other_price_[charge.share->gpu.product->name].insert(charge.usage->nodes);
+  // A machine's unseen host is one of the history's guesses.
+  if (names_placement_ && charge.usage->nodes.empty() && needs_nodes_.empty()) record_without_nodes(charge);
 }
 
 void Doubts::record_unpriced(const Charge& charge, Symbol item) {
@@ -89,6 +92,13 @@ void Doubts::report(Notes& notes) const {
         "{0}: no price on {1}, where the product is known only as {2}; add the variant to {3}, or {2} to {4}", cluster,
         describe_nodes(nodes), item.str(), hosts, rates);
   }
+  for (const auto& [product, nodes] : maybe_other_price_) {
+    notes.incomplete(
+        {"unknown-variant", cluster},
+        "{}: the product on {} is known only as {}, and a variant of it has another price; add the variant "
+        "to {}",
+        cluster, describe_nodes(nodes), product.str(), hosts);
+  }
   for (const auto& [item, nodes] : unsized_) {
     notes.incomplete({"unknown-unit-size", cluster},
                      "{}: no price for {} on {}, since its size is unknown; add that to {}, or its profile to {}",
@@ -109,11 +119,10 @@ void Doubts::report(Notes& notes) const {
                      cluster, needs_partition_);
   }
   if (!needs_nodes_.empty()) {
-    // Elsewhere the platform itself may have forgotten the host, and then nothing could make the period complete.
-    notes.add(names_placement_ ? Notes::Level::incomplete : Notes::Level::warning, {"usage-without-nodes", cluster},
-              fmt::format("{}: the entry at {} is for some nodes, and some workloads do not name theirs; give history "
-                          "that does, or the entry's 'cluster' if it is another",
-                          cluster, needs_nodes_));
+    notes.incomplete({"usage-without-nodes", cluster},
+                     "{}: the entry at {} is for some nodes, and some workloads do not name theirs; give history that "
+                     "does, or the entry's 'cluster' if it is another",
+                     cluster, needs_nodes_);
   }
 }
 

@@ -36,10 +36,12 @@ void report_lost_entries(const Cluster& cluster, Interval period, const ProjectT
   for (const ProjectEntry* entry : entries) {
     for (const auto& [name, id, present] : history.former_names) {
       if (name != entry->project || is_replaced(*entry, reaching[id])) continue;
-      notes.warn({"project-name-reused", entry->origin},
-                 "{}: another project has had the name {} too, so this entry no longer holds for {}; name it by its "
-                 "id, {}",
-                 entry->origin, quote(name.str()), quote(present.str()), id.str());
+      const bool bears_on_amount = entry->billable == false || entry->discount > 0;
+      notes.add(
+          bears_on_amount ? Notes::Level::incomplete : Notes::Level::warning, {"project-name-reused", entry->origin},
+          fmt::format("{}: another project has had the name {} too, so this entry no longer holds for {}; name it "
+                      "by its id, {}",
+                      entry->origin, quote(name.str()), quote(present.str()), id.str()));
     }
   }
 }

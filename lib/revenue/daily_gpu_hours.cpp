@@ -170,10 +170,10 @@ std::vector<Occupancy> DailyGpuHours::finish(Notes& notes) const {
         uncounted_.empty() ? "" : " for " + describe_hosts({uncounted_.begin(), uncounted_.end()}));
   }
   if (!oversold.empty()) {
-    notes.warn(
-        {"held-exceeds-capacity", cluster_.name},
-        "{}: on some days more of {} was held than the nodes are known to have had, so the hours owned are too few",
-        name, join(oversold, ", "));
+    notes.incomplete({"held-exceeds-capacity", cluster_.name},
+                     "{}: on some days more of {} was held than the nodes are known to have had, so the hours owned "
+                     "are too few; 'gpuacct audit' names the nodes, or state their 'gpus' in the hostname table",
+                     name, join(oversold, ", "));
   }
   return rows;
 }

@@ -216,7 +216,7 @@ void ObjectSet::hold_devices(const std::map<DeviceId, Device>& devices, std::map
   for (const auto& [node, cards] : touched) count_touched(nodes.at(node)->node, cards);
 }
 
-void ObjectSet::add_witnesses(const std::set<Symbol>& needs_claims, Cluster& cluster) {
+void ObjectSet::add_witnesses(Cluster& cluster) {
   for (const auto& [name, entry] : nodes_) {
     const NodeObject& object = entry.object;
     witnesses_.insert(object.witnesses.begin(), object.witnesses.end());
@@ -234,12 +234,14 @@ void ObjectSet::add_witnesses(const std::set<Symbol>& needs_claims, Cluster& clu
                        .source = dra_driver(),
                        .nodes = slice.node});
   }
-  for (const Symbol node : saw_claims_ ? std::set<Symbol>() : needs_claims) {
-    if (node.empty()) continue;
+  for (const auto& [name, entry] : pods_) {
+    const PodObject& pod = entry.object;
+    if (saw_claims_ || !pod.uses_dra || pod.finished || pod.node.empty()) continue;
     witnesses_.insert(
         {.subject = Symbol("resourceClaims"),
          .source = Symbol("pod specs"),
-         .nodes = node,
+         .project = name.first,
+         .nodes = pod.node,
          .advice = Symbol("may be of GPUs, and the claims are not in the input; give the output of 'oc get "
                           "nodes,pods,resourceslices,resourceclaims -A -o json'")});
   }
@@ -279,7 +281,7 @@ void ObjectSet::finish(Cluster& cluster, Batch& batch, const ReadOptions& option
   hold_pods(nodes, cluster);
   hold_devices(devices, nodes, cluster);
   describe_workloads({pods_, quotas_, owners_, running_workbenches_, pod_namespaces_}, options.now, cluster);
-  add_witnesses(needs_claims, cluster);
+  add_witnesses(cluster);
   std::string partial = why_partial(cluster, !needs_claims.empty());
   if (options.wants_history && topics.has(Topic::holdings)) {
     Output& output = batch.add_snapshot(options.now);

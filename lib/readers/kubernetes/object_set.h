@@ -43,7 +43,7 @@ class ObjectSet final : public Draft {
   [[nodiscard]] std::string why_partial(Cluster& cluster, bool needs_claims) const;
   void finish_quotas(Cluster& cluster);
   void add_pod(Value object, const ReadOptions& options, const std::function<void(PodObject)>& put);
-  void add_witnesses(const std::set<Symbol>& needs_claims, Cluster& cluster);
+  void add_witnesses(Cluster& cluster);
   void hold_pods(std::map<Symbol, NodeObject*>& nodes, Cluster& cluster);
   void hold_devices(const std::map<DeviceId, Device>& devices, std::map<Symbol, NodeObject*>& nodes, Cluster& cluster);
 

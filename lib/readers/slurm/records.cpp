@@ -120,6 +120,7 @@ void Records::finish_limits(Cluster& cluster) {
 void Records::hold_jobs(Cluster& cluster) {
   std::map<Symbol, std::vector<Claim>> held;
   std::set<Symbol> unsure;
+  for (auto& [name, record] : nodes_) record.node.states_its_use = record.node.held.has_value();
   for (auto& [id, record] : jobs_) {
     report_expiry(record.holding, "gpuacct/expires", record.unreadable_expiry, cluster.snapshot.findings);
     if (record.waits()) {
@@ -140,6 +141,7 @@ void Records::hold_jobs(Cluster& cluster) {
     // Where GPUs are not tracked, a job that shows none may still hold some.
     if (record.gpus_tracked == false && cluster.snapshot.holdings.empty()) continue;
     record.node.held = held[name];
+    record.node.states_its_use = false;
     record.shares_estimated = false;
   }
 }
