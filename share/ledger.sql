@@ -193,7 +193,7 @@ CREATE TABLE witnesses (
   start INTEGER NOT NULL,
   end INTEGER,           -- null if it lasted until the observation
   -- unread (it looks like a GPU and was not understood), accelerator (of another kind), total (the scheduler's own sum
-  -- of a project's GPU-seconds) or machine (the node is the virtual machine `subject`)
+  -- of a project's GPU-seconds), machine (the node is the virtual machine `subject`) or lost-labels
   kind TEXT NOT NULL,
   subject TEXT NOT NULL,
   source TEXT NOT NULL,  -- where it stands in the input

@@ -79,7 +79,7 @@ Audit audit_present(std::span<const Cluster> clusters, const Terms& terms, Insta
     audit::test_held_now(cluster, rows);
     audit::test_busy_now(cluster, now, rows);
     audit::test_capacity_now(cluster, terms, now, rows);
-    audit::test_unread(cluster.snapshot.witnesses, present, filter, rows);
+    audit::test_unread(cluster.snapshot.witnesses, terms, present, filter, rows);
     audit::test_twice_now(cluster, clusters, now, rows);
   });
 }
@@ -89,7 +89,7 @@ Audit audit_period(std::span<const Cluster> clusters, Interval period, const Ter
     audit::test_cards_in(cluster, terms, period, rows);
     audit::test_busy_in(cluster, terms, period, rows);
     audit::test_capacity_in(cluster, terms, period, rows);
-    audit::test_unread(cluster.history.witnesses, period, filter, rows);
+    audit::test_unread(cluster.history.witnesses, terms, period, filter, rows);
     audit::test_coverage(cluster, terms, period, rows);
     audit::test_twice_in(cluster, clusters, terms, period, rows);
     audit::test_totals(cluster, period, rows);

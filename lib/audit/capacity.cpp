@@ -155,7 +155,7 @@ std::vector<Symbol> loaded_nodes(const Loads& loads) {
   for (const auto& [node, load] : loads) {
     if (!load.changes.empty()) nodes.push_back(node);
   }
-  std::ranges::sort(nodes, natural_less, &Symbol::str);
+  std::ranges::sort(nodes, [](Symbol left, Symbol right) { return natural_less(left.str(), right.str()); });
   return nodes;
 }
 

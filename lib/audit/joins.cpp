@@ -9,14 +9,13 @@
 namespace gpuacct {
 namespace {
 
-/// What a machine leaves behind in its own cluster, for the audit. `amount` is how often it is counted.
+/// What a machine leaves behind in its own cluster, for the audit.
 Witness trace_of(Symbol node, Symbol project, const Cluster& counted_in) {
-  return {.kind = Witness::Kind::machine,
+  return {.kind = Witness::Kind::counted_elsewhere,
           .subject = node,
           .source = counted_in.name,
           .project = project,
-          .nodes = node,
-          .amount = 1};
+          .nodes = node};
 }
 
 void take_out_present(const Cluster& nodes_of, Cluster& cloud) {
@@ -79,9 +78,7 @@ void count_machines_once(std::vector<Cluster>& clusters) {
 }
 
 bool has_machines_counted_elsewhere(const Cluster& cluster) {
-  return std::ranges::any_of(cluster.history.witnesses, [](const Witness& witness) {
-    return witness.kind == Witness::Kind::machine && witness.amount;
-  });
+  return std::ranges::count(cluster.history.witnesses, Witness::Kind::counted_elsewhere, &Witness::kind) > 0;
 }
 
 void lend_readings(std::vector<Cluster>& clusters) {

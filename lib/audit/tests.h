@@ -18,7 +18,7 @@ void test_busy_in(const Cluster& cluster, const Terms& terms, Interval period, A
 void test_capacity_now(const Cluster& cluster, const Terms& terms, Instant now, Audit& rows);
 void test_capacity_in(const Cluster& cluster, const Terms& terms, Interval period, Audit& rows);
 
-void test_unread(std::span<const Witness> witnesses, Interval period, Filter filter, Audit& rows);
+void test_unread(std::span<const Witness> witnesses, const Terms& terms, Interval period, Filter filter, Audit& rows);
 /// Its rows are about no cluster. `lines` are those that the filter keeps.
 void test_tables(const PricingBasis& basis, const std::vector<InvoiceLine>& lines, Filter filter, bool has_all_clusters,
                  Audit& rows);

@@ -32,7 +32,7 @@ AuditRow row_of(std::string subject, std::int64_t times, std::string witness) {
 void add_joined(std::span<const Witness> witnesses, Audit& rows) {
   std::map<Symbol, const Witness*> by_node;
   for (const Witness& witness : witnesses) {
-    if (witness.kind == Witness::Kind::machine && witness.amount) by_node[witness.nodes] = &witness;
+    if (witness.kind == Witness::Kind::counted_elsewhere) by_node[witness.nodes] = &witness;
   }
   for (const auto& [node, witness] : by_node) {
     AuditRow& row = rows.emplace_back(row_of(node.str(), 1, "providerID"));

@@ -52,10 +52,12 @@ AuditRow row_of(const Witness& thing, const Sightings& seen) {
 
 }  // namespace
 
-void test_unread(std::span<const Witness> witnesses, Interval period, Filter filter, Audit& rows) {
+void test_unread(std::span<const Witness> witnesses, const Terms& terms, Interval period, Filter filter, Audit& rows) {
   std::map<Witness, Sightings> things;
   for (const Witness& witness : witnesses) {
-    if (witness.kind != Witness::Kind::unread && witness.kind != Witness::Kind::accelerator) continue;
+    const bool matters = witness.kind == Witness::Kind::unread || witness.kind == Witness::Kind::accelerator ||
+                         (witness.kind == Witness::Kind::lost_labels && !terms.split_by.empty());
+    if (!matters) continue;
     if (!witness.nodes.empty() && !filter.keeps_nodes(witness.nodes)) continue;
     if (!witness.project.empty() && !filter.keeps_project(witness.project)) continue;
     Sightings& seen = things[{.kind = witness.kind, .subject = witness.subject, .advice = witness.advice}];

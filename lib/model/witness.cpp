@@ -9,7 +9,7 @@
 namespace gpuacct {
 namespace {
 
-constexpr std::array kind_names{"unread", "accelerator", "total", "machine"};
+constexpr std::array kind_names{"unread", "accelerator", "total", "machine", "counted-elsewhere", "lost-labels"};
 constexpr std::array test_names{"cards", "held", "capacity", "unread", "coverage", "twice", "totals", "payer"};
 
 }  // namespace

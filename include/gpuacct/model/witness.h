@@ -20,11 +20,16 @@ struct Witness {
     /// `subject` is an accelerator of another kind, such as a TPU. It is not counted.
     accelerator,
     /// The scheduler's own sum of the seconds for which `project` held GPUs in `when`, in its own units. Each report
-    /// also has one without a project, for all of them together.
+    /// also has one without a project, for all of them together. See `model/totals.h`.
     total,
     /// The node `nodes` is the virtual machine with the name or the id `subject`, of the cloud's `project` if one is
     /// named. It has no time of its own.
     machine,
+    /// The rented machine `nodes` was taken out of its cluster, since it is a node of the cluster `source`. No reader
+    /// gives this.
+    counted_elsewhere,
+    /// Like `unread`, for the workloads' labels, which matter only to an invoice that is split by one.
+    lost_labels,
   };
 
   Kind kind = Kind::unread;

@@ -41,6 +41,10 @@ bool measures_part_of_card(std::string_view name);
 /// True for a device plugin's resource of which nothing is known: it is no GPU by its name, and no network device or
 /// other usual thing either.
 bool may_be_any_device(std::string_view name);
+/// What to say of one on a node whose GPUs no known resource offers.
+constexpr std::string_view hidden_gpus_advice =
+    "may be the GPUs that the node's labels show and no known resource offers; if it is not, list it in "
+    "accepted_differences";
 
 /// Nothing unless the `providerID` names a machine of a cloud that gpuacct reads.
 std::optional<Witness> machine_witness(Symbol node, std::string_view provider_id);

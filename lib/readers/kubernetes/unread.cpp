@@ -73,8 +73,7 @@ std::vector<Witness> unread_on_node(Value node, const NodeObject& object) {
     if (!may_be_any_device(name) || amount.scalar() == "0") continue;
     found.push_back({.subject = Symbol(name),
                      .source = Symbol("node capacity"),
-                     .advice = Symbol("may be the GPUs that the node's labels show and no known resource offers; if it "
-                                      "is not, list it in accepted_differences")});
+                     .advice = Symbol(hidden_gpus_advice)});
   }
   for (Witness& witness : found) witness.nodes = object.node.name;
   return found;

@@ -90,6 +90,7 @@ void read_missing_labels(Value missing, Intake& intake) {
   Witness witness = unread("kube_pod_labels", "pod labels",
                            "could not be had from the server, so --split-by finds no labels for that time; if it is "
                            "not needed, list this in accepted_differences");
+  witness.kind = Witness::Kind::lost_labels;
   witness.when = {Instant{missing["start"].integer().value_or(0)}, Instant{missing["end"].integer().value_or(0)}};
   // It goes with the replies before it, which may name their cluster.
   intake.draft<Metrics>(intake.entries().empty() ? Symbol() : intake.entries().back().cluster)

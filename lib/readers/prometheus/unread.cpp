@@ -2,6 +2,9 @@
 
 #include <ranges>
 #include <set>
+#include <algorithm>
+#include <unordered_set>
+#include "kubernetes/resources.h"
 
 namespace gpuacct::prometheus {
 
@@ -65,6 +68,25 @@ void check_hints(const Metrics& metrics, Sightings& sightings) {
                                "gives GPUs to pods that have no request for any, and is not counted; add their "
                                "kube_pod_resource_request or kube_pod_container_resource_requests");
     sightings.add(what, hint.space, hint.node, time);
+  }
+}
+
+void check_other_devices(const Metrics& metrics, const std::unordered_map<Symbol, std::set<Unit>>& requested,
+                         Sightings& sightings) {
+  std::unordered_set<Symbol> nodes;
+  const auto offers_gpus = [](const NodeFact& fact) { return fact.capacity > 0; };
+  const auto shows_gpus = [](const NodeFact& fact) { return fact.labels && kubernetes::shows_gpus(*fact.labels); };
+  for (const auto& [node, facts] : metrics.nodes) {
+    const auto held = requested.find(node);
+    if (held != requested.end() && !held->second.empty()) continue;
+    if (std::ranges::none_of(facts, offers_gpus) && std::ranges::any_of(facts, shows_gpus)) nodes.insert(node);
+  }
+  if (nodes.empty()) return;
+  for (const RequestSpan& span : std::views::join(metrics.requests)) {
+    if (span.part != RequestPart::gpus || !nodes.contains(span.node) || !kubernetes::may_be_any_device(span.resource.str()))
+      continue;
+    sightings.add(unread(span.resource.str(), "pod requests", kubernetes::hidden_gpus_advice), span.space, span.node,
+                  IntervalSet(span.when));
   }
 }
 

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "metrics.h"
+#include <set>
+#include <unordered_map>
 
 /// Signs that pods held more than their requests are counted for.
 namespace gpuacct::prometheus {
@@ -31,5 +33,10 @@ void check_waiting(const RequestSpan& span, std::span<const RequestSpan> namesak
 
 /// Adds the hints that the requests do not account for.
 void check_hints(const Metrics& metrics, Sightings& sightings);
+
+/// Where a node's labels show GPUs that no known resource offers, any device that pods hold there may be those.
+/// `requested` has the nodes on which known ones were held.
+void check_other_devices(const Metrics& metrics, const std::unordered_map<Symbol, std::set<Unit>>& requested,
+                         Sightings& sightings);
 
 }  // namespace gpuacct::prometheus

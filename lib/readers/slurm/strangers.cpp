@@ -25,11 +25,14 @@ bool is_model(std::string_view name) {
   return name == "t4" || name == "l4" || (std::ranges::count(series, stem) > 0 && digits == 2);
 }
 
+/// It measures or describes a GPU that is counted under another name.
+bool describes_a_gpu(std::string_view name) {
+  return has_any(name, {"mem", "ram", "util", "freq", "clock", "power", "energy", "temp", "mode", "excl", "arch", "_cc"});
+}
+
 std::optional<Witness::Kind> kind_of(std::string_view written) {
   const std::string name = lower(written);
-  // These measure or describe a GPU that is counted under another name.
-  if (has_any(name, {"mem", "ram", "util", "freq", "clock", "power", "energy", "temp", "mode", "excl", "arch", "_cc"}))
-    return std::nullopt;
+  if (describes_a_gpu(name)) return std::nullopt;
   const std::string_view stem = stem_of(name);
   if (has_any(name, {"gpu", "nvidia", "tesla", "geforce", "quadro", "radeon", "instinct", "rtx", "gtx", "cuda"}) ||
       std::ranges::count(Words{"mig", "dcu", "gcd", "shard", "shards", "mps"}, stem) > 0 || is_model(name))
@@ -40,10 +43,12 @@ std::optional<Witness::Kind> kind_of(std::string_view written) {
   return std::nullopt;
 }
 
-void add(std::string_view name, std::string_view subject, std::string_view source, std::vector<Witness>& found) {
-  const auto kind = kind_of(name);
+/// `type` is the part after the name: a GRES of any name whose type is `a100` is a GPU.
+void add(std::string_view name, std::string_view type, std::string_view source, std::vector<Witness>& found) {
+  auto kind = kind_of(name);
+  if (!kind && !describes_a_gpu(lower(name)) && is_model(lower(type))) kind = Witness::Kind::unread;
   if (!kind) return;
-  const Witness witness{.kind = *kind, .subject = Symbol(subject), .source = Symbol(source)};
+  const Witness witness{.kind = *kind, .subject = Symbol(name), .source = Symbol(source)};
   if (std::ranges::count(found, witness) == 0) found.push_back(witness);
 }
 
@@ -55,7 +60,7 @@ std::vector<Witness> strangers_in_gres(std::string_view list, std::string_view s
     if (!strip_prefix(item, "gres/")) strip_prefix(item, "gres:");
     const std::string_view name = item.substr(0, item.find_first_of(":=("));
     if (!unit_of(name, "") && !contains(item, ":no_consume") && !before(item, "(").ends_with(":0"))
-      add(name, name, source, found);
+      add(name, before(after(item, ":"), ":"), source, found);
   }
   return found;
 }
@@ -66,7 +71,7 @@ std::vector<Witness> strangers_in_tres(std::string_view list, std::string_view s
     std::string_view key = before(before(entry, "="), ":");
     const bool is_gres = strip_prefix(key, "gres/");
     if (after(entry, "=") == "0" || key.starts_with("license/") || (is_gres && unit_of(key, ""))) continue;
-    add(key, key, source, found);
+    add(key, after(before(entry, "="), ":"), source, found);
   }
   return found;
 }
