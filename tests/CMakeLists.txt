@@ -18,6 +18,9 @@ add_test(NAME simulator COMMAND ${PYTHON} -B "${CMAKE_CURRENT_SOURCE_DIR}/sim/ru
                                 --runner $<TARGET_FILE:sim_runner> --seeds 300 --jobs 1)
 set_tests_properties(simulator PROPERTIES LABELS simulator TIMEOUT 1800)
 
+add_test(NAME mutations COMMAND ${PYTHON} -B "${CMAKE_CURRENT_SOURCE_DIR}/mutation/run.py" $<TARGET_FILE:gpuacct> --seeds 1000)
+set_tests_properties(mutations PROPERTIES LABELS mutations TIMEOUT 1800)
+
 add_custom_target(tests DEPENDS gpuacct unit_tests sim_runner)
 
 # Each file of unit tests has its name for a tag.
