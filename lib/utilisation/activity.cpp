@@ -316,7 +316,7 @@ Interval span_of_readings(std::span<const Cluster> clusters) {
   const auto widen = [&](Interval when, std::int64_t = 0) { span.widen(when); };
   for (const Cluster& cluster : clusters) {
     for (const Reading& reading : cluster.history.readings) {
-      if (reading.gauge != Gauge::cpu) each_slot(reading, widen);
+      if (reading.gauge != Gauge::cpu && !reading.workload.empty()) each_slot(reading, widen);
     }
     for (const Peak& peak : cluster.history.peaks) widen(peak.when);
   }

@@ -121,7 +121,8 @@ std::optional<std::int64_t> fewest_per_node(const MigPlan& plan, const std::set<
 IntervalSet time_judged(const MigPlan& plan, std::span<const Advice> advice) {
   IntervalSet known = plan.cluster->history.coverage;
   for (const Reading& reading : plan.cluster->history.readings) {
-    if (reading.gauge != Gauge::cpu) each_slot(reading, [&](Interval when, std::int64_t) { known.add(when); });
+    if (reading.gauge != Gauge::cpu && !reading.workload.empty())
+      each_slot(reading, [&](Interval when, std::int64_t) { known.add(when); });
   }
   IntervalSet judged;
   IntervalSet unjudged;

@@ -21,7 +21,7 @@ Records find_in(const std::map<ReadingIndex::Key, Records>& index, Symbol projec
 ReadingIndex::ReadingIndex(const Cluster& cluster, Interval period) {
   Readings* current = nullptr;
   for (const Reading& reading : cluster.history.readings) {
-    if (!period.overlaps({reading.start, reading.start + hour})) continue;
+    if (reading.workload.empty() || !period.overlaps({reading.start, reading.start + hour})) continue;
     if (current == nullptr || current->back()->workload != reading.workload ||
         current->back()->project != reading.project) {
       current = &readings_[{reading.project, reading.workload.str()}];

@@ -75,6 +75,14 @@ bool name_container(const LabelPairs& labels, Meter meter, Reading& subject) {
   return !subject.workload.empty() && container != "POD" && (is_summed || !container.empty());
 }
 
+/// A card that nobody holds matters only as a witness that it was busy all the same. It is kept without a workload.
+bool keep_if_busy(Track& track) {
+  const auto is_busy = [](const Sample& sample) { return sample.value >= millionths / 10; };
+  track.subject.project = track.subject.workload = {};
+  return (track.meter == Meter::utilisation || track.meter == Meter::engine) && !track.subject.node.empty() &&
+         std::ranges::any_of(track.samples, is_busy);
+}
+
 std::string identity_of(const LabelPairs& labels) {
   std::string identity;
   for (const auto& [name, value] : labels) identity.append(name).append(1, '\0').append(value).append(1, '\0');
@@ -166,12 +174,19 @@ bool MeterReader::finish() {
   for (const auto& [identity, series] : series_) {
     if (series.exported) exporters.insert(series.space);
   }
-  std::erase_if(series_, [&](const auto& entry) {
-    const Series& series = entry.second;
+  // A source has asked a Kubernetes cluster, though it may have got only cards without a pod.
+  in_kubernetes_ = in_kubernetes_ || (intake_.options().asked && !in_slurm);
+  const auto is_unheld = [&](const Series& series) {
     if (series.platform == Platform::host) return in_kubernetes_ || in_slurm;
     return series.track.meter < Meter::cores && !series.exported && !series.space.empty() &&
            exporters.contains(series.space);
-  });
+  };
+  for (auto entry = series_.begin(); entry != series_.end();) {
+    Series& series = entry->second;
+    const bool is_kept = !is_unheld(series) || keep_if_busy(series.track);
+    if (series.track.subject.workload.empty()) series.platform = in_slurm ? Platform::slurm : Platform::kubernetes;
+    entry = is_kept ? std::next(entry) : series_.erase(entry);
+  }
   std::vector<const Track*> tracks;
   tracks.reserve(series_.size());
   for (const auto& [identity, series] : series_) tracks.push_back(&series.track);

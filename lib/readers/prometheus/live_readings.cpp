@@ -38,6 +38,13 @@ Query gauge(std::string_view function, std::string_view metric) {
   return named(metric, [=](const std::string& matchers) { return of_pods(function, metric, matchers); }, "UUID");
 }
 
+/// The cards that carry no pod's name, while they are busy.
+std::string busy_without_pod(const std::string& matchers) {
+  const std::string unnamed = R"(pod="",exported_pod="",pod_name="")" + matchers;
+  return fmt::format("max by (cluster,{}) ({}) >= 10", device_labels,
+                     over_slot("avg_over_time", "DCGM_FI_DEV_GPU_UTIL", unnamed));
+}
+
 std::string memory_size(const std::string& matchers) {
   const std::string usable = of_pods("max_over_time", "DCGM_FI_DEV_FB_USED", matchers) + " + " +
                              of_pods("min_over_time", "DCGM_FI_DEV_FB_FREE", matchers);
@@ -67,8 +74,9 @@ std::optional<std::string> readings_in(const Source& source, Interval window) {
   std::string replies = ask(gauge("avg_over_time", "DCGM_FI_DEV_GPU_UTIL"));
   replies += ask(gauge("avg_over_time", "DCGM_FI_PROF_GR_ENGINE_ACTIVE"));
   replies += ask(gauge("max_over_time", "DCGM_FI_DEV_FB_USED"));
-  if (replies.empty()) return std::nullopt;
-  return replies + ask(named("DCGM_FI_DEV_FB_TOTAL", memory_size, "UUID")) + ask(cores(source));
+  if (!replies.empty()) replies += ask(named("DCGM_FI_DEV_FB_TOTAL", memory_size, "UUID")) + ask(cores(source));
+  replies += ask(named("DCGM_FI_DEV_GPU_UTIL", busy_without_pod, "UUID"));
+  return replies.empty() ? std::nullopt : std::optional(replies);
 }
 
 }  // namespace
