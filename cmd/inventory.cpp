@@ -22,7 +22,7 @@ ExitCode run(Context& context) {
   const bool as_metrics = wants_metrics(context.args);
   const std::vector<Cluster> clusters =
       read_present(context, {.main = Topic::nodes, .also = {Topic::holdings}, .is_audited = true});
-  report_audit(audit_present(clusters, context.terms(), context.now, context.filter), context.notes);
+  report_audit(audit_counts(clusters, context.terms(), context.now, context.filter), context.notes);
   const auto stocks = take_inventory(clusters, context.terms().hosts, context.now, context.filter, context.notes);
   if (as_metrics) {
     context.hush();

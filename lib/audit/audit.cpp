@@ -84,6 +84,13 @@ Audit audit_present(std::span<const Cluster> clusters, const Terms& terms, Insta
   });
 }
 
+Audit audit_counts(std::span<const Cluster> clusters, const Terms& terms, Instant now, const Filter& filter) {
+  Audit audit = audit_present(clusters, terms, now, filter);
+  // It takes the holders to tell which nodes a project uses.
+  if (filter.values().projects.empty()) std::erase_if(audit, [](const AuditRow& row) { return row.is_of_holders; });
+  return audit;
+}
+
 Audit audit_period(std::span<const Cluster> clusters, Interval period, const Terms& terms, const Filter& filter) {
   return run(clusters, period, terms, filter, [&](const Cluster& cluster, Audit& rows) {
     audit::test_cards_in(cluster, terms, period, rows);

@@ -101,6 +101,7 @@ void test_group(const Groups::Group& group, const std::unordered_map<Symbol, con
   AuditRow& row = rows.emplace_back(row_for(group.hosts, group.held));
   row.theirs = stated;
   row.witness = "the node's own use";
+  row.is_of_holders = group.held < stated;
   if (group.held == stated) return;
   if (!is_whole_word && group.held > stated) {
     row.note = "the node counts only some kinds of its units";

@@ -40,8 +40,11 @@ void Doubts::record(const Charge& charge, Symbol item) {
     maybe_portioned_.insert(charge.usage->nodes);
     maybe_portioned_time_.add(charge.when);
   }
-  if (charge.quote.rate != nullptr && charge.quote.rival != nullptr && charge.share->gpu.product)
-    maybe_other_price_[charge.share->gpu.product->name].insert(charge.usage->nodes);
+  if (charge.quote.rate != nullptr && charge.quote.rival != nullptr && charge.share->gpu.product) {
+    auto& [nodes, time] = maybe_other_price_[charge.share->gpu.product->name];
+    nodes.insert(charge.usage->nodes);
+    time.add(charge.when);
+  }
   // A machine's unseen host is one of the history's guesses.
   if (names_placement_ && charge.usage->nodes.empty() && needs_nodes_.empty()) record_without_nodes(charge);
 }
@@ -92,12 +95,14 @@ void Doubts::report(Notes& notes) const {
         "{0}: no price on {1}, where the product is known only as {2}; add the variant to {3}, or {2} to {4}", cluster,
         describe_nodes(nodes), item.str(), hosts, rates);
   }
-  for (const auto& [product, nodes] : maybe_other_price_) {
-    notes.incomplete(
-        {"unknown-variant", cluster},
-        "{}: the product on {} is known only as {}, and a variant of it has another price; add the variant "
-        "to {}",
-        cluster, describe_nodes(nodes), product.str(), hosts);
+  for (const auto& [product, where] : maybe_other_price_) {
+    report_doubt(
+        cluster_.name,
+        {"unknown-variant", where.second,
+         fmt::format("{}: the product on {} is known only as {}, and a variant of it has another price; add the "
+                     "variant to {}, or list the time in accepted_gaps",
+                     cluster, describe_nodes(where.first), product.str(), hosts)},
+        terms_, notes);
   }
   for (const auto& [item, nodes] : unsized_) {
     notes.incomplete({"unknown-unit-size", cluster},

@@ -36,9 +36,9 @@ class Doubts {
   Nodes unknown_;
   Nodes maybe_portioned_;
   IntervalSet maybe_portioned_time_;
-  std::map<Symbol, Nodes> vague_;              ///< By item.
-  std::map<Symbol, Nodes> unsized_;            ///< Likewise.
-  std::map<Symbol, Nodes> maybe_other_price_;  ///< By product.
+  std::map<Symbol, Nodes> vague_;                                      ///< By item.
+  std::map<Symbol, Nodes> unsized_;                                    ///< Likewise.
+  std::map<Symbol, std::pair<Nodes, IntervalSet>> maybe_other_price_;  ///< By product.
   /// The places of the first entries that might have applied, had a record said more.
   std::string needs_partition_;
   std::string needs_nodes_;

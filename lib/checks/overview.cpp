@@ -20,7 +20,7 @@ Overview::Overview(std::vector<Cluster> read, std::vector<SourceHealth> health, 
   std::erase_if(clusters, [&](const Cluster& cluster) { return !filter.keeps_cluster(cluster.name); });
   std::ranges::stable_sort(clusters, {}, &Cluster::name);
   stocks = take_inventory(clusters, terms.hosts, at, filter, notes);
-  report_audit(audit_present(clusters, terms, at, filter), notes);
+  report_audit((depth == Depth::all ? audit_present : audit_counts)(clusters, terms, at, filter), notes);
   Notes of_holders;  // Nodes alone are enough for a view, so the lack of holders does not make it incomplete.
   if (depth == Depth::all) {
     holders = list_holders(clusters, terms, at, filter, of_holders);

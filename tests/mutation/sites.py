@@ -114,6 +114,7 @@ def metrics(rng: random.Random) -> Site:
         requests.append((labels, amount, first, end))
 
     ask("system", "dns", "a1", "cpu", 1, 0, hours)
+    ask("monitoring", "prometheus", "a2", "cpu", 2, 0, hours)
     for host in hosts:
         labels = {f"label_{respelled(key)}": value for key, value in host.labels.items()}
         nodes.append(({"__name__": "kube_node_labels", "node": host.name} | labels, 1, 0, hours))

@@ -20,7 +20,8 @@ class Node(NamedTuple):
     capacity: int
 
 
-PLAIN = Node("wrk-1", H100, "NVIDIA-H100-80GB-HBM3", 8, 81559, 8)
+# It has room for six pods of two cards at once.
+PLAIN = Node("wrk-1", H100, "NVIDIA-H100-80GB-HBM3", 12, 81559, 12)
 # HAMi advertises ten units a card, and no label says so.
 HAMI = Node("wrk-2", A100_40, "NVIDIA-A100-SXM4-40GB", 4, 40960, 40)
 
@@ -70,7 +71,7 @@ class MetricsTruth:
     def add(self, node: Node, bounds: Span, longest: int, memory_mib: int = 0) -> Pod:
         length = self.rng.randrange(STEP, longest, STEP)
         start = on_step(self.rng.randrange(bounds.start, bounds.end - length))
-        gpus = 1 if node == HAMI else self.rng.randint(1, 3)
+        gpus = 1 if node == HAMI else self.rng.randint(1, 2)
         self.pods.append(Pod(self.rng.choice(NAMESPACES), f"train-{len(self.pods)}", node,
                              Span(start, start + length), gpus, memory_mib))
         return self.pods[-1]

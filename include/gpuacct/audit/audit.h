@@ -37,6 +37,9 @@ struct AuditRow {
   /// Set if every command is to print the note at this level, though nothing differs.
   std::optional<Notes::Level> caution;
 
+  /// The node's own word on its use is what is counted, so only a list of holders is wrong if this differs.
+  bool is_of_holders = false;
+
   /// For the filters and for `accepted_differences`. A row that names no nodes, or no project, is about all of them.
   Symbol nodes;
   Symbol project;
@@ -49,6 +52,9 @@ using Audit = std::vector<AuditRow>;
 
 /// What exists and is held now. Both audits leave out the rows that the filter's projects and nodes rule out.
 Audit audit_present(std::span<const Cluster> clusters, const Terms& terms, Instant now, const Filter& filter);
+
+/// The same for a result that names no holders.
+Audit audit_counts(std::span<const Cluster> clusters, const Terms& terms, Instant now, const Filter& filter);
 
 /// What was held in a period.
 Audit audit_period(std::span<const Cluster> clusters, Interval period, const Terms& terms, const Filter& filter);
