@@ -24,9 +24,14 @@ ExitCode run(Context& context) {
         {.main = Topic::nodes, .also = {Topic::holdings, Topic::quotas}, .any_will_do = true, .is_audited = true});
     audit = audit_present(clusters, context.terms(), context.now, context.filter);
   }
+  filter_audit(audit, context.filter);
   audit = for_reading(std::move(audit));
   const std::string table = context.format(audit_table(audit), context.style());
-  context.write(context.wants_prose() ? table + describe_audit(audit, scope) : table);
+  const bool is_document =
+      context.style().format == Format::markdown && !context.args.has("columns") && !context.args.has("no-headers");
+  context.write(context.wants_prose() ? audit_page(audit, table, scope)
+                : is_document         ? audit_in_markdown(audit, table, scope)
+                                      : table);
   return std::ranges::any_of(audit, &AuditRow::is_unsettled) ? ExitCode::no : ExitCode::done;
 }
 

@@ -10,7 +10,7 @@ namespace {
 ExitCode run(Context& context) {
   const std::vector<Cluster> clusters =
       read_present(context, {.main = Topic::holdings, .also = {Topic::owners}, .is_audited = true});
-  report_audit(audit_present(clusters, context.terms(), context.now, context.filter), context.notes);
+  report_audit(audit_holders(clusters, context.terms(), context.now, context.filter), context.notes);
   const std::vector<std::string> by = context.args.all("by");
   const Terms& terms = context.terms();
   context.print(context.args.has("waiting")

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include <set>
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
@@ -91,11 +92,28 @@ Audit audit_counts(std::span<const Cluster> clusters, const Terms& terms, Instan
   return audit;
 }
 
+Audit audit_holders(std::span<const Cluster> clusters, const Terms& terms, Instant now, const Filter& filter) {
+  std::set<std::pair<Symbol, Symbol>> in_use;
+  for (const Cluster& cluster : clusters) {
+    for (const Holding& holding : cluster.snapshot.holdings) {
+      for (const Placement& placement : holding.placements) {
+        for (const std::string& host : expand_hostlist(placement.nodes.str()))
+          in_use.emplace(cluster.name, Symbol(host));
+      }
+    }
+  }
+  Audit audit = audit_present(clusters, terms, now, filter);
+  std::erase_if(audit, [&](const AuditRow& row) {
+    return row.test == AuditTest::cards && !in_use.contains({row.cluster, row.nodes});
+  });
+  return audit;
+}
+
 Audit audit_period(std::span<const Cluster> clusters, Interval period, const Terms& terms, const Filter& filter) {
   return run(clusters, period, terms, filter, [&](const Cluster& cluster, Audit& rows) {
     audit::test_cards_in(cluster, terms, period, rows);
     audit::test_busy_in(cluster, terms, period, rows);
-    audit::test_capacity_in(cluster, terms, period, rows);
+    audit::test_capacity_in(cluster, terms, period, filter, rows);
     audit::test_unread(cluster.history.witnesses, terms, period, filter, rows);
     audit::test_coverage(cluster, terms, period, rows);
     audit::test_twice_in(cluster, clusters, terms, period, rows);
@@ -125,6 +143,15 @@ void filter_audit(Audit& audit, Filter filter) {
   std::erase_if(audit, [&](const AuditRow& row) {
     return !keeps(filter, row) || (!row.cluster.empty() && !filter.keeps_cluster(row.cluster));
   });
+  if (filter.values().projects.empty()) return;
+  const auto is_of_others = [](const AuditRow& row) { return row.project.empty() && !row.is_unsettled(); };
+  std::erase_if(audit, [&](const AuditRow& row) {
+    return is_of_others(row) && row.test == AuditTest::unread && !row.subject.empty();
+  });
+  for (AuditRow& row : audit) {
+    if (is_of_others(row) && row.test == AuditTest::capacity && !row.accepted.empty())
+      row.note = "more is held than it has";
+  }
 }
 
 Audit for_reading(Audit audit) {
@@ -132,7 +159,7 @@ Audit for_reading(Audit audit) {
   std::map<std::size_t, std::vector<std::string>> hosts;
   const auto result = [](const AuditRow& row) {
     return std::tuple(row.test, row.cluster, row.ours, row.theirs, row.unit, row.witness, row.verdict, row.note,
-                      row.accepted);
+                      row.accepted, row.project);
   };
   std::map<decltype(result(audit.front())), std::size_t> places;
   for (AuditRow& row : audit) {

@@ -20,12 +20,24 @@ constexpr std::int64_t parts = std::int64_t{2} * 2 * 2 * 2 * 2 * 3 * 3 * 5 * 5 *
 
 std::int64_t parts_in(const Fraction& cards) { return (cards * parts).to_integer(); }
 
+/// When holders come and go, and how many parts they take or leave.
+using Changes = std::vector<std::pair<Instant, std::int64_t>>;
+
 /// What a node has, and what is held on it.
 struct Load {
+  Symbol node;
   Fraction cards;
   std::string_view witness;
-  std::set<Symbol> families;                              ///< Of its cards.
-  std::vector<std::pair<Instant, std::int64_t>> changes;  ///< In parts.
+  std::set<Symbol> families;  ///< Of its cards.
+  Changes changes;
+  bool is_asked_about = false;
+};
+
+/// The nodes of a hostlist, each with its cards in parts; none unless all are known.
+struct Spread {
+  std::vector<std::pair<Load*, std::int64_t>> loads;
+  std::int64_t room = 0;
+  Changes unplaced;  ///< What its jobs hold and none of its nodes must have.
 };
 
 using Loads = std::unordered_map<Symbol, Load>;
@@ -73,8 +85,8 @@ class Loader {
   }
 
   /// Of a job on several nodes, each has at least what the others have no room for.
-  void add(Symbol nodes, std::span<const Share> shares, Interval when) {
-    const Spread& spread = spread_of(nodes);
+  void add(Symbol nodes, std::span<const Share> shares, Interval when, bool is_asked_about) {
+    Spread& spread = spread_of(nodes);
     Fraction cards;
     for (const Share& share : shares) {
       const std::set<Symbol>& families = spread.loads.front().first->families;
@@ -82,26 +94,28 @@ class Loader {
         cards += share.cards().value_or(0);
     }
     const std::int64_t held = parts_in(cards);
+    std::int64_t rest = held;
     for (const auto& [load, room] : spread.loads) {
-      const std::int64_t least = held - (spread.room - room);
-      if (least > 0) load->changes.insert(load->changes.end(), {{when.start, least}, {when.end, -least}});
+      load->is_asked_about = load->is_asked_about || is_asked_about;
+      const std::int64_t least = std::min(rest, held - (spread.room - room));
+      if (least <= 0) continue;
+      load->changes.insert(load->changes.end(), {{when.start, least}, {when.end, -least}});
+      rest -= least;
     }
+    if (rest > 0) spread.unplaced.insert(spread.unplaced.end(), {{when.start, rest}, {when.end, -rest}});
   }
 
- private:
-  /// The nodes of a hostlist, each with its cards in parts; none unless all are known.
-  struct Spread {
-    std::vector<std::pair<Load*, std::int64_t>> loads;
-    std::int64_t room = 0;
-  };
+  [[nodiscard]] const std::unordered_map<Symbol, Spread>& spreads() const { return spreads_; }
 
-  const Spread& spread_of(Symbol nodes) {
+ private:
+  Spread& spread_of(Symbol nodes) {
     const auto [entry, is_new] = spreads_.try_emplace(nodes);
     if (!is_new) return entry->second;
     Spread spread;
     for (const std::string& host : expand_hostlist(nodes.str())) {
       const auto load = loads_.find(Symbol(host));
       if (load == loads_.end()) return entry->second;
+      load->second.node = load->first;
       spread.room += spread.loads.emplace_back(&load->second, parts_in(load->second.cards)).second;
     }
     return entry->second = std::move(spread);
@@ -112,26 +126,24 @@ class Loader {
   std::unordered_map<Symbol, Spread> spreads_;
 };
 
-/// The row of a node, which has the time in which it is over its cards for longer than `allowed`.
-AuditRow row_of(Symbol node, Load& load, Seconds allowed) {
-  std::ranges::sort(load.changes);
-  const std::int64_t room = parts_in(load.cards);
+/// The row of some nodes, which has the time in which they are over their cards for longer than `allowed`.
+AuditRow row_of(Symbol nodes, const Changes& in_order, std::int64_t room, std::string_view witness, Seconds allowed) {
   IntervalSet over;
   std::int64_t held = 0;
   std::int64_t most = 0;
-  for (auto change = load.changes.begin(); change != load.changes.end(); ++change) {
+  for (auto change = in_order.begin(); change != in_order.end(); ++change) {
     held += change->second;
     most = std::max(most, held);
     if (held > room) over.add({change->first, change[1].first});
   }
   AuditRow row;
   row.test = AuditTest::capacity;
-  row.subject = node.str();
-  row.nodes = node;
+  row.subject = nodes.str();
+  row.nodes = nodes;
   row.ours = Fraction(most, parts);
-  row.theirs = load.cards;
+  row.theirs = Fraction(room, parts);
   row.unit = "cards at once";
-  row.witness = load.witness;
+  row.witness = witness;
   for (const Interval when : over.intervals()) {
     if (when.length() > allowed) row.time.add(when);
   }
@@ -140,36 +152,76 @@ AuditRow row_of(Symbol node, Load& load, Seconds allowed) {
   return row;
 }
 
-std::string holders_at(const Cluster& cluster, Symbol node, Instant at) {
+/// All that is held on the nodes of a spread while one of its jobs runs. `levels` has what is held on each node from
+/// each of its changes on.
+Changes changes_on(const Spread& spread, const std::unordered_map<const Load*, Changes>& levels) {
+  Changes changes = spread.unplaced;
+  IntervalSet running;
+  for (std::size_t index = 0; index < changes.size(); index += 2)
+    running.add({changes[index].first, changes[index + 1].first});
+  for (const auto& [load, room] : spread.loads) {
+    const Changes& own = levels.at(load);
+    for (const Interval when : running.intervals()) {
+      auto next = std::ranges::upper_bound(own, when.start, {}, &Changes::value_type::first);
+      std::int64_t level = next == own.begin() ? 0 : next[-1].second;
+      changes.emplace_back(when.start, level);
+      for (; next != own.end() && next->first < when.end; level = (next++)->second)
+        changes.emplace_back(next->first, next->second - level);
+      changes.emplace_back(when.end, -level);
+    }
+  }
+  std::ranges::sort(changes);
+  return changes;
+}
+
+/// A row for each node that is asked about, and one for the nodes of a job together if only those are overfull.
+Audit rows_of(Loads& loads, const Loader& loader, Seconds allowed) {
+  Audit rows;
+  std::unordered_map<const Load*, Changes> levels;
+  std::set<Symbol> overfull;
+  for (auto& [node, load] : loads) {
+    std::ranges::sort(load.changes);
+    if (load.is_asked_about) rows.push_back(row_of(node, load.changes, parts_in(load.cards), load.witness, allowed));
+    if (load.is_asked_about && rows.back().verdict == Verdict::differs) overfull.insert(node);
+    std::int64_t level = 0;
+    for (auto& [at, amount] : levels[&load] = std::move(load.changes)) amount = level += amount;
+  }
+  for (const auto& [nodes, spread] : loader.spreads()) {
+    const auto any_node = [&spread = spread](const auto& test) {
+      return std::ranges::any_of(spread.loads, [&](const auto& each) { return test(*each.first); });
+    };
+    if (spread.unplaced.empty() || any_node([&](const Load& load) { return overfull.contains(load.node); })) continue;
+    if (!any_node([](const Load& load) { return load.is_asked_about; })) continue;
+    AuditRow row = row_of(nodes, changes_on(spread, levels), spread.room, spread.loads.front().first->witness, allowed);
+    row.unit += " together";
+    if (row.verdict == Verdict::differs) rows.push_back(std::move(row));
+  }
+  std::ranges::sort(rows, natural_less, &AuditRow::subject);
+  return rows;
+}
+
+std::string holders_at(const Cluster& cluster, Symbol nodes, Instant at) {
+  const std::vector<std::string> hosts = expand_hostlist(nodes.str());
   std::set<std::string> names;
   for (const Usage& usage : cluster.history.usage) {
     if (!usage.when.contains(at) || usage.request->claims.empty()) continue;
-    if (usage.nodes == node || std::ranges::count(expand_hostlist(usage.nodes.str()), node.str()) > 0)
+    if (std::ranges::find_first_of(hosts, expand_hostlist(usage.nodes.str())) != hosts.end())
       names.insert(usage.workload.str());
   }
   return abridged({names.begin(), names.end()});
-}
-
-std::vector<Symbol> loaded_nodes(const Loads& loads) {
-  std::vector<Symbol> nodes;
-  for (const auto& [node, load] : loads) {
-    if (!load.changes.empty()) nodes.push_back(node);
-  }
-  std::ranges::sort(nodes, [](Symbol left, Symbol right) { return natural_less(left.str(), right.str()); });
-  return nodes;
 }
 
 AuditRow without_witness(const Cluster& cluster) {
   const std::string& command = cluster.topics.command(Topic::nodes);
   return {.test = AuditTest::capacity,
           .verdict = Verdict::no_witness,
-          .note = fmt::format("state 'gpus' in the hostname table{}",
+          .note = fmt::format("state the nodes' 'product' and 'gpus' in the hostname table{}",
                               command.empty() ? "" : fmt::format(", or add the output of '{}'", command))};
 }
 
 }  // namespace
 
-void test_capacity_in(const Cluster& cluster, const Terms& terms, Interval period, Audit& rows) {
+void test_capacity_in(const Cluster& cluster, const Terms& terms, Interval period, Filter filter, Audit& rows) {
   const Traits& traits = traits_of(cluster.platform);
   if (traits.is_rented) return;  // A machine is its own node.
   const bool knows_nodes =
@@ -183,20 +235,23 @@ void test_capacity_in(const Cluster& cluster, const Terms& terms, Interval perio
   }
   Loader loader(cluster, loads);
   Resolver resolver(cluster, terms.hosts);
-  Symbol nodes;
-  const std::function add = [&](Interval when, std::span<const Share> shares) { loader.add(nodes, shares, when); };
+  const Usage* current = nullptr;
+  const std::function add = [&](Interval when, std::span<const Share> shares) {
+    loader.add(current->nodes, shares, when, filter.keeps_project(current->project));
+  };
   for (const Usage& usage : cluster.history.usage) {
     if (!loader.counts(usage.nodes, usage.request->claims) || on_unseen_hosts.contains({usage.uid, usage.when.start}))
       continue;
-    nodes = usage.nodes;
+    current = &usage;
     resolver.each_stretch(usage, period, add);
   }
   // A series can outlast its pod by a step, and a job in the hour that repeats may be taken for the wrong one.
   const bool is_exact = traits.has_accounting && cluster.history.guesses.empty();
   const Seconds allowed = is_exact ? 5 * minute : std::max(terms.gap_tolerance, hour);
   std::size_t named = 0;
-  for (const Symbol node : loaded_nodes(loads)) {
-    AuditRow& row = rows.emplace_back(row_of(node, loads.at(node), allowed));
+  for (AuditRow& each : rows_of(loads, loader, allowed)) {
+    AuditRow& row = rows.emplace_back(std::move(each));
+    const Symbol node = row.nodes;
     if (row.verdict != Verdict::differs) continue;
     // Finding the holders takes a pass over all of them.
     constexpr std::size_t most_named = 10;
@@ -205,7 +260,7 @@ void test_capacity_in(const Cluster& cluster, const Terms& terms, Interval perio
         "{} has {} cards, and up to {} are held on it at once, for {} from {}{}; look for a job that never ended or is "
         "counted twice, or state the node's 'gpus' in the hostname table",
         node.str(), row.theirs->decimal(2), row.ours->decimal(2), describe_duration(row.time.overlap({})),
-        rfc3339(first), ++named > most_named ? "" : " (by " + holders_at(cluster, node, first) + ")");
+        rfc3339(first), ++named > most_named ? "" : " (by the workloads " + holders_at(cluster, node, first) + ")");
   }
 }
 
@@ -231,11 +286,12 @@ void test_capacity_now(const Cluster& cluster, const Terms& terms, Instant now, 
   for (const Holding& holding : cluster.snapshot.holdings) {
     for (const auto& [nodes, claims] : holding.placements) {
       if (holding.state != Holding::State::terminating && loader.counts(nodes, claims))
-        loader.add(nodes, resolver.resolve(nodes, claims, now), present);
+        loader.add(nodes, resolver.resolve(nodes, claims, now), present, true);
     }
   }
-  for (const Symbol node : loaded_nodes(loads)) {
-    AuditRow& row = rows.emplace_back(row_of(node, loads.at(node), 0));
+  for (AuditRow& each : rows_of(loads, loader, 0)) {
+    AuditRow& row = rows.emplace_back(std::move(each));
+    const Symbol node = row.nodes;
     if (row.verdict != Verdict::differs) continue;
     row.note = fmt::format(
         "{} has {} cards, and {} are held on it; give lists of one time only, or state the node's "

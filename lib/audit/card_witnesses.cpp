@@ -233,7 +233,7 @@ class Hearing {
     if (cards.ruling != Ruling::small_memory)
       return add("memory label", ours, ours, agrees(cards.is_by_table() ? by_table : ""));
     const Product product = gpu.product.value_or(Product());
-    const Fraction part(pool.memory_mib, std::int64_t{1024} * product.memory_gb);
+    const Fraction part = Fraction(pool.memory_mib, 1024) / product.memory_gb;
     add("memory label", ours, (ours * part).rounded(2),
         differs(fmt::format("labels its units as whole {} cards with {} MiB each, which is a part of one; {}",
                             product.name.str(), pool.memory_mib, state_the_truth)));

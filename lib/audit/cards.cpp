@@ -98,6 +98,12 @@ AuditRow weigh_over_time(const Testimony& testimony, const NodeHistory& node) {
   return row;
 }
 
+void excuse_start(AuditRow& row) {
+  row.verdict = Verdict::no_witness;
+  row.note = fmt::format("{} has only just started, so its cards are not counted yet", row.subject);
+  row.caution = Notes::Level::note;
+}
+
 }  // namespace
 
 void test_cards_now(const Cluster& cluster, const Terms& terms, Instant now, Audit& rows) {
@@ -114,7 +120,10 @@ void test_cards_now(const Cluster& cluster, const Terms& terms, Instant now, Aud
       const Node idle{.pools = node.pools, .shows_gpus = node.shows_gpus, .may_have_more = node.may_have_more};
       known->second = hear_witnesses(cluster, idle, evidence, CardsFor::counting);
     }
-    for (const AuditRow& row : known->second) add_row(node.name, row, rows);
+    for (const AuditRow& row : known->second) {
+      add_row(node.name, row, rows);
+      if (node.in_flux && row.verdict == Verdict::differs && row.ours == 0) excuse_start(rows.back());
+    }
   }
 }
 

@@ -140,9 +140,13 @@ void test_nodes(const Cluster& cluster, Audit& rows) {
 /// A quota takes a moment to count a new holder, and may be newer than the holder, so only a surplus is a difference.
 void test_quotas(const Cluster& cluster, Audit& rows) {
   std::map<std::tuple<Symbol, Symbol, Symbol>, Fraction> drawn;
+  // Whether a holder that is leaving still counts depends on the very moment of the listing.
+  std::map<Symbol, Fraction> leaving;
   for (const auto* const holdings : {&cluster.snapshot.holdings, &cluster.snapshot.waiting}) {
     for (const Holding& holding : *holdings) {
       for (const Draw& draw : holding.draws) drawn[{holding.project, draw.scope, draw.metric}] += draw.amount;
+      if (holding.state != Holding::State::terminating || !holding.draws.empty()) continue;
+      for (const Placement& placement : holding.placements) leaving[holding.project] += units_in(placement.claims);
     }
   }
   for (const Quota& quota : cluster.snapshot.quotas) {
@@ -152,11 +156,15 @@ void test_quotas(const Cluster& cluster, Audit& rows) {
     row.subject = quota.project.empty() ? quota.scope.str() : quota.project.str();
     row.project = quota.project;
     row.ours = 0;
-    for (const Symbol project : quota.project.empty() ? quota.members : std::vector{quota.project})
+    Fraction may_count;
+    for (const Symbol project : quota.project.empty() ? quota.members : std::vector{quota.project}) {
       *row.ours += drawn[{project, quota.scope, quota.metric}];
+      may_count += leaving[project];
+    }
+    if (row.ours < quota.used) row.ours = std::min(*quota.used, *row.ours + may_count);
     row.theirs = quota.used;
     row.unit = "units";
-    row.witness = fmt::format("quota {}", quota.scope.str());
+    row.witness = fmt::format("quota {}, {}", quota.scope.str(), quota.unit->resource.str());
     if (row.ours > row.theirs) row.note = "the quota has not yet counted all of the holders";
     if (row.ours >= row.theirs) continue;
     row.verdict = Verdict::differs;

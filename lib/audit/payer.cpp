@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include <unordered_map>
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
 #include "tests.h"
@@ -12,26 +13,35 @@ namespace {
 struct Debt {
   Fraction amount;
   Fraction with_payer;
+  IntervalSet lapsed;         ///< The time after its payer's dates have run out,
+  IntervalSet unfunded_time;  ///< the part of that for which it is charged,
+  Fraction unfunded;          ///< and what that costs.
 };
 
-/// What it is charged for in the time after its payer's dates have run out.
-Fraction cost_in(const Cluster& cluster, Symbol project, const Terms& terms, const IntervalSet& lapsed,
-                 IntervalSet& time) {
-  Fraction cost;
-  Filter own({.projects = {project.str()}});
-  for (const Interval period : lapsed.intervals()) {
-    each_charge(cluster, period, terms, own, [&](const Charge& charge) {
-      if (charge.quote.rate == nullptr || !charge.relief.billable) return;
-      const Fraction part = to_hours(charge.units.count * charge.billed()) * charge.quote.rate->price.per_hour *
-                            (1 - charge.relief.discount);
-      if (part > 0) time.add(charge.when);
-      cost += part;
-    });
+void add_unfunded(const Cluster& cluster, const PricingBasis& basis, std::map<Symbol, Debt>& debts) {
+  std::unordered_map<Symbol, Debt*> lapsed;
+  for (auto& [project, debt] : debts) {
+    debt.lapsed = basis.terms.projects.lapsed(cluster.name, project);
+    if (debt.lapsed.overlap(basis.period) > 0) lapsed[project] = &debt;
   }
-  return cost.rounded(2);
+  if (lapsed.empty()) return;
+  Charges charges(cluster, basis.terms, [&](const Charge& charge) {
+    if (charge.quote.rate == nullptr || !charge.relief.billable) return;
+    const Fraction cost = to_hours(charge.units.count * charge.billed()) * charge.quote.rate->price.per_hour *
+                          (1 - charge.relief.discount);
+    Debt& debt = *lapsed.at(charge.usage->project);
+    if (cost > 0) debt.unfunded_time.add(charge.when);
+    debt.unfunded += cost;
+  });
+  Filter everything;
+  for (const Usage& usage : cluster.history.usage) {
+    const auto debt = lapsed.find(usage.project);
+    if (debt == lapsed.end()) continue;
+    for (const Interval when : debt->second->lapsed.inside(basis.period)) charges.visit(usage, when, everything);
+  }
 }
 
-AuditRow row_of(const Cluster& cluster, const PricingBasis& basis, Symbol project, const Debt& debt) {
+AuditRow row_of(const Cluster& cluster, const PricingBasis& basis, Symbol project, const Debt& debt, bool has_payers) {
   const Terms& terms = basis.terms;
   AuditRow row;
   row.test = AuditTest::payer;
@@ -41,18 +51,22 @@ AuditRow row_of(const Cluster& cluster, const PricingBasis& basis, Symbol projec
   row.theirs = debt.with_payer;
   row.unit = terms.currency;
   row.witness = "the projects table";
-  const IntervalSet lapsed = terms.projects.lapsed(cluster.name, project);
-  const Fraction unfunded = cost_in(cluster, project, terms, lapsed.intersection(IntervalSet(basis.period)), row.time);
+  row.time = debt.unfunded_time;
+  const Fraction unfunded = debt.unfunded.rounded(2);
   if (!row.time.empty()) {
     row.theirs = std::max<Fraction>(0, debt.amount - unfunded);
     row.verdict = Verdict::differs;
     row.note = fmt::format(
         "the payer of {} ran out at {}, and it used {} {} since; add an entry for that time to the "
         "projects table",
-        project.str(), rfc3339(lapsed.inside({.end = row.time.extent().start + 1}).back().start),
+        project.str(), rfc3339(debt.lapsed.inside({.end = row.time.extent().start + 1}).back().start),
         unfunded.decimal(2, 2), terms.currency);
   } else if (debt.with_payer != debt.amount) {
     row.verdict = Verdict::no_witness;
+    row.theirs.reset();
+    row.witness.clear();
+    row.note = "name each project's 'pi', 'institution' or 'cost_code' in the projects table";
+    if (!has_payers) return row;
     row.note = fmt::format("nothing names a payer for {} {} of {}; add it to the projects table",
                            (debt.amount - debt.with_payer).decimal(2, 2), terms.currency, project.str());
     if (terms.projects.entries_of(cluster.name, project).empty() || !debt.with_payer.is_zero())
@@ -75,13 +89,8 @@ void test_payers(const Cluster& cluster, const PricingBasis& basis, const std::v
     has_payers = has_payers || line.payer.is_named();
   }
   std::erase_if(debts, [](const auto& debt) { return debt.second.amount.is_zero(); });
-  if (!has_payers) {
-    AuditRow row{.test = AuditTest::payer, .ours = 0, .unit = basis.terms.currency, .verdict = Verdict::no_witness};
-    for (const auto& [project, debt] : debts) *row.ours += debt.amount;
-    row.note = "name each project's 'pi', 'institution' or 'cost_code' in the projects table";
-    return rows.push_back(row);
-  }
-  for (const auto& [project, debt] : debts) rows.push_back(row_of(cluster, basis, project, debt));
+  add_unfunded(cluster, basis, debts);
+  for (const auto& [project, debt] : debts) rows.push_back(row_of(cluster, basis, project, debt, has_payers));
 }
 
 }  // namespace gpuacct::audit

@@ -16,7 +16,8 @@ void test_busy_now(const Cluster& cluster, Instant now, Audit& rows);
 void test_busy_in(const Cluster& cluster, const Terms& terms, Interval period, Audit& rows);
 
 void test_capacity_now(const Cluster& cluster, const Terms& terms, Instant now, Audit& rows);
-void test_capacity_in(const Cluster& cluster, const Terms& terms, Interval period, Audit& rows);
+/// It leaves out the nodes that the filter's projects did not use.
+void test_capacity_in(const Cluster& cluster, const Terms& terms, Interval period, Filter filter, Audit& rows);
 
 void test_unread(std::span<const Witness> witnesses, const Terms& terms, Interval period, Filter filter, Audit& rows);
 /// Its rows are about no cluster. `lines` are those that the filter keeps.

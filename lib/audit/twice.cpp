@@ -37,6 +37,7 @@ void add_joined(std::span<const Witness> witnesses, Audit& rows) {
   for (const auto& [node, witness] : by_node) {
     AuditRow& row = rows.emplace_back(row_of(node.str(), 1, "providerID"));
     row.nodes = node;
+    row.project = witness->project;
     row.note = fmt::format("its machines that are nodes of {0} are counted and billed there, and not here",
                            witness->source.str());
     row.caution = Notes::Level::note;

@@ -127,9 +127,9 @@ const std::optional<Books::Late>& Books::late_data(const Closing& closing) {
   Notes of_history = history_notes_of(after);
   report_lost_time(before, after, config_.sources, of_history);
   late.history_notes = newly_incomplete(history_notes_of(before), of_history);
-  // A payer or an entry is mended in the tables, which only a correction brings into a closed month.
+  // Most differences can be settled in the tables, which only a correction brings into a closed month.
   for (AuditRow& row : new_differences(audit_basis(before, lines_before), audit_basis(after, lines_after))) {
-    const bool is_of_tables = row.test == AuditTest::payer || row.test == AuditTest::cards || row.cluster.empty();
+    const bool is_of_tables = row.test != AuditTest::totals && row.test != AuditTest::held;
     report_audit({row}, is_of_tables ? late.pricing_notes : late.history_notes);
   }
   return late_[closing.id] = std::move(late);

@@ -47,7 +47,6 @@ Audit frozen_audit(Books& books, const Closing& closing, const InvoiceQuestion& 
     Notes of_lines;
     audit = audit_basis(basis, make_invoice(basis, of_lines));
   }
-  filter_audit(audit, question.filter);
   note_late_data(books, closing.period, question.notes);
   return audit;
 }
@@ -178,8 +177,11 @@ Invoice invoice_of(std::vector<Cluster> clusters, Config& config, const InvoiceQ
   basis.period = question.period;
   basis.clusters = prepare_history(config, std::move(clusters), question, Notes::Level::incomplete);
   basis.terms = config.terms;
-  invoice.lines =
-      make_invoice(basis.clusters, basis.period, basis.terms, question.filter, question.notes, question.item);
+  // A site without any rate only counts, and can still be audited.
+  Notes of_prices;
+  const bool only_counts = question.purpose == Purpose::audit && basis.terms.rates.rates().empty();
+  invoice.lines = make_invoice(basis.clusters, basis.period, basis.terms, question.filter,
+                               only_counts ? of_prices : question.notes, question.item);
   invoice.audit = audit_period(basis.clusters, basis.period.clip({.end = question.now}), basis.terms, question.filter);
   std::ranges::move(audit_lines(basis, invoice.lines, question.filter), std::back_inserter(invoice.audit));
   if (question.purpose != Purpose::audit) report_audit(invoice.audit, question.notes);

@@ -51,7 +51,9 @@ void apply_site_tables(Config& config, std::vector<Cluster>& clusters, const std
   apply_allocations(clusters, std::move(allocations), topics.front() == Topic::quotas, config.terms.projects);
   for (const Cluster& cluster : config.terms.projects.entries().empty() ? std::span<Cluster>() : clusters) {
     std::unordered_set<Symbol> projects;
-    for (const Usage& usage : cluster.history.usage) projects.insert(usage.project);
+    for (const Usage& usage : cluster.history.usage) {
+      if (usage.when.overlaps(period)) projects.insert(usage.project);
+    }
     config.terms.projects.match_any_case(cluster.name, projects);
   }
   // A machine still fills its cloud's quota.

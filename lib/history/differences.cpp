@@ -120,7 +120,7 @@ auto open_in(const Past& past, Interval period) {
   IntervalSet guessed;
   for (const Guess& guess : past.guesses) guessed.add(guess.usage.when.clip(period));
   std::set<Witness> witnesses;
-  for (Witness& witness : history::witnesses_in(past, period)) {
+  for (Witness& witness : history::witnesses_in(past, past.usage, period)) {
     witness.when = witness.when.clip(period);
     witnesses.insert(witness);
   }

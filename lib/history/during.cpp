@@ -55,7 +55,7 @@ void complete(const Past& past, Interval period, Cluster& cluster) {
   }
   give_whole_cards(past, period, history.usage);
   history::name_projects(past.projects, period, cluster);
-  history.witnesses = history::witnesses_in(past, period);
+  history.witnesses = history::witnesses_in(past, history.usage, period);
   history.doubts = history::doubts_in(past, period);
   history.may_hide_portions = history::may_hide_portions(past.coverage, period);
   note_error_bound(past.coverage, period, cluster.topics.notes(Topic::history));

@@ -123,7 +123,7 @@ bool shows_portions(const NodeReport& node) {
 
 /// Adds those of the spans, given from the period outwards, that are the first to name a unit's product or to count it.
 template <typename Spans>
-void add_nearest(Spans first, Spans last, Instant edge, Interval period, std::vector<const NodeSpan*>& found) {
+void add_nearest(Spans first, const Spans& last, Instant edge, Interval period, std::vector<const NodeSpan*>& found) {
   std::set<std::tuple<Symbol, Symbol, bool>> known;
   for (; first != last; ++first) {
     const bool is_within = first->when.overlaps(period);

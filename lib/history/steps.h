@@ -46,7 +46,8 @@ std::vector<const NodeSpan*> spans_around(const NodeTimeline& node, Interval per
 const Node* description_at(const NodeTimeline& node, Instant before);
 /// Fills in the cluster's project ids, and gives its usage the names of the time.
 void name_projects(const ProjectTimelines& projects, Interval period, Cluster& cluster);
-std::vector<Witness> witnesses_in(const Past& past, Interval period);
+/// `usage` is that of the past, which shows when a node was there.
+std::vector<Witness> witnesses_in(const Past& past, std::span<const Usage> usage, Interval period);
 /// What is in doubt in `period`.
 std::vector<Doubt> doubts_in(const Past& past, Interval period);
 bool may_hide_portions(const Coverage& coverage, Interval period);

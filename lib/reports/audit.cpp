@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 #include "columns.h"
 #include "gpuacct/base/text.h"
@@ -25,35 +26,58 @@ constexpr std::array legends{
     "What a project owes, against the part of that which has a payer."};
 
 std::string section(std::string_view title, const Audit& audit, bool (*belongs)(const AuditRow&)) {
-  std::string text;
+  // Rows that have the same to say share a line.
+  std::vector<std::pair<const AuditRow*, std::vector<std::string>>> lines;
+  std::map<std::tuple<AuditTest, Symbol, std::string, std::string>, std::size_t> places;
   for (const AuditRow& row : audit) {
     if (!belongs(row) || row.note.empty()) continue;
-    std::vector<std::string> place{to_string(row.test), row.cluster.str(), row.subject};
+    const auto [place, is_new] = places.try_emplace({row.test, row.cluster, row.note, row.accepted}, lines.size());
+    if (is_new) lines.emplace_back().first = &row;
+    if (!row.subject.empty()) lines[place->second].second.push_back(row.subject);
+  }
+  std::string text;
+  for (const auto& [row, subjects] : lines) {
+    std::vector<std::string> place{to_string(row->test), row->cluster.str(), abridged(subjects)};
     std::erase(place, "");
-    text += "  " + printable(fmt::format("{}: {}", join(place, ", "), row.note)) + "\n";
-    if (!row.accepted.empty()) text += "    Accepted: " + printable(row.accepted) + "\n";
+    text += "  " + printable(fmt::format("{}: {}", join(place, ", "), row->note)) + "\n";
+    if (!row->accepted.empty()) text += "    Accepted: " + printable(row->accepted) + "\n";
   }
   return text.empty() ? text : fmt::format("\n{}:\n{}", title, text);
 }
 
-}  // namespace
-
-std::string describe_audit(const Audit& audit, const std::string& scope) {
+std::string summary_of(const Audit& audit) {
   const auto count = [&](Verdict verdict) { return std::ranges::count(audit, verdict, &AuditRow::verdict); };
   const auto accepted = count(Verdict::differs) - std::ranges::count_if(audit, &AuditRow::is_unsettled);
-  std::string text =
-      fmt::format("\nAudit of {}.\nRows that agree: {}. That differ: {}{}. Without a witness: {}.\n", scope,
-                  count(Verdict::agrees), count(Verdict::differs),
-                  accepted > 0 ? fmt::format(", of which accepted: {}", accepted) : "", count(Verdict::no_witness));
-  text += section("Differences", audit, [](const AuditRow& row) { return row.verdict == Verdict::differs; });
-  text += section("Settled by a rule", audit, [](const AuditRow& row) { return row.verdict == Verdict::agrees; });
-  text += section("Missing witnesses", audit, [](const AuditRow& row) { return row.verdict == Verdict::no_witness; });
+  return fmt::format("Rows that agree: {}. That differ: {}{}. Without a witness: {}.\n", count(Verdict::agrees),
+                     count(Verdict::differs), accepted > 0 ? fmt::format(", of which accepted: {}", accepted) : "",
+                     count(Verdict::no_witness));
+}
+
+std::string legend_of(const Audit& audit, bool in_markdown) {
   std::set<AuditTest> tests;
   for (const AuditRow& row : audit) tests.insert(row.test);
-  if (!tests.empty()) text += "\nWhat the tests compare (ours, against theirs):\n";
-  for (const AuditTest test : tests)
-    text += fmt::format("  {:<8}  {}\n", to_string(test), legends.at(static_cast<std::size_t>(test)));
+  if (tests.empty()) return {};
+  std::string text = fmt::format("\nWhat the tests compare (ours, against theirs):\n{}", in_markdown ? "\n" : "");
+  for (const AuditTest test : tests) {
+    const char* const legend = legends.at(static_cast<std::size_t>(test));
+    text += in_markdown ? fmt::format("- `{}`: {}\n", to_string(test), legend)
+                        : fmt::format("  {:<8}  {}\n", to_string(test), legend);
+  }
   return text;
+}
+
+}  // namespace
+
+std::string audit_page(const Audit& audit, const std::string& table, const std::string& scope) {
+  return fmt::format("{}\nAudit of {}.\n", table, scope) + summary_of(audit) +
+         section("Differences", audit, [](const AuditRow& row) { return row.verdict == Verdict::differs; }) +
+         section("Settled by a rule", audit, [](const AuditRow& row) { return row.verdict == Verdict::agrees; }) +
+         section("Missing witnesses", audit, [](const AuditRow& row) { return row.verdict == Verdict::no_witness; }) +
+         legend_of(audit, false);
+}
+
+std::string audit_in_markdown(const Audit& audit, const std::string& table, const std::string& scope) {
+  return fmt::format("# Audit of {}\n\n{}\n{}{}", scope, summary_of(audit), table, legend_of(audit, true));
 }
 
 Table audit_table(const Audit& audit) {

@@ -56,6 +56,9 @@ Audit audit_present(std::span<const Cluster> clusters, const Terms& terms, Insta
 /// The same for a result that names no holders.
 Audit audit_counts(std::span<const Cluster> clusters, const Terms& terms, Instant now, const Filter& filter);
 
+/// The same for a list of holders, on which the cards of a node without any have no bearing.
+Audit audit_holders(std::span<const Cluster> clusters, const Terms& terms, Instant now, const Filter& filter);
+
 /// What was held in a period.
 Audit audit_period(std::span<const Cluster> clusters, Interval period, const Terms& terms, const Filter& filter);
 
@@ -65,7 +68,8 @@ Audit audit_lines(const PricingBasis& basis, const std::vector<InvoiceLine>& lin
 /// Both of those for a whole basis and its lines, by its own catalogue.
 Audit audit_basis(const PricingBasis& basis, const std::vector<InvoiceLine>& lines);
 
-/// Applies the filter to an audit that was made without it.
+/// Applies the filter to an audit that was made without it. For some projects, that also leaves out whatever is settled
+/// and could name the work of others.
 void filter_audit(Audit& audit, Filter filter);
 
 /// Makes the result incomplete for each difference that is not accepted.

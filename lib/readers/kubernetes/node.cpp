@@ -97,11 +97,15 @@ void read_pools(Value status, NodeObject& object) {
 
 void read_state(Value object, Node& node) {
   std::vector<std::string> troubles;
-  if (const auto created = parse_timestamp(object["metadata"]["creationTimestamp"].text()))
-    node.seen = TimeZone().instant(*created);
+  const auto created = instant_of(object["metadata"]["creationTimestamp"]);
+  node.seen = created;
   for (const Value condition : object["status"]["conditions"].items()) {
     if (condition["type"].text() != "Ready") continue;
-    if (const auto beat = parse_timestamp(condition["lastHeartbeatTime"].text())) node.seen = TimeZone().instant(*beat);
+    const auto beat = instant_of(condition["lastHeartbeatTime"]);
+    if (beat) node.seen = beat;
+    // A new node installs its driver before it offers its cards.
+    const bool offers_nothing = std::ranges::none_of(node.pools, [](const Pool& pool) { return pool.capacity > 0; });
+    node.in_flux = offers_nothing && created && beat && *beat - *created < 30 * minute;
     if (condition["status"].is_true()) continue;
     troubles.emplace_back("not-ready");
     node.reason = condition[condition["message"].exists() ? "message" : "reason"].text();

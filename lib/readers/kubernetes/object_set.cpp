@@ -29,6 +29,7 @@ std::vector<Claim> claims_on(const NodeObject& node, const PodObject& pod) {
 }
 
 Symbol dra_driver() { return Symbol("DRA driver"); }
+Symbol pod_specs() { return Symbol("pod specs"); }
 
 void count_touched(Node& node, const std::map<Unit, std::set<std::string>>& cards_by_unit) {
   std::set<std::string> counted;
@@ -216,6 +217,30 @@ void ObjectSet::hold_devices(const std::map<DeviceId, Device>& devices, std::map
   for (const auto& [node, cards] : touched) count_touched(nodes.at(node)->node, cards);
 }
 
+void ObjectSet::find_missing_claims(const std::function<bool(Symbol node)>& may_have_devices) {
+  std::set<std::pair<Symbol, std::string>> with_claims;
+  std::set<Symbol> with_group_claims;  // A claim may be reserved for a group of pods.
+  for (const auto& [name, entry] : claims_) {
+    for (const auto& [holder, uid] : entry.object.holders) {
+      with_claims.emplace(name.first, holder);
+      if (pods_.find({name.first, holder}) == nullptr) with_group_claims.insert(name.first);
+    }
+  }
+  for (const auto& [name, entry] : pods_) {
+    const PodObject& pod = entry.object;
+    if (!pod.uses_dra || pod.finished || pod.node.empty() || !may_have_devices(pod.node)) continue;
+    if (with_claims.contains(name) || with_group_claims.contains(name.first) || (saw_claims_ && pod.life.deadline))
+      continue;
+    witnesses_.insert(
+        {.subject = Symbol("resourceClaims"),
+         .source = pod_specs(),
+         .project = name.first,
+         .nodes = pod.node,
+         .advice = Symbol("may be of GPUs, and the claims are not in the input; give the output of 'oc get "
+                          "nodes,pods,resourceslices,resourceclaims -A -o json'")});
+  }
+}
+
 void ObjectSet::add_witnesses(Cluster& cluster) {
   for (const auto& [name, entry] : nodes_) {
     const NodeObject& object = entry.object;
@@ -233,17 +258,6 @@ void ObjectSet::add_witnesses(Cluster& cluster) {
                        .subject = slice.driver,
                        .source = dra_driver(),
                        .nodes = slice.node});
-  }
-  for (const auto& [name, entry] : pods_) {
-    const PodObject& pod = entry.object;
-    if (saw_claims_ || !pod.uses_dra || pod.finished || pod.node.empty()) continue;
-    witnesses_.insert(
-        {.subject = Symbol("resourceClaims"),
-         .source = Symbol("pod specs"),
-         .project = name.first,
-         .nodes = pod.node,
-         .advice = Symbol("may be of GPUs, and the claims are not in the input; give the output of 'oc get "
-                          "nodes,pods,resourceslices,resourceclaims -A -o json'")});
   }
   cluster.snapshot.witnesses.insert(cluster.snapshot.witnesses.end(), witnesses_.begin(), witnesses_.end());
 }
@@ -281,17 +295,19 @@ void ObjectSet::finish(Cluster& cluster, Batch& batch, const ReadOptions& option
   hold_pods(nodes, cluster);
   hold_devices(devices, nodes, cluster);
   describe_workloads({pods_, quotas_, owners_, running_workbenches_, pod_namespaces_}, options.now, cluster);
+  const auto may_have_devices = [&](Symbol node) { return slices.empty() || devices_by_node.contains(node); };
+  find_missing_claims(may_have_devices);
   add_witnesses(cluster);
   std::string partial = why_partial(cluster, !needs_claims.empty());
   if (options.wants_history && topics.has(Topic::holdings)) {
     Output& output = batch.add_snapshot(options.now);
     output.observation.doubt = std::move(partial);
-    const auto may_have_devices = [&](Symbol node) { return slices.empty() || devices_by_node.contains(node); };
     sightings_.finish(cluster, options.now, may_have_devices, output.records);
-    // Such a driver's devices may be held by any pod of the node.
+    // These say nothing of the time before the snapshot.
     for (Witness witness : cluster.snapshot.witnesses) {
       witness.when.start = options.now - 1;
-      if (witness.source == dra_driver()) output.records.witnesses.push_back(witness);
+      if (witness.source == dra_driver() || (witness.source == pod_specs() && saw_claims_))
+        output.records.witnesses.push_back(witness);
     }
   }
   for (auto& [name, node] : nodes) cluster.snapshot.nodes.push_back(std::move(node->node));

@@ -44,6 +44,7 @@ class ObjectSet final : public Draft {
   void finish_quotas(Cluster& cluster);
   void add_pod(Value object, const ReadOptions& options, const std::function<void(PodObject)>& put);
   void add_witnesses(Cluster& cluster);
+  void find_missing_claims(const std::function<bool(Symbol node)>& may_have_devices);
   void hold_pods(std::map<Symbol, NodeObject*>& nodes, Cluster& cluster);
   void hold_devices(const std::map<DeviceId, Device>& devices, std::map<Symbol, NodeObject*>& nodes, Cluster& cluster);
 

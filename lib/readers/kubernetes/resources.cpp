@@ -67,7 +67,11 @@ bool is_other_accelerator(std::string_view name) {
 }
 
 bool looks_like_gpu(std::string_view name) {
-  return (has_any(lower(name), {"gpu", "cuda", "radeon", "vram"}) || has_word(name, {"dcu", "dcunum", "mig"})) &&
+  const std::string key = lower(respell(name));
+  const bool ends_in_model = catalogue::is_plain_name(name.substr(name.rfind('/') + 1)) ||
+                             catalogue::is_plain_name(std::string_view(key).substr(key.rfind('_') + 1));
+  return (ends_in_model || has_any(key, {"gpu", "cuda", "radeon", "vram"}) ||
+          has_word(name, {"dcu", "dcunum", "mig"})) &&
          !is_network_device(name);
 }
 

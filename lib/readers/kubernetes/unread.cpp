@@ -12,6 +12,8 @@ namespace {
 /// `run.ai/mig-device`.
 bool hands_out_gpus(std::string_view key, std::string_view value) {
   if (!contains(key, "gpu") && !contains(key, "GPU") && !contains(key, "mig-")) return false;
+  // These end in the name of a container or a file.
+  if (contains(key, "kubernetes.io/") || key.starts_with("checksum/")) return false;
   const std::string name = lower(key.substr(key.rfind('/') + 1));
   const auto has = [&](std::string_view part) { return contains(name, part); };
   const auto amounts = {"fraction", "mem",   "core",  "count",  "num",    "device",
@@ -71,9 +73,7 @@ std::vector<Witness> unread_on_node(Value node, const NodeObject& object) {
   const bool hides_cards = !offers_cards && found.empty() && (object.node.shows_gpus || !pools.empty());
   for (const auto& [name, amount] : (hides_cards ? node["status"]["capacity"] : Value()).members()) {
     if (!may_be_any_device(name) || amount.scalar() == "0") continue;
-    found.push_back({.subject = Symbol(name),
-                     .source = Symbol("node capacity"),
-                     .advice = Symbol(hidden_gpus_advice)});
+    found.push_back({.subject = Symbol(name), .source = Symbol("node capacity"), .advice = Symbol(hidden_gpus_advice)});
   }
   for (Witness& witness : found) witness.nodes = object.node.name;
   return found;

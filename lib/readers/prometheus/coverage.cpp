@@ -12,7 +12,7 @@ namespace {
 using Pod = std::pair<Symbol, Symbol>;
 
 /// The holes in one part of the requests at which pods of several namespaces vanish at once and come back at once. The
-/// series were lost then, whatever else went on.
+/// series were lost then, unless their other requests vanished too while other pods' went on: then they were stopped.
 IntervalSet interruptions(const Metrics& metrics, Origin origin, RequestPart part) {
   const std::vector<Interval>& sampled = metrics.time_of(origin).sampled.at(static_cast<std::size_t>(part)).intervals();
   if (sampled.size() < 2) return {};
@@ -29,12 +29,24 @@ IntervalSet interruptions(const Metrics& metrics, Origin origin, RequestPart par
     if (const auto pods = starting.find(span.when.start.epoch); pods != starting.end())
       pods->second.emplace(span.space, span.pod);
   }
+  IntervalSet others;
+  for (const IntervalSet& time : metrics.time_of(origin).sampled) others.add(time);
+  std::map<Pod, IntervalSet> lives;  // By their other requests.
+  for (const auto& [end, pods] : ending) {
+    for (const Pod& pod : pods) lives[pod];
+  }
+  for (const RequestSpan& span : std::views::join(metrics.requests)) {
+    const auto life = span.origin == origin && span.part != part ? lives.find({span.space, span.pod}) : lives.end();
+    if (life != lives.end()) life->second.add(span.when);
+  }
   IntervalSet lost;
   for (std::size_t index = 1; index < sampled.size(); ++index) {
     const Interval hole{sampled[index - 1].end, sampled[index].start};
     std::set<Symbol> spaces;
     for (const Pod& pod : ending.at(hole.start.epoch)) {
-      if (starting.at(hole.end.epoch).contains(pod)) spaces.insert(pod.first);
+      const bool was_stopped =
+          others.overlap(hole) == hole.length() && !lives.at(pod).empty() && lives.at(pod).overlap(hole) == 0;
+      if (starting.at(hole.end.epoch).contains(pod) && !was_stopped) spaces.insert(pod.first);
     }
     if (spaces.size() > 1) lost.add(hole);
   }

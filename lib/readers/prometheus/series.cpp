@@ -181,6 +181,8 @@ SeriesReader::Series SeriesReader::describe(Value labels, std::string_view resou
   } else {
     describe_other(names, labels, series);
   }
+  if (names.node.empty() && (series.metric == Metric::labels || series.metric == Metric::capacity))
+    fail("a series of {} has no node label; ask for the metric without summing it", name);
   if (series.metric == Metric::other || (series.metric == Metric::hint && !series.is_claim)) {
     other_metrics_.emplace(name.empty() ? "a metric without a name" : name);
   } else {
