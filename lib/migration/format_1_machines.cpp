@@ -91,7 +91,7 @@ void add_machine(std::span<const UsageRow> stored, const Hosts& hosts, Records& 
     for (const Interval own : taken.outside(row.usage.when)) {
       if (row.size_assumed) resizes.insert({own.start, own.end});
       for (const Interval when : cut_at(own, hosts.edges())) {
-        Run run = row;
+        Run run = static_cast<const Run&>(row);
         Usage& usage = run.usage;
         usage.when = when;
         usage.nodes = hosts.at(when.start).value_or(usage.nodes);

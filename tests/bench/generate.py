@@ -88,28 +88,37 @@ class Job(NamedTuple):
 
 
 class SlurmSite:
-    """A cluster of 50 nodes and 100 projects that starts 15,000 jobs a month, from the month before the first.
+    """A cluster of 100 nodes and 100 projects that starts 15,000 jobs a month, from the month before the first."""
 
-    Nothing limits the jobs on a node at one time, as billing does not look at that.
-    """
-
-    JOBS, PROJECTS, NODES = 15000, 100, 50
+    JOBS, PROJECTS, NODES, CARDS = 15000, 100, 100, 8
     PRODUCTS = ("a100", "v100")
     CONFIG = "rates: [{product: A100, rate: 2}, {product: V100, rate: 1}]\n"
 
     def __init__(self, months: int) -> None:
+        self.busy_until = [[0] * self.CARDS for _ in range(self.NODES)]
         self.months = {month: self.started_in(month) for month in range(-1, months + 1)}
 
-    @classmethod
-    def started_in(cls, month: int) -> list[Job]:
+    def place(self, first: int, gpus: int, start: int, end: int) -> int:
+        """Takes cards on the first node from `first` on that has enough of them free."""
+        for node in ((first + step) % self.NODES for step in range(self.NODES)):
+            cards = self.busy_until[node]
+            cards.sort()
+            if cards[gpus - 1] <= start:
+                cards[:gpus] = [end] * gpus
+                return node
+        raise RuntimeError("the cluster is full")
+
+    def started_in(self, month: int) -> list[Job]:
         """Seven in ten last up to 4 hours, a quarter up to a day, and one in twenty up to a week."""
         rng = random.Random(month + 1)
-        starts = sorted(rng.randrange(month_start(month), month_start(month + 1)) for _ in range(cls.JOBS))
-        lengths = rng.choices([(60, 4 * HOUR), (4 * HOUR, DAY), (DAY, 7 * DAY)], [70, 25, 5], k=cls.JOBS)
-        return [
-            Job(job, rng.randrange(cls.PROJECTS), rng.randrange(cls.NODES), rng.choice((1, 1, 1, 2, 4)), start, start + rng.randrange(*length))
-            for job, (start, length) in enumerate(zip(starts, lengths), 1 + (month + 1) * cls.JOBS)
-        ]
+        starts = sorted(rng.randrange(month_start(month), month_start(month + 1)) for _ in range(self.JOBS))
+        lengths = rng.choices([(60, 4 * HOUR), (4 * HOUR, DAY), (DAY, 7 * DAY)], [70, 25, 5], k=self.JOBS)
+        jobs = []
+        for job, (start, length) in enumerate(zip(starts, lengths), 1 + (month + 1) * self.JOBS):
+            gpus, end = rng.choice((1, 1, 1, 2, 4)), start + rng.randrange(*length)
+            node = self.place(rng.randrange(self.NODES), gpus, start, end)
+            jobs.append(Job(job, rng.randrange(self.PROJECTS), node, gpus, start, end))
+        return jobs
 
     def running(self, start: int, end: int) -> list[Job]:
         near = (jobs for month, jobs in self.months.items() if month_start(month) < end and month_start(month + 1) + 7 * DAY > start)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from sites import DAY, START, Json, Site, kubernetes_now, metrics, slurm_history, slurm_now
+from mutation.sites import DAY, START, Json, Site, kubernetes_now, metrics, slurm_history, slurm_now
 
 
 @dataclass

@@ -16,8 +16,10 @@ from collections import Counter
 from fractions import Fraction
 from pathlib import Path
 
-from mutations import PLAN
-from sites import Site
+sys.path[0] = os.path.dirname(sys.path[0])
+
+from mutation.mutations import PLAN
+from mutation.sites import Site
 
 CENT = Fraction(1, 100)
 

@@ -1,0 +1,1 @@
+"""Damages right inputs, to see whether gpuacct notices. Start with run.py."""
