@@ -36,7 +36,7 @@ std::int64_t partitions_by_memory(const Statement& said) {
   if (const auto implied = catalogue::implied_by(said.hint.str())) product = implied->product;
   if (!product && !said.product.empty()) product = catalogue::read_name(said.product.str()).product;
   if (!product || !product->model.str().starts_with("MI3") || said.memory_mib == 0) return 0;
-  const Fraction parts(Wide{1024} * product->memory_gb, said.memory_mib);
+  const Fraction parts(Fraction::Wide{1024} * product->memory_gb, said.memory_mib);
   return parts < Fraction(9, 5) ? 0 : parts.rounded(0).to_integer();
 }
 

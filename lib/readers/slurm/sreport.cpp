@@ -70,7 +70,7 @@ class Rows {
     std::map<Symbol, Fraction> totals;
     for (const auto& [key, sum] : users_) {
       const auto [account, unit] = key;
-      const Fraction rounding = banner.unit == 1 ? Fraction() : Fraction(Wide{sum.rows} * banner.unit, 2);
+      const Fraction rounding = banner.unit == 1 ? Fraction() : Fraction(Fraction::Wide{sum.rows} * banner.unit, 2);
       add(account, unit, sum.used * banner.unit - rounding);
       add(account, unit, sum.used * banner.unit + rounding);
       // Someone who may not see an account's row sees only their own part of it.
