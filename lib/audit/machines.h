@@ -14,8 +14,7 @@ class NodeMachines {
  public:
   explicit NodeMachines(std::span<const Witness> witnesses) {
     for (const Witness& witness : witnesses) {
-      if (witness.kind == Witness::Kind::machine)
-        by_name_[witness.subject.str()].push_back(&witness);
+      if (witness.kind == Witness::Kind::machine) by_name_[witness.subject.str()].push_back(&witness);
     }
   }
 

@@ -1,8 +1,8 @@
 #include "unread.h"
 
+#include <algorithm>
 #include <ranges>
 #include <set>
-#include <algorithm>
 #include <unordered_set>
 #include "kubernetes/resources.h"
 
@@ -83,7 +83,8 @@ void check_other_devices(const Metrics& metrics, const std::unordered_map<Symbol
   }
   if (nodes.empty()) return;
   for (const RequestSpan& span : std::views::join(metrics.requests)) {
-    if (span.part != RequestPart::gpus || !nodes.contains(span.node) || !kubernetes::may_be_any_device(span.resource.str()))
+    if (span.part != RequestPart::gpus || !nodes.contains(span.node) ||
+        !kubernetes::may_be_any_device(span.resource.str()))
       continue;
     sightings.add(unread(span.resource.str(), "pod requests", kubernetes::hidden_gpus_advice), span.space, span.node,
                   IntervalSet(span.when));

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "metrics.h"
 #include <set>
 #include <unordered_map>
+#include "metrics.h"
 
 /// Signs that pods held more than their requests are counted for.
 namespace gpuacct::prometheus {

@@ -27,7 +27,8 @@ bool is_model(std::string_view name) {
 
 /// It measures or describes a GPU that is counted under another name.
 bool describes_a_gpu(std::string_view name) {
-  return has_any(name, {"mem", "ram", "util", "freq", "clock", "power", "energy", "temp", "mode", "excl", "arch", "_cc"});
+  return has_any(name,
+                 {"mem", "ram", "util", "freq", "clock", "power", "energy", "temp", "mode", "excl", "arch", "_cc"});
 }
 
 std::optional<Witness::Kind> kind_of(std::string_view written) {
