@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <unordered_set>
+#include <utility>
 
 #include "gpuacct/base/text.h"
 
@@ -29,11 +30,13 @@ class Hours {
     ++more_running_[first];
     --more_running_[last + 1];
     signs_[first].has_event = signs_[last].has_event = true;
+    // A requeue or a resize gives the job's next row a submit time of its own, though nobody submitted anything.
+    const std::string_view id = usage.workload.view();
+    if (std::exchange(previous_id_, id) == id) return;
     // The tasks of an array are submitted once, however long it takes to run them.
     if (waited != RunFacts::no_wait) {
       signs_[place(usage.when.start - waited)].has_submission = true;
     } else if (!signs_[first].has_submission) {
-      const std::string_view id = usage.workload.view();
       signs_[first].has_submission = !contains(id, "_") || arrays_.emplace(before(id, "_")).second;
     }
   }
@@ -77,6 +80,7 @@ class Hours {
   std::vector<Signs> signs_;
   std::vector<std::int64_t> more_running_;  ///< Than in the hour before.
   std::unordered_set<std::string> arrays_;
+  std::string_view previous_id_;
 };
 
 /// The pauses that are at least `least` long and stand out. `arrivals` is the number of hours with a submission.
