@@ -111,10 +111,12 @@ class OpenStackCluster(Cluster[Listing]):
         items = {self.site.hosts[host] for host in self.site.hosts_for(phase.flavor)}
         if any(other.host_since == phase.host_since for other in seen):
             return ""
-        # No later host stands in for one that it was then seen to have left by being shelved.
+        # A host that it was later seen on stands in, but not for one that it was then seen to have left by being shelved.
         last = max(other.start for other in server.phases if other.host_since == phase.host_since)
         left = next((other for other in server.phases if other.start > last), None)
-        return "host" if len(items) > 1 else "last host" if left and left in seen and not left.host else ""
+        shelved = left and left in seen and not left.host
+        stand_in = not shelved and any(other.host and other.start > last for other in seen)
+        return "host" if len(items) > 1 else "" if stand_in else "last host"
 
     @staticmethod
     def sightings(batches: Sequence[Batch[Listing]]) -> dict[Server, list[int]]:
