@@ -7,6 +7,7 @@
 #include <set>
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/hostlist.h"
+#include "gpuacct/base/names.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/catalogue/catalogue.h"
 #include "tests.h"
@@ -64,13 +65,9 @@ Audit run(std::span<const Cluster> clusters, Interval audited, const Terms& term
 
 }  // namespace
 
-std::string to_string(Verdict verdict) { return verdict_names.at(static_cast<std::size_t>(verdict)); }
+std::string to_string(Verdict verdict) { return name_in(verdict_names, verdict); }
 
-Verdict parse_verdict(std::string_view name) {
-  const auto* const found = std::ranges::find(verdict_names, name);
-  if (found == verdict_names.end()) fail("{} is not a verdict", quote(name));
-  return static_cast<Verdict>(found - verdict_names.begin());
-}
+Verdict parse_verdict(std::string_view name) { return named<Verdict>(verdict_names, name, "a verdict"); }
 
 Audit audit_present(std::span<const Cluster> clusters, const Terms& terms, Instant now, const Filter& filter) {
   const Interval present{now, now + 1};

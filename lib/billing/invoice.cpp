@@ -9,7 +9,7 @@
 #include <unordered_map>
 
 #include "doubts.h"
-#include "gpuacct/base/error.h"
+#include "gpuacct/base/names.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/charges.h"
 #include "gpuacct/catalogue/catalogue.h"
@@ -258,21 +258,13 @@ std::vector<std::string> filter_lines(std::vector<InvoiceLine>& lines, const std
   return {mixed.begin(), mixed.end()};
 }
 
-std::string to_string(LineKind kind) { return kind_names.at(static_cast<std::size_t>(kind)); }
+std::string to_string(LineKind kind) { return name_in(kind_names, kind); }
 
-LineKind parse_line_kind(std::string_view name) {
-  const auto* const found = std::ranges::find(kind_names, name);
-  if (found == kind_names.end()) fail("{} is not a kind of invoice line", quote(name));
-  return static_cast<LineKind>(found - kind_names.begin());
-}
+LineKind parse_line_kind(std::string_view name) { return named<LineKind>(kind_names, name, "a kind of invoice line"); }
 
-std::string to_string(Cause cause) { return cause_names.at(static_cast<std::size_t>(cause)); }
+std::string to_string(Cause cause) { return name_in(cause_names, cause); }
 
-Cause parse_cause(std::string_view name) {
-  const auto* const found = std::ranges::find(cause_names, name);
-  if (found == cause_names.end()) fail("{} is not the cause of an adjustment", quote(name));
-  return static_cast<Cause>(found - cause_names.begin());
-}
+Cause parse_cause(std::string_view name) { return named<Cause>(cause_names, name, "the cause of an adjustment"); }
 
 std::vector<InvoiceLine> make_invoice(const PricingBasis& basis, Notes& notes) {
   const catalogue::InUse catalogue(basis.terms.catalogue);

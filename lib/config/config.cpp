@@ -5,6 +5,7 @@
 
 #include "coldfront/reader.h"
 #include "entries.h"
+#include "gpuacct/base/names.h"
 #include "gpuacct/base/text.h"
 #include "nerc_tables.h"
 #include "sources.h"
@@ -17,9 +18,7 @@ namespace {
 
 Rounding parse_rounding(std::string_view text) {
   const std::vector<std::string> names{"none", "up", "up-per-workload"};
-  const auto found = std::ranges::find(names, text);
-  if (found == names.end()) fail("{} is not a way to round; {}", quote(text), suggest(text, names));
-  return static_cast<Rounding>(found - names.begin());
+  return named<Rounding>(names, text, "a way to round");
 }
 
 std::string parse_currency(std::string_view text) {

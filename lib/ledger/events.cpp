@@ -1,9 +1,8 @@
 #include "gpuacct/ledger/events.h"
 
-#include <algorithm>
 #include <array>
 
-#include "gpuacct/base/error.h"
+#include "gpuacct/base/names.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/ledger/checked_table.h"
 
@@ -20,9 +19,7 @@ const CheckedTable& table() {
 }  // namespace
 
 LedgerEvent::Action parse_action(std::string_view name) {
-  const auto* const found = std::ranges::find(action_names, name);
-  if (found == action_names.end()) fail("{} is not something that is done to a ledger", quote(name));
-  return static_cast<LedgerEvent::Action>(found - action_names.begin());
+  return named<LedgerEvent::Action>(action_names, name, "something that is done to a ledger");
 }
 
 std::int64_t record_event(Ledger& ledger, const LedgerEvent& event) {

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "gpuacct/base/error.h"
-#include "gpuacct/base/text.h"
+#include "gpuacct/base/names.h"
 
 namespace gpuacct {
 namespace {
@@ -14,12 +13,10 @@ constexpr std::array kind_names{"accounting", "samples", "machines", "snapshot",
 
 }  // namespace
 
-std::string to_string(Observation::Kind kind) { return kind_names.at(static_cast<std::size_t>(kind)); }
+std::string to_string(Observation::Kind kind) { return name_in(kind_names, kind); }
 
 Observation::Kind parse_observation_kind(std::string_view name) {
-  const auto* const found = std::ranges::find(kind_names, name);
-  if (found == kind_names.end()) fail("{} is not a kind of observation", quote(name));
-  return static_cast<Observation::Kind>(found - kind_names.begin());
+  return named<Observation::Kind>(kind_names, name, "a kind of observation");
 }
 
 Output& Batch::add(Observation::Kind kind, Instant now, bool is_dated) {

@@ -1,9 +1,6 @@
 #include "gpuacct/model/finding.h"
 
-#include <algorithm>
-
-#include "gpuacct/base/error.h"
-#include "gpuacct/base/text.h"
+#include "gpuacct/base/names.h"
 
 namespace gpuacct {
 
@@ -12,13 +9,8 @@ const std::vector<std::string>& severity_names() {
   return names;
 }
 
-std::string to_string(Severity severity) { return severity_names().at(static_cast<std::size_t>(severity)); }
+std::string to_string(Severity severity) { return name_in(severity_names(), severity); }
 
-Severity parse_severity(std::string_view name) {
-  const std::vector<std::string>& names = severity_names();
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) fail("{} is not a severity; {}", quote(name), suggest(name, names));
-  return static_cast<Severity>(found - names.begin());
-}
+Severity parse_severity(std::string_view name) { return named<Severity>(severity_names(), name, "a severity"); }
 
 }  // namespace gpuacct
