@@ -10,6 +10,7 @@
 #include "gpuacct/base/time.h"
 #include "gpuacct/products/resolver.h"
 #include "gpuacct/products/stock.h"
+#include "overfill.h"
 #include "tests.h"
 
 namespace gpuacct::audit {
@@ -20,12 +21,9 @@ constexpr std::int64_t parts = std::int64_t{2} * 2 * 2 * 2 * 2 * 3 * 3 * 5 * 5 *
 
 std::int64_t parts_in(const Fraction& cards) { return (cards * parts).to_integer(); }
 
-/// When holders come and go, and how many parts they take or leave.
-using Changes = std::vector<std::pair<Instant, std::int64_t>>;
-
 /// What a node has, and what is held on it.
 struct Load {
-  Symbol node;
+  std::size_t bin = 0;  ///< Its place among the nodes.
   Fraction cards;
   std::string_view witness;
   std::set<Symbol> families;  ///< Of its cards.
@@ -99,13 +97,23 @@ class Loader {
       load->is_asked_about = load->is_asked_about || is_asked_about;
       const std::int64_t least = std::min(rest, held - (spread.room - room));
       if (least <= 0) continue;
-      load->changes.insert(load->changes.end(), {{when.start, least}, {when.end, -least}});
+      add_stay(load->changes, when, least);
       rest -= least;
     }
-    if (rest > 0) spread.unplaced.insert(spread.unplaced.end(), {{when.start, rest}, {when.end, -rest}});
+    if (rest > 0) add_stay(spread.unplaced, when, rest);
   }
 
-  [[nodiscard]] const std::unordered_map<Symbol, Spread>& spreads() const { return spreads_; }
+  /// The jobs that may hold their cards on any of several nodes.
+  std::vector<Floating> take_floating() {
+    std::vector<Floating> all;
+    for (auto& [nodes, spread] : spreads_) {
+      if (spread.unplaced.empty()) continue;
+      Floating& floating = all.emplace_back();
+      for (const auto& [load, room] : spread.loads) floating.bins.push_back(load->bin);
+      floating.changes = std::move(spread.unplaced);
+    }
+    return all;
+  }
 
  private:
   Spread& spread_of(Symbol nodes) {
@@ -115,7 +123,6 @@ class Loader {
     for (const std::string& host : expand_hostlist(nodes.str())) {
       const auto load = loads_.find(Symbol(host));
       if (load == loads_.end()) return entry->second;
-      load->second.node = load->first;
       spread.room += spread.loads.emplace_back(&load->second, parts_in(load->second.cards)).second;
     }
     return entry->second = std::move(spread);
@@ -126,75 +133,70 @@ class Loader {
   std::unordered_map<Symbol, Spread> spreads_;
 };
 
-/// The row of some nodes, which has the time in which they are over their cards for longer than `allowed`.
-AuditRow row_of(Symbol nodes, const Changes& in_order, std::int64_t room, std::string_view witness, Seconds allowed) {
-  IntervalSet over;
-  std::int64_t held = 0;
-  std::int64_t most = 0;
-  for (auto change = in_order.begin(); change != in_order.end(); ++change) {
-    held += change->second;
-    most = std::max(most, held);
-    if (held > room) over.add({change->first, change[1].first});
+IntervalSet longer_than(Seconds allowed, const IntervalSet& time) {
+  IntervalSet lasting;
+  for (const Interval when : time.intervals()) {
+    if (when.length() > allowed) lasting.add(when);
   }
+  return lasting;
+}
+
+/// `lasting` is the part of the excess that is too long for one holder to be taking over from another.
+AuditRow row_of(Symbol nodes, const Excess& excess, std::int64_t room, std::string_view witness, IntervalSet lasting) {
   AuditRow row;
   row.test = AuditTest::capacity;
   row.subject = nodes.str();
   row.nodes = nodes;
-  row.ours = Fraction(most, parts);
+  row.ours = Fraction(excess.most, parts);
   row.theirs = Fraction(room, parts);
   row.unit = "cards at once";
   row.witness = witness;
-  for (const Interval when : over.intervals()) {
-    if (when.length() > allowed) row.time.add(when);
-  }
+  row.time = std::move(lasting);
   if (!row.time.empty()) row.verdict = Verdict::differs;
-  if (row.time.empty() && !over.empty()) row.note = "holders overlap only briefly, as one takes over from another";
+  if (row.time.empty() && !excess.time.empty())
+    row.note = "holders overlap only briefly, as one takes over from another";
   return row;
 }
 
-/// All that is held on the nodes of a spread while one of its jobs runs. `levels` has what is held on each node from
-/// each of its changes on.
-Changes changes_on(const Spread& spread, const std::unordered_map<const Load*, Changes>& levels) {
-  Changes changes = spread.unplaced;
-  IntervalSet running;
-  for (std::size_t index = 0; index < changes.size(); index += 2)
-    running.add({changes[index].first, changes[index + 1].first});
-  for (const auto& [load, room] : spread.loads) {
-    const Changes& own = levels.at(load);
-    for (const Interval when : running.intervals()) {
-      auto next = std::ranges::upper_bound(own, when.start, {}, &Changes::value_type::first);
-      std::int64_t level = next == own.begin() ? 0 : next[-1].second;
-      changes.emplace_back(when.start, level);
-      for (; next != own.end() && next->first < when.end; level = (next++)->second)
-        changes.emplace_back(next->first, next->second - level);
-      changes.emplace_back(when.end, -level);
-    }
-  }
-  std::ranges::sort(changes);
-  return changes;
-}
-
-/// A row for each node that is asked about, and one for the nodes of a job together if only those are overfull.
-Audit rows_of(Loads& loads, const Loader& loader, Seconds allowed) {
+/// A row for each node that is asked about, and one for each set of nodes that is overfull only together.
+Audit rows_of(Loads& loads, Loader& loader, Seconds allowed) {
   Audit rows;
-  std::unordered_map<const Load*, Changes> levels;
-  std::set<Symbol> overfull;
-  for (auto& [node, load] : loads) {
-    std::ranges::sort(load.changes);
-    if (load.is_asked_about) rows.push_back(row_of(node, load.changes, parts_in(load.cards), load.witness, allowed));
-    if (load.is_asked_about && rows.back().verdict == Verdict::differs) overfull.insert(node);
-    std::int64_t level = 0;
-    for (auto& [at, amount] : levels[&load] = std::move(load.changes)) amount = level += amount;
+  std::vector<Bin> bins;
+  std::vector<const Loads::value_type*> nodes;
+  std::vector<IntervalSet> reported(loads.size());
+  for (auto& entry : loads) {
+    auto& [node, load] = entry;
+    load.bin = bins.size();
+    nodes.push_back(&entry);
+    Bin& bin = bins.emplace_back(Bin{parts_in(load.cards), std::move(load.changes)});
+    std::ranges::sort(bin.changes);
+    if (!load.is_asked_about) continue;
+    const Excess excess = excess_of(bin.changes, bin.room);
+    reported[load.bin] = longer_than(allowed, excess.time);
+    rows.push_back(row_of(node, excess, bin.room, load.witness, reported[load.bin]));
   }
-  for (const auto& [nodes, spread] : loader.spreads()) {
-    const auto any_node = [&spread = spread](const auto& test) {
-      return std::ranges::any_of(spread.loads, [&](const auto& each) { return test(*each.first); });
-    };
-    if (spread.unplaced.empty() || any_node([&](const Load& load) { return overfull.contains(load.node); })) continue;
-    if (!any_node([](const Load& load) { return load.is_asked_about; })) continue;
-    AuditRow row = row_of(nodes, changes_on(spread, levels), spread.room, spread.loads.front().first->witness, allowed);
-    row.unit += " together";
-    if (row.verdict == Verdict::differs) rows.push_back(std::move(row));
+  const std::vector<Overfill> overfills = find_overfills(bins, loader.take_floating());
+  // The set changes as jobs come and go, so it is each node's time in any such set that has to last.
+  std::vector<IntervalSet> crowded(bins.size());
+  for (const auto& [full, excess] : overfills) {
+    for (const std::size_t bin : full) crowded[bin].add(excess.time);
+  }
+  for (IntervalSet& time : crowded) time = longer_than(allowed, time);
+  for (const auto& [full, excess] : overfills) {
+    if (std::ranges::none_of(full, [&](std::size_t bin) { return nodes[bin]->second.is_asked_about; })) continue;
+    IntervalSet lasting;
+    std::vector<std::string> hosts;
+    std::int64_t room = 0;
+    for (const std::size_t bin : full) {
+      lasting.add(crowded[bin].intersection(excess.time));
+      hosts.push_back(nodes[bin]->first.str());
+      room += bins[bin].room;
+    }
+    for (const std::size_t bin : full) lasting = lasting.without(reported[bin]);
+    if (lasting.empty()) continue;
+    const Symbol list(compress_hostlist(std::move(hosts)));
+    rows.push_back(row_of(list, excess, room, nodes[full.front()]->second.witness, std::move(lasting)));
+    rows.back().unit += " together";
   }
   std::ranges::sort(rows, natural_less, &AuditRow::subject);
   return rows;
