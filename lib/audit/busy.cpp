@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <array>
 #include <map>
 #include <unordered_map>
 
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
+#include "overfill.h"
 #include "tests.h"
 
 /// The part of the test `held` that looks for a card that is busy in the readings and has no holder.
@@ -25,50 +27,93 @@ struct Place {
 
 using Times = std::map<Place, IntervalSet>;
 
-Times busy_times(const Cluster& cluster, const IntervalSet& asked) {
-  Times times;
-  for (const Reading& reading : cluster.history.readings) {
-    if (reading.gauge != Gauge::activity || asked.overlap({reading.start, reading.start + hour}) == 0) continue;
-    const bool is_named = !reading.workload.empty();
-    IntervalSet& time = times[is_named ? Place{reading.project, reading.workload} : Place{.node = reading.node}];
-    for (std::size_t slot = 0; slot < reading.slots.size(); ++slot) {
-      if (reading.slots.at(slot).empty() || reading.slots.at(slot).value < busy_level) continue;
-      for (const Interval when : asked.inside(reading.when(slot))) time.add(when);
-    }
+/// A node's cards by name, each with its busy time. One card may be read both by its UUID and by its index, so those
+/// are kept apart.
+using Cards = std::array<std::map<std::string_view, IntervalSet>, 2>;
+
+struct Busy {
+  Times places;
+  std::unordered_map<Symbol, Cards> cards;  ///< Of the nodes among the places.
+};
+
+void add_busy_time(const Reading& reading, const IntervalSet& asked, IntervalSet& time) {
+  for (std::size_t slot = 0; slot < reading.slots.size(); ++slot) {
+    if (reading.slots.at(slot).empty() || reading.slots.at(slot).value < busy_level) continue;
+    for (const Interval when : asked.inside(reading.when(slot))) time.add(when);
   }
-  return times;
 }
 
-/// The time in which each of the places that were read had a holder of GPUs.
+Busy busy_times(const Cluster& cluster, const IntervalSet& asked) {
+  const auto matters = [&](const Reading& reading) {
+    return reading.gauge == Gauge::activity && asked.overlap({reading.start, reading.start + hour}) > 0;
+  };
+  Busy busy;
+  for (const Reading& reading : cluster.history.readings) {
+    if (!matters(reading)) continue;
+    const bool is_named = !reading.workload.empty();
+    add_busy_time(reading, asked,
+                  busy.places[is_named ? Place{reading.project, reading.workload} : Place{.node = reading.node}]);
+    if (!is_named) busy.cards[reading.node];
+  }
+  if (busy.cards.empty()) return busy;
+  for (const Reading& reading : cluster.history.readings) {
+    if (!matters(reading)) continue;
+    const auto cards = busy.cards.find(reading.node);
+    if (cards == busy.cards.end()) continue;
+    // Whoever holds a card may slice it, so its slices count as one.
+    std::string_view card = reading.device.str();
+    if (!reading.mig.empty()) card = card.substr(0, card.rfind('/'));
+    add_busy_time(reading, asked, cards->second.at(card.starts_with("GPU-") ? 0 : 1)[card]);
+  }
+  return busy;
+}
+
+/// Who held GPUs when, in the places that were read.
 class Holders {
  public:
-  explicit Holders(const Times& busy) {
-    for (const auto& [place, time] : busy) {
-      (place.workload.empty() ? by_node_[place.node] : by_workload_[place.workload.str()]).push_back(&place);
+  explicit Holders(const Busy& busy) : busy_(busy) {
+    for (const auto& [place, time] : busy.places) {
+      if (!place.workload.empty()) by_workload_[place.workload.str()].push_back(&place);
     }
   }
 
-  void add(Symbol project, std::string_view workload, Symbol nodes, Interval when) {
+  void add(Symbol project, std::string_view workload, Symbol nodes, std::span<const Claim> claims, Interval when) {
     if (const auto named = by_workload_.find(workload); named != by_workload_.end()) {
       for (const Place* place : named->second) {
         if (place->project.empty() || place->project == project) held_[*place].add(when);
       }
     }
-    if (by_node_.empty()) return;
+    if (busy_.cards.empty()) return;
     if (nodes.empty()) anywhere_.add(when);
+    // Each unit may be on a card of its own, and all those of a job on any one of its nodes.
+    std::int64_t cards = 0;
+    for (const Claim& claim : claims) cards += claim.units.ceil().to_integer();
     for (const std::string& host : expand_hostlist(nodes.str())) {
-      if (by_node_.contains(Symbol(host))) held_[{.node = Symbol(host)}].add(when);
+      if (busy_.cards.contains(Symbol(host))) add_stay(excuses_[Symbol(host)], when, -cards);
     }
   }
 
+  /// For a workload, the time in which it held nothing; for a node, that in which more cards were busy than held.
   IntervalSet unheld(const Place& place, const IntervalSet& busy) {
-    return place.workload.empty() ? busy.without(held_[place]).without(anywhere_) : busy.without(held_[place]);
+    if (!place.workload.empty()) return busy.without(held_[place]);
+    IntervalSet time;
+    for (const auto& cards : busy_.cards.at(place.node)) {
+      if (cards.empty()) continue;
+      Changes changes = excuses_[place.node];
+      for (const auto& [card, own] : cards) {
+        for (const Interval when : own.intervals()) add_stay(changes, when, 1);
+      }
+      std::ranges::sort(changes);
+      time.add(excess_of(changes, 0).time);
+    }
+    return time.intersection(busy).without(anywhere_);
   }
 
  private:
+  const Busy& busy_;
   std::map<std::string_view, std::vector<const Place*>> by_workload_;
-  std::unordered_map<Symbol, std::vector<const Place*>> by_node_;
   Times held_;
+  std::unordered_map<Symbol, Changes> excuses_;  ///< By node, the cards that its holders may keep busy, taken off.
   IntervalSet anywhere_;
 };
 
@@ -92,7 +137,7 @@ void add_rows(const Times& busy, Holders& holders, Seconds allowed, Audit& rows)
     row.witness = "GPU readings";
     row.verdict = Verdict::differs;
     row.note = fmt::format(
-        "the readings show a GPU busy {} {} for {} from {}, and nothing holds one there then; look "
+        "the readings show a GPU busy {} {} for {} from {}, and nothing holds that one then; look "
         "for work that has a GPU without asking for it, or for missing records",
         place.workload.empty() ? "on" : "in", row.subject, describe_duration(unheld.overlap({})),
         rfc3339(unheld.extent().start));
@@ -108,8 +153,8 @@ void add_rows(const Times& busy, Holders& holders, Seconds allowed, Audit& rows)
 }  // namespace
 
 void test_busy_in(const Cluster& cluster, const Terms& terms, Interval period, Audit& rows) {
-  const Times busy = busy_times(cluster, cluster.history.coverage.intersection(IntervalSet(period)));
-  if (busy.empty()) {
+  const Busy busy = busy_times(cluster, cluster.history.coverage.intersection(IntervalSet(period)));
+  if (busy.places.empty()) {
     rows.push_back({.test = AuditTest::held,
                     .verdict = Verdict::no_witness,
                     .note = "add dcgm-exporter's readings, as 'gpuacct collect --prometheus URL' does"});
@@ -120,22 +165,22 @@ void test_busy_in(const Cluster& cluster, const Terms& terms, Interval period, A
   Holders holders(busy);
   for (const Usage& usage : cluster.history.usage) {
     if (!usage.request->claims.empty())
-      holders.add(usage.project, usage.workload.view(), usage.nodes,
+      holders.add(usage.project, usage.workload.view(), usage.nodes, usage.request->claims,
                   {usage.when.start - slack, usage.when.end + slack});
   }
-  add_rows(busy, holders, slack, rows);
+  add_rows(busy.places, holders, slack, rows);
 }
 
 void test_busy_now(const Cluster& cluster, Instant now, Audit& rows) {
   if (!cluster.topics.has(Topic::holdings)) return;
   // What was busy any earlier may have ended since.
-  const Times busy = busy_times(cluster, IntervalSet({now - 15, now}));
-  if (busy.empty()) return;
+  const Busy busy = busy_times(cluster, IntervalSet({now - 15, now}));
+  if (busy.places.empty()) return;
   Holders holders(busy);
   for (const Holding& holding : cluster.snapshot.holdings) {
-    for (const Placement& placement : holding.placements) holders.add(holding.project, holding.id, placement.nodes, {});
+    for (const auto& [nodes, claims] : holding.placements) holders.add(holding.project, holding.id, nodes, claims, {});
   }
-  add_rows(busy, holders, 0, rows);
+  add_rows(busy.places, holders, 0, rows);
 }
 
 }  // namespace gpuacct::audit
