@@ -24,7 +24,11 @@ Fraction sum_of(const std::map<std::pair<Symbol, Symbol>, Fraction>& amounts) {
 
 void test_tables(const PricingBasis& basis, const std::vector<InvoiceLine>& lines, Filter filter, bool has_all_clusters,
                  Audit& rows) {
-  for (const Typo& typo : find_typos(basis.terms, basis.clusters, basis.period, has_all_clusters)) {
+  const std::vector<Typo> typos = find_typos(basis.terms, basis.clusters, basis.period, has_all_clusters);
+  if (typos.empty()) return;
+  const auto billed = amounts_of(lines);
+  const Fraction total = sum_of(billed);
+  for (const Typo& typo : typos) {
     AuditRow& row = rows.emplace_back();
     row.test = AuditTest::unread;
     row.subject = typo.name;
@@ -35,9 +39,8 @@ void test_tables(const PricingBasis& basis, const std::vector<InvoiceLine>& line
     Terms meant = basis.terms;
     typo.correct(meant);
     Notes unused;
-    const auto billed = amounts_of(lines);
     const auto corrected = amounts_of(make_invoice(basis.clusters, basis.period, meant, filter, unused));
-    row.ours = sum_of(billed);
+    row.ours = total;
     row.theirs = sum_of(corrected);
     row.unit = basis.terms.currency;
     if (billed == corrected) continue;
