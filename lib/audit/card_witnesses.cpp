@@ -135,7 +135,7 @@ class Hearing {
     std::int64_t stated = 0;
     for (const HostEntry& entry : entries_for({.vendor = vendor}, std::nullopt, evidence_.table))
       stated += entry.gpus.value_or(0);
-    return cards.offered == Fraction(stated);
+    return cards.offered == Fraction(stated) || cards.counted == Fraction(stated);
   }
 
   [[nodiscard]] Outcome judge(const CardCount& count, Symbol vendor, const Cards& cards) const {
@@ -164,7 +164,7 @@ class Hearing {
   }
 
   [[nodiscard]] Outcome judge_excess(const CardCount& count, Symbol vendor, const Cards& cards) const {
-    if (table_confirms(vendor, cards)) return agrees(by_table);
+    if (table_confirms(vendor, cards)) return agrees(cards.offered < cards.counted ? not_offered : by_table);
     const auto counts_all = [&](const CardCount& other) { return !other.of_parts && other.number >= cards.offered; };
     if (count.of_one_model &&
         cards.any([&](const Supply& supply) { return std::ranges::any_of(supply.pool.counts, counts_all); }))

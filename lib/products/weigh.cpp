@@ -28,6 +28,7 @@ class Scales {
   Ruling weigh(std::vector<Pool>& others) {
     const Cut& cut = pool_.unit.cut;
     if (has_small_memory()) return takes_division() ? Ruling::sized_by_table : Ruling::small_memory;
+    if (takes_lesser_count()) return Ruling::sized_by_table;
     if (gives_capacity(cut, pool_.cards) && !pool_.sharing_inferred) {
       if (cut.is_whole()) pool_.unit.cut = Cut::whole();
       return Ruling::none;
@@ -77,6 +78,21 @@ class Scales {
     pool_.cards = cards;
     pool_.devices.reset();
     pool_.sharing_inferred = false;
+  }
+
+  /// Where the node's own counts differ, the entry's `gpus` may pick a lesser one, if the units divide evenly by it.
+  bool takes_lesser_count() {
+    if (!entry_ || !entry_->gpus || entry_->gpus >= pool_.cards || !pool_.unit.cut.mig.empty()) return false;
+    const std::int64_t cards = *entry_->gpus;
+    const auto is_it = [&](const CardCount& count) {
+      return !count.of_parts && !count.of_one_model && count.number == cards;
+    };
+    if (std::ranges::none_of(pool_.counts, is_it) || units_ <= cards || units_ % cards != 0) return false;
+    Cut cut = entry_->cut;
+    if (cut == Cut()) cut.share(Sharing::replica, units_ / cards);
+    if (!gives_capacity(cut, cards)) return false;
+    settle(cut, cards);
+    return true;
   }
 
   /// The entry's `profile` and `replicas` hold if they explain the capacity exactly: alone, or else with what the

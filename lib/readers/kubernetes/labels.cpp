@@ -132,7 +132,7 @@ void apply_labels(const Labels& labels, std::vector<Pool>& pools) {
   if (provider.vendor.empty()) provider.vendor = likely_vendor(provider, pools);
   apply_nvidia(labels, provider.vendor.str() == "10de" ? provider : Statement(), pools);
   apply_statement(read_amd(labels), provider, "amd.com/gpu", pools);
-  apply_statement(read_intel(labels), provider, "gpu.intel.com/i915", pools);
+  apply_statement(read_intel(labels, pools), provider, "gpu.intel.com/i915", pools);
   for (Pool& pool : pools) {
     if (pool.unit.hint.empty()) pool.unit.hint = provider.hint;
     doubt_great_capacity(pool);

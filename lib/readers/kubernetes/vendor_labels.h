@@ -26,7 +26,7 @@ Statement read_provider(const Labels& labels);
 /// The labels of AMD's node labeller.
 Statement read_amd(const Labels& labels);
 /// The labels of Intel's rules for Node Feature Discovery, and of its device plugin.
-Statement read_intel(const Labels& labels);
+Statement read_intel(const Labels& labels, const std::vector<Pool>& pools);
 
 /// NVIDIA's labels describe each resource apart, and so do GKE's, so they go straight into the pools.
 void apply_nvidia(const Labels& labels, const Statement& provider, std::vector<Pool>& pools);
