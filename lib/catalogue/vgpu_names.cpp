@@ -49,12 +49,13 @@ const Variant* variant_with_stem(Words words) {
   return nullptr;
 }
 
+bool is_brand(const std::string& word) { return word == "nvidia" || word == "grid" || word == "geforce"; }
+
 /// A bare number may be anything in a name that a site chose, so it counts only in a name that is the driver's.
 bool is_gaming_type(Words words, const Product& product, int gb) {
   const auto family =
       std::ranges::count(data().variants, product.key, [](const Variant& variant) { return variant.product.key; });
-  return (words.front() == "nvidia" || words.front() == "grid") && family == 1 && gb > 0 && gb < product.memory_gb &&
-         product.memory_gb % gb == 0;
+  return is_brand(words.front()) && family == 1 && gb > 0 && gb < product.memory_gb && product.memory_gb % gb == 0;
 }
 
 std::optional<Name> part_of(const Variant& variant, const Size& size) {
@@ -88,11 +89,15 @@ int unlisted_vgpu_gb(std::string_view name) {
   // A month that was closed with a catalogue without vGPU types keeps its figures.
   if (std::ranges::all_of(data().variants, [](const Variant& variant) { return variant.vgpu_stems.empty(); })) return 0;
   const std::vector<std::string> all = words_of(name);
-  if (all.size() < 3 || (all.front() != "nvidia" && all.front() != "grid")) return 0;
+  if (all.size() < 3 || !is_brand(all.front())) return 0;
   const std::optional<Size> size = read_size(Words(all).last(1));
   const auto has_digit = [](const std::string& word) { return std::ranges::any_of(word, is_digit); };
   const bool has_stem = std::ranges::any_of(Words(all).first(all.size() - 1), has_digit);
-  return size && has_stem && (!size->series.empty() || all.front() == "grid") ? size->gb : 0;
+  // A GeForce card has a number for its name, and a type for cloud gaming has a stem such as T10x.
+  const std::string& stem = all[all.size() - 2];
+  const bool is_for_gaming =
+      all.front() == "grid" || (all.front() == "geforce" && stem.starts_with('t') && has_digit(stem));
+  return size && has_stem && (!size->series.empty() || is_for_gaming) ? size->gb : 0;
 }
 
 }  // namespace gpuacct::catalogue

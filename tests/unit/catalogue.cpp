@@ -73,6 +73,17 @@ TEST_CASE("a number after a card's name is not always a vGPU's size") {
   CHECK(!share_of(catalogue::read_name("GRID M60-0Q")));
 }
 
+// pci.ids gives the T10 16 GB. Nothing says how much the card of the T10x types has.
+TEST_CASE("the types for cloud gaming are parts of cards under the GeForce brand too") {
+  check_names({{"GeForce RTX T10-4", "Tesla T10", {1, 4}},
+               {"GRID RTX T10-8", "Tesla T10", {1, 2}},
+               {"GRID RTX T10-16", "Tesla T10", 1},
+               {"geforce_rtx_3090_24", "RTX 3090", 1}});
+  CHECK(catalogue::read_name("GeForce RTX T10x-2").vgpu_gb == 2);
+  CHECK(!catalogue::is_listed(catalogue::read_name("GeForce RTX T10x-2").product.value()));
+  CHECK(catalogue::read_name("GeForce GT 1030 2").vgpu_gb == 0);
+}
+
 TEST_CASE("the names of CoreWeave, SkyPilot and Karpenter are read") {
   check_names({{"H100_NVLINK_80GB", "H100-SXM-80GB"},
                {"A100_NVLINK", "A100-SXM4-40GB"},
