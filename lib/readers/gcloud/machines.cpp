@@ -153,6 +153,10 @@ Node node_of(const Machine& machine, Symbol name, std::int64_t vms) {
     const std::int64_t units = (claim.units * vms).to_integer();
     node.pools.push_back({.unit = claim.unit, .capacity = units, .usable = units});
   }
+  // The type is a second witness only where it did not give the count itself.
+  const auto implied = catalogue::implied_by(machine.type.str());
+  if (implied && !implied->partial && !machine.claims.front().unit.type.empty())
+    node.pools.front().counts.push_back({Symbol("machine type"), implied->cards.value_or(0) * vms});
   return node;
 }
 
