@@ -48,7 +48,7 @@ void read_content(const TextFile& file, std::span<const Reader> readers, Intake&
   intake.is_empty_list = text.size() < 16 && join(words(text), "") == "[]";
   if (structured && read_documents(file, text, readers, intake)) {
     if (!looks_like_json(text) && !text.ends_with('"'))
-      warn_of_open_end(file, text.substr(text.rfind('\n') + 1), intake);
+      report_open_end(file, text.substr(text.rfind('\n') + 1), intake);
     return;
   }
   if (const auto packing = describe_packing(file.text())) throw Unrecognised(std::string(*packing));

@@ -7,7 +7,7 @@
 namespace gpuacct {
 
 /// Every tool ends its last line, and editors and shells sometimes remove that. So when `value` is the very end of the
-/// file, and no line shortly above it ends alike, this warns under each topic that the input gave.
-void warn_of_open_end(const TextFile& file, std::string_view value, Intake& intake);
+/// file, and nothing shows that it is whole, each topic that the input gave is incomplete.
+void report_open_end(const TextFile& file, std::string_view value, Intake& intake);
 
 }  // namespace gpuacct

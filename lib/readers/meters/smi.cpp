@@ -203,7 +203,7 @@ bool read_smi(const TextFile& file, std::string_view text, Intake& intake) {
   reader.finish();
   // A unit or a bracket closes a value.
   if (!last.ends_with("iB") && !contains("%])", last.substr(last.size() - 1)))
-    warn_of_open_end(clean, last.substr(last.rfind(',') + 1), intake);
+    report_open_end(clean, last.substr(last.rfind(',') + 1), intake);
   return true;
 }
 

@@ -118,7 +118,7 @@ bool read_outputs(const TextFile& file, const std::vector<std::string_view>& out
         if (output.data() == outputs.front().data()) return false;
         fail("another kind of output begins here; save it on its own");
       }
-      if (open_cell) warn_of_open_end(file, *open_cell, intake);
+      if (open_cell) report_open_end(file, *open_cell, intake);
     } catch (const Error& error) {
       throw error.at_line(file.line_of(output));
     }

@@ -113,7 +113,7 @@ bool read_headless(const TextFile& file, std::string_view text, Intake& intake) 
     all_digits(cells.front()) ? rows.add("", cells.front(), node) : rows.add(cells.front(), "", node);
   });
   rows.finish();
-  if (!text.ends_with('\n')) warn_of_open_end(file, text.substr(text.find_last_of("| ") + 1), intake);
+  if (!text.ends_with('\n')) report_open_end(file, text.substr(text.find_last_of("| ") + 1), intake);
   return true;
 }
 
