@@ -3,6 +3,7 @@
 
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
+#include "gpuacct/model/doubt_codes.h"
 #include "steps.h"
 
 namespace gpuacct::history {
@@ -42,6 +43,12 @@ Doubt doubt_of(const std::string& cluster, Kind kind, Instant end, const Group& 
               fmt::format("{}: two outputs differ on the account, end or size of job {}, and nothing says which is the "
                           "later; leave out the older, or collect the newer again on its own",
                           cluster, names)};
+    case Kind::release:
+      return {
+          std::string(stopped_time_doubt), group.time,
+          fmt::format("{}: no event says when the GPUs were freed by {}, last seen stopped on a host at {} (collected "
+                      "for {}; collect that again, or list it in accepted_gaps)",
+                      cluster, names, rfc3339(group.start), to_string(group.time.extent()))};
     case Kind::repetition: break;
   }
   return {"run-or-zone", group.time,
@@ -64,7 +71,10 @@ std::vector<Doubt> doubts_in(const Past& past, Interval period) {
   std::map<std::pair<Kind, Instant>, Group> groups;
   for (const OpenQuestion& question : past.questions) {
     if (!question.when.overlaps(period)) continue;
-    Group& group = groups[{question.kind, question.kind == Kind::end ? question.when.end : Instant()}];
+    const Instant last_seen = question.kind == Kind::end       ? question.when.end
+                              : question.kind == Kind::release ? question.when.start
+                                                               : Instant();
+    Group& group = groups[{question.kind, last_seen}];
     group.workloads.insert(question.workload);
     group.time.add(question.when.clip(period));
     group.start = std::min(group.start, question.when.start);

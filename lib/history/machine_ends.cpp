@@ -137,14 +137,12 @@ void MachineEnds::report_losses(Coverage& coverage) const {
                                            coverage.cluster.str(), listed(names)));
 }
 
-void MachineEnds::report(Coverage& coverage) const {
-  const std::string& cluster = coverage.cluster.str();
+void MachineEnds::report(Past& past) const {
   for (const auto& [when, names] : released_) {
-    coverage.doubts.emplace_back(
-        IntervalSet(when),
-        fmt::format("{}: no event says when the GPUs were freed by {}, last seen stopped on a host at {}", cluster,
-                    listed(names), rfc3339(when.start)));
+    for (const std::string& name : names) past.questions.push_back({OpenQuestion::Kind::release, name, when});
   }
+  Coverage& coverage = past.coverage;
+  const std::string& cluster = coverage.cluster.str();
   for (const auto& [when, names] : vanished_) {
     coverage.doubts.emplace_back(IntervalSet(when),
                                  fmt::format("{}: the listing of {} lacks {}, even as deleted, so the hours stop at {}",

@@ -22,7 +22,7 @@ class MachineEnds {
   void look_for_omissions(const Listings& listings, Instant lasts_until);
 
   /// Adds what all the machines leave open.
-  void report(Coverage& coverage) const;
+  void report(Past& past) const;
 
  private:
   using Names = std::set<std::string>;

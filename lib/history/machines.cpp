@@ -256,7 +256,7 @@ void add_machines(Reports reports, const Observations& observations, const Rules
     if (!listings.states.empty())
       Machine(listings, listed_if_with_gpus).add_usage(covered.extent().start, rules, ends, past, usage);
   }
-  ends.report(past.coverage);
+  ends.report(past);
   unite(usage);
   past.usage.insert(past.usage.end(), usage.begin(), usage.end());
 }

@@ -26,6 +26,7 @@ struct OpenQuestion {
     size,           ///< No listing saw the size that it had.
     contradiction,  ///< Two reports differ, and nothing says which is the later.
     repetition,     ///< Two reports are either two runs, or one run in two time zones.
+    release,        ///< It was stopped, and let go of its GPUs at some instant of this time.
   };
   Kind kind = Kind::end;
   std::string workload;
