@@ -2,6 +2,7 @@
 
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/coverage.h"
+#include "gpuacct/model/doubt_codes.h"
 
 namespace gpuacct {
 namespace {
@@ -55,6 +56,15 @@ IntervalSet accepted_time(Symbol cluster, const Terms& terms) {
 }
 
 }  // namespace
+
+void drop_unbilled_doubts(std::vector<Cluster>& clusters, const Terms& terms) {
+  for (Cluster& cluster : clusters) {
+    for (Doubt& doubt : cluster.history.doubts) {
+      if (doubt.code == stopped_time_doubt) doubt.time = doubt.time.without(terms.stopped_unbilled);
+    }
+    std::erase_if(cluster.history.doubts, [](const Doubt& doubt) { return doubt.time.empty(); });
+  }
+}
 
 void report_doubt(Symbol cluster, const Doubt& doubt, const Terms& terms, Notes& notes) {
   const bool is_accepted = doubt.time.without(accepted_time(cluster, terms)).empty();

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "gpuacct/base/error.h"
+#include "gpuacct/billing/coverage.h"
 #include "gpuacct/billing/unmatched.h"
 #include "gpuacct/books/books.h"
 #include "gpuacct/books/preparation.h"
@@ -56,6 +57,7 @@ PricingBasis Books::basis_of(const Closing& closing, const Pricing& pricing, Con
   std::ranges::move(differences, std::back_inserter(config.terms.accepted_differences));
 
   Notes notes;
+  drop_unbilled_doubts(clusters, config.terms);
   apply_site_tables(config, clusters, {Topic::history}, closing.period, notes);
   // Without ColdFront's names for the projects, every line of the month would seem to have changed.
   if (notes.is_incomplete()) fail("{}", notes.why_incomplete());

@@ -5,6 +5,7 @@
 #include "gpuacct/audit/joins.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/billing/coverage.h"
 #include "gpuacct/ledger/history.h"
 
 namespace gpuacct {
@@ -175,6 +176,7 @@ Invoice invoice_of(std::vector<Cluster> clusters, Config& config, const InvoiceQ
   invoice.renamed = config.terms.renamed;
   PricingBasis& basis = invoice.basis;
   basis.period = question.period;
+  drop_unbilled_doubts(clusters, config.terms);
   basis.clusters = prepare_history(config, std::move(clusters), question, Notes::Level::incomplete);
   basis.terms = config.terms;
   // A site without any rate only counts, and can still be audited.

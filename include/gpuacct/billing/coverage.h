@@ -32,6 +32,9 @@ void report_gaps(const Cluster& cluster, Interval period, const Terms& terms, No
 /// Names what the cluster's history leaves open in `period`, and the entries that a project's new name has lost.
 void report_doubts(const Cluster& cluster, Interval period, const Terms& terms, Notes& notes);
 
+/// For an invoice, which does not care how long a stopped machine kept its GPUs in time that is not billed.
+void drop_unbilled_doubts(std::vector<Cluster>& clusters, const Terms& terms);
+
 /// It makes the result incomplete, unless all of its time is in accepted_gaps.
 void report_doubt(Symbol cluster, const Doubt& doubt, const Terms& terms, Notes& notes);
 
