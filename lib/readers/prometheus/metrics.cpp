@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "coverage.h"
+#include "gpuacct/model/unplaced.h"
 #include "node_history.h"
 #include "sizer.h"
 #include "sweep.h"
@@ -116,7 +117,7 @@ class Recorder {
       add_pod(own->active.intersection(time), own->running);
     } else if (phases.has_every_pod) {
       static const Witness missing =
-          unread("pods without phases", "pod requests",
+          unread(unplaced::without_phases, "pod requests",
                  "are not counted, since nothing says when they ran; ask for kube_pod_status_phase of all pods");
       witness_pod(missing, time.intersection(phases.sampled));
     }

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <set>
 #include <unordered_set>
+#include "gpuacct/model/unplaced.h"
 #include "kubernetes/resources.h"
 
 namespace gpuacct::prometheus {
@@ -43,7 +44,7 @@ void check_waiting(const RequestSpan& span, std::span<const RequestSpan> namesak
     // Exporters are scraped at different moments, so they can differ on the step in which a pod gets its node.
     placed.add({other.when.start - (span.input_lacks_nodes ? 0 : metrics.longest_step), other.when.end});
   }
-  static const Witness what = unread("series without a node", "pod requests",
+  static const Witness what = unread(unplaced::without_node, "pod requests",
                                      "are not counted, and their pods ran or may have; keep the label node in the "
                                      "query, or show with kube_pod_status_phase that the pods were waiting");
   sightings.add(what, span.space, {}, own.intersection(ran).without(placed));
