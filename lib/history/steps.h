@@ -17,7 +17,8 @@ void add_snapshots(Reports reports, Past& past);
 void add_machines(Reports reports, const Observations& observations, const Rules& rules, Past& past);
 void add_project_names(Reports reports, const Observations& observations, const Rules& rules, Past& past);
 void add_nodes(Reports reports, Past& past);
-/// It takes the reports of all kinds. Of two reports of totals for the very same time, the later counts.
+/// It takes the reports of all kinds, before the other parts take their records. Of two reports of totals for the very
+/// same time, the later counts.
 void add_witnesses(Reports reports, Past& past);
 
 /// The time in which the samples of an observation give way to better ones.

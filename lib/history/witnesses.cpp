@@ -3,6 +3,8 @@
 
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
+#include "gpuacct/model/unplaced.h"
 #include "steps.h"
 
 namespace gpuacct::history {
@@ -28,6 +30,66 @@ void drop_those_seen_running(Reports reports, std::vector<Witness>& witnesses) {
            seen.at({witness.when.start, witness.project, witness.subject.str()});
   });
 }
+
+/// Finds the time for which a later batch brought what a witness misses. That a later batch lacks the witness is not
+/// enough, since it may lack the very series or column that showed it.
+class Mender {
+ public:
+  explicit Mender(Reports reports) : reports_(reports) {}
+
+  IntervalSet mended(const Witness& witness, const Observation& by) {
+    const bool is_of_labels = witness.kind == Witness::Kind::lost_labels;
+    const std::string_view subject = witness.subject.str();
+    if (!is_of_labels && subject != unplaced::without_node && subject != unplaced::without_phases) return {};
+    if (by.batch == 0) return {};
+    if (!is_indexed_) index();
+    IntervalSet time;
+    const auto is_later = [&](const Observation* other) { return other->batch > by.batch; };
+    if (!is_of_labels) {
+      for (const auto& [first, samples] : by_project_[witness.project]) {
+        if (is_later(first)) time.add(samples->covers);
+      }
+      return time;
+    }
+    for (const auto& [labels, labelled] : labelled_) {
+      if (!is_later(labels) || labelled.overlap(witness.when) == 0) continue;
+      time.add(labelled);
+      time.add(sampled_[labels->batch]);
+    }
+    return time;
+  }
+
+ private:
+  void index() {
+    is_indexed_ = true;
+    for (const Report& report : reports_) {
+      if (report.last().kind == Observation::Kind::samples) add_samples_of(report);
+      if (report.last().kind != Observation::Kind::labels) continue;
+      IntervalSet time;
+      for (const LabelSpan& span : report.records.labels) time.add(span.when);
+      for (const Observation* by : report.by) labelled_[by].add(time);
+    }
+  }
+
+  void add_samples_of(const Report& report) {
+    std::unordered_set<Symbol> projects;
+    for (const Usage& usage : report.records.runs.usage) {
+      if (!usage.request->claims.empty()) projects.insert(usage.project);
+    }
+    for (const Observation* by : report.by) {
+      if (!by->doubt.empty() || !by->parts[static_cast<std::size_t>(RequestPart::gpus)]) continue;
+      sampled_[by->batch].add(by->covers);
+      for (const Symbol project : projects) by_project_[project].emplace(&report.first(), by);
+    }
+  }
+
+  Reports reports_;
+  bool is_indexed_ = false;
+  /// The sound samples in which each project holds GPUs, each after the observation that first had those records.
+  std::unordered_map<Symbol, std::set<std::pair<const Observation*, const Observation*>>> by_project_;
+  std::map<BatchId, IntervalSet> sampled_;
+  std::map<const Observation*, IntervalSet> labelled_;
+};
 
 /// A node is a machine until it is first seen to be another, and it was its first one before that too.
 void add_machines_of_nodes(Reports reports, Past& past) {
@@ -64,12 +126,18 @@ void add_witnesses(Reports reports, Past& past) {
       if (latest == nullptr || latest->order() < report.last().order()) latest = &report.last();
     }
   }
+  Mender mender(reports);
   for (const Report& report : reports) {
     for (Witness witness : report.records.witnesses) {
       if (witness.kind == Witness::Kind::total && latest_totals.at(witness.when) != &report.last()) continue;
       if (witness.kind == Witness::Kind::machine) continue;
       if (witness.when.end == distant_future) witness.when.end = report.last().observed + 1;
-      past.witnesses.push_back(witness);
+      const IntervalSet mended = mender.mended(witness, report.last());
+      if (mended.empty()) {
+        past.witnesses.push_back(witness);
+        continue;
+      }
+      for (const Interval when : mended.outside(witness.when)) past.witnesses.emplace_back(witness).when = when;
     }
   }
   drop_those_seen_running(reports, past.witnesses);
