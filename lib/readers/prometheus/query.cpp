@@ -27,7 +27,9 @@ Verdict verdict_of(const HttpResponse& response) {
   each_document(file, file.text(), std::array<std::string_view, 1>{"data.result"}, [&](const Document& document) {
     const Value head = document.head();
     if (head["error"].exists() || head["status"].text() == "success") verdict.error = head["error"].text();
-    for (const Value warning : head["warnings"].items()) verdict.warning = warning.text();
+    for (const Value warning : head["warnings"].items()) {
+      if (!is_advice(warning.text())) verdict.warning = warning.text();
+    }
     if (head["isPartial"].is_true()) verdict.warning = "the reply is partial";
     verdict.has_series = document.size("data.result") > 0;
   });

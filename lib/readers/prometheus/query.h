@@ -21,6 +21,10 @@ struct TooLarge : Error {
   using Error::Error;
 };
 
+/// Thanos gives as warnings the remarks on a query that Prometheus gives as `infos`. They do not say that data is
+/// missing.
+inline bool is_advice(std::string_view warning) { return warning.starts_with("PromQL info"); }
+
 /// The replies for the samples at multiples of `step` in `window`, one after another; empty if there are none.
 /// A query that is over one of the server's limits, or takes too long, is asked in pieces. A reply with a warning is an
 /// Error.

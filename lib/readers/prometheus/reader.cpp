@@ -6,6 +6,7 @@
 #include "live.h"
 #include "live_readings.h"
 #include "meters/series.h"
+#include "query.h"
 #include "series.h"
 #include "unread.h"
 
@@ -76,6 +77,7 @@ void read_reply(const Document& document, Intake& intake) {
               intake.name());
   }
   for (const Value warning : head["warnings"].items()) {
+    if (is_advice(warning.text())) continue;
     topics.notes(topic).incomplete(
         {"partial-reply", intake.name()},
         "{}: the server warned {}, so data may be missing; ask again with partial_response=false", intake.name(),
