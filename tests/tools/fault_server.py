@@ -8,11 +8,8 @@ request; it has a JSON object on each line, and the first whose "match" is in th
 
     {"match": "query_range", "times": 2, "status": 503, "headers": {}, "body": "...", "file": "...", "cut": true, "wait": 3}
 
-A rule with "times" is used up after that many answers. Three more keys make it behave as a store of metrics does:
-
-    "tenant": NAME   As Mimir: 401 "no org id" without X-Scope-OrgID, and no series for another tenant.
-    "over": N        The rule is only for a range query of more than N steps, as a time limit is.
-    "ranged": true   Of the reply in "file", only the samples from the query's start to its end are sent.
+A rule with "times" is used up after that many answers, and one with "over": N is only for a range query of more than N
+steps. A rule with "store" answers from the series in that file as metrics_store.py describes, which has further keys.
 
 It ends by itself after five minutes.
 """
@@ -26,17 +23,21 @@ from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qs, unquote_plus
+from urllib.parse import parse_qsl, unquote_plus, urlsplit
+
+sys.dont_write_bytecode = True
+
+import metrics_store
 
 FOLDER = Path(sys.argv[1])
 USES: Counter[str] = Counter()
 LOCK = threading.Lock()
 
 
-def rule_for(request: str, form: dict[str, float]) -> dict[str, Any]:
+def rule_for(request: str, form: dict[str, str]) -> dict[str, Any]:
     for line in (FOLDER / "rules").read_text(encoding="utf-8").splitlines():
         rule: dict[str, Any] = json.loads(line)
-        if "over" in rule and (form["end"] - form["start"]) // form["step"] + 1 <= rule["over"]:
+        if "over" in rule and (float(form["end"]) - float(form["start"])) // float(form["step"]) + 1 <= rule["over"]:
             continue
         if rule.get("match", "") in request and USES[line] < rule.get("times", sys.maxsize):
             USES[line] += 1
@@ -44,29 +45,18 @@ def rule_for(request: str, form: dict[str, float]) -> dict[str, Any]:
     return {"status": 404, "body": "404 page not found"}
 
 
-def samples_between(body: bytes, start: float, end: float) -> bytes:
-    reply = json.loads(body)
-    for series in reply["data"]["result"]:
-        series["values"] = [sample for sample in series["values"] if start <= sample[0] <= end]
-    reply["data"]["result"] = [series for series in reply["data"]["result"] if series["values"]]
-    return json.dumps(reply).encode()
-
-
 class Handler(BaseHTTPRequestHandler):
     def answer(self) -> None:
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         request = unquote_plus(f"{self.path} {sent}")
-        form = {name: float(values[0]) for name, values in parse_qs(sent).items() if name in ("start", "end", "step")}
+        form = dict(parse_qsl(urlsplit(self.path).query) + parse_qsl(sent))
         with LOCK, (FOLDER / "log").open("a", encoding="utf-8") as log:
             rule = rule_for(request, form)
             print(f"{time.time():.3f} {self.headers.get('Authorization', '-')} {request}", file=log)
-        tenant = self.headers.get("X-Scope-OrgID")
-        if "tenant" in rule and tenant != rule["tenant"]:
-            nothing = '{"status":"success","data":{"resultType":"matrix","result":[]}}'
-            rule = {"body": nothing} if tenant else {"status": 401, "body": "no org id\n"}
+        if "store" in rule:
+            status, text = metrics_store.answer(rule, urlsplit(self.path).path, form, self.headers.get("X-Scope-OrgID"))
+            rule = rule | {"status": status, "body": text}
         body = Path(rule["file"]).read_bytes() if "file" in rule else str(rule.get("body", "")).encode()
-        if rule.get("ranged"):
-            body = samples_between(body, form["start"], form["end"])
         time.sleep(rule.get("wait", 0))
         self.send_response(rule.get("status", 200))
         for name, value in {"Content-Length": len(body), **rule.get("headers", {})}.items():
