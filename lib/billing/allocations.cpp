@@ -161,7 +161,7 @@ Quota quota_of(const Allocation& allocation, Symbol project) {
               .metric = allocation.metric,
               .unit = Unit{.resource = allocation.metric, .cut = Cut::whole()}};
   if (allocation.gpus >= 0) quota.limit = allocation.gpus;
-  if (allocation.ended) quota.applies_to = fmt::format("its status is {}", allocation.status.str());
+  if (allocation.ended) quota.reach.words = fmt::format("its status is {}", allocation.status.str());
   return quota;
 }
 

@@ -27,8 +27,14 @@ Fraction Quota::drawn(const std::vector<Draw>& draws) const {
 }
 
 std::optional<Fraction> Quota::free() const {
+  if (is_closed()) return 0;
   if (!limit || !used) return std::nullopt;
-  return std::max(Fraction(0), *limit - *used);
+  return std::max(Fraction(0), *limit - filled());
+}
+
+std::optional<Fraction> Quota::borrowed() const {
+  if (!queue || !queue->guaranteed || !used) return std::nullopt;
+  return std::max(Fraction(0), *used - *queue->guaranteed);
 }
 
 }  // namespace gpuacct

@@ -7,7 +7,8 @@
 namespace gpuacct {
 namespace {
 
-constexpr std::array kind_names{"unread", "accelerator", "total", "machine", "counted-elsewhere", "lost-labels"};
+constexpr std::array kind_names{"unread",      "accelerator", "total",     "machine", "counted-elsewhere",
+                                "lost-labels", "unmeasured",  "runs-node", "is-job"};
 constexpr std::array test_names{"cards", "held", "capacity", "unread", "coverage", "twice", "totals", "payer"};
 
 }  // namespace

@@ -101,8 +101,7 @@ void complete_batch(const Cluster& cluster, Instant now, Batch& batch) {
   const bool is_snapshot = nodes.front().origin == NodeOrigin::snapshot;
   Records& records = batch.add(Observation::Kind::nodes, now, is_snapshot).records;
   records.nodes = std::move(nodes);
-  std::ranges::copy_if(cluster.snapshot.witnesses, std::back_inserter(records.witnesses),
-                       [](const Witness& witness) { return witness.kind == Witness::Kind::machine; });
+  std::ranges::copy_if(cluster.snapshot.witnesses, std::back_inserter(records.witnesses), &Witness::is_standing);
 }
 
 }  // namespace

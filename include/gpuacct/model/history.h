@@ -48,6 +48,9 @@ struct History {
   std::vector<FormerName> former_names;  ///< Of the projects in use.
 
   std::vector<Witness> witnesses;  ///< Those of the period. One of a machine has the time in which it was a node.
+  /// What held GPUs only for the workloads of another cluster, and is billed there. `reconcile` makes none.
+  std::vector<Usage> stand_ins;
+  std::map<Symbol, IntervalSet> lent;  ///< Likewise: when another cluster's scheduler handed out a node's cards.
   std::vector<Doubt> doubts;
   std::vector<Guess> guesses;
   /// It has too few days of samples to show whether holders choose their part of a card on a node.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gpuacct/base/interval.h"
+#include "gpuacct/model/labels.h"
 #include "gpuacct/model/quota.h"
 #include "gpuacct/model/unit.h"
 
@@ -62,6 +63,10 @@ struct Holding {
 
   std::vector<Draw> draws;  ///< What it counts for in the limits on its project.
   std::vector<Draw> needs;  ///< For one that waits: what it has yet to be granted.
+
+  std::optional<Instant> until;  ///< When its time limit ends it.
+  Symbol queue;
+  LabelSet labels;  ///< Its own, and then its owners'.
 };
 
 std::string to_string(Holding::State state);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gpuacct/base/interval.h"
+#include "gpuacct/model/labels.h"
 #include "gpuacct/model/unit.h"
 
 namespace gpuacct {
@@ -41,6 +42,15 @@ struct Pool {
   friend auto operator<=>(const Pool&, const Pool&) = default;
 };
 
+/// What a node has left for a new job beside GPUs. A figure that the input does not give is nothing.
+struct Room {
+  std::optional<Fraction> cpus;
+  std::optional<Fraction> memory;  ///< Bytes.
+  bool is_full = false;            ///< No job could start, however many GPUs are free.
+
+  friend bool operator==(const Room&, const Room&) = default;
+};
+
 struct Node {
   Symbol name;
   std::string uid;        ///< The same in no other cluster; empty if the platform has nothing of the kind.
@@ -62,6 +72,11 @@ struct Node {
   /// When the description was true, if it is of a kind that changes. One without a time stands for all history.
   std::optional<Instant> seen;
   std::string inspect;  ///< The command with which to begin looking into a fault of its GPUs; may be empty.
+  Room room;
+  LabelSet labels;
+  std::vector<Symbol> taints;  ///< What keeps off the jobs that do not ask to be let in.
+  /// Another scheduler hands out its cards, and they are counted in that one's cluster. It still describes them.
+  bool is_lent = false;
 
   friend bool operator==(const Node&, const Node&) = default;
 };

@@ -48,30 +48,64 @@ struct Membership {
   [[nodiscard]] bool may_use(Symbol qos) const;
 };
 
+/// What a limit counts.
+struct Measure {
+  enum class Of : std::uint8_t { things, cpus, memory, storage };
+  enum class Span : std::uint8_t {
+    at_once,   ///< All that is held at one time.
+    each_job,  ///< The size of each job, so the limit has no `used`.
+    minutes,   ///< A budget of time held.
+  };
+  Of of = Of::things;
+  Span span = Span::at_once;
+
+  [[nodiscard]] bool is_per_job() const { return span == Span::each_job; }
+  [[nodiscard]] bool in_minutes() const { return span == Span::minutes; }
+  [[nodiscard]] bool in_bytes() const { return of >= Of::memory && !in_minutes(); }
+};
+
+/// Which of a project's work a limit counts. What is not set narrows nothing.
+struct QuotaReach {
+  QuotaClass quota_class = QuotaClass::on_demand;
+  /// A platform with regions lists every limit, so there a missing one is unknown; elsewhere it means no limit.
+  Symbol region;
+  Symbol user;
+  Symbol qos;
+  Symbol partition;
+  bool avoidable = false;  ///< A job that asks for nothing special does not come under it.
+  std::string words;       ///< The same for a reader: `user bob, QOS high`.
+};
+
+/// One way into a cluster with queues. A job needs room in all the limits of one route.
+struct Route {
+  Symbol queue;
+  Symbol flavor;  ///< Set where the queue admits only what one of its flavors has.
+
+  friend auto operator<=>(const Route&, const Route&) = default;
+};
+
+/// What sets apart the limit of a queue, or of a group of queues.
+struct QueueLimit {
+  std::vector<Route> routes;
+  std::optional<Fraction> guaranteed;  ///< What is the queue's own. Use beyond that is borrowed.
+  Fraction taken_by_others;            ///< The part of the limit that other queues are using.
+  bool closed = false;                 ///< It admits nothing at present.
+};
+
 /// One limit on one project, or on several together.
 struct Quota {
   Symbol project;               ///< Empty for a limit that several projects share.
   std::vector<Symbol> members;  ///< The projects that share it.
-  Symbol scope;                 ///< A region, `global`, or the quota's own name.
+  Symbol scope;                 ///< A region, `global`, or the name of the quota or queue.
   Symbol metric;
   /// The GPUs that it counts. Nothing for a limit on anything else, such as CPUs.
   std::optional<Unit> unit;
-  QuotaClass quota_class = QuotaClass::on_demand;
+  Measure measure;
+  QuotaReach reach;
   std::optional<Fraction> limit;  ///< Nothing if it is unlimited.
   std::optional<Fraction> used;   ///< Nothing if the input does not say.
   bool states_its_use = false;    ///< `used` is the platform's own sum of just what holders draw.
-  std::string applies_to;         ///< Set if it counts only some of the project's work.
-
-  /// Set if it holds in one region only. Such a platform lists every limit, so there a missing one is unknown;
-  /// elsewhere what no limit names is unlimited.
-  Symbol region;
-  Symbol user;             ///< Set if it counts one user's work only.
-  Symbol qos;              ///< Set if it counts only the work that is sent to this QOS.
-  Symbol partition;        ///< Likewise.
-  bool avoidable = false;  ///< A job that asks for nothing special does not come under it.
-  bool per_job = false;    ///< It limits the size of each job, not the sum of them, so it has no `used`.
-  bool in_bytes = false;
-  bool in_minutes = false;  ///< It is a budget of time held, not a number held at once.
+  std::optional<QueueLimit> queue;
   Raise raise;
 
   /// True if it is a limit on this project, alone or with others.
@@ -80,6 +114,11 @@ struct Quota {
   [[nodiscard]] Fraction drawn(const std::vector<Draw>& draws) const;
   /// What is left, never below 0. Nothing if it is unlimited or the use is unknown.
   [[nodiscard]] std::optional<Fraction> free() const;
+  /// What is known to fill it, by its own projects and by other queues.
+  [[nodiscard]] Fraction filled() const { return used.value_or(0) + (queue ? queue->taken_by_others : 0); }
+  [[nodiscard]] bool is_closed() const { return queue && queue->closed; }
+  /// Nothing unless it is a queue's, with a guarantee.
+  [[nodiscard]] std::optional<Fraction> borrowed() const;
 };
 
 }  // namespace gpuacct

@@ -16,6 +16,8 @@ struct Snapshot {
   std::vector<Node> nodes;
   std::vector<Holding> holdings;
   std::vector<Holding> waiting;  ///< Their placements name no node.
+  /// What holds GPUs only for others, who are among the holdings of this cluster or another.
+  std::vector<Holding> stand_ins;
   std::vector<Workbench> workbenches;
   std::vector<Quota> quotas;
   std::vector<Membership> memberships;

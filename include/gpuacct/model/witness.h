@@ -25,11 +25,20 @@ struct Witness {
     /// The node `nodes` is the virtual machine with the name or the id `subject`, of the cloud's `project` if one is
     /// named. It has no time of its own.
     machine,
-    /// The rented machine `nodes` was taken out of its cluster, since it is a node of the cluster `source`. No reader
-    /// gives this.
+    /// The machine `nodes` was taken out of its cluster, since it is a node of the cluster `source`. No reader gives
+    /// this.
     counted_elsewhere,
     /// Like `unread`, for the workloads' labels, which matter only to an invoice that is split by one.
     lost_labels,
+    /// There are holders that samples do not show, so only snapshots can bill them. Time without those makes it
+    /// `unread`. One from a snapshot has no time of its own.
+    unmeasured,
+    /// The workload `subject` of `project` runs the node `source` of another scheduler. Without a subject, the node
+    /// `nodes` itself is that node. Either cluster may say so.
+    runs_node,
+    /// The workload `subject` of `project` is also the job `source` of another scheduler; empty if it does not say
+    /// which.
+    is_job,
   };
 
   Kind kind = Kind::unread;
@@ -41,6 +50,10 @@ struct Witness {
   std::optional<Fraction> amount;
   Symbol advice;  ///< What is missing because of it and what to do, if the usual words do not fit.
 
+  /// True if it says how things stand, and not what happened. It is kept with the nodes.
+  [[nodiscard]] bool is_standing() const {
+    return when == Interval() && (kind == Kind::machine || kind == Kind::unmeasured || kind == Kind::runs_node);
+  }
   friend auto operator<=>(const Witness&, const Witness&) = default;
 };
 

@@ -35,6 +35,8 @@ struct ReadOptions {
   std::map<Platform, std::set<std::string>> known_clusters;
   /// The question is about the past. Else what a snapshot shows of it is skipped, which costs time for every pod.
   bool wants_history = false;
+  /// Samples give the history, so a snapshot is to keep only the workloads that those do not show.
+  bool beside_samples = false;
   /// The time that the operator says that files cover, if they do not give their own.
   std::optional<Interval> stated_period;
   /// Else the period that they are read for, and are taken to cover unless they show otherwise.

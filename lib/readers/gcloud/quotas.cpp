@@ -27,19 +27,19 @@ std::string accelerator_of(std::string_view model) {
 Quota limit_named(std::string_view metric) {
   Quota quota{.metric = Symbol(metric)};
   const bool preemptible = strip_prefix(metric, "PREEMPTIBLE_");
-  if (preemptible) quota.quota_class = QuotaClass::preemptible;
-  if (strip_prefix(metric, "COMMITTED_")) quota.quota_class = QuotaClass::committed;
+  if (preemptible) quota.reach.quota_class = QuotaClass::preemptible;
+  if (strip_prefix(metric, "COMMITTED_")) quota.reach.quota_class = QuotaClass::committed;
   const auto parts = split(before(metric, ":"), '_');
   if (std::ranges::count(parts, "GPUS") == 0) return quota;
   quota.unit = Unit{.resource = quota.metric, .cut = Cut::whole()};
-  if (metric == "GPUS_ALL_REGIONS") quota.quota_class = QuotaClass::all;
+  if (metric == "GPUS_ALL_REGIONS") quota.reach.quota_class = QuotaClass::all;
   if (contains(metric, ":")) {
     metric = after(metric, ":");
   } else if (!strip_suffix(metric, "_GPUS")) {
     return quota;
   }
   if (strip_suffix(metric, "_VWS"))
-    quota.quota_class = preemptible ? QuotaClass::preemptible_workstation : QuotaClass::workstation;
+    quota.reach.quota_class = preemptible ? QuotaClass::preemptible_workstation : QuotaClass::workstation;
   strip_prefix(metric, "NVIDIA_");
   quota.unit->product = Symbol(accelerator_of(metric));
   return quota;
@@ -120,7 +120,7 @@ std::vector<Draw> draws_of(const std::vector<Claim>& claims, Symbol zone, bool p
 }
 
 void Quotas::put(Quota quota) {
-  quota.region = quota.scope;
+  quota.reach.region = quota.scope;
   if (quota.unit) quota.raise = raise_for(quota);
   const auto [entry, is_new] = limits_.try_emplace({quota.project, quota.scope, quota.metric}, quota);
   Quota& kept = entry->second;

@@ -201,21 +201,24 @@ Quota Limits::make_quota(const Key& key, const Figures& figures) const {
               .scope = scope_of(bearer),
               .metric = key.metric(),
               .limit = figures.limit,
-              .used = figures.used,
-              .applies_to = describe_reach(bearer, key.kind)};
+              .used = figures.used};
   if (key.kind == LimitKind::per_job && bearer.user.empty())
     std::erase_if(quota.members, [&](Symbol account) { return is_replaced(key, {.account = account}); });
   if (quota.members == std::vector{quota.project}) quota.members.clear();
   if (std::string_view gres = key.tres; strip_prefix(gres, "gres/"))
     quota.unit = unit_of(before(gres, ":"), after(gres, ":"));
-  quota.user = bearer.user;
-  quota.qos = bearer.qos;
-  quota.partition = bearer.partition;
-  quota.avoidable = !bearer.partition.empty() || (!bearer.qos.empty() && !usual_qos_.contains(bearer.qos));
-  quota.per_job = key.kind == LimitKind::per_job;
-  if (quota.per_job) quota.used.reset();
-  quota.in_minutes = key.kind == LimitKind::group_minutes;
-  quota.in_bytes = key.tres == "mem" && !quota.in_minutes;
+  quota.reach = {.user = bearer.user,
+                 .qos = bearer.qos,
+                 .partition = bearer.partition,
+                 .avoidable = !bearer.partition.empty() || (!bearer.qos.empty() && !usual_qos_.contains(bearer.qos)),
+                 .words = describe_reach(bearer, key.kind)};
+  if (key.tres == "cpu") quota.measure.of = Measure::Of::cpus;
+  if (key.tres == "mem") quota.measure.of = Measure::Of::memory;
+  if (key.kind == LimitKind::group_minutes) quota.measure.span = Measure::Span::minutes;
+  if (key.kind == LimitKind::per_job) {
+    quota.measure.span = Measure::Span::each_job;
+    quota.used.reset();
+  }
   quota.raise = raise_for(bearer, key.kind, key.tres);
   return quota;
 }
@@ -290,10 +293,11 @@ void Limits::finish(const std::vector<JobLoad>& jobs, bool jobs_known, Cluster& 
   bool use_unknown = false;
   for (const auto& [key, figures] : limits_) {
     Quota quota = make_quota(key, figures);
-    if (quota.per_job && quota.members.empty() && key.bearer == Bearer{.account = Symbol("root")}) continue;
+    if (quota.measure.is_per_job() && quota.members.empty() && key.bearer == Bearer{.account = Symbol("root")})
+      continue;
     const bool is_general = is_for_each(key.kind) && key.bearer == Bearer{.qos = key.bearer.qos};
     const bool countable = key.bearer.qos.empty() ? has_tree || !key.bearer.user.empty() : !hides_qos && !is_general;
-    if (!quota.used && !quota.per_job && !quota.in_minutes) {
+    if (!quota.used && !quota.measure.is_per_job() && !quota.measure.in_minutes()) {
       if (jobs_known && countable) quota.used = counted[key];
       // The controller lists a QOS's user or account once it has had a job there.
       if (!quota.used && has_use_ && is_for_each(key.kind)) quota.used = 0;
