@@ -66,10 +66,12 @@ Filter::Filter(Values values) : values_(std::move(values)) {
       fail("--product: {} names no GPU; expected a name such as A100, or unknown", quote(name));
   }
   for (const std::string& pattern : values_.nodes) within("--node", [&] { nodes_.add(pattern, 0); });
+  if (values_.selector) selector_ = within("--selector", [&] { return Selector::parse(*values_.selector); });
 }
 
 bool Filter::empty() const {
-  return values_.clusters.empty() && values_.projects.empty() && values_.products.empty() && values_.nodes.empty();
+  return values_.clusters.empty() && values_.projects.empty() && values_.products.empty() && values_.nodes.empty() &&
+         !values_.selector;
 }
 
 bool Filter::keeps_cluster(Symbol cluster) { return keeps_name(values_.clusters, seen_clusters_, cluster); }
@@ -98,7 +100,15 @@ bool Filter::keeps_nodes(Symbol nodes) {
   });
 }
 
+bool Filter::keeps_labels(const LabelSet& labels) {
+  if (!values_.selector) return true;
+  const bool keeps = selector_.selects(labels);
+  kept_labels_ = std::max(kept_labels_, std::optional(keeps));
+  return keeps;
+}
+
 void Filter::absorb(Filter& copy) {
+  kept_labels_ = std::max(kept_labels_, copy.kept_labels_);
   seen_clusters_.merge(copy.seen_clusters_);
   seen_projects_.merge(copy.seen_projects_);
   seen_products_.merge(copy.seen_products_);
@@ -117,6 +127,9 @@ void Filter::report(Notes& notes) const {
                no_match("--product", values_.products, seen_products_, nearest_product));
   if (kept_none(seen_nodes_))
     notes.warn({"filter-matches-nothing", "--node"}, "{}", no_match("--node", values_.nodes, seen_nodes_));
+  if (kept_labels_ == false)
+    notes.warn({"filter-matches-nothing", "--selector"}, "--selector {} matches nothing in the input",
+               quote(values_.selector.value_or("")));
   std::vector<std::string> spanning;
   const auto matches = [&](const std::string& node) { return nodes_.matches(node); };
   for (const auto& [nodes, kept] : seen_nodes_) {

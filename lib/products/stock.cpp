@@ -86,7 +86,7 @@ std::optional<Fraction> count_cards(const Stock& stock, const std::vector<HostEn
 /// Adds what one pool leaves for new jobs, or, for an overlay, takes off what it holds of the others' cards.
 void add_free(Counts& counts, const Supply& supply, const Fraction& held) {
   const auto& [pool, gpu, unused, held_cards] = supply;
-  const bool by_portion = pool.card_memory_mib != 0;
+  const bool by_portion = pool.card_memory_mib != 0 || (pool.touched && !gpu.overlay);
   const Fraction left = not_negative(pool.usable - held);
   if (!gpu.overlay && !by_portion) {
     add_known(counts.free, gpu.cards(left));
@@ -95,13 +95,13 @@ void add_free(Counts& counts, const Supply& supply, const Fraction& held) {
   }
   if (by_portion) {
     add_known(counts.free, gpu.cards(pool.usable));
-    add_known(counts.free_whole, gpu.cards(pool.usable));
+    if (gpu.cut.mig.empty()) add_known(counts.free_whole, gpu.cards(pool.usable));
   }
   add_known(counts.free, held_cards ? std::optional(-*held_cards) : std::nullopt);
   // Unless the node says which cards are touched: shards are packed, and chosen portions may each be anywhere.
   const Fraction touched = pool.touched ? *pool.touched : by_portion ? held : held_cards.value_or(held).ceil();
   // Shares of a slice take no whole card; a slice that is another way to hand out a card does.
-  if (gpu.cut.mig.empty() || gpu.cut.sharing == Sharing::none) add_known(counts.free_whole, -touched);
+  if (gpu.cut.mig.empty() || (gpu.overlay && gpu.cut.sharing == Sharing::none)) add_known(counts.free_whole, -touched);
 }
 
 Counts count(const Stock& stock, const std::vector<HostEntry>& entries) {
@@ -117,7 +117,7 @@ Counts count(const Stock& stock, const std::vector<HostEntry>& entries) {
     add_free(counts, supply, supply.held.value_or(0));
     add_free(idle, {supply.pool, supply.gpu, 0, 0}, 0);
   }
-  if (counts.free_whole) counts.free_whole = not_negative(counts.free_whole->floor());
+  if (counts.free_whole) counts.free_whole = stock.node->room.is_full ? 0 : not_negative(counts.free_whole->floor());
   if (counts.gpus && counts.allocated) counts.allocated = std::min(counts.allocated, counts.gpus);
   if (counts.gpus && counts.allocated && counts.free) {
     counts.free = std::min(not_negative(*counts.free), *counts.gpus - *counts.allocated);
@@ -198,6 +198,9 @@ std::vector<Supply> supplies_of(const Node& node, const Evidence& evidence) {
   split_by_table(supplies, evidence.table);
   if (node.held) place_claims(supplies, *node.held, evidence);
   for (Supply& supply : supplies) {
+    // A device that several hold is one unit.
+    if (supply.pool.touched && supply.held && supply.gpu.cut.sharers == 1 && !supply.gpu.overlay)
+      supply.held = std::min<Fraction>(*supply.held, *supply.pool.touched);
     if (!supply.pool.used || supply.held >= Fraction(*supply.pool.used)) continue;
     supply.held = *supply.pool.used;
     supply.held_cards = supply.gpu.cards(*supply.pool.used);
@@ -271,6 +274,7 @@ Counts& Counts::operator+=(const Counts& other) {
 }
 
 std::vector<Stock> take_stock(const Cluster& cluster, const Node& node, const HostTable& hosts, Instant at) {
+  if (node.is_lent) return {};
   Evidence evidence{.table = hosts.lookup(cluster.name, node.name, at)};
   const std::vector<Pool> pools = weigh(node.pools, evidence.table, evidence.rulings);
   evidence.pools = pools;

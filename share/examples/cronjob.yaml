@@ -13,7 +13,14 @@ kind: ClusterRole
 metadata: {name: gpuacct}
 rules:
   - {apiGroups: [""], resources: [nodes, pods], verbs: [list]}
-  - {apiGroups: [resource.k8s.io], resources: [resourceslices, resourceclaims], verbs: [list]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceslices, resourceclaims, devicetaintrules], verbs: [list]}
+  # collect needs only those. The rest are for quotas and for what waits, if other commands use this account.
+  - {apiGroups: [""], resources: [resourcequotas], verbs: [list]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [list]}
+  - {apiGroups: [quota.openshift.io], resources: [clusterresourcequotas], verbs: [list]}
+  - {apiGroups: [kueue.x-k8s.io], resources: [clusterqueues, cohorts, localqueues, resourceflavors, workloads], verbs: [list]}
+  - {apiGroups: [scheduling.run.ai, scheduling.volcano.sh], resources: [queues, podgroups], verbs: [list]}
+  - {apiGroups: [batch.volcano.sh], resources: [jobs], verbs: [list]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

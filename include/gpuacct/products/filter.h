@@ -7,12 +7,13 @@
 
 #include "gpuacct/base/host_index.h"
 #include "gpuacct/base/notes.h"
+#include "gpuacct/model/labels.h"
 #include "gpuacct/model/product.h"
 
 namespace gpuacct {
 
-/// `--cluster`, `--project`, `--product` and `--node`. Values of one filter are alternatives; a filter that is not
-/// given keeps everything. It remembers the values that matched nothing, which are most likely typos.
+/// `--cluster`, `--project`, `--product`, `--node` and `-l`. Values of one filter are alternatives; a filter that is
+/// not given keeps everything. It remembers the values that matched nothing, which are most likely typos.
 class Filter {
  public:
   struct Values {
@@ -20,6 +21,7 @@ class Filter {
     std::vector<std::string> projects;
     std::vector<std::string> products;  ///< `A100` keeps every A100, and `unknown` the GPUs without a product.
     std::vector<std::string> nodes;     ///< Hostlists or globs.
+    std::optional<std::string> selector;
   };
 
   Filter() = default;
@@ -35,6 +37,7 @@ class Filter {
   [[nodiscard]] bool can_judge(const std::optional<Product>& common) const;
   /// True if it keeps any node of the hostlist.
   bool keeps_nodes(Symbol nodes);
+  bool keeps_labels(const LabelSet& labels);
 
   /// Takes over what a copy has seen.
   void absorb(Filter& copy);
@@ -49,6 +52,8 @@ class Filter {
   Values values_;
   std::vector<std::optional<Product>> products_;
   HostIndex nodes_;
+  Selector selector_;
+  std::optional<bool> kept_labels_;  ///< Nothing until it has seen any.
   Verdicts seen_clusters_;
   Verdicts seen_projects_;
   Verdicts seen_products_;

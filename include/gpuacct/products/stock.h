@@ -42,6 +42,9 @@ struct Stock {
   /// Where it is known how much of a node is held and not of which product, each of its stocks has the counts of all.
   std::optional<Counts> of_node;
   std::size_t siblings = 0;  ///< The node's other stocks.
+
+  /// True if it has free cards that no job could get, for want of CPUs or memory.
+  [[nodiscard]] bool is_stranded() const { return node->room.is_full && counts.free > Fraction(); }
 };
 
 /// Adds up stocks, of which those of one node come together.

@@ -11,12 +11,9 @@
 namespace gpuacct::kubernetes {
 namespace {
 
-/// Empty for a driver that is not a GPU's, such as compute-domain.nvidia.com.
-Symbol vendor_of(std::string_view driver) {
-  return Symbol(driver == "gpu.nvidia.com"  ? "10de"
-                : driver == "gpu.amd.com"   ? "1002"
-                : driver == "gpu.intel.com" ? "8086"
-                                            : "");
+/// A taint with the effect `None` only informs.
+std::string taint_in(Value taint) {
+  return taint["effect"].text().starts_with("No") && taint["effect"].text() != "None" ? taint["key"].scalar() : "";
 }
 
 std::optional<Device> read_device(Value item, const SliceObject& slice, Symbol node) {
@@ -31,7 +28,7 @@ std::optional<Device> read_device(Value item, const SliceObject& slice, Symbol n
   };
   const std::string type = attribute("type");
   if (type == "channel" || type == "imex-channel" || type == "daemon") return std::nullopt;
-  const Symbol vendor = vendor_of(slice.driver.str());
+  const Symbol vendor = vendor_of_driver(slice.driver.str());
   Device device{.id = {slice.driver, slice.pool, Symbol(item["name"].scalar())}};
   device.node = fields["nodeName"].exists() ? Symbol(fields["nodeName"].scalar()) : node;
   device.unit = {.resource = slice.driver,
@@ -49,7 +46,12 @@ std::optional<Device> read_device(Value item, const SliceObject& slice, Symbol n
     const std::int64_t parts = amd_partitions(attribute("partitionProfile"), product.str());
     if (parts != 1) device.unit.cut.share(Sharing::replica, parts);
   }
+  if (fields["allowMultipleAllocations"].is_true()) device.capacities = capacities_in(fields["capacity"]);
+  for (const Value taint : fields["taints"].items()) device.taint = std::max(device.taint, taint_in(taint));
+  const std::vector<Value> counters = fields["consumesCounters"].items();
+  device.may_overlap = !counters.empty() && !device.unit.cut.is_whole();
   if (device.card.empty()) device.card = device.address;
+  if (device.card.empty() && !counters.empty()) device.card = counters.front()["counterSet"].scalar();
   if (device.card.empty() && device.unit.cut.is_whole()) device.card = slice.pool.str() + "/" + device.id.name.str();
   return device;
 }
@@ -100,6 +102,34 @@ void name_cards_by_address(std::map<DeviceId, Device>& devices) {
   }
 }
 
+/// Every slice that could be cut is listed, and their card may not be. It then gets a device of its own, which is out
+/// of service if all of them are.
+void add_divided_cards(std::map<DeviceId, Device>& devices) {
+  std::map<std::pair<Symbol, std::string>, Device> cards;
+  for (const auto& [id, device] : devices) {
+    if (!device.may_overlap) continue;
+    Device& card = cards.try_emplace({device.node, device.card}, device).first->second;
+    if (device.taint.empty()) card.taint.clear();
+  }
+  for (const auto& [id, device] : devices) {
+    if (device.unit.cut.is_whole()) cards.erase({device.node, device.card});
+  }
+  for (auto& [name, card] : cards) {
+    card.id.name = Symbol("card " + card.card);
+    card.unit.cut = Cut::whole();
+    card.is_always_divided = true;
+    devices.emplace(card.id, card);
+  }
+}
+
+void apply_rules(const std::vector<TaintRule>& rules, Device& device) {
+  const auto fits = [](Symbol wanted, Symbol name) { return wanted.empty() || wanted == name; };
+  for (const auto& [named, taint] : rules) {
+    if (fits(named.driver, device.id.driver) && fits(named.pool, device.id.pool) && fits(named.name, device.id.name))
+      device.taint = std::max(device.taint, taint);
+  }
+}
+
 /// The counts of one vendor's cards in a node's labels.
 std::vector<CardCount> counts_in(const std::vector<Pool>& pools, Symbol vendor) {
   std::vector<CardCount> counts;
@@ -112,12 +142,15 @@ std::vector<CardCount> counts_in(const std::vector<Pool>& pools, Symbol vendor) 
 }
 
 /// Adds the devices of one vendor. The labels count the same cards, and the device plugin may offer them too.
-void add_vendor_pools(Symbol vendor, const std::vector<const Device*>& devices, Node& node) {
+void add_vendor_pools(Symbol vendor, const std::vector<const Device*>& devices, const std::set<DeviceId>& in_use,
+                      Node& node) {
   std::map<Unit, std::int64_t> units;
+  std::map<Unit, std::int64_t> out_of_service;
   std::map<Symbol, std::set<std::string>> cards_by_product;
   std::set<std::string> cards;
   for (const Device* device : devices) {
     ++units[device->unit];
+    if (!device->taint.empty() && !in_use.contains(device->id)) ++out_of_service[device->unit];
     cards.insert(device->card);
     if (!device->card.empty()) cards_by_product[device->unit.product].insert(device->card);
   }
@@ -139,7 +172,7 @@ void add_vendor_pools(Symbol vendor, const std::vector<const Device*>& devices, 
   }
   const bool has_one_product = cards_by_product.size() <= 1;
   for (const auto& [unit, count] : units) {
-    Pool& pool = node.pools.emplace_back(Pool{.unit = unit, .capacity = count, .usable = count});
+    Pool& pool = node.pools.emplace_back(Pool{.unit = unit, .capacity = count, .usable = count - out_of_service[unit]});
     pool.unit.overlay = unit.overlay || plugin_too;
     if (pool.unit.overlay) continue;
     if (!unit.cut.mig.empty()) pool.devices = count;
@@ -153,6 +186,13 @@ void add_vendor_pools(Symbol vendor, const std::vector<const Device*>& devices, 
 
 }  // namespace
 
+Symbol vendor_of_driver(std::string_view driver) {
+  return Symbol(driver == "gpu.nvidia.com"  ? "10de"
+                : driver == "gpu.amd.com"   ? "1002"
+                : driver == "gpu.intel.com" ? "8086"
+                                            : "");
+}
+
 SliceObject read_slice(Value object) {
   const Value spec = object["spec"];
   SliceObject slice{.driver = Symbol(spec["driver"].scalar()),
@@ -160,7 +200,7 @@ SliceObject read_slice(Value object) {
                     .generation = spec["pool"]["generation"].integer().value_or(0),
                     .slices_in_pool = spec["pool"]["resourceSliceCount"].integer().value_or(0),
                     .node = Symbol(spec["nodeName"].scalar())};
-  if (vendor_of(slice.driver.str()).empty()) {
+  if (vendor_of_driver(slice.driver.str()).empty()) {
     describe_unknown(spec["devices"], slice);
     return slice;
   }
@@ -171,20 +211,15 @@ SliceObject read_slice(Value object) {
   return slice;
 }
 
-ClaimObject read_claim(Value object) {
-  ClaimObject claim;
-  for (const Value result : object["status"]["allocation"]["devices"]["results"].items()) {
-    if (vendor_of(result["driver"].text()).empty() || result["adminAccess"].is_true()) continue;
-    claim.devices.push_back(
-        {Symbol(result["driver"].text()), Symbol(result["pool"].scalar()), Symbol(result["device"].scalar())});
-  }
-  for (const Value holder : object["status"]["reservedFor"].items()) {
-    claim.holders.emplace_back(holder["name"].scalar(), holder["uid"].scalar());
-  }
-  return claim;
+TaintRule read_taint_rule(Value object) {
+  const Value named = object["spec"]["deviceSelector"];
+  // A rule without a selector names no device.
+  return {{Symbol(named["driver"].scalar()), Symbol(named["pool"].scalar()), Symbol(named["device"].scalar())},
+          named.exists() ? taint_in(object["spec"]["taint"]) : ""};
 }
 
-std::map<DeviceId, Device> current_devices(const std::vector<const SliceObject*>& slices, Notes& notes) {
+std::map<DeviceId, Device> current_devices(const std::vector<const SliceObject*>& slices,
+                                           const std::vector<TaintRule>& rules, Notes& notes) {
   std::map<std::pair<Symbol, Symbol>, std::vector<const SliceObject*>> pools;
   for (const SliceObject* slice : slices) {
     if (slice->is_unknown_driver) continue;
@@ -201,10 +236,11 @@ std::map<DeviceId, Device> current_devices(const std::vector<const SliceObject*>
           key.second.str(), newest.front()->slices_in_pool, newest.size());
     }
     for (const SliceObject* slice : newest) {
-      for (const Device& device : slice->devices) devices.emplace(device.id, device);
+      for (const Device& device : slice->devices) apply_rules(rules, devices.emplace(device.id, device).first->second);
     }
   }
   name_cards_by_address(devices);
+  add_divided_cards(devices);
   std::set<std::pair<Symbol, std::string>> whole_cards;
   for (auto& [id, device] : devices) {
     if (device.unit.cut.is_whole()) device.unit.overlay = !whole_cards.emplace(device.node, device.card).second;
@@ -218,10 +254,14 @@ std::map<DeviceId, Device> current_devices(const std::vector<const SliceObject*>
   return devices;
 }
 
-void add_device_pools(const std::vector<const Device*>& devices, Node& node) {
+void add_device_pools(const std::vector<const Device*>& devices, const std::set<DeviceId>& in_use, Node& node) {
   std::map<Symbol, std::vector<const Device*>> by_vendor;
   for (const Device* device : devices) by_vendor[device->unit.vendor].push_back(device);
-  for (const auto& [vendor, own] : by_vendor) add_vendor_pools(vendor, own, node);
+  for (const auto& [vendor, own] : by_vendor) add_vendor_pools(vendor, own, in_use, node);
+  const auto tainted = std::ranges::find_if(devices, [](const Device* device) { return !device->taint.empty(); });
+  if (tainted == devices.end() || !node.available) return;
+  node.state = Symbol("degraded");
+  node.reason = fmt::format("its device {} has the taint {}", (*tainted)->id.name.str(), (*tainted)->taint);
 }
 
 }  // namespace gpuacct::kubernetes

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "gpuacct/base/notes.h"
 #include "gpuacct/input/json.h"
 #include "gpuacct/model/node.h"
@@ -20,12 +21,24 @@ struct DeviceId {
   friend auto operator<=>(const DeviceId&, const DeviceId&) = default;
 };
 
+/// Empty for a driver that is not a GPU's, such as compute-domain.nvidia.com.
+Symbol vendor_of_driver(std::string_view driver);
+
+/// By their names, without the driver's domain.
+using Capacities = std::map<std::string, Fraction>;
+Capacities capacities_in(Value map);
+
 struct Device {
   DeviceId id;
   Symbol node;
   Unit unit;
-  std::string card;     ///< What tells apart the card that it is, or is a part of: its PCI address, or else its UUID.
-  std::string address;  ///< That card's on the PCI bus, if the device gives it.
+  std::string card;       ///< What tells apart the card that it is, or is a part of: its PCI address, or else its UUID.
+  std::string address;    ///< That card's on the PCI bus, if the device gives it.
+  Capacities capacities;  ///< Only of one that several claims may consume.
+  std::string taint;      ///< Why it is out of service; empty if it is not.
+  bool may_overlap = false;  ///< It is one of the ways in which its card could be cut.
+  /// It stands for a card that is not listed, and that can be had only in such slices.
+  bool is_always_divided = false;
 };
 
 struct SliceObject {
@@ -43,17 +56,36 @@ struct SliceObject {
 };
 SliceObject read_slice(Value object);
 
-struct ClaimObject {
-  std::vector<DeviceId> devices;                             ///< The GPUs allocated to it.
-  std::vector<std::pair<std::string, std::string>> holders;  ///< Names and uids of the pods that it is reserved for.
+/// An administrator's taint on the devices that it names. A part that is empty names any.
+struct TaintRule {
+  DeviceId devices;
+  std::string taint;  ///< Empty if it keeps no claim off.
 };
-ClaimObject read_claim(Value object);
+TaintRule read_taint_rule(Value object);
+
+struct Grant {
+  DeviceId device;
+  Capacities consumed;
+
+  /// The largest part that it consumes of any capacity. Nothing unless the device is handed out in parts.
+  [[nodiscard]] std::optional<Fraction> part_of(const Device& device) const;
+};
+
+/// A ResourceClaim, or a template for some.
+struct ClaimObject {
+  std::vector<Claim> asks;                                   ///< The GPUs that it waits for.
+  std::vector<Grant> grants;                                 ///< Those allocated to it.
+  std::vector<std::pair<std::string, std::string>> holders;  ///< Names and uids of the pods that it is reserved for.
+  bool is_of_group = false;                                  ///< It is reserved for something else, such as a PodGroup.
+};
+ClaimObject read_claim(Value spec, Value status);
 
 /// The devices of each pool's newest generation. A slice, or a passthrough form, of a card that is itself listed is
 /// an overlay: another way to hand out that card.
-std::map<DeviceId, Device> current_devices(const std::vector<const SliceObject*>& slices, Notes& notes);
+std::map<DeviceId, Device> current_devices(const std::vector<const SliceObject*>& slices,
+                                           const std::vector<TaintRule>& rules, Notes& notes);
 
-/// Adds the devices of one node to its pools.
-void add_device_pools(const std::vector<const Device*>& devices, Node& node);
+/// Adds the devices of one node to its pools. One that is tainted is unusable, unless it is `in_use`.
+void add_device_pools(const std::vector<const Device*>& devices, const std::set<DeviceId>& in_use, Node& node);
 
 }  // namespace gpuacct::kubernetes

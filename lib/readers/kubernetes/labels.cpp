@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
@@ -74,7 +75,8 @@ Symbol likely_vendor(const Statement& provider, const std::vector<Pool>& pools) 
 
 void Labels::set(std::string_view key, std::string_view value) {
   const auto has = [&](std::string_view part) { return contains(key, part); };
-  if (has("nvidia") || has("gpu") || has("amd") || has("accelerator") || has("instance") || has("pci")) {
+  if (has("nvidia") || has("gpu") || has("amd") || has("accelerator") || has("instance") || has("pci") ||
+      has("capacity") || has("gke") || has("priority")) {
     if (!value.empty()) values_[respell(key)] = value;
   }
 }
@@ -130,7 +132,15 @@ Pool& pool_for(std::vector<Pool>& pools, std::string_view resource) {
 void apply_labels(const Labels& labels, std::vector<Pool>& pools) {
   Statement provider = read_provider(labels);
   if (provider.vendor.empty()) provider.vendor = likely_vendor(provider, pools);
+  // NVIDIA's labels describe a layer's shares of its cards as they would its own.
+  const auto is_layers = [](const Pool& pool) {
+    return is_offered(pool) && classify(pool.unit.resource.str()).is_chosen;
+  };
+  const auto layers = static_cast<std::size_t>(std::ranges::find_if(pools, is_layers) - pools.begin());
+  const Symbol own_name =
+      layers < pools.size() ? std::exchange(pools[layers].unit.resource, Symbol("nvidia.com/gpu.shared")) : Symbol();
   apply_nvidia(labels, provider.vendor.str() == "10de" ? provider : Statement(), pools);
+  if (!own_name.empty()) pools[layers].unit.resource = own_name;
   apply_statement(read_amd(labels), provider, "amd.com/gpu", pools);
   apply_statement(read_intel(labels, pools), provider, "gpu.intel.com/i915", pools);
   for (Pool& pool : pools) {
@@ -141,6 +151,17 @@ void apply_labels(const Labels& labels, std::vector<Pool>& pools) {
     };
     pool.may_be_stale = pool.capacity > 0 && std::ranges::count_if(pools, is_rival) > 1;
   }
+}
+
+Symbol partition_of(const Labels& labels) {
+  std::string type = lower(labels.first_of({"karpenter_sh_capacity_type", "eks_amazonaws_com_capacityType",
+                                            "eks_amazonaws_com_capacity_type", "cloud_google_com_gke_provisioning",
+                                            "kubernetes_azure_com_priority", "kubernetes_azure_com_scalesetpriority"}));
+  if (type == "preemptible" ||
+      labels.first_of({"cloud_google_com_gke_spot", "cloud_google_com_gke_preemptible"}) == "true")
+    type = "spot";
+  if (type == "standard" || type == "regular") type = "on-demand";
+  return Symbol(replace_all(type, "_", "-"));
 }
 
 Symbol machine_of(const Labels& labels) {

@@ -43,6 +43,8 @@ std::int64_t mib_in(std::string_view text);
 /// `1002:74a1` from a device id with or without `0x`; empty if it is none.
 Symbol pci_id(std::string_view vendor, std::string_view device);
 
+/// `spot`, `on-demand` or `reserved`, where a cloud's labels tell how the machine is bought.
+Symbol partition_of(const Labels& labels);
 Symbol machine_of(const Labels& labels);
 bool shows_gpus(const Labels& labels);
 

@@ -8,30 +8,20 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/system/terminal.h"
+#include "layers.h"
 
 namespace gpuacct::kubernetes {
 namespace {
 
-struct Kind {
-  std::vector<Topic> topics;
-  std::string name;
-  std::string plural;
-  std::string group;  ///< Empty for the core group.
-  std::vector<std::string> versions{"v1"};
-  bool namespaced = true;
-  /// Many clusters lack it or keep it to themselves, and the answer is usually whole without it.
-  bool optional = true;
-  std::string selector;  ///< A field selector; empty for all.
-};
-
-const std::vector<Kind>& kinds() {
+const std::vector<ObjectKind>& kinds() {
   static const std::vector<std::string> dra{"v1", "v1beta2", "v1beta1"};
-  static const std::vector<Kind> all{
+  static const std::vector<ObjectKind> all{
       {.topics = {Topic::nodes}, .name = "Node", .plural = "nodes", .namespaced = false, .optional = false},
       {.topics = {Topic::holdings}, .name = "Pod", .plural = "pods", .optional = false},
       {.topics = {Topic::quotas}, .name = "ResourceQuota", .plural = "resourcequotas", .optional = false},
       {{Topic::nodes}, "ResourceSlice", "resourceslices", "resource.k8s.io", dra, false},
       {{Topic::holdings}, "ResourceClaim", "resourceclaims", "resource.k8s.io", dra},
+      {{Topic::nodes}, "DeviceTaintRule", "devicetaintrules", "resource.k8s.io", {"v1", "v1beta2", "v1alpha3"}, false},
       {{Topic::quotas}, "ClusterResourceQuota", "clusterresourcequotas", "quota.openshift.io", {"v1"}, false},
       // The nodes name the holders' products; a tenant may list neither them nor the namespaces.
       {{Topic::owners}, "Node", "nodes", "", {"v1"}, false},
@@ -45,15 +35,25 @@ const std::vector<Kind>& kinds() {
       {{Topic::owners}, "ReplicaSet", "replicasets", "apps"},
       {{Topic::owners}, "Job", "jobs", "batch"},
       {{Topic::owners}, "CronJob", "cronjobs", "batch"},
+      {{Topic::owners}, "ResourceClaimTemplate", "resourceclaimtemplates", "resource.k8s.io", dra},
+      {{Topic::owners}, "JobSet", "jobsets", "jobset.x-k8s.io", {"v1alpha2"}},
+      {{Topic::owners}, "LeaderWorkerSet", "leaderworkersets", "leaderworkerset.x-k8s.io"},
+      {{Topic::owners}, "TrainJob", "trainjobs", "trainer.kubeflow.org", {"v1alpha1"}},
+      {{Topic::owners}, "RayCluster", "rayclusters", "ray.io"},
+      {{Topic::owners}, "RayJob", "rayjobs", "ray.io"},
       {.topics = {Topic::owners}, .name = "Event", .plural = "events", .selector = "reason=FailedCreate"},
   };
   return all;
 }
 
-std::nullopt_t forbidden(const Source& source, const Kind& kind, const std::string& message, Notes& notes) {
+std::nullopt_t forbidden(const Source& source, const ObjectKind& kind, const std::string& message, Notes& notes) {
   if (!kind.optional) fail("{}", message);
-  notes.note({"listing-forbidden", source.label()}, "source {}: it may not list {}, so they are left out",
-             source.label(), kind.plural);
+  // Few clusters serve these, and accounts that were set up for nodes and claims are not told of them at every run.
+  if (kind.name == "DeviceTaintRule") return std::nullopt;
+  const bool is_queue = kind.name.ends_with("Queue") && std::ranges::count(kind.topics, Topic::quotas) > 0;
+  notes.add(is_queue ? Notes::Level::warning : Notes::Level::note,
+            {is_queue ? "no-queues" : "listing-forbidden", source.label()},
+            fmt::format("source {}: it may not list {}, so they are left out", source.label(), kind.plural));
   return std::nullopt;
 }
 
@@ -62,13 +62,13 @@ std::string client_of(const Source& source) {
   return source.prefix.empty() && is_on_path("oc") ? "oc" : "kubectl";
 }
 
-std::optional<std::string> get_with_client(const Source& source, const Kind& kind, Notes& notes) {
+std::optional<std::string> get_with_client(const Source& source, const ObjectKind& kind, Notes& notes) {
   const auto get = [&](bool everywhere) {
     std::vector<std::string> command{client_of(source)};
     for (const std::string key : {"kubeconfig", "context"}) {
       if (!source.setting(key).empty()) command.insert(command.end(), {"--" + key, source.setting(key)});
     }
-    command.insert(command.end(), {"get", kind.group.empty() ? kind.plural : kind.plural + "." + kind.group});
+    command.insert(command.end(), {"get", kind.in_full()});
     if (everywhere) command.emplace_back("-A");
     if (!kind.selector.empty()) command.push_back("--field-selector=" + kind.selector);
     command.insert(command.end(), {"-o", "json"});
@@ -87,7 +87,7 @@ std::optional<std::string> get_with_client(const Source& source, const Kind& kin
   std::string list = output_of(client_of(source), std::move(outcome));
   if (trim(list).empty()) fail("{} printed nothing for {}", client_of(source), kind.plural);
   // kubectl's empty list does not say what it is a list of.
-  return list.append(fmt::format(R"({{"kind": "{}List", "items": []}})", kind.name));
+  return list.append(fmt::format(R"({{"apiVersion": "{}/v1", "kind": "{}List", "items": []}})", kind.group, kind.name));
 }
 
 /// A string of a reply's head, by its path; empty if the reply is not JSON.
@@ -125,7 +125,8 @@ HttpResponse get_pages(const Source& source, const Endpoint& api, const std::str
   }
 }
 
-std::optional<std::string> get_from_api(const Source& source, const Endpoint& api, const Kind& kind, Notes& notes) {
+std::optional<std::string> get_from_api(const Source& source, const Endpoint& api, const ObjectKind& kind,
+                                        Notes& notes) {
   for (const std::string& version : kind.versions) {
     const std::string base = kind.group.empty() ? "/api" : "/apis/" + kind.group;
     HttpResponse reply = get_pages(source, api, fmt::format("{}/{}/{}", base, version, kind.plural), kind.selector);
@@ -152,19 +153,51 @@ std::optional<Endpoint> api_of(const Source& source) {
                   .ca_file = account + "ca.crt"};
 }
 
+/// The version that the server prefers; nothing if it lacks the group. Anyone may ask that, while a listing is
+/// forbidden even of a kind that does not exist.
+std::optional<std::string> version_of(const Source& source, const Endpoint& api, const std::string& group) {
+  const HttpResponse reply = send(api, {.path = "/apis/" + group, .timeout = source.timeout});
+  if (reply.status == 404) return std::nullopt;
+  if (reply.status != 200) fail("{} answered {} for the API group {}", origin_of(api.url), reply.status, group);
+  return field_of(reply.body, "preferredVersion", "version");
+}
+
+/// The kinds of one layer. The first is one that every release of it has.
+std::optional<std::string> get_layer(const Source& source, std::vector<ObjectKind> wanted, Notes& notes) {
+  const auto api = api_of(source);
+  std::string lists;
+  for (ObjectKind& kind : wanted) {
+    const std::size_t said = notes.entries().size();
+    const auto version = api ? version_of(source, *api, kind.group) : std::nullopt;
+    if (version) kind.versions.insert(kind.versions.begin(), *version);
+    const auto list = !api      ? get_with_client(source, kind, notes)
+                      : version ? get_from_api(source, *api, kind, notes)
+                                : std::nullopt;
+    if (!list && &kind == &wanted.front() && notes.entries().size() == said) break;
+    lists += list.value_or("");
+  }
+  return lists.empty() ? std::nullopt : std::optional(lists);
+}
+
 }  // namespace
 
 void fetch_objects(Fetch& fetch) {
   const Source& source = fetch.source;
   if (source.platform != Platform::kubernetes || source.only_metrics) return;
   std::set<std::string> added;
-  for (const Kind& kind : kinds()) {
+  for (const ObjectKind& kind : kinds()) {
     if (std::ranges::none_of(kind.topics, [&](Topic topic) { return fetch.wants(topic); })) continue;
     if (!added.insert(kind.name).second) continue;
     fetch.add([&source, &kind](Notes& notes) {
       const auto api = api_of(source);
       return api ? get_from_api(source, *api, kind, notes) : get_with_client(source, kind, notes);
     });
+  }
+  for (const Layer& layer : layers()) {
+    std::vector<ObjectKind> wanted = layer.kinds;
+    for (ObjectKind& kind : wanted) std::erase_if(kind.topics, [&](Topic topic) { return !fetch.wants(topic); });
+    std::erase_if(wanted, [](const ObjectKind& kind) { return kind.topics.empty(); });
+    if (!wanted.empty()) fetch.add([&source, wanted](Notes& notes) { return get_layer(source, wanted, notes); });
   }
 }
 

@@ -1,83 +1,52 @@
 #include <algorithm>
-#include <utility>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
-#include "gpuacct/input/text_file.h"
 #include "labels.h"
+#include "layers.h"
 #include "objects.h"
 #include "resources.h"
 
 namespace gpuacct::kubernetes {
 namespace {
 
-struct HamiCard {
-  std::string uuid;
-  std::int64_t splits = 0;
-  std::int64_t memory_mib = 0;
-  Symbol model;
-  bool healthy = true;
-};
-
-/// A JSON list, or the older `uuid,splits,MiB,cores,model,numa,healthy:`.
-std::vector<HamiCard> read_hami_cards(std::string_view annotation) {
-  std::vector<HamiCard> cards;
-  if (annotation.starts_with('[')) {
-    with_json(TextFile::from_bytes(std::string(annotation)).text(), [&](Value list) {
-      for (const Value card : list.items()) {
-        cards.push_back({card["id"].scalar(), parse_count(card["count"].scalar()), parse_count(card["devmem"].scalar()),
-                         Symbol(card["type"].text()), card["health"].is_true()});
-      }
-    });
-    return cards;
+/// The state of a node with this taint; empty for one that only keeps other work off.
+std::string_view trouble_of(std::string_view taint) {
+  if (strip_prefix(taint, "node.kubernetes.io/") || strip_prefix(taint, "node.cloudprovider.kubernetes.io/")) {
+    if (taint == "unschedulable") return "cordoned";
+    if (taint == "unreachable") return "not-ready";
+    const auto states = {"not-ready", "network-unavailable", "out-of-service", "shutdown", "uninitialized"};
+    return taint.ends_with("-pressure") || std::ranges::count(states, taint) > 0 ? taint : "";
   }
-  for (const std::string_view entry : split(annotation, ':')) {
-    if (trim(entry).empty()) continue;
-    const auto fields = split(entry, ',');
-    if (fields.size() < 7) fail("{} is not a card; expected uuid,splits,MiB,cores,model,numa,healthy", quote(entry));
-    cards.push_back({std::string(trim(fields[0])), parse_count(fields[1]), parse_count(fields[2]), Symbol(fields[4]),
-                     fields[6] == "true"});
-  }
-  return cards;
+  const auto leaving = {"karpenter.sh/disrupted", "karpenter.sh/disruption", "ToBeDeletedByClusterAutoscaler",
+                        "cloud.google.com/impending-node-termination"};
+  if (std::ranges::count(leaving, taint) > 0 || taint.starts_with("aws-node-termination-handler/")) return "going-away";
+  if (taint == "karpenter.sh/unregistered") return "uninitialized";
+  return taint == "amd-gpu-unhealthy" ? "gpu-unhealthy" : taint == "amd-dcm" ? "repartitioning" : "";
 }
 
-/// HAMi's own list of the cards replaces what the capacity and labels suggest.
-void apply_hami(const std::vector<HamiCard>& cards, NodeObject& object) {
-  std::vector<Pool>& pools = object.node.pools;
-  const Unit plain = classify("nvidia.com/gpu").unit;
-  std::int64_t usable = 0;
-  std::vector<CardCount> counts{{Symbol("HAMi's register"), std::ssize(cards)}};
-  for (const Pool& pool : pools) {
-    if (pool.unit.resource != plain.resource) continue;
-    usable += pool.usable;
-    std::ranges::copy_if(pool.counts, std::back_inserter(counts),
-                         [](const CardCount& count) { return !count.of_parts; });
+void read_taints(Value taints, std::vector<std::string>& troubles, Node& node) {
+  for (const Value taint : taints.items()) {
+    const std::string_view key = taint["key"].text();
+    const std::string_view effect = taint["effect"].text();
+    const std::string_view trouble = effect == "PreferNoSchedule" ? "" : trouble_of(key);
+    const std::string value = taint["value"].scalar();
+    if (trouble.empty())
+      node.taints.emplace_back(fmt::format("{}{}{}:{}", key, value.empty() ? "" : "=", value, effect));
+    if (trouble.empty() || std::ranges::count(troubles, trouble) > 0) continue;
+    troubles.emplace_back(trouble);
+    if (node.reason.empty()) node.reason = fmt::format("it has the taint {}", key);
   }
-  std::erase_if(pools, [&](const Pool& pool) { return pool.unit.resource == plain.resource; });
-  std::map<Symbol, Pool> by_model;
-  for (const HamiCard& card : cards) {
-    Pool& pool = by_model.try_emplace(card.model, Pool{.unit = plain, .capacity = 0, .cards = 0}).first->second;
-    pool.unit.product = card.model;
-    pool.unit.cut = Cut::whole();
-    pool.unit.cut.share(Sharing::replica, card.splits);
-    pool.card_memory_mib = card.memory_mib;
-    pool.capacity = pool.capacity.value_or(0) + card.splits;
-    pool.cards = pool.cards.value_or(0) + 1;
-    const std::int64_t healthy = card.healthy ? std::min(usable, card.splits) : 0;
-    pool.usable += healthy;
-    usable -= healthy;
-  }
-  for (auto& [model, pool] : by_model) {
-    if (by_model.size() > 1) pool.unit.type = model;
-    for (const CardCount& count : std::exchange(counts, {})) {
-      if (by_model.size() == 1) add_count(pool, count);
-      if (by_model.size() > 1 && count.number <= std::ssize(cards)) pool.counts.push_back(count);
-    }
-    pools.push_back(pool);
-  }
-  for (const HamiCard& card : cards) object.hami_cards[card.uuid] = by_model.at(card.model).unit;
+}
+
+Room allocatable_in(Value status) {
+  const auto amount = [&](std::string_view name) -> std::optional<Fraction> {
+    const Value value = status[status["allocatable"].exists() ? "allocatable" : "capacity"][name];
+    return value.exists() ? std::optional(within(name, [&] { return parse_quantity(value.scalar()); })) : std::nullopt;
+  };
+  return {amount("cpu"), amount("memory")};
 }
 
 void read_pools(Value status, NodeObject& object) {
@@ -111,6 +80,7 @@ void read_state(Value object, Node& node) {
     node.reason = condition[condition["message"].exists() ? "message" : "reason"].text();
   }
   if (object["spec"]["unschedulable"].is_true()) troubles.emplace_back("cordoned");
+  read_taints(object["spec"]["taints"], troubles, node);
   node.available = troubles.empty();
   const auto is_broken = [](const Pool& pool) {
     return pool.usable < pool.capacity.value_or(0) || (pool.unit.cut.mig_stated && pool.unit.cut.mig == unsized_mig());
@@ -139,10 +109,17 @@ NodeObject read_node(Value object) {
   read_pools(object["status"], result);
   apply_labels(labels, result.node.pools);
   for (Pool& pool : result.node.pools) pool.capacity = pool.capacity.value_or(0);
-  constexpr std::string_view hami = "hami.io/node-nvidia-register";
-  if (const std::string_view cards = trim(metadata["annotations"][hami].text()); !cards.empty()) {
-    within(hami, [&] { apply_hami(read_hami_cards(cards), result); });
+  for (const Layer& layer : layers()) {
+    if (layer.read_node != nullptr) layer.read_node(object, result);
   }
+  result.node.labels = labels_in(metadata["labels"]);
+  result.node.room = allocatable_in(object["status"]);
+  Symbol partition = partition_of(labels);
+  // These clouds may label only their spot nodes.
+  if (partition.empty() && (metadata["labels"]["cloud.google.com/gke-nodepool"].exists() ||
+                            metadata["labels"]["kubernetes.azure.com/agentpool"].exists()))
+    partition = Symbol("on-demand");
+  if (!partition.empty()) result.node.partitions = {partition};
   result.node.machine = machine_of(labels);
   result.node.shows_gpus = shows_gpus(labels);
   read_state(object, result.node);

@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "gpuacct/base/error.h"
-#include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
+#include "holds.h"
+#include "layers.h"
 #include "resources.h"
 #include "unread.h"
 #include "workloads.h"
@@ -12,38 +13,17 @@
 namespace gpuacct::kubernetes {
 namespace {
 
-/// On a HAMi node a pod holds what it was granted, or else what it asked for, by default whole cards.
-std::vector<Claim> claims_on(const NodeObject& node, const PodObject& pod) {
-  if (node.hami_cards.empty()) return pod.claims;
-  std::vector<Claim> claims;
-  for (const auto& [uuid, portion] : pod.hami_grants) {
-    if (node.hami_cards.contains(uuid)) claims.push_back({node.hami_cards.at(uuid), 1, portion});
-  }
-  if (!claims.empty()) return claims;
-  claims = pod.claims;
-  for (Claim& claim : claims) {
-    if (claim.unit.resource == node.hami_cards.begin()->second.resource && !claim.portion)
-      claim.portion = Portion{.of_card = 1};
-  }
-  return claims;
-}
-
 Symbol dra_driver() { return Symbol("DRA driver"); }
 Symbol pod_specs() { return Symbol("pod specs"); }
 
-void count_touched(Node& node, const std::map<Unit, std::set<std::string>>& cards_by_unit) {
-  std::set<std::string> counted;
-  for (Pool& pool : node.pools) {
-    const auto cards = cards_by_unit.find(pool.unit);
-    if (cards == cards_by_unit.end()) continue;
-    pool.touched =
-        std::ranges::count_if(cards->second, [&](const std::string& card) { return counted.insert(card).second; });
-  }
-}
-
 }  // namespace
 
-void ObjectSet::saw_kind(std::string_view kind) {
+void ObjectSet::saw_kind(std::string_view group, std::string_view kind) {
+  if (const ObjectKind* const of_layer = contains(group, ".") ? layer_kind(group, kind) : nullptr) {
+    layer_kinds_.insert(of_layer);
+    if (kind.ends_with("Queue")) topics.mark(Topic::quotas);
+    return;
+  }
   if (kind == "Node" || kind == "ResourceSlice") topics.mark(Topic::nodes);
   if (kind == "Pod" || kind == "ResourceClaim") topics.mark(Topic::holdings);
   if (kind.ends_with("ResourceQuota")) topics.mark(Topic::quotas);
@@ -60,27 +40,29 @@ void ObjectSet::add_pod(Value object, const ReadOptions& options, const std::fun
   if (const Value bench = object["metadata"]["labels"]["notebook-name"]; bench.exists())
     running_workbenches_.emplace(space, bench.scalar());
   PodObject pod = read_pod(object);
-  const std::vector<Witness> unread = unread_in_pod(object, pod.wants_gpus());
-  if (options.wants_history) sightings_.add(object, pod.uses_dra, unread);
-  if (!unread.empty() && !has_finished(object)) witnesses_.insert(unread.begin(), unread.end());
+  std::ranges::move(unread_in_pod(object, pod.wants_gpus()), std::back_inserter(pod.witnesses));
+  if (!options.wants_history) loads_.add(object);
+  if (options.wants_history) sightings_.add(object, pod, options.beside_samples);
+  if (!pod.witnesses.empty() && !has_finished(object)) witnesses_.insert(pod.witnesses.begin(), pod.witnesses.end());
   if (pod.wants_gpus()) put(std::move(pod));
 }
 
 void ObjectSet::add_object(std::string_view kind, Value object, const ReadOptions& options) {
   const Value metadata = object["metadata"];
   const Symbol space(metadata["namespace"].scalar());
-  const auto put = [&](auto& store, Symbol in, auto kept) {
+  const std::string_view group = group_of(object["apiVersion"]);
+  const auto put = [&](auto& store, Symbol in, auto kept, const std::string& prefix = "") {
     if (!metadata["name"].exists()) fail("it has no name, so the file is cut off; save the command's output again");
-    store.put({in, metadata["name"].scalar()},
+    store.put({in, prefix + metadata["name"].scalar()},
               {to_integer(metadata["resourceVersion"].scalar()).value_or(0), std::move(kept)});
   };
-  saw_kind(kind);
+  saw_kind(group, kind);
   try {
     if (kind == "Pod") {
       add_pod(object, options, [&](PodObject pod) { put(pods_, space, std::move(pod)); });
     } else if (kind == "Node") {
       NodeObject node = read_node(object);
-      node.witnesses = unread_on_node(object, node);
+      std::ranges::move(unread_on_node(object, node), std::back_inserter(node.witnesses));
       put(nodes_, {}, std::move(node));
     } else if (kind == "ResourceQuota") {
       put(quotas_, space, read_resource_quota(object));
@@ -89,8 +71,14 @@ void ObjectSet::add_object(std::string_view kind, Value object, const ReadOption
     } else if (kind == "ResourceSlice") {
       put(slices_, {}, read_slice(object));
     } else if (kind == "ResourceClaim") {
-      put(claims_, space, read_claim(object));
+      put(claims_, space, read_claim(object["spec"], object["status"]));
+    } else if (kind == "ResourceClaimTemplate") {
+      put(claims_, space, read_claim(object["spec"]["spec"], {}), "template/");
+    } else if (kind == "DeviceTaintRule") {
+      put(taint_rules_, {}, read_taint_rule(object));
     } else {
+      if (const ObjectKind* const own = layer_kind(group, kind))
+        put(of_layers_, own->namespaced ? space : Symbol(), own->read(object), own->in_full() + "/");
       owners_.add(kind, object);
     }
   } catch (const Error& error) {
@@ -105,6 +93,10 @@ void ObjectSet::absorb(Draft& other) {
   quotas_.absorb(more.quotas_);
   slices_.absorb(more.slices_);
   claims_.absorb(more.claims_);
+  taint_rules_.absorb(more.taint_rules_);
+  of_layers_.absorb(more.of_layers_);
+  layer_kinds_.merge(more.layer_kinds_);
+  loads_.absorb(more.loads_);
   owners_.absorb(more.owners_);
   running_workbenches_.merge(more.running_workbenches_);
   pod_namespaces_.merge(more.pod_namespaces_);
@@ -127,9 +119,9 @@ void ObjectSet::report_missing_pages(Topics& all) const {
       if (other.last || other.remaining < page.remaining) later_items += static_cast<std::int64_t>(other.items);
     }
     if (has_end && later_items >= page.remaining.value_or(0)) continue;
-    const Topic topic = page.kind.ends_with("Quota")                         ? Topic::quotas
-                        : page.kind == "Pod" || page.kind == "ResourceClaim" ? Topic::holdings
-                                                                             : Topic::nodes;
+    const Topic topic = page.kind.ends_with("Quota") || page.kind.ends_with("Queue") ? Topic::quotas
+                        : page.kind == "Pod" || page.kind == "ResourceClaim"         ? Topic::holdings
+                                                                                     : Topic::nodes;
     all.notes(topic).incomplete({"missing-pages", file},
                                 "{}: it is one page of a longer list; give the pages after it too, or use 'oc get'",
                                 file);
@@ -166,70 +158,19 @@ void ObjectSet::finish_quotas(Cluster& cluster) {
   }
 }
 
-void ObjectSet::hold_pods(std::map<Symbol, NodeObject*>& nodes, Cluster& cluster) {
-  std::map<NodeObject*, std::map<Unit, std::set<std::string>>> granted;
-  std::set<NodeObject*> ungranted;
-  for (auto& [name, entry] : pods_) {
-    const PodObject& pod = entry.object;
-    if (pod.finished || pod.node.empty() || pod.claims.empty()) continue;
-    NodeObject* const node = nodes.contains(pod.node) ? nodes.at(pod.node) : nullptr;
-    const std::vector<Claim> claims = node != nullptr ? claims_on(*node, pod) : pod.claims;
-    cluster.snapshot.holdings.push_back(
-        {.id = name.second, .uid = pod.uid, .project = name.first, .placements = {{pod.node, claims}}});
-    if (node == nullptr) continue;
-    if (auto& held = node->node.held) held->insert(held->end(), claims.begin(), claims.end());
-    if (pod.hami_grants.empty()) ungranted.insert(node);
-    for (const auto& [uuid, portion] : pod.hami_grants) {
-      if (node->hami_cards.contains(uuid)) granted[node][node->hami_cards.at(uuid)].insert(uuid);
-    }
-  }
-  for (const auto& [node, cards] : granted) {
-    if (!ungranted.contains(node)) count_touched(node->node, cards);
-  }
-}
-
-void ObjectSet::hold_devices(const std::map<DeviceId, Device>& devices, std::map<Symbol, NodeObject*>& nodes,
-                             Cluster& cluster) {
-  std::map<DeviceId, std::int64_t> claims_on_device;
-  for (auto& [name, entry] : claims_) {
-    for (const DeviceId& id : entry.object.devices) ++claims_on_device[id];
-  }
-  std::map<Symbol, std::map<Unit, std::set<std::string>>> touched;
-  for (auto& [name, entry] : claims_) {
-    auto holders = entry.object.holders;
-    if (holders.empty()) holders.emplace_back(name.second, "");  // Allocated, and waiting for its pod.
-    std::vector<Placement> each;
-    for (const DeviceId& id : entry.object.devices) {
-      const auto device = devices.find(id);
-      const bool listed = device != devices.end();
-      const Claim claim{listed ? device->second.unit : Unit{.resource = id.driver}, Fraction(1, claims_on_device[id])};
-      const Symbol node = listed ? device->second.node : id.pool;
-      each.push_back({node, {{claim.unit, claim.units / std::ssize(holders)}}});
-      if (!listed) continue;
-      if (auto& held = nodes.at(node)->node.held) held->push_back(claim);
-      if (claim.unit.overlay) touched[node][claim.unit].insert(device->second.card);
-    }
-    for (const auto& [pod, uid] : holders) {
-      if (!each.empty())
-        cluster.snapshot.holdings.push_back({.id = pod, .uid = uid, .project = name.first, .placements = each});
-    }
-  }
-  for (const auto& [node, cards] : touched) count_touched(nodes.at(node)->node, cards);
-}
-
-void ObjectSet::find_missing_claims(const std::function<bool(Symbol node)>& may_have_devices) {
+void ObjectSet::find_missing_claims() {
   std::set<std::pair<Symbol, std::string>> with_claims;
-  std::set<Symbol> with_group_claims;  // A claim may be reserved for a group of pods.
   for (const auto& [name, entry] : claims_) {
-    for (const auto& [holder, uid] : entry.object.holders) {
-      with_claims.emplace(name.first, holder);
-      if (pods_.find({name.first, holder}) == nullptr) with_group_claims.insert(name.first);
-    }
+    for (const auto& [holder, uid] : entry.object.holders) with_claims.emplace(name.first, holder);
   }
   for (const auto& [name, entry] : pods_) {
     const PodObject& pod = entry.object;
-    if (!pod.uses_dra || pod.finished || pod.node.empty() || !may_have_devices(pod.node)) continue;
-    if (with_claims.contains(name) || with_group_claims.contains(name.first) || (saw_claims_ && pod.life.deadline))
+    if (!pod.uses_dra() || pod.finished || pod.node.empty() || !may_have_devices(pod.node)) continue;
+    const auto is_given = [&, space = name.first](const std::string& claim) {
+      return !claim.starts_with("template/") && claims_.find({space, claim}) != nullptr;
+    };
+    if (with_claims.contains(name) || std::ranges::all_of(pod.asks.device_claims, is_given) ||
+        (saw_claims_ && pod.life.deadline))
       continue;
     witnesses_.insert(
         {.subject = Symbol("resourceClaims"),
@@ -259,58 +200,89 @@ void ObjectSet::add_witnesses(Cluster& cluster) {
                        .source = dra_driver(),
                        .nodes = slice.node});
   }
+  const bool has_grants =
+      std::ranges::any_of(claims_, [](const auto& claim) { return !claim.second.object.grants.empty(); });
+  if (has_grants)
+    witnesses_.insert(
+        {.kind = Witness::Kind::unmeasured, .subject = Symbol("DRA claims"), .source = Symbol("a snapshot")});
   cluster.snapshot.witnesses.insert(cluster.snapshot.witnesses.end(), witnesses_.begin(), witnesses_.end());
 }
 
-void ObjectSet::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
-  report_missing_pages(cluster.topics);
-  finish_quotas(cluster);
-  Notes& notes = cluster.topics.notes(Topic::nodes);
-
+std::map<DeviceId, Device> ObjectSet::list_devices(Notes& notes) {
   std::vector<const SliceObject*> slices;
+  std::vector<TaintRule> rules;
   for (const auto& [name, entry] : slices_) slices.push_back(&entry.object);
-  const std::map<DeviceId, Device> devices = current_devices(slices, notes);
-  std::map<Symbol, std::vector<const Device*>> devices_by_node;
+  for (const auto& [name, entry] : taint_rules_) rules.push_back(entry.object);
+  std::map<DeviceId, Device> devices = current_devices(slices, rules, notes);
   for (const auto& [id, device] : devices) {
-    devices_by_node[device.node].push_back(&device);
+    device_nodes_.insert(device.node);
     nodes_.put({{}, device.node.str()}, {-1, {.node = {.name = device.node}}});  // Unless the node itself is given.
   }
-  std::set<Symbol> needs_claims;
   for (const auto& [name, entry] : pods_) {
-    if (entry.object.uses_dra && !entry.object.finished) needs_claims.insert(entry.object.node);
+    if (entry.object.uses_dra() && !entry.object.finished) nodes_of_claims_.insert(entry.object.node);
   }
+  return devices;
+}
 
-  std::map<Symbol, NodeObject*> nodes;
+Nodes ObjectSet::finish_nodes(const std::map<DeviceId, Device>& devices, Instant now, Cluster& cluster) {
+  std::map<Symbol, std::vector<const Device*>> devices_by_node;
+  for (const auto& [id, device] : devices) devices_by_node[device.node].push_back(&device);
+  std::set<DeviceId> in_use;
+  for (const auto& [name, entry] : claims_) {
+    for (const Grant& grant : entry.object.grants) in_use.insert(grant.device);
+  }
+  Nodes nodes;
   for (auto& [name, entry] : nodes_) {
     Node& node = entry.object.node;
     nodes[node.name] = &entry.object;
     std::ranges::copy(entry.object.findings, std::back_inserter(cluster.snapshot.findings));
     const bool has_devices = devices_by_node.contains(node.name);
     const bool has_plugin = std::ranges::any_of(node.pools, [](const Pool& pool) { return pool.capacity > 0; });
-    if (has_devices) add_device_pools(devices_by_node[node.name], node);
-    const bool claims_known = saw_claims_ || (saw_pods_ && !needs_claims.contains(node.name));
+    if (has_devices) add_device_pools(devices_by_node[node.name], in_use, node);
+    const bool claims_known = saw_claims_ || (saw_pods_ && !nodes_of_claims_.contains(node.name));
     if (has_devices ? claims_known && (saw_pods_ || !has_plugin) : saw_pods_) node.held.emplace();
-    if (!node.seen) node.seen = options.now;
+    if (!saw_pods_) node.room = {};
+    if (!node.seen) node.seen = now;
   }
-  hold_pods(nodes, cluster);
-  hold_devices(devices, nodes, cluster);
-  describe_workloads({pods_, quotas_, owners_, running_workbenches_, pod_namespaces_}, options.now, cluster);
-  const auto may_have_devices = [&](Symbol node) { return slices.empty() || devices_by_node.contains(node); };
-  find_missing_claims(may_have_devices);
+  loads_.take_from(nodes);
+  return nodes;
+}
+
+void ObjectSet::add_snapshot(Cluster& cluster, Batch& batch, const ReadOptions& options, const Nodes& nodes,
+                             std::string doubt) {
+  Output& output = batch.add_snapshot(options.now);
+  output.observation.doubt = std::move(doubt);
+  if (options.beside_samples)
+    output.observation.parts = RequestParts().set(static_cast<std::size_t>(RequestPart::gpus));
+  sightings_.finish(cluster, nodes, options.now, [&](Symbol node) { return may_have_devices(node); }, output.records);
+  // These say nothing of the time before the snapshot.
+  for (Witness witness : cluster.snapshot.witnesses) {
+    witness.when.start = options.now - 1;
+    if (witness.source == dra_driver() || (witness.source == pod_specs() && saw_claims_))
+      output.records.witnesses.push_back(witness);
+  }
+}
+
+void ObjectSet::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
+  report_missing_pages(cluster.topics);
+  finish_quotas(cluster);
+  const std::map<DeviceId, Device> devices = list_devices(cluster.topics.notes(Topic::nodes));
+  const Nodes nodes = finish_nodes(devices, options.now, cluster);
+  Scene scene{cluster, nodes, pods_, claims_, owners_, of_layers_, layer_kinds_};
+  add_holdings(scene, devices);
+  describe_workloads(scene, {quotas_, running_workbenches_, pod_namespaces_}, options.now);
+  for (const Layer& layer : layers()) {
+    if (layer.finish != nullptr) layer.finish(scene);
+  }
+  find_missing_claims();
   add_witnesses(cluster);
-  std::string partial = why_partial(cluster, !needs_claims.empty());
-  if (options.wants_history && topics.has(Topic::holdings)) {
-    Output& output = batch.add_snapshot(options.now);
-    output.observation.doubt = std::move(partial);
-    sightings_.finish(cluster, options.now, may_have_devices, output.records);
-    // These say nothing of the time before the snapshot.
-    for (Witness witness : cluster.snapshot.witnesses) {
-      witness.when.start = options.now - 1;
-      if (witness.source == dra_driver() || (witness.source == pod_specs() && saw_claims_))
-        output.records.witnesses.push_back(witness);
-    }
-  }
-  for (auto& [name, node] : nodes) cluster.snapshot.nodes.push_back(std::move(node->node));
+  std::string partial = why_partial(cluster, !nodes_of_claims_.empty());
+  if (options.wants_history && topics.has(Topic::holdings))
+    add_snapshot(cluster, batch, options, nodes, std::move(partial));
+  // Beside samples, the nodes serve only to describe what those do not show.
+  const auto has_records = [](const Output& output) { return !output.records.runs.empty(); };
+  if (options.beside_samples && std::ranges::none_of(batch.outputs, has_records)) return;
+  for (const auto& [name, node] : nodes) cluster.snapshot.nodes.push_back(std::move(node->node));
 }
 
 }  // namespace gpuacct::kubernetes

@@ -6,8 +6,10 @@
 
 #include "dra.h"
 #include "gpuacct/readers/reader.h"
+#include "loads.h"
 #include "newest.h"
 #include "objects.h"
+#include "scene.h"
 #include "sightings.h"
 
 namespace gpuacct::kubernetes {
@@ -32,7 +34,7 @@ class ObjectSet final : public Draft {
   /// An object of a kind that says nothing about GPUs is passed over.
   void add_object(std::string_view kind, Value object, const ReadOptions& options);
   /// Records that the input lists this kind, even if the list is empty.
-  void saw_kind(std::string_view kind);
+  void saw_kind(std::string_view group, std::string_view kind);
   void add_page(Page page, const std::string& file) { pages_.emplace(std::move(page), file); }
 
   void absorb(Draft& other) override;
@@ -44,15 +46,25 @@ class ObjectSet final : public Draft {
   void finish_quotas(Cluster& cluster);
   void add_pod(Value object, const ReadOptions& options, const std::function<void(PodObject)>& put);
   void add_witnesses(Cluster& cluster);
-  void find_missing_claims(const std::function<bool(Symbol node)>& may_have_devices);
-  void hold_pods(std::map<Symbol, NodeObject*>& nodes, Cluster& cluster);
-  void hold_devices(const std::map<DeviceId, Device>& devices, std::map<Symbol, NodeObject*>& nodes, Cluster& cluster);
+  void find_missing_claims();
+  std::map<DeviceId, Device> list_devices(Notes& notes);
+  Nodes finish_nodes(const std::map<DeviceId, Device>& devices, Instant now, Cluster& cluster);
+  void add_snapshot(Cluster& cluster, Batch& batch, const ReadOptions& options, const Nodes& nodes, std::string doubt);
+  [[nodiscard]] bool may_have_devices(Symbol node) const {
+    return slices_.begin() == slices_.end() || device_nodes_.contains(node);
+  }
 
   Newest<NodeObject> nodes_;
   Newest<PodObject> pods_;  ///< Only those that want GPUs.
   Newest<QuotaObject> quotas_;
   Newest<SliceObject> slices_;
   Newest<ClaimObject> claims_;
+  Newest<TaintRule> taint_rules_;
+  Newest<std::any> of_layers_;  ///< Named `plural.group/name`.
+  std::set<const ObjectKind*> layer_kinds_;
+  std::set<Symbol> device_nodes_;
+  std::set<Symbol> nodes_of_claims_;  ///< Those on which a pod has a DRA claim.
+  Loads loads_;
   Owners owners_;
   Sightings sightings_;
   std::set<Witness> witnesses_;  ///< At first only those of pods that run.

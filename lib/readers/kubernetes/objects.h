@@ -17,8 +17,9 @@ namespace gpuacct::kubernetes {
 struct NodeObject {
   Node node;
   std::string provider_id;  ///< The cloud's name for its machine: `gce://project/zone/name`; may be empty.
-  std::vector<std::string> unrecognised;   ///< Resources that look like GPUs.
-  std::map<std::string, Unit> hami_cards;  ///< By UUID; empty on a node without HAMi.
+  std::vector<std::string> unrecognised;  ///< Resources that look like GPUs.
+  std::map<std::string, Unit> cards;      ///< By UUID, where a layer lists them.
+  bool divides_memory = true;             ///< False if its layer hands out none of its cards' memory.
   std::vector<Finding> findings;
   std::vector<Witness> witnesses;
 };
@@ -29,8 +30,8 @@ void find_faults(Value labels, NodeObject& object);
 /// Where a pod comes from and how far it has got.
 struct PodLife {
   Lineage lineage;
-  Demand demand;
   std::optional<Instant> since;  ///< When it was given a node, or else made.
+  std::optional<Instant> until;  ///< When its time limit ends it.
   bool pending = false;
   std::string reason;
   std::optional<Instant> deadline;  ///< Set once it is deleted: when it has to be gone.
@@ -38,24 +39,38 @@ struct PodLife {
 };
 PodLife read_life(Value pod);
 
+/// The queue that a pod names.
+struct QueueName {
+  std::string_view layer;  ///< The API group of the layer's queues.
+  std::string name;
+
+  /// Empty if it is another layer's.
+  [[nodiscard]] std::string in(std::string_view group) const { return layer == group ? name : ""; }
+};
+
+/// Of a pod that wants no GPU, only the witnesses are read.
 struct PodObject {
+  PodTemplate asks;
   std::string uid;
   Symbol node;
   bool finished = false;
-  std::vector<Claim> claims;
-  /// HAMi's record of the cards that it gave, by UUID. It is more exact than the requests.
-  std::vector<std::pair<std::string, Portion>> hami_grants;
-  bool uses_dra = false;
   PodLife life;
 
-  [[nodiscard]] bool wants_gpus() const { return uses_dra || !claims.empty(); }
+  // What layers add.
+  /// The parts of listed cards that it was given, by UUID. They are more exact than the requests.
+  std::vector<std::pair<std::string, Portion>> grants;
+  bool is_unmeasured = false;             ///< Its claims are in no request, so metrics do not show them.
+  bool stands_in = false;                 ///< It holds its cards only for such pods.
+  std::vector<std::string> shared_cards;  ///< For either of those: names that tell the cards apart.
+  QueueName queue;
+  std::string group;  ///< The name of its PodGroup.
+  std::vector<Witness> witnesses;
+
+  [[nodiscard]] bool wants_gpus() const { return asks.wants_gpus(); }
+  [[nodiscard]] bool uses_dra() const { return !asks.device_claims.empty(); }
 };
 PodObject read_pod(Value object);
 bool has_finished(Value pod);
-
-/// What a pod with this spec holds: the containers and sidecars together or the largest init container with the
-/// sidecars before it, whichever is more, plus the overhead.
-std::vector<Claim> claims_of(Value spec);
 
 struct QuotaObject {
   std::vector<Quota> limits;
@@ -63,6 +78,8 @@ struct QuotaObject {
   std::vector<QuotaScope> scopes;
   std::vector<Finding> findings;
 };
+/// What a limit with this key counts: `requests.cpu`, `memory`.
+Measure measure_of(std::string_view key);
 QuotaObject read_resource_quota(Value object);
 QuotaObject read_cluster_quota(Value object);
 

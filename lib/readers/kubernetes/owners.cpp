@@ -5,6 +5,7 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
+#include "kinds.h"
 #include "objects.h"
 
 namespace gpuacct::kubernetes {
@@ -15,8 +16,10 @@ constexpr std::size_t longest_chain = 12;  // Owner references can form a ring.
 std::string key_of(const Ref& ref) { return ref.kind + "/" + ref.name; }
 
 std::optional<Ref> owner_by_labels(Value labels) {
-  for (const auto& [label, kind] :
-       {std::pair{"notebook-name", "Notebook"}, {"serving.kserve.io/inferenceservice", "InferenceService"}}) {
+  for (const auto& [label, kind] : {std::pair{"notebook-name", "Notebook"},
+                                    {"serving.kserve.io/inferenceservice", "InferenceService"},
+                                    {"leaderworkerset.sigs.k8s.io/name", "LeaderWorkerSet"},
+                                    {"jobset.sigs.k8s.io/jobset-name", "JobSet"}}) {
     if (!labels[label].text().empty()) return Ref{kind, labels[label].scalar()};
   }
   // ModelMesh names a runtime's pods SERVICE-RUNTIME.
@@ -30,10 +33,6 @@ std::optional<Ref> owner_by_labels(Value labels) {
 Marks marks_in(Value map) {
   const Value keep = map["gpuacct/keep"];
   return read_marks(keep.exists() ? std::optional(keep.scalar()) : std::nullopt, map["gpuacct/expires"].scalar());
-}
-
-std::int64_t count_of(Value value, std::int64_t otherwise = 0) {
-  return std::clamp<std::int64_t>(value.integer().value_or(otherwise), 0, INT32_MAX);
 }
 
 /// How many indexes `1,3-5` stands for.
@@ -88,6 +87,8 @@ void read_progress(Value object, OwnerObject& owner) {
 OwnerObject read_owner(std::string_view kind, Value object) {
   OwnerObject owner{.self = {std::string(kind), object["metadata"]["name"].scalar()}};
   owner.lineage = read_lineage(object["metadata"]);
+  if (kind == "RayJob") owner.may_suspend = object["spec"]["shutdownAfterJobFinishes"].is_true();
+  if (kind == "LeaderWorkerSet") owner.replicas = object["spec"]["replicas"].integer();
   const auto with_template = {"Notebook", "StatefulSet",           "ReplicaSet",      "Deployment",
                               "Job",      "ReplicationController", "DeploymentConfig"};
   if (std::ranges::count(with_template, kind) == 0) return owner;
@@ -95,8 +96,7 @@ OwnerObject read_owner(std::string_view kind, Value object) {
   const Value spec = object["spec"]["template"]["spec"];
   const bool is_workbench = kind == "Notebook" || owner.lineage.controller.value_or(Ref()).kind == "Notebook";
   try {
-    owner.claims = claims_of(spec);
-    if (is_workbench || !owner.claims.empty()) owner.demand = demand_of(spec);
+    if (is_workbench || spec["resourceClaims"].exists() || !claims_of(spec).empty()) owner.pod = read_template(spec);
   } catch (const Error& error) {
     // The server does not check a Notebook's template, so one user's typo must not refuse the whole cluster.
     if (kind != "Notebook") throw;
@@ -106,7 +106,10 @@ OwnerObject read_owner(std::string_view kind, Value object) {
 }
 
 /// What stands above an object that is not in the input, where its name or the pod's labels give that away.
-std::optional<Ref> guess_above(const Ref& missing, const Lineage& pod) {
+std::optional<Ref> guess_above(const Ref& missing, const Lineage& pod, const LabelSet& labels) {
+  // A TrainJob gives its name to its JobSet.
+  if (missing.kind == "JobSet" && labels.find("trainer.kubeflow.org/trainjob-ancestor-step"))
+    return Ref{"TrainJob", missing.name};
   std::string_view name = missing.name;
   if (missing.kind == "ReplicaSet" && !pod.template_hash.empty() && strip_suffix(name, "-" + pod.template_hash))
     return Ref{"Deployment", std::string(name)};
@@ -128,6 +131,20 @@ std::optional<Instant> instant_of(Value value) {
   return stamp ? std::optional(TimeZone().instant(*stamp)) : std::nullopt;
 }
 
+std::int64_t count_of(Value value, std::int64_t otherwise) {
+  return std::clamp<std::int64_t>(value.integer().value_or(otherwise), 0, INT32_MAX);
+}
+
+std::string kind_in_full(std::string_view group, std::string_view kind) {
+  const auto built_in = {"Job", "CronJob", "StatefulSet", "Deployment", "DaemonSet", "ReplicaSet"};
+  const bool is_another = contains(group, ".") && std::ranges::count(built_in, kind) > 0;
+  return is_another ? fmt::format("{}.{}", kind, group) : std::string(kind);
+}
+
+Ref ref_to(Value reference) {
+  return {kind_in_full(group_of(reference["apiVersion"]), reference["kind"].scalar()), reference["name"].scalar()};
+}
+
 Lineage read_lineage(Value metadata) {
   const Value labels = metadata["labels"];
   const Value annotations = metadata["annotations"];
@@ -135,11 +152,12 @@ Lineage read_lineage(Value metadata) {
                   .template_hash = labels["pod-template-hash"].scalar(),
                   .user = Symbol(annotations["opendatahub.io/username"].text()),
                   .created = instant_of(metadata["creationTimestamp"])};
+  lineage.labels = labels_in(labels);
   lineage.marks = marks_in(labels);
   lineage.label_unreadable = !lineage.marks.unreadable.empty();
   lineage.marks.add(marks_in(annotations));
   for (const Value owner : metadata["ownerReferences"].items()) {
-    if (owner["controller"].is_true()) lineage.controller = Ref{owner["kind"].scalar(), owner["name"].scalar()};
+    if (owner["controller"].is_true()) lineage.controller = ref_to(owner);
   }
   return lineage;
 }
@@ -161,7 +179,8 @@ void Owners::add(std::string_view kind, Value object) {
   }
   // Knative's Service owns pods; the core one of the same name does not.
   if (space.empty() || (kind == "Service" && !contains(object["apiVersion"].text(), "/"))) return;
-  OwnerObject owner = read_owner(kind == "Project" ? "Namespace" : kind, object);
+  OwnerObject owner =
+      read_owner(kind == "Project" ? "Namespace" : kind_in_full(group_of(object["apiVersion"]), kind), object);
   std::string key = key_of(owner.self);
   objects_.put({space, std::move(key)}, {version, std::move(owner)});
 }
@@ -182,10 +201,10 @@ std::string Owners::refusal(Symbol space, const Ref& ref) const {
 }
 
 Top Owners::top_of(Symbol space, const Ref& self, const Lineage& lineage) const {
-  Top top;
+  Top top{.labels = lineage.labels};
   if (const OwnerObject* const project = find(space, {"Namespace", space.str()})) inherit(top, project->lineage);
   inherit(top, lineage);
-  std::vector<Ref> chain{self};
+  std::vector<Ref>& chain = top.chain = {self};
   std::optional<Ref> next = lineage.controller;
   // A label alone is believed only where the input could not have shown it to be wrong.
   if (!next && self.kind == "Pod" && lineage.labelled && !saw(lineage.labelled->kind)) next = lineage.labelled;
@@ -193,18 +212,19 @@ Top Owners::top_of(Symbol space, const Ref& self, const Lineage& lineage) const 
     chain.push_back(*next);
     const OwnerObject* const object = find(space, *next);
     if (object != nullptr) inherit(top, object->lineage);
-    top.seen = top.seen && object != nullptr;
-    next = object != nullptr ? object->lineage.controller : guess_above(*next, lineage);
+    if (object != nullptr) top.labels.add(object->lineage.labels);
+    // The leader of a LeaderWorkerSet is a pod that owns others, and its labels are theirs.
+    top.seen = top.seen && (object != nullptr || next->kind == "Pod");
+    next = object != nullptr ? object->lineage.controller : guess_above(*next, lineage, top.labels);
   }
-  top.ref = chain.back();
-  const OwnerObject* const object = find(space, top.ref);
-  top.owner.kind = kind_name(top.ref.kind);
-  top.owner.name = top.ref.name;
-  top.owner.stop = stop_for(space, chain, object != nullptr ? object->replicas : std::nullopt);
+  const OwnerObject* const object = find(space, chain.back());
+  top.owner.kind = kind_name(chain.back().kind);
+  top.owner.name = chain.back().name;
+  top.owner.stop = stop_for(space, chain, object);
   if (object == nullptr && chain.size() > 1) {
     std::string& caveat = top.owner.stop.caveat;
     caveat += fmt::format("{}The {} is not in the input: see that it has no owner and no gpuacct/keep label.",
-                          caveat.empty() ? "" : " ", top.ref.kind);
+                          caveat.empty() ? "" : " ", chain.back().kind);
   }
   return top;
 }

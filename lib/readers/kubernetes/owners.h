@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "demand.h"
 #include "gpuacct/model/holding.h"
 #include "gpuacct/readers/marks.h"
 #include "newest.h"
+#include "pod_template.h"
 
 /// Who made a pod: the chain of controllers above it, and the way to stop the top one.
 namespace gpuacct::kubernetes {
@@ -20,12 +20,19 @@ constexpr std::string_view owners_command =
 /// Nothing unless the value is a timestamp.
 std::optional<Instant> instant_of(Value value);
 
+/// A number of pods or devices, within bounds that cannot overflow.
+std::int64_t count_of(Value value, std::int64_t otherwise = 0);
+
 struct Ref {
-  std::string kind;
+  std::string kind;  ///< With its group, if it has the name of a built-in kind and is another: `Job.batch.volcano.sh`.
   std::string name;
 
   friend auto operator<=>(const Ref&, const Ref&) = default;
 };
+
+/// For an owner reference, or an object's own `apiVersion`, `kind` and name.
+Ref ref_to(Value reference);
+std::string kind_in_full(std::string_view group, std::string_view kind);
 
 /// What an object's metadata says of where it comes from and whether it is wanted.
 struct Lineage {
@@ -36,6 +43,7 @@ struct Lineage {
   Marks marks;                    ///< Of its labels and its annotations.
   bool label_unreadable = false;  ///< The date that cannot be read is a label's.
   std::optional<Instant> created;
+  LabelSet labels;
 };
 Lineage read_lineage(Value metadata);
 
@@ -50,16 +58,17 @@ struct OwnerObject {
   std::optional<Instant> stopped_since;
   std::string refusal;  ///< Why it could not make a pod, if its status says.
 
-  /// Of its template, if that has GPUs or is a workbench's.
-  std::vector<Claim> claims;
-  Demand demand;
+  bool may_suspend = true;  ///< False if its controller would refuse that.
+
+  PodTemplate pod;  ///< Empty unless it has GPUs or is a workbench's.
 };
 
 /// An owner with what was learned on the way up to it.
 struct Top {
   Owner owner;
-  Ref ref;
+  std::vector<Ref> chain;  ///< From where the search began to the top.
   Symbol user;
+  LabelSet labels;
   bool seen = true;  ///< Every object on the way is in the input.
 };
 
@@ -86,7 +95,7 @@ class Owners {
 /// The word for a kind in reports: a Notebook is a `workbench`.
 Symbol kind_name(std::string_view kind);
 
-/// `chain` runs from the pod's controller to the top. `replicas` is the top's, if it is known.
-Stop stop_for(Symbol space, const std::vector<Ref>& chain, std::optional<std::int64_t> replicas);
+/// `chain` runs upwards. `top` is the object at its end; null if that is not in the input.
+Stop stop_for(Symbol space, const std::vector<Ref>& chain, const OwnerObject* top);
 
 }  // namespace gpuacct::kubernetes

@@ -4,7 +4,9 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
+#include "layers.h"
 #include "objects.h"
+#include "pins.h"
 #include "resources.h"
 
 namespace gpuacct::kubernetes {
@@ -30,18 +32,6 @@ Ask ask_of(Value container) {
   return ask;
 }
 
-/// `GPU-uuid,NVIDIA,3000,30:GPU-uuid,NVIDIA,3000,30:;` with a `;` after each container.
-std::vector<std::pair<std::string, Portion>> read_hami_grants(std::string_view annotation) {
-  std::vector<std::pair<std::string, Portion>> grants;
-  const std::string entries = replace_all(annotation, ";", ":");
-  for (const std::string_view entry : split(entries, ':')) {
-    const auto fields = split(entry, ',');
-    if (fields.size() < 4 || fields[0].empty()) continue;
-    grants.emplace_back(before(fields[0], "["), Portion{Fraction(parse_count(fields[3]), 100), parse_count(fields[2])});
-  }
-  return grants;
-}
-
 }  // namespace
 
 std::vector<Claim> claims_of(Value spec) {
@@ -60,6 +50,36 @@ std::vector<Claim> claims_of(Value spec) {
   return claims;
 }
 
+std::vector<std::string> device_claims_of(Value spec, Value status) {
+  std::vector<std::string> names;
+  for (const Value claim : spec["resourceClaims"].items()) {
+    // Before Kubernetes 1.31 the names stood under `source`.
+    const Value source = claim["source"].exists() ? claim["source"] : claim;
+    names.push_back(source["resourceClaimName"].exists() ? source["resourceClaimName"].scalar()
+                                                         : "template/" + source["resourceClaimTemplateName"].scalar());
+    for (const Value made : status["resourceClaimStatuses"].items()) {
+      if (made["name"].text() == claim["name"].text()) names.back() = made["resourceClaimName"].scalar();
+    }
+  }
+  const Value served = status["extendedResourceClaimStatus"];
+  if (served.exists()) names.push_back(served["resourceClaimName"].scalar());
+  return names;
+}
+
+PodTemplate read_template(Value spec) {
+  PodTemplate pod{.claims = claims_of(spec)};
+  pod.device_claims = device_claims_of(spec, {});
+  pod.demand = demand_of(spec);
+  pod.pin = pin_of(spec);
+  return pod;
+}
+
+LabelSet labels_in(Value map) {
+  LabelSet labels;
+  for (const auto& [key, value] : map.members()) labels.add(key, value.scalar());
+  return labels;
+}
+
 bool has_finished(Value pod) {
   const std::string_view phase = pod["status"]["phase"].text();
   return phase == "Succeeded" || phase == "Failed";
@@ -70,17 +90,22 @@ PodObject read_pod(Value object) {
   const Value status = object["status"];
   if (!spec["containers"].exists())
     fail("it has no containers, so the file is cut off; save 'oc get pods -A -o json' again");
+  PodObject pod;
   // Where DRA serves an ordinary request, the claim that was made for it holds the cards.
-  const bool served_by_dra = status["extendedResourceClaimStatus"].exists();
-  PodObject pod{.claims = served_by_dra ? std::vector<Claim>() : claims_of(spec),
-                .uses_dra = served_by_dra || spec["resourceClaims"].exists()};
+  if (!status["extendedResourceClaimStatus"].exists()) pod.asks.claims = claims_of(spec);
+  pod.asks.device_claims = device_claims_of(spec, status);
+  const Value metadata = object["metadata"];
+  const PodView view{metadata, metadata["labels"], metadata["annotations"], spec};
+  for (const Layer& layer : layers()) {
+    if (layer.read_pod != nullptr) layer.read_pod(view, pod);
+  }
   if (!pod.wants_gpus()) return pod;
-  pod.uid = object["metadata"]["uid"].scalar();
+  pod.uid = metadata["uid"].scalar();
   pod.life = read_life(object);
   pod.node = Symbol(spec["nodeName"].scalar());
   pod.finished = has_finished(object);
-  constexpr std::string_view hami = "hami.io/vgpu-devices-allocated";
-  pod.hami_grants = within(hami, [&] { return read_hami_grants(object["metadata"]["annotations"][hami].text()); });
+  pod.asks.demand = demand_of(spec);
+  if (pod.node.empty()) pod.asks.pin = pin_of(spec);
   return pod;
 }
 

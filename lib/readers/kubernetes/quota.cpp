@@ -62,9 +62,10 @@ Finding without_effect(std::string_view key, const Fraction& hard, const Quota& 
 
 QuotaObject read_limits(Value spec, Value status, Quota common, const Patch& patch) {
   QuotaObject object{.scopes = scopes_of(spec)};
-  common.applies_to = describe(object.scopes);
+  common.reach.words = describe(object.scopes);
   const Demand ordinary{.amounts = {{"requests.cpu", 1}}};
-  common.avoidable = !std::ranges::all_of(object.scopes, [&](const QuotaScope& s) { return s.takes_in(ordinary); });
+  common.reach.avoidable =
+      !std::ranges::all_of(object.scopes, [&](const QuotaScope& s) { return s.takes_in(ordinary); });
   // The status is what admission enforces; a quota that was just made has none yet.
   const Value all = (status["hard"].exists() ? status : spec)["hard"];
   for (const auto& [key, hard] : all.members()) {
@@ -82,8 +83,8 @@ QuotaObject read_limits(Value spec, Value status, Quota common, const Patch& pat
     }
     quota.metric = Symbol(key);
     quota.unit = gpu_limited_by(key);
-    quota.avoidable = quota.avoidable || contains(key, ".deviceclass.");
-    quota.in_bytes = key.ends_with("memory") || key.ends_with("storage") || contains(key, "hugepages-");
+    quota.reach.avoidable = quota.reach.avoidable || contains(key, ".deviceclass.");
+    quota.measure = measure_of(key);
     if (shell_word(key) == key) quota.raise = {fmt::format(R"({}"{}":")", patch.opening(), key), '"' + patch.closing()};
     object.limits.push_back(std::move(quota));
   }
@@ -91,6 +92,13 @@ QuotaObject read_limits(Value spec, Value status, Quota common, const Patch& pat
 }
 
 }  // namespace
+
+Measure measure_of(std::string_view key) {
+  if (!strip_prefix(key, "requests.")) strip_prefix(key, "limits.");
+  if (key == "cpu") return {Measure::Of::cpus};
+  if (key == "memory") return {Measure::Of::memory};
+  return {key.ends_with("storage") || contains(key, "hugepages-") ? Measure::Of::storage : Measure::Of::things};
+}
 
 QuotaObject read_resource_quota(Value object) {
   const Quota common{.project = Symbol(object["metadata"]["namespace"].scalar()),

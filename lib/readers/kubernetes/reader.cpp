@@ -49,7 +49,7 @@ bool read_document(const Document& document, Intake& intake) {
   }
   if (head["items"].exists() && !head["items"].is_array())
     fail("its 'items' is not a list; save the command's output again, unedited");
-  objects.saw_kind(kind);
+  objects.saw_kind(group_of(head["apiVersion"]), kind);
   const Value metadata = head["metadata"];
   const std::string token = metadata["continue"].scalar();
   objects.add_page({.kind = std::string(kind),

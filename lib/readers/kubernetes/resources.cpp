@@ -4,6 +4,7 @@
 
 #include "gpuacct/base/text.h"
 #include "gpuacct/catalogue/catalogue.h"
+#include "layers.h"
 
 namespace gpuacct::kubernetes {
 namespace {
@@ -25,14 +26,12 @@ const std::map<std::string, Resource, std::less<>>& listed() {
       map[respell(name)] = gpu(name, vendor);
     }
     map["nvidia_com_gpu_shared"] = gpu("nvidia.com/gpu.shared", "10de", {.sharing = Sharing::replica, .sharers = 0});
-    for (const std::string vendor : {"nvidia_com_", "amd_com_"}) {
-      map[vendor + "gpumem"] = {Kind::memory_mib};
-      map[vendor + "gpumem_percentage"] = {Kind::memory_percent};
-      map[vendor + "gpucores"] = {Kind::cores_percent};
+    for (const Layer& layer : layers()) {
+      for (const auto& [name, resource] : layer.resources) map[respell(name)] = resource;
     }
-    for (const char* name : {"nvidia.com/priority", "nvidia.com/hostdev", "gpu.intel.com/monitoring",
-                             "gpu.intel.com/i915_monitoring", "gpu.intel.com/xe_monitoring", "gpu.intel.com/millicores",
-                             "gpu.intel.com/tiles", "gpu.intel.com/memory.max"}) {
+    for (const char* name : {"nvidia.com/hostdev", "gpu.intel.com/monitoring", "gpu.intel.com/i915_monitoring",
+                             "gpu.intel.com/xe_monitoring", "gpu.intel.com/millicores", "gpu.intel.com/tiles",
+                             "gpu.intel.com/memory.max"}) {
       map[respell(name)] = {Kind::other};
     }
     return map;
@@ -153,10 +152,11 @@ std::optional<Witness> machine_witness(Symbol node, std::string_view provider_id
 void Ask::add(const Resource& resource, const Fraction& amount) {
   if (amount.is_zero() || resource.kind == Kind::other || resource.kind == Kind::unrecognised) return;
   (resource.kind == Kind::gpu ? units_[resource.unit] : parts_[resource.kind]) += amount;
+  is_chosen_ = is_chosen_ || resource.is_chosen;
 }
 
 std::optional<Portion> Ask::portion() const {
-  if (parts_.empty()) return std::nullopt;
+  if (parts_.empty() && !is_chosen_) return std::nullopt;
   const auto part = [&](Kind kind) { return parts_.contains(kind) ? parts_.at(kind) : Fraction(); };
   if (part(Kind::memory_mib).is_zero() && part(Kind::memory_percent).is_zero()) return Portion{.of_card = 1};
   const Fraction percent = part(Kind::memory_mib).is_zero() ? part(Kind::memory_percent) : 0;

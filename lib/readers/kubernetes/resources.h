@@ -19,13 +19,14 @@ struct Resource {
   enum class Kind : std::uint8_t {
     other,
     gpu,             ///< Cards or parts of cards.
-    memory_mib,      ///< HAMi: how much of each card a container takes.
+    memory_mib,      ///< How much of each card a container takes.
     memory_percent,  ///< Likewise.
     cores_percent,   ///< Likewise.
     unrecognised,    ///< It looks like a GPU and is on no list. It is reported, never counted.
   };
   Kind kind = Kind::other;
-  Unit unit;  ///< For a GPU, what the name alone says.
+  Unit unit;               ///< For a GPU, what the name alone says.
+  bool is_chosen = false;  ///< Each unit is the part of a card that its holder chooses, by default all of it.
 };
 
 Resource classify(std::string_view name);
@@ -54,12 +55,13 @@ class Ask {
  public:
   void add(const Resource& resource, const Fraction& amount);
   [[nodiscard]] const std::map<Unit, Fraction>& units() const { return units_; }
-  /// Set if it names a part of each card. HAMi gives all of the memory to a container that names only cores.
+  /// Set if it has a part of each card. A container that names only cores gets all of the memory.
   [[nodiscard]] std::optional<Portion> portion() const;
 
  private:
   std::map<Unit, Fraction> units_;
   std::map<Resource::Kind, Fraction> parts_;
+  bool is_chosen_ = false;
 };
 
 }  // namespace gpuacct::kubernetes

@@ -55,31 +55,34 @@ void Sightings::put(const RunId& run, Seen seen) {
     kept = std::move(seen);
 }
 
-void Sightings::add(Value pod, bool uses_dra, std::vector<Witness> unread) {
-  const Symbol node(pod["spec"]["nodeName"].scalar());
-  if (node.empty()) return;
-  const PodLife life = read_life(pod);
+void Sightings::add(Value object, const PodObject& pod, bool only_unmeasured) {
+  const Symbol node(object["spec"]["nodeName"].scalar());
+  if (node.empty() || (only_unmeasured && !pod.is_unmeasured && !pod.uses_dra() && pod.witnesses.empty())) return;
+  const PodLife life = read_life(object);
+  const Demand demand = demand_of(object["spec"]);
   if (!life.since) return;
   std::optional<Instant> end;
   Ending ending = Ending::open;
-  if (has_finished(pod)) std::tie(end, ending) = end_of(pod["status"], *life.since);
-  const Value metadata = pod["metadata"];
+  if (has_finished(object)) std::tie(end, ending) = end_of(object["status"], *life.since);
+  const Value metadata = object["metadata"];
   put({Symbol(metadata["namespace"].scalar()), metadata["name"].scalar(), *life.since},
       {end,
        ending,
        node,
-       {life.demand.of("requests.cpu"), life.demand.of("requests.memory"), claims_of(pod["spec"])},
+       {demand.of("requests.cpu"), demand.of("requests.memory"),
+        pod.is_unmeasured ? pod.asks.claims : claims_of(object["spec"])},
        labels_of(metadata),
-       uses_dra,
-       std::move(unread)});
+       pod.uses_dra(),
+       pod.stands_in,
+       pod.witnesses});
 }
 
 void Sightings::absorb(Sightings& other) {
   for (auto& [run, seen] : other.runs_) put(run, std::move(seen));
 }
 
-void Sightings::finish(const Cluster& cluster, Instant now, const std::function<bool(Symbol node)>& may_have_dra_gpus,
-                       Records& records) {
+void Sightings::finish(const Cluster& cluster, const Nodes& nodes, Instant now,
+                       const std::function<bool(Symbol node)>& may_have_dra_gpus, Records& records) {
   std::map<std::pair<Symbol, CompactText>, std::vector<Claim>> given;
   for (const Holding& holding : cluster.snapshot.holdings) {
     for (const Placement& placement : holding.placements) {
@@ -90,21 +93,31 @@ void Sightings::finish(const Cluster& cluster, Instant now, const std::function<
     const auto& [project, name, start] = run;
     const Interval when{start, seen.end ? std::min(*seen.end, now) : distant_future};
     if (when.clip({.end = now}).empty()) continue;
+    for (const Witness& witness : seen.witnesses) records.witnesses.emplace_back(witness).when = when;
+    if (seen.stands_in) continue;
+    const auto node = nodes.find(seen.node);
+    const Symbol partition =
+        node == nodes.end() || node->second->node.partitions.empty() ? Symbol() : node->second->node.partitions.front();
     if (!seen.end && given.contains({project, name})) seen.request.claims = given.at({project, name});
     const Request* const request = intern(std::move(seen.request));
-    records.runs.push_back(
-        {{.when = when, .workload = name, .project = project, .nodes = seen.node, .request = request},
-         {.ending = seen.ending}});
+    records.runs.push_back({{.when = when,
+                             .workload = name,
+                             .project = project,
+                             .partition = partition,
+                             .nodes = seen.node,
+                             .request = request},
+                            {.ending = seen.ending}});
     if (!seen.labels.empty()) records.labels.push_back({project, name.str(), when, seen.labels});
     if (seen.end && seen.uses_dra && may_have_dra_gpus(seen.node)) {
-      seen.unread.push_back({.subject = Symbol(name.view()),
-                             .source = Symbol("finished pods"),
-                             .project = project,
-                             .nodes = seen.node,
-                             .advice = Symbol("had a DRA claim and no snapshot saw it running, so its devices are "
-                                              "unknown; collect more often, and list it in accepted_differences")});
+      records.witnesses.push_back(
+          {.subject = Symbol(name.view()),
+           .source = Symbol("finished pods"),
+           .project = project,
+           .nodes = seen.node,
+           .when = when,
+           .advice = Symbol("had a DRA claim and no snapshot saw it running, so its devices are "
+                            "unknown; collect more often, and list it in accepted_differences")});
     }
-    for (const Witness& witness : seen.unread) records.witnesses.emplace_back(witness).when = when;
   }
 }
 

@@ -1,24 +1,26 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <tuple>
 
-#include <functional>
 #include "gpuacct/input/json.h"
 #include "gpuacct/model/cluster.h"
 #include "gpuacct/model/records.h"
+#include "scene.h"
 
 namespace gpuacct::kubernetes {
 
 /// What a snapshot's pods, finished ones too, show of the past by their own time stamps.
 class Sightings {
  public:
-  void add(Value pod, bool uses_dra, std::vector<Witness> unread);
+  /// `only_unmeasured` passes over the pods whose GPUs metrics show.
+  void add(Value object, const PodObject& pod, bool only_unmeasured);
   void absorb(Sightings& other);
-  /// The cluster's holdings must be there already: they have what DRA and HAMi really gave.
-  void finish(const Cluster& cluster, Instant now, const std::function<bool(Symbol node)>& may_have_dra_gpus,
-              Records& records);
+  /// The cluster's holdings must be there already: they have what each was really given.
+  void finish(const Cluster& cluster, const Nodes& nodes, Instant now,
+              const std::function<bool(Symbol node)>& may_have_dra_gpus, Records& records);
 
  private:
   /// A pod's namespace, name and start.
@@ -30,7 +32,8 @@ class Sightings {
     Request request;
     Symbol labels;
     bool uses_dra = false;
-    std::vector<Witness> unread;
+    bool stands_in = false;
+    std::vector<Witness> witnesses;
   };
   void put(const RunId& run, Seen seen);
 

@@ -16,10 +16,15 @@ bool is_one_of(std::string_view kind, std::initializer_list<std::string_view> ki
 /// No real object has a name that could be taken for an option, or that would not fit on a line.
 bool is_name(const std::string& name) { return !name.empty() && name.front() != '-' && printable(name) == name; }
 
+/// Several projects have kinds of one name, so those that come with their group keep it: `jobs.batch.volcano.sh`.
+std::string resource_of(std::string_view kind) {
+  return lower(contains(kind, ".") ? fmt::format("{}s.{}", before(kind, "."), after(kind, ".")) : kind);
+}
+
 class Target {
  public:
   Target(Symbol space, const Ref& ref)
-      : object_(shell_word(lower(ref.kind)) + " " + shell_word(ref.name)), space_(shell_word(space.str())) {}
+      : object_(shell_word(resource_of(ref.kind)) + " " + shell_word(ref.name)), space_(shell_word(space.str())) {}
 
   [[nodiscard]] std::string run(std::string_view verb, std::string_view arguments = "") const {
     return fmt::format("oc {} {}{}{} -n {}", verb, object_, arguments.empty() ? "" : " ", arguments, space_);
@@ -40,7 +45,8 @@ class Target {
 Stop stop_cron_job(Symbol space, const std::vector<Ref>& chain) {
   Stop stop = Target(space, chain.back()).suspend();
   // Suspending a CronJob only keeps it from making more Jobs.
-  const Stop job = Target(space, chain[chain.size() - 2]).suspend();
+  const Stop job = stop_for(space, {chain[chain.size() - 2]}, nullptr);
+  if (job.undo.empty()) return {.caveat = "Suspend it, and then stop the job that it has made."};
   return {stop.command + " && " + job.command, stop.undo + " && " + job.undo, stop.caveat};
 }
 
@@ -50,10 +56,12 @@ Symbol kind_name(std::string_view kind) {
   if (kind == "Notebook") return Symbol("workbench");
   if (is_one_of(kind, {"InferenceService", "LLMInferenceService", "ServingRuntime"})) return Symbol("model-server");
   if (is_one_of(kind, {"VirtualMachine", "VirtualMachineInstance"})) return Symbol("vm");
-  return Symbol(lower(kind));
+  if (kind == "Job.batch.volcano.sh") return Symbol("volcano-job");
+  return Symbol(lower(before(kind, ".")));
 }
 
-Stop stop_for(Symbol space, const std::vector<Ref>& chain, std::optional<std::int64_t> replicas) {
+Stop stop_for(Symbol space, const std::vector<Ref>& chain, const OwnerObject* top) {
+  const std::optional<std::int64_t> replicas = top != nullptr ? top->replicas : std::nullopt;
   const auto& [kind, name] = chain.back();
   const auto is_valid = [](const Ref& ref) { return is_name(ref.kind) && is_name(ref.name); };
   if (!is_name(space.str()) || !std::ranges::all_of(chain, is_valid))
@@ -72,12 +80,24 @@ Stop stop_for(Symbol space, const std::vector<Ref>& chain, std::optional<std::in
     return {target.patch(R"({"replicas":0})"), target.patch(R"({"replicas":null})"),
             "Every model that this runtime serves stops."};
   }
-  if (is_one_of(kind, {"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "DeploymentConfig"})) {
+  if (is_one_of(kind, {"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "DeploymentConfig",
+                       "LeaderWorkerSet"})) {
     return {target.run("scale", "--replicas=0"),
             target.run("scale", fmt::format("--replicas={}", replicas.value_or(1))),
             replicas ? "" : "The undo takes it to have had one replica."};
   }
   if (kind == "CronJob" && chain.size() > 1) return stop_cron_job(space, chain);
+  if (kind == "Workload.kueue.x-k8s.io")
+    return {target.patch(R"({"active":false})"), target.patch(R"({"active":true})"), target.suspend().caveat};
+  if (kind == "Job.batch.volcano.sh") {
+    return {.command = target.run("delete", "--wait=false"),
+            .caveat = fmt::format("To keep it for later, use 'vcctl job suspend -N {} -n {}' instead.",
+                                  shell_word(name), shell_word(space.str()))};
+  }
+  if (kind == "RayJob" && (top == nullptr || !top->may_suspend)) {
+    return {.caveat = "Only a RayJob with shutdownAfterJobFinishes may be suspended. This deletes it: " +
+                      target.run("delete")};
+  }
   if (is_one_of(kind, {"Job", "JobSet", "RayJob", "RayCluster", "AppWrapper", "TrainJob"})) return target.suspend();
   if (is_one_of(kind, {"PyTorchJob", "TFJob", "MPIJob", "XGBoostJob", "PaddleJob", "JAXJob"})) {
     return {target.patch(R"({"runPolicy":{"suspend":true}})"), target.patch(R"({"runPolicy":{"suspend":false}})"),

@@ -15,7 +15,8 @@ constexpr Seconds termination_slack = 5 * minute;
 
 class Describer {
  public:
-  Describer(const Workloads& workloads, Instant now, Cluster& cluster) : in_(workloads), now_(now), cluster_(cluster) {
+  Describer(const Scene& scene, const Workloads& workloads, Instant now)
+      : scene_(scene), in_(workloads), now_(now), cluster_(scene.cluster) {
     for (const auto& [name, entry] : in_.quotas) {
       if (!name.first.empty()) quotas_[name.first].push_back(&entry.object);
       if (entry.object.limits.empty()) continue;
@@ -24,24 +25,26 @@ class Describer {
   }
 
   void run() {
-    std::set<const PodObject*> described;
     for (Holding& holding : cluster_.snapshot.holdings) {
-      // A pod has a holding for its containers' requests and one for each DRA claim.
-      if (const PodObject* const pod = in_.pods.find({holding.project, holding.id})) {
-        describe(holding, *pod, described.insert(pod).second);
+      if (const PodObject* const pod = scene_.pods.find({holding.project, holding.id})) {
+        describe(holding, *pod);
       } else {
         adopt(holding, {holding.uid.empty() ? "ResourceClaim" : "Pod", holding.id}, {});
       }
       draw_devices(holding);
     }
-    for (const auto& [name, entry] : in_.pods) {
+    for (Holding& holding : cluster_.snapshot.stand_ins)
+      holding.draws = draws(holding.project, scene_.pods.find({holding.project, holding.id})->asks.demand);
+    for (const auto& [name, entry] : scene_.pods) {
       const PodObject& pod = entry.object;
-      if (pod.finished || !pod.node.empty() || pod.claims.empty()) continue;
-      Holding waiter{.id = name.second, .uid = pod.uid, .project = name.first, .placements = {{{}, pod.claims}}};
-      describe(waiter, pod, true);
+      if (pod.finished || !pod.node.empty() || pod.stands_in) continue;
+      Holding waiter{.id = name.second, .uid = pod.uid, .project = name.first};
+      waiter.placements = {{{}, scene_.asked_by(name.first, pod.asks)}};
+      if (waiter.placements.front().claims.empty()) continue;
+      describe(waiter, pod);
       cluster_.snapshot.waiting.push_back(std::move(waiter));
     }
-    for (const auto& [name, entry] : in_.owners.all()) add_owner(name.first, entry.object);
+    for (const auto& [name, entry] : scene_.owners.all()) add_owner(name.first, entry.object);
     if (unseen_ > 0) {
       cluster_.topics.notes(Topic::owners)
           .note({"missing-pod-owners", cluster_.name},
@@ -85,13 +88,10 @@ class Describer {
   }
 
   void adopt(Holding& holding, const Ref& self, const Lineage& lineage) {
-    Top top = in_.owners.top_of(holding.project, self, lineage);
-    holding.owner = std::move(top.owner);
-    holding.user = top.user;
-    if (!top.seen && self.kind == "Pod") ++unseen_;
+    if (!scene_.adopt(holding, self, lineage) && self.kind == "Pod") ++unseen_;
   }
 
-  void describe(Holding& holding, const PodObject& pod, bool first) {
+  void describe(Holding& holding, const PodObject& pod) {
     const PodLife& life = pod.life;
     adopt(holding, {"Pod", holding.id}, life.lineage);
     holding.since = life.since;
@@ -100,10 +100,14 @@ class Describer {
                     : pod.node.empty() ? Holding::State::waiting
                     : life.pending     ? Holding::State::starting
                                        : Holding::State::running;
-    if (!first) return;
-    holding.cpus = life.demand.of("cpu");
-    holding.memory = life.demand.of("memory");
-    if (!life.deadline || now_ <= *life.deadline + life.grace) holding.draws = draws(holding.project, life.demand);
+    holding.uid = pod.uid;
+    if (scene_.nodes.contains(pod.node)) {
+      for (const Symbol partition : scene_.nodes.at(pod.node)->node.partitions) holding.partition = partition;
+    }
+    if (!pod.node.empty()) holding.until = life.deadline ? life.deadline : life.until;
+    holding.cpus = pod.asks.demand.of("cpu");
+    holding.memory = pod.asks.demand.of("memory");
+    if (!life.deadline || now_ <= *life.deadline + life.grace) holding.draws = draws(holding.project, pod.asks.demand);
     check_expiry(holding.project, {"Pod", holding.id}, life.lineage);
     if (!life.deadline || now_ < *life.deadline + termination_slack || pod.node.empty()) return;
     cluster_.snapshot.findings.push_back(
@@ -122,7 +126,7 @@ class Describer {
     if (text.empty()) return;
     // Controllers copy marks to what they make, and one finding does for all of the copies.
     if (lineage.controller) {
-      const OwnerObject* const above = in_.owners.find(space, *lineage.controller);
+      const OwnerObject* const above = scene_.owners.find(space, *lineage.controller);
       if (above != nullptr && above->lineage.marks.unreadable == text) return;
       if (!unreadable_.emplace(space, *lineage.controller, text).second) return;
     }
@@ -135,22 +139,14 @@ class Describer {
 
   /// A pod that is refused never exists, so its controller waits in its place.
   void add_refused(Symbol space, const OwnerObject& object, std::int64_t pods, std::string reason) {
-    if (object.claims.empty()) return;
-    Holding waiter{.id = object.self.name,
-                   .project = space,
-                   .placements = {{{}, object.claims}},
-                   .state = Holding::State::waiting,
-                   .reason = std::move(reason),
-                   .cpus = object.demand.of("cpu") * pods,
-                   .memory = object.demand.of("memory") * pods,
-                   .needs = draws(space, object.demand)};
-    for (Claim& claim : waiter.placements.front().claims) claim.units = claim.units * pods;
-    adopt(waiter, object.self, object.lineage);
-    cluster_.snapshot.waiting.push_back(std::move(waiter));
+    Holding* const waiter = scene_.add_waiter(space, object.self, object.lineage, {{object.pod, pods}});
+    if (waiter == nullptr) return;
+    waiter->reason = std::move(reason);
+    waiter->needs = draws(space, object.pod.demand);
   }
 
   void add_workbench(Symbol space, const std::string& name, const OwnerObject& object) {
-    const OwnerObject* const set = in_.owners.find(space, {"StatefulSet", name});
+    const OwnerObject* const set = scene_.owners.find(space, {"StatefulSet", name});
     const bool has_pod = in_.pod_namespaces.contains(space)
                              ? in_.running.contains({space, name})
                              : object.present > 0 || (set != nullptr && set->present > 0);
@@ -160,11 +156,11 @@ class Describer {
                              : has_pod      ? Workbench::State::running
                                             : Workbench::State::wanted,
                     .stopped_since = object.stopped_since,
-                    .claims = object.claims,
-                    .needs = draws(space, object.demand)};
+                    .claims = object.pod.claims,
+                    .needs = draws(space, object.pod.demand)};
     // An event outlives its cause, so it is shown only while the pod is missing.
     if (bench.state == Workbench::State::wanted) {
-      bench.refusal = object.refusal.empty() ? in_.owners.refusal(space, {"StatefulSet", name}) : object.refusal;
+      bench.refusal = object.refusal.empty() ? scene_.owners.refusal(space, {"StatefulSet", name}) : object.refusal;
       add_refused(space, object, 1, bench.refusal.empty() ? "it is started and has no pod" : bench.refusal);
     }
     cluster_.snapshot.workbenches.push_back(std::move(bench));
@@ -177,17 +173,18 @@ class Describer {
     if (!is_history) check_expiry(space, object.self, object.lineage);
     if (object.self.kind == "Notebook") return add_workbench(space, object.self.name, object);
     if (above.kind == "Notebook") {
-      if (object.self.kind == "StatefulSet" && !in_.owners.saw("Notebook")) add_workbench(space, above.name, object);
+      if (object.self.kind == "StatefulSet" && !scene_.owners.saw("Notebook")) add_workbench(space, above.name, object);
       return;
     }
     const std::int64_t missing = object.stopped ? 0 : object.replicas.value_or(0) - object.present;
     // A Deployment repeats what its ReplicaSets say, and a DeploymentConfig its ReplicationControllers.
-    if (missing <= 0 || (object.self.kind == "Deployment" && in_.owners.saw("ReplicaSet"))) return;
-    if (object.self.kind == "DeploymentConfig" && in_.owners.saw("ReplicationController")) return;
-    if (std::string reason = in_.owners.refusal(space, object.self); !reason.empty())
+    if (missing <= 0 || (object.self.kind == "Deployment" && scene_.owners.saw("ReplicaSet"))) return;
+    if (object.self.kind == "DeploymentConfig" && scene_.owners.saw("ReplicationController")) return;
+    if (std::string reason = scene_.owners.refusal(space, object.self); !reason.empty())
       add_refused(space, object, missing, std::move(reason));
   }
 
+  const Scene& scene_;
   const Workloads& in_;
   Instant now_;
   Cluster& cluster_;
@@ -203,11 +200,12 @@ PodLife read_life(Value pod) {
   const Value status = pod["status"];
   PodLife life{
       .lineage = read_lineage(metadata),
-      .demand = demand_of(pod["spec"]),
       .since = instant_of(status["startTime"]),
       .pending = status["phase"].text() == "Pending",
       .deadline = instant_of(metadata["deletionTimestamp"]),
       .grace = std::clamp<Seconds>(metadata["deletionGracePeriodSeconds"].integer().value_or(0), 0, 3650 * day)};
+  if (const Value limit = pod["spec"]["activeDeadlineSeconds"]; limit.exists() && life.since)
+    life.until = *life.since + count_of(limit);
   for (const Value container : status["containerStatuses"].items()) {
     if (const Value why = container["state"]["waiting"]["reason"]; why.exists()) life.reason = why.text();
   }
@@ -223,8 +221,8 @@ PodLife read_life(Value pod) {
   return life;
 }
 
-void describe_workloads(const Workloads& workloads, Instant now, Cluster& cluster) {
-  Describer(workloads, now, cluster).run();
+void describe_workloads(const Scene& scene, const Workloads& workloads, Instant now) {
+  Describer(scene, workloads, now).run();
 }
 
 }  // namespace gpuacct::kubernetes

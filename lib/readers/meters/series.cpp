@@ -5,6 +5,7 @@
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
+#include "kubernetes/layers.h"
 
 namespace gpuacct::meters {
 namespace {
@@ -43,6 +44,10 @@ void name_pod(const LabelPairs& labels, Reading& subject) {
                            contains(first_of(labels, {"container"}), "dcgm-exporter") ||
                            pod == first_of(labels, {"Hostname", "hostname"});
   if (subject.workload.empty() && !is_exporter) subject.workload = Symbol(pod);
+  // A card that a placeholder holds is busy for its tenants, whom the exporter does not name.
+  const auto role = kubernetes::witness_of(
+      {Symbol(first_of(labels, {"exported_namespace", "namespace"})), subject.workload, subject.node});
+  if (role && role->kind == Witness::Kind::unmeasured) subject.workload = {};
 }
 
 void name_device(const LabelPairs& labels, Reading& subject) {

@@ -1,0 +1,70 @@
+#include "scene.h"
+
+#include <algorithm>
+
+#include "layers.h"
+#include "pins.h"
+
+namespace gpuacct::kubernetes {
+
+Fraction demand_of(const std::vector<PodSet>& sets, std::string_view resource) {
+  Fraction all;
+  for (const auto& [pod, count] : sets) all += pod.demand.of(resource) * count;
+  return all;
+}
+
+bool Scene::lists(std::string_view group, std::string_view kind) const {
+  return layer_kinds.contains(layer_kind(group, kind));
+}
+
+void Scene::each_pod(const std::function<void(Holding&, const PodObject&)>& visit) const {
+  for (auto* const holdings : {&cluster.snapshot.holdings, &cluster.snapshot.waiting}) {
+    for (Holding& holding : *holdings) {
+      const PodObject* const pod = pods.find({holding.project, holding.id});
+      if (pod != nullptr && pod->uid == holding.uid) visit(holding, *pod);
+    }
+  }
+}
+
+std::vector<Claim> Scene::asked_by(Symbol space, const PodTemplate& pod) const {
+  std::vector<Claim> asked = pod.claims;
+  for (const std::string& name : pod.device_claims) {
+    const ClaimObject* const claim = claims.find({space, name});
+    if (claim != nullptr && claim->grants.empty()) std::ranges::copy(claim->asks, std::back_inserter(asked));
+  }
+  for (Claim& claim : asked) apply_pin(pod.pin, nodes, claim.unit);
+  return asked;
+}
+
+Holding* Scene::add_waiter(Symbol space, const Ref& self, const Lineage& lineage,
+                           const std::vector<PodSet>& sets) const {
+  Holding waiter{.id = self.name, .project = space, .placements = {{}}, .state = Holding::State::waiting};
+  std::vector<Claim>& asked = waiter.placements.front().claims;
+  for (const auto& [pod, count] : sets) {
+    for (const Claim& claim : asked_by(space, pod)) asked.emplace_back(claim).units = claim.units * count;
+    waiter.cpus += pod.demand.of("cpu") * count;
+    waiter.memory += pod.demand.of("memory") * count;
+  }
+  std::erase_if(asked, [](const Claim& claim) { return claim.units.is_zero(); });
+  if (asked.empty()) return nullptr;
+  adopt(waiter, self, lineage);
+  return &cluster.snapshot.waiting.emplace_back(std::move(waiter));
+}
+
+bool Scene::adopt(Holding& holding, const Ref& self, const Lineage& lineage) const {
+  Top top = owners.top_of(holding.project, self, lineage);
+  holding.owner = std::move(top.owner);
+  holding.user = top.user;
+  holding.labels = std::move(top.labels);
+  return top.seen;
+}
+
+void Scene::lacks_queues(std::string_view layer, std::string_view kinds) const {
+  if (!cluster.topics.has(Topic::quotas)) return;
+  cluster.topics.notes(Topic::quotas)
+      .warn({"no-queues", cluster.name},
+            "{}: work goes through {}, whose queues are not in the input; add 'oc get {} -A -o json'",
+            cluster.name.str(), layer, kinds);
+}
+
+}  // namespace gpuacct::kubernetes

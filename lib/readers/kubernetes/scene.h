@@ -1,0 +1,68 @@
+#pragma once
+
+#include <any>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "dra.h"
+#include "gpuacct/model/cluster.h"
+#include "kinds.h"
+#include "objects.h"
+#include "owners.h"
+
+namespace gpuacct::kubernetes {
+
+using Nodes = std::map<Symbol, NodeObject*>;
+
+/// Some pods that are alike and do not exist yet.
+struct PodSet {
+  PodTemplate pod;
+  std::int64_t count = 1;
+};
+
+/// What they ask for of one resource, all together.
+Fraction demand_of(const std::vector<PodSet>& sets, std::string_view resource);
+
+/// A cluster's objects once all are read, with the snapshot that is being made of them.
+class Scene {
+ public:
+  Cluster& cluster;
+  const Nodes& nodes;
+  const Newest<PodObject>& pods;
+  const Newest<ClaimObject>& claims;
+  const Owners& owners;
+  const Newest<std::any>& of_layers;
+  const std::set<const ObjectKind*>& layer_kinds;  ///< Those that the input lists, even if the list is empty.
+
+  /// A layer's objects of one type, by namespace and name. They last as long as the scene. Types are told apart by
+  /// their names, so no two layers may have types of one name.
+  template <typename Object>
+  [[nodiscard]] std::map<std::pair<Symbol, std::string>, const Object*> all() const {
+    std::map<std::pair<Symbol, std::string>, const Object*> found;
+    for (const auto& [name, entry] : of_layers) {
+      if (const auto* const object = std::any_cast<Object>(&entry.object))
+        found[{name.first, name.second.substr(name.second.find('/') + 1)}] = object;
+    }
+    return found;
+  }
+  [[nodiscard]] bool lists(std::string_view group, std::string_view kind) const;
+
+  /// Visits each pod that holds GPUs or waits for some.
+  void each_pod(const std::function<void(Holding&, const PodObject&)>& visit) const;
+
+  /// What a pod that has no node asks for, DRA's devices too, with the product that it is pinned to.
+  [[nodiscard]] std::vector<Claim> asked_by(Symbol space, const PodTemplate& pod) const;
+  /// Lists an owner as waiting in the place of pods that it has not made. Null if they ask for no GPU. The result lasts
+  /// until the next call.
+  Holding* add_waiter(Symbol space, const Ref& self, const Lineage& lineage, const std::vector<PodSet>& sets) const;
+  /// Gives a holding its owner, user and labels. Returns false if an object above it is not in the input.
+  bool adopt(Holding& holding, const Ref& self, const Lineage& lineage) const;
+
+  /// Says that the limits are incomplete, since work goes through queues that the input lacks.
+  void lacks_queues(std::string_view layer, std::string_view kinds) const;
+};
+
+}  // namespace gpuacct::kubernetes
