@@ -40,6 +40,17 @@ std::vector<Claim> total_of(const JobText& text, std::int64_t nodes) {
   return {};
 }
 
+/// Where accounting has no typed GPUs, only the request names the type.
+void give_types(const JobText& text, std::vector<Claim>& claims) {
+  for (const std::string_view list : {text.per_job, text.per_node, text.per_task}) {
+    const std::vector<Claim> asked = to_claims(parse_gres(list));
+    for (Claim& claim : claims) {
+      if (asked.size() == 1 && claim.unit.type.empty() && claim.unit.is_met_by(asked.front().unit))
+        claim.unit = asked.front().unit;
+    }
+  }
+}
+
 void place(const JobText& text, JobRecord& record) {
   std::vector<Placement>& placements = record.holding.placements;
   for (const auto& [nodes, gres] : text.gres_by_nodes) {
@@ -106,13 +117,16 @@ void describe(const JobText& text, JobRecord& record) {
   Holding& holding = record.holding;
   holding.state = state_of(text.state);
   holding.partition = Symbol(text.partition);
+  holding.queue = holding.partition;
+  if (record.running && text.has_time_limit) record.deadline = text.ended;
   record.tres = record.waits() && !text.requested.empty() ? text.requested : text.tres;
   record.since = record.waits() ? text.submitted : text.started;
   if (text.qos) record.qos = Symbol(*text.qos);
   if (record.waits()) {
     JobText asking = text;
     asking.tres = record.tres;
-    const std::vector<Claim> claims = total_of(asking, 1);
+    std::vector<Claim> claims = total_of(asking, 1);
+    give_types(text, claims);
     if (!claims.empty()) holding.placements.push_back({{}, times(claims, tasks_in(text.id))});
   }
   if (holding.placements.empty()) return;

@@ -34,7 +34,8 @@ struct JobText {
   std::optional<std::string_view> qos;
   std::string_view reason;
   std::string_view started;
-  std::string_view ended;
+  std::string_view ended;  ///< For one that runs, when its time is up.
+  bool has_time_limit = true;
   std::string_view ran;  ///< For how long it has run.
   std::string_view comment;
   bool can_requeue = false;
@@ -47,8 +48,9 @@ struct JobRecord {
   Holding holding;  ///< With no placements if it holds no GPU.
   bool ended = false;
   Detail detail = Detail::in_total;
-  std::string since;  ///< When it started, or was submitted if it waits, as written.
-  std::string tres;   ///< What it has, or for one that waits, what each of its tasks asks for.
+  std::string since;     ///< When it started, or was submitted if it waits, as written.
+  std::string deadline;  ///< When its time is up, likewise; may be empty.
+  std::string tres;      ///< What it has, or for one that waits, what each of its tasks asks for.
   std::optional<Symbol> qos;
   bool running = false;
   std::string unreadable_expiry;

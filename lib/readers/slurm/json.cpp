@@ -59,7 +59,13 @@ NodeRecord read_node(Value node) {
                     .tres = node["tres"].text(),
                     .tres_used = node["tres_used"].text(),
                     .partitions = joined(node["partitions"], ","),
-                    .reason = node["reason"].text()});
+                    .reason = node["reason"].text(),
+                    .features = joined(node["active_features"], ","),
+                    .comment = node["comment"].text(),
+                    .cpus = number(node[node["effective_cpus"].exists() ? "effective_cpus" : "cpus"]),
+                    .cpus_used = number(node["alloc_cpus"]),
+                    .memory = usable_memory(number(node["real_memory"]), number(node["specialized_memory"])),
+                    .memory_used = number(node["alloc_memory"])});
 }
 
 /// Returns true if the group has GPU nodes with unlike processors. sinfo groups nodes whatever their total GRES is, and
@@ -106,6 +112,7 @@ JobRecord read_live_job(Value job) {
                .reason = job["state_reason"].text(),
                .started = started,
                .ended = ended,
+               .has_time_limit = number(job["time_limit"]).value_or(INT64_MAX) < 0xfffffffe,
                .comment = job["comment"].text(),
                .can_requeue = job["requeue"].is_true() && job["batch_flag"].is_true()};
   const std::vector<Value> details = job["gres_detail"].items();

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "gpuacct/base/error.h"
+#include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
 #include "gres.h"
 #include "outputs.h"
@@ -165,6 +166,28 @@ void add_gpus_beside_gres(const NodeText& text, const Tres& tracked, NodeRecord&
            fmt::format("is not in the node's Gres, so it is not counted; save '{}' again, unedited", nodes_command))});
 }
 
+Room room_of(const NodeText& text, const Flags& flags) {
+  Room room;
+  if (text.cpus > 0 && text.cpus_used) room.cpus = std::max<Fraction>(0, Fraction(*text.cpus) - *text.cpus_used);
+  // A site that does not hand out memory leaves it at 1.
+  if (text.memory > 1 && text.memory_used)
+    room.memory = std::max<Fraction>(0, Fraction(*text.memory) - *text.memory_used) * mebibyte;
+  room.is_full = room.cpus == 0 || room.memory == 0 || (!room.cpus && flags.contains("allocated"));
+  return room;
+}
+
+/// Slinky writes `{"namespace":"slurm","podName":"slurm-worker-0","node":"kn1"}` as the comment of a node in a pod.
+std::optional<Witness> carrier_in(const NodeText& text) {
+  const auto field = [&](std::string_view key) {
+    return Symbol(before(after(text.comment, fmt::format("\"{}\":\"", key)), "\""));
+  };
+  if (field("podName").empty()) return std::nullopt;
+  return Witness{.kind = Witness::Kind::runs_node,
+                 .subject = field("podName"),
+                 .source = Symbol(text.name),
+                 .project = field("namespace")};
+}
+
 }  // namespace
 
 bool is_state(std::string_view word) {
@@ -184,6 +207,11 @@ NodeRecord make_node(const NodeText& text) {
     const Flags flags = parse_state(text.state);
     node.in_flux = flags.contains("completing");
     set_state(flags, record);
+    node.room = room_of(text, flags);
+    record.carrier = carrier_in(text);
+    for (const std::string_view feature : split(text.features, ',')) {
+      if (!feature.empty() && feature != "(null)") node.labels.add(feature, "true");
+    }
     node.inspect = "scontrol -d show node " + shell_word(text.name);
     if (text.reason != "none" && text.reason != "(null)") node.reason = text.reason;
     for (std::string_view partition : split(text.partitions, ',')) {

@@ -20,6 +20,13 @@ struct NodeText {
   std::optional<std::string_view> tres_used;
   std::string partitions;
   std::string_view reason;
+  std::string features;
+  std::string_view comment;
+  /// What jobs may have, and what they do have. Memory is in MiB.
+  std::optional<std::int64_t> cpus;
+  std::optional<std::int64_t> cpus_used;
+  std::optional<std::int64_t> memory;
+  std::optional<std::int64_t> memory_used;
 };
 
 struct NodeRecord {
@@ -30,10 +37,17 @@ struct NodeRecord {
   std::optional<bool> gpus_tracked;      ///< Whether accounting records its GPUs.
   std::vector<Symbol> untracked_shares;  ///< Shards or MPS that it offers and accounting does not record.
   std::vector<Witness> strangers;
+  std::optional<Witness> carrier;  ///< The pod that the node runs in.
   bool is_live = false;
   bool shares_estimated = false;  ///< A GPU with any shard or MPS in use counts as wholly allocated.
   bool notional = false;          ///< A future or powered-off cloud node, whose GPUs may not exist.
 };
+
+/// Less what is set aside for the system.
+inline std::optional<std::int64_t> usable_memory(std::optional<std::int64_t> all,
+                                                 std::optional<std::int64_t> set_aside) {
+  return all > 0 && set_aside > 0 ? *all - *set_aside : all;
+}
 
 NodeRecord make_node(const NodeText& text);
 

@@ -52,6 +52,11 @@ void Records::add_node(NodeRecord record) {
   };
   if (rank(record) > rank(kept)) std::swap(record, kept);
   if (!dated) append(kept.node.partitions, record.node.partitions);
+  if (!kept.carrier) kept.carrier = record.carrier;
+  if (!dated && !kept.node.room.cpus && record.node.room.cpus) {
+    kept.node.room = record.node.room;
+    kept.node.labels = record.node.labels;
+  }
   if (!kept.gpus_tracked) {
     kept.gpus_tracked = record.gpus_tracked;
     kept.untracked_shares = record.untracked_shares;
@@ -91,6 +96,7 @@ void Records::date_jobs(Cluster& cluster, const ReadOptions& options) {
     if (record.holding.placements.empty()) continue;
     try {
       if (const auto readings = clock.read(record.since)) record.holding.since = readings->later;
+      if (const auto readings = clock.read(record.deadline)) record.holding.until = readings->later;
     } catch (const Error&) {
       // Counting does not need the time, so this does not refuse the input.
       notes.warn({"unreadable-times", cluster.name},
@@ -189,6 +195,7 @@ void Records::finish_nodes(Cluster& cluster) {
 void Records::pass_on_strangers(Cluster& cluster) {
   for (const auto& [name, record] : nodes_) {
     for (const Witness& stranger : record.strangers) strangers.emplace_back(stranger).nodes = name;
+    if (record.carrier) strangers.push_back(*record.carrier);
   }
   for (auto& [id, record] : jobs_) append(strangers, record.strangers);
   std::ranges::sort(strangers);

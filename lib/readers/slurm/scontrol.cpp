@@ -60,14 +60,21 @@ std::string_view reason_of(std::string_view text) {
 }
 
 void add_node(const Fields& fields, bool is_live, Records& records) {
-  NodeRecord record = make_node({.name = fields["NodeName"],
-                                 .state = std::string(fields["State"]),
-                                 .gres = fields["Gres"],
-                                 .gres_used = fields.find("GresUsed"),
-                                 .tres = fields["CfgTRES"],
-                                 .tres_used = fields.find("AllocTRES"),
-                                 .partitions = std::string(fields["Partitions"]),
-                                 .reason = reason_of(fields["Reason"])});
+  NodeRecord record =
+      make_node({.name = fields["NodeName"],
+                 .state = std::string(fields["State"]),
+                 .gres = fields["Gres"],
+                 .gres_used = fields.find("GresUsed"),
+                 .tres = fields["CfgTRES"],
+                 .tres_used = fields.find("AllocTRES"),
+                 .partitions = std::string(fields["Partitions"]),
+                 .reason = reason_of(fields["Reason"]),
+                 .features = std::string(fields.find("ActiveFeatures").value_or(fields["Features"])),
+                 .comment = fields.find("Comment").value_or(after(fields["Reason"], " Comment=")),
+                 .cpus = to_integer(fields.find("CPUEfctv").value_or(fields["CPUTot"])),
+                 .cpus_used = to_integer(fields["CPUAlloc"]),
+                 .memory = usable_memory(to_integer(fields["RealMemory"]), to_integer(fields["MemSpecLimit"])),
+                 .memory_used = to_integer(fields["AllocMem"])});
   record.is_live = is_live;
   records.add_node(std::move(record));
 }
@@ -91,6 +98,7 @@ void add_job(const Fields& fields, Records& records) {
               .reason = fields["Reason"],
               .started = fields["StartTime"],
               .ended = fields["EndTime"],
+              .has_time_limit = fields["TimeLimit"] != "UNLIMITED",
               .ran = fields["RunTime"],
               .comment = fields["Comment"],
               .can_requeue = fields["Requeue"] == "1" && to_integer(fields["BatchFlag"]) > 0};

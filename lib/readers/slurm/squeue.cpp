@@ -23,6 +23,7 @@ bool read_squeue(const TextFile& file, std::string_view text, Intake& intake) {
   const auto partition = columns.find({"PARTITION"});
   const auto reason = columns.find({"REASON"});
   const auto started = columns.find({"START_TIME"});
+  const auto ended = columns.find({"END_TIME"});
   if (!id || !state || !nodes || (!tres && !per_node)) {
     fail("this squeue output lacks a job's state, nodes or GPUs; use '{}'", jobs_command);
   }
@@ -54,7 +55,8 @@ bool read_squeue(const TextFile& file, std::string_view text, Intake& intake) {
                               .partition = cell(cells, partition),
                               .qos = qos ? std::optional(cells[*qos]) : std::nullopt,
                               .reason = cell(cells, reason),
-                              .started = cell(cells, started)}));
+                              .started = cell(cells, started),
+                              .ended = cell(cells, ended)}));
   });
   return true;
 }
