@@ -160,8 +160,9 @@ void Collector::collect_files(std::span<const Input> inputs, Notes& notes) {
   store(std::move(clusters), own, notes);
 }
 
-std::vector<ClusterInput> Collector::read(std::span<const Input> inputs, Notes& notes) {
+std::vector<ClusterInput> Collector::read(std::span<const Input> inputs, Notes& notes, bool beside_samples) {
   ReadOptions options = options_;
+  options.beside_samples = beside_samples;
   {
     const std::scoped_lock lock(mutex_);
     const Transaction one_state(ledger_, Transaction::Kind::read);
@@ -234,6 +235,19 @@ IntervalSet Collector::starts_of_lost_runs(ClusterKey cluster) {
   return starts;
 }
 
+/// Many sites let the collector ask only their Prometheus, so a failure here is silent. If snapshots are needed, the
+/// invoice says so.
+void Collector::collect_beside_samples(const Source& source, const std::set<Symbol>& names, Notes& notes) {
+  if (!source.prometheus || source.only_metrics || !source.lifetime.contains(options_.now)) return;
+  if (source.name.empty() && names.size() != 1) return;  // Nothing says which of its clusters the client asks.
+  Source named = source;
+  if (named.name.empty()) named.name = *names.begin();
+  Notes own;
+  std::vector<ClusterInput> clusters =
+      read(live_inputs({&named, 1}, {.topics = {Topic::nodes, Topic::holdings}}, readers_, own), own, true);
+  if (!own.is_incomplete()) store(std::move(clusters), own, notes);
+}
+
 void Collector::collect_source(const Source& source, const IntervalSet& due, bool settles, Notes& notes) {
   if (const auto names = collect_history(source, due, notes)) {
     IntervalSet starts;
@@ -241,6 +255,7 @@ void Collector::collect_source(const Source& source, const IntervalSet& due, boo
       starts.add(starts_of_lost_runs({name, source.platform}));
     starts = starts.intersection(IntervalSet(source.lifetime.clip({.end = options_.now})));
     collect_history(source, starts.without(due), notes);
+    if (settles) collect_beside_samples(source, *names, notes);
     return;
   }
   if (source.prometheus || !source.lifetime.contains(options_.now)) return;

@@ -59,8 +59,8 @@ Coverage coverage_of(const Observations& observations, const Rules& rules) {
   std::map<std::string, IntervalSet> doubts;
   IntervalSet covered;
   for (const Observation* observation : observations.all) {
-    // A partial snapshot vouches for no time.
-    if (observation->kind == Kind::snapshot && observation->doubt.empty()) {
+    // A partial snapshot vouches for no time, and nor does one that was taken only to go beside samples.
+    if (observation->kind == Kind::snapshot && observation->doubt.empty() && observation->parts.all()) {
       for (const Interval taken : observation->covers.intervals()) coverage.snapshots.push_back(taken.start);
     }
     if (!is_history(*observation)) continue;

@@ -46,10 +46,11 @@ Past reconcile(Observations observations, const Rules& rules) {
   history::add_witnesses(reports, past);
   history::add_jobs(of(Kind::accounting), rules, past);
   history::add_samples(of(Kind::samples), observations, past);
-  history::add_snapshots(of(Kind::snapshot), past);
+  history::add_snapshots(of(Kind::snapshot), rules, past);
   history::add_machines(of(Kind::machines), observations, rules, past);
   history::add_project_names(of(Kind::machines), observations, rules, past);
   history::add_nodes(of(Kind::nodes), past);
+  history::check_unmeasured(reports, observations, rules, past);
   add_labels_and_readings(reports, past);
   return past;
 }

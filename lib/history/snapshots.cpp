@@ -94,7 +94,7 @@ void add_run(std::span<const Sighting> sightings, std::vector<Usage>& records) {
 
 }  // namespace
 
-void add_snapshots(Reports reports, Past& past) {
+void add_snapshots(Reports reports, const Rules& rules, Past& past) {
   std::vector<Sighting> sightings;
   for (const Report& report : reports) {
     const RunList& runs = report.records.runs;
@@ -109,6 +109,7 @@ void add_snapshots(Reports reports, Past& past) {
     first = last;
   }
   unite(usage);
+  join_unmeasured(usage, rules, past);
 
   IntervalSet better = past.coverage.sure;
   better.add(past.coverage.doubtful);

@@ -13,7 +13,11 @@ using Reports = std::span<Report>;
 
 void add_jobs(Reports reports, const Rules& rules, Past& past);
 void add_samples(Reports reports, const Observations& observations, Past& past);
-void add_snapshots(Reports reports, Past& past);
+void add_snapshots(Reports reports, const Rules& rules, Past& past);
+/// Of the runs that snapshots have `seen`, those whose GPUs samples do not show take the place of their samples.
+void join_unmeasured(const std::vector<Usage>& seen, const Rules& rules, Past& past);
+/// After the witnesses, and for the reports of all kinds: such runs are unread where no snapshot is near.
+void check_unmeasured(Reports reports, const Observations& observations, const Rules& rules, Past& past);
 void add_machines(Reports reports, const Observations& observations, const Rules& rules, Past& past);
 void add_project_names(Reports reports, const Observations& observations, const Rules& rules, Past& past);
 void add_nodes(Reports reports, Past& past);

@@ -22,7 +22,8 @@ class Collector {
   void collect_files(std::span<const Input> inputs, Notes& notes);
   /// The sources are asked side by side. Without a `period`, each is asked from where it stopped, for the last two
   /// days again, and for its recent gaps and the runs that it has stopped listing; at first, from its `from` or the
-  /// start of last month. One that keeps no history is asked for a snapshot.
+  /// start of last month. One that keeps no history is asked for a snapshot, and so is one with samples, for what those
+  /// do not show.
   void collect_sources(std::span<const Source> sources, std::optional<Interval> period, Notes& notes);
 
   /// By cluster.
@@ -35,7 +36,8 @@ class Collector {
   void collect_source(const Source& source, const IntervalSet& due, bool settles, Notes& notes);
   /// Returns the names of the clusters that it gave; nothing if the source keeps no history.
   std::optional<std::set<Symbol>> collect_history(const Source& source, IntervalSet due, Notes& notes);
-  std::vector<ClusterInput> read(std::span<const Input> inputs, Notes& notes);
+  std::vector<ClusterInput> read(std::span<const Input> inputs, Notes& notes, bool beside_samples = false);
+  void collect_beside_samples(const Source& source, const std::set<Symbol>& names, Notes& notes);
   /// `failures` are what went wrong beside the data.
   void store(std::vector<ClusterInput> inputs, const Notes& failures, Notes& notes, bool from_unnamed_source = false);
   /// The caller holds the mutex and a Transaction.

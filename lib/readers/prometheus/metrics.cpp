@@ -4,10 +4,12 @@
 #include <numeric>
 #include <ranges>
 #include <set>
+#include <unordered_map>
 #include <utility>
 
 #include "coverage.h"
 #include "gpuacct/model/unplaced.h"
+#include "kubernetes/layers.h"
 #include "node_history.h"
 #include "sizer.h"
 #include "sweep.h"
@@ -76,7 +78,14 @@ class Recorder {
   std::array<std::vector<Usage>, origins> usage;
 
   Recorder(const Metrics& metrics, Sizer& sizer, Sightings& sightings)
-      : metrics_(metrics), sizer_(sizer), sightings_(sightings) {}
+      : metrics_(metrics), sizer_(sizer), sightings_(sightings) {
+    for (const auto& [node, facts] : metrics.nodes) {
+      for (const NodeFact& fact : facts) {
+        const Symbol partition = fact.labels ? kubernetes::partition_of(*fact.labels) : Symbol();
+        if (!partition.empty()) partitions_[node][fact.when.start] = partition;
+      }
+    }
+  }
 
   /// All the spans of one pod name.
   void add_namesakes(std::vector<RequestSpan>& spans) {
@@ -133,6 +142,13 @@ class Recorder {
   void add_pod(const IntervalSet& time, const IntervalSet& running) {
     std::vector<Usage>& records = usage.at(static_cast<std::size_t>(pod_.front()->origin));
     const std::size_t first = records.size();
+    const RequestSpan& any = *pod_.front();
+    if (const auto witness = kubernetes::witness_of({any.space, any.pod, any.node})) {
+      IntervalSet life;
+      for (const RequestSpan* span : pod_) life.add(span->when);
+      sightings_.add(*witness, witness->project, any.node, life.intersection(time));
+      if (witness->kind == Witness::Kind::unmeasured) return;
+    }
     sweep(pod_, [&](Interval when, const Spans& current) {
       const auto& [request, left_out, at_least] = sizer_.size(current);
       const RequestSpan& pod = *current.front();
@@ -142,13 +158,26 @@ class Recorder {
         if (records.size() > first && records.back().request == request && records.back().when.end == part.start) {
           records.back().when.end = part.end;
         } else {
-          records.push_back(
-              {.when = part, .workload = pod.pod.str(), .project = pod.space, .nodes = pod.node, .request = request});
+          records.push_back({.when = part,
+                             .workload = pod.pod.str(),
+                             .project = pod.space,
+                             .partition = partition_at(pod.node, part.start),
+                             .nodes = pod.node,
+                             .request = request});
         }
       }
     });
   }
 
+  /// A machine is bought in one way, but another may get its name.
+  [[nodiscard]] Symbol partition_at(Symbol node, Instant at) const {
+    const auto known = partitions_.find(node);
+    if (known == partitions_.end()) return {};
+    const auto next = known->second.upper_bound(at);
+    return (next == known->second.begin() ? next : std::prev(next))->second;
+  }
+
+  std::unordered_map<Symbol, std::map<Instant, Symbol>> partitions_;
   const Metrics& metrics_;
   Sizer& sizer_;
   Sightings& sightings_;
@@ -261,6 +290,10 @@ void Metrics::finish(Cluster& cluster, Batch& batch, const ReadOptions& options)
     records.runs = {std::move(recorder.usage.at(origin)), {.ending = Ending::clipped}};
   }
   add_nodes(*this, sizer, all, options.now, batch);
+  for (const LabelSpan& span : labels) {
+    if (const auto witness = kubernetes::witness_of({span.project, Symbol(span.workload), {}, span.labels.str()}))
+      sightings.add(*witness, span.project, {}, IntervalSet(span.when));
+  }
   if (!labels.empty())
     batch.add(Observation::Kind::labels, options.now, false).records.labels = joined(std::move(labels));
   check_hints(*this, sightings);

@@ -60,14 +60,13 @@ void check_hints(const Metrics& metrics, Sightings& sightings) {
     if (!hint.is_claim && holders.contains({hint.space, hint.pod})) continue;
     const IntervalSet running = metrics.phases.of(hint.space, hint.pod, hint.uid).value_or(PodPhases()).running;
     const IntervalSet time = IntervalSet(hint.when).without(metrics.phases.sampled.without(running));
-    const Witness what =
-        hint.is_claim ? unread(hint.subject.str(), "kube_pod_resourceclaim_info",
-                               "is a claim for devices through DRA, which no metric of requests shows, so GPUs in it "
-                               "are not counted; bill from snapshots, or if it has none, list it in "
-                               "accepted_differences")
-                      : unread(hint.subject.str(), "series",
-                               "gives GPUs to pods that have no request for any, and is not counted; add their "
-                               "kube_pod_resource_request or kube_pod_container_resource_requests");
+    const Witness what = hint.is_claim
+                             ? Witness{.kind = Witness::Kind::unmeasured,
+                                       .subject = hint.subject,
+                                       .source = Symbol("kube_pod_resourceclaim_info")}
+                             : unread(hint.subject.str(), "series",
+                                      "gives GPUs to pods that have no request for any, and is not counted; add their "
+                                      "kube_pod_resource_request or kube_pod_container_resource_requests");
     sightings.add(what, hint.space, hint.node, time);
   }
 }
