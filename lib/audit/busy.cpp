@@ -163,10 +163,12 @@ void test_busy_in(const Cluster& cluster, const Terms& terms, Interval period, A
   // Samples see a workload up to a step late, and miss one that is shorter than that.
   const Seconds slack = std::max(terms.gap_tolerance, hour);
   Holders holders(busy);
-  for (const Usage& usage : cluster.history.usage) {
-    if (!usage.request->claims.empty())
-      holders.add(usage.project, usage.workload.view(), usage.nodes, usage.request->claims,
-                  {usage.when.start - slack, usage.when.end + slack});
+  for (const auto* const records : {&cluster.history.usage, &cluster.history.stand_ins}) {
+    for (const Usage& usage : *records) {
+      if (!usage.request->claims.empty())
+        holders.add(usage.project, usage.workload.view(), usage.nodes, usage.request->claims,
+                    {usage.when.start - slack, usage.when.end + slack});
+    }
   }
   add_rows(busy.places, holders, slack, rows);
 }
@@ -177,8 +179,11 @@ void test_busy_now(const Cluster& cluster, Instant now, Audit& rows) {
   const Busy busy = busy_times(cluster, IntervalSet({now - 15, now}));
   if (busy.places.empty()) return;
   Holders holders(busy);
-  for (const Holding& holding : cluster.snapshot.holdings) {
-    for (const auto& [nodes, claims] : holding.placements) holders.add(holding.project, holding.id, nodes, claims, {});
+  for (const auto* const holdings : {&cluster.snapshot.holdings, &cluster.snapshot.stand_ins}) {
+    for (const Holding& holding : *holdings) {
+      for (const auto& [nodes, claims] : holding.placements)
+        holders.add(holding.project, holding.id, nodes, claims, {});
+    }
   }
   add_rows(busy.places, holders, 0, rows);
 }

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <array>
 #include <map>
+#include <ranges>
 #include <unordered_map>
 
 #include "gpuacct/base/hostlist.h"
@@ -122,7 +124,8 @@ void test_nodes(const Cluster& cluster, Audit& rows) {
   const bool has_own_words =
       std::ranges::any_of(nodes, [](const auto& node) { return own_word(*node.second).has_value(); });
   Groups groups;
-  for (const Holding& holding : cluster.snapshot.holdings) {
+  for (const Holding& holding :
+       std::views::join(std::array{std::span(cluster.snapshot.holdings), std::span(cluster.snapshot.stand_ins)})) {
     for (const Placement& placement : holding.placements) {
       // One that could be on any node leaves no node to be judged.
       if (placement.nodes.empty()) return;
@@ -142,7 +145,8 @@ void test_quotas(const Cluster& cluster, Audit& rows) {
   std::map<std::tuple<Symbol, Symbol, Symbol>, Fraction> drawn;
   // Whether a holder that is leaving still counts depends on the very moment of the listing.
   std::map<Symbol, Fraction> leaving;
-  for (const auto* const holdings : {&cluster.snapshot.holdings, &cluster.snapshot.waiting}) {
+  for (const auto* const holdings :
+       {&cluster.snapshot.holdings, &cluster.snapshot.waiting, &cluster.snapshot.stand_ins}) {
     for (const Holding& holding : *holdings) {
       for (const Draw& draw : holding.draws) drawn[{holding.project, draw.scope, draw.metric}] += draw.amount;
       if (holding.state != Holding::State::terminating || !holding.draws.empty()) continue;

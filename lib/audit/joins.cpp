@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "gpuacct/base/hostlist.h"
+#include "lending.h"
 #include "machines.h"
 
 namespace gpuacct {
@@ -21,10 +21,7 @@ Witness trace_of(Symbol node, Symbol project, const Cluster& counted_in) {
 void take_out_present(const Cluster& nodes_of, Cluster& cloud) {
   const audit::NodeMachines machines(nodes_of.snapshot.witnesses);
   if (machines.empty()) return;
-  std::unordered_set<Symbol> with_gpus;
-  for (const Node& node : nodes_of.snapshot.nodes) {
-    if (!node.pools.empty()) with_gpus.insert(node.name);
-  }
+  const std::unordered_set<Symbol> with_gpus = audit::nodes_with_gpus(nodes_of);
   std::unordered_set<Symbol> gone;
   std::erase_if(cloud.snapshot.holdings, [&](const Holding& vm) {
     const auto is_counted = [&](const Witness* witness) { return with_gpus.contains(witness->nodes); };
@@ -52,18 +49,6 @@ void take_out_history(const Cluster& nodes_of, Cluster& cloud) {
   cloud.history.usage = std::move(rest);
 }
 
-std::unordered_set<Symbol> hosts_of(const Cluster& cluster) {
-  std::unordered_set<Symbol> hosts;
-  for (const Node& node : cluster.snapshot.nodes) hosts.insert(node.name);
-  for (const NodeSpan& span : cluster.history.nodes) hosts.insert(span.node);
-  std::unordered_set<Symbol> lists;
-  for (const Usage& usage : cluster.history.usage) {
-    if (!lists.insert(usage.nodes).second) continue;
-    for (const std::string& host : expand_hostlist(usage.nodes.str())) hosts.emplace(host);
-  }
-  return hosts;
-}
-
 }  // namespace
 
 void count_machines_once(std::vector<Cluster>& clusters) {
@@ -75,10 +60,20 @@ void count_machines_once(std::vector<Cluster>& clusters) {
       take_out_history(other, cloud);
     }
   }
+  for (Cluster& batch : clusters) {
+    if (!traits_of(batch.platform).has_accounting) continue;
+    for (Cluster& host : clusters) {
+      const Traits& traits = traits_of(host.platform);
+      if (traits.has_accounting || traits.bills_gpus_alone || traits.is_only_measured) continue;
+      audit::join_history(host, batch);
+      audit::join_present(host, batch);
+    }
+  }
 }
 
 bool has_machines_counted_elsewhere(const Cluster& cluster) {
-  return std::ranges::count(cluster.history.witnesses, Witness::Kind::counted_elsewhere, &Witness::kind) > 0;
+  return !cluster.history.stand_ins.empty() ||
+         std::ranges::count(cluster.history.witnesses, Witness::Kind::counted_elsewhere, &Witness::kind) > 0;
 }
 
 void lend_readings(std::vector<Cluster>& clusters) {
@@ -86,7 +81,7 @@ void lend_readings(std::vector<Cluster>& clusters) {
     if (!traits_of(measured.platform).is_only_measured || measured.history.readings.empty()) continue;
     for (Cluster& cluster : clusters) {
       if (traits_of(cluster.platform).is_only_measured) continue;
-      const std::unordered_set<Symbol> hosts = hosts_of(cluster);
+      const std::unordered_set<Symbol> hosts = audit::hosts_of(cluster);
       for (const Reading& reading : measured.history.readings) {
         if (reading.gauge == Gauge::activity && hosts.contains(reading.node))
           cluster.history.readings.emplace_back(reading).workload = {};

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include <unordered_set>
+#include "gpuacct/model/cluster.h"
 #include "gpuacct/model/witness.h"
 
 namespace gpuacct::audit {
@@ -36,5 +38,9 @@ class NodeMachines {
  private:
   std::map<std::string_view, std::vector<const Witness*>> by_name_;
 };
+
+/// Every host that the cluster describes or has used.
+std::unordered_set<Symbol> hosts_of(const Cluster& cluster);
+std::unordered_set<Symbol> nodes_with_gpus(const Cluster& cluster);
 
 }  // namespace gpuacct::audit

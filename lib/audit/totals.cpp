@@ -1,7 +1,9 @@
 #include "gpuacct/model/totals.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <ranges>
 #include <set>
 #include <unordered_map>
 
@@ -115,7 +117,7 @@ void add_ours(const History& history, std::vector<Report>& reports) {
   const Instant known = history.coverage.empty() ? last : history.coverage.extent().end;
   const Interval early{.end = std::min(last, known) - totals_lag};
   std::vector<std::unordered_map<Symbol, std::unordered_map<const Request*, Held>>> held(reports.size());
-  for (const Usage& usage : history.usage) {
+  for (const Usage& usage : std::views::join(std::array{std::span(history.usage), std::span(history.stand_ins)})) {
     if (usage.request->claims.empty() || usage.project.empty()) continue;
     auto report = std::ranges::upper_bound(reports, usage.when.start, {}, [](const Report& r) { return r.when.end; });
     for (; report != reports.end() && report->when.start < usage.when.end; ++report) {

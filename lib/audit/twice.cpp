@@ -35,11 +35,12 @@ void add_joined(std::span<const Witness> witnesses, Audit& rows) {
     if (witness.kind == Witness::Kind::counted_elsewhere) by_node[witness.nodes] = &witness;
   }
   for (const auto& [node, witness] : by_node) {
-    AuditRow& row = rows.emplace_back(row_of(node.str(), 1, "providerID"));
+    AuditRow& row = rows.emplace_back(
+        row_of(node.str(), 1, witness->project.empty() ? "the node's other scheduler" : "providerID"));
     row.nodes = node;
     row.project = witness->project;
-    row.note = fmt::format("its machines that are nodes of {0} are counted and billed there, and not here",
-                           witness->source.str());
+    row.note = fmt::format("its machines that are nodes of {0} are counted {1}there, and not here",
+                           witness->source.str(), witness->project.empty() ? "" : "and billed ");
     row.caution = Notes::Level::note;
   }
 }
@@ -96,11 +97,7 @@ void test_twice_now(const Cluster& cluster, std::span<const Cluster> all, Instan
   for (const Holding& vm : cluster.snapshot.holdings) machines.push_back({vm.project, vm.id, vm.uid, {now, now + 1}});
   for (const Cluster& other : all) {
     if (traits_of(other.platform).bills_gpus_alone) continue;
-    std::unordered_set<Symbol> hosts;
-    for (const Node& node : other.snapshot.nodes) {
-      if (!node.pools.empty()) hosts.insert(node.name);
-    }
-    compare(cluster, machines, other, other.snapshot.witnesses, hosts, rows);
+    compare(cluster, machines, other, other.snapshot.witnesses, nodes_with_gpus(other), rows);
   }
   conclude(first, rows);
 }

@@ -77,7 +77,10 @@ class CapacityFinder {
     for (const Interval when : recorded_.intervals()) cuts.insert(cuts.end(), {when.start, when.end});
     for (const HostEntry* entry : hosts_.matches(cluster_.name, node))
       cuts.insert(cuts.end(), {entry->when.start, entry->when.end});
+    const IntervalSet lent = cluster_.history.lent.contains(node) ? cluster_.history.lent.at(node) : IntervalSet();
+    for (const Interval when : lent.intervals()) cuts.insert(cuts.end(), {when.start, when.end});
     for (const Interval when : cut_at(period, cuts)) {
+      if (lent.contains(when.start)) continue;
       const auto span = std::ranges::upper_bound(known.spans, when.start, {}, [](auto* s) { return s->when.end; });
       const bool has_next = span != known.spans.end();
       if (has_next && (*span)->when.contains(when.start)) {

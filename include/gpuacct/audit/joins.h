@@ -8,6 +8,7 @@
 namespace gpuacct {
 
 /// A rented machine that is a node of another cluster is counted and billed there, and is taken out of its own.
+/// Cards that a batch scheduler hands out from within another cluster are counted with its nodes, and billed once.
 void count_machines_once(std::vector<Cluster>& clusters);
 /// True if some of the cluster's history was taken out so.
 bool has_machines_counted_elsewhere(const Cluster& cluster);

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "gpuacct/model/cluster.h"
+
+/// Two schedulers over one set of cards: workloads of one cluster are the nodes of another, or are also its jobs. The
+/// cards are counted where the jobs are, and each hour is billed to the job or the workload that has the use of it.
+namespace gpuacct::audit {
+
+/// `batch` is the cluster with the jobs.
+void join_present(Cluster& host, Cluster& batch);
+void join_history(Cluster& host, Cluster& batch);
+
+}  // namespace gpuacct::audit
