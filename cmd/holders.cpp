@@ -13,10 +13,16 @@ ExitCode run(Context& context) {
   report_audit(audit_holders(clusters, context.terms(), context.now, context.filter), context.notes);
   const std::vector<std::string> by = context.args.all("by");
   const Terms& terms = context.terms();
-  context.print(context.args.has("waiting")
-                    ? waiting_table(list_waiting(clusters, terms, context.now, context.filter), terms.currency, by)
-                    : holders_table(list_holders(clusters, terms, context.now, context.filter, context.notes),
-                                    terms.currency, by));
+  if (!context.args.has("waiting")) {
+    context.print(
+        holders_table(list_holders(clusters, terms, context.now, context.filter, context.notes), terms.currency, by));
+    return ExitCode::done;
+  }
+  Filter all;
+  Notes unused;
+  const auto supply =
+      by.empty() ? std::vector<Stock>() : take_inventory(clusters, terms.hosts, context.now, all, unused);
+  context.print(waiting_table(list_waiting(clusters, terms, context.now, context.filter), supply, terms.currency, by));
   return ExitCode::done;
 }
 
@@ -34,11 +40,12 @@ Command holders() {
           .groups = {{"Options",
                       {{"by", "KEYS", "Add up the rows by these", holder_groups(), Option::Takes::list},
                        {"waiting", "", "List what is queued instead, and why"}}},
-                     filter_options(),
+                     filters_with_labels("Only the workloads with these labels, as for kubectl: 'team=bio,!test'"),
                      output_options(),
                      present_input_options()},
           .columns = [] { return holders_table({}, ""); },
-          .other_columns = {{"--by", [] { return holders_table({}, "", holder_groups()); }}},
+          .other_columns = {{"--by", [] { return holders_table({}, "", holder_groups()); }},
+                            {"--waiting --by product", [] { return waiting_table({}, {}, "", {"product"}); }}},
           .run = run};
 }
 

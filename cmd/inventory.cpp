@@ -1,8 +1,10 @@
 #include "gpuacct/reports/inventory.h"
 
 #include "app/inputs.h"
+#include "app/need.h"
 #include "app/options.h"
 #include "gpuacct/audit/audit.h"
+#include "gpuacct/quotas/placing.h"
 #include "gpuacct/views/metrics.h"
 
 namespace gpuacct::cmd {
@@ -12,7 +14,7 @@ bool wants_metrics(const Arguments& args) {
   if (args.has("output") ? args.text("output") != "prometheus"
                          : !args.text("output-file").value_or("").ends_with(".prom"))
     return false;
-  for (const char* const name : {"by", "free", "columns", "sort"}) {
+  for (const char* const name : {"by", "free", "need", "columns", "sort"}) {
     if (args.has(name)) fail("--{} does not go with -o prometheus, which has a series for each node and product", name);
   }
   return true;
@@ -20,6 +22,7 @@ bool wants_metrics(const Arguments& args) {
 
 ExitCode run(Context& context) {
   const bool as_metrics = wants_metrics(context.args);
+  const std::optional<Need> need = need_in(context.args);
   const std::vector<Cluster> clusters =
       read_present(context, {.main = Topic::nodes, .also = {Topic::holdings}, .is_audited = true});
   report_audit(audit_counts(clusters, context.terms(), context.now, context.filter), context.notes);
@@ -27,10 +30,12 @@ ExitCode run(Context& context) {
   if (as_metrics) {
     context.hush();
     context.write(inventory_metrics(stocks, context.now, !context.notes.is_incomplete()));
-  } else {
-    context.print(inventory_table(stocks, context.args.all("by"), context.args.has("free")));
+    return ExitCode::done;
   }
-  return ExitCode::done;
+  const Placing placing = need ? place(*need, stocks, context.terms().zone, context.notes) : Placing();
+  context.print(inventory_table(need ? placing.stocks : stocks, context.args.all("by"), context.args.has("free"),
+                                need.has_value()));
+  return placing.is_refused ? ExitCode::no : ExitCode::done;
 }
 
 }  // namespace
@@ -42,16 +47,19 @@ Command inventory() {
       .description =
           "A row for each node and product. Counts are physical cards: a slice or a replica is a share of a card, "
           "never a card. Where a node does not name its product, the hostname table does. --project keeps the nodes "
-          "on which a project holds GPUs.",
+          "on which a project holds GPUs. With --need it exits 1 if the job fits on no node, and says what comes "
+          "nearest.",
       .examples = {"oc get nodes,pods -A -o json | gpuacct inventory",
                    "scontrol -a -d show node | gpuacct inventory -o json | jq 'map(.free) | add'",
-                   "gpuacct inventory --by product --free prod=nodes-and-pods.json hpc=nodes.txt"},
-      .groups = {{"Options",
-                  {{"by", "KEYS", "Add up the rows by these", inventory_groups(), Option::Takes::list},
-                   {"free", "", "Leave out the rows that have nothing free"}}},
-                 filter_options(),
-                 output_options(usual_format, "prometheus"),
-                 present_input_options()},
+                   "gpuacct inventory --by product --free prod=nodes-and-pods.json hpc=nodes.txt",
+                   "gpuacct inventory --source slurm --need h100:8 --cpus 64"},
+      .groups = {adding({"Options",
+                         {{"by", "KEYS", "Add up the rows by these", inventory_groups(), Option::Takes::list},
+                          {"free", "", "Leave out the rows that have nothing free"}}},
+                        need_options(
+                            "Only the nodes where a job with these GPUs could start now: h100:8, 1g.5gb:1 or just 2")),
+                 filters_with_labels("Only the nodes with these labels, as for kubectl: 'pool=train,zone in (a,b)'"),
+                 output_options(usual_format, "prometheus"), present_input_options()},
       .columns = [] { return inventory_table({}); },
       .other_columns = {{"--by", [] { return inventory_table({}, inventory_groups()); }}},
       .run = run};

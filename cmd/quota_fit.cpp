@@ -1,18 +1,21 @@
 #include "gpuacct/reports/quota_fit.h"
 
 #include "app/inputs.h"
+#include "app/need.h"
 #include "app/options.h"
+#include "gpuacct/quotas/placing.h"
 
 namespace gpuacct::cmd {
 namespace {
 
 ExitCode run(Context& context) {
   const Arguments& args = context.args;
-  std::optional<Need> need = args.get("need", parse_need);
+  std::optional<Need> need = need_in(args);
   if (!need) fail("say what one job needs, as in --need k80:2");
   need->spot = args.has("spot") || args.has("preemptible");
   need->regions = args.all("region");
   need->user = Symbol(args.text("user").value_or(""));
+  need->queue = Symbol(args.text("queue").value_or(""));
   need->qos = Symbol(args.text("qos").value_or(""));
   need->partition = Symbol(args.text("partition").value_or(""));
   if (need->partition.str().find(',') != std::string::npos) fail("--partition takes one name; ask for each in turn");
@@ -20,6 +23,7 @@ ExitCode run(Context& context) {
 
   const std::vector<Cluster> clusters = read_present(context, {.main = Topic::quotas});
   const FitReport report = fit_quotas(clusters, *need, jobs, context.filter, context.notes);
+  warn_if_no_node(*need, clusters, context.terms().hosts, context.now, context.notes);
   context.write(context.format(fit_table(report), context.style()) +
                 (context.wants_prose() ? describe_fit(report) : ""));
   return report.verdict == FitVerdict::no ? ExitCode::no : ExitCode::done;
@@ -32,24 +36,24 @@ Command quota_fit() {
       .name = "quota fit",
       .summary = "Whether a job would start, and how many at once",
       .description =
-          "For each project and region: whether one job passes every limit on its GPUs, how many fit at once, which "
+          "For each project, and each region or queue: whether one job passes every limit on its GPUs, and on its CPUs "
+          "and memory if those are given; how many fit at once, which "
           "limit binds, and the command that asks for more. It exits 1 if a project has no room, or with --jobs if "
           "all of them together lack it, and 3 if a limit is unknown. Quota is no promise that a card is free.",
       .examples = {"gcloud compute regions describe us-west1 | gpuacct quota fit --need k80:2",
                    "gpuacct quota fit --need type=nvidia-tesla-k80,count=2 --region us-west1 --jobs 40 projects/",
                    "scontrol show assoc_mgr | gpuacct quota fit --need p100:2 --project physics --user bob"},
-      .groups = {{"Options",
-                  {{"need", "GPUS", "One job's GPUs: k80:2, type=nvidia-tesla-k80,count=2, 1g.5gb:1 or just 2"},
-                   {"jobs", "N", "Take the projects as one pool that has to carry this many at once"},
-                   {"region", "NAME", "Only these regions", {}, Option::Takes::list},
-                   {"spot", "", "The job is a Spot or preemptible VM"},
-                   {"preemptible", "", "The same as --spot"},
-                   {"user", "NAME", "Also apply this Slurm user's own limits"},
-                   {"qos", "NAME", "The job's Slurm QOS, if it is not the default"},
-                   {"partition", "NAME", "The job's Slurm partition, if the user has an association for it"}}},
-                 filters_named({"cluster", "project"}),
-                 output_options(),
-                 present_input_options()},
+      .groups = {adding({"Options",
+                         need_options("One job's GPUs: k80:2, type=nvidia-tesla-k80,count=2, 1g.5gb:1 or just 2")},
+                        {{"jobs", "N", "Take the projects as one pool that has to carry this many at once"},
+                         {"region", "NAME", "Only these regions", {}, Option::Takes::list},
+                         {"spot", "", "The job is a Spot or preemptible VM"},
+                         {"preemptible", "", "The same as --spot"},
+                         {"user", "NAME", "Also apply this Slurm user's own limits"},
+                         {"qos", "NAME", "The job's Slurm QOS, if it is not the default"},
+                         {"partition", "NAME", "The job's Slurm partition, if the user has an association for it"},
+                         {"queue", "NAME", "Only this queue: a ClusterQueue of Kueue, or a Queue of KAI or Volcano"}}),
+                 filters_named({"cluster", "project"}), output_options(), present_input_options()},
       .columns = [] { return fit_table({}); },
       .run = run};
 }

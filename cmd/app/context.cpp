@@ -63,7 +63,7 @@ Context::Context(Arguments arguments)
     : args(std::move(arguments)),
       config(load_config(config_files(args), notes)),
       now(instant("now").value_or(Instant{std::time(nullptr)})),
-      filter({args.all("cluster"), args.all("project"), args.all("product"), args.all("node")}),
+      filter({args.all("cluster"), args.all("project"), args.all("product"), args.all("node"), args.text("selector")}),
       quiet(args.has("quiet")) {
   for (const std::string& file : config.files) protect(file);
   // Some reports have a piece for each day, so a mistyped century would take all the memory there is.

@@ -29,6 +29,10 @@ OptionGroup filter_options() {
        {"node", "HOSTS", "Only these nodes: a hostlist or a glob", {}, Option::Takes::repeated}}};
 }
 
+OptionGroup filters_with_labels(std::string_view help) {
+  return adding(filter_options(), {{"selector", "LABELS", help, {}, Option::Takes::one, 'l'}});
+}
+
 OptionGroup filters_named(const std::vector<std::string_view>& names) {
   OptionGroup group = filter_options();
   std::erase_if(group.options, [&](const Option& option) { return std::ranges::count(names, option.name) == 0; });

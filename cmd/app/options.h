@@ -11,6 +11,8 @@ Option split_option();
 
 OptionGroup period_options();
 OptionGroup filter_options();
+/// With `-l`, which has this help.
+OptionGroup filters_with_labels(std::string_view help);
 /// For a command on which the other filters would have no effect.
 OptionGroup filters_named(const std::vector<std::string_view>& names);
 /// `usual` is the help of -o, and `other_format` one more choice for it.

@@ -64,7 +64,10 @@ Words checked_values(const Option& option, const Words& given) {
     for (const std::string_view value :
          option.takes == Option::Takes::list ? split(text, ',') : std::vector<std::string_view>{text}) {
       if (value.empty()) fail("--{} has an empty value; expected {}", option.name, option.value);
-      if (!option.choices.empty() && std::ranges::count(option.choices, value) == 0) {
+      // A choice such as `label:KEY` stands for any key.
+      const std::string choice =
+          after(value, ":").empty() ? std::string(value) : std::string(before(value, ":")) + ":KEY";
+      if (!option.choices.empty() && std::ranges::count(option.choices, choice) == 0) {
         if (option.name == "output" && value.find_first_of("./") != std::string_view::npos)
           fail("--output: {} is not a format; to write a file, use --output-file {}", quote(value), shell_word(value));
         fail("--{}: {} is not a choice; {}", option.name, quote(value), suggest(value, option.choices));

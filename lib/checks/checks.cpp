@@ -69,6 +69,7 @@ class Checker {
       check_product(stock, stocks.size() == 1);
       check_presence(stock);
       check_rates(stock);
+      check_room(stock);
     }
     if (!stocks.empty() && !host.available) {
       add(host, "node-unavailable", Severity::info,
@@ -145,6 +146,19 @@ class Checker {
                     : whole     ? fmt::format("only {} {}", usable, usable == 1 ? "is" : "are")
                                 : fmt::format("only {} of their {} parts are", usable, capacity)),
         look_into(*stock.node));
+  }
+
+  void check_room(const Stock& stock) {
+    if (!stock.is_stranded()) return;
+    const Room& room = stock.node->room;
+    const bool lacks_memory = room.memory && room.cpus >= Fraction(1);
+    add(*stock.node, "gpus-stranded", Severity::warning,
+        fmt::format("no job can get its free {}, since it has no {} left",
+                    describe_gpus(stock.product, stock.counts.free),
+                    lacks_memory ? "memory"
+                    : room.cpus  ? "CPUs"
+                                 : "CPUs or memory"),
+        "see which work takes them, and keep work without GPUs off the node: " + look_into(*stock.node));
   }
 
   /// A site without any rate only counts.
@@ -231,6 +245,7 @@ const std::vector<std::string>& check_names() {
                                               "expiry-unreadable",
                                               "flavor-unknown",
                                               "gpus-not-offered",
+                                              "gpus-stranded",
                                               "gpus-vanished",
                                               "idle",
                                               "labels-missing",

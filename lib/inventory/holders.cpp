@@ -27,7 +27,7 @@ class Lister {
         resolver_(Resolver::of_present(each, terms.hosts)) {}
 
   void add(const Holding& holding) {
-    if (!filter_.keeps_project(holding.project)) return;
+    if (!filter_.keeps_project(holding.project) || !filter_.keeps_labels(holding.labels)) return;
     std::vector<std::pair<Symbol, Share>> placed;
     std::vector<Share> whole;
     for (const Placement& placement : holding.placements) {
@@ -42,6 +42,8 @@ class Lister {
       if (!filter_.keeps_nodes(nodes) || !filter_.keeps_product(share.gpu.product)) continue;
       fallbacks.record(nodes, share.gpu);
       Holder& row = row_for(holding, nodes, share.gpu);
+      row.until =
+          row.holdings.empty() || (row.until && holding.until) ? std::max(row.until, holding.until) : std::nullopt;
       if (row.holdings.empty() || row.holdings.back() != &holding) row.holdings.push_back(&holding);
       row.gpu.source = std::max(row.gpu.source, share.gpu.source);
       row.units += share.units;

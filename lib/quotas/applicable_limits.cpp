@@ -37,8 +37,15 @@ bool are_one_card(std::string_view wanted, std::string_view limited) {
 }
 
 bool is_on(const Quota& quota, const Need& need) {
-  if (!quota.unit) return false;
-  const Unit& unit = *quota.unit;
+  if (!quota.unit) return !need.amount_in(quota).is_zero();
+  Unit unit = *quota.unit;
+  // A job that names no card may get any flavor of a queue.
+  const auto flavor = quota.queue ? catalogue::read_name(unit.product.str()).product : std::nullopt;
+  if (flavor) {
+    const auto card = names_resource(need) ? std::nullopt : catalogue::read_name(need.type).product;
+    if (card && !card->agrees(*flavor)) return false;
+    unit.product = {};
+  }
   if (names_resource(need)) return unit.resource.str() == need.type && unit.type.empty();
   if (unit.overlay || unit.cut.sharing != Sharing::none) return false;
   if (!unit.type.empty() && unit.type.str() == lower(need.type)) return true;
@@ -81,7 +88,8 @@ std::vector<const Quota*> regional_limits(const std::vector<const Quota*>& limit
   std::vector<const Quota*> named;
   std::vector<const Quota*> alike;
   for (const Quota* quota : limits) {
-    if (!quota->unit || quota->region != region || quota->quota_class != quota_class || wanted.empty()) continue;
+    if (!quota->unit || quota->reach.region != region || quota->reach.quota_class != quota_class || wanted.empty())
+      continue;
     const std::string limited = plain_name(quota->unit->product.str());
     if (limited == wanted) named.push_back(quota);
     if (are_one_card(need.type, quota->unit->product.str())) alike.push_back(quota);
@@ -95,11 +103,29 @@ std::vector<const Quota*> limits_on(const std::vector<const Quota*>& limits, con
   // A scheduler's types are separate, however alike the cards are.
   const Symbol type(lower(need.type));
   const auto is_other_type = [&](const Quota* quota) {
-    return !quota->unit->type.empty() && quota->unit->type != type;
+    return quota->unit && !quota->unit->type.empty() && quota->unit->type != type;
   };
   if (!type.empty() && std::ranges::any_of(found, is_other_type) && has_type(cluster, type))
     std::erase_if(found, is_other_type);
   return found;
+}
+
+std::vector<Route> routes_for(const std::vector<const Quota*>& limits, const Need& need, Symbol project) {
+  std::set<Route> routes;
+  for (const Quota* quota : limits) {
+    if (!quota->queue || !quota->unit || !is_on(*quota, need)) continue;
+    for (const Route& route : quota->queue->routes) {
+      const bool is_open = need.queue.empty() ? project.empty() || quota->covers(project) : route.queue == need.queue;
+      if (route.queue == quota->scope && is_open) routes.insert(route);
+    }
+  }
+  return {routes.begin(), routes.end()};
+}
+
+std::vector<const Quota*> limits_along(std::vector<const Quota*> limits, const Route& route) {
+  std::erase_if(
+      limits, [&](const Quota* quota) { return quota->queue && std::ranges::count(quota->queue->routes, route) == 0; });
+  return limits;
 }
 
 std::vector<Symbol> only_partitions(Symbol user, const Cluster& cluster, Symbol project) {
@@ -140,18 +166,18 @@ std::vector<const Quota*> non_regional_limits(const std::vector<const Quota*>& l
                                               const Cluster& cluster) {
   std::vector<const Quota*> applicable = limits_on(limits, need, cluster);
   std::erase_if(applicable, [&](const Quota* quota) {
-    if (!quota->user.empty() && quota->user != need.user) return true;
-    if (!quota->qos.empty()) return need.qos.empty() ? quota->avoidable : quota->qos != need.qos;
-    if (!quota->user.empty()) return quota->partition != need.partition;
-    return quota->avoidable && !(names_resource(need) && quota->applies_to.empty());
+    if (!quota->reach.user.empty() && quota->reach.user != need.user) return true;
+    if (!quota->reach.qos.empty()) return need.qos.empty() ? quota->reach.avoidable : quota->reach.qos != need.qos;
+    if (!quota->reach.user.empty()) return quota->reach.partition != need.partition;
+    return quota->reach.avoidable && !(names_resource(need) && quota->reach.words.empty());
   });
   // A QOS's limit takes the place of the project's on the same thing, and a user's size of job that of the project.
   const std::vector<const Quota*> all = applicable;
   std::erase_if(applicable, [&](const Quota* quota) {
     return std::ranges::any_of(all, [&](const Quota* other) {
       if (other->metric != quota->metric || quota->project.empty()) return false;
-      return (other->project.empty() && !other->qos.empty()) ||
-             (quota->per_job && quota->user.empty() && !other->user.empty());
+      return (other->project.empty() && !other->reach.qos.empty()) ||
+             (quota->measure.is_per_job() && quota->reach.user.empty() && !other->reach.user.empty());
     });
   });
   return applicable;

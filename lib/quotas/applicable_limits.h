@@ -18,6 +18,11 @@ struct Submission {
   bool has_qos = true;  ///< False if the input says that the job may not have that QOS.
 };
 
+/// The project's ways through queues that have the need's GPUs; only those of its queue, if it names one.
+std::vector<Route> routes_for(const std::vector<const Quota*>& limits, const Need& need, Symbol project);
+/// Less the limits of queues that are not on the route.
+std::vector<const Quota*> limits_along(std::vector<const Quota*> limits, const Route& route);
+
 /// The partitions to which a user is confined in this project; none if any will do.
 std::vector<Symbol> only_partitions(Symbol user, const Cluster& cluster, Symbol project);
 
@@ -31,7 +36,7 @@ std::vector<const Quota*> non_regional_limits(const std::vector<const Quota*>& l
 /// The class that the need's type and manner ask for.
 QuotaClass class_of(const Need& need, bool spot);
 
-/// Those on the need's GPUs, whether or not this job would come under them.
+/// Those on the need's GPUs, CPUs and memory, whether or not this job would come under them.
 std::vector<const Quota*> limits_on(const std::vector<const Quota*>& limits, const Need& need, const Cluster& cluster);
 
 }  // namespace gpuacct

@@ -11,22 +11,25 @@ std::vector<Block> blocks_of(const Cluster& cluster, Symbol project, const std::
   std::vector<Block> blocks;
   for (const Quota& quota : cluster.snapshot.quotas) {
     const Block block{&quota, quota.drawn(needs)};
-    if (block.need.is_zero() || !quota.limit || !quota.covers(project)) continue;
-    if (quota.in_minutes ? quota.free() == 0 : block.enough() > *quota.limit) blocks.push_back(block);
+    if (block.need.is_zero() || !quota.covers(project)) continue;
+    const bool is_spent = quota.is_closed() || (quota.measure.in_minutes() && quota.free() == 0);
+    if (is_spent || (!quota.measure.in_minutes() && quota.limit && block.enough() > *quota.limit))
+      blocks.push_back(block);
   }
   std::ranges::stable_partition(blocks, [](const Block& block) { return block.quota->unit.has_value(); });
   return blocks;
 }
 
 std::string describe_amount(const Quota& quota, const Fraction& amount) {
-  return quota.in_bytes && !amount.is_zero() ? (amount / (1024 * mebibyte)).decimal(2) + "Gi" : amount.decimal(3);
+  return quota.measure.in_bytes() && !amount.is_zero() ? (amount / (1024 * mebibyte)).decimal(2) + "Gi"
+                                                       : amount.decimal(3);
 }
 
 std::string describe_blocks(const std::vector<Block>& blocks) {
   std::vector<std::string> parts;
   for (const auto& [quota, need] : blocks) {
     const auto free = quota->free();
-    parts.push_back(quota->in_minutes
+    parts.push_back(quota->measure.in_minutes()
                         ? quota->metric.str() + " (spent)"
                         : fmt::format("{} (needs {}, {} {})", quota->metric.str(), describe_amount(*quota, need),
                                       describe_amount(*quota, free.value_or(quota->limit.value_or(0))),

@@ -73,6 +73,25 @@ Need parse_need(std::string_view text) {
   return need;
 }
 
+Fraction parse_cpus(std::string_view text) {
+  const Fraction cpus = parse_quantity(text);
+  if (cpus <= 0 || cpus > 1'000'000) fail("{} is not a number of CPUs; expected one such as 8 or 0.5", quote(text));
+  return cpus;
+}
+
+Fraction parse_memory(std::string_view text) {
+  std::string size = upper(text);
+  while (size.ends_with('B') || size.ends_with('I')) size.pop_back();
+  if (size.empty() || !contains("MGT", size.substr(size.size() - 1)) || parse_quantity(size + "i") <= 0)
+    fail("{} is not a size; expected one with its unit, such as 64G or 512M", quote(text));
+  return parse_quantity(size + "i");
+}
+
+Fraction Need::amount_in(const Quota& quota) const {
+  if (quota.unit) return count;
+  return quota.measure.of == Measure::Of::cpus ? cpus : quota.measure.of == Measure::Of::memory ? memory : 0;
+}
+
 bool names_resource(const Need& need) {
   return contains(need.type, "/") || need.type == "shard" || need.type == "mps" || need.type.ends_with(".com");
 }
@@ -92,6 +111,7 @@ void report_unmatched(const Need& need, std::span<const Cluster> clusters, Notes
   Names users;
   Names qos;
   Names partitions;
+  Names queues;
   bool has_regions = false;
   bool qos_may_bar = false;
   for (const Cluster& cluster : clusters) {
@@ -101,16 +121,18 @@ void report_unmatched(const Need& need, std::span<const Cluster> clusters, Notes
       if (!need.user.empty()) partitions.insert(one.partition.str());
     }
     for (const Quota& quota : cluster.snapshot.quotas) {
-      users.insert(quota.user.str());
-      qos.insert(quota.qos.str());
-      partitions.insert(quota.partition.str());
-      has_regions = has_regions || !quota.region.empty();
+      users.insert(quota.reach.user.str());
+      qos.insert(quota.reach.qos.str());
+      partitions.insert(quota.reach.partition.str());
+      if (quota.queue) queues.insert(quota.scope.str());
+      has_regions = has_regions || !quota.reach.region.empty();
     }
   }
   report_type(need, clusters, notes);
   if (!is_member(need.user, clusters)) report_name("--user", need.user, std::move(users), false, notes);
   report_name("--qos", need.qos, std::move(qos), qos_may_bar, notes);
   report_name("--partition", need.partition, std::move(partitions), false, notes);
+  report_name("--queue", need.queue, std::move(queues), false, notes);
   if (has_regions) return;
   if (need.spot)
     notes.warn({"option-without-effect", "--spot"}, "--spot has no effect here: no limit in the input depends on it");

@@ -14,7 +14,7 @@ namespace {
 /// A side's only scope, if that is a quota's name and not a place.
 Symbol lone_name(const std::vector<const Quota*>& side) {
   const auto is_like_first = [&](const Quota* quota) {
-    return quota->scope == side.front()->scope && quota->region.empty();
+    return quota->scope == side.front()->scope && quota->reach.region.empty();
   };
   return std::ranges::all_of(side, is_like_first) ? side.front()->scope : Symbol();
 }
@@ -66,12 +66,13 @@ std::vector<QuotaDifference> diff_quotas(const std::vector<const Quota*>& left, 
   std::vector<QuotaDifference> differences;
   for (const auto& [key, pair] : joined) {
     const bool has_both = pair.left != nullptr && pair.right != nullptr;
-    if (has_both && pair.left->limit == pair.right->limit && pair.left->applies_to == pair.right->applies_to) continue;
+    if (has_both && pair.left->limit == pair.right->limit && pair.left->reach.words == pair.right->reach.words)
+      continue;
     if (const auto named = product_of(pair.either()); !named || filter.keeps_product(named))
       differences.push_back(pair);
   }
   std::ranges::stable_sort(differences, {}, [](const QuotaDifference& difference) {
-    return std::pair(!difference.either().unit, difference.either().quota_class);
+    return std::pair(!difference.either().unit, difference.either().reach.quota_class);
   });
   return differences;
 }

@@ -14,17 +14,21 @@ namespace {
 constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
 
 Symbol everywhere() { return Symbol("global"); }
+Symbol region_of(const Quota* quota) { return quota->reach.region; }
 
 /// The most jobs that a limit lets through; fewer, if its use is unknown.
 std::int64_t room_in(const Quota& quota, const Need& need) {
+  if (quota.is_closed()) return 0;
   if (!quota.limit) return unlimited;
-  if (quota.per_job) return need.count > quota.limit ? 0 : unlimited;
+  if (quota.measure.is_per_job()) return need.amount_in(quota) > quota.limit ? 0 : unlimited;
   const Fraction free = quota.free().value_or(*quota.limit);
-  return quota.in_minutes ? (free.is_zero() ? 0 : unlimited) : (free / need.count).to_integer();
+  return quota.measure.in_minutes() ? (free.is_zero() ? 0 : unlimited) : (free / need.amount_in(quota)).to_integer();
 }
 
 /// A budget whose use is not given is taken not to be spent.
-bool is_certain(const Quota* quota) { return !quota->limit || quota->used || quota->per_job || quota->in_minutes; }
+bool is_certain(const Quota* quota) {
+  return !quota->limit || quota->used || quota->measure.is_per_job() || quota->measure.in_minutes();
+}
 
 void judge(Fit& fit, const Need& need) {
   std::int64_t most = unlimited;
@@ -39,6 +43,19 @@ void judge(Fit& fit, const Need& need) {
   fit.jobs = certain && most != unlimited ? std::optional(most) : std::nullopt;
   if (!certain) fit.note = fmt::format("the input does not say what is used; at most {} would fit", most);
   if (most == unlimited) fit.note = "no limit applies";
+  if (most > 0 || !fit.binds->queue) return;
+  const auto is_owed = [&](const Quota* quota) {
+    return quota->scope != fit.route.queue ||
+           quota->used.value_or(0) + need.amount_in(*quota) <= quota->queue->guaranteed;
+  };
+  const auto is_closed = [](const Quota* quota) { return quota->is_closed(); };
+  const auto has_room = [&](const Quota* quota) { return quota->queue || room_in(*quota, need) > 0; };
+  if (std::ranges::any_of(fit.limits, is_closed)) {
+    fit.note = "the queue admits nothing at present";
+  } else if (std::ranges::all_of(fit.limits, has_room) &&
+             std::ranges::all_of(fit.limits, [&](const Quota* quota) { return !quota->queue || is_owed(quota); })) {
+    fit.note = "it is within the queue's guarantee, so it may start by preempting work that borrows";
+  }
 }
 
 void give_up(Fit& fit, std::string why) {
@@ -52,11 +69,11 @@ void fit_region(Fit& fit, const std::vector<const Quota*>& limits, const Need& n
     attempt.limits = regional_limits(limits, attempt.region, need, class_of(need, spot));
     const bool found = !attempt.limits.empty();
     std::ranges::copy_if(limits, std::back_inserter(attempt.limits),
-                         [](const Quota* quota) { return quota->quota_class == QuotaClass::all; });
+                         [](const Quota* quota) { return quota->reach.quota_class == QuotaClass::all; });
     judge(attempt, need);
     if (found || attempt.verdict == FitVerdict::no) return found;
     attempt.binds = nullptr;
-    const bool has_region = std::ranges::count(limits, attempt.region, &Quota::region) > 0;
+    const bool has_region = std::ranges::count(limits, attempt.region, region_of) > 0;
     give_up(attempt,
             !has_region ? "the input has no limits of the region"
             : need.type.empty()
@@ -98,9 +115,9 @@ void fit_as_sent(Fit& fit, const std::vector<const Quota*>& limits, const Need& 
   judge(fit, need);
   std::set<std::string> others;
   for (const Quota* quota : limits_on(limits, need, *fit.cluster)) {
-    const bool is_other_user = !need.user.empty() && !quota->user.empty() && quota->user != need.user;
-    const bool may_apply = std::ranges::count(fit.limits, quota) == 0 && !is_other_user && !quota->applies_to.empty();
-    if (may_apply && room_in(*quota, need) < fit.jobs.value_or(unlimited)) others.insert(quota->applies_to);
+    const bool is_other_user = !need.user.empty() && !quota->reach.user.empty() && quota->reach.user != need.user;
+    const bool may_apply = std::ranges::count(fit.limits, quota) == 0 && !is_other_user && !quota->reach.words.empty();
+    if (may_apply && room_in(*quota, need) < fit.jobs.value_or(unlimited)) others.insert(quota->reach.words);
   }
   if (fit.verdict == FitVerdict::yes && !others.empty())
     fit.note = "fewer for " + abridged(std::vector(others.begin(), others.end()));
@@ -132,6 +149,32 @@ void fit_plainly(Fit& fit, const std::vector<const Quota*>& limits, const Need& 
                           quote(need.partition.str())));
 }
 
+/// A row for each way through the queues, of which the job needs one.
+void fit_routes(const Fit& blank, std::vector<const Quota*> limits, const Need& need, std::vector<Fit>& fits) {
+  // Any project may name a queue that has no flavors.
+  for (const Quota& quota : blank.cluster->snapshot.quotas) {
+    const bool is_open =
+        !need.queue.empty() && quota.queue && std::ranges::count(quota.queue->routes, Route{need.queue}) > 0;
+    if (is_open && std::ranges::count(limits, &quota) == 0) limits.push_back(&quota);
+  }
+  const std::vector<Route> routes = routes_for(limits, need, blank.project);
+  for (const Route& route : routes) {
+    Fit& fit = fits.emplace_back(blank);
+    fit.route = route;
+    fit_plainly(fit, limits_along(limits, route), need);
+  }
+  if (!routes.empty()) return;
+  const auto has_flavors = [](const Quota* quota) { return quota->queue && contains(quota->metric.str(), ":"); };
+  Fit& fit = fits.emplace_back(blank);
+  if (std::ranges::any_of(limits, has_flavors)) {
+    return refuse(fit, need.queue.empty()
+                           ? "none of the project's queues has such GPUs"
+                           : fmt::format("the project has no such GPUs in the queue {}", quote(need.queue.str())));
+  }
+  if (!limits.empty() && limits_along(limits, {}).empty()) return judge(fit, need);
+  fit_plainly(fit, limits_along(limits, {}), need);
+}
+
 Symbol as_listed(Symbol name, const std::set<Symbol>& names) {
   const auto same = std::ranges::find(names, lower(name.str()), [](Symbol each) { return lower(each.str()); });
   return same == names.end() || names.contains(name) ? name : *same;
@@ -143,8 +186,8 @@ Need with_names_as_listed(Need need, std::span<const Cluster> clusters) {
   std::set<Symbol> partitions;
   for (const Cluster& cluster : clusters) {
     for (const Quota& quota : cluster.snapshot.quotas) {
-      qos.insert(quota.qos);
-      partitions.insert(quota.partition);
+      qos.insert(quota.reach.qos);
+      partitions.insert(quota.reach.partition);
     }
     for (const Membership& one : cluster.snapshot.memberships) {
       qos.insert(one.allowed_qos.begin(), one.allowed_qos.end());
@@ -159,19 +202,23 @@ Need with_names_as_listed(Need need, std::span<const Cluster> clusters) {
 void add_project(const Cluster& cluster, Symbol project, const std::vector<const Quota*>& limits, FitReport& report,
                  Notes& notes) {
   const Need& need = report.need;
-  if (std::ranges::all_of(limits, [](const Quota* quota) { return quota->region.empty(); })) {
-    fit_plainly(report.fits.emplace_back(Fit{.cluster = &cluster, .project = project}), limits, need);
+  if (std::ranges::all_of(limits, [](const Quota* quota) { return quota->reach.region.empty(); })) {
+    fit_routes({.cluster = &cluster, .project = project}, limits, need, report.fits);
     return;
   }
   std::set<Symbol> regions;
   for (const std::string& region : need.regions) regions.emplace(region);
   for (const Quota* quota : limits) {
-    if (need.regions.empty() && quota->region != everywhere()) regions.insert(quota->region);
+    if (need.regions.empty() && quota->reach.region != everywhere()) regions.insert(quota->reach.region);
   }
   if (regions.empty()) regions.emplace();
-  for (const Symbol region : regions)
-    fit_region(report.fits.emplace_back(Fit{.cluster = &cluster, .project = project, .region = region}), limits, need);
-  if (std::ranges::count(limits, everywhere(), &Quota::region) == 0) {
+  for (const Symbol region : regions) {
+    Fit& fit = report.fits.emplace_back(Fit{.cluster = &cluster, .project = project, .region = region});
+    fit_region(fit, limits, need);
+    if (fit.verdict == FitVerdict::yes && !need.cpus.is_zero())
+      give_up(fit, "the GPUs fit; which limit is on the CPUs depends on the machine's family");
+  }
+  if (std::ranges::count(limits, everywhere(), region_of) == 0) {
     notes.note(
         {"no-global-quota", cluster.name},
         "a cap on all regions together is checked only for projects whose 'gcloud compute project-info describe' is "
@@ -184,9 +231,9 @@ std::vector<std::string> raises_for(const Fit& fit, const Need& need, std::int64
                                     const std::map<const Quota*, std::int64_t>& taken) {
   std::vector<std::string> commands;
   for (const Quota* quota : fit.limits) {
-    const std::int64_t jobs = quota->per_job ? 1 : more + (taken.contains(quota) ? taken.at(quota) : 0);
-    const Fraction enough = quota->used.value_or(0) + Fraction(jobs) * need.count;
-    if (quota->limit && !quota->in_minutes && enough > *quota->limit && !quota->raise.before.empty())
+    const std::int64_t jobs = quota->measure.is_per_job() ? 1 : more + (taken.contains(quota) ? taken.at(quota) : 0);
+    const Fraction enough = quota->filled() + Fraction(jobs) * need.amount_in(*quota);
+    if (quota->limit && !quota->measure.in_minutes() && enough > *quota->limit && !quota->raise.before.empty())
       commands.push_back(quota->raise.to(enough));
   }
   return commands;
@@ -238,6 +285,11 @@ FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::o
         if (!name.empty() && filter.keeps_project(name)) projects[name].push_back(&quota);
       }
     }
+    // Queues that nothing is seen to use have a row of their own, if there is no other.
+    const bool lacks_users = projects.empty() && filter.values().projects.empty();
+    for (const Quota& quota : cluster.snapshot.quotas) {
+      if (lacks_users && quota.queue) projects[Symbol()].push_back(&quota);
+    }
     for (const auto& [project, limits] : projects) {
       if (filter.values().projects.empty() && is_outsider(need.user, cluster, project)) continue;
       add_project(cluster, project, limits, report, notes);
@@ -248,8 +300,11 @@ FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::o
     if (!clusters.empty() && seen.emplace(name).second) add_project(clusters.front(), Symbol(name), {}, report, notes);
   }
 
+  const bool lacks_queues = std::ranges::count(notes.entries(), "no-queues", &Notes::Entry::code) > 0;
   std::map<std::pair<const Cluster*, Symbol>, FitVerdict> best;
   for (Fit& fit : report.fits) {
+    if (lacks_queues && fit.verdict == FitVerdict::yes && fit.route.queue.empty())
+      give_up(fit, "the input lacks the queues");
     FitVerdict& verdict = best.try_emplace({fit.cluster, fit.project}, fit.verdict).first->second;
     verdict = std::max(verdict, fit.verdict);
     if (fit.verdict == FitVerdict::no) fit.raises = raises_for(fit, need, 1, {});

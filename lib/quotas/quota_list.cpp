@@ -15,7 +15,7 @@ bool is_kept(const Quota& quota, Filter& filter) {
 }
 
 std::optional<Fraction> can_start(const Quota& quota, const Quota* cap) {
-  if (quota.quota_class == QuotaClass::committed) return std::nullopt;  // It limits buying, not starting.
+  if (quota.reach.quota_class == QuotaClass::committed) return std::nullopt;  // It limits buying, not starting.
   if (cap == nullptr || !cap->limit) return quota.free();
   if (!quota.limit) return cap->free();
   return quota.free() && cap->free() ? std::min(quota.free(), cap->free()) : std::nullopt;
@@ -32,7 +32,7 @@ std::vector<QuotaRow> list_quotas(std::span<const Cluster> clusters, Filter& fil
   for (const Cluster& each : clusters) {
     std::map<Symbol, const Quota*> caps;
     for (const Quota& quota : each.snapshot.quotas) {
-      if (quota.quota_class == QuotaClass::all) caps[quota.project] = &quota;
+      if (quota.reach.quota_class == QuotaClass::all) caps[quota.project] = &quota;
     }
     for (const Quota& quota : each.snapshot.quotas) {
       if (!quota.unit || !is_kept(quota, filter)) continue;
@@ -44,8 +44,8 @@ std::vector<QuotaRow> list_quotas(std::span<const Cluster> clusters, Filter& fil
   }
   std::ranges::stable_sort(rows, {}, [](const QuotaRow& row) {
     const Quota& quota = *row.quota;
-    return std::tuple(row.cluster, quota.project, quota.quota_class != QuotaClass::all, quota.scope, quota.quota_class,
-                      quota.metric);
+    return std::tuple(row.cluster, quota.project, quota.reach.quota_class != QuotaClass::all, quota.scope,
+                      quota.reach.quota_class, quota.metric);
   });
   return rows;
 }

@@ -67,7 +67,7 @@ class QuotaExplainer {
  private:
   Story::Limit fill(const Quota& quota) {
     Story::Limit limit{.quota = &quota};
-    if (quota.per_job || quota.in_minutes) return limit;
+    if (quota.measure.is_per_job() || quota.measure.in_minutes()) return limit;
     std::map<OwnerKey, Story::Filler> fillers;
     Fraction total;
     for (const auto* holdings : {&cluster_.snapshot.holdings, &cluster_.snapshot.waiting}) {
@@ -109,7 +109,8 @@ class QuotaExplainer {
       const auto clears = [&](const Block& block) {
         Fraction freed;
         for (const Holding* part : parts) freed += block.quota->drawn(part->draws);
-        return !block.quota->per_job && !block.quota->in_minutes && block.enough() - freed <= block.quota->limit;
+        return block.quota->measure.span == Measure::Span::at_once && !block.quota->is_closed() &&
+               block.enough() - freed <= block.quota->limit;
       };
       if (std::ranges::all_of(blocks, clears)) ways.push_back(parts.front());
     }

@@ -27,9 +27,10 @@ constexpr Column profile{"profile", Kind::text, "How the card is divided; null f
 
 constexpr Column owner_kind{"kind", Kind::text, "What the top owner is: workbench, model-server, job, vm, pod, ..."};
 constexpr Column owner_workload{"workload", Kind::text, "The top owner's name, or the job's number"};
-constexpr Column limit_scope{"scope", Kind::text, "The limit's region, global, or the quota's name"};
+constexpr Column limit_scope{"scope", Kind::text, "The limit's region, global, or the name of the quota or queue"};
 constexpr Column limit_metric{"metric", Kind::text, "The platform's name for what is limited"};
 constexpr Column limit_product{"product", Kind::text, "The card, if the limit is for one"};
+constexpr Column limit_borrowed{"borrowed", Kind::number, "What a queue uses beyond its guarantee", Shown::optional};
 constexpr Column limit_class{
     "class", Kind::text,
     "What it gates: on-demand, preemptible, workstation, preemptible-workstation, committed or all"};

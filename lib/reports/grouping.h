@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "gpuacct/model/labels.h"
 #include "gpuacct/output/table.h"
 
 namespace gpuacct {
@@ -34,6 +35,20 @@ class By {
       if (names(field.column.name)) field.column.shown = Column::Shown::always;
     }
     return fields;
+  }
+
+  /// A field for each `label:KEY` that is named.
+  template <typename Row>
+  void add_labels(std::vector<Field<Row>>& fields, const LabelSet& (*labels_of)(const Row&)) const {
+    for (const std::string& name : named_) {
+      if (!name.starts_with("label:") ||
+          std::ranges::count(fields, name, [](const auto& each) { return each.column.name; }) > 0)
+        continue;
+      const std::string_view column = Symbol(name).str();  // A column does not own its name.
+      fields.push_back({{column, Column::Kind::text, "The value of that label"}, [=](const Row& row) -> Cell {
+                          return std::string(labels_of(row).find(column.substr(column.find(':') + 1)).value_or(""));
+                        }});
+    }
   }
 
  private:

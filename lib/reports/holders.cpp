@@ -71,7 +71,25 @@ std::vector<Field<Holder>> holder_fields() {
   return fields;
 }
 
+/// They stand after the currency, so that the other columns keep their places.
+std::vector<Field<Holder>> later_fields() {
+  return {{{"until", Kind::time, "When its time limit ends it", Shown::wide},
+           [](const Holder& h) -> Cell { return h.until; }},
+          {{"queue", Kind::text, "Its queue, or its Slurm partition", Shown::wide},
+           [](const Holder& h) { return distinct(h, [](const Holding& one) { return one.queue.str(); }); }}};
+}
+
+template <typename Row, typename Rows>
+void append_columns(const std::vector<Field<Row>>& fields, const Rows& rows, Table& table) {
+  for (const Field<Row>& field : fields) {
+    table.columns.push_back(field.column);
+    auto cells = table.rows.begin();
+    for (const Row& row : rows) cells++->push_back(field.cell(row));
+  }
+}
+
 struct Sum {
+  const Holder* first = nullptr;
   std::set<std::pair<const Cluster*, OwnerKey>> workloads;
   Fraction units;
   std::optional<Fraction> gpus = Fraction();
@@ -79,6 +97,7 @@ struct Sum {
   std::optional<Instant> since;
 
   void add(const Holder& holder) {
+    if (first == nullptr) first = &holder;
     workloads.emplace(holder.cluster, OwnerKey(holder.first()));
     units += holder.units;
     add_known(gpus, holder.gpus);
@@ -87,8 +106,29 @@ struct Sum {
   }
 };
 
+std::vector<Field<Holder>> keys_of(const By& by) {
+  std::vector<Field<Holder>> fields = holder_fields();
+  fields.push_back(later_fields().back());
+  by.add_labels<Holder>(fields, [](const Holder& h) -> const LabelSet& { return h.first().labels; });
+  return by.keys(std::move(fields));
+}
+
+/// What is free of the cards that a group waits for. One that names no product could have any.
+Counts supply_for(const Holder& waiter, const std::vector<Stock>& supply, const By& by) {
+  StockSum sum;
+  for (const Stock& stock : supply) {
+    const auto& wanted = waiter.gpu.product;
+    const bool is_wanted =
+        !wanted ||
+        (stock.product && (by.has("product") ? wanted->agrees(*stock.product) : wanted->model == stock.product->model));
+    if (is_wanted && (!by.has("cluster") || stock.cluster == waiter.cluster)) sum.add(stock);
+  }
+  if (!waiter.cluster->topics.has(Topic::nodes)) sum.counts.free = sum.counts.free_whole = std::nullopt;
+  return sum.counts;
+}
+
 Table grouped_table(const std::vector<Holder>& holders, const By& by) {
-  const std::vector<Field<Holder>> keys = by.keys(holder_fields());
+  const std::vector<Field<Holder>> keys = keys_of(by);
   std::vector<Field<Sum>> figures{{{"workloads", Kind::number, "How many owners"},
                                    [](const Sum& s) -> Cell { return std::int64_t{std::ssize(s.workloads)}; }}};
   add_sum_fields(figures);
@@ -100,8 +140,8 @@ Table grouped_table(const std::vector<Holder>& holders, const By& by) {
 }  // namespace
 
 const std::vector<std::string>& holder_groups() {
-  static const std::vector<std::string> groups{"project", "user", "kind",    "product",
-                                               "model",   "node", "cluster", "platform"};
+  static const std::vector<std::string> groups{"project", "user",    "kind",     "product", "model",
+                                               "node",    "cluster", "platform", "queue",   "label:KEY"};
   return groups;
 }
 
@@ -111,10 +151,12 @@ Table holders_table(const std::vector<Holder>& holders, const std::string& curre
   // A site without rates has no use for the column.
   if (std::ranges::any_of(holders, [](const Holder& holder) { return holder.cost_per_day.has_value(); }))
     table.columns[table.index_of("cost_per_day")].unknown = "?";
-  return with_currency(std::move(table), currency);
+  table = with_currency(std::move(table), currency);
+  if (by.empty()) append_columns(later_fields(), holders, table);
+  return table;
 }
 
-Table waiting_table(const std::vector<Holder>& holders, const std::string& currency,
+Table waiting_table(const std::vector<Holder>& holders, const std::vector<Stock>& supply, const std::string& currency,
                     const std::vector<std::string>& by) {
   Table table = holders_table(holders, currency, by);
   for (Column& column : table.columns) {
@@ -122,7 +164,18 @@ Table waiting_table(const std::vector<Holder>& holders, const std::string& curre
     if (by.empty() && std::ranges::count(idle, column.name) > 0) column.shown = Shown::wide;
     if (column.name == "reason") column.shown = Shown::always;
     if (column.name == "product") column.unknown = "any";
+    if (by.empty() && column.name == "queue") column.shown = Shown::optional;
   }
+  if (!By(by).has("model")) return table;
+  std::vector<Counts> free;
+  for (const auto& [key, sum] : group_by<Sum>(keys_of(By(by)), holders))
+    free.push_back(supply_for(*sum.first, supply, By(by)));
+  append_columns<Counts>(
+      {{{"free", Kind::number, "Cards and shares of that product that a new job could get", Shown::always, false, "?"},
+        [](const Counts& c) -> Cell { return c.free; }},
+       {{"free_whole", Kind::number, "Whole cards of it that a new job could get", Shown::always, false, "?"},
+        [](const Counts& c) -> Cell { return c.free_whole; }}},
+      free, table);
   return table;
 }
 

@@ -11,9 +11,10 @@ namespace {
 
 using namespace columns;
 
-Cell describe_partitions(const Stock& stock) {
+template <std::vector<Symbol> Node::* List>
+Cell listed(const Stock& stock) {
   std::vector<std::string> names;
-  for (const Symbol partition : stock.node->partitions) names.push_back(partition.str());
+  for (const Symbol name : stock.node->*List) names.push_back(name.str());
   return join(names, ",");
 }
 
@@ -26,7 +27,7 @@ void add_count_fields(std::vector<Field<Row>>& fields) {
                                 [](const Row& r) -> Cell { return r.counts.allocated; }},
                                {summed("free", "Cards and shares that a new job could get"),
                                 [](const Row& r) -> Cell { return r.counts.free; }},
-                               {summed("unavailable", "Cards that are down, drained, broken or stranded"),
+                               {summed("unavailable", "Cards that are down, drained or broken, or lost between slices"),
                                 [](const Row& r) -> Cell { return r.counts.unavailable; }},
                                {summed("free_whole", "Whole cards that a new job could get", Shown::optional),
                                 [](const Row& r) -> Cell { return r.counts.free_whole; }},
@@ -36,7 +37,7 @@ void add_count_fields(std::vector<Field<Row>>& fields) {
                                 [](const Row& r) -> Cell { return r.counts.units_allocated; }}});
 }
 
-std::vector<Field<Stock>> node_fields() {
+std::vector<Field<Stock>> node_fields(Shown room) {
   std::vector<Field<Stock>> fields{
       {cluster, [](const Stock& s) -> Cell { return s.cluster->name; }},
       {platform, [](const Stock& s) -> Cell { return to_string(s.cluster->platform); }},
@@ -47,14 +48,21 @@ std::vector<Field<Stock>> node_fields() {
       {{"state", Kind::text, "The node's, in its platform's words: ready, cordoned, idle, mixed, drained, ..."},
        [](const Stock& s) -> Cell { return s.node->state; }}};
   add_count_fields(fields);
-  fields.insert(fields.end(),
-                {{{"machine", Kind::text, "The server or instance model", Shown::wide},
-                  [](const Stock& s) -> Cell { return s.machine; }},
-                 {{"slices", Kind::text, "Units held and offered of each profile", Shown::wide},
-                  [](const Stock& s) -> Cell { return describe_slices(s); }},
-                 {{"partitions", Kind::text, "The partitions that the node is in", Shown::wide}, describe_partitions},
-                 {{"reason", Kind::text, "Why the node is not available", Shown::wide},
-                  [](const Stock& s) -> Cell { return s.node->reason; }}});
+  fields.insert(
+      fields.end(),
+      {{{"machine", Kind::text, "The server or instance model", Shown::wide},
+        [](const Stock& s) -> Cell { return s.machine; }},
+       {{"slices", Kind::text, "Units held and offered of each profile", Shown::wide},
+        [](const Stock& s) -> Cell { return describe_slices(s); }},
+       {{"partitions", Kind::text, "The partitions that the node is in", Shown::wide}, listed<&Node::partitions>},
+       {{"reason", Kind::text, "Why the node is not available", Shown::wide},
+        [](const Stock& s) -> Cell { return s.node->reason; }},
+       {{"taints", Kind::text, "The node's taints, other than those that take it out of service", Shown::optional},
+        listed<&Node::taints>},
+       {{"free_cpus", Kind::number, "The node's CPUs that no work has asked for", room},
+        [](const Stock& s) -> Cell { return s.node->room.cpus; }},
+       {{"free_memory", Kind::bytes, "The same of its memory, in bytes; a table shows GiB", room},
+        [](const Stock& s) -> Cell { return s.node->room.memory; }}});
   return fields;
 }
 
@@ -91,7 +99,9 @@ Table grouped_table(const std::vector<Stock>& stocks, const By& by, bool only_fr
     for (const Symbol partition : split ? stock.node->partitions : std::vector<Symbol>(1))
       members.push_back({&stock, partition});
   }
-  const std::vector<Field<Member>> keys = by.keys(key_fields());
+  std::vector<Field<Member>> fields = key_fields();
+  by.add_labels<Member>(fields, [](const Member& m) -> const LabelSet& { return m.stock->node->labels; });
+  const std::vector<Field<Member>> keys = by.keys(std::move(fields));
   Groups<Sum> groups = group_by<Sum>(keys, members);
   if (only_free) std::erase_if(groups, [](const auto& group) { return group.second.counts.free == 0; });
   std::vector<Field<Sum>> figures{{{"nodes", Kind::number, "How many nodes"},
@@ -105,15 +115,17 @@ Table grouped_table(const std::vector<Stock>& stocks, const By& by, bool only_fr
 }  // namespace
 
 const std::vector<std::string>& inventory_groups() {
-  static const std::vector<std::string> groups{"product", "model", "node", "cluster", "platform", "partition"};
+  static const std::vector<std::string> groups{"product",  "model",     "node",     "cluster",
+                                               "platform", "partition", "label:KEY"};
   return groups;
 }
 
-Table inventory_table(const std::vector<Stock>& stocks, const std::vector<std::string>& by, bool only_free) {
+Table inventory_table(const std::vector<Stock>& stocks, const std::vector<std::string>& by, bool only_free,
+                      bool shows_room) {
   if (!by.empty()) return grouped_table(stocks, By(by), only_free);
   std::vector<Stock> rows = stocks;
   if (only_free) std::erase_if(rows, [](const Stock& row) { return row.counts.free == 0; });
-  return tabulate(node_fields(), rows);
+  return tabulate(node_fields(shows_room ? Shown::optional : Shown::wide), rows);
 }
 
 }  // namespace gpuacct

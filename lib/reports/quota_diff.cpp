@@ -24,11 +24,11 @@ Cell describe_gate(const QuotaDifference& difference) {
                              "buying commitments only, not starting VMs"};
   const Quota& quota = difference.either();
   if (difference.left != nullptr && difference.right != nullptr &&
-      difference.left->applies_to != difference.right->applies_to) {
-    const auto reach = [](const Quota* side) { return side->applies_to.empty() ? "all work" : side->applies_to; };
+      difference.left->reach.words != difference.right->reach.words) {
+    const auto reach = [](const Quota* side) { return side->reach.words.empty() ? "all work" : side->reach.words; };
     return fmt::format("left: {}; right: {}", reach(difference.left), reach(difference.right));
   }
-  return quota.unit ? gates.at(static_cast<std::size_t>(quota.quota_class)) : "";
+  return quota.unit ? gates.at(static_cast<std::size_t>(quota.reach.quota_class)) : "";
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ Table differences_table(const std::vector<QuotaDifference>& differences) {
       {{limit_scope, [](const Row& r) -> Cell { return r.scope; }},
        {limit_metric, [](const Row& r) -> Cell { return r.either().metric; }},
        {shown(limit_product, Shown::wide), [](const Row& r) -> Cell { return name_of(product_of(r.either())); }},
-       {limit_class, [](const Row& r) -> Cell { return to_string(r.either().quota_class); }},
+       {limit_class, [](const Row& r) -> Cell { return to_string(r.either().reach.quota_class); }},
        {{"left", Kind::number, "A's limit, or the word unlimited; null if A lacks the metric"},
         [](const Row& r) { return limit_of(r.left); }},
        {{"right", Kind::number, "B's limit, likewise"}, [](const Row& r) { return limit_of(r.right); }},

@@ -22,10 +22,11 @@ Cell as_flag(FitVerdict verdict) { return verdict == FitVerdict::unknown ? Cell(
 Cell level_of(const Row& row) {
   const Quota* const quota = row.fit.binds;
   if (quota == nullptr) return {};
-  if (quota->quota_class == QuotaClass::all) return "global";
-  if (!quota->region.empty()) return contains(quota->metric.str(), "FAMILY") ? "family" : "regional";
-  if (quota->per_job) return "job";
-  if (!quota->user.empty()) return "user";
+  if (quota->reach.quota_class == QuotaClass::all) return "global";
+  if (!quota->reach.region.empty()) return contains(quota->metric.str(), "FAMILY") ? "family" : "regional";
+  if (quota->queue) return "queue";
+  if (quota->measure.is_per_job()) return "job";
+  if (!quota->reach.user.empty()) return "user";
   return quota->project == row.fit.project ? "project" : "shared";
 }
 
@@ -73,7 +74,8 @@ Table fit_table(const FitReport& report) {
         [](const Row& r) -> Cell { return r.fit.jobs; }},
        {{"unlimited", Kind::flag, "True if no limit bounds them", Shown::wide},
         [](const Row& r) -> Cell { return r.fit.verdict == FitVerdict::yes && !r.fit.jobs; }},
-       {{"binds", Kind::text, "The tightest limit: regional, family, global, project, shared, user or job"}, level_of},
+       {{"binds", Kind::text, "The tightest limit: regional, family, global, project, shared, user, job or queue"},
+        level_of},
        {shown(limit_scope, Shown::wide), of_binding_limit<&Quota::scope>},
        {limit_metric, of_binding_limit<&Quota::metric>},
        {{"limit", Kind::number, "Its size"}, of_binding_limit<&Quota::limit>},
@@ -94,7 +96,12 @@ Table fit_table(const FitReport& report) {
           return r.pool && r.pool->verdict != FitVerdict::unknown ? Cell(r.pool->more_gpus) : Cell();
         }},
        {{"more_projects", Kind::number, "With --jobs: or the projects, each like its smallest", Shown::wide},
-        [](const Row& r) { return r.pool ? Cell(r.pool->more_projects) : Cell(); }}},
+        [](const Row& r) { return r.pool ? Cell(r.pool->more_projects) : Cell(); }},
+       {{"queue", Kind::text, "The queue that the job would go through", Shown::optional},
+        [](const Row& r) -> Cell { return r.fit.route.queue; }},
+       {{"flavor", Kind::text, "The flavor that it would get there", Shown::optional},
+        [](const Row& r) -> Cell { return r.fit.route.flavor; }},
+       {shown(limit_borrowed, Shown::wide), of_binding_limit<&Quota::borrowed>}},
       rows);
 }
 
@@ -108,7 +115,9 @@ std::string describe_fit(const FitReport& report) {
     if (fit.raises.empty() || (!report.pool && std::ranges::any_of(report.fits, has_room))) continue;
     text += "\n" +
             printable(fmt::format("To ask for {} in {}{}:", report.pool ? "all of it" : "room", fit.project.str(),
-                                  fit.region.empty() ? "" : ", " + fit.region.str())) +
+                                  !fit.region.empty()       ? ", " + fit.region.str()
+                                  : fit.route.queue.empty() ? ""
+                                                            : ", queue " + fit.route.queue.str())) +
             "\n";
     for (const std::string& command : fit.raises) text += "    " + printable(command) + "\n";
     if (report.pool) break;

@@ -58,16 +58,20 @@ class Page {
 };
 
 std::string headline(const Quota& quota) {
-  const std::string reach = quota.applies_to.empty() ? "" : " (" + quota.applies_to + ")";
+  const std::string reach = quota.reach.words.empty() ? "" : " (" + quota.reach.words + ")";
   const std::string used = quota.used ? quota.used->decimal(3) : "?";
   std::string figures = fmt::format("{} used, no limit", used);
-  if (quota.limit && quota.per_job) {
+  if (quota.limit && quota.measure.is_per_job()) {
     figures = "at most " + quota.limit->decimal(3);
   } else if (quota.limit) {
     figures = fmt::format("{} of {} used", used, quota.limit->decimal(3));
     if (const auto free = quota.free())
       figures += fmt::format(", {} free", free->is_zero() ? "none" : free->decimal(3));
   }
+  if (const auto borrowed = quota.borrowed(); borrowed && (quota.queue->guaranteed != quota.limit || *borrowed > 0))
+    figures += fmt::format("; {} guaranteed, {} borrowed", quota.queue->guaranteed->decimal(3), borrowed->decimal(3));
+  if (quota.queue && !quota.queue->taken_by_others.is_zero())
+    figures += fmt::format("; other queues use {}", quota.queue->taken_by_others.decimal(3));
   return fmt::format("Limit {} in {}{}: {}", quota.metric.str(), quota.scope.str(), reach, figures);
 }
 
@@ -158,14 +162,15 @@ void tell_blocks(const std::string& name, const std::vector<Block>& blocks, Page
 
 std::string raise_for(const Block& block) {
   const Raise& raise = block.quota->raise;
-  if (!block.quota->in_bytes) return raise.to(block.enough().ceil());
+  if (!block.quota->measure.in_bytes()) return raise.to(block.enough().ceil());
   return Raise{raise.before, "Gi" + raise.after}.to((block.enough() / (1024 * mebibyte)).ceil());
 }
 
 /// A cloud has dozens of limits on cards that a project never touches, and a QOS one for each user.
 bool is_aside(const Story::Limit& limit) {
   const Quota& quota = *limit.quota;
-  return (!quota.region.empty() || quota.avoidable) && quota.used.value_or(0).is_zero() && limit.fillers.empty();
+  return (!quota.reach.region.empty() || quota.reach.avoidable) && quota.used.value_or(0).is_zero() &&
+         limit.fillers.empty();
 }
 
 void tell_waiter(const Story::Waiter& waiter, Page& page) {
@@ -182,7 +187,10 @@ void tell_waiter(const Story::Waiter& waiter, Page& page) {
     page.line("    Stopping {} would make room{}", describe_owner(way), way.owner.stop.command.empty() ? "." : ":");
     if (!way.owner.stop.command.empty()) page.line("        {}", way.owner.stop.command);
   }
-  if (std::ranges::any_of(waiter.blocks, [](const Block& block) { return block.quota->raise.before.empty(); })) return;
+  if (std::ranges::any_of(waiter.blocks, [](const Block& block) {
+        return block.quota->raise.before.empty() || block.quota->is_closed();
+      }))
+    return;
   page.line("    {} raise the {}:", waiter.ways_out.empty() ? "To make room," : "Or",
             waiter.blocks.size() == 1 ? "limit" : "limits");
   for (const Block& block : waiter.blocks) page.line("        {}", raise_for(block));
@@ -209,7 +217,7 @@ Row row_for(const Story& story, const char* role, const Quota* quota, const Hold
 
 void add_rows(const Story& story, std::vector<Row>& rows) {
   for (const Story::Limit& limit : story.limits) {
-    rows.push_back({.story = &story, .role = "limit", .quota = limit.quota, .note = limit.quota->applies_to});
+    rows.push_back({.story = &story, .role = "limit", .quota = limit.quota, .note = limit.quota->reach.words});
     for (const Story::Filler& filler : limit.fillers)
       rows.push_back(row_for(story, "fills", limit.quota, *filler.holding, filler.amount, filler.where));
     if (const Fraction gap = limit.unexplained.value_or(0); !gap.is_zero())
@@ -293,7 +301,8 @@ Table stories_table(const std::vector<QuotaStory>& stories) {
         [](const Row& r) { return r.quota != nullptr ? Cell(r.quota->used) : Cell(); }},
        {{"free", Kind::number, "The limit less what is used"},
         [](const Row& r) { return r.quota != nullptr ? Cell(r.quota->free()) : Cell(); }},
-       {{"note", Kind::text, "What it holds, or why", Shown::optional}, [](const Row& r) -> Cell { return r.note; }}},
+       {{"note", Kind::text, "What it holds, or why", Shown::optional}, [](const Row& r) -> Cell { return r.note; }},
+       {limit_borrowed, [](const Row& r) { return r.quota != nullptr ? Cell(r.quota->borrowed()) : Cell(); }}},
       rows);
 }
 

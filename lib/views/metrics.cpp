@@ -49,7 +49,8 @@ std::string inventory_metrics(const std::vector<Stock>& stocks, Instant at, bool
          cards("gpus_allocated", "Cards held; a slice is its share of one.", &Counts::allocated) +
          cards("gpus_free", "Cards and shares that a new job could get.", &Counts::free) +
          cards("gpus_free_whole", "Whole cards that a new job could get.", &Counts::free_whole) +
-         cards("gpus_unavailable", "Cards that are down, drained, broken or stranded.", &Counts::unavailable) +
+         cards("gpus_unavailable", "Cards that are down, drained or broken, or lost between slices.",
+               &Counts::unavailable) +
          gauge("node_available", "1 if a new job could start on the node.", available) +
          gauge("complete", "0 if a source is down or a count is missing.", {{"", complete ? 1 : 0}}) +
          gauge("snapshot_timestamp_seconds", "When the counts were taken.", {{"", at.epoch}});
@@ -71,7 +72,18 @@ std::string overview_metrics(const Overview& overview) {
           });
     }
   }
+  Samples waiting;
+  for (const Stock& stock : overview.stocks)
+    waiting[label("cluster", stock.cluster->name.str()) + "," + label("product", product_name(stock.product))] = 0;
+  for (const Holder& row : overview.waiting) {
+    const std::string product = row.gpu.product ? product_name(row.gpu.product) : "any";
+    add_known(
+        waiting.try_emplace(label("cluster", row.cluster->name.str()) + "," + label("product", product), Fraction())
+            .first->second,
+        row.gpus);
+  }
   return inventory_metrics(overview.stocks, overview.at, !overview.notes.is_incomplete()) +
+         gauge("gpus_waiting", "Cards that queued work asks for, by the product that it is pinned to.", waiting) +
          gauge("source_up", "1 if the source answered when it was last asked.", up) +
          gauge("source_last_success_timestamp_seconds", "When the source last answered.", answered) +
          gauge("findings", "Findings of gpuacct check.", findings);

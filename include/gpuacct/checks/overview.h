@@ -49,6 +49,7 @@ struct Overview {
   Notes notes;
   std::vector<Stock> stocks;
   std::vector<Holder> holders;
+  std::vector<Holder> waiting;
   std::vector<ClusterFinding> findings;
 };
 

@@ -22,6 +22,7 @@ struct Holder {
   Fraction units;
   std::optional<Fraction> gpus = Fraction();
   std::optional<Instant> since;  ///< The earliest of its holdings'.
+  std::optional<Instant> until;  ///< The latest of theirs, if all have one.
   /// At the present rates, before any discount. Nothing without a rate.
   std::optional<Fraction> cost_per_day = Fraction();
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -53,6 +54,7 @@ struct Column {
     number,  ///< Six decimals; two on a terminal.
     exact,   ///< All its decimals everywhere: a figure that a cost is worked out from.
     money,   ///< Two decimals.
+    bytes,   ///< In GiB on a terminal.
   };
   /// The plain table leaves out `wide` columns, and gives up `optional` ones if the terminal is too narrow.
   enum class Shown : std::uint8_t { always, optional, wide };
@@ -83,7 +85,7 @@ struct Table {
 template <typename Row>
 struct Field {
   Column column;
-  Cell (*cell)(const Row&);
+  std::function<Cell(const Row&)> cell;
 };
 
 template <typename Row>

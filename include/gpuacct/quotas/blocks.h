@@ -14,7 +14,7 @@ struct Block {
   Fraction need;
 
   /// The limit that would let it through.
-  [[nodiscard]] Fraction enough() const { return quota->used.value_or(0) + need; }
+  [[nodiscard]] Fraction enough() const { return quota->filled() + need; }
 };
 
 /// The limits on the project that have no room for these needs, those on GPUs first.

@@ -10,7 +10,7 @@
 
 namespace gpuacct {
 
-/// The GPUs of one job, and how it would be started.
+/// The size of one job, and how it would be started.
 struct Need {
   std::string type;  ///< As typed: a product, a MIG profile or a resource's name. Empty for any GPU.
   std::int64_t count = 1;
@@ -19,10 +19,21 @@ struct Need {
   Symbol user;
   Symbol qos;
   Symbol partition;
+  Symbol queue;
+  Fraction cpus;    ///< 0 if they are not asked about.
+  Fraction memory;  ///< Bytes, likewise.
+
+  /// What it counts for in a limit on its GPUs, its CPUs or its memory; 0 in any other.
+  [[nodiscard]] Fraction amount_in(const Quota& quota) const;
 };
 
 /// `k80:2`, `type=nvidia-tesla-k80,count=2`, `nvidia.com/gpu:2`, `a100` or `2`.
 Need parse_need(std::string_view text);
+
+/// `8`, `0.5` or `500m`.
+Fraction parse_cpus(std::string_view text);
+/// `64Gi`. `64G` is the same, as it is to Slurm.
+Fraction parse_memory(std::string_view text);
 
 /// True if its type is a scheduler's resource, such as `nvidia.com/gpu` or `shard`, and not a card.
 bool names_resource(const Need& need);

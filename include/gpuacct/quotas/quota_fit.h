@@ -15,11 +15,12 @@ namespace gpuacct {
 /// Ordered from the worst answer to the best.
 enum class FitVerdict : std::uint8_t { no, unknown, yes };
 
-/// Whether the job would start in one project, and in one region where there are any.
+/// Whether the job would start in one project, and in one region or queue where there are any.
 struct Fit {
   const Cluster* cluster = nullptr;
   Symbol project;
   Symbol region;
+  Route route;
   FitVerdict verdict = FitVerdict::unknown;
   std::vector<const Quota*> limits;  ///< Every limit that the job has to pass.
   const Quota* binds = nullptr;
@@ -44,7 +45,7 @@ struct FitReport {
   Need need;
   std::vector<Fit> fits;
   std::optional<Pooled> pool;
-  /// Without a pool, that of the worst project, each taken at its best region.
+  /// Without a pool, that of the worst project, each taken at its best region or queue.
   FitVerdict verdict = FitVerdict::unknown;
 };
 

@@ -12,7 +12,8 @@ namespace gpuacct {
 const std::vector<std::string>& inventory_groups();
 
 /// A row for each Stock, or for each group of them. `only_free` drops the rows known to have nothing free.
-Table inventory_table(const std::vector<Stock>& stocks, const std::vector<std::string>& by = {},
-                      bool only_free = false);
+/// `shows_room` has a table show the free CPUs and memory.
+Table inventory_table(const std::vector<Stock>& stocks, const std::vector<std::string>& by = {}, bool only_free = false,
+                      bool shows_room = false);
 
 }  // namespace gpuacct
