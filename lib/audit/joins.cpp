@@ -60,14 +60,17 @@ void count_machines_once(std::vector<Cluster>& clusters) {
       take_out_history(other, cloud);
     }
   }
-  for (Cluster& batch : clusters) {
-    if (!traits_of(batch.platform).has_accounting) continue;
-    for (Cluster& host : clusters) {
-      const Traits& traits = traits_of(host.platform);
-      if (traits.has_accounting || traits.bills_gpus_alone || traits.is_only_measured) continue;
+  for (Cluster& host : clusters) {
+    const Traits& traits = traits_of(host.platform);
+    if (traits.has_accounting || traits.bills_gpus_alone || traits.is_only_measured) continue;
+    bool has_jobs_beside = false;
+    for (Cluster& batch : clusters) {
+      if (!traits_of(batch.platform).has_accounting) continue;
       audit::join_history(host, batch);
       audit::join_present(host, batch);
+      has_jobs_beside = has_jobs_beside || has_history(batch);
     }
+    if (has_jobs_beside) audit::doubt_other_carriers(host);
   }
 }
 

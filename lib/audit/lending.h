@@ -9,5 +9,8 @@ namespace gpuacct::audit {
 /// `batch` is the cluster with the jobs.
 void join_present(Cluster& host, Cluster& batch);
 void join_history(Cluster& host, Cluster& batch);
+/// Once the host is joined with every cluster that has jobs: a workload that runs a node of none of them may be billed
+/// beside its jobs.
+void doubt_other_carriers(Cluster& host);
 
 }  // namespace gpuacct::audit

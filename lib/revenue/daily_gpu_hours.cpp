@@ -61,6 +61,18 @@ void DailyGpuHours::add_capacity(Interval period, Filter& filter) {
       if (capacity.cards) entry.sources.insert(capacity.source);
     });
   }
+  if (!traits_of(cluster_.platform).has_accounting) return;
+  // What jobs held for another cluster's workloads is owned there, for as long.
+  Resolver resolver(cluster_, terms_.hosts);
+  for (const Usage& job : cluster_.history.stand_ins) {
+    resolver.each_stretch(job, period, [&](Interval when, std::span<const Share> shares) {
+      for (const Share& share : shares) {
+        if (!filter.keeps_nodes(job.nodes) || !filter.keeps_product(share.gpu.product)) continue;
+        each_day(account_for(share.gpu.product), when,
+                 [&](Entry& entry, Interval part) { add_known(entry.owned, times(share.cards(), -part.length())); });
+      }
+    });
+  }
 }
 
 /// A machine that is switched off and pays nothing has no charge, and still keeps its cards from others.
@@ -100,17 +112,20 @@ bool DailyGpuHours::is_counted(Symbol nodes) {
 }
 
 DailyGpuHours::Card DailyGpuHours::add(const Charge& charge) {
-  if (is_rented()) owned_.insert(charge.share->gpu.product);
+  const auto lent = cluster_.history.lent.find(charge.usage->nodes);
+  const bool owned_while_held =
+      is_rented() || (lent != cluster_.history.lent.end() && lent->second.overlap(charge.when) > 0);
+  if (owned_while_held) owned_.insert(charge.share->gpu.product);
   const Card card = account_for(charge.share->gpu.product);
   const std::optional<Fraction> kept = part_of(charge);
   if (kept == 0) return card;
-  const bool counted = is_rented() || (is_counted(charge.usage->nodes) && owned_.contains(card));
+  const bool counted = owned_while_held || (is_counted(charge.usage->nodes) && owned_.contains(card));
   const auto cards = times(charge.share->cards(), kept);
   each_day(card, charge.when, [&](Entry& entry, Interval part) {
     const Seconds billed = part.length() - (charge.outage == 0 ? 0 : downtime_.within(part, charge.usage->nodes));
     add_known(charge.relief.billable ? entry.sold : entry.not_billable, times(cards, billed));
     if (!counted) entry.owned.reset();
-    if (!is_rented()) return;
+    if (!owned_while_held) return;
     add_known(entry.owned, times(cards, part.length()));
     entry.unavailable += cards.value_or(0) * (part.length() - billed);
   });
