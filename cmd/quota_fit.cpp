@@ -52,7 +52,8 @@ Command quota_fit() {
                          {"user", "NAME", "Also apply this Slurm user's own limits"},
                          {"qos", "NAME", "The job's Slurm QOS, if it is not the default"},
                          {"partition", "NAME", "The job's Slurm partition, if the user has an association for it"},
-                         {"queue", "NAME", "Only this queue: a ClusterQueue of Kueue, or a Queue of KAI or Volcano"}}),
+                         {"queue", "NAME",
+                          "Only this queue: a ClusterQueue or LocalQueue of Kueue, or a Queue of KAI or Volcano"}}),
                  filters_named({"cluster", "project"}), output_options(), present_input_options()},
       .columns = [] { return fit_table({}); },
       .run = run};

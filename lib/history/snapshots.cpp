@@ -49,7 +49,7 @@ std::vector<std::pair<Instant, const Sighting*>> times_seen(std::span<const Sigh
   return times;
 }
 
-/// A run's GPUs do not change, but only while it runs does the platform say what it was given.
+/// A run's devices do not change, but only while it runs does the platform say what it was given.
 const std::vector<Claim>& gpus_of(const std::vector<std::pair<Instant, const Sighting*>>& times) {
   const auto best = std::ranges::max_element(times, {}, [](const auto& time) {
     const Sighting& sighting = *time.second;
@@ -82,7 +82,10 @@ void add_run(std::span<const Sighting> sightings, std::vector<Usage>& records) {
     Request request = *running.usage.request;
     request.cpus = size.cpus;
     request.memory = size.memory;
-    request.claims = gpus;
+    // Its part of a device changes as others come to share it.
+    const bool has_them = running.report->last().doubt.empty() &&
+                          std::ranges::equal(request.claims, gpus, {}, &Claim::unit, &Claim::unit);
+    if (!has_them) request.claims = gpus;
     add(running, request == *running.usage.request ? running.usage.request : intern(std::move(request)), until);
   };
   for (auto time = times.begin(); time != times.end(); ++time) {

@@ -88,7 +88,9 @@ Fraction parse_memory(std::string_view text) {
 }
 
 Fraction Need::amount_in(const Quota& quota) const {
-  if (quota.unit) return count;
+  if (quota.unit)
+    return count *
+           (quota.queue && quota.queue->weighs_slices ? std::max(1, compute_slices(split_mig(type).profile)) : 1);
   return quota.measure.of == Measure::Of::cpus ? cpus : quota.measure.of == Measure::Of::memory ? memory : 0;
 }
 
@@ -124,7 +126,10 @@ void report_unmatched(const Need& need, std::span<const Cluster> clusters, Notes
       users.insert(quota.reach.user.str());
       qos.insert(quota.reach.qos.str());
       partitions.insert(quota.reach.partition.str());
-      if (quota.queue) queues.insert(quota.scope.str());
+      if (quota.queue) {
+        for (const Route& route : quota.queue->routes) queues.insert(route.queue.str());
+        for (const auto& [project, name] : quota.queue->local_names) queues.insert(name.str());
+      }
       has_regions = has_regions || !quota.reach.region.empty();
     }
   }
@@ -132,7 +137,10 @@ void report_unmatched(const Need& need, std::span<const Cluster> clusters, Notes
   if (!is_member(need.user, clusters)) report_name("--user", need.user, std::move(users), false, notes);
   report_name("--qos", need.qos, std::move(qos), qos_may_bar, notes);
   report_name("--partition", need.partition, std::move(partitions), false, notes);
-  report_name("--queue", need.queue, std::move(queues), false, notes);
+  if (!need.queue.empty() && !queues.contains(need.queue.str())) {
+    fail("--queue: {} is not in the input{}", quote(need.queue.str()),
+         queues.empty() ? ", which has no queues" : "; " + suggest(need.queue.str(), {queues.begin(), queues.end()}));
+  }
   if (has_regions) return;
   if (need.spot)
     notes.warn({"option-without-effect", "--spot"}, "--spot has no effect here: no limit in the input depends on it");

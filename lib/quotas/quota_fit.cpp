@@ -150,7 +150,11 @@ void fit_plainly(Fit& fit, const std::vector<const Quota*>& limits, const Need& 
 }
 
 /// A row for each way through the queues, of which the job needs one.
-void fit_routes(const Fit& blank, std::vector<const Quota*> limits, const Need& need, std::vector<Fit>& fits) {
+void fit_routes(const Fit& blank, std::vector<const Quota*> limits, Need need, std::vector<Fit>& fits) {
+  const std::pair local(blank.project, need.queue);
+  for (const Quota* quota : limits) {
+    if (quota->queue && std::ranges::count(quota->queue->local_names, local) > 0) need.queue = quota->scope;
+  }
   // Any project may name a queue that has no flavors.
   for (const Quota& quota : blank.cluster->snapshot.quotas) {
     const bool is_open =
@@ -164,9 +168,9 @@ void fit_routes(const Fit& blank, std::vector<const Quota*> limits, const Need& 
     fit_plainly(fit, limits_along(limits, route), need);
   }
   if (!routes.empty()) return;
-  const auto has_flavors = [](const Quota* quota) { return quota->queue && contains(quota->metric.str(), ":"); };
+  const auto has_flavors = [](const Quota* quota) { return quota->queue && !quota->queue->local_names.empty(); };
   Fit& fit = fits.emplace_back(blank);
-  if (std::ranges::any_of(limits, has_flavors)) {
+  if (!need.queue.empty() || std::ranges::any_of(limits, has_flavors) || (blank.project.empty() && !limits.empty())) {
     return refuse(fit, need.queue.empty()
                            ? "none of the project's queues has such GPUs"
                            : fmt::format("the project has no such GPUs in the queue {}", quote(need.queue.str())));

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "gpuacct/model/unit.h"
@@ -90,6 +91,9 @@ struct QueueLimit {
   std::optional<Fraction> guaranteed;  ///< What is the queue's own. Use beyond that is borrowed.
   Fraction taken_by_others;            ///< The part of the limit that other queues are using.
   bool closed = false;                 ///< It admits nothing at present.
+  bool weighs_slices = false;          ///< A MIG slice counts for its compute slices, and not for 1.
+  /// The names by which projects know the queue, each with its project.
+  std::vector<std::pair<Symbol, Symbol>> local_names;
 };
 
 /// One limit on one project, or on several together.

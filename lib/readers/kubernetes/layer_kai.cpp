@@ -3,6 +3,7 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/catalogue/mig.h"
 #include "layers.h"
 #include "queue_tree.h"
 #include "scene.h"
@@ -74,6 +75,8 @@ void read_share(const PodView& view, PodObject& pod) {
     if (pod.stands_in && pod.shared_cards.empty()) pod.shared_cards = {about.subject.str()};
     return;
   }
+  // For a tenant that waits, KAI makes a pod that asks for a whole card, so that an autoscaler adds a node.
+  pod.stands_in = about.nodes.empty() && about.project.str().ends_with("-scale-adjust");
   // Another scheduler takes no notice of the annotation.
   const std::string_view scheduler = view.spec["schedulerName"].text();
   const bool is_ours = !pod.shared_cards.empty() || !pod.queue.name.empty() || contains(scheduler, "kai") ||
@@ -93,6 +96,13 @@ std::optional<Witness> find_placeholder(const SampledPod& pod) {
   return witness;
 }
 
+/// What one of a resource counts for in a queue's GPUs.
+Fraction weight_of(std::string_view resource) {
+  if (!vendor_of_driver(resource).empty() || resource == "gpu") return 1;
+  const Resource known = classify(resource);
+  return known.kind == Resource::Kind::gpu ? std::max(1, compute_slices(known.unit.cut.mig)) : 0;
+}
+
 /// CPUs are in thousandths and memory in megabytes. -1 is no limit, and a missing figure is 0.
 std::any read_queue(Value object) {
   KaiQueue queue{{.parent = object["spec"]["parentQueue"].scalar()}};
@@ -110,11 +120,11 @@ std::any read_queue(Value object) {
     quota.queue->guaranteed = figure("quota");
     quota.used = 0;
     for (const auto& [resource, amount] : object["status"]["allocated"].members()) {
-      if (resource == key || resource.ends_with(fmt::format("/{}", key)))
-        *quota.used += parse_quantity(amount.scalar());
+      *quota.used += parse_quantity(amount.scalar()) * (key == "gpu" ? weight_of(resource) : resource == key ? 1 : 0);
     }
     if (key == "gpu") {
       quota.unit = Unit{.resource = Symbol("gpu")};
+      quota.queue->weighs_slices = true;
       quota.raise = {fmt::format(R"(oc patch queues.{} {} --type=merge -p '{{"spec":{{"resources":{{"gpu":{{"limit":)",
                                  group, name),
                      "}}}}'"};
@@ -127,15 +137,17 @@ std::any read_queue(Value object) {
 std::any read_pod_group(Value object) { return KaiPodGroup{object["spec"]["queue"].scalar()}; }
 
 /// What a pod counts for in a limit on GPUs. A part that is given as memory depends on the pod's card.
-Fraction cards_drawn(const PodObject& pod, const Scene& scene) {
+Fraction cards_drawn(const Holding& holding, const PodObject& pod, const Scene& scene) {
   Fraction cards;
   std::int64_t card_memory = 0;
   if (scene.nodes.contains(pod.node)) {
     for (const Pool& pool : scene.nodes.at(pod.node)->node.pools) card_memory = std::max(card_memory, pool.memory_mib);
   }
-  for (const auto& [unit, units, portion] : pod.asks.claims) {
-    const Fraction of_memory = portion && card_memory > 0 ? Fraction(portion->memory_mib, card_memory) : 0;
-    cards += portion ? units * std::max(portion->of_card, of_memory) : units;
+  for (const Placement& placement : holding.placements) {
+    for (const auto& [unit, units, portion] : placement.claims) {
+      const Fraction of_memory = portion && card_memory > 0 ? Fraction(portion->memory_mib, card_memory) : 0;
+      cards += units * (portion ? std::max(portion->of_card, of_memory) : std::max(1, compute_slices(unit.cut.mig)));
+    }
   }
   return cards;
 }
@@ -154,7 +166,7 @@ void add_queues(Scene& scene) {
     holding.queue = Symbol(queue);
     tree.add_user(queue, holding.project);
     const auto amount_in = [&](const Quota& limit) {
-      return limit.unit ? cards_drawn(pod, scene) : pod.asks.demand.of(limit.metric.str());
+      return limit.unit ? cards_drawn(holding, pod, scene) : pod.asks.demand.of(limit.metric.str());
     };
     std::ranges::copy(tree.draws(queue, amount_in),
                       std::back_inserter(pod.node.empty() ? holding.needs : holding.draws));

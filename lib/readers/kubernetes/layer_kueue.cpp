@@ -41,6 +41,15 @@ struct Workload {
   std::map<std::string, std::map<std::string, std::string>> flavors;
 };
 
+void read_workload_name(const PodView& view, PodObject& pod) {
+  if (!pod.wants_gpus()) return;
+  for (const std::string_view key : {"kueue.x-k8s.io/pod-group-name", "kueue.x-k8s.io/prebuilt-workload-name"}) {
+    for (const Value map : {view.labels, view.annotations}) {
+      if (map[key].exists()) pod.workload = map[key].scalar();
+    }
+  }
+}
+
 std::any read_workload(Value object) {
   const Value spec = object["spec"];
   const Value admission = object["status"]["admission"];
@@ -72,6 +81,7 @@ class Admissions {
   explicit Admissions(const Scene& scene) : scene_(scene), local_queues_(scene.all<LocalQueue>()) {
     for (const auto& [name, workload] : scene.all<Workload>()) {
       if (workload->is_over) continue;
+      workloads_[name] = workload;
       if (workload->waits) waiting_.emplace(name, workload);
       for (const Ref& owner : workload->owners) by_owner_[{name.first, owner}] = workload;
     }
@@ -98,6 +108,10 @@ class Admissions {
     for (auto& [goods, quota] : limits_) {
       for (const Route& route : quota.queue->routes)
         by_queue_[route.queue.str()][route.flavor].emplace_back(&goods, &quota);
+      for (const auto& [name, local] : local_queues_) {
+        if (local->cluster_queue == quota.scope.str())
+          quota.queue->local_names.emplace_back(name.first, Symbol(name.second));
+      }
       if (!quota.unit) continue;
       // A limit counts units, however the flavor's nodes divide their cards.
       Unit pinned = *quota.unit;
@@ -125,12 +139,18 @@ class Admissions {
     holding.owner.stop = stop_for(holding.project, chain, nullptr);
   }
 
+  /// The one that the pod names, else that of its nearest owner with one. A LeaderWorkerSet has one for each replica.
+  [[nodiscard]] const Workload* workload_of(Symbol space, const PodObject& pod, const Top& top) const {
+    if (const auto named = workloads_.find({space, pod.workload}); named != workloads_.end()) return named->second;
+    for (const Ref& ref : top.chain) {
+      if (const auto found = by_owner_.find({space, ref}); found != by_owner_.end()) return found->second;
+    }
+    return nullptr;
+  }
+
   void describe(Holding& holding, const PodObject& pod) {
     const Top top = scene_.owners.top_of(holding.project, {"Pod", holding.id}, pod.life.lineage);
-    const Workload* workload = nullptr;
-    for (const Ref& ref : top.chain) {
-      if (const auto found = by_owner_.find({holding.project, ref}); found != by_owner_.end()) workload = found->second;
-    }
+    const Workload* const workload = workload_of(holding.project, pod, top);
     const auto label = holding.labels.find(queue_label);
     if (workload == nullptr && !label && !holding.labels.find("kueue.x-k8s.io/podset")) return;
     is_used_ = true;
@@ -180,12 +200,24 @@ class Admissions {
 
   using Limits = std::vector<std::pair<const Goods*, const Quota*>>;
 
+  /// A site counts DRA's devices under a resource of its choice, which no container asks for.
+  static Fraction amount_in(const Quota& quota, const Goods& goods, const Holding& holding,
+                            const std::vector<PodSet>& sets) {
+    const bool asks_for_cards = std::ranges::any_of(sets, [](const PodSet& set) { return !set.pod.claims.empty(); });
+    if (!quota.unit || asks_for_cards || !quota.unit->cut.is_whole()) return demand_of(sets, goods.second);
+    Fraction devices;
+    for (const Placement& placement : holding.placements) {
+      for (const Claim& claim : placement.claims) devices += claim.units;
+    }
+    return devices;
+  }
+
   /// True if the flavor has what the holding asks for.
   static bool suits(const Limits& limits, const Holding& holding, const std::vector<PodSet>& sets) {
     const auto asked = catalogue::read_name(holding.placements.front().claims.front().unit.product.str()).product;
     return std::ranges::any_of(limits, [&](const auto& limit) {
       const auto& [goods, quota] = limit;
-      if (!quota->unit || demand_of(sets, goods->second).is_zero()) return false;
+      if (!quota->unit || amount_in(*quota, *goods, holding, sets).is_zero()) return false;
       const auto offered = catalogue::read_name(quota->unit->product.str()).product;
       return !asked || !offered || asked->agrees(*offered);
     });
@@ -209,7 +241,7 @@ class Admissions {
       std::optional<Fraction> room;
       Symbol product;
       for (const auto& [goods, quota] : limits) {
-        const Fraction amount = demand_of(sets, goods->second);
+        const Fraction amount = amount_in(*quota, *goods, holding, sets);
         if (amount.is_zero() || (has_quota && !was_given(workload, holding, *goods))) continue;
         if (quota->drawn(holding.draws).is_zero()) draws.push_back({quota->scope, quota->metric, amount});
         if (!quota->unit) continue;
@@ -230,6 +262,7 @@ class Admissions {
 
   const Scene& scene_;
   std::map<Name, const LocalQueue*> local_queues_;
+  std::map<Name, const Workload*> workloads_;  ///< Those that are not over.
   std::map<Name, const Workload*> waiting_;
   std::map<std::pair<Symbol, Ref>, const Workload*> by_owner_;
   std::vector<std::pair<Goods, Quota>> limits_;
@@ -261,6 +294,7 @@ Layer kueue() {
                     kind("ResourceFlavor", false,
                          [](Value o) -> std::any { return Flavor{selector_of(o["spec"]["nodeLabels"])}; }),
                     kind("Workload", true, read_workload)},
+          .read_pod = read_workload_name,
           .finish = [](Scene& scene) { Admissions(scene).run(); }};
 }
 

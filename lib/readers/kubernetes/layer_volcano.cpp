@@ -36,7 +36,8 @@ struct VolcanoPodGroup : Gang {};
 
 void read_cards(Value object, NodeObject& node) {
   const Value capacity = object["status"]["capacity"];
-  if (!capacity[vgpus].exists()) return;
+  // The annotation and the resource linger on a node that has gone back to another plugin.
+  if (!capacity[vgpus].exists() || capacity[vgpus].scalar() == "0") return;
   node.divides_memory = capacity[vgpu_memory].scalar() != "0";
   constexpr std::string_view key = "volcano.sh/node-vgpu-register";
   if (const std::string_view cards = trim(object["metadata"]["annotations"][key].text()); !cards.empty()) {

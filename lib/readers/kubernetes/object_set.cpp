@@ -165,7 +165,7 @@ void ObjectSet::find_missing_claims() {
   }
   for (const auto& [name, entry] : pods_) {
     const PodObject& pod = entry.object;
-    if (!pod.uses_dra() || pod.finished || pod.node.empty() || !may_have_devices(pod.node)) continue;
+    if (!pod.uses_dra() || pod.finished || (pod.node.empty() ? saw_claims_ : !may_have_devices(pod.node))) continue;
     const auto is_given = [&, space = name.first](const std::string& claim) {
       return !claim.starts_with("template/") && claims_.find({space, claim}) != nullptr;
     };
@@ -202,7 +202,8 @@ void ObjectSet::add_witnesses(Cluster& cluster) {
   }
   const bool has_grants =
       std::ranges::any_of(claims_, [](const auto& claim) { return !claim.second.object.grants.empty(); });
-  if (has_grants)
+  const bool lacks_claims = !saw_claims_ && std::ranges::count(witnesses_, pod_specs(), &Witness::source) > 0;
+  if (has_grants || lacks_claims)
     witnesses_.insert(
         {.kind = Witness::Kind::unmeasured, .subject = Symbol("DRA claims"), .source = Symbol("a snapshot")});
   cluster.snapshot.witnesses.insert(cluster.snapshot.witnesses.end(), witnesses_.begin(), witnesses_.end());

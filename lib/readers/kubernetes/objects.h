@@ -63,7 +63,8 @@ struct PodObject {
   bool stands_in = false;                 ///< It holds its cards only for such pods.
   std::vector<std::string> shared_cards;  ///< For either of those: names that tell the cards apart.
   QueueName queue;
-  std::string group;  ///< The name of its PodGroup.
+  std::string group;     ///< The name of its PodGroup.
+  std::string workload;  ///< The name of its Workload, if it gives one.
   std::vector<Witness> witnesses;
 
   [[nodiscard]] bool wants_gpus() const { return asks.wants_gpus(); }

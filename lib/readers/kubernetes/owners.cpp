@@ -71,6 +71,9 @@ void read_progress(Value object, OwnerObject& owner) {
     owner.present = count_of(status["active"]);
     if (spec["podReplacementPolicy"].text() == "Failed") owner.present += count_of(status["terminating"]);
     owner.stopped = spec["suspend"].is_true();
+    if (const auto start = instant_of(status["startTime"]);
+        start && !owner.stopped && spec["activeDeadlineSeconds"].exists())
+      owner.until = *start + count_of(spec["activeDeadlineSeconds"]);
   } else {
     owner.replicas = spec["replicas"].integer();
     owner.present = status["replicas"].integer().value_or(0);
@@ -211,8 +214,11 @@ Top Owners::top_of(Symbol space, const Ref& self, const Lineage& lineage) const 
   while (next && chain.size() < longest_chain && std::ranges::count(chain, *next) == 0) {
     chain.push_back(*next);
     const OwnerObject* const object = find(space, *next);
-    if (object != nullptr) inherit(top, object->lineage);
-    if (object != nullptr) top.labels.add(object->lineage.labels);
+    if (object != nullptr) {
+      inherit(top, object->lineage);
+      top.labels.add(object->lineage.labels);
+      if (!top.until) top.until = object->until;
+    }
     // The leader of a LeaderWorkerSet is a pod that owns others, and its labels are theirs.
     top.seen = top.seen && (object != nullptr || next->kind == "Pod");
     next = object != nullptr ? object->lineage.controller : guess_above(*next, lineage, top.labels);

@@ -56,7 +56,8 @@ struct OwnerObject {
   bool stopped = false;
   bool is_over = false;  ///< It is scaled to nothing, or is a Job that has ended.
   std::optional<Instant> stopped_since;
-  std::string refusal;  ///< Why it could not make a pod, if its status says.
+  std::optional<Instant> until;  ///< When its time limit ends it.
+  std::string refusal;           ///< Why it could not make a pod, if its status says.
 
   bool may_suspend = true;  ///< False if its controller would refuse that.
 
@@ -69,6 +70,7 @@ struct Top {
   std::vector<Ref> chain;  ///< From where the search began to the top.
   Symbol user;
   LabelSet labels;
+  std::optional<Instant> until;
   bool seen = true;  ///< Every object on the way is in the input.
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dra.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/catalogue/catalogue.h"
 #include "layers.h"
@@ -26,6 +27,10 @@ const std::map<std::string, Resource, std::less<>>& listed() {
       map[respell(name)] = gpu(name, vendor);
     }
     map["nvidia_com_gpu_shared"] = gpu("nvidia.com/gpu.shared", "10de", {.sharing = Sharing::replica, .sharers = 0});
+    // A pod may ask for the devices of a DRA class as it would for a device plugin's.
+    for (const char* driver : {"gpu.nvidia.com", "gpu.amd.com", "gpu.intel.com"})
+      map[respell(fmt::format("deviceclass.resource.kubernetes.io/{}", driver))] =
+          gpu(driver, vendor_of_driver(driver).str());
     for (const Layer& layer : layers()) {
       for (const auto& [name, resource] : layer.resources) map[respell(name)] = resource;
     }

@@ -26,11 +26,23 @@ void Scene::each_pod(const std::function<void(Holding&, const PodObject&)>& visi
   }
 }
 
-std::vector<Claim> Scene::asked_by(Symbol space, const PodTemplate& pod) const {
-  std::vector<Claim> asked = pod.claims;
+std::vector<Claim> Scene::asked_by(Symbol space, const PodSet& set, const Sharers& others) const {
+  const auto& [pod, count] = set;
+  std::vector<Claim> asked;
+  const auto add = [&](const std::vector<Claim>& each, const Fraction& times) {
+    for (const Claim& claim : each) asked.emplace_back(claim).units = claim.units * times;
+  };
+  add(pod.claims, count);
   for (const std::string& name : pod.device_claims) {
     const ClaimObject* const claim = claims.find({space, name});
-    if (claim != nullptr && claim->grants.empty()) std::ranges::copy(claim->asks, std::back_inserter(asked));
+    const auto sharers = others.find({space, name});
+    const Fraction times = name.starts_with("template/") ? count
+                           : sharers != others.end()     ? Fraction(1, sharers->second)
+                                                         : 1;
+    if (claim != nullptr && claim->grants.empty()) add(claim->asks, times);
+    // One that is not in the input may be of GPUs, of a size that is unknown.
+    if (claim == nullptr && pod.claims.empty() && !name.empty())
+      add({{{.resource = Symbol("claim"), .cut = {.mig = unsized_mig(), .mig_stated = true}}, 1}}, times);
   }
   for (Claim& claim : asked) apply_pin(pod.pin, nodes, claim.unit);
   return asked;
@@ -41,7 +53,7 @@ Holding* Scene::add_waiter(Symbol space, const Ref& self, const Lineage& lineage
   Holding waiter{.id = self.name, .project = space, .placements = {{}}, .state = Holding::State::waiting};
   std::vector<Claim>& asked = waiter.placements.front().claims;
   for (const auto& [pod, count] : sets) {
-    for (const Claim& claim : asked_by(space, pod)) asked.emplace_back(claim).units = claim.units * count;
+    std::ranges::copy(asked_by(space, {pod, count}), std::back_inserter(asked));
     waiter.cpus += pod.demand.of("cpu") * count;
     waiter.memory += pod.demand.of("memory") * count;
   }
@@ -56,6 +68,7 @@ bool Scene::adopt(Holding& holding, const Ref& self, const Lineage& lineage) con
   holding.owner = std::move(top.owner);
   holding.user = top.user;
   holding.labels = std::move(top.labels);
+  holding.until = top.until;
   return top.seen;
 }
 

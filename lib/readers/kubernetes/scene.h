@@ -23,6 +23,9 @@ struct PodSet {
   std::int64_t count = 1;
 };
 
+/// How many pods wait for each claim, by its namespace and name.
+using Sharers = std::map<std::pair<Symbol, std::string>, std::int64_t>;
+
 /// What they ask for of one resource, all together.
 Fraction demand_of(const std::vector<PodSet>& sets, std::string_view resource);
 
@@ -53,8 +56,9 @@ class Scene {
   /// Visits each pod that holds GPUs or waits for some.
   void each_pod(const std::function<void(Holding&, const PodObject&)>& visit) const;
 
-  /// What a pod that has no node asks for, DRA's devices too, with the product that it is pinned to.
-  [[nodiscard]] std::vector<Claim> asked_by(Symbol space, const PodTemplate& pod) const;
+  /// What some pods that have no node ask for, DRA's devices too, with the product that they are pinned to. A claim
+  /// that pods name is one for all of them, and also for the `others` that name it.
+  [[nodiscard]] std::vector<Claim> asked_by(Symbol space, const PodSet& set, const Sharers& others = {}) const;
   /// Lists an owner as waiting in the place of pods that it has not made. Null if they ask for no GPU. The result lasts
   /// until the next call.
   Holding* add_waiter(Symbol space, const Ref& self, const Lineage& lineage, const std::vector<PodSet>& sets) const;

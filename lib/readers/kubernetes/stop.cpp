@@ -94,6 +94,8 @@ Stop stop_for(Symbol space, const std::vector<Ref>& chain, const OwnerObject* to
             .caveat = fmt::format("To keep it for later, use 'vcctl job suspend -N {} -n {}' instead.",
                                   shell_word(name), shell_word(space.str()))};
   }
+  if (kind == "RayCluster" && top == nullptr)
+    return {.caveat = "A RayJob or a RayService may own it, and would undo its suspension."};
   if (kind == "RayJob" && (top == nullptr || !top->may_suspend)) {
     return {.caveat = "Only a RayJob with shutdownAfterJobFinishes may be suspended. This deletes it: " +
                       target.run("delete")};

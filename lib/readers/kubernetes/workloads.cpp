@@ -35,11 +35,15 @@ class Describer {
     }
     for (Holding& holding : cluster_.snapshot.stand_ins)
       holding.draws = draws(holding.project, scene_.pods.find({holding.project, holding.id})->asks.demand);
+    Sharers sharers;
+    for (const auto& [name, entry] : scene_.pods) {
+      for (const std::string& claim : entry.object.asks.device_claims) ++sharers[{name.first, claim}];
+    }
     for (const auto& [name, entry] : scene_.pods) {
       const PodObject& pod = entry.object;
       if (pod.finished || !pod.node.empty() || pod.stands_in) continue;
       Holding waiter{.id = name.second, .uid = pod.uid, .project = name.first};
-      waiter.placements = {{{}, scene_.asked_by(name.first, pod.asks)}};
+      waiter.placements = {{{}, scene_.asked_by(name.first, {pod.asks}, sharers)}};
       if (waiter.placements.front().claims.empty()) continue;
       describe(waiter, pod);
       cluster_.snapshot.waiting.push_back(std::move(waiter));
@@ -104,7 +108,8 @@ class Describer {
     if (scene_.nodes.contains(pod.node)) {
       for (const Symbol partition : scene_.nodes.at(pod.node)->node.partitions) holding.partition = partition;
     }
-    if (!pod.node.empty()) holding.until = life.deadline ? life.deadline : life.until;
+    if (const auto own = life.deadline ? life.deadline : life.until; own && !pod.node.empty())
+      holding.until = std::min(*own, holding.until.value_or(*own));
     holding.cpus = pod.asks.demand.of("cpu");
     holding.memory = pod.asks.demand.of("memory");
     if (!life.deadline || now_ <= *life.deadline + life.grace) holding.draws = draws(holding.project, pod.asks.demand);
