@@ -195,6 +195,10 @@ class Operator:
         runs = [Span(record.start - 8 * HOUR, (record.end or now) + 8 * HOUR) for record in report.content.records if record.start]
         if result.status == 2 and any(run.overlaps(change) for run in runs for change in changes):
             return True
+        # So do jobs that the wrong zone puts outside the month, if there are no others.
+        inside = Span(report.window.start + 16 * HOUR, report.window.end - 16 * HOUR)
+        if result.status == 2 and "check the file and the period" in result.errors and not any(run.overlaps(inside) for run in runs):
+            return True
         check_status(result, wrong.statuses, "collect")
         misread = self.auditor.collected(self.slurm, wrong, now)
         misread.replaced_by = self.auditor.collected(self.slurm, report, self.now)
