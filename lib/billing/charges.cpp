@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "gpuacct/products/resolver.h"
 #include "splits.h"
@@ -29,37 +30,114 @@ class Charges::Pricer {
         terms_(terms),
         downtime_(terms.outages, cluster.name),
         splits_(cluster, terms.split_by),
-        visit_(std::move(visit)) {}
+        visit_(std::move(visit)),
+        has_accounting_(traits_of(cluster.platform).has_accounting),
+        has_machines_(traits_of(cluster.platform).bills_gpus_alone),
+        has_additive_(std::ranges::any_of(terms.rates.rates(), &Rate::additive)),
+        rounding_(terms.rounding_by_platform.contains(cluster.platform)
+                      ? terms.rounding_by_platform.at(cluster.platform)
+                      : terms.rounding) {}
 
+  [[nodiscard]] bool has_additive() const { return has_additive_; }
+
+  /// Prices one of the shares. The part after the last is the workload's CPUs and memory.
   void price(const Usage& usage, Interval when, std::span<const Share> shares, std::size_t part) {
-    const Share* const share = shares.empty() ? nullptr : &shares[part];
+    const Share* const share = part < shares.size() ? &shares[part] : nullptr;
     const Fraction weight = share == nullptr ? 1 : weight_of(*share, shares);
-    const Goods goods =
-        Goods::of(cluster_.name, cluster_.platform, usage.partition, share == nullptr ? nullptr : &share->gpu);
     while (!when.empty()) {
       const Liability& liability = liability_of(usage.project, when.start);
       const auto [split, split_until] = splits_.at(usage, when.start);
       Charge charge{.usage = &usage,
                     .share = share,
                     .part = part,
-                    .quote = quote(goods, when.start),
+                    .quote = quote(goods_of(usage, share, liability), when.start),
                     .relief = liability.relief,
                     .payer = liability.payer,
+                    .stakes = liability.stakes,
                     .split = split};
-      charge.when = {when.start, std::min({when.end, charge.quote.holds.end, liability.holds.end, split_until})};
+      charge.terms_hold = charge.quote.holds.clip(liability.holds);
+      const bool is_covered = share == nullptr && !adds_cpus(shares, liability, when.start, charge);
+      charge.when = {when.start, std::min({when.end, charge.terms_hold.end, split_until})};
       when.start = charge.when.end;
-      if (charge.quote.rate != nullptr) {
-        charge.units = units_of(*charge.quote.rate, share, *usage.request, weight);
-      } else if (share != nullptr) {
-        charge.units = {share->cards().value_or(share->units)};
-      }
-      if (charge.units.count.is_zero()) continue;
+      if (is_covered) continue;
+      measure(weight, charge);
+      const Quote& quote = charge.quote;
+      const bool is_in_doubt = charge.lacks != Lack::nothing ||
+                               (has_accounting_ && (quote.of_qos != nullptr || quote.of_partition != nullptr));
+      if (charge.units.count.is_zero() && (share != nullptr || !is_in_doubt)) continue;
+      waive(charge);
       charge.outage = downtime_.within(charge.when, usage.nodes);
       visit_(charge);
     }
   }
 
  private:
+  [[nodiscard]] Goods goods_of(const Usage& usage, const Share* share, const Liability& liability) const {
+    Goods goods =
+        Goods::of(cluster_.name, cluster_.platform, usage.partition, share == nullptr ? nullptr : &share->gpu);
+    goods.project_class = liability.project_class;
+    goods.qos = usage.request->treatment.qos;
+    goods.is_accounted = true;
+    return goods;
+  }
+
+  /// Whether the CPUs of work with these GPUs have a charge of their own. The scheduler's weight has them in it.
+  bool adds_cpus(std::span<const Share> shares, const Liability& liability, Instant at, Charge& charge) {
+    if (shares.empty()) return true;
+    bool is_weighed = false;
+    for (const Share& share : shares) {
+      const Quote own = quote(goods_of(*charge.usage, &share, liability), at);
+      charge.terms_hold = charge.terms_hold.clip(own.holds);
+      is_weighed = is_weighed || (own.rate != nullptr && own.rate->per_billing);
+    }
+    const auto adds = [](const Rate* rate) { return rate != nullptr && rate->additive; };
+    if (!adds(charge.quote.rate)) charge.quote.rate = nullptr;
+    return !is_weighed && (adds(charge.quote.rate) || adds(charge.quote.of_qos) || adds(charge.quote.of_partition));
+  }
+
+  /// Gives the charge its units. If its record lacks what the rate counts, it is left without a rate.
+  void measure(const Fraction& weight, Charge& charge) {
+    const Request& request = *charge.usage->request;
+    const Share* const share = charge.share;
+    const Rate*& rate = charge.quote.rate;
+    if (rate != nullptr && rate->per_billing && !request.billing) {
+      if (share != nullptr || !shows_billing(charge.usage->batch)) charge.lacks = Lack::billing;
+      rate = nullptr;
+    } else if (rate != nullptr && share == nullptr && has_machines_ &&
+               ((rate->cpus && request.vm.cpus.is_zero()) || (rate->memory && request.vm.memory.is_zero()))) {
+      charge.lacks = Lack::machine_size;
+      rate = nullptr;
+    }
+    charge.rounding = rate != nullptr ? rate->rounding.value_or(rounding_) : rounding_;
+    if (rate == nullptr) {
+      if (share != nullptr) charge.units = {share->cards().value_or(share->units)};
+    } else if (rate->per_billing) {
+      charge.units = {request.billing.value_or(0) * weight, Driver::billing};
+    } else {
+      charge.units = units_of(*rate, share, request, weight);
+    }
+  }
+
+  /// A scheduler leaves out a weight of 0, so a job without GPUs may lack one where others of its batch have theirs.
+  bool shows_billing(std::uint32_t batch) {
+    if (!batches_with_billing_) {
+      batches_with_billing_.emplace();
+      for (const Usage& usage : cluster_.history.usage) {
+        if (usage.request->billing) batches_with_billing_->insert(std::uint32_t{usage.batch});
+      }
+    }
+    return batches_with_billing_->contains(batch);
+  }
+
+  void waive(Charge& charge) const {
+    const Rate* const rate = charge.quote.rate;
+    const std::vector<Symbol>& states = rate != nullptr && rate->waive ? *rate->waive : terms_.waive;
+    if (states.empty() || !has_accounting_ || !charge.relief.billable) return;
+    const Symbol outcome = charge.usage->request->treatment.outcome;
+    if (outcome.empty() && charge.lacks == Lack::nothing) charge.lacks = Lack::outcome;
+    if (std::ranges::count(states, outcome) > 0) charge.relief = {.billable = false, .waived = outcome};
+  }
+
   Quote quote(const Goods& goods, Instant at) {
     std::vector<Quote>& known = quotes_[goods];
     const auto found = std::ranges::find_if(known, [&](const Quote& quote) { return quote.holds.contains(at); });
@@ -73,7 +151,10 @@ class Charges::Pricer {
     auto& known = units_[&request];
     const auto found = std::ranges::find(known, sizing, &std::pair<Sizing, Units>::first);
     if (found != known.end()) return found->second;
-    return known.emplace_back(sizing, units_for(rate, share, request.cpus * weight, request.memory * weight)).second;
+    const Units units = share == nullptr && has_machines_
+                            ? units_for(rate, share, request.vm.cpus, request.vm.memory)
+                            : units_for(rate, share, request.cpus * weight, request.memory * weight);
+    return known.emplace_back(sizing, units).second;
   }
 
   /// It lasts until the next call.
@@ -88,6 +169,11 @@ class Charges::Pricer {
   Downtime downtime_;
   Splits splits_;
   std::function<void(const Charge&)> visit_;
+  bool has_accounting_;
+  bool has_machines_;
+  bool has_additive_;
+  Rounding rounding_;
+  std::optional<std::unordered_set<std::uint32_t>> batches_with_billing_;
   std::map<Goods, std::vector<Quote>> quotes_;
   std::unordered_map<Symbol, std::vector<Liability>> liabilities_;
   std::unordered_map<const Request*, std::vector<std::pair<Sizing, Units>>> units_;
@@ -129,7 +215,8 @@ Charges::~Charges() = default;
 void Charges::visit(const Usage& usage, Interval period, Filter& filter) {
   if (!usage.when.overlaps(period) || !filter.keeps_project(usage.project) || !filter.keeps_nodes(usage.nodes)) return;
   const auto price = [&](Interval when, std::span<const Share> shares) {
-    if (shares.empty() && filter.values().products.empty()) pricer_->price(usage, when, shares, 0);
+    if ((shares.empty() || pricer_->has_additive()) && filter.values().products.empty())
+      pricer_->price(usage, when, shares, shares.size());
     for (std::size_t part = 0; part < shares.size(); ++part) {
       if (filter.keeps_product(shares[part].gpu.product)) pricer_->price(usage, when, shares, part);
     }

@@ -33,9 +33,17 @@ Doubts::Doubts(const Cluster& cluster, const Terms& terms)
 
 void Doubts::record(const Charge& charge, Symbol item) {
   if (!charge.relief.billable) return;
-  if (charge.quote.rate == nullptr) record_unpriced(charge, item);
+  if (charge.lacks != Lack::nothing) {
+    const Symbol type = charge.usage->request->vm.type;
+    std::set<std::string>& names = lacking_[charge.lacks];
+    if (names.size() < 3) names.insert(type.empty() ? charge.usage->workload.str() : type.str());
+  }
+  if (charge.quote.of_qos != nullptr && needs_qos_.empty()) needs_qos_ = charge.quote.of_qos->origin;
+  const bool is_explained = charge.lacks == Lack::billing || charge.quote.of_qos != nullptr;
+  if (charge.quote.rate == nullptr && charge.share != nullptr && !is_explained) record_unpriced(charge, item);
   if (names_placement_ && charge.quote.of_partition != nullptr && needs_partition_.empty())
     needs_partition_ = charge.quote.of_partition->origin;
+  if (charge.is_only_a_doubt()) return;
   if (cluster_.history.may_hide_portions && charge.share != nullptr && charge.share->gpu.sharing_inferred) {
     maybe_portioned_.insert(charge.usage->nodes);
     maybe_portioned_time_.add(charge.when);
@@ -74,7 +82,35 @@ void Doubts::record_without_nodes(const Charge& charge) {
   }
 }
 
+void Doubts::report_lacks(Notes& notes) const {
+  const std::string& cluster = cluster_.name.str();
+  if (!needs_qos_.empty()) {
+    notes.incomplete({"usage-without-qos", cluster},
+                     "{}: the rate at {} is for a QOS, and some jobs do not name theirs; give history that does",
+                     cluster, needs_qos_);
+  }
+  for (const auto& [lack, names] : lacking_) {
+    const std::string some = join(names, ", ");
+    if (lack == Lack::billing) {
+      notes.incomplete({"usage-without-billing", cluster},
+                       "{}: a rate is per billing, and jobs such as {} have no billing= in their AllocTRES; give "
+                       "history that has it, or a rate of 0 for work that Slurm gives no weight",
+                       cluster, some);
+    } else if (lack == Lack::outcome) {
+      notes.incomplete({"usage-without-state", cluster},
+                       "{}: 'waive' is set, and jobs such as {} do not say how they ended; give history with the State",
+                       cluster, some);
+    } else {
+      notes.incomplete({"unknown-machine-size", cluster},
+                       "{}: the CPUs or the memory of machines such as {} are unknown, so they are not billed; add the "
+                       "list of flavors, or give the rate for no GPUs another 'platform' or 'cluster'",
+                       cluster, some);
+    }
+  }
+}
+
 void Doubts::report(Notes& notes) const {
+  report_lacks(notes);
   const std::string& cluster = cluster_.name.str();
   const std::string rates = place_of("rates", terms_.rates.rates());
   const std::string hosts = place_of("hosts", terms_.hosts.entries());

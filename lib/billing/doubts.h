@@ -24,6 +24,7 @@ class Doubts {
 
   void record_unpriced(const Charge& charge, Symbol item);
   void record_without_nodes(const Charge& charge);
+  void report_lacks(Notes& notes) const;
 
   const Cluster& cluster_;
   const Terms& terms_;
@@ -42,6 +43,8 @@ class Doubts {
   /// The places of the first entries that might have applied, had a record said more.
   std::string needs_partition_;
   std::string needs_nodes_;
+  std::string needs_qos_;
+  std::map<Lack, std::set<std::string>> lacking_;  ///< The first few workloads, or machine types.
 };
 
 }  // namespace gpuacct

@@ -50,6 +50,8 @@ class Comparison {
     return cost_of(usage) != cost_of(later);
   }
 
+  bool is_charged(const Usage& usage) { return !cost_of(usage).empty(); }
+
   bool host_matters(const Usage& usage) {
     const Cost billed = cost_of(usage);
     if (billed.empty()) return false;
@@ -75,7 +77,7 @@ class Comparison {
   }
 
   void add(const Charge& charge) {
-    if (!charge.relief.billable || charge.billed() == 0) return;
+    if (!charge.relief.billable || charge.billed() == 0 || charge.is_only_a_doubt()) return;
     LineKey key = key_of(cluster_.name, charge);
     if (key.price) key.item = {};  // Another name for the same money is no matter.
     cost_[{key, charge.relief.discount}] += charge.units.count * charge.billed();
@@ -103,12 +105,24 @@ void report_guesses(const Cluster& cluster, Interval period, const Terms& terms,
   Comparison comparison(cluster, period, terms, filter);
   std::map<Guess::Kind, std::pair<std::set<std::string>, IntervalSet>> found;
   for (const auto& [kind, usage] : cluster.history.guesses) {
-    if (!(kind == Guess::Kind::host ? comparison.host_matters(usage) : comparison.hour_matters(usage))) continue;
+    const bool matters = kind == Guess::Kind::host    ? comparison.host_matters(usage)
+                         : kind == Guess::Kind::later ? comparison.hour_matters(usage)
+                                                      : comparison.is_charged(usage);
+    if (!matters) continue;
     found[kind].first.insert(usage.workload.str());
-    found[kind].second.add(kind == Guess::Kind::host ? usage.when.clip(period) : usage.when);
+    found[kind].second.add(kind == Guess::Kind::later ? usage.when : usage.when.clip(period));
   }
   for (const auto& [kind, what] : found) {
     const std::string names = abridged({what.first.begin(), what.first.end()});
+    if (kind == Guess::Kind::times) {
+      report_doubt(cluster.name,
+                   {"no-server-events", what.second,
+                    fmt::format("{}: the hours of {} are not sure without events; add 'openstack server event list "
+                                "--long ID -f json', collect that time again, or list it in accepted_gaps",
+                                cluster.name.str(), names)},
+                   terms, notes);
+      continue;
+    }
     report_doubt(cluster.name,
                  kind == Guess::Kind::later
                      ? repeated_hour_doubt(cluster.name, names, what.second)

@@ -9,63 +9,54 @@
 #include <unordered_map>
 
 #include "doubts.h"
-#include "gpuacct/base/names.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/charges.h"
 #include "gpuacct/catalogue/catalogue.h"
 #include "gpuacct/products/fallbacks.h"
 #include "guesses.h"
+#include "hours.h"
 
 namespace gpuacct {
 namespace {
 
 constexpr std::string_view unbilled_note = "not billable";
-constexpr std::array kind_names{"usage", "discount", "not-billable"};
-constexpr std::array cause_names{"", "late-data", "correction"};
 
-/// Adds up time exactly, and rounds it once.
-class Hours {
- public:
-  void add(const Charge& charge, Rounding rounding) {
-    if (rounding == Rounding::up_per_workload) {
-      const Usage& usage = *charge.usage;
-      by_workload_[{usage.uid.empty() ? usage.workload.view() : std::string_view(usage.uid.str()), charge.part,
-                    charge.units.count}] += charge.billed();
-    }
-    seconds_by_units_[charge.units.count] += charge.billed();
-  }
-
-  [[nodiscard]] Fraction exact() const {
-    Fraction unit_seconds;
-    for (const auto& [units, seconds] : seconds_by_units_) unit_seconds += units * seconds;
-    return to_hours(unit_seconds);
-  }
-  [[nodiscard]] Fraction rounded(Rounding rounding) const {
-    Fraction hours = rounding == Rounding::up_per_workload ? 0 : exact();
-    for (const auto& [workload, seconds] : by_workload_)
-      hours += to_hours(seconds).ceil() * std::get<Fraction>(workload);
-    return rounding == Rounding::up ? hours.ceil() : hours.rounded(4);
-  }
-
- private:
-  std::map<Fraction, Seconds> seconds_by_units_;
-  /// Shares that a workload holds at once each have their own elapsed time.
-  std::map<std::tuple<std::string_view, std::size_t, Fraction>, Seconds> by_workload_;
-};
+/// A project's charges are added up whole, and shared afterwards.
+using WholeLine = std::pair<LineKey, const Stakes*>;
 
 struct LineHash {
-  std::size_t operator()(const LineKey& key) const { return hash_of(key.project.id(), key.split.id(), key.item.id()); }
+  std::size_t operator()(const WholeLine& line) const {
+    return hash_of(line.first.project.id(), line.first.split.id(), line.first.item.id());
+  }
+};
+
+/// A part of the price that is given back, and why.
+struct Rebate {
+  Fraction part;
+  LineKind kind;
+  Symbol waived;
+
+  static Rebate of(const Relief& relief) {
+    return relief.billable ? Rebate{relief.discount, LineKind::discount}
+                           : Rebate{1, LineKind::not_billable, relief.waived};
+  }
+  [[nodiscard]] std::string note() const {
+    if (kind == LineKind::discount) return fmt::format("discount of {}%", (part * 100).decimal(6));
+    return waived.empty() ? std::string(unbilled_note) : "waived: " + waived.str();
+  }
+  [[nodiscard]] Symbol item(Symbol parent) const { return Symbol(fmt::format("{} ({})", parent.str(), note())); }
+  friend auto operator<=>(const Rebate&, const Rebate&) = default;
 };
 
 /// A line in the making.
 struct Tally {
   Payer payer;
+  const Rate* rate = nullptr;
   Hours hours;
   std::optional<Fraction> gpu_seconds = Fraction();
   std::set<std::optional<Product>> products;
   std::set<std::string> notes;
-  /// The time for which a part of the price is given back, by that part and its cause.
-  std::map<std::pair<Fraction, LineKind>, Hours> relieved;
+  std::map<Rebate, Hours> relieved;
   bool any_billable = false;
   bool service_units = false;
 };
@@ -74,6 +65,9 @@ std::string note_on(const Charge& charge) {
   const Rate* const rate = charge.quote.rate;
   const Rate* const rival = charge.quote.rival;
   const Gpu& gpu = charge.share->gpu;
+  if (charge.lacks == Lack::billing) return "unpriced: the job has no billing=";
+  if (rate == nullptr && charge.quote.of_qos != nullptr) return "unpriced: the QOS is unknown";
+  if (rate != nullptr && rate->for_any_work && rival == nullptr) return "";
   if (rate == nullptr && !gpu.worth) return "unpriced: the size of a unit is unknown, and no rate has its profile";
   if (!gpu.product) return rate == nullptr ? "unpriced: the product is unknown" : "product unknown; priced as any GPU";
   if (rival != nullptr && rival->product) {
@@ -84,17 +78,16 @@ std::string note_on(const Charge& charge) {
   return rate == nullptr ? "unpriced: no rate applies" : "";
 }
 
-void add(Tally& tally, const Charge& charge, Rounding rounding) {
+void add(Tally& tally, const Charge& charge) {
   tally.payer = charge.payer;
-  tally.hours.add(charge, rounding);
+  tally.hours.add(charge);
   tally.any_billable = tally.any_billable || charge.relief.billable;
-  if (const Rate* rate = charge.quote.rate)
-    tally.service_units = tally.service_units || rate->cpus || rate->memory || rate->gpus > 1;
-  if (!charge.relief.billable) {
-    tally.relieved[{1, LineKind::not_billable}].add(charge, rounding);
-  } else if (!charge.relief.discount.is_zero()) {
-    tally.relieved[{charge.relief.discount, LineKind::discount}].add(charge, rounding);
+  if (const Rate* rate = charge.quote.rate) {
+    tally.service_units = tally.service_units || rate->cpus || rate->memory || rate->gpus > 1 || rate->per_billing;
+    if (tally.rate == nullptr || rate < tally.rate) tally.rate = rate;
   }
+  if (!charge.relief.billable || !charge.relief.discount.is_zero())
+    tally.relieved[Rebate::of(charge.relief)].add(charge);
   if (charge.share == nullptr) return;
   add_known(tally.gpu_seconds, charge.share->gpu.cards(charge.share->units * charge.billed()));
   tally.products.insert(charge.share->gpu.product);
@@ -107,54 +100,88 @@ std::optional<Product> common_to(const std::set<std::optional<Product>>& product
   return shared;
 }
 
-std::string note_on_relief(LineKind kind, const Fraction& part) {
-  return kind == LineKind::discount ? fmt::format("discount of {}%", (part * 100).decimal(6))
-                                    : std::string(unbilled_note);
-}
-
-Symbol relief_item(Symbol parent, LineKind kind, const Fraction& part) {
-  return Symbol(fmt::format("{} ({})", parent.str(), note_on_relief(kind, part)));
-}
-
 /// True if the charge, which is of `own`, is on the lines of `item`.
 bool bears_on(Symbol item, const Charge& charge, Symbol own) {
   const Relief& relief = charge.relief;
   if (item == own || (relief.billable && relief.discount.is_zero())) return item == own;
-  return item == relief_item(own, relief.billable ? LineKind::discount : LineKind::not_billable, relief.discount);
+  return item == Rebate::of(relief).item(own);
 }
 
 /// Lines that take back a part of a priced line. Their hours never add up to more than its own.
-void add_relief(const InvoiceLine& charged, const Price& price, const Tally& tally, Rounding rounding,
-                std::vector<InvoiceLine>& lines) {
+void add_relief(const InvoiceLine& charged, const Price& price, const Tally& tally, std::vector<InvoiceLine>& lines) {
   Fraction hours_left = charged.hours;
-  for (const auto& [relief, time] : std::views::reverse(tally.relieved)) {
-    const auto& [part, kind] = relief;
+  for (const auto& [rebate, time] : std::views::reverse(tally.relieved)) {
     InvoiceLine& line = lines.emplace_back(charged);
-    line.kind = kind;
+    line.kind = rebate.kind;
     line.parent = {charged.item, price};
-    line.note = note_on_relief(kind, part);
-    line.item = relief_item(charged.item, kind, part);
+    line.note = rebate.note();
+    line.item = rebate.item(charged.item);
     line.gpu_hours = 0;  // They are on the line above.
-    line.hours = std::min(hours_left, time.rounded(rounding));
+    line.hours = std::min(hours_left, time.rounded());
     line.exact_hours = time.exact();
+    line.charged = time.terms_hold().clip(charged.period);
     hours_left -= line.hours;
-    line.rate = Price{-price.per_hour * part};
+    line.rate = Price{-price.per_hour * rebate.part};
     line.cost = Money::charge(line.hours, *line.rate);
   }
 }
 
+/// The line itself, and those that take back a part of it.
+std::vector<InvoiceLine> lines_of(const LineKey& key, Tally& tally, Platform platform, Interval period,
+                                  const std::string& currency) {
+  if (!key.price && !tally.any_billable) tally.notes.emplace(unbilled_note);
+  InvoiceLine line{.period = period,
+                   .cluster = key.cluster,
+                   .platform = platform,
+                   .project = key.project,
+                   .split = key.split,
+                   .payer = tally.payer,
+                   .item = key.item,
+                   .billable = key.price || tally.any_billable,
+                   .product = common_to(tally.products),
+                   .service_units = tally.service_units,
+                   .exact_hours = tally.hours.exact(),
+                   .hours = tally.hours.rounded(),
+                   .rate = key.price,
+                   .currency = currency,
+                   .note = join(tally.notes, "; "),
+                   .used = period,
+                   .charged = tally.hours.terms_hold().clip(period)};
+  if (tally.rate != nullptr) line.source = tally.rate->origin;
+  if (tally.gpu_seconds) line.gpu_hours = to_hours(*tally.gpu_seconds);
+  if (key.price) line.cost = Money::charge(line.hours, *key.price);
+  std::vector<InvoiceLine> lines{line};
+  if (key.price) add_relief(line, *key.price, tally, lines);
+  return lines;
+}
+
+/// A payer may have the same share before and after the others change, and then has one line for both times.
+void add_lines(std::vector<std::pair<WholeLine, Tally>>& tallies, Platform platform, Interval period,
+               const std::string& currency, std::vector<InvoiceLine>& lines) {
+  std::map<LineKey, std::vector<InvoiceLine>> by_parent;
+  for (auto& [whole, tally] : tallies) {
+    const auto& [key, stakes] = whole;
+    for (const InvoiceLine& line : lines_of(key, tally, platform, period, currency)) {
+      for (InvoiceLine& share : shares_of(line, stakes_of(line.payer, stakes))) {
+        std::vector<InvoiceLine>& family = by_parent[parent_key_of(share)];
+        const auto same = std::ranges::find(family, share.item, &InvoiceLine::item);
+        same != family.end() ? add_line(*same, share) : family.push_back(std::move(share));
+      }
+    }
+  }
+  for (auto& [key, family] : by_parent) std::ranges::move(family, std::back_inserter(lines));
+}
+
 void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms, Filter& filter, Symbol item,
                      std::vector<InvoiceLine>& lines, Notes& notes) {
-  std::map<LineKey, Tally> tallies;
-  std::unordered_map<LineKey, Tally*, LineHash> by_key;  // The map compares names, which is slow for every charge.
+  std::unordered_map<WholeLine, Tally, LineHash> by_key;
   Fallbacks fallbacks;
   Doubts doubts(cluster, terms);
   each_charge(cluster, period, terms, filter, [&](const Charge& charge) {
     if (charge.billed() == 0) return;
+    if (charge.is_only_a_doubt()) return doubts.record(charge, {});
     const LineKey key = key_of(cluster.name, charge);
-    Tally*& tally = by_key[key];
-    if (tally == nullptr) tally = &tallies[key];
-    add(*tally, charge, terms.rounding);
+    add(by_key[{key, charge.stakes}], charge);
     if (!item.empty() && !bears_on(item, charge, key.item)) return;
     doubts.record(charge, key.item);
     if (charge.share == nullptr) return;
@@ -163,12 +190,17 @@ void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms
     if (!is_in_doubts) fallbacks.record(charge.usage->nodes, gpu);
   });
   fallbacks.report(cluster.name, Notes::Level::note, notes);
+  std::vector<std::pair<WholeLine, Tally>> tallies(std::make_move_iterator(by_key.begin()),
+                                                   std::make_move_iterator(by_key.end()));
+  std::ranges::sort(tallies, {},
+                    [](const auto& tally) { return std::pair(tally.first.first, tally.second.hours.terms_hold()); });
   if (!terms.split_by.empty() && !tallies.empty() &&
-      std::ranges::all_of(tallies, [](const auto& tally) { return tally.first.split.empty(); })) {
-    notes.warn(
-        {"split-label-missing", cluster.name},
-        "{}: no workload has the label {}, so nothing is split; the history needs kube_pod_labels with that label",
-        cluster.name.str(), quote(terms.split_by));
+      std::ranges::all_of(tallies, [](const auto& tally) { return tally.first.first.split.empty(); })) {
+    notes.warn({"split-label-missing", cluster.name}, "{}: no workload has {}", cluster.name.str(),
+               terms.split_by == "user"
+                   ? "a user, so nothing is split"
+                   : fmt::format("the label {}, so nothing is split; the history needs kube_pod_labels with that label",
+                                 quote(terms.split_by)));
   }
   const auto goes_unbilled = [&](const Usage& usage) {
     return usage.stopped && terms.stopped_unbilled.overlap(usage.when.clip(period)) > 0;
@@ -177,94 +209,12 @@ void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms
     notes.note({"stopped-time-not-billed", cluster.name},
                "{}: the time for which VMs were stopped is not billed, as configured", cluster.name.str());
 
-  for (auto& [key, tally] : tallies) {
-    if (!key.price && !tally.any_billable) tally.notes.emplace(unbilled_note);
-    InvoiceLine line{.period = period,
-                     .cluster = cluster.name,
-                     .platform = cluster.platform,
-                     .project = key.project,
-                     .split = key.split,
-                     .payer = tally.payer,
-                     .item = key.item,
-                     .billable = key.price || tally.any_billable,
-                     .product = common_to(tally.products),
-                     .service_units = tally.service_units,
-                     .exact_hours = tally.hours.exact(),
-                     .hours = tally.hours.rounded(terms.rounding),
-                     .rate = key.price,
-                     .currency = terms.currency,
-                     .note = join(tally.notes, "; "),
-                     .used = period};
-    if (tally.gpu_seconds) line.gpu_hours = to_hours(*tally.gpu_seconds);
-    if (key.price) line.cost = Money::charge(line.hours, *key.price);
-    lines.push_back(line);
-    if (key.price) add_relief(line, *key.price, tally, terms.rounding, lines);
-  }
+  add_lines(tallies, cluster.platform, period, terms.currency, lines);
   doubts.report(notes);
   report_guesses(cluster, period, terms, filter, notes);
 }
 
-Symbol item_of(const Charge& charge) {
-  if (charge.quote.rate != nullptr) return charge.quote.rate->item;
-  const Gpu& gpu = charge.share->gpu;
-  const std::string name = gpu.product ? gpu.product->name.str() : "unknown GPU";
-  return Symbol(gpu.worth ? name : name + " " + gpu.profile.str());
-}
-
-Payer without_id(Payer payer) {
-  payer.project_id = {};
-  return payer;
-}
-
 }  // namespace
-
-std::string charge_of(const InvoiceLine& line) {
-  return line.cause == Cause::none ? to_string(line.kind) : "adjustment";
-}
-
-std::optional<Fraction> InvoiceLine::owed() const {
-  if (cost) return cost->amount();
-  return billable ? std::nullopt : std::optional(Fraction());
-}
-
-LineKey LineKey::after(const std::map<Symbol, Symbol>& renamed) const {
-  LineKey key = *this;
-  if (const auto present = renamed.find(cluster); present != renamed.end()) key.cluster = present->second;
-  return key;
-}
-
-LineKey key_of(Symbol cluster, const Charge& charge) {
-  const Rate* const rate = charge.quote.rate;
-  const std::optional<Price> price = rate != nullptr ? std::optional(rate->price) : std::nullopt;
-  return {cluster, charge.usage->project, charge.split, item_of(charge), price, without_id(charge.payer)};
-}
-
-LineKey key_of(const InvoiceLine& line) {
-  return {line.cluster, line.project, line.split, line.item, line.rate, without_id(line.payer)};
-}
-
-std::vector<std::string> filter_lines(std::vector<InvoiceLine>& lines, const std::map<Symbol, Symbol>& renamed,
-                                      Filter& filter) {
-  std::set<std::string> mixed;
-  std::erase_if(lines, [&](const InvoiceLine& line) {
-    const bool by_its_name = filter.keeps_cluster(line.cluster);
-    if (!(filter.keeps_cluster(key_of(line).after(renamed).cluster) || by_its_name) ||
-        !filter.keeps_project(line.project))
-      return true;
-    // An unpriced line is of one product, and a line without GPU-hours is a discount or has no GPUs.
-    if (line.rate && line.gpu_hours != 0 && !filter.can_judge(line.product)) mixed.insert(line.item.str());
-    return !filter.keeps_product(line.product);
-  });
-  return {mixed.begin(), mixed.end()};
-}
-
-std::string to_string(LineKind kind) { return name_in(kind_names, kind); }
-
-LineKind parse_line_kind(std::string_view name) { return named<LineKind>(kind_names, name, "a kind of invoice line"); }
-
-std::string to_string(Cause cause) { return name_in(cause_names, cause); }
-
-Cause parse_cause(std::string_view name) { return named<Cause>(cause_names, name, "the cause of an adjustment"); }
 
 std::vector<InvoiceLine> make_invoice(const PricingBasis& basis, Notes& notes) {
   const catalogue::InUse catalogue(basis.terms.catalogue);

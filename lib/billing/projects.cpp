@@ -1,10 +1,12 @@
 #include "gpuacct/billing/projects.h"
 
 #include <algorithm>
+#include <mutex>
 #include <tuple>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/base/time.h"
 
 namespace gpuacct {
 namespace {
@@ -17,8 +19,54 @@ bool contradict(const ProjectEntry& left, const ProjectEntry& right) {
     return !(left.payer.*field).empty() && !(right.payer.*field).empty() && left.payer.*field != right.payer.*field;
   };
   const auto both_differ = [](const auto& one, const auto& other) { return one && other && one != other; };
-  return std::ranges::any_of(payer_fields, differs) || both_differ(left.discount, right.discount) ||
-         both_differ(left.billable, right.billable);
+  const bool classes_differ =
+      !left.project_class.empty() && !right.project_class.empty() && left.project_class != right.project_class;
+  return (!(left.share && right.share) && std::ranges::any_of(payer_fields, differs)) || classes_differ ||
+         both_differ(left.discount, right.discount) || both_differ(left.billable, right.billable);
+}
+
+/// `entries` are those with a share, of one project and for one cluster or all.
+void refuse_partial_shares(const std::vector<const ProjectEntry*>& entries) {
+  std::vector<Instant> changes;
+  for (const ProjectEntry* entry : entries) changes.insert(changes.end(), {entry->when.start, entry->when.end});
+  for (const Interval when : cut_at({}, changes)) {
+    Fraction total;
+    const ProjectEntry* last = nullptr;
+    for (const ProjectEntry* entry : entries) {
+      if (!entry->when.overlaps(when)) continue;
+      total += entry->share.value_or(0);
+      last = entry;
+    }
+    if (last == nullptr || total == 1) continue;
+    fail("{}: the shares of {} total {}%{}{}; make them total 100% at every instant", last->origin, last->project.str(),
+         (total * 100).decimal(6), when.start == distant_past ? "" : " from " + rfc3339(when.start),
+         when.end == distant_future ? "" : " until " + rfc3339(when.end));
+  }
+}
+
+/// The fields that `over` states take the place of the payer's own.
+void overlay(Payer& payer, const Payer& over) {
+  for (const auto field : payer_fields) {
+    if (!(over.*field).empty()) payer.*field = over.*field;
+  }
+}
+
+/// Fills in each stake from what the other entries say, and makes one of those that then have the same payer.
+void settle_stakes(const Stakes& written, Liability& liability) {
+  std::map<Payer, Fraction> shares;
+  for (const Stake& stake : written) {
+    Payer payer = liability.payer;
+    overlay(payer, stake.payer);
+    if (!stake.share.is_zero()) shares[payer] += stake.share;
+  }
+  if (!shares.empty()) liability.payer = shares.begin()->first;
+  if (shares.size() < 2) return;
+  Stakes stakes;
+  for (const auto& [payer, share] : shares) stakes.push_back({payer, share});
+  static auto* const known = new std::set<Stakes>;
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  liability.stakes = &*known->insert(std::move(stakes)).first;
 }
 
 /// Beside a discount of 25, one of 0.5 is more likely 0.5% than a half.
@@ -35,12 +83,15 @@ void refuse_two_scales(const std::vector<ProjectEntry>& entries) {
 
 }  // namespace
 
+Stakes stakes_of(const Payer& payer, const Stakes* stakes) { return stakes != nullptr ? *stakes : Stakes{{payer}}; }
+
 bool is_replaced(const ProjectEntry& entry, const std::vector<const ProjectEntry*>& others) {
   const auto is_kept = [&](auto states) { return !states(&entry) || std::ranges::any_of(others, states); };
   const auto payer_is_kept = [&](Symbol Payer::* field) {
     return is_kept([&](const ProjectEntry* one) { return !(one->payer.*field).empty(); });
   };
   return std::ranges::all_of(payer_fields, payer_is_kept) &&
+         is_kept([](const ProjectEntry* one) { return !one->project_class.empty(); }) &&
          is_kept([](const ProjectEntry* one) { return one->billable.has_value(); }) &&
          is_kept([](const ProjectEntry* one) { return one->discount.has_value(); });
 }
@@ -52,6 +103,11 @@ ProjectTable::ProjectTable(std::vector<ProjectEntry> entries) : entries_(std::mo
     auto& others = by_project_[entry.project];
     for (const std::size_t other : others) {
       if (!contradict(entries_[other], entry)) continue;
+      if (entry.project_class != entries_[other].project_class && !entry.project_class.empty() &&
+          !entries_[other].project_class.empty()) {
+        fail("{}: this entry and the one at {} differ on the class of {} at one time; a project has one", entry.origin,
+             entries_[other].origin, entry.project.str());
+      }
       fail(
           "{}: this entry and the one at {} differ on the payer, 'billable' or 'discount' of {} at one time; remove "
           "one or give them dates that do not overlap",
@@ -59,6 +115,11 @@ ProjectTable::ProjectTable(std::vector<ProjectEntry> entries) : entries_(std::mo
     }
     others.push_back(index);
   }
+  std::map<std::pair<Symbol, Symbol>, std::vector<const ProjectEntry*>> shared;
+  for (const ProjectEntry& entry : entries_) {
+    if (entry.share) shared[{entry.project, entry.cluster}].push_back(&entry);
+  }
+  for (const auto& [project, own] : shared) refuse_partial_shares(own);
 }
 
 ProjectTable ProjectTable::with_entries(std::vector<ProjectEntry> entries) const {
@@ -88,7 +149,8 @@ std::vector<const ProjectEntry*> ProjectTable::entries_of(Symbol cluster, Symbol
   const Symbol written = respelled != spellings_.end() ? respelled->second : project;
   add(written);
   std::ranges::stable_sort(found, {}, [&](const ProjectEntry* e) {
-    return std::tuple(e->project == written || e->project == id, !e->cluster.empty(), e->when.start);
+    return std::tuple(e->project == written || e->project == id, !e->cluster.empty(), e->share ? e->project : Symbol(),
+                      e->when.start);
   });
   return found;
 }
@@ -147,16 +209,28 @@ bool ProjectTable::names_payers(Symbol cluster) const {
 Liability ProjectTable::liability(Symbol cluster, Symbol project, Instant at) const {
   Liability liability;
   if (const auto known = learned_.find({cluster, project}); known != learned_.end()) liability.payer = known->second;
+  Stakes stakes;
+  const ProjectEntry* sharer = nullptr;
+  const auto is_beside = [](const ProjectEntry& one, const ProjectEntry& other) {
+    return one.project == other.project && one.cluster == other.cluster;
+  };
   for (const ProjectEntry* entry : entries_of(cluster, project)) {
     for (const Instant change : {entry->when.start, entry->when.end})
       liability.holds = liability.holds.clip(change <= at ? Interval{.start = change} : Interval{.end = change});
     if (!entry->when.contains(at)) continue;
-    for (const auto field : payer_fields) {
-      if (!(entry->payer.*field).empty()) liability.payer.*field = entry->payer.*field;
+    if (entry->share) {
+      if (sharer != nullptr && !is_beside(*entry, *sharer)) stakes.clear();
+      sharer = entry;
+      stakes.push_back({entry->payer, *entry->share});
+    } else {
+      overlay(liability.payer, entry->payer);
+      for (Stake& stake : stakes) overlay(stake.payer, entry->payer);
     }
-    liability.relief = {entry->billable.value_or(liability.relief.billable),
-                        entry->discount.value_or(liability.relief.discount)};
+    if (!entry->project_class.empty()) liability.project_class = entry->project_class;
+    liability.relief.billable = entry->billable.value_or(liability.relief.billable);
+    liability.relief.discount = entry->discount.value_or(liability.relief.discount);
   }
+  settle_stakes(stakes, liability);
   return liability;
 }
 

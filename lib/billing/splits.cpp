@@ -6,7 +6,7 @@
 
 namespace gpuacct {
 
-Splits::Splits(const Cluster& cluster, std::string_view label) {
+Splits::Splits(const Cluster& cluster, std::string_view label) : by_user_(label == "user") {
   if (label.empty()) return;
   std::string key(label);
   std::ranges::replace_if(key, [](char c) { return !is_letter(c) && !is_digit(c); }, '_');
@@ -19,17 +19,18 @@ Splits::Splits(const Cluster& cluster, std::string_view label) {
 }
 
 std::pair<Symbol, Instant> Splits::at(const Usage& usage, Instant when) const {
+  const Symbol usual = by_user_ ? usage.user : Symbol();
   const auto found = values_.find({usage.workload.view(), usage.project});
-  if (found == values_.end()) return {{}, distant_future};
+  if (found == values_.end()) return {usual, distant_future};
   const std::map<Instant, Seen>& changes = found->second;
   auto first = changes.upper_bound(usage.when.start);
   if (first != changes.begin() && std::prev(first)->second.until > usage.when.start) --first;
   const auto last = changes.lower_bound(usage.when.end);
-  if (first == last) return {{}, distant_future};
+  if (first == last) return {usual, distant_future};
   auto next = changes.upper_bound(when);
   const Symbol value = (next == first ? next : std::prev(next))->second.value;
   while (next != last && next->second.value == value) ++next;
-  return {value, next == last ? distant_future : next->first};
+  return {value.empty() ? usual : value, next == last ? distant_future : next->first};
 }
 
 }  // namespace gpuacct

@@ -11,7 +11,7 @@ namespace gpuacct {
 
 /// The value that each workload had of one label. A value holds until another is seen, and the first also before
 /// that, since the labels' samples can begin later or end sooner than the workload's own. Those of a namesake at
-/// another time do not count.
+/// another time do not count. The label `user` is the workload's user, unless a pod has such a label.
 class Splits {
  public:
   /// With no label, every value is empty.
@@ -21,6 +21,7 @@ class Splits {
   [[nodiscard]] std::pair<Symbol, Instant> at(const Usage& usage, Instant when) const;
 
  private:
+  bool by_user_;
   struct Seen {
     Symbol value;
     Instant until = distant_past;

@@ -124,19 +124,23 @@ class Tracer {
     for (const Cluster& cluster : basis.clusters) {
       Downtime* const downtime = &downtimes_.emplace_back(basis.terms.outages, cluster.name);
       each_charge(cluster, basis.period, basis.terms, filter_, [&](const Charge& charge) {
-        const auto found = billed_.find({basis.period, cause, key_of(cluster.name, charge).after(renamed_)});
-        if (found == billed_.end()) return;
-        Billed& billed = found->second.emplace_back();
-        billed.sign = sign;
-        billed.downtime = downtime;
-        TracedHours& row = billed.row;
-        row.usage = charge.usage;
-        row.when = charge.when;
-        row.outage = charge.outage;
-        row.units = charge.units;
-        row.hours = to_hours(charge.units.count * charge.billed());
-        if (charge.share != nullptr) row.share = *charge.share;
-        if (charge.share != nullptr) row.evidence = evidence_for(charge, cluster, basis.terms);
+        if (charge.is_only_a_doubt()) return;
+        for (const Stake& stake : stakes_of(charge.payer, charge.stakes)) {
+          const auto found = billed_.find({basis.period, cause, key_of(cluster.name, charge, stake).after(renamed_)});
+          if (found == billed_.end()) continue;
+          Billed& billed = found->second.emplace_back();
+          billed.sign = sign;
+          billed.downtime = downtime;
+          TracedHours& row = billed.row;
+          row.usage = charge.usage;
+          row.when = charge.when;
+          row.outage = charge.outage;
+          row.units = charge.units;
+          row.rounding = charge.rounding;
+          row.hours = to_hours(charge.units.count * charge.billed());
+          if (charge.share != nullptr) row.share = *charge.share;
+          if (charge.share != nullptr) row.evidence = evidence_for(charge, cluster, basis.terms);
+        }
       });
     }
   }
@@ -186,17 +190,22 @@ std::vector<TracedHours> trace_lines(const std::vector<InvoiceLine>& lines, cons
   }
   std::vector<TracedHours> rows;
   for (const InvoiceLine& line : lines) {
+    if (!line.has_hours()) {
+      rows.push_back({.line = &line, .note = line.note});
+      continue;
+    }
     const std::size_t first = rows.size();
     Fraction exact;
     Fraction printed;
     for (TracedHours& row : tracer.take_intervals(line)) {
       row.line = &line;
-      exact += row.hours;
+      exact += row.hours = row.hours * line.share;
       printed += row.hours = row.hours.rounded(6);
       rows.push_back(std::move(row));
     }
     if (printed == line.hours) continue;
-    std::string note = note_on_rest(line, rows.size() > first, exact, basis.terms.rounding);
+    std::string note = note_on_rest(line, rows.size() > first, exact,
+                                    rows.size() > first ? rows.back().rounding : basis.terms.rounding);
     rows.push_back({.line = &line, .hours = line.hours - printed, .note = std::move(note)});
   }
   return rows;

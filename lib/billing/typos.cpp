@@ -263,12 +263,49 @@ void find_products(const std::vector<const Rate*>& rates, const Terms& terms, st
   }
 }
 
+/// A rate's QOS is looked for among the jobs', and its class among the projects'.
+void find_treatments(const Terms& terms, std::span<const Cluster> clusters, Interval period, Typos& typos) {
+  const auto find = [&](Symbol Rate::* field, std::string_view noun, const auto& names_seen) {
+    const auto rates =
+        in_force(terms.rates.rates(), clusters, period, [&](const Rate& r) { return !(r.*field).empty(); });
+    if (rates.empty()) return;
+    const std::unordered_set<Symbol> seen = names_seen();
+    find_names(rates, field, noun, seen, [&](const Rate* rate) { return seen.contains(rate->*field); }, typos);
+  };
+  find(&Rate::qos, "QOS", [&] {
+    std::unordered_set<Symbol> names;
+    for (const Request* request : values_of(clusters, &Usage::request)) names.insert(request->treatment.qos);
+    return names;
+  });
+  std::unordered_set<Symbol> classes;
+  for (const ProjectEntry& entry : terms.projects.entries()) classes.insert(entry.project_class);
+  find(&Rate::project_class, "class", [&] { return classes; });
+
+  // One project's class may be mistyped while another's is right.
+  std::unordered_set<Symbol> priced;
+  for (const Rate& rate : terms.rates.rates()) priced.insert(rate.project_class);
+  const auto strays = in_force(terms.projects.entries(), clusters, period, [&](const ProjectEntry& entry) {
+    return !entry.project_class.empty() && !priced.contains(entry.project_class);
+  });
+  std::erase_if(priced, [&](Symbol name) { return !classes.contains(name); });
+  find_names(strays, &ProjectEntry::project_class, "class", priced, [](const ProjectEntry*) { return false; }, typos);
+}
+
 }  // namespace
+
+std::optional<std::string> lookalike(std::string_view name, const std::set<Symbol>& known) {
+  Lookalikes lookalikes;
+  for (const Symbol each : known) {
+    if (!each.empty()) lookalikes.add(each.str());
+  }
+  return lookalikes.find("name", name);
+}
 
 std::vector<Typo> find_typos(const Terms& terms, std::span<const Cluster> clusters, Interval period, bool are_all) {
   Typos typos;
   find_projects(terms, clusters, period, typos);
   if (are_all) find_clusters(terms, clusters, period, typos);
+  find_treatments(terms, clusters, period, typos);
 
   const std::vector<Rate>& rates = terms.rates.rates();
   const auto partitions = in_force(rates, clusters, period, [](const Rate& rate) { return !rate.partition.empty(); });

@@ -169,7 +169,7 @@ class Checker {
       for (const Symbol partition : partitions.empty() ? std::vector<Symbol>(1) : partitions) {
         Goods goods = Goods::of(cluster_.name, cluster_.platform, partition, &supply.gpu);
         goods.product = stock.product;
-        if (terms_.rates.quote(goods, now_).rate != nullptr) continue;
+        if (const Quote own = terms_.rates.quote(goods, now_); own.rate != nullptr || own.has_rate_for_jobs) continue;
         const std::string part = goods.size_known ? "" : " " + goods.profile.str();
         unpriced_[stock.product->name.str() + part].push_back(stock.node->name.str());
       }
@@ -241,6 +241,8 @@ void note_unchecked(const Cluster& each, Notes& notes) {
 const std::vector<std::string>& check_names() {
   static const std::vector<std::string> names{"alias-unknown",
                                               "allocation-expired",
+                                              "budget-exceeded",
+                                              "budget-near",
                                               "capacity-unknown",
                                               "expiry-unreadable",
                                               "flavor-unknown",

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
@@ -12,6 +13,7 @@ namespace {
 /// One report of one run of a job.
 struct Copy : Run {
   const Report* report = nullptr;
+  bool has_outcome = false;  ///< It was still running, and another report tells how it ended.
 
   [[nodiscard]] const Observation& by() const { return report->last(); }
   [[nodiscard]] bool has_ended() const { return facts.ending == Ending::known; }
@@ -175,6 +177,7 @@ class Job {
     IntervalSet replaced;
     bool is_known = false;
     Symbol project = copy.usage.project;
+    std::optional<RunFacts> ended;
     for (Copy& better : runs_) {
       if (!is_same_run(better.usage, copy.usage)) continue;
       is_known = true;
@@ -186,6 +189,12 @@ class Job {
       for (const auto field : {&Usage::nodes, &Usage::partition, &Usage::user}) {
         if ((better.usage.*field).empty()) better.usage.*field = copy.usage.*field;
       }
+      if (better.facts.qos.empty()) better.facts.qos = copy.facts.qos;
+      if (better.facts.state.empty() && copy.has_ended()) {
+        better.facts.state = copy.facts.state;
+        better.facts.succeeded = copy.facts.succeeded;
+      }
+      if (better.has_ended()) ended = better.facts;
     }
     if (!is_known) return runs_.push_back(copy);
     for (const Interval part : replaced.outside(copy.usage.when)) {
@@ -193,6 +202,9 @@ class Job {
       run.usage.when = part;
       run.usage.project = project;
       if (part.end != copy.usage.when.end) run.facts.ending = Ending::clipped;
+      // All of a run ends in one way, whichever part of it the later report has.
+      if (ended) std::tie(run.facts.state, run.facts.succeeded) = std::tie(ended->state, ended->succeeded);
+      if (ended && run.facts.ending == Ending::open) run.has_outcome = true;
     }
   }
 
@@ -205,9 +217,32 @@ class Job {
   std::vector<Copy> runs_;
 };
 
+/// The request with the run's QOS and outcome. A job that goes on to succeed keeps its request, so that its end does
+/// not look like a change to a closed month.
+const Request* treated(const Request* request, const RunFacts& facts, bool has_outcome) {
+  const bool is_unbroken = facts.succeeded || (facts.ending == Ending::open && !has_outcome);
+  Request own = *request;
+  own.treatment = {Symbol(lower(facts.qos.str())), is_unbroken ? Symbol(Treatment::unbroken) : facts.state};
+  return intern(std::move(own));
+}
+
+void add_treatments(RunList& runs) {
+  std::vector<std::unordered_map<const Request*, const Request*>> by_kind;
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    if (runs.kind(index) >= by_kind.size()) by_kind.resize(runs.kind(index) + 1);
+    const Request*& request = runs.usage[index].request;
+    const Request*& known = by_kind[runs.kind(index)][request];
+    if (known == nullptr) known = treated(request, runs.facts(index), false);
+    request = known;
+  }
+}
+
 /// Notes what is open about a run that counts. `others` are the runs of its job.
 void weigh(const Copy& run, std::span<const Copy> others, const Rules& rules, Past& past) {
-  if (run.facts.may_be_an_hour_later) past.guesses.push_back({Guess::Kind::later, run.usage});
+  if (run.facts.may_be_an_hour_later) {
+    past.guesses.push_back({Guess::Kind::later, run.usage});
+    past.guesses.back().usage.request = treated(run.usage.request, run.facts, run.has_outcome);
+  }
   const Instant end = run.usage.when.end;
   if (run.facts.ending != Ending::open || !is_missed(end, past, rules)) return;
   const auto goes_on = [&](const Copy& other) {
@@ -248,6 +283,7 @@ void add_jobs(Reports reports, const Rules& rules, Past& past) {
       weigh(copy_at(index), {}, rules, past);
     }
   }
+  add_treatments(all);
   past.usage = all.release();
   std::erase_if(past.usage, [](const Usage& usage) { return usage.when.empty(); });
 
@@ -258,7 +294,8 @@ void add_jobs(Reports reports, const Rules& rules, Past& past) {
     const std::vector<Copy> runs = Job({first, last}, past).runs();
     for (const Copy& run : runs) {
       weigh(run, runs, rules, past);
-      if (!run.usage.when.empty()) past.usage.push_back(run.usage);
+      if (run.usage.when.empty()) continue;
+      past.usage.emplace_back(run.usage).request = treated(run.usage.request, run.facts, run.has_outcome);
     }
     first = last;
   }

@@ -137,8 +137,10 @@ class Machine {
       if (when.empty()) continue;
       for (const Interval part : cut_at(when, cuts_)) add_part(run.usage, part, rules, past, records);
       const bool has_gpus = !run.usage.request->claims.empty();
-      if (has_gpus && run.facts.ending == Ending::open && is_missed(when.end, past, rules))
-        past.questions.push_back({OpenQuestion::Kind::end, run.usage.workload.str(), when});
+      const bool lacks_end = run.facts.ending == Ending::open && is_missed(when.end, past, rules);
+      if (has_gpus && lacks_end) past.questions.push_back({OpenQuestion::Kind::end, run.usage.workload.str(), when});
+      if (!has_gpus && (lacks_end || run.facts.state.str() == RunFacts::needs_events))
+        past.guesses.emplace_back(Guess{Guess::Kind::times, run.usage}).usage.when = when;
     }
     for (const Usage& kept : ends.time_kept(listings_)) {
       const Interval when = kept.when.clip({.start = start});
@@ -207,11 +209,10 @@ class Machine {
     const bool has_gpus = !usage.request->claims.empty();
     if (!size && (has_gpus || when.length() >= rules.gap_tolerance))
       past.questions.push_back({OpenQuestion::Kind::size, usage.workload.str(), when});
-    if (!has_gpus) return;
 
     const auto host = host_.at(when.start);
     usage.nodes = host ? *host : stand_in_host(usage);
-    if (!host) past.guesses.push_back({Guess::Kind::host, usage});
+    if (!host && has_gpus) past.guesses.push_back({Guess::Kind::host, usage});
     records.push_back(usage);
   }
 

@@ -116,9 +116,7 @@ void add_snapshots(Reports reports, const Rules& rules, Past& past) {
 
   IntervalSet better = past.coverage.sure;
   better.add(past.coverage.doubtful);
-  const bool needs_gpus = traits_of(past.coverage.platform).bills_gpus_alone;
   for (const Usage& record : usage) {
-    if (needs_gpus && record.request->claims.empty()) continue;
     for (const Interval part : better.outside(record.when)) past.usage.emplace_back(record).when = part;
   }
 }

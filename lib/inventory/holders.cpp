@@ -58,14 +58,16 @@ class Lister {
  private:
   /// A workload is priced whole, as on an invoice, and each node bears its part.
   std::optional<Fraction> cost_per_day(const Holding& holding, const Share& part, const std::vector<Share>& whole) {
-    const Quote quote = terms_.rates.quote({.cluster = cluster_.name,
-                                            .platform = cluster_.platform,
-                                            .partition = holding.partition,
-                                            .product = part.gpu.product,
-                                            .profile = part.gpu.profile,
-                                            .size_known = part.gpu.worth.has_value()},
-                                           now_);
-    if (quote.rate == nullptr) return std::nullopt;
+    const Quote quote = terms_.rates.quote(
+        {.cluster = cluster_.name,
+         .platform = cluster_.platform,
+         .partition = holding.partition,
+         .product = part.gpu.product,
+         .profile = part.gpu.profile,
+         .size_known = part.gpu.worth.has_value(),
+         .project_class = terms_.projects.liability(cluster_.name, holding.project, now_).project_class},
+        now_);
+    if (quote.rate == nullptr || quote.of_qos != nullptr) return std::nullopt;
     const Share& all = *std::ranges::find_if(whole, [&](const Share& share) { return are_alike(share.gpu, part.gpu); });
     const Fraction weight = weight_of(all, whole);
     const Units units = units_for(*quote.rate, &all, holding.cpus * weight, holding.memory * weight);

@@ -21,6 +21,10 @@ struct Weights {
   Fraction elsewhere;  ///< Of jobs' other nodes, which were not asked for.
 };
 
+Fraction weight_of(const Charge& charge) {
+  return charge.units.count * charge.billed() * (charge.relief.billable ? 1 - charge.relief.discount : 0);
+}
+
 /// Shares out an amount in whole cents, so that none is lost.
 void share_out(const Fraction& amount, const Weights& weights, std::map<Card, Revenue>& rows) {
   Fraction total = weights.elsewhere;
@@ -69,13 +73,18 @@ std::map<Card, Revenue> revenue_of_cluster(const Cluster& cluster, Interval peri
   std::map<Line, Weights> lines;
   std::set<Card> unknown;
   each_charge(cluster, period, terms, jobs, [&](const Charge& charge) {
-    if (charge.share == nullptr || !filter.keeps_product(charge.share->gpu.product)) return;
+    if (charge.share == nullptr) {
+      // The line of a rate per billing also has the jobs without GPUs, which no card has earned.
+      if (const Rate* const rate = charge.quote.rate; rate != nullptr && rate->for_any_work)
+        lines[{charge.usage->project, rate->item, rate->price}].elsewhere += weight_of(charge);
+      return;
+    }
+    if (!filter.keeps_product(charge.share->gpu.product)) return;
     const Card card = daily.add(charge);
     if (charge.billed() == 0) return;
     const std::optional<Fraction> part = daily.part_of(charge);
     if (const Rate* const rate = charge.quote.rate) {
-      const Fraction weight =
-          charge.units.count * charge.billed() * (charge.relief.billable ? 1 - charge.relief.discount : 0);
+      const Fraction weight = weight_of(charge);
       Weights& weights = lines[{charge.usage->project, rate->item, rate->price}];
       if (part != 0) weights.cards[card] += weight * part.value_or(1);
       weights.elsewhere += weight * (1 - part.value_or(1));

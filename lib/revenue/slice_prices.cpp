@@ -49,13 +49,14 @@ void require_mig(const Product& product) {
 std::vector<Rate> splittable_rates(const RateTable& rates, const std::optional<Product>& only, Instant at) {
   std::vector<Rate> found;
   for (const Rate& rate : rates.rates()) {
-    if (rate.gpus == 0 || !rate.profile.empty() || !rate.when.contains(at)) continue;
+    if (rate.gpus == 0 || !rate.is_list_price() || !rate.profile.empty() || !rate.when.contains(at)) continue;
     if (only && rate.product && !rate.product->agrees(*only)) continue;
     const auto product = only && rate.product ? catalogue::narrow(*rate.product, *only) : only ? only : rate.product;
     for (const Product& variant : product ? splittable_variants(*product) : std::vector<Product>()) {
       // A more exact rate for the same variant in the same place hides this one.
       const auto hides = [&](const Rate& other) {
-        return other.profile.empty() && other.when.contains(at) && other.product && other.product->covers(variant) &&
+        return other.is_list_price() && other.profile.empty() && other.when.contains(at) && other.product &&
+               other.product->covers(variant) &&
                other.product->parts_stated() > (rate.product ? rate.product->parts_stated() : 0) &&
                std::tie(other.cluster, other.platform, other.partition) ==
                    std::tie(rate.cluster, rate.platform, rate.partition);

@@ -81,10 +81,11 @@ std::optional<Fraction> cost_on_slice(const WorkloadUse& row, Symbol profile, co
                     1};
   Fraction cost;
   for (const HeldSpan& span : row.held_spans) {
-    const Goods goods{row.cluster->name, row.cluster->platform, span.partition, true, row.product, profile};
+    Goods goods{row.cluster->name, row.cluster->platform, span.partition, true, row.product, profile};
+    goods.project_class = terms.projects.liability(row.cluster->name, row.project, span.when.start).project_class;
     for (Interval rest = span.when; !rest.empty() && !span.paid.is_zero();) {
       const Quote quote = terms.rates.quote(goods, rest.start);
-      if (quote.rate == nullptr) return std::nullopt;
+      if (quote.rate == nullptr || quote.of_qos != nullptr) return std::nullopt;
       const Interval part = rest.clip(quote.holds);
       const Fraction hours = to_hours(Fraction(part.length(), span.when.length()) * span.billed).rounded(9);
       cost +=

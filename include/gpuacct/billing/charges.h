@@ -15,7 +15,10 @@
 namespace gpuacct {
 
 /// The resource whose ratio was the largest, and so set a workload's units.
-enum class Driver : std::uint8_t { gpu, cpu, memory };
+enum class Driver : std::uint8_t { gpu, cpu, memory, billing };
+
+/// What a record would have to say for its rate to be applied.
+enum class Lack : std::uint8_t { nothing, billing, machine_size, outcome };
 
 struct Units {
   Fraction count;
@@ -38,10 +41,16 @@ struct Charge {
   Quote quote;
   Units units;  ///< Without a rate: cards, or the scheduler's units where cards are unknown.
   Relief relief;
-  Payer payer;
-  Symbol split;  ///< The workload's value of the label that the invoice is split by.
+  Payer payer;                     ///< The first, if there are several.
+  const Stakes* stakes = nullptr;  ///< Null for one payer.
+  Symbol split;                    ///< The workload's value of the label that the invoice is split by.
+  Interval terms_hold;             ///< The time in which the rate and the project's entries are as they are here.
+  Rounding rounding = Rounding::none;
+  Lack lacks = Lack::nothing;
 
   [[nodiscard]] Seconds billed() const { return when.length() - outage; }
+  /// True for work without a GPU that has no units, and is visited only because it might have had some.
+  [[nodiscard]] bool is_only_a_doubt() const { return units.count.is_zero(); }
 };
 
 /// Works out what records of one cluster are charged for, and gives each charge to `on_charge`.

@@ -14,7 +14,16 @@
 
 namespace gpuacct {
 
-enum class LineKind : std::uint8_t { usage, discount, not_billable };
+enum class LineKind : std::uint8_t {
+  usage,
+  discount,
+  not_billable,
+  // The rest have an amount and no hours. `accounts` makes them.
+  fee,
+  refund,
+  credit,
+  subsidy,  ///< What a sponsor owes for a credit that it gives.
+};
 
 std::string to_string(LineKind kind);
 LineKind parse_line_kind(std::string_view name);
@@ -30,7 +39,14 @@ struct ParentLine {
   std::optional<Price> rate;
 };
 
-/// On every priced line, cost is hours times rate. A discount is a line of its own with a negative rate.
+/// The two accounts between which a line's cost moves.
+struct Posting {
+  Symbol debit;
+  Symbol credit;
+};
+
+/// On a priced line of hours, cost is hours times rate; for a share, to within a cent. A discount is a line of its own
+/// with a negative rate.
 struct InvoiceLine {
   Interval period;
   Symbol cluster;
@@ -54,13 +70,22 @@ struct InvoiceLine {
   std::string note;
   std::string adjusts;  ///< The closed month that it corrects, if any.
 
-  Interval used;  ///< The period, or that month.
+  Interval used;       ///< The period, or the earlier month that it is about.
+  Interval charged;    ///< The part of that in which its rate and its payer held.
+  Fraction share = 1;  ///< The payer's part of the project's charges.
 
+  Posting posting;                   ///< Empty until it is posted.
+  std::string source;                ///< The place of the rate, the charge or the credit that it comes from.
+  Symbol subject;                    ///< The workload that is refunded, or the holder of the credit.
+  std::optional<Money> credit_left;  ///< After this invoice.
+
+  [[nodiscard]] bool has_hours() const { return kind <= LineKind::not_billable; }
+  [[nodiscard]] bool is_of_credit() const { return kind >= LineKind::credit; }
   /// Its cost; without a rate, 0 if it is not billable.
   [[nodiscard]] std::optional<Fraction> owed() const;
 };
 
-/// The column `charge`: its kind, or `adjustment`.
+/// The column `charge`: its kind, or `adjustment`. To its sponsor, a subsidy is a fee.
 std::string charge_of(const InvoiceLine& line);
 
 /// What tells an invoice's lines apart, in their order.
@@ -72,14 +97,25 @@ struct LineKey {
   Symbol item;
   std::optional<Price> price;
   Payer payer;  ///< Without the project's id, which says nothing more than its name.
+  Fraction share = 1;
 
   /// Under the cluster's present name.
   [[nodiscard]] LineKey after(const std::map<Symbol, Symbol>& renamed) const;
   friend auto operator<=>(const LineKey&, const LineKey&) = default;
 };
 
+/// That of the whole charge, before it is shared.
 LineKey key_of(Symbol cluster, const Charge& charge);
+/// That of one payer's share of it.
+LineKey key_of(Symbol cluster, const Charge& charge, const Stake& stake);
 LineKey key_of(const InvoiceLine& line);
+/// That of the line which a discount or unbillable time is taken off; for any other, its own.
+LineKey parent_key_of(const InvoiceLine& line);
+
+/// A line for each stake, whose hours and costs add up to exactly the whole line's.
+std::vector<InvoiceLine> shares_of(const InvoiceLine& whole, const Stakes& stakes);
+/// Adds to `total` the hours and the cost of `line`, or takes them off.
+void add_line(InvoiceLine& total, const InvoiceLine& line, int sign = 1);
 
 /// What the lines for a period are worked out from.
 struct PricingBasis {

@@ -25,6 +25,16 @@ struct Payer {
   friend auto operator<=>(const Payer&, const Payer&) = default;
 };
 
+/// One of several payers of a project, with its part of every charge.
+struct Stake {
+  Payer payer;
+  Fraction share = 1;
+
+  friend auto operator<=>(const Stake&, const Stake&) = default;
+};
+/// Two or more, in order, whose shares add up to 1.
+using Stakes = std::vector<Stake>;
+
 struct ProjectEntry {
   std::string origin;
   Symbol project;
@@ -34,6 +44,10 @@ struct ProjectEntry {
   std::optional<bool> billable;
   std::optional<Fraction> discount;       ///< From 0 to 1.
   std::optional<Fraction> bare_discount;  ///< The number as written, if it had no percent sign.
+  std::optional<Fraction> share;          ///< From 0 to 1.
+  Symbol project_class;
+  std::vector<std::string> emails;
+  std::optional<Instant> first_invoice;  ///< The month in which its payer was first billed, if history lacks it.
 };
 
 /// True if `others` together state every field that `entry` states.
@@ -42,20 +56,27 @@ bool is_replaced(const ProjectEntry& entry, const std::vector<const ProjectEntry
 /// What is taken off a project's charges.
 struct Relief {
   bool billable = true;
+  Symbol waived;  ///< If that is why it is not billable: the state in which the job ended.
   Fraction discount;
 };
 
 /// Who pays for a project at some time, and how much of the price.
 struct Liability {
-  Payer payer;
+  Payer payer;                     ///< The first, if there are several.
+  const Stakes* stakes = nullptr;  ///< Null for one payer. Equal ones are one copy, which lasts as long as the process.
   Relief relief;
+  Symbol project_class;
   Interval holds;  ///< It is the same throughout.
 };
+
+/// The stakes, or without any the one payer's.
+Stakes stakes_of(const Payer& payer, const Stakes* stakes);
 
 class ProjectTable {
  public:
   ProjectTable() = default;
-  /// Refuses entries that contradict each other at one time, and discounts that are written on two scales.
+  /// Refuses entries that contradict each other at one time, shares that do not total 100%, and discounts that are
+  /// written on two scales.
   explicit ProjectTable(std::vector<ProjectEntry> entries);
 
   /// With other entries, and all that this one has learned.

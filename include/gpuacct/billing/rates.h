@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -14,7 +15,14 @@ namespace gpuacct {
 
 struct Gpu;
 
-/// The price of an hour of a GPU, of a slice (with `profile`), or of a service unit (with `cpus` or `memory`).
+enum class Rounding : std::uint8_t {
+  none,             ///< A line's hours keep four decimals.
+  up,               ///< A line's hours go up to a whole hour.
+  up_per_workload,  ///< A workload's elapsed hours go up, before they are multiplied by its units.
+};
+
+/// The price of an hour of a GPU, of a slice (with `profile`), of a service unit (with `cpus` or `memory`), or of the
+/// scheduler's own weight of a job.
 struct Rate {
   std::string origin;  ///< `rates.yaml:14`.
   Symbol item;
@@ -24,14 +32,25 @@ struct Rate {
   std::int64_t gpus = 1;
   std::optional<Fraction> cpus;
   std::optional<Fraction> memory;
+  bool per_billing = false;   ///< A unit is one of the scheduler's own.
+  bool additive = false;      ///< It has no GPUs, and also prices the CPUs of work that has some.
+  bool for_any_work = false;  ///< With GPUs or without.
+  /// In place of the site's.
+  std::optional<Rounding> rounding;
+  std::optional<std::vector<Symbol>> waive;
 
   /// What it applies to; whatever is empty applies to all.
+  Symbol project_class;
+  Symbol qos;
   std::optional<Product> product;
   Symbol profile;
   Symbol partition;
   Symbol cluster;
   std::optional<Platform> platform;
   Interval when;
+
+  /// True if it is what anybody pays for a card.
+  [[nodiscard]] bool is_list_price() const { return project_class.empty() && qos.empty() && !per_billing; }
 };
 
 /// Something to price.
@@ -43,6 +62,9 @@ struct Goods {
   std::optional<Product> product;
   Symbol profile;
   bool size_known = true;  ///< If not, only a rate for the profile will do.
+  Symbol project_class;
+  Symbol qos;
+  bool is_accounted = false;  ///< It is a record of history, and not a card or a holder, which have no `billing`.
 
   /// `gpu` is null for work without one.
   static Goods of(Symbol cluster, Platform platform, Symbol partition, const Gpu* gpu);
@@ -55,6 +77,10 @@ struct Quote {
   const Rate* rival = nullptr;
   /// Likewise, had the goods named a partition.
   const Rate* of_partition = nullptr;
+  /// Likewise, had they named a QOS.
+  const Rate* of_qos = nullptr;
+  /// They have no rate, but a job's record would: one per billing, or for some class or QOS.
+  bool has_rate_for_jobs = false;
   /// The same goods get the same answer throughout.
   Interval holds;
 };
@@ -66,9 +92,11 @@ class RateTable {
   explicit RateTable(std::vector<Rate> rates);
 
   [[nodiscard]] const std::vector<Rate>& rates() const { return rates_; }
-  /// The most specific rate: by profile, partition, cluster, platform, then the parts of the product stated.
-  /// A tie is an Error.
+  /// The most specific rate: by class, QOS, profile, partition, cluster, platform, then the parts of the product
+  /// stated. A tie is an Error.
   [[nodiscard]] Quote quote(const Goods& goods, Instant at) const;
+  /// True if some rate has no GPUs in its unit, and is for that cluster.
+  [[nodiscard]] bool prices_cpus(Symbol cluster, Platform platform) const;
 
  private:
   std::vector<Rate> rates_;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,12 +15,6 @@
 #include "gpuacct/products/host_table.h"
 
 namespace gpuacct {
-
-enum class Rounding : std::uint8_t {
-  none,             ///< A line's hours keep four decimals.
-  up,               ///< A line's hours go up to a whole hour.
-  up_per_workload,  ///< A workload's elapsed hours go up, before they are multiplied by its units.
-};
 
 /// A difference that the audit finds, and that the operator has looked into and lets stand.
 struct AcceptedDifference {
@@ -36,6 +31,8 @@ struct Terms {
   std::string currency = "USD";
   TimeZone zone;
   Rounding rounding = Rounding::none;
+  std::map<Platform, Rounding> rounding_by_platform;  ///< In its place.
+  std::vector<Symbol> waive;                          ///< A job that ends in one of these states is not billed.
   HostTable hosts;
   AliasTable aliases;
   RateTable rates;
@@ -44,8 +41,10 @@ struct Terms {
   std::string catalogue;         ///< The text of the one frozen with a closed month; empty for the built-in one.
   IntervalSet stopped_unbilled;  ///< When a workload that is switched off pays nothing for the GPUs that it keeps.
 
-  std::string issuer;    ///< Who sends the invoice.
-  std::string split_by;  ///< A pod label that divides each project's lines; empty for none.
+  std::string issuer;                ///< Who sends the invoice.
+  std::string contact;               ///< What a statement says about paying and asking.
+  std::optional<Seconds> due_after;  ///< From the closing.
+  std::string split_by;              ///< A pod label, or `user`, that divides each project's lines; empty for none.
 
   Seconds gap_tolerance = hour;
   std::vector<Outage> accepted_gaps;

@@ -17,7 +17,7 @@ struct Revision {
   PricingBasis after;
 };
 
-/// An interval of a line, or with no `usage` what the intervals of the line leave over.
+/// An interval of a line, or with no `usage` what the intervals of the line leave over, or a line without hours.
 struct TracedHours {
   const InvoiceLine* line = nullptr;
   const Usage* usage = nullptr;
@@ -25,7 +25,8 @@ struct TracedHours {
   Seconds outage = 0;
   std::optional<Share> share;
   Units units;
-  Fraction hours;        ///< Negative where it is taken back.
+  Rounding rounding = Rounding::none;
+  Fraction hours;        ///< The payer's share of them; negative where they are taken back.
   std::string evidence;  ///< What named its product.
   std::string note;      ///< What the rest is.
 };

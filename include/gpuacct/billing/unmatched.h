@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -18,6 +20,9 @@ std::map<Symbol, std::string> clusters_named(const Terms& terms, Interval period
 /// Warns of table entries in force during `period` that name none of these clusters, and so do nothing.
 void report_unseen_clusters(const Terms& terms, const std::vector<Symbol>& seen, Interval period, Notes& notes);
 
+/// The one of the `known` names that `name` is most likely a slip of the pen for.
+std::optional<std::string> lookalike(std::string_view name, const std::set<Symbol>& known);
+
 /// An entry that matches nothing, and was most likely meant to.
 struct Typo {
   std::string origin;
@@ -27,9 +32,9 @@ struct Typo {
   std::function<void(Terms&)> correct;
 };
 
-/// The entries for a project, a partition, nodes or a cluster that the input lacks, if it has something very like it,
-/// and the rates for a product that nothing else names. An entry for something that was merely idle is none. Unless the
-/// clusters `are_all`, a product may be in one that was left out.
+/// The entries for a project, a class, a QOS, a partition, nodes or a cluster that the input lacks, if it has something
+/// very like it, and the rates for a product that nothing else names. An entry for something that was merely idle is
+/// none. Unless the clusters `are_all`, a product may be in one that was left out.
 std::vector<Typo> find_typos(const Terms& terms, std::span<const Cluster> clusters, Interval period, bool are_all);
 
 }  // namespace gpuacct

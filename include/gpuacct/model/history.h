@@ -24,6 +24,7 @@ struct Guess {
   enum class Kind : std::uint8_t {
     host,   ///< Nothing saw the machine's host at the time.
     later,  ///< It may have been an hour later.
+    times,  ///< The machine has no GPUs, and its events are missing or end too soon.
   };
   Kind kind = Kind::host;
   Usage usage;

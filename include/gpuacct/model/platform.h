@@ -15,7 +15,7 @@ struct Traits {
   bool has_accounting = false;
   /// The site pays for GPUs only while it holds them.
   bool is_rented = false;
-  /// A workload without GPUs is no usage. It is reported only to tell what it had before it got some.
+  /// Its workloads are virtual machines, whose CPUs and memory are in `Request::vm`.
   bool bills_gpus_alone = false;
   /// It has readings, and nobody is billed for it.
   bool is_only_measured = false;

@@ -29,6 +29,8 @@ constexpr Seconds quarter_hour = 15 * minute;
 struct RunFacts {
   static constexpr std::int32_t no_wait = INT32_MIN;
   static constexpr std::int8_t no_zone = INT8_MIN;
+  /// The state of a machine without GPUs whose times may be wrong, since its events are missing. It is stored.
+  static constexpr std::string_view needs_events = "needs events";
 
   Symbol qos;
   Symbol state;                   ///< In the platform's words.
@@ -65,6 +67,9 @@ class RunList {
     return facts;
   }
   Run operator[](std::size_t index) const { return {usage[index], facts(index)}; }
+
+  /// Equal for runs whose facts differ only in their wait.
+  [[nodiscard]] std::size_t kind(std::size_t index) const { return kind_[index]; }
 
   void push_back(const Run& run);
   void reserve(std::size_t count);

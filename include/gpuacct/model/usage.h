@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
@@ -12,13 +13,23 @@
 
 namespace gpuacct {
 
-/// What a virtual machine has beside its GPUs. It is kept apart, since a machine is billed by its GPUs alone.
+/// What a virtual machine has beside its GPUs. It is kept apart, since it does not size a GPU's service unit.
 struct VmSize {
   Symbol type;      ///< Its flavor or machine type.
   Fraction cpus;    ///< 0 if the input does not say.
   Fraction memory;  ///< Bytes, likewise.
 
   friend auto operator<=>(const VmSize&, const VmSize&) = default;
+};
+
+/// What a scheduler says of a job that bears on its price. Each is empty if the input does not say.
+struct Treatment {
+  Symbol qos;  ///< In lower case.
+  /// The state in which it was broken off, in the platform's words; or `unbroken`, also while it runs.
+  Symbol outcome;
+
+  static constexpr std::string_view unbroken = "-";
+  friend auto operator<=>(const Treatment&, const Treatment&) = default;
 };
 
 /// The size of a workload, over all of its nodes.
@@ -28,6 +39,7 @@ struct Request {
   std::vector<Claim> claims;
   std::optional<Fraction> billing;  ///< The weight that the scheduler itself gives all of that.
   VmSize vm;
+  Treatment treatment;  ///< Only history has it. It is here because that costs a record nothing.
 
   friend auto operator<=>(const Request&, const Request&) = default;
 };

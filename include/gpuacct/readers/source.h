@@ -27,7 +27,8 @@ struct Source {
   std::optional<Endpoint> prometheus;
   std::string selector;  ///< Label matchers that pick this cluster's series out of a shared store.
   Seconds step = 15 * minute;
-  bool only_metrics = false;  ///< It was named by --prometheus alone, so there is no client to run.
+  bool bills_all_machines = false;  ///< A rate prices its virtual machines without GPUs too.
+  bool only_metrics = false;        ///< It was named by --prometheus alone, so there is no client to run.
 
   [[nodiscard]] std::string label() const { return name.empty() ? to_string(platform) : name.str(); }
   /// Empty if it is not set.

@@ -9,6 +9,7 @@
 #include "gpuacct/readers/marks.h"
 #include "gpuacct/readers/namesakes.h"
 #include "links.h"
+#include "machine_types.h"
 #include "quotas.h"
 
 namespace gpuacct::gcloud {
@@ -180,7 +181,7 @@ void add_sighting(const Instance& instance, Symbol node, Instant now, Records& r
   const Interval when{*instance.started, lasts ? distant_future : std::min(now, instance.halted.value_or(now))};
   if (when.clip({.end = now}).empty()) return;
   add_uncounted(instance, node, when, records.witnesses);
-  const Request* const request = intern({.claims = instance.claims, .vm = {.type = instance.type}});
+  const Request* const request = intern({.claims = instance.claims, .vm = size_of_type(instance.type)});
   records.runs.push_back({{.when = when,
                            .workload = instance.name,
                            .project = instance.project,

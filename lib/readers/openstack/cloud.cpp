@@ -312,7 +312,7 @@ void Cloud::report_listings(Cluster& cluster, bool has_gpu_time) const {
   }
 }
 
-/// It has no `cpus` or `memory`, because a VM is billed by its GPUs alone.
+/// It has no `cpus` or `memory`, because those do not size the service unit of a VM's GPUs.
 const Request* Cloud::request_of(const Server& server) const {
   const std::string& flavor = server.flavor_id.empty() ? server.flavor_name : server.flavor_id;
   const VmSize listed = sizes_.contains(flavor) ? sizes_.at(flavor) : VmSize{.type = Symbol(flavor)};
@@ -320,8 +320,11 @@ const Request* Cloud::request_of(const Server& server) const {
   return intern({.claims = std::move(claims), .vm = server.size.cpus.is_zero() ? listed : server.size});
 }
 
-/// Also of a server without devices, or nothing could tell after a resize that it had none.
+/// What is in doubt about a server without devices matters only if a rate prices it, so its runs carry that.
 void Cloud::add_records(const Server& server, const Timeline& timeline, Instant now, Records& records) const {
+  const bool is_unsure = timeline.end_unknown || (server.was_relaunched() && !events_.contains(server.id)) ||
+                         (saw_saved_list_ && timeline.return_unknown);
+  const Symbol state(is_unsure && !has_devices(server) ? RunFacts::needs_events : "");
   const Symbol uid(server.id);
   const Symbol name(server.label());
   const Request* const request = request_of(server);
@@ -346,7 +349,7 @@ void Cloud::add_records(const Server& server, const Timeline& timeline, Instant 
                              .request = request,
                              .uid = uid,
                              .stopped = stopped},
-                            {.ending = lasts ? lasting : Ending::known}});
+                            {.state = state, .ending = lasts ? lasting : Ending::known}});
   }
 }
 

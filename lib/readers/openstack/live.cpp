@@ -141,7 +141,7 @@ std::string get_events(const Source& source, const Cloud& cloud, const std::vect
   });
   std::vector<Words> commands;
   for (std::size_t index = 0; period && index < servers.size(); ++index) {
-    if (!cloud.has_devices(servers[index])) continue;
+    if (!cloud.has_devices(servers[index]) && !source.bills_all_machines) continue;
     for (const std::string& request : requests_while_shelved(lists[index], *period))
       commands.push_back({"server", "event", "show", servers[index].id, request});
   }
@@ -189,7 +189,7 @@ std::string get_servers(const Source& source, std::optional<Interval> period, bo
              (server.is_stopped() || server.is_paused() || server.was_relaunched());
     if (cloud.has_devices(server)) return true;
     if (server.created >= period->end) return false;
-    return !resized || resized->contains(server.id) || server.status == "DELETED";
+    return source.bills_all_machines || !resized || resized->contains(server.id) || server.status == "DELETED";
   };
   std::vector<Server> servers = cloud.servers();
   std::erase_if(servers, std::not_fn(needs_events));

@@ -27,9 +27,9 @@ struct JobRow {
   std::optional<Instant> earlier_start;
   std::optional<Instant> submitted;
 
-  /// Takes `CANCELLED by 1001` too.
+  /// Takes `CANCELLED by 1001` too, and the two states that are longer than sacct's default column.
   void set_state(std::string_view state) {
-    facts.state = Symbol(state.substr(0, state.find(' ')));
+    facts.state = Symbol(state == "OUT_OF_ME+" ? "OUT_OF_MEMORY" : state.substr(0, state.find_first_of(" +")));
     facts.succeeded = state == "COMPLETED";
   }
 };

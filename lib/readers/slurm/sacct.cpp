@@ -220,7 +220,8 @@ class RowReader {
       runs_.guessed_hour = runs_.guessed_hour || (!run.running && run.lasted);
     }
     run.set_state(state);
-    if (at_.qos) run.facts.qos = Symbol(cell(cells_, at_.qos));
+    // A name that was cut to fit its column is not known.
+    if (at_.qos && !cell(cells_, at_.qos).ends_with('+')) run.facts.qos = Symbol(cell(cells_, at_.qos));
     if (shown) run.facts.zone_offset = static_cast<std::int8_t>((*shown - run.start.epoch) / quarter_hour);
     if (submitted) {
       run.submitted = submitted->earlier;
