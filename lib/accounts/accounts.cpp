@@ -1,0 +1,125 @@
+#include "gpuacct/accounts/accounts.h"
+
+#include <algorithm>
+
+#include "gpuacct/base/text.h"
+#include "gpuacct/billing/unmatched.h"
+#include "gpuacct/catalogue/catalogue.h"
+#include "steps.h"
+
+namespace gpuacct {
+
+Accounts::Accounts(const AccountTables& tables, const Terms& terms, MonthSource& source)
+    : tables_(tables), terms_(terms), source_(source), closed_(source.closed_months()) {}
+
+std::vector<InvoiceLine> Accounts::one_offs(Interval month, const PricingBasis& basis,
+                                            const std::vector<InvoiceLine>& lines, Notes& notes) {
+  const accounts::Bill bill{*this, month, basis, lines, notes};
+  std::vector<InvoiceLine> added = accounts::fees(bill);
+  std::ranges::move(accounts::refunds(bill), std::back_inserter(added));
+  return added;
+}
+
+std::vector<InvoiceLine> Accounts::settle(Interval month, const PricingBasis& basis,
+                                          const std::vector<InvoiceLine>& lines, Notes& notes) {
+  std::vector<InvoiceLine> added = one_offs(month, basis, lines, notes);
+  if (tables_.credits.empty()) return added;
+  std::vector<InvoiceLine> owed = lines;
+  owed.insert(owed.end(), added.begin(), added.end());
+  std::ranges::move(accounts::credits({*this, month, basis, owed, notes}), std::back_inserter(added));
+  return added;
+}
+
+const SettledMonth& Accounts::month(Interval month) {
+  if (const auto known = months_.find(month); known != months_.end()) return known->second;
+  SettledMonth settled{.period = month, .is_closed = is_closed(month)};
+  if (settled.is_closed) {
+    settled.lines = source_.closed_lines(month);
+    return months_[month] = std::move(settled);
+  }
+  PricedMonth priced = source_.price(month);
+  settled.has_gap = std::ranges::any_of(priced.notes.entries(), [](const Notes::Entry& note) {
+    return note.level == Notes::Level::incomplete &&
+           (note.code == "history-gap" || note.code == "input-outside-period");
+  });
+  // What keeps the month's own hours from being known says more than what follows from it.
+  settled.why_incomplete = priced.notes.why_incomplete();
+  Notes of_money;
+  std::vector<InvoiceLine> added = settle(month, priced.basis, priced.lines, of_money);
+  if (!priced.notes.is_incomplete()) settled.why_incomplete = of_money.why_incomplete();
+  settled.lines = std::move(priced.lines);
+  std::ranges::move(added, std::back_inserter(settled.lines));
+  return months_[month] = std::move(settled);
+}
+
+std::vector<const SettledMonth*> Accounts::months(Instant from, Interval before) {
+  std::vector<const SettledMonth*> found;
+  for (Interval each = terms_.zone.month_of(from); each.start < before.start; each = terms_.zone.month_of(each.end))
+    found.push_back(&month(each));
+  return found;
+}
+
+std::vector<const SettledMonth*> Accounts::closed_months() {
+  std::vector<const SettledMonth*> found;
+  found.reserve(closed_.size());
+  for (const Interval each : closed_) found.push_back(&month(each));
+  return found;
+}
+
+bool Accounts::is_closed(Interval month) const { return std::ranges::count(closed_, month) > 0; }
+
+PricingBasis Accounts::basis_of(Interval month) {
+  return is_closed(month) ? source_.closed_basis(month, false) : source_.price(month).basis;
+}
+
+Interval Accounts::month_used(const InvoiceLine& line) const {
+  return terms_.zone.month_of(line.used.start + line.used.length() / 2);
+}
+
+std::vector<Money> accounts::costs_before(const PricingBasis& basis, const Lines& lines, Instant at) {
+  std::map<LineKey, Fraction> hours;
+  if (basis.period.start < at && at < basis.period.end) {
+    const catalogue::InUse catalogue(basis.terms.catalogue);
+    Filter everything;
+    Notes unused;
+    for (const InvoiceLine& line :
+         make_invoice(basis.clusters, basis.period.clip({.end = at}), basis.terms, everything, unused))
+      hours[key_of(line)] = line.exact_hours;
+  }
+  std::vector<Money> costs(lines.size());
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    const InvoiceLine& line = lines[index];
+    if (!accrues(line) || !line.cost || line.exact_hours.is_zero()) continue;
+    const Fraction part = at >= basis.period.end ? 1 : (hours[key_of(line)] / line.exact_hours).rounded(12);
+    costs[index] = Money::rounded(line.cost->amount() * part);
+  }
+  return costs;
+}
+
+bool accounts::check_name(const std::string& origin, Symbol name, Symbol Payer::* field, const Bill& bill) {
+  std::set<Symbol> known;
+  for (const InvoiceLine& line : bill.lines) {
+    if (line.has_hours()) known.insert(field == nullptr ? line.project : line.payer.*field);
+  }
+  for (const ProjectEntry& entry : bill.basis.terms.projects.entries())
+    known.insert(field == nullptr ? entry.project : entry.payer.*field);
+  if (std::ranges::any_of(known, [&](Symbol each) { return is_same_name(each, name); })) return true;
+  if (const auto near = lookalike(name.str(), known)) {
+    bill.notes.incomplete({"entry-matches-nothing", origin},
+                          "{}: {} is in neither the usage nor the projects table; did you mean {}? Correct it, or add "
+                          "it to that table",
+                          origin, quote(name.str()), quote(*near));
+  }
+  return false;
+}
+
+void accounts::check_holders(const Allowance& allowance, const Bill& bill) {
+  const auto check = [&](Symbol name, Symbol Payer::* field) {
+    if (!name.empty() && name.str() != Holders::each) check_name(allowance.origin, name, field, bill);
+  };
+  for (const Symbol project : allowance.holders.projects) check(project, nullptr);
+  for (const auto field : {&Payer::pi, &Payer::institution, &Payer::cost_code})
+    check(allowance.holders.payer.*field, field);
+}
+
+}  // namespace gpuacct

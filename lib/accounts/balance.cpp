@@ -1,0 +1,194 @@
+#include "gpuacct/accounts/balance.h"
+
+#include <algorithm>
+
+#include "gpuacct/base/text.h"
+#include "steps.h"
+
+namespace gpuacct {
+namespace {
+
+using accounts::Bill;
+using accounts::Lines;
+
+class Balancer {
+ public:
+  Balancer(const Bill& bill, bool is_complete)
+      : bill_(bill), accounts_(bill.accounts), zone_(accounts_.terms().zone), is_complete_(is_complete) {}
+
+  std::vector<Balance> run() {
+    for (const Credit& credit : accounts_.tables().credits) {
+      if (is_in_force(credit, Balance::Kind::credit)) add(credit);
+    }
+    for (const Budget& budget : accounts_.tables().budgets) {
+      if (is_in_force(budget, Balance::Kind::budget)) add(budget);
+    }
+    return std::move(rows_);
+  }
+
+ private:
+  Balance& add_row(const Allowance& entry, Balance::Kind kind, Symbol holder, Interval period) {
+    Balance& row = rows_.emplace_back();
+    std::tie(row.name, row.kind, row.holder, row.period, row.amount) =
+        std::tie(entry.name, kind, holder, period, entry.amount);
+    row.currency = accounts_.terms().currency;
+    for (const InvoiceLine& line : bill_.lines) {
+      if (entry.holders.of(line) == holder) row.users.emplace_back(line.project, line.payer);
+    }
+    for (const ProjectEntry& each : accounts_.terms().projects.entries()) {
+      if (entry.holders.of(each.project, each.payer) == holder) row.users.emplace_back(each.project, each.payer);
+    }
+    for (const Symbol project : entry.holders.projects) row.users.emplace_back(project, entry.holders.payer);
+    if (entry.holders.projects.empty()) row.users.emplace_back(Symbol(), entry.holders.payer);
+    return row;
+  }
+
+  /// One that is not gets a row that says so.
+  bool is_in_force(const Allowance& entry, Balance::Kind kind) {
+    if (entry.when.overlaps(bill_.month)) return true;
+    add_row(entry, kind, entry.holders.name(), entry.when).note = entry.when.start >= bill_.month.end
+                                                                      ? "it begins on " + zone_.date(entry.when.start)
+                                                                      : "it ended on " + zone_.date(entry.when.end - 1);
+    return false;
+  }
+
+  void add_unused(const Allowance& entry, Balance::Kind kind) {
+    add_row(entry, kind, entry.holders.name(), entry.period_of(bill_.month, entry.when, zone_)).note =
+        "nobody has it this month";
+  }
+
+  /// The part of each line of a month that falls in `period`.
+  std::vector<Money> costs_in(Interval period, Interval month, const Lines& lines) {
+    std::vector<Money> costs;
+    for (const InvoiceLine& line : lines) costs.push_back(line.is_of_credit() ? Money() : line.cost.value_or(Money()));
+    if (period.clip(month) == month) return costs;
+    std::optional<PricingBasis> loaded;
+    if (month != bill_.month || accounts_.is_closed(month)) loaded = accounts_.basis_of(month);
+    const PricingBasis& basis = loaded ? *loaded : bill_.basis;
+    const std::vector<Money> before = accounts::costs_before(basis, lines, period.start);
+    const std::vector<Money> until = accounts::costs_before(basis, lines, period.end);
+    for (std::size_t index = 0; index < lines.size(); ++index) {
+      if (accounts::accrues(lines[index])) costs[index] = until[index] - before[index];
+    }
+    return costs;
+  }
+
+  void add(const Credit& credit) {
+    std::set<Symbol> others;
+    if (!credit.holders.is_for_each()) others.insert(credit.holders.name());
+    for (const SettledMonth* month : credit.holders.is_for_each() && credit.every != Every::month
+                                         ? accounts_.closed_months()
+                                         : std::vector<const SettledMonth*>()) {
+      for (const InvoiceLine& line : month->lines) {
+        if (line.kind == LineKind::credit && is_same_name(line.item, credit.name) && month->period < bill_.month)
+          others.insert(line.subject);
+      }
+    }
+    const std::size_t first = rows_.size();
+    for (const auto& [holder, dates] : accounts::dates_of_holders(credit, bill_, others)) {
+      if (!dates.overlaps(bill_.month)) continue;
+      const Interval period = credit.period_of(bill_.month, dates, zone_);
+      Balance& row = add_row(credit, Balance::Kind::credit, holder, period);
+      const std::optional<Money> earlier = accounts::drawn_elsewhere(credit, holder, period, bill_, true);
+      Money own;
+      Money usage;
+      for (const InvoiceLine& line : bill_.lines) {
+        if (accounts::is_draw(line, credit, holder) && accounts_.month_used(line).overlaps(period)) own -= *line.cost;
+        if (accounts::accrues(line) && credit.holders.of(line) == holder && credit.pays_for(line))
+          usage += line.cost.value_or(Money());
+      }
+      row.at_least = earlier.value_or(Money()) + own;
+      if (earlier && is_complete_) conclude(row, std::min(own, usage));
+      if (row.forecast) row.forecast = std::min(*row.forecast, std::max(row.amount, row.at_least));
+    }
+    if (rows_.size() == first) add_unused(credit, Balance::Kind::credit);
+  }
+
+  void add(const Budget& budget) {
+    accounts::check_holders(budget, bill_);
+    const Interval period = budget.period_of(bill_.month, budget.when, zone_);
+    std::map<Symbol, std::pair<Money, Money>> used;  // In all, and by this month's usage.
+    if (!budget.holders.is_for_each()) used[budget.holders.name()];
+    const auto add_month = [&](Interval month, const Lines& lines) {
+      const std::vector<Money> costs = costs_in(period, month, lines);
+      for (std::size_t index = 0; index < lines.size(); ++index) {
+        const auto holder = budget.holders.of(lines[index]);
+        if (!holder) continue;
+        used[*holder].first += costs[index];
+        if (month == bill_.month && accounts::accrues(lines[index])) used[*holder].second += costs[index];
+      }
+    };
+    bool is_known = is_complete_;
+    for (const SettledMonth* month : accounts_.months(period.start, bill_.month)) {
+      add_month(month->period, month->lines);
+      if (month->why_incomplete.empty() || !std::exchange(is_known, false)) continue;
+      bill_.notes.incomplete({"earlier-month-unknown", budget.origin},
+                             "{}: what {} used of the budget {} is not known: {}", budget.origin,
+                             accounts_.name_of(month->period), quote(budget.name.str()), month->why_incomplete);
+    }
+    add_month(bill_.month, bill_.lines);
+    for (const auto& [holder, sums] : used) {
+      Balance& row = add_row(budget, Balance::Kind::budget, holder, period);
+      row.warn_at = budget.warn_at;
+      row.at_least = sums.first;
+      if (is_known) conclude(row, sums.second);
+    }
+    if (used.empty()) add_unused(budget, Balance::Kind::budget);
+  }
+
+  /// `usage` is what this month's usage has taken so far.
+  void conclude(Balance& row, const Money& usage) const {
+    row.used = row.at_least;
+    const Instant now = std::min(bill_.basis.period.end, row.period.end);
+    const Seconds elapsed = row.period.clip({bill_.month.start, now}).length();
+    const Money left = row.amount - row.at_least;
+    if (!left.is_positive()) {
+      row.runs_out = now;
+      row.note = left.is_zero() ? "used up" : "exceeded by " + (-left).str();
+    }
+    if (elapsed == 0) return;
+    const Fraction pace = std::max<Fraction>(0, usage.amount()) / elapsed;
+    const Instant horizon = row.period.end == distant_future ? bill_.month.end : row.period.end;
+    row.forecast = row.at_least + Money::rounded(pace * std::max<Seconds>(0, horizon - now));
+    if (!left.is_positive() || pace.is_zero()) return;
+    const Fraction seconds = (left.amount() / pace).ceil();
+    if (seconds < row.period.end - now) row.runs_out = now + seconds.to_integer();
+  }
+
+  const Bill& bill_;
+  Accounts& accounts_;
+  const TimeZone& zone_;
+  bool is_complete_;
+  std::vector<Balance> rows_;
+};
+
+}  // namespace
+
+std::vector<Balance> balances_of(Accounts& accounts, Interval period, const PricedMonth& month, Notes& notes) {
+  return Balancer({accounts, period, month.basis, month.lines, notes}, !month.notes.is_incomplete()).run();
+}
+
+std::vector<Finding> budget_findings(const std::vector<Balance>& balances, const TimeZone& zone) {
+  std::vector<Finding> findings;
+  for (const Balance& row : balances) {
+    if (row.kind != Balance::Kind::budget || !row.at_least.is_positive() ||
+        row.at_least.amount() < row.amount.amount() * row.warn_at)
+      continue;
+    const bool is_exceeded = row.at_least > row.amount;
+    Finding& finding = findings.emplace_back();
+    finding.check = Symbol(is_exceeded ? "budget-exceeded" : "budget-near");
+    finding.severity = is_exceeded ? Severity::error : Severity::warning;
+    // With its period in the subject, each month's or year's is news of its own.
+    finding.subject = fmt::format("{}/{}/{}", row.name.str(), row.holder.str(), zone.date(row.period.start));
+    finding.message = fmt::format("{} has used {}{} of {} {} since {}", row.holder.str(), row.used ? "" : "at least ",
+                                  row.at_least.str(), row.amount.str(), row.currency, zone.date(row.period.start));
+    if (row.runs_out && row.at_least < row.amount)
+      finding.message += "; at this month's pace the budget runs out on " + zone.date(*row.runs_out);
+    finding.fix = "tell the holder, or raise the amount; 'gpuacct balance' has the figures";
+    const auto is_of_another = [&](const auto& user) { return user.first != row.users.front().first; };
+    if (!row.users.empty() && std::ranges::none_of(row.users, is_of_another)) finding.project = row.users.front().first;
+  }
+  return findings;
+}
+
+}  // namespace gpuacct

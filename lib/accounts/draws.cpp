@@ -1,0 +1,149 @@
+#include <algorithm>
+
+#include "gpuacct/base/text.h"
+#include "steps.h"
+
+/// What a credit's holders have had of it in other months, and since when they have had it.
+namespace gpuacct::accounts {
+namespace {
+
+bool is_a_charge(const InvoiceLine& line) { return !line.is_of_credit() && line.owed().value_or(1) > 0; }
+
+/// The earliest `first_invoice` of each holder, from its own entries and from those of the projects that it pays for.
+std::map<Symbol, Instant> stated_first_invoices(const Credit& credit, const Bill& bill) {
+  std::map<Symbol, Instant> stated;
+  for (const ProjectEntry& entry : bill.basis.terms.projects.entries()) {
+    if (!entry.first_invoice) continue;
+    const auto add = [&](const std::optional<Symbol>& holder) {
+      if (!holder) return;
+      Instant& first = stated.try_emplace(*holder, *entry.first_invoice).first->second;
+      first = std::min(first, *entry.first_invoice);
+    };
+    add(credit.holders.of(entry.project, entry.payer));
+    for (const InvoiceLine& line : bill.lines) {
+      const bool is_its_payer = entry.payer.pi.empty() || is_same_name(entry.payer.pi, line.payer.pi);
+      if (is_its_payer && is_same_name(line.project, entry.project)) add(credit.holders.of(line));
+    }
+  }
+  return stated;
+}
+
+struct FirstSeen {
+  Instant month;
+  bool is_new = false;  ///< A whole month before that has no charge of theirs.
+  std::string gap;      ///< A month between those two that lacks data.
+};
+
+std::map<Symbol, FirstSeen> first_seen(const Credit& credit, const Bill& bill) {
+  MonthSource& source = bill.accounts.source();
+  const Instant start = std::min(source.first_instant(), bill.month.start);
+  std::map<Symbol, FirstSeen> seen;
+  FirstSeen next;
+  const auto look_at = [&](Interval month, const Lines& lines) {
+    next.month = month.start;
+    for (const InvoiceLine& line : lines) {
+      if (const auto holder = is_a_charge(line) ? credit.holders.of(line) : std::nullopt)
+        seen.try_emplace(*holder, next);
+    }
+  };
+  for (const SettledMonth* month : bill.accounts.months(start, bill.month)) {
+    look_at(month->period, month->lines);
+    if (next.is_new && month->has_gap) next.gap = bill.accounts.name_of(month->period);
+    // The days before a ledger began may be excused, and show nothing all the same.
+    const bool began_late = source.has_all_records() && start > month->period.start + day;
+    next.is_new = next.is_new || (!month->has_gap && !began_late);
+  }
+  look_at(bill.month, bill.lines);
+  return seen;
+}
+
+Interval dates_from(Instant first, const Credit& credit, const TimeZone& zone) {
+  return credit.when.clip({first, credit.months ? months_after(first, *credit.months, zone) : distant_future});
+}
+
+}  // namespace
+
+std::map<Symbol, Interval> dates_of_holders(const Credit& credit, const Bill& bill, std::set<Symbol> others) {
+  for (const InvoiceLine& line : bill.lines) {
+    if (const auto holder = credit.holders.of(line)) others.insert(*holder);
+  }
+  std::map<Symbol, Interval> dates;
+  if (!credit.from_first_invoice) {
+    for (const Symbol holder : others) dates[holder] = credit.when;
+    return dates;
+  }
+  const TimeZone& zone = bill.accounts.terms().zone;
+  const std::map<Symbol, Instant> stated = stated_first_invoices(credit, bill);
+  std::optional<std::map<Symbol, FirstSeen>> seen;
+  std::vector<std::string> there_before;
+  for (const Symbol holder : others) {
+    if (stated.contains(holder)) {
+      dates[holder] = dates_from(stated.at(holder), credit, zone);
+      continue;
+    }
+    if (!seen) seen = first_seen(credit, bill);
+    const auto first = seen->find(holder);
+    if (first == seen->end() || !dates_from(first->second.month, credit, zone).overlaps(bill.month)) continue;
+    if (!first->second.is_new) {
+      there_before.push_back(holder.str());
+    } else if (first->second.gap.empty()) {
+      dates[holder] = dates_from(first->second.month, credit, zone);
+    } else {
+      bill.notes.incomplete({"first-invoice-unknown", credit.origin},
+                            "{}: {} may have had a first invoice for {}, which lacks data; collect that month, or "
+                            "state 'first_invoice' in the projects table",
+                            credit.origin, holder.str(), first->second.gap);
+    }
+  }
+  if (there_before.empty()) return dates;
+  if (bill.accounts.source().has_all_records()) {
+    bill.notes.note({"not-a-first-invoice", credit.origin},
+                    "{}: the credit {} is not for {}, there when the ledger began; for one who was new, state "
+                    "'first_invoice' in the projects table",
+                    credit.origin, quote(credit.name.str()), abridged(there_before));
+  } else {
+    bill.notes.incomplete({"first-invoice-unknown", credit.origin},
+                          "{}: the input does not show when {} had a first invoice, so the credit {} is left out; give "
+                          "earlier months, or state 'first_invoice' in the projects table",
+                          credit.origin, abridged(there_before), quote(credit.name.str()));
+  }
+  return dates;
+}
+
+bool is_draw(const InvoiceLine& line, const Credit& credit, Symbol holder) {
+  // A shared amount stays the same one when a project joins its list.
+  return line.kind == LineKind::credit && is_same_name(line.item, credit.name) &&
+         (!credit.holders.is_for_each() || is_same_name(line.subject, holder));
+}
+
+std::optional<Money> drawn_elsewhere(const Credit& credit, Symbol holder, Interval period, const Bill& bill,
+                                     bool only_earlier) {
+  Accounts& accounts = bill.accounts;
+  Money drawn;
+  const auto add = [&](const SettledMonth& month, bool with_returns) {
+    for (const InvoiceLine& line : month.lines) {
+      if (is_draw(line, credit, holder) && accounts.month_used(line).overlaps(period) &&
+          (with_returns || line.cost->is_negative()))
+        drawn -= *line.cost;
+    }
+  };
+  const TimeZone& zone = accounts.terms().zone;
+  for (Interval each = zone.month_of(period.start); each.start < bill.month.start; each = zone.month_of(each.end)) {
+    const SettledMonth& month = accounts.month(each);
+    if (month.why_incomplete.empty()) {
+      add(month, true);
+      continue;
+    }
+    bill.notes.incomplete({"earlier-month-unknown", credit.origin},
+                          "{}: the credit {} is left out, since what {} drew on it is not known: {}", credit.origin,
+                          quote(credit.name.str()), accounts.name_of(each), month.why_incomplete);
+    return std::nullopt;
+  }
+  // What a later month gave back is not counted on, since that month may be reopened.
+  for (const SettledMonth* month : accounts.closed_months()) {
+    if (!only_earlier && month->period.start > bill.month.start) add(*month, false);
+  }
+  return drawn;
+}
+
+}  // namespace gpuacct::accounts
