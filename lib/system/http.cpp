@@ -1,41 +1,24 @@
 #include "gpuacct/system/http.h"
 
-#include <curl/curl.h>
-
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <memory>
 #include <thread>
 
+#include "curl.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/system/secret.h"
-#include "loopback.h"
 
 namespace gpuacct {
 namespace {
 
+using namespace curl;
+
 constexpr std::size_t most_body = std::size_t{2} << 30U;
 /// A server that asks for a longer wait is taken to be down.
 constexpr Seconds longest_wait = minute;
-
-template <typename Type, auto release>
-using Owned = std::unique_ptr<Type, decltype([](Type* pointer) { release(pointer); })>;
-
-/// Empty if the URL has no such part, or is not one.
-std::string part_of(const std::string& url, CURLUPart which) {
-  const Owned<CURLU, curl_url_cleanup> parts(curl_url());
-  char* text = nullptr;
-  if (curl_url_set(parts.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK) curl_url_get(parts.get(), which, &text, 0);
-  const Owned<char, curl_free> owned(text);
-  return text != nullptr ? text : "";
-}
-
-bool is_loopback(const std::string& url) {
-  const std::string host = lower(part_of(url, CURLUPART_HOST));
-  return is_loopback_host(host.starts_with('[') ? host.substr(1, host.size() - 2) : host);
-}
 
 /// The password if there is a user, else the token, if any.
 std::string secret_of(const Endpoint& endpoint) {
@@ -50,27 +33,6 @@ std::string secret_of(const Endpoint& endpoint) {
     fail("a {} would go to {} unencrypted; use https", is_token ? "token" : "password", origin_of(endpoint.url));
   }
   return secret;
-}
-
-void set_certificates(CURL* handle, const Endpoint& endpoint) {
-  if (!endpoint.ca_file.empty()) {
-    curl_easy_setopt(handle, CURLOPT_CAINFO, endpoint.ca_file.c_str());
-    curl_easy_setopt(handle, CURLOPT_CAPATH, nullptr);
-  }
-  if (endpoint.cert_file.empty()) return;
-  curl_easy_setopt(handle, CURLOPT_SSLCERT, endpoint.cert_file.c_str());
-  if (!endpoint.key_file.empty()) curl_easy_setopt(handle, CURLOPT_SSLKEY, endpoint.key_file.c_str());
-  curl_easy_setopt(handle, CURLOPT_KEYPASSWD, "");  // Else an encrypted key is asked about on the terminal.
-}
-
-/// libcurl's detailed text has timings in it, and so would make one fault look like many.
-std::string describe_error(CURLcode code, const std::string& detail) {
-  if (code == CURLE_PEER_FAILED_VERIFICATION) return detail + "; name its authority with ca_file";
-  if (code == CURLE_SSL_CERTPROBLEM || contains(detail, "private key"))
-    return "the client certificate cannot be used; give cert_file and key_file in PEM, the key without a passphrase";
-  if (contains(detail, "alert") && (contains(detail, "certificate") || contains(detail, "unknown ca")))
-    return "it wants a client certificate that it trusts; give one with cert_file and key_file";
-  return curl_easy_strerror(code);
 }
 
 std::size_t append_body(char* data, std::size_t, std::size_t count, void* target) {
@@ -98,9 +60,7 @@ struct Attempt {
 };
 
 Attempt try_once(const Endpoint& endpoint, const HttpRequest& request) {
-  static const CURLcode ready = curl_global_init(CURL_GLOBAL_DEFAULT);
-  const Owned<CURL, curl_easy_cleanup> handle(ready == CURLE_OK ? curl_easy_init() : nullptr);
-  if (!handle) fail("libcurl cannot start");
+  const Handle handle = new_handle();
   Owned<curl_slist, curl_slist_free_all> headers;
   const auto add_header = [&](const std::string& line) {
     headers.reset(curl_slist_append(headers.release(), line.c_str()));
