@@ -261,7 +261,8 @@ CREATE TABLE closings (
   hosts TEXT NOT NULL,              -- a hostlist of the nodes that the month's usage names, or * for any
   lines_checksum INTEGER NOT NULL,
   audit_checksum INTEGER NOT NULL,
-  checksum INTEGER NOT NULL
+  checksum INTEGER NOT NULL,
+  format INTEGER NOT NULL           -- of the ledger at the time; an earlier one's invoice had fewer columns
 );
 
 -- The audit that a month was closed with, as `gpuacct audit` shows it.
@@ -298,6 +299,7 @@ CREATE TABLE adjustments (
   checksum INTEGER NOT NULL
 );
 
+-- Each line is one posting: the size of its cost is debited to one account and credited to another.
 CREATE TABLE invoice_lines (
   closing INTEGER NOT NULL REFERENCES closings,
   number INTEGER NOT NULL,
@@ -310,17 +312,17 @@ CREATE TABLE invoice_lines (
   cost_code TEXT NOT NULL,
   project_id TEXT NOT NULL,
   kind TEXT NOT NULL,        -- as the column `charge` prints it
-  line_kind TEXT NOT NULL,   -- usage, discount or not-billable, also for an adjustment
+  line_kind TEXT NOT NULL,   -- usage, discount, not-billable, fee, refund, credit or subsidy, also for an adjustment
   cause TEXT NOT NULL,       -- of an adjustment: late-data or correction
   item TEXT NOT NULL,
-  parent_item TEXT NOT NULL, -- of the line that a discount or unbillable time is taken off,
+  parent_item TEXT NOT NULL, -- of the line that a discount, unbillable time or a refund is taken off,
   parent_rate TEXT,          -- and its rate
   billable INTEGER NOT NULL, -- 0 for a line that has no rate and needs none
   product TEXT NOT NULL,     -- JSON
   service_units INTEGER NOT NULL,
   gpu_hours TEXT,
   exact_hours TEXT NOT NULL,
-  hours TEXT NOT NULL,
+  hours TEXT NOT NULL,       -- 0 for a line that has only an amount
   rate TEXT,
   cost TEXT,
   currency TEXT NOT NULL,
@@ -328,6 +330,14 @@ CREATE TABLE invoice_lines (
   adjusts TEXT NOT NULL,     -- the earlier month that the line corrects, or empty
   start INTEGER NOT NULL,    -- of the month in which the usage was
   end INTEGER NOT NULL,
+  charge_start INTEGER NOT NULL, -- of the part of that in which its rate and its payer held
+  charge_end INTEGER NOT NULL,
+  share TEXT NOT NULL,       -- the payer's part of the project's charges, up to 1
+  debit TEXT NOT NULL,
+  credit TEXT NOT NULL,
+  source TEXT NOT NULL,      -- the place of the rate, the charge or the credit that it comes from
+  subject TEXT NOT NULL,     -- the workload that is refunded, or the holder of the credit
+  credit_left TEXT,
   PRIMARY KEY (closing, number)
 ) WITHOUT ROWID;
 
@@ -335,6 +345,17 @@ CREATE TABLE invoice_lines (
 CREATE TABLE adjustment_lines AS SELECT * FROM invoice_lines;
 ALTER TABLE adjustment_lines RENAME COLUMN closing TO adjustment;
 CREATE UNIQUE INDEX adjustment_lines_in_order ON adjustment_lines (adjustment, number);
+
+-- Each statement that a mail server has taken for an address.
+CREATE TABLE deliveries (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  closing INTEGER NOT NULL REFERENCES closings,
+  statement TEXT NOT NULL, -- its number
+  address TEXT NOT NULL,
+  at INTEGER NOT NULL,
+  user TEXT NOT NULL,
+  checksum INTEGER NOT NULL
+);
 
 -- What a command remembers between runs.
 CREATE TABLE state (

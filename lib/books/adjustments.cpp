@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <functional>
 
 #include "changed_months.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/billing/coverage.h"
 #include "gpuacct/books/books.h"
 #include "gpuacct/history/reach.h"
+#include "month_sources.h"
 
 namespace gpuacct {
 namespace {
@@ -14,15 +16,14 @@ using Lines = std::vector<InvoiceLine>;
 void append(Lines& lines, Lines more) { std::ranges::move(more, std::back_inserter(lines)); }
 
 Lines as_adjustments(Lines lines, Cause cause, const Closing& closing) {
-  // What takes hours back is not more usage, but better knowledge of it.
-  const bool only_adds = std::ranges::all_of(lines, [](const InvoiceLine& line) { return line.hours > 0; });
-  const std::string_view why = cause == Cause::correction ? "correction of"
-                               : only_adds                ? "late usage of"
-                                                          : "late data for";
   for (InvoiceLine& line : lines) {
+    // What takes hours back is not more usage, but better knowledge of it.
+    const std::string_view why = cause == Cause::correction ? "correction of"
+                                 : line.hours > 0           ? "late usage of"
+                                                            : "late data for";
     line.cause = cause;
     line.adjusts = closing.month;
-    line.note = fmt::format("{} {}{}", why, closing.month, line.rate ? "" : "; " + line.note);
+    line.note = fmt::format("{} {}{}", why, closing.month, line.rate || line.note.empty() ? "" : "; " + line.note);
   }
   return lines;
 }
@@ -203,6 +204,11 @@ std::vector<Revision> Books::revisions_on(Interval period, const Closing* carrie
   return revisions;
 }
 
+PricingBasis Books::adjusted_basis(const Closing& closing) {
+  const std::optional<Late>& late = late_data(closing);
+  return basis_of(closing, late ? late->pricing : settled(closing));
+}
+
 Lines Books::recorded_lines(const Closing& closing) {
   Lines lines = lines_of(ledger_, closing);
   std::erase_if(lines, [](const InvoiceLine& line) { return line.cause != Cause::none; });
@@ -215,6 +221,8 @@ Books::Repricing Books::work_out_repricing(const std::string& month, Notes& note
   if (closed == nullptr) fail("{} is not closed, so its invoice already follows the present tables", month);
   Repricing repricing;
   Lines owed = recorded_lines(*closed);
+  // What it drew on credits stays. The month that carries a correction draws for that, or gives back.
+  std::erase_if(owed, std::mem_fn(&InvoiceLine::is_of_credit));
   if (const std::optional<Late>& late = late_data(*closed)) {
     notes.add(late->history_notes);
     // Late data that the frozen tables cannot price is a part of the correction.
@@ -230,7 +238,10 @@ Books::Repricing Books::work_out_repricing(const std::string& month, Notes& note
   repricing.pricing.hosts = hosts_used(present.clusters, present.period);
   Notes own;
   const Lines lines = make_invoice(present, own);
-  repricing.lines = difference(lines, owed, renamed());
+  LedgerMonths months(*this, config_, distant_future);
+  Lines all = Accounts(config_.accounts, config_.terms, months).one_offs(months.month_of(*closed), present, lines, own);
+  all.insert(all.begin(), lines.begin(), lines.end());
+  repricing.lines = difference(all, owed, renamed());
   report_audit(audit_basis(present, lines), notes);
   if (own.is_incomplete()) {
     notes.incomplete({"adjustment-incomplete", month},

@@ -36,6 +36,14 @@ const Closing* Books::closing(std::string_view month) const {
   return found == closings_.end() ? nullptr : &*found;
 }
 
+std::size_t Books::revisions_of(std::string_view month) {
+  std::set<std::int64_t> sent;
+  for (const Mailing& mailing : read_mailings(ledger_)) sent.insert(mailing.closing);
+  return static_cast<std::size_t>(std::ranges::count_if(closings_, [&](const Closing& each) {
+    return each.month == month && each.is_reopened && sent.contains(each.id);
+  }));
+}
+
 std::string Books::next_open(const Closing& closing) const {
   const TimeZone& zone = config_.terms.zone;
   for (Interval month = closing.period;;) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "audit_rows.h"
+#include "gpuacct/accounts/postings.h"
 #include "gpuacct/base/format.h"
 #include "gpuacct/ledger/checked_table.h"
 #include "gpuacct/ledger/encoding.h"
@@ -13,14 +14,15 @@ namespace {
 constexpr std::string_view line_columns =
     "cluster, platform, project, split, pi, institution, cost_code, project_id, kind, line_kind, cause, item, "
     "parent_item, parent_rate, billable, product, service_units, gpu_hours, exact_hours, hours, rate, cost, currency, "
-    "note, adjusts, start, end";
+    "note, adjusts, start, end, charge_start, charge_end, share, debit, credit, source, subject, credit_left";
 
 struct Tables {
   CheckedTable closings{"closings",
                         "month, start, end, closed_at, split_by, carries_from, event, terms, last_batch, "
-                        "last_name_batch, hosts, lines_checksum, audit_checksum"};
+                        "last_name_batch, hosts, lines_checksum, audit_checksum, format"};
   CheckedTable adjustments{"adjustments",
                            "closing, cause, traced, event, terms, last_batch, last_name_batch, hosts, lines_checksum"};
+  CheckedTable deliveries{"deliveries", "closing, statement, address, at, user"};
   CheckedTable terms{"terms", "files_checksum"};
 };
 
@@ -45,7 +47,10 @@ std::optional<std::string> text_of(const std::optional<Price>& price) {
   return price ? std::optional(price->per_hour.exact()) : std::nullopt;
 }
 
-/// The cost follows from the rest, and is stored for other readers.
+std::optional<std::string> text_of(const std::optional<Money>& money) {
+  return money ? std::optional(money->str()) : std::nullopt;
+}
+
 Row row_of(const InvoiceLine& line) {
   const Payer& payer = line.payer;
   return Row() << line.cluster << to_string(line.platform) << line.project << line.split << payer.pi
@@ -53,15 +58,18 @@ Row row_of(const InvoiceLine& line) {
                << to_string(line.cause) << line.item << line.parent.item << text_of(line.parent.rate) << line.billable
                << encode(line.product) << line.service_units
                << (line.gpu_hours ? std::optional(line.gpu_hours->decimal(12)) : std::nullopt)
-               << line.exact_hours.decimal(12) << line.hours.exact() << text_of(line.rate)
-               << (line.cost ? std::optional(line.cost->amount().decimal(2, 2)) : std::nullopt) << line.currency
-               << line.note << line.adjusts << line.used;
+               << line.exact_hours.decimal(12) << line.hours.exact() << text_of(line.rate) << text_of(line.cost)
+               << line.currency << line.note << line.adjusts << line.used << line.charged << line.share.exact()
+               << line.posting.debit << line.posting.credit << line.source << line.subject << text_of(line.credit_left);
 }
 
 InvoiceLine read_line(RowReader& row) {
   const auto amount = [&] { return row.take_null() ? std::nullopt : std::optional(Fraction::from_exact(row.text())); };
   const auto price = [&] {
     return row.take_null() ? std::nullopt : std::optional(Price{Fraction::from_exact(row.text())});
+  };
+  const auto money = [&] {
+    return row.take_null() ? std::nullopt : std::optional(Money::rounded(Fraction::from_exact(row.text())));
   };
   InvoiceLine line;
   line.cluster = row.symbol();
@@ -81,12 +89,17 @@ InvoiceLine read_line(RowReader& row) {
   line.exact_hours = amount().value_or(0);
   line.hours = amount().value_or(0);
   line.rate = price();
-  amount();
-  if (line.rate) line.cost = Money::charge(line.hours, *line.rate);
+  line.cost = money();
   line.currency = row.text();
   line.note = row.text();
   line.adjusts = row.text();
   line.used = row.interval();
+  line.charged = row.interval();
+  line.share = Fraction::from_exact(row.text());
+  line.posting = {row.symbol(), row.symbol()};
+  line.source = row.text();
+  line.subject = row.symbol();
+  line.credit_left = money();
   return line;
 }
 
@@ -96,7 +109,8 @@ struct LineTable {
   std::string_view owner;
 
   /// Returns their checksum.
-  std::int64_t write(Ledger& ledger, std::int64_t id, const std::vector<InvoiceLine>& lines) const {
+  std::int64_t write(Ledger& ledger, std::int64_t id, std::vector<InvoiceLine> lines) const {
+    post(lines);
     const std::string insert = insert_into(name, fmt::format("{}, number, {}", owner, line_columns));
     Row all;
     std::int64_t number = 0;
@@ -149,6 +163,7 @@ std::vector<Closing> read_closings(Ledger& ledger) {
     read_pricing(row, closing.pricing);
     closing.lines_checksum = row.integer();
     closing.audit_checksum = row.integer();
+    closing.format = row.integer();
   });
   for (const LedgerEvent& event : read_events(ledger)) {
     if (event.action != LedgerEvent::Action::reopen) continue;
@@ -187,7 +202,7 @@ void record_closing(Ledger& ledger, Closing& closing, const std::vector<InvoiceL
   closing.audit_checksum = write_audit(ledger, closing.id, audit);
   tables().closings.add(ledger, Row() << closing.month << closing.period << closing.closed_at << closing.split_by
                                       << closing.carries_from << row_of(closing.pricing) << closing.lines_checksum
-                                      << closing.audit_checksum);
+                                      << closing.audit_checksum << closing.format);
 }
 
 void record_adjustment(Ledger& ledger, Adjustment& adjustment, const std::vector<InvoiceLine>& lines) {
@@ -195,6 +210,19 @@ void record_adjustment(Ledger& ledger, Adjustment& adjustment, const std::vector
   adjustment.lines_checksum = adjustment_lines.write(ledger, adjustment.id, lines);
   tables().adjustments.add(ledger, Row() << adjustment.closing << to_string(adjustment.cause) << adjustment.is_traced
                                          << row_of(adjustment.pricing) << adjustment.lines_checksum);
+}
+
+std::set<Mailing> read_mailings(Ledger& ledger) {
+  std::set<Mailing> all;
+  tables().deliveries.each(ledger, 0, [&](std::int64_t, RowReader row) {
+    all.insert({row.integer(), std::string(row.text()), std::string(row.text())});
+  });
+  return all;
+}
+
+void record_mailing(Ledger& ledger, const Mailing& mailing, const Signature& signature) {
+  tables().deliveries.add(
+      ledger, Row() << mailing.closing << mailing.statement << mailing.address << signature.at << signature.user);
 }
 
 std::int64_t record_terms(Ledger& ledger, const FrozenFiles& files) {

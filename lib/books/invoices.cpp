@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "gpuacct/accounts/postings.h"
 #include "gpuacct/audit/joins.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/coverage.h"
 #include "gpuacct/ledger/history.h"
+#include "month_sources.h"
+#include "settlement.h"
 
 namespace gpuacct {
 namespace {
@@ -62,6 +65,7 @@ Invoice frozen(Books& books, const Config& config, const Closing& closing, const
   }
   Invoice invoice;
   invoice.closed_at = closing.closed_at;
+  invoice.format = closing.format;
   invoice.lines = lines_of(books.ledger(), closing);
   // Printing it needs no batch, so it can be had though one is damaged.
   const bool needs_batches = question.purpose != Purpose::print || !filter.values().clusters.empty();
@@ -86,8 +90,9 @@ Invoice frozen(Books& books, const Config& config, const Closing& closing, const
   question.notes.note({"frozen-invoice", closing.month}, "{} was closed at {}; this is its frozen invoice in {}",
                       closing.month, rfc3339(closing.closed_at), books.ledger().path());
   if (question.purpose != Purpose::compare_with) warn_of_unused_tables(config, closing, then, question.notes);
-  if (question.purpose != Purpose::explain) return invoice;
+  if (question.purpose != Purpose::explain && question.purpose != Purpose::statement) return invoice;
   invoice.basis = books.basis_of(closing, closing.pricing);
+  if (question.purpose == Purpose::statement) return invoice;
   invoice.revisions = books.revisions_on(closing.period, &closing);
   point_to_adjustments(books, closing, question);
   return invoice;
@@ -129,6 +134,11 @@ void note_closed_months(const Books& books, Interval period, Notes& notes) {
              "this is priced anew with the present tables; what was billed for {} is under --month", abridged(months));
 }
 
+Invoice posted(Invoice invoice) {
+  post(invoice.lines);
+  return invoice;
+}
+
 /// A month that is covered and empty was most likely collected from the wrong file.
 void warn_of_idle_clusters(const PricingBasis& basis, const std::string& month, Notes& notes) {
   for (const Cluster& cluster : basis.clusters) {
@@ -157,10 +167,9 @@ std::string month_name(Interval period, const TimeZone& zone) {
 }
 
 std::vector<Cluster> stored_history(const Batches& batches, const Config& config, Interval period,
-                                    const std::string& ledger_path, Notes& notes, bool with_readings) {
+                                    const std::string& ledger_path, Notes& notes, ReadingsWanted readings) {
   const Rules rules{.gap_tolerance = config.terms.gap_tolerance};
-  std::vector<Cluster> clusters =
-      with_readings ? load_readings(batches, period, rules) : load_history(batches, period, rules);
+  std::vector<Cluster> clusters = load_readings(batches, period, rules, readings);
   for (const Source& source : config.sources) {
     if (std::ranges::count(clusters, source.name, &Cluster::name) > 0) continue;
     clusters.emplace_back(Cluster{.name = source.name, .platform = source.platform}).topics.mark(Topic::history);
@@ -170,7 +179,7 @@ std::vector<Cluster> stored_history(const Batches& batches, const Config& config
   return clusters;
 }
 
-Invoice invoice_of(std::vector<Cluster> clusters, Config& config, const InvoiceQuestion& question) {
+Invoice hours_of(std::vector<Cluster> clusters, Config& config, const InvoiceQuestion& question) {
   config.terms.split_by = question.split_by.value_or("");
   Invoice invoice;
   invoice.renamed = config.terms.renamed;
@@ -190,18 +199,58 @@ Invoice invoice_of(std::vector<Cluster> clusters, Config& config, const InvoiceQ
   return invoice;
 }
 
+Invoice invoice_of(const HistoryReader& read, Config& config, const InvoiceQuestion& question) {
+  std::vector<Cluster> clusters = read(question.period, question.notes);
+  if (!config.accounts.bear_on(question.period)) return posted(hours_of(std::move(clusters), config, question));
+  InputMonths months(read, config, question.now, clusters);
+  if (!question.filter.empty()) months.keep(question.period, clusters, question.notes);
+  Invoice invoice = hours_of(std::move(clusters), config, question);
+  settle(invoice, months, config, question);
+  return posted(std::move(invoice));
+}
+
+Invoice billed_in(Books& books, Config& config, const InvoiceQuestion& question) {
+  const TimeZone& zone = config.terms.zone;
+  const Interval period = question.period;
+  if (zone.month_of(period.start).start != period.start || zone.month_of(period.end).start != period.end)
+    fail("--billed adds up whole months; give --from and --until the first day of one");
+  Invoice all;
+  all.basis.period = period;
+  all.basis.terms = config.terms;
+  std::vector<std::string> open;
+  for (Interval month = zone.month_of(period.start); month.start < period.end; month = zone.month_of(month.end)) {
+    const Closing* const closing = books.closing(month_name(month, zone));
+    if (closing == nullptr) {
+      open.push_back(month_name(month, zone));
+      continue;
+    }
+    Invoice one = frozen(books, config, *closing, question);
+    all.closed_at = std::max(all.closed_at, one.closed_at);
+    std::ranges::move(one.lines, std::back_inserter(all.lines));
+  }
+  if (!open.empty()) question.notes.incomplete({"month-still-open"}, "not closed, and so left out: {}", abridged(open));
+  const auto differs = [&](const InvoiceLine& line) { return line.currency != all.lines.front().currency; };
+  if (const auto other = std::ranges::find_if(all.lines, differs); other != all.lines.end())
+    fail("these months were billed in {} and in {}, which do not add up; ask for each part", all.lines.front().currency,
+         other->currency);
+  return all;
+}
+
 Invoice invoice_of(Books& books, Config& config, const InvoiceQuestion& question) {
   const std::string month = month_name(question.period, config.terms.zone);
   if (const Closing* const closing = books.closing(month)) return frozen(books, config, *closing, question);
   if (month.empty()) note_closed_months(books, question.period, question.notes);
-  // Readings are many times the size of the history, and only witness it.
-  const bool with_readings = question.purpose == Purpose::audit || question.purpose == Purpose::close;
-  Invoice invoice = invoice_of(
-      stored_history(books.batches(), config, question.period, books.ledger().path(), question.notes, with_readings),
-      config, question);
+  Invoice invoice = hours_of(stored_history(books.batches(), config, question.period, books.ledger().path(),
+                                            question.notes, ReadingsWanted::activity),
+                             config, question);
   invoice.renamed = books.renamed();
   if (!month.empty()) add_adjustments(books, question, invoice);
-  return invoice;
+  if (!month.empty()) warn_of_charges_too_late(books, config, month, question.notes);
+  if (config.accounts.bear_on(question.period)) {
+    LedgerMonths months(books, config, question.now);
+    settle(invoice, months, config, question);
+  }
+  return posted(std::move(invoice));
 }
 
 std::vector<InvoiceLine> close_month(Books& books, Config& config, const InvoiceQuestion& question,

@@ -36,6 +36,9 @@ void check_coverage(const Cluster& cluster, const Terms& terms, const PeriodQues
 void apply_site_tables(Config& config, std::vector<Cluster>& clusters, const std::vector<Topic>& topics,
                        Interval period, Notes& notes) {
   for (Cluster& cluster : clusters) {
+    // A virtual machine without GPUs is of no interest unless a rate prices it.
+    if (traits_of(cluster.platform).bills_gpus_alone && !config.terms.rates.prices_cpus(cluster.name, cluster.platform))
+      std::erase_if(cluster.history.usage, [](const Usage& usage) { return usage.request->claims.empty(); });
     report_doubts(cluster, period, config.terms, cluster.topics.notes(Topic::history));
     apply_aliases(cluster, config.terms.aliases, period);
   }

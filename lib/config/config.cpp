@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "account_entries.h"
 #include "coldfront/reader.h"
 #include "entries.h"
-#include "gpuacct/base/names.h"
 #include "gpuacct/base/text.h"
 #include "nerc_tables.h"
 #include "sources.h"
@@ -15,11 +15,6 @@
 
 namespace gpuacct {
 namespace {
-
-Rounding parse_rounding(std::string_view text) {
-  const std::vector<std::string> names{"none", "up", "up-per-workload"};
-  return named<Rounding>(names, text, "a way to round");
-}
 
 std::string parse_currency(std::string_view text) {
   if (text.size() != 3 || !std::ranges::all_of(text, is_letter))
@@ -60,8 +55,11 @@ class Loader {
         table("aliases", alias_keys(), alias_entries, [&](const Record& r) { return read_alias(r, notes_); }));
     Tree stopped_in_rates;
     const auto convert_rates = [&](Tree tree) {
-      // NERC's invoices round each line up, so its price list says that too.
-      if (nerc::is_rates(tree) && root_.find("round_hours") == nullptr) terms.rounding = Rounding::up;
+      // NERC's invoices round each line up, and on OpenStack each machine, so its price list says that too.
+      if (nerc::is_rates(tree) && root_.find("round_hours") == nullptr) {
+        terms.rounding = Rounding::up;
+        terms.rounding_by_platform[Platform::openstack] = Rounding::up_per_workload;
+      }
       stopped_in_rates = nerc::stopped_vms(tree);
       return nerc::rates(std::move(tree));
     };
@@ -75,6 +73,7 @@ class Loader {
     terms.accepted_gaps = table("accepted_gaps", gap_keys(), std::identity(), read_accepted_gap);
     terms.accepted_differences =
         table("accepted_differences", difference_keys(), std::identity(), read_accepted_difference);
+    read_accounts();
     read_sources();
     place_allocations();
     config_.watch = table("watch", rule_keys(), std::identity(), read_rule);
@@ -102,12 +101,28 @@ class Loader {
     terms.issuer = settings.text("issuer");
     terms.zone = settings.get("timezone", TimeZone::named).value_or(terms.zone);
     terms.rounding = settings.get("round_hours", parse_rounding).value_or(terms.rounding);
+    terms.waive = read_waive(settings);
+    if (const Tree* const statements = settings.find("statements")) read_statements(*statements, terms);
+    if (const Tree* const smtp = settings.find("smtp"))
+      config_.smtp = read_smtp(*smtp, [&](const std::string& path) { return beside_config(path); });
     terms.gap_tolerance = settings.get("gap_tolerance", parse_duration).value_or(terms.gap_tolerance);
     config_.input_zone = settings.get("input_timezone", TimeZone::named);
     config_.ledger = settings.get("ledger", [&](std::string_view path) {
       if (path.starts_with('~')) fail("only a shell expands ~; write the whole path");
       return beside_config(std::string(path));
     });
+  }
+
+  void read_accounts() {
+    const std::string& currency = config_.terms.currency;
+    AccountTables& tables = config_.accounts;
+    tables.charges =
+        table("charges", charge_keys(), std::identity(), [&](const Record& r) { return read_charge(r, currency); });
+    tables.credits =
+        table("credits", credit_keys(), std::identity(), [&](const Record& r) { return read_credit(r, currency); });
+    tables.budgets =
+        table("budgets", budget_keys(), std::identity(), [&](const Record& r) { return read_budget(r, currency); });
+    check_tables(tables);
   }
 
   /// ColdFront can stand in for the table, or beside it under a key of its own.
@@ -191,6 +206,7 @@ class Loader {
         config_.terms.renamed[former] = source.name;
       }
       if (source.lifetime != Interval()) config_.terms.lifetimes[source.name] = source.lifetime;
+      source.bills_all_machines = config_.terms.rates.prices_cpus(source.name, source.platform);
       return source;
     });
   }

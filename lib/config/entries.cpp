@@ -1,45 +1,16 @@
 #include "entries.h"
 
 #include <algorithm>
-#include <iterator>
-#include <map>
 #include <utility>
 
+#include "cells.h"
+#include "gpuacct/base/names.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/catalogue/catalogue.h"
 
 namespace gpuacct {
 namespace {
-
-/// A spreadsheet's last row is no entry.
-void refuse_totals(const Record& record, std::string_view key) {
-  const std::string text = replace_all(lower(record.text(key)), ":", "");
-  if (text == "total" || text == "totals" || text == "subtotal" || text == "grand total" || text == "sum")
-    record.refuse(key, quote(record.text(key)) + " looks like a row of totals; remove the row");
-}
-
-/// What people write in a cell for "no limit", which as a name would match nothing.
-void refuse_placeholder(const Record& record, std::string_view key, std::string_view text) {
-  const bool is_mark = text.find_first_not_of("-_") == std::string_view::npos || lower(text) == "n/a";
-  // A partition may really be called all, and a glob is no partition's name.
-  const bool is_word = key == "nodes" ? lower(text) == "all" || lower(text) == "none" : text == "*";
-  if (!text.empty() && (is_mark || is_word))
-    record.refuse(key, quote(text) + " would match nothing; leave it empty for an entry that applies to all");
-}
-
-/// `1,803` without quotes is two cells, and the second lands in the next column.
-void refuse_spilt_decimals(const Record& record, std::string_view key) {
-  if (!lower(record.sheet().file).ends_with(".csv") || !all_digits(record.text(key))) return;
-  for (const std::string_view next : {"note", "item"}) {
-    const std::string rest = record.text(next);
-    // A longer item is more likely an article's number.
-    if (!all_digits(rest) || record.find(next) != std::next(record.find(key)) || (next == "item" && rest.size() > 3))
-      continue;
-    record.refuse(key, fmt::format("{0} with the {2} {1} may be {0},{1} cut at its comma; write {0}.{1}, or else {0}.0",
-                                   record.text(key), rest, next));
-  }
-}
 
 /// A name outside the catalogue is allowed, so a typo can only be pointed out.
 catalogue::Name read_product(const Record& record, Notes& notes) {
@@ -88,18 +59,6 @@ Cut read_cut(const Record& record, const catalogue::Name& name) {
   return cut;
 }
 
-void check_currency(std::string_view text, std::string_view written, const std::string& currency) {
-  static const std::multimap<std::string_view, std::string_view> signs{
-      {"\u20ac", "EUR"}, {"\u00a3", "GBP"}, {"\u00a5", "JPY"}, {"\u00a5", "CNY"}, {"\u20b9", "INR"}, {"US$", "USD"},
-      {"R$", "BRL"},     {"$", "MXN"},      {"kr", "SEK"},     {"kr", "NOK"},     {"kr", "DKK"}};
-  const auto is_sign = [&](const auto& sign) { return sign.first == written && sign.second == currency; };
-  const bool is_dollar = written == "$" && currency.ends_with('D');
-  if (written.empty() || upper(written) == currency || is_dollar || std::ranges::any_of(signs, is_sign)) return;
-  const bool is_code = written.size() == 3 && std::ranges::all_of(written, is_letter);
-  if (!is_code && !signs.contains(written)) fail("{} is not a number; expected one such as 2.078", quote(text));
-  fail("{} is not the configured currency, {}; write a plain number, or set 'currency'", quote(written), currency);
-}
-
 Price read_price(std::string_view text, const Spelling& spelling, const std::string& currency) {
   std::string_view amount = text;
   const bool negative = strip_prefix(amount, "-");
@@ -124,16 +83,27 @@ Fraction read_memory(std::string_view text) {
   return bytes;
 }
 
-Fraction read_discount(std::string_view text, const Spelling& spelling) {
-  std::string_view number = text;
-  const bool percent = strip_suffix(number, "%");
-  const Fraction value = spelling.number(trim(number));
-  if (!percent && value >= 1 && value < 2)
-    fail("{} could be {}% or {}%; write it with a percent sign", quote(text), text, (value * 100).decimal(6));
-  const Fraction part = percent || value > 1 ? value / 100 : value;
-  if (part < 0 || part > 1 || part.rounded(8) != part)
-    fail("{} is not between 0% and 100%, to six decimals", quote(text));
-  return part;
+/// What a rate counts, and how it rounds and waives.
+void read_reckoning(const Record& record, Rate& rate) {
+  const std::vector<std::string> units{"gpu", "billing"};
+  rate.per_billing =
+      record.get("per", [&](std::string_view text) { return named<bool>(units, lower(text), "a unit to price"); })
+          .value_or(false);
+  rate.additive = record.flag("additive").value_or(false);
+  rate.rounding = record.get("round_hours", parse_rounding);
+  if (record.has("waive")) rate.waive = read_waive(record);
+  if (rate.additive && (rate.gpus != 0 || rate.per_billing))
+    record.refuse("additive",
+                  "it is for a rate with 'gpus: 0' and 'cpus' or 'memory', whose price is added to that of the GPUs");
+  if (rate.per_billing && (rate.cpus || rate.memory || rate.gpus > 1))
+    record.refuse("per", "Slurm's billing is the unit; leave out 'cpus', 'memory' and 'gpus'");
+  if (rate.platform && !traits_of(*rate.platform).has_accounting && (rate.per_billing || !rate.qos.empty()))
+    record.refuse("platform", "only Slurm's jobs have a QOS and a billing");
+  const bool names_gpus = record.has("product") || record.has("profile") || record.has("gpus");
+  const bool is_free_for_some = rate.price.per_hour.is_zero() && !rate.is_list_price() && !rate.cpus && !rate.memory;
+  rate.for_any_work = !names_gpus && (rate.per_billing || is_free_for_some);
+  if (rate.per_billing && rate.item.empty() && !record.has("product") && !record.has("profile"))
+    rate.item = Symbol("billing");
 }
 
 std::string read_hosts_pattern(const Record& record, std::string_view key) {
@@ -225,9 +195,28 @@ Interval read_stopped(const Record& record) {
   return record.flag("billable").value_or(true) ? Interval{when.start, when.start} : when;
 }
 
+Rounding parse_rounding(std::string_view text) {
+  const std::vector<std::string> names{"none", "up", "up-per-workload"};
+  return named<Rounding>(names, text, "a way to round");
+}
+
+std::vector<Symbol> read_waive(const Record& record) {
+  const std::vector<std::string> known{"BOOT_FAIL",     "CANCELLED", "DEADLINE", "FAILED", "NODE_FAIL",
+                                       "OUT_OF_MEMORY", "PREEMPTED", "REQUEUED", "TIMEOUT"};
+  std::vector<Symbol> states;
+  for (const std::string& name : record.names("waive")) {
+    if (std::ranges::count(known, upper(name)) == 0)
+      record.refuse("waive", fmt::format("{} is not a state in which a job is broken off; {}", quote(name),
+                                         suggest(upper(name), known)));
+    states.emplace_back(upper(name));
+  }
+  return states;
+}
+
 const std::vector<std::string>& rate_keys() {
-  static const std::vector<std::string> keys{"rate",      "item",    "product",  "gpus", "cpus",  "memory", "profile",
-                                             "partition", "cluster", "platform", "from", "until", "note"};
+  static const std::vector<std::string> keys{
+      "rate", "item",  "product", "gpus",  "cpus", "memory", "profile",  "partition",   "cluster", "platform",
+      "from", "until", "note",    "class", "qos",  "per",    "additive", "round_hours", "waive"};
   return keys;
 }
 
@@ -235,8 +224,10 @@ Rate read_rate(const Record& record, const std::string& currency, Notes& notes) 
   record.require("rate");
   refuse_totals(record, "product");
   refuse_spilt_decimals(record, "rate");
-  refuse_placeholder(record, "partition", record.text("partition"));
-  if (contains(record.text("partition"), ",")) record.refuse("partition", "it takes one name; write a rate for each");
+  for (const char* const key : {"partition", "qos", "class"}) {
+    refuse_placeholder(record, key, record.text(key));
+    if (contains(record.text(key), ",")) record.refuse(key, "it takes one name; write a rate for each");
+  }
   const Spelling& spelling = record.sheet().spelling;
   const auto price = record.get("rate", [&](std::string_view text) { return read_price(text, spelling, currency); });
   const auto read_cpus = [&](std::string_view text) {
@@ -250,18 +241,21 @@ Rate read_rate(const Record& record, const std::string& currency, Notes& notes) 
             .gpus = record.count("gpus").value_or(1),
             .cpus = record.get("cpus", read_cpus),
             .memory = record.get("memory", read_memory),
+            .project_class = Symbol(lower(record.text("class"))),
+            .qos = Symbol(lower(record.text("qos"))),
             .partition = record.symbol("partition"),
             .cluster = record.symbol("cluster"),
             .platform = record.get("platform", parse_platform),
             .when = record.dates()};
+  read_reckoning(record, rate);
   if (rate.gpus == 0) {
     if (record.has("product") || record.has("profile")) record.refuse("gpus", "a rate for no GPUs cannot name one");
-    if (!rate.cpus && !rate.memory)
+    if (!rate.cpus && !rate.memory && !rate.per_billing)
       record.refuse("gpus", "a rate for no GPUs needs 'cpus' or 'memory' to size its unit");
     if (rate.item.empty()) rate.item = Symbol("CPU");
     return rate;
   }
-  if (!record.has("product") && !record.has("profile")) {
+  if (!record.has("product") && !record.has("profile") && rate.is_list_price()) {
     record.refuse("product", "it is missing; name a GPU, or \"*\" for any, or write 'gpus: 0' for work without one");
   }
   const bool any = !record.has("product") || record.text("product") == "*";
@@ -321,30 +315,6 @@ AcceptedDifference read_accepted_difference(const Record& record) {
           .subject = record.text("subject"),
           .when = record.dates(),
           .reason = record.text("reason")};
-}
-
-const std::vector<std::string>& project_keys() {
-  static const std::vector<std::string> keys{"project",  "pi",      "institution", "cost_code", "billable",
-                                             "discount", "cluster", "from",        "until",     "note"};
-  return keys;
-}
-
-ProjectEntry read_project(const Record& record) {
-  record.require("project");
-  refuse_spilt_decimals(record, "discount");
-  const Spelling& spelling = record.sheet().spelling;
-  const auto billable = record.flag("billable");
-  const auto discount = record.get("discount", [&](std::string_view text) { return read_discount(text, spelling); });
-  const std::string written = record.text("discount");
-  const auto bare = discount && !written.ends_with('%') ? std::optional(spelling.number(written)) : std::nullopt;
-  return {.origin = record.origin(),
-          .project = record.symbol("project"),
-          .cluster = record.symbol("cluster"),
-          .when = record.dates(),
-          .payer = {record.symbol("pi"), record.symbol("institution"), record.symbol("cost_code")},
-          .billable = billable,
-          .discount = discount,
-          .bare_discount = bare};
 }
 
 }  // namespace gpuacct

@@ -22,6 +22,10 @@ const std::vector<std::string>& stopped_keys();
 /// The time in which stopped VMs are not billed; empty for an entry that says that they are.
 Interval read_stopped(const Record& record);
 
+Rounding parse_rounding(std::string_view text);
+/// The states under the key `waive`.
+std::vector<Symbol> read_waive(const Record& record);
+
 const std::vector<std::string>& rate_keys();
 Rate read_rate(const Record& record, const std::string& currency, Notes& notes);
 
@@ -33,8 +37,5 @@ Outage read_accepted_gap(const Record& record);
 
 const std::vector<std::string>& difference_keys();
 AcceptedDifference read_accepted_difference(const Record& record);
-
-const std::vector<std::string>& project_keys();
-ProjectEntry read_project(const Record& record);
 
 }  // namespace gpuacct

@@ -18,7 +18,8 @@ bool is_url(const std::string& text) { return text.starts_with("http://") || tex
 bool bears_on_prices(const std::string& key) {
   constexpr std::array keys{
       "currency", "timezone",      "round_hours",   "issuer",  "hosts",       "rates",     "outages",
-      "projects", "gap_tolerance", "accepted_gaps", "aliases", "stopped_vms", "coldfront", "accepted_differences"};
+      "projects", "gap_tolerance", "accepted_gaps", "aliases", "stopped_vms", "coldfront", "accepted_differences",
+      "waive",    "charges",       "credits",       "budgets", "statements"};
   return std::ranges::count(keys, key) > 0;
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "account_entries.h"
 #include "csv_table.h"
 #include "entries.h"
 #include "gpuacct/base/text.h"
@@ -16,7 +17,8 @@ namespace gpuacct {
 namespace {
 
 bool is_table_csv(std::string_view text) {
-  const std::array tables{&host_keys(), &alias_keys(), &rate_keys(), &outage_keys(), &project_keys(), &stopped_keys()};
+  const std::array tables{&host_keys(),    &alias_keys(),  &rate_keys(),   &outage_keys(), &project_keys(),
+                          &stopped_keys(), &charge_keys(), &credit_keys(), &budget_keys()};
   return std::ranges::any_of(tables, [&](const auto* keys) { return has_csv_header(text, *keys); });
 }
 
@@ -31,7 +33,7 @@ bool is_report_csv(std::string_view text) {
 bool is_entry(const Tree& entry) {
   const auto has = [&](std::string_view key) { return entry.find(key) != nullptr; };
   return has("match") || has("rate") || has("history") || has("timeframes") || has("alias") || has("billable") ||
-         has("project") || (has("from") && has("until"));
+         has("project") || (has("name") && has("amount")) || (has("from") && has("until"));
 }
 
 bool is_setting(const Tree& setting) { return std::ranges::count(top_keys(), setting.key) > 0; }

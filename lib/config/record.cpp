@@ -7,6 +7,11 @@
 #include "other_names.h"
 
 namespace gpuacct {
+namespace {
+
+bool is_month(std::string_view text) { return text.size() == 7 && text[4] == '-'; }
+
+}  // namespace
 
 Record::Record(const Tree& tree, const std::vector<std::string>& keys, const Sheet& sheet)
     : tree_(tree), sheet_(sheet) {
@@ -60,6 +65,27 @@ std::vector<std::string> Record::texts(std::string_view key) const {
   return all;
 }
 
+std::vector<std::string> Record::names(std::string_view key) const {
+  std::vector<std::string> all;
+  const std::string text = replace_all(join(texts(key), ","), ";", ",");
+  for (std::string_view name : split(text, ',')) {
+    name = trim(name);
+    strip_prefix(name, "[");
+    strip_suffix(name, "]");
+    if (!name.empty()) all.emplace_back(name);
+  }
+  return all;
+}
+
+std::optional<Interval> Record::month(std::string_view key) const {
+  return get(key, [&](std::string_view text) {
+    if (is_month(text)) return parse_month(text, sheet_.zone);
+    // `Oct 2025` lacks the day that a date needs.
+    const bool lacks_day = is_letter(text.front()) && words(text).size() == 2;
+    return sheet_.zone.month_of(sheet_.zone.instant(sheet_.spelling.date((lacks_day ? "1 " : "") + std::string(text))));
+  });
+}
+
 std::optional<std::int64_t> Record::count(std::string_view key, std::int64_t least) const {
   return get(key, [&](std::string_view text) {
     const std::int64_t value = parse_count(contains(text, ",") ? sheet_.spelling.number(text).decimal(12) : text);
@@ -78,19 +104,22 @@ std::optional<bool> Record::flag(std::string_view key) const {
 }
 
 Interval Record::dates() const {
-  const auto is_month = [](std::string_view text) { return text.size() == 7 && text[4] == '-'; };
   const auto from = get("from", [&](std::string_view text) {
     return is_month(text) ? parse_month(text, sheet_.zone).start : sheet_.zone.instant(sheet_.spelling.date(text));
   });
-  const auto until = get("until", [&](std::string_view text) {
+  const Interval when{from.value_or(distant_past), until()};
+  if (when.empty()) refuse("until", "it must be later than 'from'; the instant that it names is not included");
+  return when;
+}
+
+Instant Record::until() const {
+  const auto end = get("until", [&](std::string_view text) {
     if (!is_month(text)) return sheet_.zone.instant(sheet_.spelling.date(text));
     const Interval month = parse_month(text, sheet_.zone);
     fail("{} could mean the month's start or its end; write {} to leave it out or {} to take it in", quote(text),
          sheet_.zone.date(month.start), sheet_.zone.date(month.end));
   });
-  const Interval when{from.value_or(distant_past), until.value_or(distant_future)};
-  if (when.empty()) refuse("until", "it must be later than 'from'; the instant that it names is not included");
-  return when;
+  return end.value_or(distant_future);
 }
 
 }  // namespace gpuacct

@@ -47,10 +47,16 @@ class Record {
   [[nodiscard]] Symbol symbol(std::string_view key) const { return Symbol(text(key)); }
   /// A list of values, or a single one.
   [[nodiscard]] std::vector<std::string> texts(std::string_view key) const;
+  /// Likewise, where one value may hold several between commas or semicolons, as a spreadsheet's cell does.
+  [[nodiscard]] std::vector<std::string> names(std::string_view key) const;
+  /// `2025-10`, or any date in it.
+  [[nodiscard]] std::optional<Interval> month(std::string_view key) const;
   [[nodiscard]] std::optional<std::int64_t> count(std::string_view key, std::int64_t least = 0) const;
   [[nodiscard]] std::optional<bool> flag(std::string_view key) const;
   /// `from` and `until`, each open if it is not given.
   [[nodiscard]] Interval dates() const;
+  /// The same as if there were no `from`.
+  [[nodiscard]] Instant until() const;
 
   [[noreturn]] void refuse(std::string_view key, std::string_view why) const;
 

@@ -58,10 +58,10 @@ const std::vector<std::string>& source_keys() {
   return keys;
 }
 
-Endpoint read_endpoint(const Record& record, const Locate& locate) {
+Endpoint read_endpoint(const Record& record, const Locate& locate, void (*check)(const std::string&)) {
   record.require("url");
-  record.get("url", [](std::string_view url) {
-    check_url(std::string(url));
+  record.get("url", [&](std::string_view url) {
+    check(std::string(url));
     return true;
   });
   check_access(record);

@@ -17,8 +17,8 @@ Source read_source(const Record& record, const Locate& locate);
 
 /// The keys of any server.
 const std::vector<std::string>& server_keys();
-/// Reads those keys of a section.
-Endpoint read_endpoint(const Record& record, const Locate& locate);
+/// Reads those keys of a section. `check` refuses a URL of the wrong kind.
+Endpoint read_endpoint(const Record& record, const Locate& locate, void (*check)(const std::string&) = check_url);
 /// A section with only those keys, or a URL alone.
 Endpoint read_server(const Tree& tree, const Locate& locate);
 

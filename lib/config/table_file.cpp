@@ -126,8 +126,11 @@ void survey(const Tree& table, Spelling& spelling) {
   std::size_t hosts = 0;
   for (const Tree& entry : table.children) {
     for (const Tree& value : entry.children) {
-      if (value.key == "from" || value.key == "until") spelling.saw_date(value.text);
-      if (value.key == "rate" || value.key == "cpus" || value.key == "discount") spelling.saw_number(value.text);
+      if (value.key == "from" || value.key == "until" || value.key == "month" || value.key == "first_invoice")
+        spelling.saw_date(value.text);
+      if (value.key == "rate" || value.key == "cpus" || value.key == "discount" || value.key == "amount")
+        spelling.saw_number(value.text);
+      if (value.key == "share") spelling.saw_number(trim(before(value.text, "%")));
       if (value.key == "match" || value.key == "nodes") hosts += hosts_in(value);
     }
     at_line(entry.line, [&] { HostIndex::check_total(hosts); });

@@ -8,12 +8,13 @@ namespace gpuacct {
 namespace {
 
 std::vector<Cluster> load(const Batches& batches, Interval period, const Rules& rules, LedgerMark mark,
-                          bool with_readings) {
+                          ReadingsWanted readings) {
+  const bool with_readings = readings != ReadingsWanted::none;
   std::vector<Cluster> clusters;
   for (const ClusterKey key : batches.clusters(mark)) {
     const bool is_billed = !traits_of(key.platform).is_only_measured;
     if (!is_billed && !with_readings) continue;
-    Observations observations = batches.read(key, IntervalSet(period), rules, mark, with_readings);
+    Observations observations = batches.read(key, IntervalSet(period), rules, mark, readings);
     const bool has_readings = std::ranges::count(observations.all, Observation::Kind::readings, &Observation::kind) > 0;
     Cluster& cluster = clusters.emplace_back(during(reconcile(std::move(observations), rules), period));
     if (is_billed) cluster.topics.mark(Topic::history);
@@ -26,11 +27,12 @@ std::vector<Cluster> load(const Batches& batches, Interval period, const Rules& 
 }  // namespace
 
 std::vector<Cluster> load_history(const Batches& batches, Interval period, const Rules& rules, LedgerMark mark) {
-  return load(batches, period, rules, mark, false);
+  return load(batches, period, rules, mark, ReadingsWanted::none);
 }
 
-std::vector<Cluster> load_readings(const Batches& batches, Interval period, const Rules& rules) {
-  return load(batches, period, rules, {}, true);
+std::vector<Cluster> load_readings(const Batches& batches, Interval period, const Rules& rules,
+                                   ReadingsWanted readings) {
+  return load(batches, period, rules, {}, readings);
 }
 
 std::vector<Coverage> load_coverage(const Batches& batches, const Rules& rules) {

@@ -109,10 +109,10 @@ std::vector<ChainReader> chains_of(const BatchIndex& index, ClusterKey cluster, 
 }  // namespace
 
 Observations Batches::read(ClusterKey cluster, const IntervalSet& time, const Rules& rules, LedgerMark mark,
-                           bool with_readings) const {
+                           ReadingsWanted readings) const {
   Observations found = observations(cluster, mark);
   std::vector<ChainReader> chains = chains_of(*index_, cluster, mark, found);
-  RecordCodec codec(index_->ledger);
+  RecordCodec codec(index_->ledger, readings == ReadingsWanted::activity);
   const auto read_all = [&](const Choice& choose) {
     for (ChainReader& chain : chains) chain.read(*index_, codec, choose);
   };
@@ -120,7 +120,9 @@ Observations Batches::read(ClusterKey cluster, const IntervalSet& time, const Ru
   const Reach reach = reach_of(found, time, rules);
   read_all([&](const Block& block, const Observation& owner, const Observation& last) {
     if (owner.kind == Kind::nodes || owner.kind == Kind::machines) return true;
-    if ((owner.kind == Kind::readings && !with_readings) || reach.time.overlap(block.when) == 0) return false;
+    const bool is_wanted =
+        readings == ReadingsWanted::all || (readings == ReadingsWanted::activity && block.table != RecordTable::peaks);
+    if ((owner.kind == Kind::readings && !is_wanted) || reach.time.overlap(block.when) == 0) return false;
     // What was last seen before the time is over by then. What was first seen after it may have begun in it.
     return block.when.end != distant_future || last.observed >= reach.snapshots_from;
   });

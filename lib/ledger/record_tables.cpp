@@ -57,6 +57,13 @@ Row row_of_witness(const Witness& witness) {
                                << witness.advice;
 }
 
+/// Looks at a row of `readings`, whose fifth value is its gauge.
+bool is_of_activity(RowReader row) {
+  static const std::string activity(to_string(Gauge::activity));
+  row.values(4);
+  return row.text() == activity;
+}
+
 Witness witness_in(RowReader& row) {
   Witness witness;
   witness.when = lasting_in(row);
@@ -195,7 +202,9 @@ void RecordCodec::add_record(RecordTable table, RowReader& row, Records& records
       return records.changes.push_back({row.symbol(), row.instant(), static_cast<MachineChange::Kind>(row.integer())});
     case RecordTable::project_ids:
       return records.projects.push_back({row.symbol(), row.symbol(), row.optional_instant()});
-    case RecordTable::readings: return records.readings.push_back(decode_reading(row));
+    case RecordTable::readings:
+      if (only_activity_ && !is_of_activity(row)) return void(row.values(layout_of(table).count));
+      return records.readings.push_back(decode_reading(row));
     case RecordTable::peaks: return records.peaks.push_back(decode_peak(row));
     case RecordTable::witnesses: return records.witnesses.push_back(witness_in(row));
   }

@@ -42,7 +42,8 @@ struct RecordRow {
 /// It remembers the sizes and pools that it has met, so it serves one transaction.
 class RecordCodec {
  public:
-  explicit RecordCodec(Ledger& ledger) : ledger_(ledger) {}
+  /// With `only_activity`, the readings of other gauges are passed over.
+  explicit RecordCodec(Ledger& ledger, bool only_activity = false) : ledger_(ledger), only_activity_(only_activity) {}
 
   /// Sizes that are new are added to the ledger.
   std::vector<RecordRow> rows_of(const Records& records);
@@ -56,6 +57,7 @@ class RecordCodec {
   Run run_in(RowReader& row);
 
   Ledger& ledger_;
+  bool only_activity_;
   std::unordered_map<const Request*, std::int64_t> ids_;
   std::unordered_map<std::int64_t, const Request*> requests_;
   std::map<std::string, std::vector<Pool>, std::less<>> pools_;

@@ -7,8 +7,8 @@
 #include "gpuacct/config/config.h"
 #include "gpuacct/ledger/batches.h"
 
-/// From format 1, which kept conclusions and edited them, to format 2. Its tables have been renamed to `old_NAME`, and
-/// the new ones stand beside them.
+/// From format 1, which kept conclusions and edited them, to the present one. Its tables have been renamed to
+/// `old_NAME`, and the new ones stand beside them.
 namespace gpuacct::format_1 {
 
 /// Ranks of usage and coverage. Those below the first are the ranks of samples.

@@ -57,7 +57,7 @@ Lines read_lines(Ledger& ledger, const Closing& closing) {
     line.note = rows.text(17);
     line.adjusts = rows.text(18);
     if (!line.adjusts.empty()) line.cause = rows.integer(19) != 0 ? Cause::correction : Cause::late_data;
-    line.used = rows.interval(20);
+    line.used = line.charged = rows.interval(20);
     line.billable = line.rate || !contains(line.note, "not billable");
     find_parent(line);
   }
@@ -95,6 +95,7 @@ class Converter {
       closing.closed_at = {rows.integer(3)};
       closing.split_by = rows.text(4);
       closing.carries_from = distant_past;
+      closing.format = 1;
       closing.pricing = pricing_of(rows.integer(5), close_events[months_.size() - 1]);
       closing.is_reopened = !rows.is_null(8);
       month.is_repriced = !rows.is_null(6);

@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "format_1.h"
+#include "format_2.h"
 
 namespace gpuacct {
 namespace {
@@ -34,7 +35,9 @@ void upgrade(Ledger& ledger, LedgerUse use, const Config& config) {
   // Format 1 froze the whole configuration, passwords and all, so what is dropped is overwritten.
   ledger.script("PRAGMA secure_delete = ON");
   Transaction transaction(ledger, Transaction::Kind::write);
-  if (ledger.format() == 1) from_format_1(ledger, config);  // Unless another process has just done it.
+  // Another process may just have done it.
+  if (ledger.format() == 1) from_format_1(ledger, config);
+  if (ledger.format() == 2) from_format_2(ledger);
   transaction.commit();
 }
 

@@ -47,6 +47,13 @@ class Books {
   /// The month's history and tables as a pricing had them.
   PricingBasis basis_of(const Closing& closing, const Pricing& pricing);
 
+  /// What gives its own lines together with all of its adjustments, carried or not.
+  PricingBasis adjusted_basis(const Closing& closing);
+  /// The configuration that it was closed with, or last corrected to.
+  Config adjusted_config(const Closing& closing) { return thawed(closing, settled(closing)); }
+  /// How often the month was reopened after a statement of it had been sent.
+  std::size_t revisions_of(std::string_view month);
+
   /// Its own lines and all adjustments that are recorded for it, carried or not.
   std::vector<InvoiceLine> recorded_lines(const Closing& closing);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,7 @@ struct Closing {
   Pricing pricing;  ///< The event of its mark is its own.
   std::int64_t lines_checksum = 0;
   std::int64_t audit_checksum = 0;
+  std::int64_t format = Ledger::present_format;  ///< Of the ledger when it was closed.
   bool is_reopened = false;
 
   /// True if it was made after the other, and carried what was then owed for that.
@@ -61,9 +63,20 @@ std::vector<InvoiceLine> lines_of(Ledger& ledger, const Adjustment& adjustment, 
 /// Empty for a month that was closed by a release without audits.
 Audit audit_of(Ledger& ledger, const Closing& closing);
 
-/// These give the record its id and its checksum.
+/// These give the record its id and its checksum, and post the lines.
 void record_closing(Ledger& ledger, Closing& closing, const std::vector<InvoiceLine>& lines, const Audit& audit);
 void record_adjustment(Ledger& ledger, Adjustment& adjustment, const std::vector<InvoiceLine>& lines);
+
+/// A statement of a closed month that a mail server has taken.
+struct Mailing {
+  std::int64_t closing = 0;
+  std::string statement;  ///< Its number.
+  std::string address;
+
+  friend auto operator<=>(const Mailing&, const Mailing&) = default;
+};
+std::set<Mailing> read_mailings(Ledger& ledger);
+void record_mailing(Ledger& ledger, const Mailing& mailing, const Signature& signature);
 
 /// Returns their id, which is that of earlier ones if they are the same.
 std::int64_t record_terms(Ledger& ledger, const FrozenFiles& files);

@@ -6,17 +6,21 @@
 #include <string>
 #include <vector>
 
+#include "gpuacct/accounts/tables.h"
 #include "gpuacct/base/notes.h"
 #include "gpuacct/billing/terms.h"
 #include "gpuacct/config/watch.h"
 #include "gpuacct/input/text_file.h"
 #include "gpuacct/readers/coldfront_server.h"
 #include "gpuacct/readers/source.h"
+#include "gpuacct/system/mail.h"
 
 namespace gpuacct {
 
 struct Config {
   Terms terms;
+  AccountTables accounts;
+  std::optional<MailServer> smtp;
   std::vector<Source> sources;
   std::vector<Allocation> allocations;       ///< From an export of ColdFront's.
   std::optional<ColdFrontServer> coldfront;  ///< Where to ask for more of them.
@@ -36,7 +40,7 @@ struct Config {
 /// Where the configuration comes from. With no path and no tables it is the defaults, which are enough to count.
 struct ConfigFiles {
   std::string path;
-  /// Files that replace the configuration's own tables, by the table's key: hosts, rates, outages, projects.
+  /// Files that replace the configuration's own tables, by the table's key.
   std::map<std::string, std::string> tables;
   std::function<TextFile(const std::string&)> open = TextFile::open;
 };

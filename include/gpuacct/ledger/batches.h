@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
@@ -17,6 +18,9 @@ struct ClusterKey {
 
   friend auto operator<=>(const ClusterKey&, const ClusterKey&) = default;
 };
+
+/// Readings are many times the size of the history. The audit needs only those of the GPUs' activity.
+enum class ReadingsWanted : std::uint8_t { none, activity, all };
 
 struct BatchIndex;
 
@@ -44,7 +48,7 @@ class Batches {
   [[nodiscard]] Observations observations(ClusterKey cluster, LedgerMark mark = {}) const;
   /// With the records that bear on `time`. They last no longer than this object.
   [[nodiscard]] Observations read(ClusterKey cluster, const IntervalSet& time, const Rules& rules, LedgerMark mark = {},
-                                  bool with_readings = false) const;
+                                  ReadingsWanted readings = ReadingsWanted::none) const;
   /// The time before `until` to read, to meet each run and label that has come or gone since the mark. Nothing if no
   /// batch of the cluster has.
   [[nodiscard]] std::optional<IntervalSet> time_changed(ClusterKey cluster, LedgerMark since, Instant until,

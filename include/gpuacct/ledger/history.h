@@ -15,7 +15,8 @@ namespace gpuacct {
 std::vector<Cluster> load_history(const Batches& batches, Interval period, const Rules& rules, LedgerMark mark = {});
 
 /// The same with their readings, and with the lone hosts that have any.
-std::vector<Cluster> load_readings(const Batches& batches, Interval period, const Rules& rules);
+std::vector<Cluster> load_readings(const Batches& batches, Interval period, const Rules& rules,
+                                   ReadingsWanted readings = ReadingsWanted::all);
 
 std::vector<Coverage> load_coverage(const Batches& batches, const Rules& rules);
 
