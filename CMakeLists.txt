@@ -35,6 +35,9 @@ find_package(ZLIB REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 add_library(xxHash::headers INTERFACE IMPORTED)
 target_include_directories(xxHash::headers INTERFACE "${XXHASH_INCLUDE_DIR}")
+find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
+add_library(mustache::headers INTERFACE IMPORTED)
+target_include_directories(mustache::headers INTERFACE "${MUSTACHE_INCLUDE_DIR}")
 
 # Debian 12 has no CMake package for the next two, and older names for the last two.
 find_package(httplib QUIET)

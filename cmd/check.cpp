@@ -4,22 +4,38 @@
 
 #include "app/findings.h"
 #include "app/inputs.h"
+#include "app/ledger.h"
 #include "app/options.h"
+#include "gpuacct/system/terminal.h"
 
 namespace gpuacct::cmd {
 namespace {
+
+/// A site that only bills has budgets to check, and no source of its present state.
+bool has_only_budgets(const Context& context) {
+  return !context.config.accounts.budgets.empty() && reads_ledger(context) && context.config.sources.empty() &&
+         !stdin_has_data();
+}
 
 ExitCode run(Context& context) {
   const Severity threshold = context.args.get("fail-on", parse_severity).value_or(Severity::warning);
   const CheckOptions options = check_options(context);
   const std::vector<Cluster> clusters =
-      read_present(context, {.main = Topic::nodes,
-                             .also = {Topic::holdings, Topic::quotas, Topic::owners, Topic::readings},
-                             .any_will_do = true,
-                             .recent = readings_needed(options)});
+      has_only_budgets(context)
+          ? std::vector<Cluster>()
+          : read_present(context, {.main = Topic::nodes,
+                                   .also = {Topic::holdings, Topic::quotas, Topic::owners, Topic::readings},
+                                   .any_will_do = true,
+                                   .recent = readings_needed(options)});
   std::vector<ClusterFinding> findings = run_checks(clusters, context.terms(), options, context.filter, context.notes);
   for (const Cluster& cluster : clusters) note_unchecked(cluster, context.notes);
   const std::vector<std::string> skipped = context.args.all("skip");
+  const Cluster no_cluster;
+  if (std::ranges::count(skipped, "budget-near") == 0 || std::ranges::count(skipped, "budget-exceeded") == 0) {
+    for (const Finding& finding : check_budgets(context, context.notes).findings)
+      findings.push_back({&no_cluster, finding});
+    std::ranges::stable_sort(findings, std::greater(), [](const ClusterFinding& row) { return row.finding.severity; });
+  }
   std::erase_if(findings,
                 [&](const ClusterFinding& row) { return std::ranges::count(skipped, row.finding.check.str()) > 0; });
 
@@ -42,7 +58,8 @@ Command check() {
       .summary = "What needs attention",
       .description =
           "Looks for lost labels, vanished cards, products without a name or a rate, stuck pods, quotas that are "
-          "exceeded or without effect, leftovers, and GPUs that readings show to be idle. Each finding has a stable "
+          "exceeded or without effect, leftovers, GPUs that readings show to be idle, and budgets near their end. Each "
+          "finding has a stable "
           "name, a severity and a fix. It prints nothing when all is well, and exits 1 on a finding at or above "
           "--fail-on.",
       .examples = {"oc get nodes,pods,resourcequotas,notebooks -A -o json | gpuacct check",
@@ -54,8 +71,7 @@ Command check() {
                        {"skip", "CHECKS", "Leave out the findings of these names", check_names(), Option::Takes::list},
                        idle_for_option()}},
                      leftover_options()),
-                 filter_options(), output_options("Rows in this format, instead of the list"),
-                 hiding({"ledger"}, input_options())},
+                 filter_options(), output_options("Rows in this format, instead of the list"), input_options()},
       .columns = [] { return findings_table({}); },
       .run = run};
 }

@@ -16,6 +16,8 @@ Command reclaim();
 Command usage();
 Command invoice();
 Command explain();
+Command balance();
+Command statement();
 Command audit();
 Command collect();
 Command top();
@@ -31,10 +33,10 @@ Command manpage();
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands{
-      inventory(),   holders(),    quota_list(), quota_why(),  quota_diff(), quota_fit(), hosts(),
-      hosts_learn(), check(),      reclaim(),    usage(),      invoice(),    explain(),   audit(),
-      collect(),     efficiency(), mig_price(),  mig_advise(), revenue(),    top(),       dashboard(),
-      watch(),       init(),       completion(), manpage(),
+      inventory(),   holders(),   quota_list(), quota_why(),  quota_diff(), quota_fit(),  hosts(),
+      hosts_learn(), check(),     reclaim(),    usage(),      invoice(),    explain(),    balance(),
+      statement(),   audit(),     collect(),    efficiency(), mig_price(),  mig_advise(), revenue(),
+      top(),         dashboard(), watch(),      init(),       completion(), manpage(),
   };
   return commands;
 }

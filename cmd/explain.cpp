@@ -27,6 +27,7 @@ void keep_workloads(const std::vector<std::string>& names, std::vector<TracedHou
 
 ExitCode run(Context& context) {
   Invoice invoice = invoice_for(context, period_of(context), Purpose::explain);
+  filter_by_payer(context, invoice.lines);
   if (const auto item = context.args.text("item")) {
     std::vector<std::string> items;
     for (const InvoiceLine& line : invoice.lines) {
@@ -57,12 +58,13 @@ Command explain() {
               "it corrects.",
           .examples = {"gpuacct explain --month last --project vision-lab",
                        "gpuacct explain --month 2025-10 --project vision-lab --item GPUA100SXM4 -o wide metrics/"},
-          .groups = with_common_options(
+          .groups = with_invoice_options(
               {{"Options",
                 {{"item", "NAME", "Only the lines of this item"},
                  {"workload", "NAME", "Only these pods, jobs or virtual machines", {}, Option::Takes::list},
                  split_option()}},
-               period_options()}),
+               period_options()},
+              output_options()),
           .columns = [] { return explain_table({}, false); },
           .run = run};
 }

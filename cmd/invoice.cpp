@@ -15,7 +15,10 @@ ExitCode run(Context& context) {
     fail("--reason goes with --close, --book or --reopen");
   if (args.has("focus-version") && args.text("layout") != "focus") fail("--focus-version needs --layout focus");
   if (args.has("by") && args.has("layout")) fail("--by cannot go with --layout: totals have columns of their own");
-  if (args.has("close")) {
+  if (args.text("output") == "hledger" && args.text("layout") != "journal") fail("-o hledger needs --layout journal");
+  if (args.has("billed")) {
+    print_billed(context);
+  } else if (args.has("close")) {
     close_month(context);
   } else if (args.has("adjust")) {
     adjust_month(context);
@@ -24,8 +27,10 @@ ExitCode run(Context& context) {
   } else if (args.has("compare")) {
     compare_months(context);
   } else {
-    const Invoice invoice = invoice_for(context, period_of(context));
-    context.write(in_layout(context, invoice.lines, invoice.basis.terms, invoice.closed_at.value_or(context.now)));
+    Invoice invoice = invoice_for(context, period_of(context));
+    filter_by_payer(context, invoice.lines);
+    context.write(in_layout(context, invoice.lines, invoice.basis.terms, invoice.closed_at.value_or(context.now),
+                            invoice.format));
   }
   return ExitCode::done;
 }
@@ -37,33 +42,37 @@ Command invoice() {
           .summary = "What each project owes",
           .description =
               "A line for each cluster, project, item and rate, from the inputs or else from the ledger. Time held is "
-              "billed, less the outages, and every cost is the printed hours times the printed rate. Usage without a "
+              "billed, less the outages, and its cost is the printed hours times the printed rate. A whole month also "
+              "has its one-off charges and credits. Usage without a "
               "rate gets a line without a cost; that, or a gap in the period, makes the exit status 3.",
           .examples = {"gpuacct invoice --month 2025-10 --output-file invoice.csv metrics/ sacct.txt",
                        "gpuacct invoice --month last --by project", "gpuacct invoice --month last --compare 2025-09",
                        "gpuacct invoice --month 2025-10 --close --output-file invoice-2025-10.csv",
                        "gpuacct invoice --month 2025-10 --adjust --book",
+                       "gpuacct invoice --billed --from 2025-01-01 --until 2026-01-01 --by cost_code",
                        "gpuacct invoice --month last --layout nerc --rates-file rates.yaml metrics/"},
-          .groups = with_common_options(
+          .groups = with_invoice_options(
               {{"Options",
                 {{"layout",
                   "NAME",
                   "Whose columns to write; all but our own are CSV by default",
-                  {"gpuacct", "nerc", "focus"}},
+                  {"gpuacct", "nerc", "focus", "journal"}},
                  {"focus-version",
                   "RELEASE",
                   "Whose names for the provider's columns; by default the newer",
                   {"1.2", "1.4"}},
                  {"by", "KEYS", "Add up the lines by these", invoice_groups(), Option::Takes::list},
                  split_option(),
-                 {"compare", "MONTH", "Show what changed since that month, by project"}}},
+                 {"compare", "MONTH", "Show what changed since that month, by project"},
+                 {"billed", "", "The closed months of the period, as they were billed"}}},
                period_options(),
                {"The month's end",
                 {{"close", "", "Freeze an ended, complete month in the ledger, with its tables"},
                  {"adjust", "", "Show what the present tables would change in --month, which is closed"},
                  {"book", "", "With --adjust: put those changes on the next open month"},
                  {"reopen", "", "Reopen --month, which must be the latest closed"},
-                 {"reason", "TEXT", "Why, for the ledger's record of a closing, booking or reopening"}}}}),
+                 {"reason", "TEXT", "Why, for the ledger's record of a closing, booking or reopening"}}}},
+              output_options(usual_format, "hledger")),
           .columns = [] { return invoice_table({}); },
           .other_columns = {{"--compare", [] { return comparison_table({}, {}); }}},
           .run = run};

@@ -10,7 +10,7 @@ namespace {
 
 ExitCode run(Context& context) {
   const Interval period = period_of(context);
-  const std::vector<Cluster> clusters = read_history(context, period, Notes::Level::note);
+  const std::vector<Cluster> clusters = read_history(context, period, Notes::Level::note, {Topic::history}, true);
   report_audit(audit_period(clusters, period.clip({.end = context.now}), context.terms(), context.filter),
                context.notes);
   const std::vector<std::string> by = context.args.all("by");

@@ -3,6 +3,7 @@
 #include <thread>
 #include <utility>
 
+#include "app/findings.h"
 #include "app/ledger.h"
 #include "app/options.h"
 #include "app/poller.h"
@@ -55,14 +56,27 @@ Ledger& ledger_for_state(Context& context, LedgerUse use) {
   return open_ledger(context, use);
 }
 
+bool needs_findings(const Watch& watch) {
+  return std::ranges::count(watch.rules, WatchRule::Kind::finding, &WatchRule::kind) > 0;
+}
+
 /// Each note is printed when it first appears, not in every round.
-[[noreturn]] void keep_watching(const Context& context, const Watch& watch, Poller& poller, Ledger& ledger) {
+[[noreturn]] void keep_watching(const Context& context, Watch watch, Poller& poller, Ledger& ledger) {
+  // Pricing a month can take seconds, and its history comes only with each collection.
+  constexpr std::chrono::minutes budget_interval(15);
+  auto budgets_due = std::chrono::steady_clock::now();
+  Notes of_budgets;
   const std::chrono::seconds interval(interval_of(context, minute));
   Notes said;
   for (Notes notes = context.notes;; std::this_thread::sleep_for(interval)) {
     try {
       const auto overview = poller.poll();
       notes.add(overview->notes);
+      if (needs_findings(watch) && std::chrono::steady_clock::now() >= budgets_due) {
+        budgets_due = std::chrono::steady_clock::now() + budget_interval;
+        watch.budgets = check_budgets(context, of_budgets = {});
+      }
+      notes.add(of_budgets);
       run_watch(watch, *overview, context.terms(), ledger, notes);
     } catch (const Error& error) {
       notes.warn({"watch-round-failed"}, "{}", error.what());
@@ -76,9 +90,8 @@ Ledger& ledger_for_state(Context& context, LedgerUse use) {
 }
 
 ExitCode run(Context& context) {
-  const Watch watch{rules_of(context), destinations_of(context), context.filter.values()};
-  const bool needs_findings = std::ranges::count(watch.rules, WatchRule::Kind::finding, &WatchRule::kind) > 0;
-  Poller poller(context, needs_findings ? Overview::Depth::all : Overview::Depth::counts);
+  Watch watch{rules_of(context), destinations_of(context), context.filter.values()};
+  Poller poller(context, needs_findings(watch) ? Overview::Depth::all : Overview::Depth::counts);
   const bool dry = context.args.has("dry-run");
   Ledger* const ledger = dry && !file_exists(ledger_path(context))
                              ? nullptr
@@ -87,6 +100,7 @@ ExitCode run(Context& context) {
   const auto overview = poller.poll();
   if (!dry) context.hush();
   context.notes.add(overview->notes);
+  if (needs_findings(watch)) watch.budgets = check_budgets(context, context.notes);
   context.filter = {};
   if (dry) {
     context.write(rehearse_watch(watch, *overview, context.terms(), ledger, context.notes));

@@ -20,7 +20,7 @@ constexpr std::array row_options{"output", "columns", "sort", "no-headers"};
 
 ConfigFiles config_files(const Arguments& args) {
   ConfigFiles files{.path = find_config(args)};
-  for (const std::string table : {"hosts", "rates", "outages", "projects"}) {
+  for (const std::string table : {"hosts", "rates", "outages", "projects", "charges", "credits", "budgets"}) {
     if (const auto path = args.text(table + "-file")) files.tables[table] = *path;
   }
   return files;

@@ -1,5 +1,11 @@
 #include "app/findings.h"
 
+#include <algorithm>
+
+#include "app/ledger.h"
+#include "gpuacct/books/balances.h"
+#include "gpuacct/system/files.h"
+
 namespace gpuacct::cmd {
 
 std::vector<Option> leftover_options() {
@@ -13,6 +19,39 @@ Option idle_for_option() {
 
 Interval readings_needed(const CheckOptions& options) {
   return {options.idle_for ? options.now - *options.idle_for - hour : options.now, options.now};
+}
+
+BudgetFindings check_budgets(const Context& context, Notes& notes) {
+  const Filter::Values& only = context.filter.values();
+  if (!only.clusters.empty() || !only.products.empty() || !only.nodes.empty()) return {};
+  if (context.config.accounts.budgets.empty()) return {.are_all = true};
+  if (!file_exists(ledger_path(context))) {
+    notes.incomplete({"budgets-not-checked"},
+                     "the budgets are not checked: there is no ledger at {}; 'gpuacct collect' makes one",
+                     ledger_path(context));
+    return {};
+  }
+  Context own = context;
+  own.config.accounts.credits.clear();  // A budget counts what is owed before credits.
+  const Instant now = context.clock();
+  Notes of_balances;
+  std::vector<Balance> balances;
+  try {
+    Ledger& ledger = open_ledger(own);
+    const Transaction one_state(ledger, Transaction::Kind::read);
+    Books books(ledger, own.config);
+    balances = balances_of(books, own.config, own.terms().zone.month_of(now), now, of_balances);
+  } catch (const Error& error) {
+    of_balances.incomplete({"budgets-not-checked"}, "{}", error.what());
+  }
+  if (of_balances.is_incomplete())
+    notes.incomplete({"budgets-not-checked"}, "a budget may be further on than is known: {}",
+                     of_balances.why_incomplete());
+  std::erase_if(balances, [&](const Balance& row) {
+    const auto is_kept = [&](const auto& user) { return std::ranges::count(only.projects, user.first.str()) > 0; };
+    return !only.projects.empty() && std::ranges::none_of(row.users, is_kept);
+  });
+  return {budget_findings(balances, own.terms().zone), !of_balances.is_incomplete()};
 }
 
 CheckOptions check_options(const Context& context) {

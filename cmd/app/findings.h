@@ -2,6 +2,7 @@
 
 #include "app/context.h"
 #include "gpuacct/checks/checks.h"
+#include "gpuacct/watch/rules.h"
 
 /// What the commands that look for trouble share.
 namespace gpuacct::cmd {
@@ -11,6 +12,8 @@ std::vector<Option> leftover_options();
 Option idle_for_option();
 /// From the configuration and those options.
 CheckOptions check_options(const Context& context);
+/// Those of this month, from the ledger. A filter for clusters, products or nodes leaves them out.
+BudgetFindings check_budgets(const Context& context, Notes& notes);
 /// The time whose readings a live source is asked for; empty if none are needed.
 Interval readings_needed(const CheckOptions& options);
 

@@ -62,18 +62,18 @@ bool names_period(const Arguments& args) { return args.has("month") || args.has(
 std::string history_advice() { return "collector files, saved Prometheus replies, or " + commands_for(Topic::history); }
 
 std::vector<Cluster> read_history(Context& context, Interval period, Notes::Level unfinished,
-                                  const std::vector<Topic>& topics) {
-  if (reads_ledger(context)) return read_stored_history(context, period, unfinished);
+                                  const std::vector<Topic>& topics, bool is_audited) {
+  if (reads_ledger(context)) return read_stored_history(context, period, unfinished, is_audited);
   return prepare_history(context.config, history_in_inputs(context, period, topics),
                          {period, context.now, context.filter, context.notes}, unfinished);
 }
 
-std::vector<Cluster> read_stored_history(Context& context, Interval period, Notes::Level unfinished) {
+std::vector<Cluster> read_stored_history(Context& context, Interval period, Notes::Level unfinished, bool is_audited) {
   Ledger& ledger = ledger_with_history(context);
   std::vector<Cluster> clusters = [&] {
     const Transaction one_state(ledger, Transaction::Kind::read);
     return stored_history(Batches(ledger, context.terms().renamed), context.config, period, ledger.path(),
-                          context.notes);
+                          context.notes, is_audited ? ReadingsWanted::activity : ReadingsWanted::none);
   }();
   return prepare_history(context.config, std::move(clusters), {period, context.now, context.filter, context.notes},
                          unfinished);

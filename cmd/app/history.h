@@ -22,9 +22,11 @@ std::vector<Cluster> history_in_inputs(Context& context, Interval period, const 
 
 /// From the operands and --source, or else from the ledger: the clusters that have history, with every gap in the
 /// period noted. `unfinished` is the level of the note on a period that has not ended. A source is asked for `topics`.
+/// If it `is_audited`, the ledger also gives the GPUs' activity.
 std::vector<Cluster> read_history(Context& context, Interval period, Notes::Level unfinished,
-                                  const std::vector<Topic>& topics = {Topic::history});
+                                  const std::vector<Topic>& topics = {Topic::history}, bool is_audited = false);
 /// The same from the ledger, whatever inputs are named.
-std::vector<Cluster> read_stored_history(Context& context, Interval period, Notes::Level unfinished);
+std::vector<Cluster> read_stored_history(Context& context, Interval period, Notes::Level unfinished,
+                                         bool is_audited = false);
 
 }  // namespace gpuacct::cmd

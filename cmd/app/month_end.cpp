@@ -1,8 +1,6 @@
 #include "app/month_end.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <system_error>
 
 #include "app/history.h"
 #include "app/invoices.h"
@@ -27,7 +25,8 @@ std::string whole_month(const Context& context, std::string_view action) {
   if (month.empty()) fail("--{0} takes a whole month, as in --month 2025-10 --{0}", action);
   if (!reads_ledger(context))
     fail("--{} works on the ledger alone; 'gpuacct collect' these inputs first, and leave them out here", action);
-  refuse_with(context, action, {"cluster", "project", "product", "node"}, "it takes the whole month");
+  refuse_with(context, action, {"cluster", "project", "product", "node", "pi", "cost-code"},
+              "it takes the whole month");
   refuse_with(context, action, {"allow-incomplete"}, "fill the gaps, or list them in accepted_gaps");
   return month;
 }
@@ -63,17 +62,13 @@ Delivery commit_and_write(const Context& context, const std::string& text, Trans
   fail("{}; {} is closed, so leave out --close to print it again", delivery.fault, month);
 }
 
-bool is_stream(std::string_view path) {
-  std::error_code unreadable;
-  return path == "-" || std::filesystem::is_fifo(path, unreadable);
-}
-
 Compared side_of(Context& context, Interval period, Purpose purpose) {
   Invoice invoice = invoice_for(context, period, purpose);
   Compared side;
   side.name = month_name(period, context.terms().zone);
   if (side.name.empty()) side.name = "the period";
   side.lines = std::move(invoice.lines);
+  filter_by_payer(context, side.lines);
   for (InvoiceLine& line : side.lines) line.cluster = key_of(line).after(invoice.renamed).cluster;
   if (invoice.closed_at) return side;
   std::set<Symbol>& covered = side.clusters.emplace();
@@ -137,17 +132,35 @@ void reopen_month(Context& context) {
   const std::string month = whole_month(context, "reopen");
   Ledger& ledger = ledger_with_history(context, LedgerUse::write);
   Transaction transaction(ledger, Transaction::Kind::write);
-  Books(ledger, context.config).reopen(month, signature_of(context));
+  Books books(ledger, context.config);
+  const std::size_t revisions = books.revisions_of(month);
+  books.reopen(month, signature_of(context));
+  if (books.revisions_of(month) > revisions) {
+    context.notes.warn({"statements-already-sent", month},
+                       "statements of {} have been sent; once it is closed again, --send mails revised ones", month);
+  }
   transaction.commit();
   context.notes.note({"month-reopened", month}, "{} is open again", month);
 }
 
+void print_billed(Context& context) {
+  refuse_with(context, "billed", {"close", "adjust", "reopen", "compare"}, "do one at a time");
+  if (!reads_ledger(context)) fail("--billed adds up the ledger's closed months; leave out the inputs");
+  Interval period = period_of(context);
+  if (!context.args.has("month") && !context.args.has("until"))
+    period.end = context.terms().zone.month_of(context.now).start;
+  Ledger& ledger = ledger_with_history(context);
+  const Transaction one_state(ledger, Transaction::Kind::read);
+  Books books(ledger, context.config);
+  Invoice invoice = billed_in(books, context.config, question_of(context, period));
+  filter_by_payer(context, invoice.lines);
+  context.write(in_layout(context, invoice.lines, context.terms(), invoice.closed_at.value_or(context.now)));
+}
+
 void compare_months(Context& context) {
   refuse_with(context, "compare", {"layout", "by"}, "a comparison has columns of its own");
-  for (const std::string& input : context.args.operands) {
-    if (is_stream(input) || is_stream(after(input, "=")))
-      fail("--compare reads its inputs twice, and {} can be read only once; save it to a file", quote(input));
-  }
+  if (const auto stream = stream_among_inputs(context.args))
+    fail("--compare reads its inputs twice, and {} can be read only once; save it to a file", quote(*stream));
   const Interval other =
       within("--compare", [&] { return month_named(context, context.args.text("compare").value_or("")); });
   const Compared now = side_of(context, period_of(context), Purpose::print);

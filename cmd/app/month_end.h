@@ -8,6 +8,7 @@ namespace gpuacct::cmd {
 void close_month(Context& context);
 void adjust_month(Context& context);
 void reopen_month(Context& context);
+void print_billed(Context& context);
 void compare_months(Context& context);
 
 }  // namespace gpuacct::cmd

@@ -11,7 +11,9 @@ constexpr auto list = Option::Takes::list;
 
 }  // namespace
 
-Option split_option() { return {"split-by", "LABEL", "Divide each project's lines by this label of its pods"}; }
+Option split_option() {
+  return {"split-by", "LABEL", "Divide each project's lines by this label of its pods, or by user"};
+}
 
 OptionGroup period_options() {
   return {"Period",

@@ -14,7 +14,7 @@ Table findings_table(const std::vector<ClusterFinding>& findings) {
        {{"severity", Kind::text, "info, warning or error"},
         [](const Row& r) -> Cell { return to_string(r.finding.severity); }},
        {cluster, [](const Row& r) -> Cell { return r.cluster->name; }},
-       {platform, [](const Row& r) -> Cell { return to_string(r.cluster->platform); }},
+       {platform, [](const Row& r) -> Cell { return r.cluster->name.empty() ? "" : to_string(r.cluster->platform); }},
        {shown(project, Shown::wide), [](const Row& r) -> Cell { return r.finding.project; }},
        {{"subject", Kind::text, "The node, the product, or project/name"},
         [](const Row& r) -> Cell { return r.finding.subject; }},
@@ -26,8 +26,8 @@ Table findings_table(const std::vector<ClusterFinding>& findings) {
 std::string describe_findings(const std::vector<ClusterFinding>& findings) {
   std::string text;
   for (const auto& [each, finding] : findings) {
-    text += printable(fmt::format("{}: {}: {}: {}", to_string(finding.severity), finding.check.str(), each->name.str(),
-                                  finding.subject));
+    text += printable(fmt::format("{}: {}: {}{}", to_string(finding.severity), finding.check.str(),
+                                  each->name.empty() ? "" : each->name.str() + ": ", finding.subject));
     text += "\n    " + printable(finding.message) + "\n";
     if (!finding.fix.empty()) text += "    fix: " + printable(finding.fix) + "\n";
   }

@@ -25,6 +25,9 @@ constexpr Column product_source{"product_source", Kind::text,
                                 "What named the product: reported, hosts, inferred or unknown", Shown::optional};
 constexpr Column profile{"profile", Kind::text, "How the card is divided; null for whole cards", Shown::optional};
 
+constexpr Column share_percent{"share_percent", Kind::number, "The payer's part of a project that has several",
+                               Shown::optional};
+
 constexpr Column owner_kind{"kind", Kind::text, "What the top owner is: workbench, model-server, job, vm, pod, ..."};
 constexpr Column owner_workload{"workload", Kind::text, "The top owner's name, or the job's number"};
 constexpr Column limit_scope{"scope", Kind::text, "The limit's region, global, or the name of the quota or queue"};

@@ -15,7 +15,8 @@ struct Side {
   std::optional<Fraction> cost = Fraction();
   std::optional<Fraction> gpu_hours = Fraction();
   std::map<std::string, Fraction> hours_by_item;
-  std::string missing;  ///< Why nothing is known, if so.
+  std::map<std::string, Fraction> amounts_by_item;  ///< Of the lines without hours.
+  std::string missing;                              ///< Why nothing is known, if so.
 };
 
 struct Row {
@@ -34,25 +35,32 @@ struct Row {
 void add(const InvoiceLine& line, Side& side) {
   add_known(side.cost, line.cost ? std::optional(line.cost->amount()) : std::nullopt);
   add_known(side.gpu_hours, line.gpu_hours);
+  if (!line.has_hours()) {
+    side.amounts_by_item[line.item.str()] += line.owed().value_or(0);
+    return;
+  }
   const std::string price = line.rate ? " at " + line.rate->per_hour.exact() : " unpriced";
   side.hours_by_item[line.item.str() + price + (line.adjusts.empty() ? "" : " for " + line.adjusts)] += line.hours;
 }
 
 Side empty_side(const Compared& invoice, Symbol name) {
-  if (!invoice.clusters || invoice.clusters->contains(name)) return {};
+  if (name.empty() || !invoice.clusters || invoice.clusters->contains(name)) return {};
   return {.cost = std::nullopt, .gpu_hours = std::nullopt, .missing = "no data for " + invoice.name};
 }
 
 Cell describe(const Row& row) {
   if (!row.before.missing.empty()) return row.before.missing;
   if (!row.now.missing.empty()) return row.now.missing;
-  if (row.before.hours_by_item.empty()) return "new";
-  if (row.now.hours_by_item.empty()) return "gone";
-  std::map<std::string, Fraction> changes = row.now.hours_by_item;
-  for (const auto& [item, hours] : row.before.hours_by_item) changes[item] -= hours;
+  if (row.before.hours_by_item.empty() && row.before.amounts_by_item.empty()) return "new";
+  if (row.now.hours_by_item.empty() && row.now.amounts_by_item.empty()) return "gone";
   std::vector<std::string> parts;
-  for (const auto& [item, hours] : changes) {
-    if (!hours.is_zero()) parts.push_back(fmt::format("{}: {}{} h", item, hours > 0 ? "+" : "", hours.decimal(4)));
+  for (const auto field : {&Side::hours_by_item, &Side::amounts_by_item}) {
+    std::map<std::string, Fraction> changes = row.now.*field;
+    for (const auto& [item, figure] : row.before.*field) changes[item] -= figure;
+    for (const auto& [item, change] : changes) {
+      const std::string figure = field == &Side::hours_by_item ? change.decimal(4) + " h" : change.decimal(2, 2);
+      if (!change.is_zero()) parts.push_back(fmt::format("{}: {}{}", item, change > 0 ? "+" : "", figure));
+    }
   }
   return join(parts, "; ");
 }
@@ -95,7 +103,7 @@ Table comparison_table(const Compared& now, const Compared& before) {
         [](const Row& r) -> Cell { return r.before.gpu_hours; }},
        {summed("gpu_hours", "In the period", Shown::wide), [](const Row& r) -> Cell { return r.now.gpu_hours; }},
        {{"note", Kind::text, "new, gone, no data, or the items whose hours changed"}, describe},
-       {platform, [](const Row& r) -> Cell { return to_string(r.platform); }},
+       {platform, [](const Row& r) -> Cell { return r.cluster.empty() ? "" : to_string(r.platform); }},
        {{"currency", Kind::text, "From the configuration", Shown::wide},
         [](const Row& r) -> Cell { return r.currency; }}},
       rows);

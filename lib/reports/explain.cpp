@@ -5,6 +5,7 @@
 
 #include "columns.h"
 #include "gpuacct/base/quantity.h"
+#include "layouts.h"
 
 namespace gpuacct {
 namespace {
@@ -16,7 +17,7 @@ using Row = TracedHours;
 Cell of_interval(const Row& row, const Cell& value) { return row.usage != nullptr ? value : Cell(); }
 
 std::vector<Field<Row>> fields() {
-  static constexpr std::array drivers{"gpu", "cpu", "memory"};
+  static constexpr std::array drivers{"gpu", "cpu", "memory", "billing"};
   return {
       {shown(cluster, Shown::wide), [](const Row& r) -> Cell { return r.line->cluster; }},
       {shown(project, Shown::optional), [](const Row& r) -> Cell { return r.line->project; }},
@@ -31,12 +32,12 @@ std::vector<Field<Row>> fields() {
       {product_source, [](const Row& r) -> Cell { return r.share ? to_string(r.share->gpu.source) : ""; }},
       {{"units", Kind::number, "Service units of the rate, not the scheduler's units of 'holders'", Shown::optional},
        [](const Row& r) { return of_interval(r, r.units.count); }},
-      {summed("hours", "Units times the time less outages; they add up to the line's"),
-       [](const Row& r) -> Cell { return r.hours; }},
+      {summed("hours", "Units times the time less outages, times the payer's share; they add up to the line's"),
+       [](const Row& r) { return r.line->has_hours() ? Cell(r.hours) : Cell(); }},
       {{"item", Kind::text, "The invoice line", Shown::optional}, [](const Row& r) -> Cell { return r.line->item; }},
       {{"rate", Kind::exact, "The line's rate", Shown::optional},
        [](const Row& r) { return r.line->rate ? Cell(r.line->rate->per_hour) : Cell(); }},
-      {{"units_from", Kind::text, "What set the units: gpu, cpu or memory", Shown::optional},
+      {{"units_from", Kind::text, "What set the units: gpu, cpu, memory or billing", Shown::optional},
        [](const Row& r) { return of_interval(r, drivers.at(static_cast<std::size_t>(r.units.driver))); }},
       {{"outage_hours", Kind::number, "Time taken off for outages", Shown::optional},
        [](const Row& r) { return of_interval(r, to_hours(r.outage)); }},
@@ -56,15 +57,21 @@ std::vector<Field<Row>> fields() {
        [](const Row& r) -> Cell { return r.evidence; }},
       {{"adjusts", Kind::text, "The closed month that the line corrects", Shown::optional},
        [](const Row& r) -> Cell { return r.line->adjusts; }},
-      {platform, [](const Row& r) -> Cell { return to_string(r.line->platform); }},
+      {platform, [](const Row& r) { return platform_of(*r.line); }},
       {summed("cost", "Hours times rate, before the line is rounded to the cent", Shown::wide),
-       [](const Row& r) { return r.line->rate ? Cell(r.hours * r.line->rate->per_hour) : Cell(); }},
+       [](const Row& r) { return r.line->rate ? Cell(r.hours * r.line->rate->per_hour) : cost_of(*r.line); }},
       {{"currency", Kind::text, "From the configuration", Shown::wide},
        [](const Row& r) -> Cell { return r.line->currency; }},
       {{"batch", Kind::number, "The ledger's batch that last reported it; null without a ledger", Shown::wide},
        [](const Row& r) {
          return r.usage != nullptr && r.usage->batch != 0 ? Cell(std::int64_t{r.usage->batch}) : Cell();
-       }}};
+       }},
+      {{"pi", Kind::text, "Who pays the line", Shown::optional}, [](const Row& r) -> Cell { return r.line->payer.pi; }},
+      {{"institution", Kind::text, "Likewise", Shown::optional},
+       [](const Row& r) -> Cell { return r.line->payer.institution; }},
+      {{"cost_code", Kind::text, "Likewise", Shown::optional},
+       [](const Row& r) -> Cell { return r.line->payer.cost_code; }},
+      {share_percent, [](const Row& r) { return share_percent_of(*r.line); }}};
 }
 
 }  // namespace
@@ -77,6 +84,10 @@ Table explain_table(const std::vector<TracedHours>& rows, bool one_line) {
     Column& column = field.column;
     // The hours of different items do not add up to anything.
     if (column.name == "hours") column.total = one_line;
+    if (std::ranges::any_of(rows, [](const Row& row) { return !row.line->has_hours(); })) {
+      if (column.name == "hours") column.unknown = "-";
+      if (column.name == "cost") column.shown = Shown::always;
+    }
     if (column.name == "item" && !one_line) column.shown = Shown::always;
     // However narrow the terminal, a row says what it is for.
     if ((column.name == "note" && std::ranges::any_of(rows, has_note)) ||

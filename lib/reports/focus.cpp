@@ -15,20 +15,37 @@ struct Row {
   Fraction cost;
   std::string issuer;
   std::string month;
-  /// A grant has the same amount in all four cost columns, and no quantity or price.
-  bool is_credit;
+  std::string category;
   bool is_cpu_only;
 
-  [[nodiscard]] Cell unless_credit(const Cell& value) const { return is_credit ? Cell() : value; }
+  /// A grant, or anything else without hours but a purchase, has the same amount in all four cost columns, and no
+  /// quantity or price.
+  [[nodiscard]] bool is_bare() const { return !is_purchase() && (category != "Usage" || !line.has_hours()); }
+  [[nodiscard]] bool is_purchase() const { return category == "Purchase"; }
+  [[nodiscard]] Cell if_priced(const Cell& value) const { return is_bare() ? Cell() : value; }
+  [[nodiscard]] Cell if_consumed(const Cell& value) const { return is_purchase() ? Cell() : if_priced(value); }
+  [[nodiscard]] Fraction quantity() const { return is_purchase() ? 1 : line.hours; }
   [[nodiscard]] Symbol payer() const {
     return !line.payer.institution.empty() ? line.payer.institution
            : !line.payer.pi.empty()        ? line.payer.pi
                                            : line.project;
   }
   [[nodiscard]] Cell account() const { return line.project.str() + (line.split.empty() ? "" : ":" + line.split.str()); }
-  [[nodiscard]] Cell unit() const { return unless_credit(line.service_units ? "SU-Hours" : "GPU-Hours"); }
-  [[nodiscard]] Cell list_cost() const { return is_credit ? cost : rate * line.hours; }
+  [[nodiscard]] Cell unit() const {
+    return if_priced(is_purchase() ? "Units" : line.service_units ? "SU-Hours" : "GPU-Hours");
+  }
+  [[nodiscard]] Cell list_cost() const { return is_bare() ? cost : rate * quantity(); }
 };
+
+bool is_correction(const InvoiceLine& line) { return !line.adjusts.empty() || line.used.start < line.period.start; }
+
+/// Money that comes back for usage of an earlier month stays usage. Only a correction may be that without a quantity.
+std::string category_of(const InvoiceLine& line) {
+  if (line.rate) return line.rate->per_hour < 0 ? "Credit" : "Usage";
+  if (line.kind == LineKind::refund) return is_correction(line) ? "Usage" : "Credit";
+  if (line.kind == LineKind::credit) return "Credit";
+  return line.kind == LineKind::fee && line.owed() > 0 ? "Purchase" : "Adjustment";
+}
 
 /// A discount has no GPU-hours of its own, so it goes by the rate that it is on.
 bool is_cpu_only(const InvoiceLine& line, const Terms& terms) {
@@ -49,36 +66,39 @@ std::vector<Field<Row>> mandatory_fields(Layout release) {
           {{"BillingCurrency"}, [](const Row& r) -> Cell { return r.line.currency; }},
           {{"BillingPeriodStart", Kind::time}, [](const Row& r) -> Cell { return r.line.period.start; }},
           {{"BillingPeriodEnd", Kind::time}, [](const Row& r) -> Cell { return r.line.period.end; }},
-          {{"ChargeCategory"}, [](const Row& r) -> Cell { return r.is_credit ? "Credit" : "Usage"; }},
-          {{"ChargeClass"}, [](const Row& r) -> Cell { return r.line.adjusts.empty() ? "" : "Correction"; }},
+          {{"ChargeCategory"}, [](const Row& r) -> Cell { return r.category; }},
+          {{"ChargeClass"}, [](const Row& r) -> Cell { return is_correction(r.line) ? "Correction" : ""; }},
           {{"ChargeDescription"},
            [](const Row& r) -> Cell {
-             return fmt::format("{} time, project {}{}{}", r.line.item.str(), r.line.project.str(),
-                                r.line.note.empty() ? "" : "; ", r.line.note);
+             return fmt::format("{}{}, project {}{}{}", r.line.item.str(), r.line.has_hours() ? " time" : "",
+                                r.line.project.str(), r.line.note.empty() ? "" : "; ", r.line.note);
            }},
-          {{"ChargePeriodStart", Kind::time}, [](const Row& r) -> Cell { return r.line.used.start; }},
-          {{"ChargePeriodEnd", Kind::time}, [](const Row& r) -> Cell { return r.line.used.end; }},
+          {{"ChargePeriodStart", Kind::time}, [](const Row& r) -> Cell { return r.line.charged.start; }},
+          {{"ChargePeriodEnd", Kind::time}, [](const Row& r) -> Cell { return r.line.charged.end; }},
           {{"ContractedCost", Kind::exact}, [](const Row& r) { return r.list_cost(); }},
           {{"EffectiveCost", Kind::money}, [](const Row& r) -> Cell { return r.cost; }},
           {{release_1_2 ? "PublisherName" : "HostProviderName"}, issuer},
           {{"InvoiceIssuerName"}, issuer},
           {{"ListCost", Kind::exact}, [](const Row& r) { return r.list_cost(); }},
-          {{"PricingQuantity", Kind::exact}, [](const Row& r) { return r.unless_credit(r.line.hours); }},
+          {{"PricingQuantity", Kind::exact}, [](const Row& r) { return r.if_priced(r.quantity()); }},
           {{"PricingUnit"}, [](const Row& r) { return r.unit(); }},
           {{"ServiceCategory"}, [](const Row&) -> Cell { return "Compute"; }},
           {{"ServiceName"},
-           [](const Row& r) -> Cell { return title(r.line.platform) + (r.is_cpu_only ? " CPU" : " GPU"); }},
+           [](const Row& r) -> Cell {
+             if (r.line.cluster.empty()) return "Computing";
+             return title(r.line.platform) + (!r.line.has_hours() ? "" : r.is_cpu_only ? " CPU" : " GPU");
+           }},
           {{release_1_2 ? "ProviderName" : "ServiceProviderName"}, issuer}};
 }
 
 std::vector<Field<Row>> further_fields() {
-  return {{{"ChargeFrequency"}, [](const Row&) -> Cell { return "Usage-Based"; }},
-          {{"ConsumedQuantity", Kind::number}, [](const Row& r) { return r.unless_credit(r.line.exact_hours); }},
-          {{"ConsumedUnit"}, [](const Row& r) { return r.unit(); }},
+  return {{{"ChargeFrequency"}, [](const Row& r) -> Cell { return r.line.has_hours() ? "Usage-Based" : "One-Time"; }},
+          {{"ConsumedQuantity", Kind::number}, [](const Row& r) { return r.if_consumed(r.line.exact_hours); }},
+          {{"ConsumedUnit"}, [](const Row& r) { return r.if_consumed(r.unit()); }},
           {{"InvoiceId"}, [](const Row& r) -> Cell { return r.month + "/" + r.payer().str(); }},
-          {{"ListUnitPrice", Kind::exact}, [](const Row& r) { return r.unless_credit(r.rate); }},
-          {{"SkuId"}, [](const Row& r) { return r.unless_credit(r.line.item); }},
-          {{"SkuPriceId"}, [](const Row& r) { return r.unless_credit(r.line.item.str() + "@" + r.rate.exact()); }},
+          {{"ListUnitPrice", Kind::exact}, [](const Row& r) { return r.if_priced(r.rate); }},
+          {{"SkuId"}, [](const Row& r) { return r.if_priced(r.line.item); }},
+          {{"SkuPriceId"}, [](const Row& r) { return r.if_priced(r.line.item.str() + "@" + r.rate.exact()); }},
           {{"SubAccountId"}, [](const Row& r) { return r.account(); }},
           {{"SubAccountName"}, [](const Row& r) { return r.account(); }},
           {{"x_Cluster"}, [](const Row& r) -> Cell { return r.line.cluster; }},
@@ -94,10 +114,15 @@ std::string subcategory(Platform platform) {
 
 /// FOCUS would have them before the columns that begin with `x_`, but those were released in their places.
 std::vector<Field<Row>> later_fields() {
-  return {{{"ServiceSubcategory"}, [](const Row& r) -> Cell { return subcategory(r.line.platform); }},
-          {{"SkuMeter"}, [](const Row& r) { return r.unless_credit(r.is_cpu_only ? "CPU Usage" : "GPU Usage"); }},
-          // FOCUS requires the column and allows null. A line does not record what one unit of its rate holds.
-          {{"SkuPriceDetails"}, [](const Row&) { return Cell(); }}};
+  return {
+      {{"ServiceSubcategory"},
+       [](const Row& r) -> Cell { return r.line.cluster.empty() ? "Other (Compute)" : subcategory(r.line.platform); }},
+      {{"SkuMeter"},
+       [](const Row& r) {
+         return r.if_priced(r.is_purchase() ? "Fee" : r.is_cpu_only ? "CPU Usage" : "GPU Usage");
+       }},
+      // FOCUS requires the column and allows null. A line does not record what one unit of its rate holds.
+      {{"SkuPriceDetails"}, [](const Row&) { return Cell(); }}};
 }
 
 /// Programs that load FOCUS data tell a column's type from its text, and take one of whole numbers for integers where
@@ -120,10 +145,12 @@ void show_as_decimals(Table& table) {
 Table focus_invoice_table(const std::vector<InvoiceLine>& lines, const Terms& terms, Layout release) {
   std::vector<Row> rows;
   for (const InvoiceLine& line : lines) {
-    if (!line.rate || !line.cost) continue;
-    rows.push_back({line, line.rate->per_hour, line.cost->amount(),
-                    terms.issuer.empty() ? line.cluster.str() : terms.issuer,
-                    terms.zone.format(line.period.start, "%Y-%m"), line.rate->per_hour < 0, is_cpu_only(line, terms)});
+    if (!line.cost) continue;
+    const std::string issuer = !terms.issuer.empty()  ? terms.issuer
+                               : line.cluster.empty() ? "gpuacct"
+                                                      : line.cluster.str();
+    rows.push_back({line, line.rate ? line.rate->per_hour : line.cost->amount(), line.cost->amount(), issuer,
+                    terms.zone.format(line.period.start, "%Y-%m"), category_of(line), is_cpu_only(line, terms)});
   }
   std::vector<Field<Row>> fields = mandatory_fields(release);
   for (const Field<Row>& field : further_fields()) fields.push_back(field);

@@ -1,5 +1,7 @@
 #include "gpuacct/reports/invoice.h"
 
+#include <algorithm>
+
 #include "columns.h"
 #include "grouping.h"
 #include "layouts.h"
@@ -10,40 +12,6 @@ namespace {
 using namespace columns;
 using Line = InvoiceLine;
 
-Cell rate_of(const Line& line) { return line.rate ? Cell(line.rate->per_hour) : Cell(); }
-Cell cost_of(const Line& line) { return line.cost ? Cell(line.cost->amount()) : Cell(); }
-
-Table nerc_invoice_table(const std::vector<InvoiceLine>& lines, const TimeZone& zone, Instant generated) {
-  Table table{.columns = {{"Invoice Month"},
-                          {"Report Start Time"},
-                          {"Report End Time"},
-                          {"Project - Allocation"},
-                          {"Project - Allocation ID"},
-                          {"Manager (PI)"},
-                          {"Cluster Name"},
-                          {"Invoice Email"},
-                          {"Invoice Address"},
-                          {"Institution"},
-                          {"Institution - Specific Code"},
-                          {"SU Hours (GBhr or SUhr)", Kind::exact},
-                          {"SU Type"},
-                          {"Rate", Kind::exact},
-                          summed("Cost", "", Shown::always, Kind::money),
-                          {"Generated At"}}};
-  const auto time = [](Instant at) { return TimeZone().format(at, "%Y-%m-%dT%H:%M:%S+00:00"); };
-  for (const Line& line : lines) {
-    // As NERC's scripts name the classes of a shared namespace. Its columns have no place for a note.
-    const std::string name = line.project.str() + (line.split.empty() ? "" : ":" + line.split.str());
-    const std::string mark = line.adjusts.empty() ? "" : fmt::format(" (adjustment to {})", line.adjusts);
-    table.rows.push_back({zone.format(line.period.start, "%Y-%m"), time(line.period.start), time(line.period.end), name,
-                          line.payer.project_id.empty() || !line.split.empty() ? name : line.payer.project_id.str(),
-                          line.payer.pi, line.cluster, Cell(), Cell(), line.payer.institution, line.payer.cost_code,
-                          line.hours, title(line.platform) + " " + line.item.str() + mark, rate_of(line), cost_of(line),
-                          time(generated)});
-  }
-  return table;
-}
-
 std::vector<Field<Line>> line_fields() {
   return {
       {{"period_start", Kind::time, "The first instant billed", Shown::wide},
@@ -51,7 +19,7 @@ std::vector<Field<Line>> line_fields() {
       {{"period_end", Kind::time, "The first instant not billed", Shown::wide},
        [](const Line& l) -> Cell { return l.period.end; }},
       {cluster, [](const Line& l) -> Cell { return l.cluster; }},
-      {platform, [](const Line& l) -> Cell { return to_string(l.platform); }},
+      {platform, platform_of},
       {project, [](const Line& l) -> Cell { return l.project; }},
       {{"pi", Kind::text, "Who answers for the project", Shown::optional},
        [](const Line& l) -> Cell { return l.payer.pi; }},
@@ -60,23 +28,31 @@ std::vector<Field<Line>> line_fields() {
        [](const Line& l) -> Cell { return name_of(l.product); }},
       {summed("gpu_hours", "Cards times billed time, unrounded", Shown::optional),
        [](const Line& l) -> Cell { return l.gpu_hours; }},
-      {{"hours", Kind::exact, "The hours charged, in the rate's units"}, [](const Line& l) -> Cell { return l.hours; }},
+      {{"hours", Kind::exact, "The hours charged, in the rate's units; null for a fee, refund or credit"},
+       [](const Line& l) { return l.has_hours() ? Cell(l.hours) : Cell(); }},
       {{"rate", Kind::exact, "The price of one such hour; null if there is none", Shown::always, false, "?"}, rate_of},
-      {summed("cost", "Hours times rate, rounded half up to the cent", Shown::always, Kind::money), cost_of},
+      {summed("cost", "Hours times rate, rounded half up to the cent; or an amount", Shown::always, Kind::money),
+       cost_of},
       {{"currency", Kind::text, "From the configuration", Shown::optional},
        [](const Line& l) -> Cell { return l.currency; }},
       {{"note", Kind::text, "What a payer should know about the line", Shown::optional},
        [](const Line& l) -> Cell { return l.note; }},
-      {{"charge", Kind::text, "usage, discount, not-billable or adjustment", Shown::wide},
+      {{"charge", Kind::text, "usage, discount, not-billable, adjustment, fee, refund or credit", Shown::wide},
        [](const Line& l) -> Cell { return charge_of(l); }},
       {{"institution", Kind::text, "From the projects table", Shown::wide},
        [](const Line& l) -> Cell { return l.payer.institution; }},
       {{"cost_code", Kind::text, "From the projects table", Shown::wide},
        [](const Line& l) -> Cell { return l.payer.cost_code; }},
-      {{"split", Kind::text, "The value of the --split-by label", Shown::optional},
+      {{"split", Kind::text, "The value of the --split-by label, or the user", Shown::optional},
        [](const Line& l) -> Cell { return l.split; }},
       {{"adjusts", Kind::text, "The closed month that the line corrects", Shown::wide},
-       [](const Line& l) -> Cell { return l.adjusts; }}};
+       [](const Line& l) -> Cell { return l.adjusts; }},
+      {{"charge_start", Kind::time, "The first instant of the period at which its rate and its payer held",
+        Shown::wide},
+       [](const Line& l) -> Cell { return l.charged.start; }},
+      {{"charge_end", Kind::time, "The first instant at which they no longer did", Shown::wide},
+       [](const Line& l) -> Cell { return l.charged.end; }},
+      {share_percent, share_percent_of}};
 }
 
 struct Sum {
@@ -91,7 +67,18 @@ struct Sum {
 
 }  // namespace
 
-Table invoice_table(const std::vector<InvoiceLine>& lines) { return tabulate(line_fields(), lines); }
+Table invoice_table(const std::vector<InvoiceLine>& lines) {
+  Table table = tabulate(line_fields(), lines);
+  const auto any = [&](auto test) { return std::ranges::any_of(lines, test); };
+  const auto column = [&](std::string_view name) -> Column& { return table.columns[table.index_of(name)]; };
+  // A table shows what tells its lines apart, and asks for no rate where none is missing.
+  if (any([](const Line& l) { return l.share != 1; })) column("cost_code").shown = Shown::optional;
+  if (any([](const Line& l) { return l.kind == LineKind::subsidy; })) column("institution").shown = Shown::optional;
+  if (any([&](const Line& l) { return l.period != lines.front().period; }))
+    column("period_start").shown = Shown::always;
+  if (!any([](const Line& l) { return l.has_hours() && !l.rate; })) column("rate").unknown = "-";
+  return table;
+}
 
 const std::vector<std::string>& invoice_groups() {
   static const std::vector<std::string> groups{"project", "pi",     "institution", "cost_code", "item",
@@ -114,8 +101,20 @@ Table invoice_totals(const std::vector<InvoiceLine>& lines, const std::vector<st
 
 Table invoice_table(const std::vector<InvoiceLine>& lines, Layout layout, const Terms& terms, Instant generated) {
   if (layout == Layout::gpuacct) return invoice_table(lines);
-  if (layout == Layout::nerc) return nerc_invoice_table(lines, terms.zone, generated);
+  if (layout == Layout::nerc) return nerc_invoice_table(net_lines(lines), terms.zone, generated);
+  if (layout == Layout::journal) return journal_table(lines, terms.zone);
   return focus_invoice_table(lines, terms, layout);
+}
+
+Table invoice_table_as_sent(const std::vector<InvoiceLine>& lines, Layout layout, const Terms& terms,
+                            Instant generated) {
+  if (layout == Layout::nerc) return nerc_invoice_table(lines, terms.zone, generated);
+  Table table = invoice_table(lines, layout, terms, generated);
+  if (layout != Layout::gpuacct) return table;
+  const std::size_t count = table.index_of("charge_start");
+  table.columns.resize(count);
+  for (std::vector<Cell>& row : table.rows) row.resize(count);
+  return table;
 }
 
 Style style_for(Layout layout, Style style) {

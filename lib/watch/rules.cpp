@@ -81,14 +81,19 @@ RuleState judge_node(const Node& node) {
                              node.reason.empty() ? node.state.str() : node.reason)};
 }
 
+std::string subject_of(const Finding& finding) { return finding.check.str() + " " + finding.subject; }
+
+RuleState state_of(const Finding& finding) {
+  return {true, fmt::format("{} {}: {}", to_string(finding.severity), subject_of(finding), finding.message)};
+}
+
 std::map<std::string, RuleState> judge_cluster(const WatchRule& rule, const Cluster& cluster, const Overview& overview,
                                                const Terms& terms, Filter& filter) {
   std::map<std::string, RuleState> verdicts;
   if (rule.kind == Kind::finding) {
     for (const auto& [where, finding] : overview.findings) {
       if (where != &cluster || finding.severity < rule.severity || !filter.keeps_nodes(finding.nodes)) continue;
-      const std::string subject = finding.check.str() + " " + finding.subject;
-      verdicts[subject] = {true, fmt::format("{} {}: {}", to_string(finding.severity), subject, finding.message)};
+      verdicts[subject_of(finding)] = state_of(finding);
     }
     return verdicts;
   }
@@ -137,6 +142,18 @@ RuleStates judge(const WatchRule& rule, const Overview& overview, const Terms& t
     notes.warn({"rule-matches-nothing", describe(rule)},
                "the rule '{}' matches no GPUs; check its cluster, product and nodes", describe(rule));
   return verdicts;
+}
+
+void judge_budgets(const WatchRule& rule, const BudgetFindings& budgets, RuleStates& verdicts) {
+  if (rule.kind != Kind::finding || !rule.scope.clusters.empty() || !rule.scope.nodes.empty()) return;
+  const std::string place = "budgets";
+  if (budgets.are_all) verdicts.seen.insert(place);
+  for (const Finding& finding : budgets.findings) {
+    if (finding.severity < rule.severity) continue;
+    // That a budget was near its end is not resolved by its being exceeded.
+    verdicts.subjects.try_emplace({place, printable("budget-near " + finding.subject)});
+    verdicts.subjects[{place, printable(subject_of(finding))}] = state_of(finding);
+  }
 }
 
 std::vector<Event> advance(const WatchRule& rule, const RuleStates& verdicts, Instant now, Standings& standings) {

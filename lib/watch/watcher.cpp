@@ -96,8 +96,9 @@ void gather(const Watch& watch, const Overview& overview, const Terms& terms, Me
                                  ? describe(rule)
                                  : fmt::format("{}/{}/{}", describe(rule), rule.lasting, describe(watch.scope));
     Standings standings = memory.standings(name);
-    std::ranges::move(advance(rule, judge(rule, overview, terms, notes), overview.at, standings),
-                      std::back_inserter(events));
+    RuleStates verdicts = judge(rule, overview, terms, notes);
+    judge_budgets(rule, watch.budgets, verdicts);
+    std::ranges::move(advance(rule, verdicts, overview.at, standings), std::back_inserter(events));
     memory.keep(name, standings);
   }
   if (events.size() > most_unsent) {

@@ -7,11 +7,12 @@ build=${GPUACCT_BUILD_DIR:-$root/build}
 # shellcheck disable=SC2034 # The scripts that source this file use them.
 {
   build_packages=(g++ make cmake tzdata libcli11-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libyaml-cpp-dev
-    libcctz-dev zlib1g-dev libcurl4-openssl-dev libsqlite3-dev libxxhash-dev libcpp-httplib-dev pkg-config)
+    libcctz-dev zlib1g-dev libcurl4-openssl-dev libsqlite3-dev libxxhash-dev libcpp-httplib-dev pkg-config
+    libkainjow-mustache-dev)
   test_packages=(catch2 librapidcheck-dev python3 jq gzip bsdutils sqlite3 openssl zsh man-db)
   live_packages=(prometheus victoria-metrics curl slurmctld slurmd slurm-client slurmdbd munge mariadb-server-core
     mariadb-client-core libnss-wrapper libfaketime iproute2 tmux chromium chromium-driver fonts-dejavu-core dpkg-dev
-    file git ccache python3-openstackclient python3-osc-placement)
+    file git ccache python3-openstackclient python3-osc-placement hledger python3-aiosmtpd poppler-utils)
   sanitizer_packages=(clang-19 libclang-rt-19-dev)
   lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy node-typescript)
 }

@@ -17,11 +17,19 @@ enum class Layout : std::uint8_t {
   nerc,       ///< The columns that NERC's scripts write.
   focus_1_2,  ///< FinOps FOCUS. This release names the provider in two columns that the next replaces.
   focus_1_4,
+  journal,  ///< A debit and a credit for each line.
 };
 
 Table invoice_table(const std::vector<InvoiceLine>& lines);
 /// A cost cannot be null in FOCUS, so there unpriced lines are left out.
 Table invoice_table(const std::vector<InvoiceLine>& lines, Layout layout, const Terms& terms, Instant generated);
+/// A month that was closed before lines were postings, as it was sent: without the later columns, and in NERC's layout
+/// with a row for each line.
+Table invoice_table_as_sent(const std::vector<InvoiceLine>& lines, Layout layout, const Terms& terms,
+                            Instant generated);
+
+/// The journal in the plain text that hledger and ledger read.
+std::string journal_text(const std::vector<InvoiceLine>& lines, const TimeZone& zone);
 
 const std::vector<std::string>& invoice_groups();
 /// The lines added up by some of invoice_groups().

@@ -29,6 +29,14 @@ struct RuleStates {
 
 RuleStates judge(const WatchRule& rule, const Overview& overview, const Terms& terms, Notes& notes);
 
+/// The findings of the budgets, which are no cluster's.
+struct BudgetFindings {
+  std::vector<Finding> findings;
+  bool are_all = false;  ///< Every budget's use is known, so one that has no finding has ended.
+};
+/// Adds them to the verdicts of a rule on findings, unless that is for some clusters or nodes.
+void judge_budgets(const WatchRule& rule, const BudgetFindings& budgets, RuleStates& verdicts);
+
 /// What is remembered of a subject.
 struct Standing {
   bool holds = false;                  ///< As last announced.

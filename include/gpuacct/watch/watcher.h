@@ -11,7 +11,8 @@ namespace gpuacct {
 struct Watch {
   std::vector<WatchRule> rules;
   std::vector<Destination> destinations;
-  Filter::Values scope;  ///< What the overview was narrowed to. Two watches of different scopes share no memory.
+  Filter::Values scope;    ///< What the overview was narrowed to. Two watches of different scopes share no memory.
+  BudgetFindings budgets;  ///< As they were last worked out.
 };
 
 /// One round: judges the rules, and sends each destination at most one message, with all that it has not been told.

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuacct {
+
+/// What a Mustache template is filled with. A section on a text is shown unless that is empty.
+struct Fields {
+  std::map<std::string, std::string> texts;
+  std::map<std::string, std::vector<Fields>> lists;
+};
+
+/// Every text is made printable and escaped for HTML.
+std::string render_html(std::string_view layout, const Fields& fields);
+
+}  // namespace gpuacct
