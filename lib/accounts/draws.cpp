@@ -30,28 +30,51 @@ std::map<Symbol, Instant> stated_first_invoices(const Credit& credit, const Bill
 
 struct FirstSeen {
   Instant month;
-  bool is_new = false;  ///< A whole month before that has no charge of theirs.
+  bool is_new = false;  ///< A whole month of their clusters before that has no charge of theirs.
   std::string gap;      ///< A month between those two that lacks data.
 };
+
+/// Who had the charge. A line from before its project's payers were named is taken for that of its present ones.
+std::set<Symbol> holders_then(const Credit& credit, const InvoiceLine& line,
+                              const std::map<Symbol, std::set<Payer>>& payers) {
+  if (const auto holder = credit.holders.of(line)) return {*holder};
+  std::set<Symbol> holders;
+  if (!payers.contains(line.project)) return holders;
+  for (Payer payer : payers.at(line.project)) {
+    for (const auto field : {&Payer::pi, &Payer::institution, &Payer::cost_code}) {
+      if (!(line.payer.*field).empty()) payer.*field = line.payer.*field;
+    }
+    if (const auto holder = credit.holders.of(line.project, payer)) holders.insert(*holder);
+  }
+  return holders;
+}
 
 std::map<Symbol, FirstSeen> first_seen(const Credit& credit, const Bill& bill) {
   MonthSource& source = bill.accounts.source();
   const Instant start = std::min(source.first_instant(), bill.month.start);
+  const std::map<Symbol, Symbol> renamed = source.renamed();
+  std::map<Symbol, std::set<Payer>> payers;
+  for (const InvoiceLine& line : bill.lines) payers[line.project].insert(line.payer);
   std::map<Symbol, FirstSeen> seen;
-  FirstSeen next;
+  std::set<Symbol> known_clusters;  // Those with a whole month so far. The users of any other are not thereby new.
+  std::string gap;
   const auto look_at = [&](Interval month, const Lines& lines) {
-    next.month = month.start;
     for (const InvoiceLine& line : lines) {
-      if (const auto holder = is_a_charge(line) ? credit.holders.of(line) : std::nullopt)
-        seen.try_emplace(*holder, next);
+      if (!is_a_charge(line)) continue;
+      const bool is_new =
+          line.cluster.empty() ? !known_clusters.empty() : known_clusters.contains(key_of(line).after(renamed).cluster);
+      for (const Symbol holder : holders_then(credit, line, payers)) {
+        FirstSeen& first = seen.try_emplace(holder, FirstSeen{month.start, is_new, gap}).first->second;
+        if (first.month == month.start && !is_new) first.is_new = false;
+      }
     }
   };
   for (const SettledMonth* month : bill.accounts.months(start, bill.month)) {
     look_at(month->period, month->lines);
-    if (next.is_new && month->has_gap) next.gap = bill.accounts.name_of(month->period);
+    if (!known_clusters.empty() && month->has_gap) gap = bill.accounts.name_of(month->period);
     // The days before a ledger began may be excused, and show nothing all the same.
-    const bool began_late = source.has_all_records() && start > month->period.start + day;
-    next.is_new = next.is_new || (!month->has_gap && !began_late);
+    if (month->has_gap || (source.has_all_records() && start > month->period.start + day)) continue;
+    for (const InvoiceLine& line : month->lines) known_clusters.insert(key_of(line).after(renamed).cluster);
   }
   look_at(bill.month, bill.lines);
   return seen;

@@ -63,7 +63,7 @@ void check_payer(const OneOff& fee, const InvoiceLine& place, const Bill& bill) 
                           "{}: {} has payers, and none for this charge; give the charge its 'cluster', or the project "
                           "a payer in that month",
                           fee.origin, quote(fee.project.str()));
-  } else if (!is_known) {
+  } else if (!is_known && !bill.notes.is_incomplete()) {
     bill.notes.warn({"entry-matches-nothing", fee.origin},
                     "{}: the project {} has no usage and no entry in the projects table; it is charged all the same",
                     fee.origin, quote(fee.project.str()));
