@@ -135,11 +135,13 @@ class Machine {
       const bool lasts = run.usage.when.end == distant_future;
       const Interval when = run.usage.when.clip({start, lasts ? lasts_until_ : distant_future});
       if (when.empty()) continue;
-      for (const Interval part : cut_at(when, cuts_)) add_part(run.usage, part, rules, past, records);
+      const bool is_unknown = run.facts.state.str() == RunFacts::needs_end;
+      for (const Interval part : is_unknown ? std::vector<Interval>() : cut_at(when, cuts_))
+        add_part(run.usage, part, rules, past, records);
       const bool has_gpus = !run.usage.request->claims.empty();
       const bool lacks_end = run.facts.ending == Ending::open && is_missed(when.end, past, rules);
       if (has_gpus && lacks_end) past.questions.push_back({OpenQuestion::Kind::end, run.usage.workload.str(), when});
-      if (!has_gpus && (lacks_end || run.facts.state.str() == RunFacts::needs_events))
+      if (!has_gpus && (lacks_end || is_unknown || run.facts.state.str() == RunFacts::needs_events))
         past.guesses.emplace_back(Guess{Guess::Kind::times, run.usage}).usage.when = when;
     }
     for (const Usage& kept : ends.time_kept(listings_)) {

@@ -29,8 +29,9 @@ constexpr Seconds quarter_hour = 15 * minute;
 struct RunFacts {
   static constexpr std::int32_t no_wait = INT32_MIN;
   static constexpr std::int8_t no_zone = INT8_MIN;
-  /// The state of a machine without GPUs whose times may be wrong, since its events are missing. It is stored.
-  static constexpr std::string_view needs_events = "needs events";
+  /// The states of a machine without GPUs whose events are missing. They are stored.
+  static constexpr std::string_view needs_events = "needs events";  ///< It counts, but may have paused.
+  static constexpr std::string_view needs_end = "needs end";        ///< It does not count, but may have lasted a while.
 
   Symbol qos;
   Symbol state;                   ///< In the platform's words.

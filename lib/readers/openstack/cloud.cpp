@@ -322,8 +322,8 @@ const Request* Cloud::request_of(const Server& server) const {
 
 /// What is in doubt about a server without devices matters only if a rate prices it, so its runs carry that.
 void Cloud::add_records(const Server& server, const Timeline& timeline, Instant now, Records& records) const {
-  const bool is_unsure = timeline.end_unknown || (server.was_relaunched() && !events_.contains(server.id)) ||
-                         (saw_saved_list_ && timeline.return_unknown);
+  const bool is_unsure =
+      (server.was_relaunched() && !events_.contains(server.id)) || (saw_saved_list_ && timeline.return_unknown);
   const Symbol state(is_unsure && !has_devices(server) ? RunFacts::needs_events : "");
   const Symbol uid(server.id);
   const Symbol name(server.label());
@@ -350,6 +350,12 @@ void Cloud::add_records(const Server& server, const Timeline& timeline, Instant 
                              .uid = uid,
                              .stopped = stopped},
                             {.state = state, .ending = lasts ? lasting : Ending::known}});
+  }
+  if (timeline.end_unknown && !has_devices(server)) {
+    const Interval rest{.start = timeline.last_event.value_or(server.created.value_or(distant_past))};
+    records.runs.push_back(
+        {{.when = rest, .workload = name.str(), .project = Symbol(server.project), .request = request, .uid = uid},
+         {.state = Symbol(RunFacts::needs_end), .ending = Ending::clipped}});
   }
 }
 
