@@ -4,18 +4,10 @@
 
 #include "app/findings.h"
 #include "app/inputs.h"
-#include "app/ledger.h"
 #include "app/options.h"
-#include "gpuacct/system/terminal.h"
 
 namespace gpuacct::cmd {
 namespace {
-
-/// A site that only bills has budgets to check, and no source of its present state.
-bool has_only_budgets(const Context& context) {
-  return !context.config.accounts.budgets.empty() && reads_ledger(context) && context.config.sources.empty() &&
-         !stdin_has_data();
-}
 
 ExitCode run(Context& context) {
   const Severity threshold = context.args.get("fail-on", parse_severity).value_or(Severity::warning);

@@ -13,6 +13,7 @@ namespace {
 /// By name or by uid. What a line's intervals leave over is no workload's.
 void keep_workloads(const std::vector<std::string>& names, std::vector<TracedHours>& rows, Notes& notes) {
   const auto is_named = [](const TracedHours& row, const std::string& name) {
+    if (row.line->kind == LineKind::refund) return row.line->subject.str() == name;
     return row.usage != nullptr && (row.usage->workload.view() == name || row.usage->uid.str() == name);
   };
   std::erase_if(rows, [&](const TracedHours& row) {

@@ -60,8 +60,17 @@ bool needs_findings(const Watch& watch) {
   return std::ranges::count(watch.rules, WatchRule::Kind::finding, &WatchRule::kind) > 0;
 }
 
+/// Without a poller there are only budgets to watch.
+std::shared_ptr<const Overview> look(const Context& context, std::optional<Poller>& poller) {
+  if (poller) return poller->poll();
+  CheckOptions options = check_options(context);
+  options.now = context.clock();
+  return std::make_shared<const Overview>(std::vector<Cluster>(), std::vector<SourceHealth>(), context.terms(), options,
+                                          Filter(), Notes(), Overview::Depth::counts);
+}
+
 /// Each note is printed when it first appears, not in every round.
-[[noreturn]] void keep_watching(const Context& context, Watch watch, Poller& poller, Ledger& ledger) {
+[[noreturn]] void keep_watching(const Context& context, Watch watch, std::optional<Poller>& poller, Ledger& ledger) {
   // Pricing a month can take seconds, and its history comes only with each collection.
   constexpr std::chrono::minutes budget_interval(15);
   auto budgets_due = std::chrono::steady_clock::now();
@@ -70,7 +79,7 @@ bool needs_findings(const Watch& watch) {
   Notes said;
   for (Notes notes = context.notes;; std::this_thread::sleep_for(interval)) {
     try {
-      const auto overview = poller.poll();
+      const auto overview = look(context, poller);
       notes.add(overview->notes);
       if (needs_findings(watch) && std::chrono::steady_clock::now() >= budgets_due) {
         budgets_due = std::chrono::steady_clock::now() + budget_interval;
@@ -91,13 +100,15 @@ bool needs_findings(const Watch& watch) {
 
 ExitCode run(Context& context) {
   Watch watch{rules_of(context), destinations_of(context), context.filter.values()};
-  Poller poller(context, needs_findings(watch) ? Overview::Depth::all : Overview::Depth::counts);
+  std::optional<Poller> poller;
+  if (!needs_findings(watch) || !has_only_budgets(context))
+    poller.emplace(context, needs_findings(watch) ? Overview::Depth::all : Overview::Depth::counts);
   const bool dry = context.args.has("dry-run");
   Ledger* const ledger = dry && !file_exists(ledger_path(context))
                              ? nullptr
                              : &ledger_for_state(context, dry ? LedgerUse::read : LedgerUse::write);
   if (!dry && !context.args.has("once")) keep_watching(context, watch, poller, *ledger);
-  const auto overview = poller.poll();
+  const auto overview = look(context, poller);
   if (!dry) context.hush();
   context.notes.add(overview->notes);
   if (needs_findings(watch)) watch.budgets = check_budgets(context, context.notes);

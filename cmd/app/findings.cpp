@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "app/invoices.h"
 #include "app/ledger.h"
 #include "gpuacct/books/balances.h"
 #include "gpuacct/system/files.h"
+#include "gpuacct/system/terminal.h"
 
 namespace gpuacct::cmd {
 
@@ -21,27 +23,40 @@ Interval readings_needed(const CheckOptions& options) {
   return {options.idle_for ? options.now - *options.idle_for - hour : options.now, options.now};
 }
 
+bool has_only_budgets(const Context& context) {
+  return !context.config.accounts.budgets.empty() && reads_ledger(context) && context.config.sources.empty() &&
+         !stdin_has_data();
+}
+
 BudgetFindings check_budgets(const Context& context, Notes& notes) {
   const Filter::Values& only = context.filter.values();
   if (!only.clusters.empty() || !only.products.empty() || !only.nodes.empty()) return {};
   if (context.config.accounts.budgets.empty()) return {.are_all = true};
-  if (!file_exists(ledger_path(context))) {
-    notes.incomplete({"budgets-not-checked"},
-                     "the budgets are not checked: there is no ledger at {}; 'gpuacct collect' makes one",
-                     ledger_path(context));
-    return {};
-  }
+  const bool has_ledger = file_exists(ledger_path(context));
+  const auto pass_over = [&] {
+    notes.warn({"budgets-not-checked"},
+               "the budgets are not checked: there is no ledger at {}; 'gpuacct collect' makes one",
+               ledger_path(context));
+    return BudgetFindings();
+  };
+  if (!has_ledger && (context.args.operands.empty() || stream_among_inputs(context.args))) return pass_over();
   Context own = context;
   own.config.accounts.credits.clear();  // A budget counts what is owed before credits.
-  const Instant now = context.clock();
+  own.now = context.clock();
   Notes of_balances;
   std::vector<Balance> balances;
   try {
-    Ledger& ledger = open_ledger(own);
-    const Transaction one_state(ledger, Transaction::Kind::read);
-    Books books(ledger, own.config);
-    balances = balances_of(books, own.config, own.terms().zone.month_of(now), now, of_balances);
+    const Interval month = own.terms().zone.month_of(own.now);
+    if (has_ledger) {
+      Ledger& ledger = open_ledger(own);
+      const Transaction one_state(ledger, Transaction::Kind::read);
+      Books books(ledger, own.config);
+      balances = balances_of(books, own.config, month, own.now, of_balances);
+    } else {
+      balances = balances_of(reader_of(own), own.config, month, own.now, of_balances);
+    }
   } catch (const Error& error) {
+    if (!has_ledger) return pass_over();
     of_balances.incomplete({"budgets-not-checked"}, "{}", error.what());
   }
   if (of_balances.is_incomplete())

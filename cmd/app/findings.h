@@ -12,7 +12,10 @@ std::vector<Option> leftover_options();
 Option idle_for_option();
 /// From the configuration and those options.
 CheckOptions check_options(const Context& context);
-/// Those of this month, from the ledger. A filter for clusters, products or nodes leaves them out.
+/// True for a site that only bills: it has budgets to check, and no source of its present state.
+bool has_only_budgets(const Context& context);
+/// Those of this month, from the ledger or, without one, from the history among the inputs. A filter for clusters,
+/// products or nodes leaves them out.
 BudgetFindings check_budgets(const Context& context, Notes& notes);
 /// The time whose readings a live source is asked for; empty if none are needed.
 Interval readings_needed(const CheckOptions& options);

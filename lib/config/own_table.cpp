@@ -27,7 +27,8 @@ bool is_report_csv(std::string_view text) {
   const std::vector<std::string_view> headings = split(take_line(text), ',');
   const auto has = [&](std::string_view heading) { return std::ranges::count(headings, heading) > 0; };
   const auto ours = {"cluster", "project", "item", "product", "gpu_hours", "rate", "cost"};
-  return std::ranges::count_if(ours, has) >= 3 || has("period_start") || has("product_source") || has("Invoice Month");
+  return std::ranges::count_if(ours, has) >= 3 || has("period_start") || has("product_source") ||
+         has("Invoice Month") || (has("debit") && has("credit"));
 }
 
 bool is_entry(const Tree& entry) {

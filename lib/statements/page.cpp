@@ -87,6 +87,16 @@ void add_lines(const Statement& statement, const TimeZone& zone, Fields& page) {
   page.texts["charges"] = amount(charges);
 }
 
+/// What each grant pays, if there are several.
+void add_cost_codes(const Statement& statement, Fields& page) {
+  std::map<Symbol, std::optional<Fraction>> sums;
+  for (const InvoiceLine& line : statement.lines)
+    add_known(sums.try_emplace(line.payer.cost_code, Fraction()).first->second, line.owed());
+  if (sums.size() < 2) return;
+  for (const auto& [code, sum] : sums)
+    page.lists["cost_codes"].push_back({{{"code", code.str()}, {"cost", amount(sum)}}});
+}
+
 /// The least of 1, 2, 4, 6, 8, 10, 20, ... that is no less than `most`.
 Fraction top_of_scale(const Fraction& most) {
   for (Fraction power = 1;; power = power * 10) {
@@ -158,6 +168,7 @@ std::string page_of(const Statement& statement, const Invoice& invoice, Instant 
   for (const std::string_view line : split(trim(terms.contact), '\n'))
     page.lists["contact"].push_back({{{"line", std::string(line)}}});
   add_lines(statement, zone, page);
+  add_cost_codes(statement, page);
   add_chart(statement, month, zone, page);
   for (const Statement::Workload& each : statement.largest) {
     page.lists["workloads"].push_back({{{"name", each.name},
