@@ -7,13 +7,13 @@ from decimal import ROUND_HALF_UP, Decimal
 from typing import Any, NamedTuple, TypeVar
 
 from sim.model import Batch, Cluster, Expectation, Failure, Report, Use, Verdict, hours_by_item, within
+from sim.money import CENT, Funding, has_hours
 from sim.program import Result, Row
 from sim.terms import Bill, Terms
 from sim.timeline import LAST_CARRIER, MONTHS, Calendar, Span
 
 Key = TypeVar("Key")
 AnyCluster = Cluster[Any]
-CENT = Decimal("0.01")
 
 
 class Line(NamedTuple):
@@ -29,6 +29,7 @@ class Line(NamedTuple):
 @dataclass
 class Closing:
     output: bytes
+    rows: list[Row]
     lines: list[Line]
     # Those that it was closed with, or last corrected to.
     terms: Terms
@@ -57,10 +58,12 @@ def check_status(result: Result, allowed: Sequence[int], what: str) -> None:
 
 
 class Auditor:
-    def __init__(self, calendar: Calendar, clusters: Sequence[AnyCluster], terms: Terms, counts: Counter[str]) -> None:
+    def __init__(self, calendar: Calendar, clusters: Sequence[AnyCluster], terms: Terms, funding: Funding | None,
+                 counts: Counter[str]) -> None:
         self.calendar = calendar
         self.clusters = {cluster.name: cluster for cluster in clusters}
         self.terms = terms
+        self.funding = funding
         self.counts = counts
         self.batches: list[tuple[AnyCluster, Batch[Any]]] = []
         self.closed: dict[str, Closing] = {}
@@ -112,7 +115,9 @@ class Auditor:
             if (row["charge"] == "adjustment") != (row["adjusts"] is not None):
                 raise Failure("amounts", f"a line has charge {row['charge']} and adjusts {row['adjusts']}")
             if row["rate"] is not None:
-                if row["cost"] != (row["hours"] * row["rate"]).quantize(CENT, ROUND_HALF_UP):
+                # A share may have the odd cent. The shares together are checked with the funding.
+                slack = 0 if row["share_percent"] is None else CENT if row["adjusts"] is None else 3 * CENT
+                if abs(row["cost"] - (row["hours"] * row["rate"]).quantize(CENT, ROUND_HALF_UP)) > slack:
                     raise Failure("cost", f"{row['hours']} hours at {row['rate']} cost {row['cost']}")
                 project = self.clusters[row["cluster"]].project_key(row["project"])
                 # A discount's item is its charge's with a remark in brackets.
@@ -147,7 +152,11 @@ class Auditor:
             return
         adjusted = list(self.closed) if month == self.carrier else []
         what = f"closing {month}" if closing else f"the invoice for {month}"
-        self.check_verdict(result, self.verdict([month, *adjusted], now), 2 if closing else 3, what)
+        expected = self.verdict([month, *adjusted], now)
+        earlier = [each for each in MONTHS if each < month]
+        if self.funding and month != self.carrier and self.verdict(earlier, now).verdict != Verdict.COMPLETE:
+            expected.doubt(Verdict.EITHER, "what an earlier month drew on a credit may be unknown")
+        self.check_verdict(result, expected, 2 if closing else 3, what)
         if result.status == 2:
             if result.output:
                 raise Failure("output", "--close printed an invoice that it did not close")
@@ -155,7 +164,7 @@ class Auditor:
             return
         rows = result.rows()
         lines = self.lines(rows)
-        if result.status == 0 and len(lines) < len(rows):
+        if result.status == 0 and len(lines) < sum(map(has_hours, rows)):
             raise Failure("incomplete but status 0", f"a line of {month} has no rate")
         if stray := {line.adjusts for line in lines} - {None, *adjusted}:
             raise Failure("adjustments", f"{month} adjusts {stray.pop()}")
@@ -171,11 +180,18 @@ class Auditor:
                     billed = self.billed(earlier) + [line for line in lines if line.adjusts == earlier]
                     self.check_amounts("adjustments", f"{earlier} with its adjustments", cluster, billed,
                                        self.closed[earlier].terms.price(expected.uses))
+        if self.funding:
+            billed_rows = [row for each in self.closed.values() for row in each.rows]
+            self.funding.check_month(month, rows, self.counts)
+            if month == self.carrier:
+                self.funding.check_not_overdrawn(billed_rows + rows)
+            if month == self.carrier and result.status == 0:
+                self.funding.check_draws(month, rows, billed_rows, self.counts)
         self.counts[f"invoices audited at status {result.status}"] += 1
         self.counts["adjustment lines"] += sum(line.adjusts is not None for line in lines)
         self.counts["adjustment lines that take back"] += sum(line.hours < 0 for line in lines)
         if closing:
-            self.closed[month] = Closing(result.output, lines, self.terms)
+            self.closed[month] = Closing(result.output, rows, lines, self.terms)
             for each, record in self.closed.items():
                 record.versions.append({name: self.expect(cluster, each).uses for name, cluster in self.clusters.items()})
             self.counts["closings"] += 1
@@ -253,7 +269,9 @@ class Auditor:
     def check_unrelated(self, cluster: AnyCluster, project: str | None, before: Result, after: Result) -> None:
         """A batch of that cluster, and perhaps of only that project, came between two invoices."""
         def others(result: Result) -> list[Row]:
-            return [row for row in result.rows() if row["cluster"] != cluster.name or project not in (None, row["project"])]
+            # A PI's credit is spread over all of their projects.
+            return [row for row in result.rows()
+                    if has_hours(row) and (row["cluster"] != cluster.name or project not in (None, row["project"]))]
 
         old, new = others(before), others(after)
         if old != new:

@@ -9,12 +9,13 @@ from typing import Any
 from sim.auditor import AnyCluster, Auditor, check_status
 from sim.metrics_reports import MetricsCluster, sampled
 from sim.model import Batch, Failure, Report, Verdict
+from sim.money import Funding, check_journal, check_statements
 from sim.openstack_reports import OpenStackCluster
 from sim.program import Program, Result
 from sim.slurm_reports import VISITOR, SlurmCluster
 from sim.snapshots_reports import SnapshotsCluster
 from sim.terms import ITEMS, Terms
-from sim.timeline import DAY, HOUR, MONTHS, Calendar, Span, between, stamp
+from sim.timeline import DAY, HOUR, LAST_CARRIER, MONTHS, Calendar, Span, between, stamp
 
 STEPS = 9
 
@@ -22,7 +23,8 @@ STEPS = 9
 ACTIONS = ("invoices audited at status 0", "invoices audited at status 3", "closings", "closings refused",
            "closed months printed again", "reopenings", "corrections previewed", "bookings", "retractions",
            "adjustment lines", "adjustment lines that take back", "explanations", "unrelated batches",
-           "files compared with a ledger", "collected again", "bogus batches", "rates changed", "discounts changed")
+           "files compared with a ledger", "collected again", "bogus batches", "rates changed", "discounts changed",
+           "shared lines", "prepayments used up", "credits given back", "journals", "statements", "closings out of order")
 EVENTS = ("zone with daylight saving", *SlurmCluster.EVENTS, *MetricsCluster.EVENTS, *SnapshotsCluster.EVENTS,
           *OpenStackCluster.EVENTS)
 
@@ -38,7 +40,11 @@ class Operator:
         self.tolerance = rng.randint(18, 26) * DAY if SnapshotsCluster in chosen else HOUR
         self.clusters: list[AnyCluster] = [kind(rng, self.calendar, self.tolerance) for kind in chosen]
         self.projects = sorted({project for cluster in self.clusters for project in cluster.projects})
-        self.auditor = Auditor(self.calendar, self.clusters, Terms.random(rng, self.projects), counts)
+        # Money has dice of its own, so that a seed's site and its operator are the same with it and without.
+        self.money_rng = Random(f"money {seed}")
+        named = [(cluster.name, project) for cluster in self.clusters if cluster.platform != "openstack" for project in cluster.projects]
+        funding = Funding.random(self.money_rng, [*self.projects, VISITOR], named) if self.money_rng.random() < 0.5 else None
+        self.auditor = Auditor(self.calendar, self.clusters, Terms.random(rng, self.projects), funding, counts)
         self.slurm = next((cluster for cluster in self.clusters if isinstance(cluster, SlurmCluster)), None)
         self.now = self.calendar.months[MONTHS[0]].end + between(rng, -5 * DAY, 3 * DAY)
         self.folders: dict[Report[Any], str] = {}
@@ -76,7 +82,9 @@ class Operator:
         settings["sources"] = [{"name": cluster.name, "platform": cluster.platform} for cluster in self.clusters]
         for cluster in self.clusters:
             settings |= cluster.settings()
-        self.program.configure(settings | self.auditor.terms.settings())
+        funding = self.auditor.funding
+        settings |= self.auditor.terms.settings(funding.project_entries() if funding else [])
+        self.program.configure(settings | (funding.settings() if funding else {}))
 
     def input(self, cluster: AnyCluster, report: Report[Any]) -> str:
         if report not in self.folders:
@@ -127,6 +135,8 @@ class Operator:
         now = self.now
         result = self.run("invoice", "--month", month, "-o", "json")
         self.auditor.check_invoice(month, now, result)
+        if self.auditor.funding and result.status == 0 and self.money_rng.random() < 0.2:
+            self.look_at_money(month, now, result)
         if self.rng.random() < explain_share * (3 if b'"adjustment"' in result.output else 1):
             explanation = self.run("explain", "--month", month, "-o", "json", at=now)
             self.auditor.check_explanation(month, result, explanation)
@@ -136,6 +146,20 @@ class Operator:
                 filtered = self.run("explain", "--month", month, "--workload", workload, "-o", "json", at=now)
                 self.auditor.check_workload_filter(workload, explanation, filtered)
         return result
+
+    def look_at_money(self, month: str, now: int, invoice: Result) -> None:
+        journal = self.program.run("invoice", "--month", month, "--layout", "journal", "-o", "json", now=now)
+        check_status(journal, (0,), "the journal")
+        check_journal(month, invoice.rows(), journal.rows())
+        self.counts["journals"] += 1
+        statements = self.program.run("statement", "--month", month, "--output-dir", self.program.new_name("statements"),
+                                      "-o", "json", now=now)
+        # A bogus batch may bring a project that has no payer.
+        is_paid = all(row["pi"] or row["institution"] for row in invoice.rows())
+        check_status(statements, (0,) if is_paid else (0, 3), "the statements")
+        if statements.status == 0:
+            check_statements(month, invoice.rows(), statements.rows())
+            self.counts["statements"] += 1
 
     def ended(self) -> list[str]:
         return [month for month in MONTHS if self.calendar.months[month].end + HOUR < self.now]
@@ -315,6 +339,10 @@ class Operator:
     def both_ways(self, inputs: list[str], period: list[str], collect_options: list[str]) -> Result:
         """The invoice from these files, which a new ledger must give too."""
         now, ledger = self.now, self.program.new_name("ledger.db")
+        # Files and a ledger of one month show different parts of the earlier ones, on which credits depend.
+        nothing = self.program.new_name("nothing.json")
+        self.program.write(nothing, "[]\n")
+        period = [*period, "--credits-file", nothing, "--charges-file", nothing]
         from_files = self.run("invoice", *period, "-o", "json", *inputs, at=now, ledger=None)
         check_status(self.run("collect", *collect_options, *inputs, at=now, ledger=ledger), (0, 3), "collect")
         self.auditor.check_files(from_files, self.run("invoice", *period, "-o", "json", at=now, ledger=ledger))
@@ -375,3 +403,24 @@ class Operator:
         self.auditor.check_list(self.list_batches())
         for month in dict.fromkeys((*MONTHS, self.auditor.carrier)):
             self.invoice(month, explain_share=0.1)
+        if self.auditor.funding and self.money_rng.random() < 0.5:
+            self.close_in_any_order(self.auditor.funding)
+
+    def close_in_any_order(self, funding: Funding) -> None:
+        """Closes, reopens and changes the data at random. Only the credits are looked at, which must never be overdrawn."""
+        rng, closed = self.money_rng, set(self.auditor.closed)
+        for _ in range(6):
+            month, dice = rng.choice(MONTHS), rng.random()
+            if dice < 0.3:
+                cluster = rng.choice(self.clusters)
+                report = cluster.bogus(rng, self.now)
+                self.run("collect", *report.options, self.input(cluster, report), at=report.taken)
+            elif month in closed:
+                check_status(self.run("invoice", "--month", max(closed), "--reopen"), (0,), "--reopen")
+                closed.remove(max(closed))
+            elif self.run("invoice", "--month", month, "--close").status == 0:
+                self.counts["closings out of order"] += any(each > month for each in closed)
+                closed.add(month)
+                billed = self.run("invoice", "--billed", "--from", f"{MONTHS[0]}-01", "--until", f"{LAST_CARRIER}-01", "-o", "json")
+                check_status(billed, (0 if len(closed) == len(MONTHS) else 3,), "--billed")
+                funding.check_not_overdrawn(billed.rows())

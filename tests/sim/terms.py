@@ -48,10 +48,10 @@ class Terms:
                 bill[project, item, -self.rates[item] * percent / 100] = hours
         return bill
 
-    def settings(self) -> dict[str, object]:
+    def settings(self, payers: list[dict[str, str]]) -> dict[str, object]:
         sizes: dict[str, dict[str, str]] = {L40S: {"cpus": str(L40S_CPUS)}}
         return {
             "rates": [{"item": item, "product": item, "rate": str(rate), **sizes.get(item, {})}
                       for item, rate in self.rates.items()],
-            "projects": [{"project": name, "discount": f"{percent}%"} for name, percent in self.percent_off.items()],
+            "projects": [{"project": name, "discount": f"{percent}%"} for name, percent in self.percent_off.items()] + payers,
         }
