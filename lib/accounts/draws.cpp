@@ -143,18 +143,21 @@ std::optional<Money> drawn_elsewhere(const Credit& credit, Symbol holder, Interv
                                      bool only_earlier) {
   Accounts& accounts = bill.accounts;
   Money drawn;
-  const auto add = [&](const SettledMonth& month, bool with_returns) {
+  const auto drawn_in = [&](const SettledMonth& month, bool with_returns) {
+    Money sum;
     for (const InvoiceLine& line : month.lines) {
       if (is_draw(line, credit, holder) && accounts.month_used(line).overlaps(period) &&
           (with_returns || line.cost->is_negative()))
-        drawn -= *line.cost;
+        sum -= *line.cost;
     }
+    return sum;
   };
   const TimeZone& zone = accounts.terms().zone;
   for (Interval each = zone.month_of(period.start); each.start < bill.month.start; each = zone.month_of(each.end)) {
     const SettledMonth& month = accounts.month(each);
     if (month.why_incomplete.empty()) {
-      add(month, true);
+      // What an open month gives back is not counted on, since its data may yet change.
+      drawn += month.is_closed ? drawn_in(month, true) : std::max(Money(), drawn_in(month, true));
       continue;
     }
     bill.notes.incomplete({"earlier-month-unknown", credit.origin},
@@ -162,9 +165,9 @@ std::optional<Money> drawn_elsewhere(const Credit& credit, Symbol holder, Interv
                           quote(credit.name.str()), accounts.name_of(each), month.why_incomplete);
     return std::nullopt;
   }
-  // What a later month gave back is not counted on, since that month may be reopened.
+  // Nor is what a later month gave back, since that month may be reopened.
   for (const SettledMonth* month : accounts.closed_months()) {
-    if (!only_earlier && month->period.start > bill.month.start) add(*month, false);
+    if (!only_earlier && month->period.start > bill.month.start) drawn += drawn_in(*month, false);
   }
   return drawn;
 }

@@ -153,8 +153,8 @@ class Auditor:
         adjusted = list(self.closed) if month == self.carrier else []
         what = f"closing {month}" if closing else f"the invoice for {month}"
         expected = self.verdict([month, *adjusted], now)
-        earlier = [each for each in MONTHS if each < month]
-        if self.funding and month != self.carrier and self.verdict(earlier, now).verdict != Verdict.COMPLETE:
+        before = [each for each in MONTHS if each < month]
+        if self.funding and month != self.carrier and self.verdict(before, now).verdict != Verdict.COMPLETE:
             expected.doubt(Verdict.EITHER, "what an earlier month drew on a credit may be unknown")
         self.check_verdict(result, expected, 2 if closing else 3, what)
         if result.status == 2:
