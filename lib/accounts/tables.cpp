@@ -82,9 +82,9 @@ Interval Allowance::period_of(Interval month, Interval dates, const TimeZone& zo
 
 bool Credit::pays_for(const InvoiceLine& line) const {
   const Symbol item = line.parent.item.empty() ? line.item : line.parent.item;
-  return std::ranges::none_of(except_items, [&](Symbol name) {
-    const std::optional<Product> product = catalogue::read_name(name.str()).product;
-    return is_same_name(name, item) || (product && line.product && product->covers(*line.product));
+  return std::ranges::none_of(except_items, [&](Symbol excepted) {
+    const std::optional<Product> product = catalogue::read_name(excepted.str()).product;
+    return is_same_name(excepted, item) || (product && line.product && product->covers(*line.product));
   });
 }
 

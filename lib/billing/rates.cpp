@@ -47,9 +47,9 @@ Goods Goods::of(Symbol cluster, Platform platform, Symbol partition, const Gpu* 
 }
 
 RateTable::RateTable(std::vector<Rate> rates) : rates_(std::move(rates)) {
-  using Selector =
+  using Matched =
       std::tuple<bool, Symbol, Symbol, int, Symbol, Symbol, Symbol, std::optional<Platform>, Symbol, Symbol, bool>;
-  std::map<Selector, std::vector<const Rate*>> alike;
+  std::map<Matched, std::vector<const Rate*>> alike;
   for (std::size_t index = 0; index < rates_.size(); ++index) {
     const Rate& rate = rates_[index];
     const Product product = rate.product.value_or(Product());
