@@ -34,6 +34,7 @@ class Charges::Pricer {
         has_accounting_(traits_of(cluster.platform).has_accounting),
         has_machines_(traits_of(cluster.platform).bills_gpus_alone),
         has_additive_(std::ranges::any_of(terms.rates.rates(), &Rate::additive)),
+        has_qos_(std::ranges::any_of(terms.rates.rates(), [](const Rate& rate) { return !rate.qos.empty(); })),
         rounding_(terms.rounding_by_platform.contains(cluster.platform)
                       ? terms.rounding_by_platform.at(cluster.platform)
                       : terms.rounding) {}
@@ -76,7 +77,7 @@ class Charges::Pricer {
     Goods goods =
         Goods::of(cluster_.name, cluster_.platform, usage.partition, share == nullptr ? nullptr : &share->gpu);
     goods.project_class = liability.project_class;
-    goods.qos = usage.request->treatment.qos;
+    if (has_qos_) goods.qos = usage.request->treatment.qos;
     goods.is_accounted = true;
     return goods;
   }
@@ -172,6 +173,7 @@ class Charges::Pricer {
   bool has_accounting_;
   bool has_machines_;
   bool has_additive_;
+  bool has_qos_;  ///< Without a rate for one, jobs of every QOS share their quotes.
   Rounding rounding_;
   std::optional<std::unordered_set<std::uint32_t>> batches_with_billing_;
   std::map<Goods, std::vector<Quote>> quotes_;
