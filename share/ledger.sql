@@ -193,7 +193,9 @@ CREATE TABLE witnesses (
   start INTEGER NOT NULL,
   end INTEGER,           -- null if it lasted until the observation
   -- unread (it looks like a GPU and was not understood), accelerator (of another kind), total (the scheduler's own sum
-  -- of a project's GPU-seconds), machine (the node is the virtual machine `subject`) or lost-labels
+  -- of a project's GPU-seconds), machine (the node is the virtual machine `subject`), lost-labels, unmeasured (holders
+  -- that only snapshots show), runs-node (the workload `subject` runs the Slurm node `source`) or is-job (it is also the
+  -- Slurm job `source`)
   kind TEXT NOT NULL,
   subject TEXT NOT NULL,
   source TEXT NOT NULL,  -- where it stands in the input

@@ -21,6 +21,8 @@ std::string place_of(std::string_view table, const std::vector<Entry>& entries) 
 
 Doubts::Doubts(const Cluster& cluster, const Terms& terms)
     : cluster_(cluster), terms_(terms), names_placement_(traits_of(cluster.platform).has_accounting) {
+  lacks_labels_ = !names_placement_ && !traits_of(cluster.platform).bills_gpus_alone &&
+                  std::ranges::all_of(cluster.history.usage, &Symbol::empty, &Usage::partition);
   const auto is_here = [&](Symbol stated) { return stated.empty() || stated == cluster.name; };
   for (const Outage& outage : terms.outages) {
     if (is_here(outage.cluster) && !outage.nodes.empty()) node_outages_.push_back(&outage);
@@ -41,8 +43,10 @@ void Doubts::record(const Charge& charge, Symbol item) {
   if (charge.quote.of_qos != nullptr && needs_qos_.empty()) needs_qos_ = charge.quote.of_qos->origin;
   const bool is_explained = charge.lacks == Lack::billing || charge.quote.of_qos != nullptr;
   if (charge.quote.rate == nullptr && charge.share != nullptr && !is_explained) record_unpriced(charge, item);
-  if (names_placement_ && charge.quote.of_partition != nullptr && needs_partition_.empty())
-    needs_partition_ = charge.quote.of_partition->origin;
+  if (const Rate* const rate = charge.quote.of_partition; rate != nullptr && needs_partition_.empty()) {
+    const bool is_meant_for_it = !rate->cluster.empty() || rate->platform;
+    if (names_placement_ || (lacks_labels_ && is_meant_for_it)) needs_partition_ = rate->origin;
+  }
   if (charge.is_only_a_doubt()) return;
   if (cluster_.history.may_hide_portions && charge.share != nullptr && charge.share->gpu.sharing_inferred) {
     maybe_portioned_.insert(charge.usage->nodes);
@@ -155,9 +159,10 @@ void Doubts::report(Notes& notes) const {
                  terms_, notes);
   }
   if (!needs_partition_.empty()) {
-    notes.incomplete({"usage-without-partition", cluster},
-                     "{}: the rate at {} is for a partition, and some jobs do not name theirs; give history that does",
-                     cluster, needs_partition_);
+    notes.incomplete({"usage-without-partition", cluster}, "{}: the rate at {} is for a partition, and {}", cluster,
+                     needs_partition_,
+                     names_placement_ ? "some jobs do not name theirs; give history that does"
+                                      : "no label says how a node is bought; give the nodes' labels with the requests");
   }
   if (!needs_nodes_.empty()) {
     notes.incomplete({"usage-without-nodes", cluster},

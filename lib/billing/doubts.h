@@ -30,6 +30,8 @@ class Doubts {
   const Terms& terms_;
   /// Every job has a partition and nodes, so where they are empty they were left out of the input.
   bool names_placement_;
+  /// Its partitions would come from its nodes' labels, and no record has one.
+  bool lacks_labels_ = false;
   std::vector<const Outage*> node_outages_;
   std::vector<const HostEntry*> dividing_entries_;
 
