@@ -12,6 +12,7 @@
 command are not output. In a Markdown file, the ```console blocks are the transcript. All commands of one file run in
 one shell (bash, with pipefail), in a new folder that has `fixtures`, `share` and `tests` linked into it.
 `LAB_PORT` is the first of 40 loopback ports that no other transcript has, for the servers in `tests/labs`.
+The commands that gpuacct prints say `oc`, whichever clients this machine has.
 """
 
 import argparse
@@ -111,7 +112,7 @@ def run(steps: list[Step], program: Path) -> list[list[str]]:
         (home / "script").write_text(script, encoding="utf-8")
         environment = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS") or name in ("CCACHE_DIR", "GPUACCT_WERROR")}
         environment |= {"PATH": f"{program.parent}:{os.environ['PATH']}", "HOME": str(home), "TZ": "UTC", "LC_ALL": "C"}
-        environment |= {"PYTHONDONTWRITEBYTECODE": "1", "LAB_PORT": str(port)}
+        environment |= {"PYTHONDONTWRITEBYTECODE": "1", "LAB_PORT": str(port), "GPUACCT_CLIENT_NAME": "oc"}
         # A file, not a pipe: a server that a command leaves running would hold a pipe open.
         with (home / "output").open("wb") as output:
             subprocess.run(["bash", home / "script"], cwd=work, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output, check=False)

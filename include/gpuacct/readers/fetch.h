@@ -18,6 +18,8 @@ struct Question {
   Interval period;  ///< For history. It ends no later than now.
   /// If more will be asked, piece by piece: the whole, for a source to which any period is the same work.
   std::optional<Interval> whole_period = std::nullopt;
+  /// If any are named, the answer is only about these. A source that forbids asking for all is asked for them.
+  std::vector<std::string> projects = {};
 };
 
 /// One source being asked one question. A reader's `fetch` says what to get; the getting is done later, side by

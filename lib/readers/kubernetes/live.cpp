@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "client.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/system/terminal.h"
@@ -57,32 +58,50 @@ std::nullopt_t forbidden(const Source& source, const ObjectKind& kind, const std
   return std::nullopt;
 }
 
-std::string client_of(const Source& source) {
-  if (!source.setting("client").empty()) return source.setting("client");
-  return source.prefix.empty() && is_on_path("oc") ? "oc" : "kubectl";
+/// The namespaces that a question is about. A tenant may list those, though not all.
+struct Tenancy {
+  std::vector<std::string> namespaces;
+  bool is_enough = false;  ///< The question needs nothing from the others.
+};
+
+Outcome run_get(const Source& source, const ObjectKind& kind, const std::string& scope) {
+  std::vector<std::string> command{client_of(source)};
+  for (const std::string key : {"kubeconfig", "context"}) {
+    if (!source.setting(key).empty()) command.insert(command.end(), {"--" + key, source.setting(key)});
+  }
+  command.insert(command.end(), {"get", kind.in_full()});
+  if (!scope.empty()) command.push_back(scope);
+  if (!kind.selector.empty()) command.push_back("--field-selector=" + kind.selector);
+  command.insert(command.end(), {"-o", "json"});
+  return run_on(source, command);
 }
 
-std::optional<std::string> get_with_client(const Source& source, const ObjectKind& kind, Notes& notes) {
-  const auto get = [&](bool everywhere) {
-    std::vector<std::string> command{client_of(source)};
-    for (const std::string key : {"kubeconfig", "context"}) {
-      if (!source.setting(key).empty()) command.insert(command.end(), {"--" + key, source.setting(key)});
-    }
-    command.insert(command.end(), {"get", kind.in_full()});
-    if (everywhere) command.emplace_back("-A");
-    if (!kind.selector.empty()) command.push_back("--field-selector=" + kind.selector);
-    command.insert(command.end(), {"-o", "json"});
-    return run_on(source, command);
-  };
-  Outcome outcome = get(kind.namespaced);
+/// The lists of the named namespaces, or else that of the context's own; or the first failure.
+Outcome get_as_tenant(const Source& source, const ObjectKind& kind, const Tenancy& tenancy) {
+  if (tenancy.namespaces.empty()) return run_get(source, kind, "");
+  Outcome all;
+  for (const std::string& name : tenancy.namespaces) {
+    Outcome outcome = run_get(source, kind, "--namespace=" + name);
+    if (outcome.status != 0) return outcome;
+    all.output += outcome.output;
+  }
+  return all;
+}
+
+std::optional<std::string> get_with_client(const Source& source, const ObjectKind& kind, const Tenancy& tenancy,
+                                           Notes& notes) {
+  Outcome outcome = run_get(source, kind, kind.namespaced ? "-A" : "");
   if (outcome.status != 0 && kind.optional && contains(outcome.errors, "have a resource type")) return std::nullopt;
   if (outcome.status != 0 && contains(outcome.errors, "Forbidden")) {
     const std::string refusal = outcome.complaint();
-    if (kind.namespaced) outcome = get(false);
+    if (kind.namespaced) outcome = get_as_tenant(source, kind, tenancy);
     if (outcome.status != 0) return forbidden(source, kind, refusal, notes);
-    notes.add(kind.optional ? Notes::Level::note : Notes::Level::incomplete, {"one-namespace-only", source.label()},
-              fmt::format("source {}: it may not list the {} of all namespaces, so only its own are read",
-                          source.label(), kind.plural));
+    if (!tenancy.is_enough) {
+      notes.add(kind.optional ? Notes::Level::note : Notes::Level::incomplete, {"one-namespace-only", source.label()},
+                fmt::format("source {}: it may not list the {} of all namespaces, so only {} are read", source.label(),
+                            kind.plural,
+                            tenancy.namespaces.empty() ? "its own" : "those of " + abridged(tenancy.namespaces)));
+    }
   }
   std::string list = output_of(client_of(source), std::move(outcome));
   if (trim(list).empty()) fail("{} printed nothing for {}", client_of(source), kind.plural);
@@ -163,14 +182,15 @@ std::optional<std::string> version_of(const Source& source, const Endpoint& api,
 }
 
 /// The kinds of one layer. The first is one that every release of it has.
-std::optional<std::string> get_layer(const Source& source, std::vector<ObjectKind> wanted, Notes& notes) {
+std::optional<std::string> get_layer(const Source& source, std::vector<ObjectKind> wanted, const Tenancy& tenancy,
+                                     Notes& notes) {
   const auto api = api_of(source);
   std::string lists;
   for (ObjectKind& kind : wanted) {
     const std::size_t said = notes.entries().size();
     const auto version = api ? version_of(source, *api, kind.group) : std::nullopt;
     if (version) kind.versions.insert(kind.versions.begin(), *version);
-    const auto list = !api      ? get_with_client(source, kind, notes)
+    const auto list = !api      ? get_with_client(source, kind, tenancy, notes)
                       : version ? get_from_api(source, *api, kind, notes)
                                 : std::nullopt;
     if (!list && &kind == &wanted.front() && notes.entries().size() == said) break;
@@ -184,24 +204,27 @@ std::optional<std::string> get_layer(const Source& source, std::vector<ObjectKin
 void fetch_objects(Fetch& fetch) {
   const Source& source = fetch.source;
   if (source.platform != Platform::kubernetes || source.only_metrics) return;
+  // What is free on a node depends on the pods of every namespace.
+  const Tenancy tenancy{fetch.question.projects, !fetch.question.projects.empty() && !fetch.wants(Topic::nodes)};
   std::set<std::string> added;
   for (const ObjectKind& kind : kinds()) {
     if (std::ranges::none_of(kind.topics, [&](Topic topic) { return fetch.wants(topic); })) continue;
     if (!added.insert(kind.name).second) continue;
-    fetch.add([&source, &kind](Notes& notes) {
+    fetch.add([&source, &kind, tenancy](Notes& notes) {
       const auto api = api_of(source);
-      return api ? get_from_api(source, *api, kind, notes) : get_with_client(source, kind, notes);
+      return api ? get_from_api(source, *api, kind, notes) : get_with_client(source, kind, tenancy, notes);
     });
   }
   for (const Layer& layer : layers()) {
     std::vector<ObjectKind> wanted = layer.kinds;
     for (ObjectKind& kind : wanted) std::erase_if(kind.topics, [&](Topic topic) { return !fetch.wants(topic); });
     std::erase_if(wanted, [](const ObjectKind& kind) { return kind.topics.empty(); });
-    if (!wanted.empty()) fetch.add([&source, wanted](Notes& notes) { return get_layer(source, wanted, notes); });
+    if (!wanted.empty())
+      fetch.add([&source, wanted, tenancy](Notes& notes) { return get_layer(source, wanted, tenancy, notes); });
   }
 }
 
-/// The commands are written for oc.
+/// A function of the name that the commands begin with.
 std::vector<std::string> shell_preamble(const Source& source) {
   if (source.platform != Platform::kubernetes) return {};
   std::string options;
@@ -212,7 +235,7 @@ std::vector<std::string> shell_preamble(const Source& source) {
   const std::string find_client =
       "client=$(command -v oc || command -v kubectl) || { echo 'neither oc nor kubectl is on the PATH' >&2; exit 1; }";
   return {source.setting("client").empty() ? find_client : "client=" + shell_word(source.setting("client")),
-          fmt::format(R"(oc() {{ command "$client"{} "$@"; }})", options)};
+          fmt::format(R"({}() {{ command "$client"{} "$@"; }})", client_name(), options)};
 }
 
 }  // namespace gpuacct::kubernetes
