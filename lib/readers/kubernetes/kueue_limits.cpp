@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "client.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
@@ -121,9 +122,9 @@ Quota queue_limit(const std::string& name, const Holder& holder, const Goods& go
                  .closed = holder.closed};
   if (holder.closed) quota.reach.words = "the queue is on hold";
   if (branch.above != nullptr) return quota;  // There, room may come from any of several figures.
-  quota.raise = {fmt::format(R"(oc patch clusterqueues.kueue.x-k8s.io {} --type=json )"
+  quota.raise = {fmt::format(R"({} patch clusterqueues.kueue.x-k8s.io {} --type=json )"
                              R"(-p '[{{"op":"replace","path":"{}/nominalQuota","value":")",
-                             shell_word(name), branch.allowance.path),
+                             client_name(), shell_word(name), branch.allowance.path),
                  R"("}]')"};
   return quota;
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "client.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
@@ -125,8 +126,8 @@ std::any read_queue(Value object) {
     if (key == "gpu") {
       quota.unit = Unit{.resource = Symbol("gpu")};
       quota.queue->weighs_slices = true;
-      quota.raise = {fmt::format(R"(oc patch queues.{} {} --type=merge -p '{{"spec":{{"resources":{{"gpu":{{"limit":)",
-                                 group, name),
+      quota.raise = {fmt::format(R"({} patch queues.{} {} --type=merge -p '{{"spec":{{"resources":{{"gpu":{{"limit":)",
+                                 client_name(), group, name),
                      "}}}}'"};
     }
     if (key == "gpu" || quota.limit) queue.limits.push_back(std::move(quota));

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "client.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/catalogue/catalogue.h"
 #include "kueue_limits.h"
@@ -131,7 +132,8 @@ class Admissions {
   static void stop_through(const Workload* workload, const Top& top, Holding& holding) {
     if (!top.owner.stop.command.empty() && !contains(top.owner.stop.command, R"("suspend":true)")) return;
     if (workload == nullptr) {
-      holding.owner.stop = {.caveat = "Kueue would resume it. Add 'oc get workloads -A -o json' to the input."};
+      holding.owner.stop = {
+          .caveat = with_client_name("Kueue would resume it. Add 'oc get workloads -A -o json' to the input.")};
       return;
     }
     std::vector<Ref> chain{{std::string(workload_kind), workload->name}};
@@ -193,7 +195,7 @@ class Admissions {
       is_used_ = true;
       waiter->queue = Symbol(queue_of(name.first, {.local_queue = std::string(*local)}));
       waiter->since = job.lineage.created;
-      waiter->reason = "it is suspended; 'oc get workloads -A -o json' says why";
+      waiter->reason = with_client_name("it is suspended; 'oc get workloads -A -o json' says why");
       stop_through(nullptr, scene_.owners.top_of(name.first, job.self, job.lineage), *waiter);
     }
   }

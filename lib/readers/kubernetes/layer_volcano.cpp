@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "card_register.h"
+#include "client.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
@@ -101,8 +102,8 @@ std::any read_queue(Value object) {
     quota.queue->guaranteed = std::max(figure(spec["deserved"]), figure(spec["guarantee"]["resource"]));
     quota.queue->closed = object["status"]["state"].text().starts_with("Clos");
     if (shell_word(resource) != resource) continue;
-    quota.raise = {fmt::format(R"(oc patch queues.{} {} --type=merge -p '{{"spec":{{"capability":{{"{}":")", group,
-                               shell_word(object["metadata"]["name"].scalar()), resource),
+    quota.raise = {fmt::format(R"({} patch queues.{} {} --type=merge -p '{{"spec":{{"capability":{{"{}":")",
+                               client_name(), group, shell_word(object["metadata"]["name"].scalar()), resource),
                    R"("}}}')"};
   }
   return queue;

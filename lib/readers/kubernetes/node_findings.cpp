@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "client.h"
 #include "gpuacct/base/format.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/catalogue/catalogue.h"
@@ -29,21 +30,21 @@ void find_faults(Value labels, NodeObject& object) {
                                .fix = std::move(fix),
                                .nodes = node.name});
   };
-  node.inspect = fmt::format("oc describe node {}", shell_word(node.name.str()));
+  node.inspect = fmt::format("{} describe node {}", client_name(), shell_word(node.name.str()));
   if (labels["nvidia.com/gpu.product"].text().empty() && std::ranges::any_of(node.pools, lacks_labels)) {
     // By label: the driver's pod is in the same namespace, and restarting that would end the node's GPU work.
     add("labels-missing", Severity::warning, "it offers NVIDIA GPUs and has no nvidia.com/gpu.product label",
-        fmt::format("oc delete pod -n openshift-nfd -l app=nfd-worker {0} && "
-                    "oc delete pod -n nvidia-gpu-operator -l app=gpu-feature-discovery {0}",
-                    on_node));
+        fmt::format("{1} delete pod -n openshift-nfd -l app=nfd-worker {0} && "
+                    "{1} delete pod -n nvidia-gpu-operator -l app=gpu-feature-discovery {0}",
+                    on_node, client_name()));
   }
   const bool invalid = labels["nvidia.com/gpu.product"].text().ends_with("-MIG-INVALID");
   if (invalid || labels["nvidia.com/mig.config.state"].text() == "failed") {
     add("mig-invalid", Severity::error,
         invalid ? "its MIG layout is invalid: the 'single' strategy needs every card cut into slices of one profile"
                 : fmt::format("the MIG layout {} could not be applied", quote(labels["nvidia.com/mig.config"].text())),
-        fmt::format("choose a layout that fits: oc label node {} nvidia.com/mig.config=LAYOUT --overwrite",
-                    shell_word(node.name.str())));
+        fmt::format("choose a layout that fits: {} label node {} nvidia.com/mig.config=LAYOUT --overwrite",
+                    client_name(), shell_word(node.name.str())));
   }
   for (const std::string& resource : object.unrecognised) {
     add("resource-unrecognised", Severity::warning,

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "client.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
@@ -41,7 +42,7 @@ struct Patch {
 
   /// What goes between the two stands inside the single quotes of a shell.
   [[nodiscard]] std::string opening() const {
-    return fmt::format(R"(oc patch {} --type=merge -p '{{"spec":{}{{"hard":{{)", object,
+    return fmt::format(R"({} patch {} --type=merge -p '{{"spec":{}{{"hard":{{)", client_name(), object,
                        is_shared ? R"({"quota":)" : "");
   }
   [[nodiscard]] std::string closing() const { return is_shared ? "}}}}'" : "}}}'"; }

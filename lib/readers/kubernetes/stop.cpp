@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "client.h"
 #include "gpuacct/base/format.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/unicode.h"
@@ -27,7 +28,8 @@ class Target {
       : object_(shell_word(resource_of(ref.kind)) + " " + shell_word(ref.name)), space_(shell_word(space.str())) {}
 
   [[nodiscard]] std::string run(std::string_view verb, std::string_view arguments = "") const {
-    return fmt::format("oc {} {}{}{} -n {}", verb, object_, arguments.empty() ? "" : " ", arguments, space_);
+    return fmt::format("{} {} {}{}{} -n {}", client_name(), verb, object_, arguments.empty() ? "" : " ", arguments,
+                       space_);
   }
   [[nodiscard]] std::string patch(std::string_view spec) const {
     return run("patch", fmt::format(R"(--type=merge -p '{{"spec":{}}}')", spec));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "client.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
 #include "gpuacct/readers/marks.h"
@@ -120,8 +121,8 @@ class Describer {
          .subject = holding.project.str() + "/" + holding.id,
          .message = fmt::format("the pod should have been gone by {}, and still holds its GPUs on {}",
                                 rfc3339(*life.deadline), pod.node.str()),
-         .fix = fmt::format("if the node is lost for good: oc delete pod {} --force --grace-period=0 -n {}",
-                            shell_word(holding.id), shell_word(holding.project.str())),
+         .fix = fmt::format("if the node is lost for good: {} delete pod {} --force --grace-period=0 -n {}",
+                            client_name(), shell_word(holding.id), shell_word(holding.project.str())),
          .project = holding.project,
          .nodes = pod.node});
   }
@@ -136,7 +137,7 @@ class Describer {
       if (!unreadable_.emplace(space, *lineage.controller, text).second) return;
     }
     Finding finding = unreadable_expiry(space, self.name, kind_name(self.kind), "gpuacct/expires", text);
-    finding.fix = fmt::format("oc {} {} {} gpuacct/expires=YYYY-MM-DD --overwrite -n {}",
+    finding.fix = fmt::format("{} {} {} {} gpuacct/expires=YYYY-MM-DD --overwrite -n {}", client_name(),
                               lineage.label_unreadable ? "label" : "annotate", shell_word(lower(self.kind)),
                               shell_word(self.name), shell_word(space.str()));
     cluster_.snapshot.findings.push_back(std::move(finding));
