@@ -13,7 +13,7 @@ const std::map<std::string, Platform>& own_keys() {
   static const std::map<std::string, Platform> keys{
       {"context", Platform::kubernetes}, {"kubeconfig", Platform::kubernetes}, {"client", Platform::kubernetes},
       {"api", Platform::kubernetes},     {"prometheus", Platform::kubernetes}, {"project", Platform::gcloud},
-      {"cloud", Platform::openstack}};
+      {"cloud", Platform::openstack},    {"cluster", Platform::slurm}};
   return keys;
 }
 
@@ -39,13 +39,58 @@ void check_access(const Record& record) {
     record.refuse("cert_file", "a certificate is used only with https; correct the url");
   if (!std::ranges::all_of(record.text("tenant"), [](char c) { return c > ' ' && c < '\x7f'; }))
     record.refuse("tenant", "expected a name without spaces, as for X-Scope-OrgID");
+  if (record.has("token_scheme") && !record.has("token_file") && !record.has("token_env"))
+    record.refuse("token_scheme", "add its token_file or token_env");
+  if (!std::ranges::all_of(record.text("token_scheme"), is_letter))
+    record.refuse("token_scheme", "expected one word, such as Bearer or Token");
+}
+
+void check_header(const HttpHeader& header, const Record& server) {
+  const std::string name = lower(header.name);
+  const auto is_one_of = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, name) > 0;
+  };
+  if (name.empty() ||
+      !std::ranges::all_of(name, [](char c) { return is_letter(c) || is_digit(c) || c == '-' || c == '_'; }))
+    fail("it is not a header's name");
+  if (is_one_of({"accept", "accept-encoding", "connection", "content-length", "content-type", "transfer-encoding"}))
+    fail("gpuacct sets it itself; remove it");
+  const bool has_login = server.has("user") || server.has("token_file") || server.has("token_env");
+  if ((name == "authorization" && has_login) || (name == "x-scope-orgid" && server.has("tenant")))
+    fail("another of the server's keys sets it too; remove one of them");
+  const auto secret_words = {"authorization", "cookie", "token", "secret", "password", "key"};
+  if (!header.value.empty() &&
+      std::ranges::any_of(secret_words, [&](const char* word) { return name.ends_with(word); }))
+    fail("a secret is not kept in the configuration; write {{file: PATH}} or {{env: NAME}}");
+  if (!std::ranges::all_of(header.value, [](char c) { return c >= ' ' && c < '\x7f'; }))
+    fail("its value has to be one line of plain text");
+  if (header.value.empty() && header.file.empty() == header.variable.empty())
+    fail("expected a value, {{file: PATH}} or {{env: NAME}}");
+}
+
+std::vector<HttpHeader> read_headers(const Record& server, const Locate& locate) {
+  const Tree* const map = server.find("headers");
+  if (map == nullptr) return {};
+  if (map->kind != Tree::Kind::map) server.refuse("headers", "expected names and their values, such as {X-Team: gpu}");
+  std::vector<HttpHeader> headers;
+  for (const Tree& entry : map->children) {
+    HttpHeader& header = headers.emplace_back(HttpHeader{.name = entry.key, .value = std::string(trim(entry.text))});
+    if (entry.kind == Tree::Kind::map) {
+      const Record secret(entry, {"file", "env"}, server.sheet());
+      header.file = secret.has("file") ? locate(secret.text("file")) : "";
+      header.variable = secret.text("env");
+    }
+    at_line(entry.line, [&] { within("header " + quote(entry.key), [&] { check_header(header, server); }); });
+  }
+  return headers;
 }
 
 }  // namespace
 
 const std::vector<std::string>& server_keys() {
-  static const std::vector<std::string> keys{"url",           "token_file",   "token_env", "ca_file",  "user",
-                                             "password_file", "password_env", "cert_file", "key_file", "tenant"};
+  static const std::vector<std::string> keys{"url",      "token_file",    "token_env",    "ca_file",
+                                             "user",     "password_file", "password_env", "cert_file",
+                                             "key_file", "tenant",        "token_scheme", "headers"};
   return keys;
 }
 
@@ -65,6 +110,7 @@ Endpoint read_endpoint(const Record& record, const Locate& locate, void (*check)
     return true;
   });
   check_access(record);
+  std::vector<HttpHeader> headers = read_headers(record, locate);
   const auto path = [&](std::string_view key) { return record.has(key) ? locate(record.text(key)) : ""; };
   return {.url = record.text("url"),
           .token_file = path("token_file"),
@@ -75,7 +121,9 @@ Endpoint read_endpoint(const Record& record, const Locate& locate, void (*check)
           .password_env = record.text("password_env"),
           .cert_file = path("cert_file"),
           .key_file = path("key_file"),
-          .tenant = record.text("tenant")};
+          .tenant = record.text("tenant"),
+          .token_scheme = record.text("token_scheme"),
+          .headers = std::move(headers)};
 }
 
 Endpoint read_server(const Tree& tree, const Locate& locate) {
@@ -99,6 +147,9 @@ Source read_source(const Record& record, const Locate& locate) {
     if (platform != source.platform) record.refuse(key, fmt::format("only a {} source has it", to_string(platform)));
     if (key != "api" && key != "prometheus") source.settings[key] = record.texts(key);
   }
+  if (record.texts("cluster").size() > 1 || contains(source.setting("cluster"), ",") ||
+      lower(source.setting("cluster")) == "all")
+    record.refuse("cluster", "a source is one cluster; give each of a federation its own");
   if (record.has("kubeconfig") && source.prefix.empty())
     source.settings["kubeconfig"] = {locate(record.text("kubeconfig"))};
 

@@ -20,6 +20,20 @@ constexpr std::size_t most_body = std::size_t{2} << 30U;
 /// A server that asks for a longer wait is taken to be down.
 constexpr Seconds longest_wait = minute;
 
+void require_encryption(const Endpoint& endpoint, std::string_view what) {
+  if (part_of(endpoint.url, CURLUPART_SCHEME) != "https" && !is_loopback(endpoint.url))
+    fail("a {} would go to {} unencrypted; use https", what, origin_of(endpoint.url));
+}
+
+std::string secret_of(const Endpoint& endpoint, const HttpHeader& header) {
+  require_encryption(endpoint, "secret header");
+  std::string secret = header.file.empty() ? secret_in_environment(header.variable) : secret_in_file(header.file);
+  if (!std::ranges::all_of(secret, [](char c) { return c >= ' ' && c < '\x7f'; }))
+    fail("{} holds more than a header's value; keep the value alone",
+         header.file.empty() ? "$" + header.variable : header.file);
+  return secret;
+}
+
 /// The password if there is a user, else the token, if any.
 std::string secret_of(const Endpoint& endpoint) {
   const bool is_token = endpoint.user.empty();
@@ -29,9 +43,7 @@ std::string secret_of(const Endpoint& endpoint) {
   std::string secret = file.empty() ? secret_in_environment(variable) : secret_in_file(file);
   if (is_token && !std::ranges::all_of(secret, [](char c) { return c > ' ' && c < '\x7f'; }))
     fail("{} holds more than a token; keep the token alone", file.empty() ? "$" + variable : file);
-  if (part_of(endpoint.url, CURLUPART_SCHEME) != "https" && !is_loopback(endpoint.url)) {
-    fail("a {} would go to {} unencrypted; use https", is_token ? "token" : "password", origin_of(endpoint.url));
-  }
+  require_encryption(endpoint, is_token ? "token" : "password");
   return secret;
 }
 
@@ -44,6 +56,15 @@ std::size_t append_body(char* data, std::size_t, std::size_t count, void* target
     return 0;
   }
   return count;
+}
+
+/// The text of an error is shown, and a proxy's may quote the request, or only the key of `ApiKey KEY`.
+std::string without_secrets(std::string text, const std::vector<std::string>& secrets) {
+  for (const std::string& secret : secrets) {
+    const std::string_view key = secret.empty() || contains(text, secret) ? secret : words(secret).back();
+    if (!key.empty()) text = replace_all(text, key, "(secret)");
+  }
+  return text;
 }
 
 struct Attempt {
@@ -72,9 +93,14 @@ Attempt try_once(const Endpoint& endpoint, const HttpRequest& request) {
     set(CURLOPT_USERNAME, endpoint.user.c_str());
     set(CURLOPT_PASSWORD, secret.c_str());
   } else if (!secret.empty()) {
-    add_header(fmt::format("Authorization: {} {}", request.token_scheme, secret));
+    add_header(fmt::format("Authorization: {} {}",
+                           endpoint.token_scheme.empty() ? request.token_scheme : endpoint.token_scheme, secret));
   }
   if (!endpoint.tenant.empty()) add_header("X-Scope-OrgID: " + endpoint.tenant);
+  std::vector<std::string> secrets{secret};
+  for (const HttpHeader& header : endpoint.headers)
+    add_header(header.name + ": " +
+               (header.value.empty() ? secrets.emplace_back(secret_of(endpoint, header)) : header.value));
   if (!request.body.empty()) {
     add_header("Content-Type: " + request.content_type);
     set(CURLOPT_POSTFIELDS, request.body.c_str());
@@ -100,8 +126,7 @@ Attempt try_once(const Endpoint& endpoint, const HttpRequest& request) {
   curl_easy_getinfo(handle.get(), CURLINFO_RETRY_AFTER, &attempt.retry_after);
   attempt.error = describe_error(attempt.code, error.data());
   HttpResponse& response = attempt.response;
-  // The text of an error is shown, and a proxy's may quote the request.
-  if (response.status != 200 && !secret.empty()) response.body = replace_all(response.body, secret, "(secret)");
+  if (response.status != 200) response.body = without_secrets(std::move(response.body), secrets);
   if (request.took_too_long == nullptr) return attempt;
   long sent = 0;
   curl_easy_getinfo(handle.get(), CURLINFO_REQUEST_SIZE, &sent);
@@ -133,6 +158,8 @@ HttpResponse send(const Endpoint& endpoint, const HttpRequest& request) {
 std::string advice_on_access(const Endpoint& endpoint) {
   if (!endpoint.user.empty()) return "check the user and the password";
   if (!endpoint.token_file.empty() || !endpoint.token_env.empty()) return "check the token";
+  if (std::ranges::any_of(endpoint.headers, [](const HttpHeader& header) { return header.value.empty(); }))
+    return "check the headers";
   return "give a token_file, or a user and a password_file";
 }
 

@@ -10,6 +10,7 @@ request; it has a JSON object on each line, and the first whose "match" is in th
 
 A rule with "times" is used up after that many answers, and one with "over": N is only for a range query of more than N
 steps. A rule with "store" answers from the series in that file as metrics_store.py describes, which has further keys.
+One with "needs": {"X-Team": "gpu"} is only for a request that has those headers.
 
 It ends by itself after five minutes.
 """
@@ -20,6 +21,7 @@ import sys
 import threading
 import time
 from collections import Counter
+from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -34,10 +36,12 @@ USES: Counter[str] = Counter()
 LOCK = threading.Lock()
 
 
-def rule_for(request: str, form: dict[str, str]) -> dict[str, Any]:
+def rule_for(request: str, form: dict[str, str], headers: Message) -> dict[str, Any]:
     for line in (FOLDER / "rules").read_text(encoding="utf-8").splitlines():
         rule: dict[str, Any] = json.loads(line)
         if "over" in rule and (float(form["end"]) - float(form["start"])) // float(form["step"]) + 1 <= rule["over"]:
+            continue
+        if any(headers.get(name) != value for name, value in rule.get("needs", {}).items()):
             continue
         if rule.get("match", "") in request and USES[line] < rule.get("times", sys.maxsize):
             USES[line] += 1
@@ -51,7 +55,7 @@ class Handler(BaseHTTPRequestHandler):
         request = unquote_plus(f"{self.path} {sent}")
         form = dict(parse_qsl(urlsplit(self.path).query) + parse_qsl(sent))
         with LOCK, (FOLDER / "log").open("a", encoding="utf-8") as log:
-            rule = rule_for(request, form)
+            rule = rule_for(request, form, self.headers)
             print(f"{time.time():.3f} {self.headers.get('Authorization', '-')} {request}", file=log)
         if "store" in rule:
             status, text = metrics_store.answer(rule, urlsplit(self.path).path, form, self.headers.get("X-Scope-OrgID"))

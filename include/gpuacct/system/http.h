@@ -9,6 +9,14 @@
 
 namespace gpuacct {
 
+/// A header for every request. Its value is given, or is a secret in a file or the environment.
+struct HttpHeader {
+  std::string name;
+  std::string value;
+  std::string file;
+  std::string variable;
+};
+
 /// A server, and how to be let in.
 struct Endpoint {
   std::string url;
@@ -18,9 +26,11 @@ struct Endpoint {
   std::string user;        ///< For basic authentication, instead of a token.
   std::string password_file;
   std::string password_env;
-  std::string cert_file;  ///< A client certificate, in PEM.
-  std::string key_file;   ///< Its key, unless that is in the same file.
-  std::string tenant;     ///< Sent as X-Scope-OrgID.
+  std::string cert_file;          ///< A client certificate, in PEM.
+  std::string key_file;           ///< Its key, unless that is in the same file.
+  std::string tenant;             ///< Sent as X-Scope-OrgID.
+  std::string token_scheme = {};  ///< The word before the token, instead of the request's.
+  std::vector<HttpHeader> headers = {};
 };
 
 struct HttpResponse {

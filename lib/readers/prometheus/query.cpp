@@ -122,6 +122,7 @@ class Asker {
  private:
   /// Each of them is a long wait, and a server that hangs is no better at small pieces.
   static constexpr int most_timeouts = 8;
+  static constexpr int most_unavailable = 3;
 
   /// False if it has to be asked in shorter windows.
   bool try_piece(Instant first, Instant last, const Part& part) {
@@ -135,8 +136,13 @@ class Asker {
       if (!verdict.warning.empty())
         fail("{} warned {}, so its reply is not used", origin_of(server.url), quote(verdict.warning));
       if (verdict.has_series) replies += response.body;
-      timeouts_ = 0;
+      timeouts_ = unavailable_ = 0;
       return true;
+    }
+    // A querier that ran out of memory leaves its router with a bare 503, and so does one that is down.
+    if (response.status == 503 && !response.timed_out && first != last && unavailable_++ < most_unavailable) {
+      most_samples_ = (last - first) / step_ / 2 + 1;
+      return false;
     }
     if (!response.timed_out && !is_over_a_limit(response.status, verdict.error))
       throw Error(describe_failure(server, response, verdict.error));
@@ -157,6 +163,7 @@ class Asker {
   Seconds step_;
   std::int64_t most_samples_ = INT64_MAX;  ///< Of a series in one piece. What was too much is not tried again.
   int timeouts_ = 0;                       ///< Since the last answer.
+  int unavailable_ = 0;                    ///< Likewise.
 };
 
 }  // namespace

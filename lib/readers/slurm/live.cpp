@@ -29,7 +29,7 @@ std::string checked(const std::vector<std::string>& command, Outcome outcome) {
 
 std::string ask(const Source& source, std::string_view fixed) {
   const std::vector<std::string> command = command_of(fixed);
-  return checked(command, run_on(source, command, usual_environment()));
+  return checked(command, run_on(source, for_cluster(source, command), usual_environment()));
 }
 
 /// Work that is done once, by the first piece that needs its result.
@@ -71,7 +71,7 @@ std::string ask_sacct(const Source& source, Interval window, bool with_steps) {
     const auto command =
         command_of(with_steps ? "sacct -a -D -P" : "sacct -a -X -D -P",
                    {"-S", time_argument(part.start), "-E", time_argument(part.end), "--local", "-o", columns});
-    Outcome outcome = run_on(source, command, usual_environment());
+    Outcome outcome = run_on(source, for_cluster(source, command), usual_environment());
     if (contains(outcome.errors, "Too wide of a date range") && width > narrowest) {
       width = (width + 1) / 2;
       continue;
@@ -155,7 +155,9 @@ void fetch_totals(Fetch& fetch, const Site& site) {
 
 void fetch_outputs(Fetch& fetch) {
   if (fetch.source.platform != Platform::slurm) return;
-  const auto add = [&](std::string_view command) { fetch.add_command(command_of(command), usual_environment()); };
+  const auto add = [&](std::string_view command) {
+    fetch.add_command(for_cluster(fetch.source, command_of(command)), usual_environment());
+  };
   // The nodes also name the GPUs that accounting has no type for, and show whether it tracks GPUs at all.
   const bool wants_nodes = fetch.wants(Topic::nodes) || fetch.wants(Topic::owners) || fetch.wants(Topic::history);
   if (wants_nodes && fetch.wants(Topic::holdings)) {

@@ -53,11 +53,23 @@ const std::vector<std::string>& usual_environment() {
 
 std::string time_argument(Instant at) { return TimeZone().format(at, "%Y-%m-%dT%H:%M:%S"); }
 
+std::vector<std::string> for_cluster(const Source& source, std::vector<std::string> command) {
+  const std::string cluster = source.setting("cluster");
+  if (cluster.empty()) return command;
+  if (command.front() == "sacctmgr") {
+    if (std::ranges::count(command, "reservation") > 0) command.push_back("Clusters=" + cluster);
+    return command;
+  }
+  std::erase(command, "--local");
+  command.insert(command.begin() + 1, "--clusters=" + cluster);
+  return command;
+}
+
 std::optional<std::string> try_command(const Source& source, std::vector<std::string> command,
                                        const std::vector<std::string>& environment) {
   try {
     const std::string program = command.front();
-    return output_of(program, run_on(source, std::move(command), environment));
+    return output_of(program, run_on(source, for_cluster(source, std::move(command)), environment));
   } catch (const Error&) {
     return std::nullopt;
   }

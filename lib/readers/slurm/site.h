@@ -36,4 +36,7 @@ Site ask_site(const Source& source);
 /// The time in which some reservation has GPUs. sreport adds what a reservation leaves idle to its users' time.
 IntervalSet ask_reserved_time(const Source& source, Interval period);
 
+/// A command for the local cluster, pointed at the source's `cluster` if it names one.
+std::vector<std::string> for_cluster(const Source& source, std::vector<std::string> command);
+
 }  // namespace gpuacct::slurm
