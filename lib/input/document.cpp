@@ -49,18 +49,30 @@ class Splitter {
       : file_(file), rest_(text), long_lists_(long_lists), released_(text.data()) {}
 
   void run(const std::function<void(const Document&)>& visit) {
+    each_outermost([&] { document(visit); });
+  }
+
+  /// The text of each document, unparsed.
+  std::vector<std::string_view> values() {
+    std::vector<std::string_view> all;
+    each_outermost([&] { all.push_back(take_value()); });
+    return all;
+  }
+
+ private:
+  template <typename Take>
+  void each_outermost(const Take& take_one) {
     while (skip_space(), !rest_.empty()) {
       if (rest_.front() != '{' && take_noise(file_, rest_)) continue;
       outermost_ = rest_;
       if (rest_.front() == '[') {
-        sequence(']', [&] { document(visit); });
+        sequence(']', take_one);
       } else {
-        document(visit);
+        take_one();
       }
     }
   }
 
- private:
   [[noreturn]] void malformed() const {
     if (!rest_.empty()) {
       at_part(file_, outermost_, [&] { throw find_json_error(outermost_).value_or(Error("not valid JSON")); });
@@ -207,6 +219,14 @@ void Document::each(std::string_view path, const std::function<void(Value)>& vis
 
 void Document::each_series(std::string_view path, const std::function<void(const TimeSeries&)>& visit) const {
   each_part(*file_, items(path), [&](std::string_view item) { with_time_series(item, visit); });
+}
+
+void in_envelope(const TextFile& file, std::string_view text, const Envelope& envelope,
+                 const std::function<void(const Document&)>& visit) {
+  std::vector<std::string_view> items = Splitter(file, text, {}).values();
+  const std::vector<Document::List> lists{{std::string(envelope.path), std::move(items)}};
+  const TextFile head = TextFile::from_bytes(std::string(envelope.head));
+  with_json(head.text(), [&](Value parsed) { visit(Document(file, parsed, lists)); });
 }
 
 bool looks_like_json(std::string_view text) {

@@ -28,12 +28,6 @@ bool is_error(std::string_view line) {
          is_program_message(line, "error: ") || is_program_message(line, "fatal: ");
 }
 
-/// After a bare `#` only the command tells a prompt from a comment.
-bool is_command(std::string_view text) {
-  return starts_with_any(text, {"oc ", "kubectl ", "sacct", "sinfo", "squeue", "scontrol ", "SLURM_TIME_FORMAT=",
-                                "gcloud ", "openstack ", "nvidia-smi", "curl ", "cat ", "ssh ", "sudo "});
-}
-
 /// `[me@login1 ~]`, `(base) me@host:~`, `bash-5.1`.
 bool names_a_shell(std::string_view who) {
   if (who.empty() || !(is_letter(who.front()) || is_digit(who.front()) || contains("[(", who.substr(0, 1))))
@@ -67,16 +61,29 @@ bool is_noise(const TextFile& file, std::string_view whole_line) {
         fmt::format("this is an error message, not data: {}; mend that and run the command again", quote(trim(line))),
         file.line_of(line));
   }
-  return (trim(whole_line).empty() && whole_line.size() < 4000) || is_prompt(line) || is_log_line(line) ||
-         starts_with_any(line, {"Warning: ", "WARNING: ", "warning: "}) || is_program_message(line, "warning: ");
+  return (trim(whole_line).empty() && whole_line.size() < 4000) || is_prompt(line) || is_fence(line) ||
+         is_log_line(line) || starts_with_any(line, {"Warning: ", "WARNING: ", "warning: "}) ||
+         is_program_message(line, "warning: ");
 }
 
 }  // namespace
+
+bool is_command(std::string_view text) {
+  return starts_with_any(
+      text, {"oc ", "kubectl ", "sacct", "sinfo", "sreport ", "squeue", "scontrol ", "SLURM_TIME_FORMAT=", "gcloud ",
+             "openstack ", "nvidia-smi", "curl ", "cat ", "ssh ", "sudo "});
+}
+
+bool is_fence(std::string_view line) {
+  line = trim(line);
+  return strip_prefix(line, "```") && std::ranges::all_of(line, is_letter);
+}
 
 bool is_prompt(std::string_view line) {
   if (line == "$" || line == "%" || trim(line) == "#" ||
       starts_with_any(line, {"$ ", "% ", "> ", "\u276f ", "\u279c "}))
     return true;
+  // After a bare `#` only the command tells a prompt from a comment.
   if (line.starts_with("# ")) return is_command(line.substr(2));
   const bool has_drive = line.size() > 2 && is_letter(line.front()) && line.substr(1, 2) == ":\\";
   if (line.starts_with("PS ") || has_drive) return contains(line, ">");

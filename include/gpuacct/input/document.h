@@ -50,4 +50,15 @@ bool looks_like_yaml(std::string_view text);
 void each_document(const TextFile& file, std::string_view text, std::span<const std::string_view> long_lists,
                    const std::function<void(const Document&)>& visit);
 
+/// The document that the objects of a list were taken out of, as by `jq .nodes`.
+struct Envelope {
+  std::string_view head;  ///< As JSON, with that list empty.
+  std::string_view path;  ///< Of the list.
+  friend bool operator==(const Envelope&, const Envelope&) = default;
+};
+
+/// Visits all the JSON values in `text` as the items of one document.
+void in_envelope(const TextFile& file, std::string_view text, const Envelope& envelope,
+                 const std::function<void(const Document&)>& visit);
+
 }  // namespace gpuacct

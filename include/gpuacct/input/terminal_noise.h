@@ -10,6 +10,12 @@
 /// `file`.
 namespace gpuacct {
 
+/// True if it begins like one of the commands whose output gpuacct reads.
+bool is_command(std::string_view text);
+
+/// The line of backticks around a block that was copied from a chat or a ticket.
+bool is_fence(std::string_view line);
+
 /// `$ oc ...`, `[me@login1 ~]$ sacct ...`, `bash-5.1$`, `PS C:\> oc ...`.
 bool is_prompt(std::string_view line);
 

@@ -130,6 +130,8 @@ struct Reader {
   bool (*may_be_its_yaml)(std::string_view text) = nullptr;
   /// Lines of shell that point the commands of a Stop at a source; none for a source of another platform.
   std::vector<std::string> (*shell_preamble)(const Source& source) = nullptr;
+  /// For an object that was taken out of one of its tool's lists: the document to read it in.
+  std::optional<Envelope> (*envelope_for)(Value object) = nullptr;
 };
 
 /// Every platform's reader. Defined in lib/readers/registry.

@@ -1,5 +1,6 @@
 #include "reader.h"
 
+#include <algorithm>
 #include <set>
 
 #include "gpuacct/base/error.h"
@@ -52,10 +53,20 @@ bool read_machines(const Document& document, std::string_view kind, Intake& inta
   return true;
 }
 
+/// `--format='json(quotas)'` and the like keep only the fields that they name.
+void refuse_projection(Value head) {
+  const auto is_quota = [](Value item) { return item["metric"].exists() && item["limit"].exists(); };
+  if (is_quota(head) || (head["quotas"].is_array() && std::ranges::any_of(head["quotas"].items(), is_quota)))
+    fail("these quotas lack the kind and selfLink that say whose they are; use --format=json, with no list of fields");
+  if (head["machineType"].exists() || head["guestAccelerators"].exists())
+    fail("this instance has only some of its fields; use --format=json, with no list of fields");
+}
+
 bool read_document(const Document& document, Intake& intake) {
   const Value head = document.head();
   const std::string_view kind = head["kind"].text();
   if (read_machines(document, kind, intake)) return true;
+  if (kind.empty()) refuse_projection(head);
   const bool is_page = kind == "compute#regionList" || head["quotaInfos"].exists();
   if (!is_page && kind != "compute#region" && kind != "compute#project" && !head["quotaId"].exists()) return false;
 

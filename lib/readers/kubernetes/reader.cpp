@@ -39,7 +39,11 @@ bool read_document(const Document& document, Intake& intake) {
   // kubectl writes a list's kind after its items.
   if (kind.empty() && head["apiVersion"].exists())
     fail("it ends before its 'kind', so it is cut off; save the command's output again, whole");
-  const bool is_list = strip_suffix(kind, "List");
+  bool has_objects = false;  // As after `jq '{items}'`.
+  if (kind.empty())
+    document.each(
+        "items", [&](Value item) { has_objects = item["apiVersion"].exists() && item["metadata"].exists(); }, 0, 1);
+  const bool is_list = strip_suffix(kind, "List") || has_objects;
   if (contains(kind, "#") || (!is_list && (kind.empty() || !head["metadata"].exists()))) return false;
 
   auto& objects = intake.draft<ObjectSet>();
@@ -72,11 +76,24 @@ bool read_document(const Document& document, Intake& intake) {
   return true;
 }
 
+/// In the API's own lists the items have no kind.
+std::optional<Envelope> envelope_for(Value object) {
+  if (!object["metadata"]["name"].exists()) return std::nullopt;
+  if (object["status"]["capacity"]["cpu"].exists())
+    return Envelope{R"({"apiVersion": "v1", "kind": "NodeList", "items": []})", "items"};
+  if (object["spec"]["containers"].exists())
+    return Envelope{R"({"apiVersion": "v1", "kind": "PodList", "items": []})", "items"};
+  if (object["spec"]["hard"].exists())
+    return Envelope{R"({"apiVersion": "v1", "kind": "ResourceQuotaList", "items": []})", "items"};
+  return std::nullopt;
+}
+
 bool refuse_text(const TextFile&, std::string_view text, Intake&) {
   const std::string_view first = take_line(text);
   const auto headings = words(first);
-  const bool is_table =
-      (first.starts_with("NAME ") || first.starts_with("NAMESPACE ")) && std::ranges::count(headings, "AGE") > 0;
+  const bool is_table = (first.starts_with("NAME ") || first.starts_with("NAMESPACE ")) &&
+                        (std::ranges::count(headings, "AGE") > 0 || contains(first, " CPU(cores)") ||
+                         contains(first, " GPU") || contains(text, " <none>"));
   if (is_table || first.starts_with("Name:  ") || first.starts_with("No resources found")) {
     fail("kubectl's tables and 'describe' leave out what is needed; use 'oc get nodes,pods -A -o json'");
   }
@@ -96,7 +113,8 @@ Reader reader() {
                   {Platform::kubernetes, Topic::quotas, "oc get resourcequotas -A -o json"}},
       .fetch = fetch_objects,
       .may_be_its_yaml = [](std::string_view text) { return contains(text, "kind:") || contains(text, "apiVersion:"); },
-      .shell_preamble = shell_preamble};
+      .shell_preamble = shell_preamble,
+      .envelope_for = envelope_for};
 }
 
 }  // namespace gpuacct::kubernetes

@@ -83,7 +83,12 @@ bool read_samples(const TextFile& file, std::string_view text, Intake& intake) {
 }  // namespace
 
 bool read_page(const TextFile& file, std::string_view text, Intake& intake) {
-  if (!is_ours(text) && !text.starts_with("# HELP ") && !text.starts_with("# TYPE ")) return false;
+  const std::string_view name = before(text.substr(0, 200), "{");
+  const bool begins_with_sample =
+      name.size() < 200 && contains(name, "_") &&
+      std::ranges::all_of(name, [](char c) { return is_letter(c) || is_digit(c) || c == '_'; });
+  if (!is_ours(text) && !begins_with_sample && !text.starts_with("# HELP ") && !text.starts_with("# TYPE "))
+    return false;
   if (!has_marks(text)) return read_samples(file, text, intake);
   const TextFile clean = file.without_marks();
   return read_samples(clean, clean.text(), intake);

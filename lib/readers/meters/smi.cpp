@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
@@ -17,13 +18,20 @@ bool is_listing(std::string_view line) {
 }
 
 /// `memory.total [MiB]` is `memory.total`, and `gpu_name` is `name`.
-std::vector<std::string_view> headings_of(std::string_view line) {
-  std::vector<std::string_view> headings = split(line, ',');
-  for (std::string_view& heading : headings) {
-    heading = trim(before(heading, "["));
-    strip_prefix(heading, "gpu_");
+std::vector<std::string> headings_of(std::string_view line) {
+  std::vector<std::string> headings;
+  for (const std::string_view cell : split(line, ',')) {
+    const std::string heading = replace_all(lower(trim(before(cell, "["))), " ", "_");
+    headings.push_back(heading.starts_with("gpu_") ? heading.substr(4) : heading);
   }
   return headings;
+}
+
+/// Without what a spreadsheet or a web page makes of it. No value of nvidia-smi's has one of these in it.
+std::string as_printed(std::string_view text) {
+  std::string plain = replace_all(replace_all(text, "\u00a0", " "), "\"", "");
+  std::ranges::replace_if(plain, [](char c) { return c == ';' || c == '\t'; }, ',');
+  return plain;
 }
 
 bool is_heading(std::string_view line) {
@@ -116,15 +124,24 @@ class SmiReader {
     return text == "N/A" || text.starts_with('[') ? "" : text;
   }
 
-  /// Without a column that tells the cards apart, they are counted from the heading, or from each new time.
+  /// Without a column that tells the cards apart, the rows below a heading are one round of all cards, or a log of one.
+  /// nvidia-smi reads its cards within moments, and with -l it then sleeps for a second or more.
   Card& card_of_row(Instant at) {
     const std::string_view uuid = cell("uuid");
     if (!cell("index").empty() || !uuid.empty()) return card(cell("index"), uuid);
     if (!cell("pci.bus_id").empty()) return card(cell("pci.bus_id"), "");
-    if (!cell("timestamp").empty()) {
-      if (rows_ > 0 && at - first_row_ > 1)
-        fail("its rows do not say which card they are of; add index to --query-gpu");
+    if (const std::string_view stamp = cell("timestamp"); !stamp.empty()) {
+      constexpr std::int64_t least_sleep = 900;
+      const std::int64_t millis = at.epoch * 1000 + to_integer(after(stamp, ".").substr(0, 3)).value_or(0);
+      const bool slept = millis - std::exchange(last_millis_, millis) >= least_sleep;
       if (rows_ == 0) first_row_ = at;
+      if (rows_ == 1) is_log_ = slept;
+      if (rows_ > 0 && (is_log_ ? !slept || card("0", "").name != Symbol(cell("name")) : slept || at - first_row_ > 1))
+        fail("its rows do not say which card they are of; add index to --query-gpu");
+      if (rows_ > 0 && is_log_) {
+        ++rows_;
+        return card("0", "");
+      }
     }
     return card(std::to_string(rows_++), "");
   }
@@ -165,10 +182,12 @@ class SmiReader {
   std::map<std::size_t, Card> cards_;  ///< In the order met.
   std::map<std::pair<const Card*, Meter>, Track> tracks_;
   Card* current_ = nullptr;  ///< The card whose slices are being listed.
-  std::vector<std::string_view> headings_;
+  std::vector<std::string> headings_;
   std::vector<std::string_view> cells_;
   std::size_t rows_ = 0;
   Instant first_row_;
+  std::int64_t last_millis_ = 0;
+  bool is_log_ = false;
   bool untimed_ = false;
 };
 
@@ -180,6 +199,10 @@ void refuse_other_output(std::string_view text) {
     fail("this is an error message, not data: {}; mend that and run the command again", quote(trim(line)));
   }
   if (contains(head, "| NVIDIA-SMI ")) fail("nvidia-smi's table cuts names short; use '{}'", smi_command);
+  if (contains(head, "<nvidia_smi_log>") || contains(head, "=NVSMI LOG="))
+    fail("the report of 'nvidia-smi -q' is not read; use '{}'", smi_command);
+  if (line.starts_with("# gpu ") || line.starts_with("#Date ") || line.starts_with("#Time "))
+    fail("nvidia-smi's dmon and pmon name no card; use '{} -l 10'", smi_command);
   if ((contains(line, ", NVIDIA ") || contains(line, ", Tesla ") || contains(line, ", GPU-")) && is_digit(line.front()))
     fail("this looks like nvidia-smi's CSV without its heading; leave out 'noheader'");
 }
@@ -188,12 +211,16 @@ void refuse_other_output(std::string_view text) {
 
 bool read_smi(const TextFile& file, std::string_view text, Intake& intake) {
   std::string_view rest = text;
-  if (const std::string_view first = take_line(rest); !is_listing(first) && !is_heading(first)) {
+  const std::string_view first = take_line(rest).substr(0, 8192);
+  const bool is_table = is_heading(as_printed(first));
+  if (!is_listing(first) && !is_table) {
     refuse_other_output(text);
     return false;
   }
   if (contains(before(text, "\n"), "pid")) fail("this lists processes, not cards; use '{}'", smi_command);
-  const TextFile clean = has_marks(text) ? file.without_marks() : file;
+  TextFile clean = has_marks(text) ? file.without_marks() : file;
+  if ((is_table && as_printed(first) != first) || contains(text, "\u00a0"))
+    clean = TextFile::from_bytes(as_printed(clean.text()));
   SmiReader reader(intake);
   std::string_view last;
   each_line(clean, clean.text(), [&](std::string_view line) {

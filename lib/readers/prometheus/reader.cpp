@@ -54,14 +54,17 @@ void read_reply(const Document& document, Intake& intake) {
   if (head["status"].text() == "error") {
     fail("this is an error from Prometheus, not data: {}; mend the query and ask again", quote(head["error"].text()));
   }
+  const bool is_bare = !head["data"].exists();  // As after `jq .data`.
+  const std::string_view list = is_bare ? "result" : "data.result";
+  const std::string_view type = (is_bare ? head : head["data"])["resultType"].text();
   const auto refuse_instant = [&] {
-    if (head["data"]["resultType"].text() == "matrix") return;
+    if (type == "matrix") return;
     fail("this is the reply of an instant query, which has no history; use /api/v1/query_range");
   };
-  if (head["data"]["resultType"].text() != "vector" || document.size("data.result") == 0) refuse_instant();
+  if (type != "vector" || document.size(list) == 0) refuse_instant();
   meters::MeterReader gauges(intake);
   SeriesReader reader(intake, Origin::scheduler, {});
-  document.each_series("data.result", [&](const TimeSeries& series) {
+  document.each_series(list, [&](const TimeSeries& series) {
     if (gauges.read(series)) return;
     refuse_instant();
     reader.read(series);
@@ -70,7 +73,7 @@ void read_reply(const Document& document, Intake& intake) {
   reader.finish(intake.options().step, topic == Topic::readings);
 
   Topics& topics = intake.entries().empty() ? intake.draft<Metrics>().topics : intake.entries().back().draft->topics;
-  if (document.size("data.result") == 0) {
+  if (document.size(list) == 0) {
     topics.mark(Topic::history);
     topics.notes(Topic::history)
         .warn({"empty-input", intake.name()}, "{}: the reply is empty: nothing matched, or the time is past retention",
@@ -105,12 +108,19 @@ bool read_document(const Document& document, Intake& intake) {
     read_collector_file(document, intake);
   } else if (head[missing_labels].exists()) {
     read_missing_labels(head[missing_labels], intake);
-  } else if (head["data"]["resultType"].exists() || head["errorType"].exists()) {
+  } else if (head["data"]["resultType"].exists() || head["resultType"].exists() || head["errorType"].exists()) {
     read_reply(document, intake);
   } else {
     return false;
   }
   return true;
+}
+
+std::optional<Envelope> envelope_for(Value series) {
+  if (!series["metric"].is_object()) return std::nullopt;
+  if (series["values"].is_array()) return Envelope{R"({"resultType": "matrix", "result": []})", "result"};
+  if (series["value"].is_array()) return Envelope{R"({"resultType": "vector", "result": []})", "result"};
+  return std::nullopt;
 }
 
 void fetch_metrics(Fetch& fetch) {
@@ -121,9 +131,10 @@ void fetch_metrics(Fetch& fetch) {
 }  // namespace
 
 Reader reader() {
-  return {.long_lists = {"cpu_metrics", "memory_metrics", "gpu_metrics", "data.result"},
+  return {.long_lists = {"cpu_metrics", "memory_metrics", "gpu_metrics", "data.result", "result"},
           .read_document = read_document,
-          .fetch = fetch_metrics};
+          .fetch = fetch_metrics,
+          .envelope_for = envelope_for};
 }
 
 }  // namespace gpuacct::prometheus

@@ -11,10 +11,10 @@ namespace gpuacct::slurm {
 namespace {
 
 bool is_free_text(std::string_view heading) {
-  const auto headings = {"JOBNAME",          "NAME",        "REASON",   "COMMENT",    "ADMINCOMMENT",
-                         "SYSTEMCOMMENT",    "WORKDIR",     "WORK_DIR", "SUBMITLINE", "COMMAND",
-                         "NODELIST(REASON)", "CONSTRAINTS", "FEATURES", "EXTRA",      "PROPER NAME"};
-  return std::ranges::count(headings, heading) > 0;
+  const auto headings = {"JOBNAME",       "NAME",     "REASON",     "COMMENT",   "ADMINCOMMENT",
+                         "SYSTEMCOMMENT", "WORKDIR",  "SUBMITLINE", "COMMAND",   "NODELIST(REASON)",
+                         "CONSTRAINTS",   "FEATURES", "EXTRA",      "PROPERNAME"};
+  return std::ranges::count(headings, heading_key(heading)) > 0;
 }
 
 std::size_t offset(std::string_view part, std::string_view line) {
@@ -26,6 +26,12 @@ std::string_view slice(std::string_view line, std::size_t start, std::size_t end
 }
 
 }  // namespace
+
+std::string heading_key(std::string_view heading) {
+  std::string key = upper(heading.substr(0, 4096));
+  std::erase_if(key, [](char c) { return c == ' ' || c == '_'; });
+  return key;
+}
 
 Columns::Columns(std::string_view header, std::string_view next) : header_width_(header.size()) {
   const std::size_t mark = header.find_first_of("|\t;,");
@@ -49,8 +55,11 @@ Columns::Columns(std::string_view header, std::string_view next) : header_width_
   }
   if (layout_ == Layout::separated) {
     extents_.clear();
-    for (const std::string_view name : names)
+    for (std::string_view name : names) {
+      // Slurm pads a heading on one side only.
+      if (name.starts_with(' ') && name.ends_with(' ')) name = trim(name);
       extents_.push_back({offset(name, header), offset(name, header) + name.size()});
+    }
   }
   for (const std::string_view name : names) headings_.push_back(upper(trim(name)));
   // With free text in columns that are apart, nothing says whose a surplus cell is.
@@ -65,7 +74,7 @@ bool Columns::has_free_text() const { return std::ranges::any_of(headings_, is_f
 
 Columns::Index Columns::find(std::initializer_list<std::string_view> headings) const {
   for (const std::string_view heading : headings) {
-    if (const auto found = std::ranges::find(headings_, upper(heading)); found != headings_.end())
+    if (const auto found = std::ranges::find(headings_, heading_key(heading), heading_key); found != headings_.end())
       return found - headings_.begin();
   }
   return std::nullopt;
@@ -91,12 +100,24 @@ void Columns::split_separated(std::string_view line, Cells& cells) const {
   }
 }
 
+bool Columns::has_full_free_text(std::string_view line) const {
+  bool found = false;
+  for (std::size_t column = 1; column < size(); ++column) {
+    const std::size_t start = extents_[column].start;
+    if (start >= line.size() || line[start] == ' ') return false;
+    const bool touches = line[start - 1] != ' ';
+    if (touches && !is_free_text(headings_[column - 1])) return false;
+    found = found || touches;
+  }
+  return found;
+}
+
 void Columns::split_padded(std::string_view line, Cells& cells) const {
   cells = words(line);
   const bool aligned = std::ranges::all_of(extents_, [&](Extent extent) {
     return extent.start >= line.size() || extent.start == 0 || line[extent.start - 1] == ' ';
   });
-  if (cells.size() == size() || (cells.size() > size() && !aligned)) return;
+  if ((cells.size() == size() || (cells.size() > size() && !aligned)) && !has_full_free_text(line)) return;
   // Some cells are empty, hold spaces, or touch.
   cells.clear();
   for (std::size_t column = 0; column < size(); ++column) {
@@ -152,7 +173,12 @@ bool Columns::may_be_cut(std::string_view line, const Cells& cells, std::size_t 
   const std::size_t length = cells[column].size();
   const auto [start, end] = extents_[column];
   if (layout_ == Layout::dashes) return length == end - start && cells[column].ends_with('+');
-  if (layout_ == Layout::separated) return end - start > headings_[column].size() && length == end - start;
+  if (layout_ == Layout::separated) {
+    if (end - start <= headings_[column].size() || length != end - start) return false;
+    // Spaces around a cell that is as wide as its column are somebody else's.
+    const std::size_t from = offset(cells[column], line);
+    return separator_ == ' ' || (!line.substr(0, from).ends_with(' ') && !line.substr(from + length).starts_with(' '));
+  }
   const bool is_last = column + 1 == size();
   const std::size_t room = (is_last ? header_width_ : extents_[column + 1].start) - start;
   const std::size_t room_before = end - (column == 0 ? 0 : extents_[column - 1].end + 1);

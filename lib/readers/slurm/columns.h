@@ -6,7 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include "gpuacct/base/symbol.h"
+
 namespace gpuacct::slurm {
+
+/// A heading or header in capitals, without spaces and underscores: `Job Id` and `job_id` are both `JOBID`.
+std::string heading_key(std::string_view heading);
 
 /// The layout of a table from sinfo, squeue or sacct, worked out from its header.
 class Columns {
@@ -17,7 +22,7 @@ class Columns {
   /// `next` is the line below the header, which in sacct's fixed-width form is dashes.
   Columns(std::string_view header, std::string_view next);
 
-  /// The first of these headings that the table has, in any letter case.
+  /// The first of these headings that the table has, by their `heading_key`.
   [[nodiscard]] Index find(std::initializer_list<std::string_view> headings) const;
   [[nodiscard]] const std::string& heading(std::size_t column) const { return headings_[column]; }
   [[nodiscard]] std::size_t size() const { return headings_.size(); }
@@ -43,6 +48,8 @@ class Columns {
   };
 
   void split_separated(std::string_view line, Cells& cells) const;
+  /// True if every cell begins below its heading, and free text runs into the next. Its words may then be any number.
+  [[nodiscard]] bool has_full_free_text(std::string_view line) const;
   void split_padded(std::string_view line, Cells& cells) const;
 
   Layout layout_ = Layout::separated;
@@ -53,6 +60,9 @@ class Columns {
   std::size_t header_width_ = 0;
   Index free_text_;
 };
+
+/// The CLUSTER of a row of sinfo or squeue, which is N/A outside a federation.
+inline Symbol cluster_in(std::string_view text) { return text == "N/A" || text == "(null)" ? Symbol() : Symbol(text); }
 
 inline std::string_view cell(const Columns::Cells& cells, Columns::Index column) {
   return column ? cells[*column] : "";

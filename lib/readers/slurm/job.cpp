@@ -173,7 +173,8 @@ JobRecord make_job(const JobText& text) {
   JobRecord record{.holding = {.id = text.id, .project = Symbol(text.account), .user = Symbol(before(text.user, "("))}};
   if (!text.submitted.empty()) record.holding.uid = fmt::format("{} {} {}", text.id, text.user, text.submitted);
   record.running = holds_allocation(text.state);
-  record.ended = !record.running && !has_word(text.state, {"PENDING", "PD"});
+  // In a federation, a job's first cluster keeps it as pending and revoked while a sibling runs it.
+  record.ended = !record.running && (!has_word(text.state, {"PENDING", "PD"}) || has_word(text.state, {"REVOKED"}));
   within("job " + text.id, [&] {
     if (record.running) place(text, record);
     if (!record.ended) describe(text, record);

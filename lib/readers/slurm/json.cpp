@@ -51,7 +51,6 @@ std::optional<std::string_view> optional_text(Value value) {
 }
 
 NodeRecord read_node(Value node) {
-  if (node["name"].text().empty()) fail("a node has no name; save the command's output again, unedited");
   return make_node({.name = node["name"].text(),
                     .state = joined(node["state"], "+") + "+" + joined(node["state_flags"], "+"),
                     .gres = node["gres"].text(),
@@ -156,7 +155,8 @@ bool has_eligible_time_as_start(Value meta) {
   return meta["Slurm"]["release"].text().starts_with("21.08") || meta["plugin"]["type"].text().ends_with("dbv0.0.37");
 }
 
-void read_accounted_job(Value job, Symbol cluster, bool mends_start, Runs& runs, Intake& intake) {
+void read_accounted_job(Value job, Symbol cluster, Value meta, Runs& runs, Intake& intake) {
+  const bool mends_start = has_eligible_time_as_start(meta);
   const std::string id = job_id(job["job_id"], job["array"]["job_id"], job["array"]["task_id"], "",
                                 job["het"]["job_id"], job["het"]["job_offset"]);
   within("job " + id, [&] {
@@ -196,6 +196,7 @@ void read_accounted_job(Value job, Symbol cluster, bool mends_start, Runs& runs,
     run.set_state(before(state, "+"));
     run.facts.qos = Symbol(job["qos"].scalar());
     run.submitted = instant(time["submission"]);
+    if (!meta.exists() && run.end) mend_start(job, run);  // It may be of 21.08; on others this changes nothing.
     if (mends_start && !mend_start(job, run)) {
       intake.draft<Records>(cluster)
           .topics.notes(Topic::history)
@@ -212,7 +213,6 @@ void read_accounted_job(Value job, Symbol cluster, bool mends_start, Runs& runs,
 void read_jobs(const Document& document, Symbol cluster, Intake& intake) {
   const Value meta = document.head()["meta"];
   Runs runs;
-  const bool mends_start = has_eligible_time_as_start(meta);
   const auto listed = instant(document.head()["last_update"]);
   // Only the jobs tell squeue's document from sacct's; an empty one has to go by what made it.
   bool accounted = document.size("jobs") == 0 &&
@@ -221,7 +221,7 @@ void read_jobs(const Document& document, Symbol cluster, Intake& intake) {
     const Symbol own = job["cluster"].text().empty() ? cluster : Symbol(job["cluster"].text());
     if (!job["job_state"].exists()) {
       accounted = true;
-      return read_accounted_job(job, own, mends_start, runs, intake);
+      return read_accounted_job(job, own, meta, runs, intake);
     }
     auto& records = intake.draft<Records>(own);
     records.topics.mark(Topic::holdings);
@@ -236,21 +236,48 @@ void read_jobs(const Document& document, Symbol cluster, Intake& intake) {
   }
 }
 
+/// For a document that has lost its `meta`.
+bool has_its_objects(const Document& document) {
+  bool found = false;
+  for (const std::string_view path : {"nodes", "sinfo", "jobs", "qos", "associations"}) {
+    const auto look = [&](Value item) {
+      const auto envelope = item.is_object() ? envelope_for(item) : std::nullopt;
+      found = found || (envelope && envelope->path == path);
+    };
+    document.each(path, look, 0, 1);
+  }
+  return found;
+}
+
+/// Without their names, nodes cannot be told from those of another input.
+void add_nameless(std::vector<Node> nodes, Value meta, const std::string& input, Records& records) {
+  if (nodes.empty()) return;
+  if (meta.exists()) fail("a node has no name; save the command's output again, unedited");
+  records.add_unnamed_nodes(std::move(nodes));
+  records.topics.notes(Topic::nodes)
+      .incomplete({"nodes-without-names", input},
+                  "{}: it has GRES without a node's name, so it counts only if no other input has nodes; give the "
+                  "whole of '{}'",
+                  input, nodes_command);
+}
+
 }  // namespace
 
 bool read_json(const Document& document, Intake& intake) {
   const Value head = document.head();
   const Value meta = head["meta"];
   const bool has_list = head["nodes"].is_array() || head["sinfo"].is_array() || head["jobs"].is_array();
-  if (!meta["Slurm"].exists() && !meta["slurm"].exists() && !(has_list && (meta.exists() || head["errors"].exists())))
+  if (!meta["Slurm"].exists() && !meta["slurm"].exists() && !(has_list && (meta.exists() || head["errors"].exists())) &&
+      !has_its_objects(document))
     return false;
   for (const Value error : head["errors"].items()) {
     fail("Slurm reported an error, so the data may be partial: {}; mend that and run the command again",
          quote(error[error["description"].text().empty() ? "error" : "description"].text()));
   }
-  if (!has_list) return false;
-
   const Symbol cluster(meta["slurm"]["cluster"].text());
+  if (!has_list && !read_json_limits(document, cluster, intake))
+    fail("of Slurm's JSON, only nodes, jobs, associations and QOS are read, and it has none; use '{}'", nodes_command);
+  if (!has_list) return true;
   if (head["jobs"].is_array()) {
     read_jobs(document, cluster, intake);
     return true;
@@ -258,11 +285,14 @@ bool read_json(const Document& document, Intake& intake) {
   auto& records = intake.draft<Records>(cluster);
   records.topics.mark(Topic::nodes);
   const auto updated = instant(head["last_update"]);
+  std::vector<Node> nameless;
   document.each("nodes", [&](Value node) {
     NodeRecord record = read_node(node);
+    if (record.node.name.empty()) return nameless.push_back(std::move(record.node));
     record.updated = updated;
     records.add_node(std::move(record));
   });
+  add_nameless(std::move(nameless), meta, intake.name(), records);
   document.each("sinfo", [&](Value group) {
     if (!read_group(group, updated, records)) return;
     records.topics.notes(Topic::nodes)

@@ -31,6 +31,9 @@ bool begins_limits(std::string_view line);
 bool read_sreport(const TextFile& file, std::string_view text, Intake& intake);
 bool begins_sreport(std::string_view text);
 bool read_json(const Document& document, Intake& intake);
+/// sacctmgr's lists of associations and QOS in such a document.
+bool read_json_limits(const Document& document, Symbol cluster, Intake& intake);
+std::optional<Envelope> envelope_for(Value object);
 
 /// Runs the commands on a live source.
 void fetch_outputs(Fetch& fetch);

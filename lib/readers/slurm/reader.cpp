@@ -16,20 +16,22 @@
 #include "gpuacct/model/totals.h"
 #include "gpuacct/readers/open_end.h"
 #include "lines.h"
+#include "lookalikes.h"
 #include "outputs.h"
 #include "resaved.h"
 
 namespace gpuacct::slurm {
 namespace {
 
-/// A table's header. Rows nearly always begin with a digit or in lower case, so most are turned away at once.
+/// A table's header. Rows nearly always have a digit, so most are turned away at once.
 bool is_header(std::string_view line) {
   line = trim(line.substr(0, 400));
-  if (line.empty() || line.front() < 'A' || line.front() > 'Z' || contains(line, "=")) return false;
+  if (line.empty() || !is_letter(line.front()) || std::ranges::any_of(line, is_digit) || contains(line, "="))
+    return false;
   if (begins_limits(line)) return true;
-  const auto headings = {"JobID", "JOBID", "NODELIST", "HOSTNAMES"};
-  return std::ranges::none_of(line, is_digit) &&
-         std::ranges::any_of(headings, [&](const char* name) { return contains(line, name); });
+  const auto headings = {"JOBID", "NODELIST", "HOSTNAMES"};
+  const std::string key = heading_key(line);
+  return std::ranges::any_of(headings, [&](const char* name) { return contains(key, name); });
 }
 
 struct Outputs {
@@ -126,12 +128,20 @@ bool read_outputs(const TextFile& file, const std::vector<std::string_view>& out
   return true;
 }
 
+/// An Error gets the line in the file.
+std::optional<std::string> plain_table(const TextFile& file, std::string_view text) {
+  try {
+    return with_plain_bars(text);
+  } catch (const Error& error) {
+    throw Error(error.what(), error.line() == 0 ? 0 : error.line() + file.line_of(text) - 1);
+  }
+}
+
 bool read_text(const TextFile& file, std::string_view text, Intake& intake) {
   if (describe_packing(text)) return false;
-  if (text.starts_with("PartitionName="))
-    fail("partitions share their nodes, so they cannot be added up; use '{}'", nodes_command);
+  refuse_lookalike(text);
   const unsigned threads = intake.options().threads;
-  if (const auto table = sacct_from_csv(text)) {
+  if (const auto table = plain_table(file, text)) {
     // What was above it becomes blank lines, so that messages give the lines of the file.
     const TextFile plain = TextFile::from_bytes(std::string(file.line_of(text) - 1, '\n') + *table);
     return read_outputs(plain, outputs_in(plain, without_noise(plain, plain.text()), threads).texts, intake);
@@ -145,7 +155,7 @@ bool read_text(const TextFile& file, std::string_view text, Intake& intake) {
 }  // namespace
 
 Reader reader() {
-  return {.long_lists = {"nodes", "sinfo", "jobs"},
+  return {.long_lists = {"nodes", "sinfo", "jobs", "qos", "QOS", "associations"},
           .read_document = read_json,
           .read_text = read_text,
           .recipes = {{Platform::slurm, Topic::nodes, nodes_command},
@@ -154,7 +164,8 @@ Reader reader() {
                       {Platform::slurm, Topic::readings, steps_command},
                       {Platform::slurm, Topic::history, sacct_command},
                       {Platform::slurm, Topic::totals, totals_command(Platform::slurm)}},
-          .fetch = fetch_outputs};
+          .fetch = fetch_outputs,
+          .envelope_for = envelope_for};
 }
 
 }  // namespace gpuacct::slurm

@@ -6,8 +6,8 @@
 
 namespace gpuacct::slurm {
 
-/// For sacct's output that a spreadsheet or a data frame has saved as CSV: the same lines as `sacct -P` prints them.
-/// Nothing for any other text.
-std::optional<std::string> sacct_from_csv(std::string_view text);
+/// A table of sacct, squeue, sinfo or sacctmgr with another delimiter, with quotes, or with bars around its rows,
+/// written again with plain bars. Its rows keep their lines. Nothing for any other text.
+std::optional<std::string> with_plain_bars(std::string_view text);
 
 }  // namespace gpuacct::slurm

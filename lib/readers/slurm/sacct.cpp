@@ -86,7 +86,7 @@ class RowReader {
   RowReader(const Layout& layout, const ReadOptions& options) : clock(options.zone()), at_(layout) {}
 
   Runs read_all(const TextFile& file, std::string_view part) {
-    each_line(file, part, [&](std::string_view line) { read(line); });
+    each_row(file, part, [&](std::string_view line) { read(line); });
     requests_ = {};
     return std::move(runs_);
   }
@@ -302,7 +302,7 @@ std::vector<std::string> jobs_only_in_steps(const TextFile& file, std::string_vi
   for (const RowReader& reader : readers) jobs.erase(reader.last_job);
   if (jobs.empty()) return {};
   Columns::Cells cells;
-  each_line(file, body, [&](std::string_view line) {
+  each_row(file, body, [&](std::string_view line) {
     layout.columns.split(line, cells);
     jobs.erase(cell(cells, layout.id ? layout.id : layout.raw_id));
   });

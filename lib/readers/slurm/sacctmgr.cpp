@@ -11,14 +11,17 @@ namespace gpuacct::slurm {
 
 bool begins_limits(std::string_view line) {
   if (line.starts_with("Current Association Manager state")) return true;
-  const auto is_heading = [](char c) { return is_letter(c) || c == ' ' || c == '|'; };
-  return (contains(line, "GrpTRES") || contains(line, "MaxTRES")) && std::ranges::all_of(line, is_heading);
+  const auto is_heading = [](char c) { return is_letter(c) || contains(" |;\t", {&c, 1}); };
+  if (!std::ranges::all_of(line, is_heading)) return false;
+  const std::string headings = heading_key(line);
+  return contains(headings, "GRPTRES") || contains(headings, "MAXTRES");
 }
 
 bool read_sacctmgr(const TextFile& file, std::string_view text, Intake& intake) {
   const std::string_view header = take_line(text);
   if (!begins_limits(header)) return false;
-  if (!contains(header, "|")) fail("sacctmgr cuts its columns to fit; add -P, or use '{}'", limits_command);
+  if (header.find_first_of("|;\t") == std::string_view::npos)
+    fail("sacctmgr cuts its columns to fit; add -P, or use '{}'", limits_command);
   const Columns columns(header, "");
   const auto account = columns.find({"Account"});
   const auto qos = account ? std::nullopt : columns.find({"Name"});
@@ -31,12 +34,11 @@ bool read_sacctmgr(const TextFile& file, std::string_view text, Intake& intake) 
     return records.limits;
   };
   if (trim(text).empty()) limits_of({});
-  each_line(file, text, [&](std::string_view line) {
+  each_row(file, text, [&](std::string_view line) {
     columns.split(line, cells);
     const auto value = [&](std::initializer_list<std::string_view> headings) {
       return trim(cell(cells, columns.find(headings)));
     };
-    if (line.find_first_not_of("| ") == std::string::npos) return;
     if (trim(cell(cells, account ? account : qos)).empty())
       fail("this row names no {}; save sacctmgr's output again, unedited", account ? "account" : "QOS");
     Limits& limits = limits_of(Symbol(value({"Cluster"})));

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -89,6 +90,26 @@ std::vector<std::string_view> cells_of(std::string_view line) {
   return cells;
 }
 
+/// For a row that is padded to its columns' widths. A cell that Slurm cut fills its column, so it runs into the next or
+/// has a single space after it.
+bool shows_whole_cells(std::string_view line, const std::vector<std::string_view>& cells) {
+  constexpr std::size_t usual_width = 20;
+  for (std::size_t index = 0; index < cells.size(); ++index) {
+    const std::string_view text = cells[index];
+    if (index > 0 && !is_gres(text)) continue;
+    const std::string_view rest = line.substr(static_cast<std::size_t>(text.data() - line.data()) + text.size());
+    const std::size_t room = text.size() + std::min(rest.size(), rest.find_first_not_of(' '));
+    const bool may_be_two = text.size() > usual_width && room % usual_width == 0 && !text.ends_with(')');
+    const auto is_joined = [](std::string_view item) {
+      return item != "(null)" && (!contains(item, ":") || contains(item.substr(1), "gpu:") ||
+                                  (contains(item, ")") && !item.ends_with(')') && !contains(item, "(null)")));
+    };
+    if (!rest.starts_with("  ") || may_be_two) return false;
+    if (index > 0 && std::ranges::any_of(split_outside(text, ',', '(', ')'), is_joined)) return false;
+  }
+  return true;
+}
+
 /// With `sinfo -h` the cells have to tell: the nodes or their number first, then GRES and GRES in use, and a state.
 bool read_headless(const TextFile& file, std::string_view text, Intake& intake) {
   std::string_view sample = text.substr(0, 4096);
@@ -98,14 +119,14 @@ bool read_headless(const TextFile& file, std::string_view text, Intake& intake) 
       !contains(text, "gpu:"))
     return false;
   Rows rows(intake.draft<Records>());
-  each_line(file, text, [&](std::string_view line) {
+  each_row(file, text, [&](std::string_view line) {
     const auto cells = cells_of(line);
     std::vector<std::string_view> gres;
     std::ranges::copy_if(cells, std::back_inserter(gres), is_gres);
     // Without a header nothing shows the widths, or which of several names is the node's.
     const auto state = std::ranges::find_if(cells, is_state);
-    if (gres.empty() || gres.size() > 2 || contains(line, "   ") || cells.front().ends_with('*') ||
-        is_gres(cells.front())) {
+    if (gres.empty() || gres.size() > 2 || (contains(line, "   ") && !shows_whole_cells(line, cells)) ||
+        cells.front().ends_with('*') || is_gres(cells.front())) {
       fail("without a header this row cannot be read safely; use \"{}\"", whole_command);
     }
     NodeText node{.state = state == cells.end() ? "" : std::string(*state), .gres = gres.front()};
@@ -133,10 +154,13 @@ bool read_sinfo(const TextFile& file, std::string_view text, Intake& intake) {
   if (!gres && (state || used)) fail("this sinfo output has no GRES column; use \"{}\"", whole_command);
   if (!gres) return false;
 
-  Rows rows(intake.draft<Records>());
+  const auto cluster = columns.find({"CLUSTER"});
+  std::map<Symbol, Rows> clusters;
   Columns::Cells cells;
-  each_line(file, body, [&](std::string_view line) {
+  each_row(file, body, [&](std::string_view line) {
     columns.split(line, cells);
+    const Symbol name = cluster_in(cell(cells, cluster));
+    Rows& rows = clusters.try_emplace(name, intake.draft<Records>(name)).first->second;
     for (const auto column : {gres, used, hosts}) {
       if (!column || !columns.may_be_cut(line, cells, *column)) continue;
       fail("the {} cell {} fills its column, so sinfo may have cut it; use \"{}\"", columns.heading(*column),
@@ -152,7 +176,8 @@ bool read_sinfo(const TextFile& file, std::string_view text, Intake& intake) {
     if (cell(cells, count) != "0" && !make_node(node).node.pools.empty())
       fail("this row has GPUs and names no node; use \"{}\"", whole_command);
   });
-  rows.finish();
+  if (clusters.empty()) intake.draft<Records>().topics.mark(Topic::nodes);
+  for (auto& [name, rows] : clusters) rows.finish();
   return true;
 }
 

@@ -1,5 +1,6 @@
 #include "columns.h"
 #include "gpuacct/base/text.h"
+#include "job_states.h"
 #include "lines.h"
 #include "outputs.h"
 #include "records.h"
@@ -9,7 +10,11 @@ namespace gpuacct::slurm {
 bool read_squeue(const TextFile& file, std::string_view text, Intake& intake) {
   // squeue's headings are in capitals; sacct's are only if someone has changed them.
   const std::string_view header = take_line(text);
-  if (!contains(header, "JOBID") || contains(header, "ALLOCTRES")) return false;
+  const std::string headings = heading_key(header);
+  const bool has_own_heading = contains(headings, "TRESALLOC") || contains(headings, "TRESPER");
+  if (contains(headings, "ALLOCTRES") ||
+      !(contains(header, "JOBID") || (contains(headings, "JOBID") && has_own_heading)))
+    return false;
   const Columns columns(header, "");
   const auto id = columns.find({"JOBID"});
   const auto state = columns.find({"STATE", "ST"});
@@ -17,6 +22,9 @@ bool read_squeue(const TextFile& file, std::string_view text, Intake& intake) {
   const auto tres = columns.find({"TRES_ALLOC"});
   const auto per_node = columns.find({"TRES_PER_NODE", "GRES"});
   const auto per_job = columns.find({"TRES_PER_JOB"});
+  const auto per_task = columns.find({"TRES_PER_TASK"});
+  const auto node_count = columns.find({"NODES"});
+  const auto cluster = columns.find({"CLUSTER"});
   const auto account = columns.find({"ACCOUNT"});
   const auto qos = columns.find({"QOS"});
   const auto user = columns.find({"USER"});
@@ -24,34 +32,46 @@ bool read_squeue(const TextFile& file, std::string_view text, Intake& intake) {
   const auto reason = columns.find({"REASON"});
   const auto started = columns.find({"START_TIME"});
   const auto ended = columns.find({"END_TIME"});
-  if (!id || !state || !nodes || (!tres && !per_node)) {
-    fail("this squeue output lacks a job's state, nodes or GPUs; use '{}'", jobs_command);
-  }
-  auto& records = intake.draft<Records>();
-  records.topics.mark(Topic::holdings);
-  if (!tres) {
-    records.topics.notes(Topic::holdings)
-        .incomplete({"per-node-requests-only", intake.name()},
-                    "{}: it has what jobs asked for on each node, which misses --gpus and --exclusive; use '{}'",
-                    intake.name(), jobs_command);
-  }
+  const auto refuse = [] { fail("this squeue output lacks a job's state, nodes or GPUs; use '{}'", jobs_command); };
+  if (!id || !state || (!tres && !per_node && !per_job)) refuse();
+  const auto records_of = [&](Symbol name) -> Records& {
+    auto& records = intake.draft<Records>(name);
+    records.topics.mark(Topic::holdings);
+    return records;
+  };
+  if (trim(text).empty()) records_of({});
   Columns::Cells cells;
-  each_line(file, text, [&](std::string_view line) {
+  each_row(file, text, [&](std::string_view line) {
     columns.split(line, cells);
-    const bool holds = holds_allocation(cells[*state]);
-    for (const auto column : {tres, per_node, per_job, account, holds ? nodes : std::nullopt}) {
+    if (cells[*id].empty() || !is_digit(cells[*id].front()))
+      fail("{} is not a job id; save the command's output again, unedited", quote(cells[*id]));
+    const std::string_view whole_state = job_state_in(cells[*state]);
+    const bool holds = holds_allocation(whole_state);
+    if (holds && !nodes) refuse();
+    for (const auto column : {tres, per_node, per_job, per_task, account, holds ? nodes : std::nullopt}) {
       if (!column || !columns.may_be_cut(line, cells, *column)) continue;
       fail("the {} cell {} fills its column, so squeue may have cut it; use '{}'", columns.heading(*column),
            quote(cells[*column]), jobs_command);
     }
+    Records& records = records_of(cluster_in(cell(cells, cluster)));
+    // What a waiting job asks for in all is all that there is to know of it.
+    const bool is_exact = !holds && (contains(cell(cells, per_job), "gpu") ||
+                                     (contains(cell(cells, per_node), "gpu") && cell(cells, node_count) == "1"));
+    if (!tres && !is_exact) {
+      records.topics.notes(Topic::holdings)
+          .incomplete({"per-node-requests-only", intake.name()},
+                      "{}: it has what jobs asked for{}, which misses {} and --exclusive; use '{}'", intake.name(),
+                      per_node ? " on each node" : "", per_node ? "--gpus" : "--gres", jobs_command);
+    }
     records.add_job(make_job({.id = std::string(cells[*id]),
                               .user = cell(cells, user),
                               .account = cell(cells, account),
-                              .state = std::string(cells[*state]),
-                              .nodes = cells[*nodes],
+                              .state = std::string(whole_state),
+                              .nodes = cell(cells, nodes),
                               .tres = cell(cells, tres),
                               .per_node = cell(cells, per_node),
                               .per_job = cell(cells, per_job),
+                              .per_task = cell(cells, per_task),
                               .partition = cell(cells, partition),
                               .qos = qos ? std::optional(cells[*qos]) : std::nullopt,
                               .reason = cell(cells, reason),

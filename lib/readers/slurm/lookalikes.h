@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace gpuacct::slurm {
+
+/// Refuses what is Slurm's and cannot be read safely, and says what to give instead.
+void refuse_lookalike(std::string_view text);
+
+}  // namespace gpuacct::slurm
