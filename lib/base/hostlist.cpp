@@ -166,6 +166,20 @@ bool same_hosts(std::string_view one, std::string_view other) {
   return one == other || compress_hostlist(expand_hostlist(one)) == compress_hostlist(expand_hostlist(other));
 }
 
+std::string from_shell_ranges(std::string_view pattern) {
+  std::string list;
+  std::string_view rest = pattern;
+  for (; contains(rest, "{") && contains(after(rest, "{"), "}"); rest = after(after(rest, "{"), "}")) {
+    const std::string_view inside = before(after(rest, "{"), "}");
+    const std::string ranges = replace_all(inside, "..", "-");
+    if (ranges.find_first_not_of("0123456789,-") != std::string::npos) break;
+    list += fmt::format("{}[{}]", before(rest, "{"), ranges);
+  }
+  if (list.append(rest).find_first_of("{}") != std::string::npos)
+    fail("{}: braces hold only numbers, as in wrk-{{91..101}}; put commas between whole names", quote(pattern));
+  return list;
+}
+
 std::string describe_hosts(std::vector<std::string> names) {
   return shorten(printable(compress_hostlist(std::move(names))), 200);
 }

@@ -49,10 +49,10 @@ class Loader {
     config_.tables = files_.tables;
     if (!files_.path.empty()) in_file(files_.path, [&] { read_settings(); });
     Terms& terms = config_.terms;
-    terms.hosts =
-        HostTable(table("hosts", host_keys(), nerc::hosts, [&](const Record& r) { return read_host(r, notes_); }));
-    terms.aliases = AliasTable(
-        table("aliases", alias_keys(), alias_entries, [&](const Record& r) { return read_alias(r, notes_); }));
+    terms.hosts = HostTable(
+        table("hosts", host_keys(), nerc::hosts, [&](const Record& r) { return read_host(r, notes_on("hosts")); }));
+    terms.aliases = AliasTable(table("aliases", alias_keys(), alias_entries,
+                                     [&](const Record& r) { return read_alias(r, notes_on("aliases")); }));
     Tree stopped_in_rates;
     const auto convert_rates = [&](Tree tree) {
       // NERC's invoices round each line up, and on OpenStack each machine, so its price list says that too.
@@ -64,7 +64,7 @@ class Loader {
       return nerc::rates(std::move(tree));
     };
     terms.rates = RateTable(table("rates", rate_keys(), convert_rates,
-                                  [&](const Record& r) { return read_rate(r, terms.currency, notes_); }));
+                                  [&](const Record& r) { return read_rate(r, terms.currency, notes_on("rates")); }));
     terms.outages = table("outages", outage_keys(), nerc::outages, read_outage);
     const auto own_or_nerc = [&](const Tree& own) { return own.kind == Tree::Kind::null ? stopped_in_rates : own; };
     for (const Interval when : table("stopped_vms", stopped_keys(), own_or_nerc, read_stopped))
@@ -84,6 +84,10 @@ class Loader {
   }
 
  private:
+  Notes& notes_on(const std::string& table) {
+    return std::ranges::count(files_.unused_tables, table) > 0 ? unwanted_notes_ : notes_;
+  }
+
   std::string text_of(const std::string& path) {
     config_.files.push_back(path);
     return config_.contents[path] = decode_table(files_.open(path).text());
@@ -151,10 +155,11 @@ class Loader {
       const std::size_t before = config_.allocations.size();
       if (!add_allocations(text_of(path), path)) fail("it is not ColdFront's list of allocations, as JSON");
       if (config_.allocations.size() > before) return;
-      notes_.incomplete({"no-allocations", path},
-                        "{}: it lists no allocation that names a project, so no payer is known; save the answer to "
-                        "/api/allocations?all=true, with no other parameter",
-                        path);
+      notes_on("projects")
+          .incomplete({"no-allocations", path},
+                      "{}: it lists no allocation that names a project, so no payer is known; save the answer to "
+                      "/api/allocations?all=true, with no other parameter",
+                      path);
     });
   }
 
@@ -189,7 +194,7 @@ class Loader {
 
   bool add_allocations(const std::string& text, const std::string& path) {
     if (!contains(text, "\"resource\"") && trim(text) != "[]") return false;
-    const auto allocations = coldfront::read_export(TextFile::from_bytes(text), path, notes_);
+    const auto allocations = coldfront::read_export(TextFile::from_bytes(text), path, notes_on("projects"));
     if (allocations) config_.allocations.insert(config_.allocations.end(), allocations->begin(), allocations->end());
     return allocations.has_value();
   }
@@ -221,10 +226,10 @@ class Loader {
     if (key == "projects" && add_allocations(text, sheet.file)) {
       // It may as well be a table of the site's own that has no entry yet.
       if (config_.allocations.empty())
-        notes_.warn({"no-allocations", sheet.file}, "{}: it names no project, so no payer is known", sheet.file);
+        notes_on(key).warn({"no-allocations", sheet.file}, "{}: it names no project, so no payer is known", sheet.file);
       return {};
     }
-    return parse_table(text, key, keys, sheet);
+    return parse_table(text, key, keys, sheet, notes_on(key));
   }
 
   template <typename Convert, typename Read>
@@ -251,6 +256,7 @@ class Loader {
 
   const ConfigFiles& files_;
   Notes& notes_;
+  Notes unwanted_notes_;
   Tree root_;
   Config config_;
 };

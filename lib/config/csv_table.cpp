@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "further_columns.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/input/csv.h"
@@ -23,12 +24,39 @@ std::vector<std::string> header_of(const CsvRow& row, const std::vector<std::str
   return header;
 }
 
-void check_header(const std::vector<std::string>& header, const std::vector<std::string>& keys) {
+bool is_key(const std::string& heading, const std::vector<std::string>& keys) {
+  return std::ranges::count(keys, heading) > 0;
+}
+
+/// Returns the further columns, but for those that a `#` marks as such.
+std::vector<std::string> check_header(const std::vector<std::string>& header, const std::vector<std::string>& keys) {
+  std::vector<std::string> further;
   for (const std::string& key : header) {
     if (key.empty()) continue;
-    if (std::ranges::count(keys, key) == 0) fail("unknown column {}; {}", quote(key), suggest(key, keys));
-    if (std::ranges::count(header, key) > 1) fail("the column {} stands twice; remove one", quote(key));
+    if (!is_key(key, keys)) {
+      check_further_column(key, header, keys);
+      if (!key.starts_with('#')) further.push_back(quote(key));
+    } else if (std::ranges::count(header, key) > 1) {
+      fail("the column {} stands twice; remove one", quote(key));
+    }
   }
+  return further;
+}
+
+/// `1,803` without quotes is two cells, and the second would be lost in a further column.
+void refuse_spilt_number(const CsvRow& row, const std::vector<std::string>& header, std::size_t index) {
+  const auto numbers = {"rate", "amount", "discount", "share", "cpus"};
+  if (index == 0 || std::ranges::count(numbers, header[index - 1]) == 0) return;
+  std::string_view whole = row.cells[index - 1];
+  std::string_view rest = row.cells[index];
+  take_currency(whole);
+  take_currency(rest);
+  if (!all_digits(whole) || rest.empty() || rest.find_first_not_of("0123456789.") != std::string_view::npos) return;
+  throw Error(
+      fmt::format(
+          "{0}: {1} and the {2} beside it may be {1},{2} cut at its comma; put that in quotes, or else write {1}.0",
+          header[index - 1], whole, rest),
+      row.line);
 }
 
 /// What a spreadsheet shows for a formula that failed, or in a column that is too narrow.
@@ -50,7 +78,8 @@ bool is_comment(const CsvRow& row) {
       row.line);
 }
 
-Tree read_row(const CsvRow& row, const std::vector<std::string>& header) {
+Tree read_row(const CsvRow& row, const std::vector<std::string>& header, const std::vector<std::string>& keys,
+              char separator) {
   Tree entry{.kind = Tree::Kind::map, .line = row.line};
   for (std::size_t index = 0; index < row.cells.size(); ++index) {
     if (row.cells[index].empty()) continue;
@@ -58,6 +87,10 @@ Tree read_row(const CsvRow& row, const std::vector<std::string>& header) {
       throw Error(fmt::format("the cell {} has no heading; put quotes around a value that holds the separator",
                               quote(row.cells[index])),
                   row.line);
+    }
+    if (!is_key(header[index], keys)) {
+      if (separator == ',') refuse_spilt_number(row, header, index);
+      continue;
     }
     if (is_sheet_error(row.cells[index]) && header[index] != "note") {
       throw Error(fmt::format("{}: {} is a spreadsheet's error, not a value; mend the cell and save the file again",
@@ -80,19 +113,24 @@ struct Header {
 /// The header is looked for line by line, so that a stray quote in a title does no harm.
 std::optional<Header> find_header(std::string_view text, const std::vector<std::string>& keys) {
   constexpr std::size_t most_titles = 30;
+  std::optional<Header> doubtful;
   for (std::size_t number = 1; !text.empty() && number <= most_titles; ++number) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     for (const char separator : {',', ';', '\t'}) {
       const auto rows = std::ranges::count(line, '"') % 2 == 0 ? parse_csv(line, separator) : std::vector<CsvRow>();
       const auto header = rows.empty() ? std::vector<std::string>() : header_of(rows.front(), keys);
       const auto named = std::ranges::count_if(header, [](const std::string& key) { return !key.empty(); });
-      if (named > 1 && std::ranges::count(header, keys.front()) > 0) return Header{header, separator, number, text};
+      if (named < 2 || std::ranges::count(header, keys.front()) == 0) continue;
+      // `Project,all of 2025` may be a title above the header.
+      const bool is_sure = std::ranges::count_if(header, [&](const std::string& key) { return is_key(key, keys); }) > 1;
+      if (is_sure) return Header{header, separator, number, text};
+      if (!doubtful) doubtful = Header{header, separator, number, text};
     }
     text.remove_prefix(line.size());
     strip_prefix(text, "\r");
     strip_prefix(text, "\n");
   }
-  return std::nullopt;
+  return doubtful;
 }
 
 }  // namespace
@@ -103,14 +141,19 @@ bool has_csv_header(std::string_view text, const std::vector<std::string>& keys)
   return header && std::ranges::all_of(header->keys, is_known);
 }
 
-std::optional<Tree> read_csv_table(std::string_view text, const std::vector<std::string>& keys, Spelling& spelling) {
+std::optional<Tree> read_csv_table(std::string_view text, const std::vector<std::string>& keys, Sheet& sheet,
+                                   Notes& notes) {
   const auto header = find_header(text, keys);
   if (!header) return std::nullopt;
-  at_line(header->line, [&] { check_header(header->keys, keys); });
-  if (header->separator == ';') spelling.saw_semicolons();
+  const std::vector<std::string> further = at_line(header->line, [&] { return check_header(header->keys, keys); });
+  if (!further.empty())
+    notes.note({"further-columns", sheet.file}, "{}: these columns are not read: {}", sheet.file, join(further, ", "));
+  if (header->separator == ';') sheet.spelling.saw_semicolons();
   Tree table{.kind = Tree::Kind::list};
   for (const CsvRow& row : parse_csv(std::string(header->line - 1, '\n').append(header->onwards), header->separator)) {
-    if (header_of(row, keys) != header->keys && !is_comment(row)) table.children.push_back(read_row(row, header->keys));
+    if (header_of(row, keys) == header->keys || is_comment(row)) continue;
+    Tree entry = read_row(row, header->keys, keys, header->separator);
+    if (!entry.children.empty()) table.children.push_back(std::move(entry));
   }
   return table;
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cells.h"
+#include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/names.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
@@ -109,6 +110,7 @@ void read_reckoning(const Record& record, Rate& rate) {
 std::string read_hosts_pattern(const Record& record, std::string_view key) {
   std::string pattern = join(record.texts(key), ",");
   try {
+    pattern = from_shell_ranges(pattern);
     HostIndex::count(pattern);
   } catch (const Error& error) {
     record.refuse(key, error.what());

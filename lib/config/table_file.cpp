@@ -53,11 +53,12 @@ void make_plain(Tree& tree) {
 std::string tidied(std::string_view original) {
   const std::string plain = with_plain_spaces(original);
   std::string_view text = plain;
+  const auto is_noise = [](std::string_view line) { return is_prompt(line) || is_fence(line); };
   std::string above;
-  for (std::string_view rest = text; is_prompt(take_line(rest)); text = rest) above += '\n';
+  for (std::string_view rest = text; is_noise(take_line(rest)); text = rest) above += '\n';
   const std::string_view last = trim(text).substr(trim(text).rfind('\n') + 1);
   // `$ 2.50,A100` is a row.
-  if (is_prompt(last) && last.find_first_of(",;\t") == std::string::npos) text = {text.data(), last.data()};
+  if (is_noise(last) && last.find_first_of(",;\t") == std::string::npos) text = {text.data(), last.data()};
   return above.append(text);
 }
 
@@ -105,12 +106,13 @@ std::string decode_table(std::string_view bytes) {
 
 Tree parse_settings(std::string_view text) { return parse_tidy_yaml(tidied(text)); }
 
-Tree parse_table(std::string_view text, const std::string& key, const std::vector<std::string>& keys, Sheet& sheet) {
+Tree parse_table(std::string_view text, const std::string& key, const std::vector<std::string>& keys, Sheet& sheet,
+                 Notes& notes) {
   const std::string tidy = tidied(text);
   if (trim(tidy).empty()) fail("the file is empty; a table with no entries is written []");
   const bool structured = looks_like_json(tidy) || looks_like_yaml(tidy);
   if (!structured || lower(sheet.file).ends_with(".csv")) {
-    if (auto rows = read_csv_table(tidy, keys, sheet.spelling)) {
+    if (auto rows = read_csv_table(tidy, keys, sheet, notes)) {
       make_plain(*rows);
       return std::move(*rows);
     }

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "gpuacct/base/notes.h"
 #include "gpuacct/input/tree.h"
 #include "record.h"
 
@@ -18,7 +19,8 @@ std::string decode_table(std::string_view bytes);
 Tree parse_settings(std::string_view text);
 
 /// The table `key` from YAML, JSON or CSV.
-Tree parse_table(std::string_view text, const std::string& key, const std::vector<std::string>& keys, Sheet& sheet);
+Tree parse_table(std::string_view text, const std::string& key, const std::vector<std::string>& keys, Sheet& sheet,
+                 Notes& notes);
 
 /// Goes over a table before its entries are read: learns how it spells numbers and dates, and counts its hosts.
 void survey(const Tree& table, Spelling& spelling);

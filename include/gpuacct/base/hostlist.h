@@ -23,4 +23,7 @@ std::string compress_hostlist(std::vector<std::string> names);
 /// The same for a message: a very long list is cut.
 std::string describe_hosts(std::vector<std::string> names);
 
+/// `wrk-{91..101}` and `wrk-{1,3}`, as a shell has them, in brackets. Any other use of braces is an Error.
+std::string from_shell_ranges(std::string_view pattern);
+
 }  // namespace gpuacct

@@ -43,6 +43,8 @@ struct ConfigFiles {
   /// Files that replace the configuration's own tables, by the table's key.
   std::map<std::string, std::string> tables;
   std::function<TextFile(const std::string&)> open = TextFile::open;
+  /// These are read and checked like the others, but give no notes.
+  std::vector<std::string> unused_tables = {};
 };
 
 /// Every Error names the file and the line.
