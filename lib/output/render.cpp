@@ -7,6 +7,7 @@
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/unicode.h"
 #include "text_table.h"
+#include "yaml_rows.h"
 
 namespace gpuacct {
 namespace {
@@ -83,7 +84,7 @@ std::string render_markdown(const Table& table, const Style& style) {
 }  // namespace
 
 const std::vector<std::string>& format_names() {
-  static const std::vector<std::string> names{"table", "wide", "json", "jsonl", "csv", "markdown"};
+  static const std::vector<std::string> names{"table", "wide", "json", "jsonl", "csv", "markdown", "yaml"};
   return names;
 }
 
@@ -94,12 +95,18 @@ Format parse_format(std::string_view name) {
 }
 
 std::string render(const Table& table, const Style& style) {
+  Notes unused;
+  return render(table, style, unused);
+}
+
+std::string render(const Table& table, const Style& style, Notes& notes) {
   switch (style.format) {
     case Format::json: return render_json(table, true);
     case Format::jsonl: return render_json(table, false);
     case Format::csv: return render_csv(table, style);
     case Format::markdown: return render_markdown(table, style);
-    default: return render_text_table(table, style);
+    case Format::yaml: return render_yaml(table);
+    default: return render_text_table(table, style, notes);
   }
 }
 

@@ -3,23 +3,13 @@
 #include <algorithm>
 
 #include "cell_text.h"
+#include "fit.h"
 #include "gpuacct/base/quantity.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/unicode.h"
 
 namespace gpuacct {
 namespace {
-
-constexpr std::size_t gap = 2;
-constexpr std::size_t narrowest_text = 12;
-
-/// A column as it will be printed: its heading, its cells, and its total.
-struct Strip {
-  const Column* column;
-  std::vector<std::string> lines;
-  std::size_t width = 0;
-  bool uniform = true;  ///< Every row has the same value, so it tells the least.
-};
 
 /// With a `+` if some rows are unknown: the true total is at least this.
 Cell total_of(const Table& table, std::size_t index, bool& partial) {
@@ -54,7 +44,7 @@ void align_points(std::vector<std::string>& lines, std::size_t first) {
 
 Strip make_strip(const Table& table, std::size_t index, const Style& style, bool totals) {
   const Column& column = table.columns[index];
-  Strip strip{.column = &column};
+  Strip strip{.column = &column, .first_row = style.headers ? 1U : 0U, .rows = table.rows.size()};
   if (style.headers) strip.lines.push_back(upper(column.name));
   for (const auto& row : table.rows) {
     strip.lines.push_back(show(row[index], column));
@@ -70,31 +60,9 @@ Strip make_strip(const Table& table, std::size_t index, const Style& style, bool
   return strip;
 }
 
-/// Gives up optional columns, those that tell least first, and then shortens the widest text. Never cuts a number.
-void fit(std::vector<Strip>& strips, std::size_t width) {
-  const auto too_wide = [&] {
-    std::size_t used = 0;
-    for (const Strip& strip : strips) used += strip.width + gap;
-    return used > width + gap;
-  };
-  for (const bool only_uniform : {true, false}) {
-    for (std::size_t index = strips.size(); index-- > 0 && too_wide();) {
-      const Strip& strip = strips[index];
-      if (strip.column->shown != Column::Shown::optional || (only_uniform && !strip.uniform)) continue;
-      strips.erase(strips.begin() + static_cast<std::ptrdiff_t>(index));
-    }
-  }
-  const auto slack = [](const Strip& strip) { return strip.column->kind == Column::Kind::text ? strip.width : 0; };
-  while (too_wide()) {
-    Strip& widest = *std::ranges::max_element(strips, {}, slack);
-    if (slack(widest) <= narrowest_text) return;
-    --widest.width;
-  }
-}
-
 }  // namespace
 
-std::string render_text_table(const Table& table, const Style& style) {
+std::string render_text_table(const Table& table, const Style& style, Notes& notes) {
   const auto is_shown = [&](const Column& column) {
     return style.format == Format::wide || column.shown != Column::Shown::wide;
   };
@@ -104,11 +72,11 @@ std::string render_text_table(const Table& table, const Style& style) {
   for (std::size_t index = 0; index < table.columns.size(); ++index) {
     if (!is_shown(table.columns[index])) continue;
     const auto is_null = [&](const std::vector<Cell>& row) { return row[index].is_null(); };
-    const bool says_nothing = table.columns[index].shown == Column::Shown::optional &&
+    const bool says_nothing = table.columns[index].shown != Column::Shown::always &&
                               table.columns[index].unknown == "-" && std::ranges::all_of(table.rows, is_null);
     if (style.format == Format::wide || !says_nothing) strips.push_back(make_strip(table, index, style, totals));
   }
-  if (style.width > 0 && style.format == Format::table) fit(strips, style.width);
+  if (style.width > 0 && style.format == Format::table) fit(strips, style.width, notes);
   if (strips.empty()) return {};
   if (totals && strips.front().lines.back().empty()) {
     strips.front().lines.back() = "total";
@@ -120,9 +88,9 @@ std::string render_text_table(const Table& table, const Style& style) {
   for (std::size_t number = 0; number < count; ++number) {
     std::string line;
     for (const Strip& strip : strips) {
-      const std::string cell = shorten(strip.lines[number], strip.width);
+      const std::string& cell = strip.lines[number];
       const std::string padding(strip.width - display_width(cell), ' ');
-      line.append(strip.column->is_numeric() ? padding + cell : cell + padding).append(gap, ' ');
+      line.append(strip.column->is_numeric() ? padding + cell : cell + padding).append(column_gap, ' ');
     }
     line.erase(line.find_last_not_of(' ') + 1);
     const bool bold = style.colour && ((style.headers && number == 0) || (totals && number + 1 == count));

@@ -4,6 +4,7 @@
 #include "gpuacct/base/format.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/output/render.h"
+#include "yaml_rows.h"
 
 namespace gpuacct {
 namespace {
@@ -16,7 +17,31 @@ std::string yaml_value(const Cell& cell, const Column& column) {
   return begins_plainly && std::ranges::all_of(text, is_plain) ? text : json_string(text);
 }
 
+/// For any program's parser: in quotes, unless neither YAML 1.1 nor 1.2 could take it for anything but text.
+std::string yaml_text(std::string_view text) {
+  const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || contains("-_./", {&c, 1}); };
+  const auto reserved = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"};
+  // Some parsers take e5 for a number.
+  const bool is_word = is_letter(text.front()) && text.find_first_not_of("eE-0123456789") != std::string_view::npos;
+  const bool is_safe = is_word && std::ranges::all_of(text, is_plain) && std::ranges::count(reserved, lower(text)) == 0;
+  return is_safe ? std::string(text) : json_string(text);
+}
+
 }  // namespace
+
+std::string render_yaml(const Table& table) {
+  std::string text = table.rows.empty() ? "[]\n" : "";
+  for (const std::vector<Cell>& row : table.rows) {
+    for (std::size_t index = 0; index < row.size(); ++index) {
+      const Cell& cell = row[index];
+      const std::string value = cell.is_null() ? "null" : cell_text(cell, table.columns[index]);
+      const bool is_text = cell.as<std::string>() != nullptr || cell.as<Instant>() != nullptr;
+      text += fmt::format("{} {}: {}\n", index == 0 ? '-' : ' ', yaml_text(table.columns[index].name),
+                          is_text ? yaml_text(value) : value);
+    }
+  }
+  return text;
+}
 
 std::string yaml_list(std::string_view key, const Table& table) {
   std::string text = fmt::format("{}:{}\n", key, table.rows.empty() ? " []" : "");

@@ -13,7 +13,7 @@ namespace gpuacct::columns {
 using Kind = Column::Kind;
 using Shown = Column::Shown;
 
-constexpr Column cluster{"cluster", Kind::text, "The cluster's name", Shown::optional};
+constexpr Column cluster{"cluster", Kind::text, "The cluster's name", Shown::needed_if_varied};
 constexpr Column platform{"platform", Kind::text, "The kind of cluster", Shown::wide};
 constexpr Column project{"project", Kind::text, "The namespace, account or cloud project"};
 constexpr Column user{"user", Kind::text, "Who runs it, where the platform says"};

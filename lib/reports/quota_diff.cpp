@@ -39,13 +39,14 @@ Table differences_table(const std::vector<QuotaDifference>& differences) {
       {{limit_scope, [](const Row& r) -> Cell { return r.scope; }},
        {limit_metric, [](const Row& r) -> Cell { return r.either().metric; }},
        {shown(limit_product, Shown::wide), [](const Row& r) -> Cell { return name_of(product_of(r.either())); }},
-       {limit_class, [](const Row& r) -> Cell { return to_string(r.either().reach.quota_class); }},
+       {shown(limit_class, Shown::optional),
+        [](const Row& r) -> Cell { return to_string(r.either().reach.quota_class); }},
        {{"left", Kind::number, "A's limit, or the word unlimited; null if A lacks the metric"},
         [](const Row& r) { return limit_of(r.left); }},
        {{"right", Kind::number, "B's limit, likewise"}, [](const Row& r) { return limit_of(r.right); }},
        {{"gates", Kind::text,
          "What a limit on GPUs of this class stands in the way of, or what each side counts if that differs",
-         Shown::optional},
+         Shown::needed_if_varied},
         describe_gate}},
       differences);
 }

@@ -6,11 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include "gpuacct/base/notes.h"
 #include "gpuacct/output/table.h"
 
 namespace gpuacct {
 
-enum class Format : std::uint8_t { table, wide, json, jsonl, csv, markdown };
+enum class Format : std::uint8_t { table, wide, json, jsonl, csv, markdown, yaml };
 
 /// In the order of Format.
 const std::vector<std::string>& format_names();
@@ -26,6 +27,8 @@ struct Style {
 };
 
 std::string render(const Table& table, const Style& style);
+/// With a note on what a table gave up to fit the terminal.
+std::string render(const Table& table, const Style& style, Notes& notes);
 
 /// The rows as the entries of a configuration's `key`, each without its unknown cells.
 std::string yaml_list(std::string_view key, const Table& table);

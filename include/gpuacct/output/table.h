@@ -56,8 +56,9 @@ struct Column {
     money,   ///< Two decimals.
     bytes,   ///< In GiB on a terminal.
   };
-  /// The plain table leaves out `wide` columns, and gives up `optional` ones if the terminal is too narrow.
-  enum class Shown : std::uint8_t { always, optional, wide };
+  /// The plain table leaves out `wide` columns, and gives up `optional` ones if the terminal is too narrow. One
+  /// that is `needed_if_varied` is optional only while it is the same in every row.
+  enum class Shown : std::uint8_t { always, needed_if_varied, optional, wide };
 
   std::string_view name;
   Kind kind = Kind::text;
