@@ -6,6 +6,7 @@
 #include "app/inputs.h"
 #include "app/invoices.h"
 #include "app/options.h"
+#include "kubernetes/client.h"
 
 namespace gpuacct::cmd {
 namespace {
@@ -29,8 +30,8 @@ ExitCode run(Context& context) {
   const std::string table = context.format(audit_table(audit), context.style());
   const bool is_document =
       context.style().format == Format::markdown && !context.args.has("columns") && !context.args.has("no-headers");
-  context.write(context.wants_prose() ? audit_page(audit, table, scope)
-                : is_document         ? audit_in_markdown(audit, table, scope)
+  context.write(context.wants_prose() ? kubernetes::with_client_name(audit_page(audit, table, scope))
+                : is_document         ? kubernetes::with_client_name(audit_in_markdown(audit, table, scope))
                                       : table);
   return std::ranges::any_of(audit, &AuditRow::is_unsettled) ? ExitCode::no : ExitCode::done;
 }
@@ -50,7 +51,8 @@ Command audit() {
                    "gpuacct audit --month last --output-file audit.md"},
       .groups = {period_options(), filters_named({"cluster", "project", "node"}), output_options(), input_options()},
       .columns = [] { return audit_table({}); },
-      .run = run};
+      .run = run,
+      .unwanted_notes = {"one-namespace-only"}};
 }
 
 }  // namespace gpuacct::cmd

@@ -65,7 +65,8 @@ Command check() {
                      leftover_options()),
                  filter_options(), output_options("Rows in this format, instead of the list"), input_options()},
       .columns = [] { return findings_table({}); },
-      .run = run};
+      .run = run,
+      .unwanted_notes = {"one-namespace-only"}};
 }
 
 }  // namespace gpuacct::cmd

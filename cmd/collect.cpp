@@ -43,7 +43,8 @@ void tell_of_late_data(Context& context) {
 void refuse_inputs(const Context& context, std::string_view action, std::string_view does,
                    std::vector<std::string_view> flags) {
   if (!context.args.operands.empty()) fail("--{} {}, and takes no inputs", action, does);
-  flags.insert(flags.end(), {"source", "prometheus", "token-file", "ca-file", "step", "input-timezone"});
+  flags.insert(flags.end(),
+               {"source", "context", "kubeconfig", "prometheus", "token-file", "ca-file", "step", "input-timezone"});
   for (const std::string_view flag : flags) {
     if (context.args.has(flag)) fail("--{} {}, so --{} has no effect; leave it out", action, does, flag);
   }
@@ -98,7 +99,7 @@ void gather(Context& context) {
   if (files.empty() && sources.empty()) {
     fail(
         "nothing to collect; list 'sources' in the configuration, add --source slurm or --prometheus URL, or give "
-        "files");
+        "files (- is standard input)");
   }
   std::erase_if(sources, [&](const Source& source) { return !context.filter.keeps_cluster(Symbol(source.label())); });
   context.filter.require_clusters(context.notes);

@@ -29,24 +29,26 @@ ExitCode run(Context& context) {
 }  // namespace
 
 Command holders() {
-  return {.name = "holders",
-          .summary = "Who holds the GPUs now",
-          .description =
-              "A row for each workload, node and product. A workload is named by its top owner, such as a workbench or "
-              "a model server, and not by its pod. The stop column is the command that would free its GPUs; gpuacct "
-              "never runs it.",
-          .examples = {"oc get nodes,pods -A -o json | gpuacct holders --project vision-lab",
-                       "scontrol -d show job | gpuacct holders --by user", "gpuacct holders --waiting cluster.json"},
-          .groups = {{"Options",
-                      {{"by", "KEYS", "Add up the rows by these", holder_groups(), Option::Takes::list},
-                       {"waiting", "", "List what is queued instead, and why"}}},
-                     filters_with_labels("Only the workloads with these labels, as for kubectl: 'team=bio,!test'"),
-                     output_options(),
-                     present_input_options()},
-          .columns = [] { return holders_table({}, ""); },
-          .other_columns = {{"--by", [] { return holders_table({}, "", holder_groups()); }},
-                            {"--waiting --by product", [] { return waiting_table({}, {}, "", {"product"}); }}},
-          .run = run};
+  return {
+      .name = "holders",
+      .summary = "Who holds the GPUs now",
+      .description =
+          "A row for each workload, node and product. A workload is named by its top owner, such as a workbench or "
+          "a model server, and not by its pod. The stop column is the command that would free its GPUs; gpuacct "
+          "never runs it.",
+      .examples = {"oc get nodes,pods -A -o json | gpuacct holders --project vision-lab",
+                   "scontrol -d show job | gpuacct holders --by user", "gpuacct holders --waiting cluster.json"},
+      .groups = {{"Options",
+                  {{"by", "KEYS", "Add up the rows by these", holder_groups(), Option::Takes::list},
+                   {"waiting", "", "List what is queued instead, and why"}}},
+                 adding(filters_with_labels("Only the workloads with these labels, as for kubectl: 'team=bio,!test'"),
+                        {user_option(), partition_option()}),
+                 output_options(),
+                 present_input_options()},
+      .columns = [] { return holders_table({}, ""); },
+      .other_columns = {{"--by", [] { return holders_table({}, "", holder_groups()); }},
+                        {"--waiting --by product", [] { return waiting_table({}, {}, "", {"product"}); }}},
+      .run = run};
 }
 
 }  // namespace gpuacct::cmd

@@ -35,7 +35,7 @@ ExitCode run(Context& context) {
   if (context.args.all("cluster").size() > 1) fail("--cluster: a host is in one cluster; name one");
   std::vector<std::string> hosts;
   for (const std::string& list : context.args.operands)
-    std::ranges::move(expand_hostlist(list), std::back_inserter(hosts));
+    std::ranges::move(expand_hostlist(from_shell_ranges(list)), std::back_inserter(hosts));
   const auto matches =
       match_hosts(table, hosts, Symbol(context.args.text("cluster").value_or("")), at.value_or(context.now));
   refuse_typos(matches);
@@ -60,7 +60,8 @@ Command hosts() {
                  output_options(),
                  config_options()},
       .columns = [] { return matches_table({}); },
-      .run = run};
+      .run = run,
+      .unused_tables = tables_of_money({"projects"})};
 }
 
 }  // namespace gpuacct::cmd

@@ -9,11 +9,12 @@ ExitCode run(Context& context) {
   const std::vector<Cluster> clusters = read_present(context, {.main = Topic::nodes});
   const std::vector<HostEntry> entries = learn_hosts(clusters, context.now, context.filter, context.notes);
   const bool named_yaml = context.args.text("output") == "yaml";
+  const bool is_yaml = context.style().format == Format::yaml;
   if (named_yaml) {
     context.args.options.erase("output");
     context.warn_of_row_options("output yaml");
   }
-  named_yaml || context.wants_prose() ? context.write(learned_yaml(entries)) : context.print(learned_table(entries));
+  is_yaml || context.wants_prose() ? context.write(learned_yaml(entries)) : context.print(learned_table(entries));
   return ExitCode::done;
 }
 
@@ -29,10 +30,11 @@ Command hosts_learn() {
       .examples = {"oc get nodes -o json | gpuacct hosts learn --output-file hosts.yaml",
                    "scontrol show node | gpuacct hosts learn -o csv"},
       .groups = {filters_named({"cluster", "product", "node"}),
-                 output_options("By default YAML, or what the output file's name ends in", "yaml"),
-                 present_input_options()},
+                 output_options("By default YAML, or what the output file's name ends in"), present_input_options()},
       .columns = [] { return learned_table({}); },
-      .run = run};
+      .run = run,
+      .unused_tables = tables_of_money({"projects"}),
+      .unwanted_notes = {"one-namespace-only"}};
 }
 
 }  // namespace gpuacct::cmd

@@ -1,5 +1,7 @@
 #include "gpuacct/reports/inventory.h"
 
+#include <algorithm>
+
 #include "app/inputs.h"
 #include "app/need.h"
 #include "app/options.h"
@@ -20,6 +22,15 @@ bool wants_metrics(const Arguments& args) {
   return true;
 }
 
+/// The nodes of one partition are only some of those of another.
+void keep_partitions(const std::vector<std::string>& names, Table& table) {
+  if (names.empty()) return;
+  const std::size_t column = table.index_of("partition");
+  std::erase_if(table.rows, [&](const std::vector<Cell>& row) {
+    return std::ranges::none_of(names, [&](const std::string& name) { return row[column] == Cell(name); });
+  });
+}
+
 ExitCode run(Context& context) {
   const bool as_metrics = wants_metrics(context.args);
   const std::optional<Need> need = need_in(context.args);
@@ -33,8 +44,10 @@ ExitCode run(Context& context) {
     return ExitCode::done;
   }
   const Placing placing = need ? place(*need, stocks, context.terms().zone, context.notes) : Placing();
-  context.print(inventory_table(need ? placing.stocks : stocks, context.args.all("by"), context.args.has("free"),
-                                need.has_value()));
+  const std::vector<std::string> by = context.args.all("by");
+  Table table = inventory_table(need ? placing.stocks : stocks, by, context.args.has("free"), need.has_value());
+  if (std::ranges::count(by, "partition") > 0) keep_partitions(context.args.all("partition"), table);
+  context.print(std::move(table));
   return placing.is_refused ? ExitCode::no : ExitCode::done;
 }
 
@@ -58,11 +71,14 @@ Command inventory() {
                           {"free", "", "Leave out the rows that have nothing free"}}},
                         need_options(
                             "Only the nodes where a job with these GPUs could start now: h100:8, 1g.5gb:1 or just 2")),
-                 filters_with_labels("Only the nodes with these labels, as for kubectl: 'pool=train,zone in (a,b)'"),
+                 adding(filters_with_labels(
+                            "Only the nodes with these labels, as for kubectl: 'pool=train,zone in (a,b)'"),
+                        {partition_option()}),
                  output_options(usual_format, "prometheus"), present_input_options()},
       .columns = [] { return inventory_table({}); },
       .other_columns = {{"--by", [] { return inventory_table({}, inventory_groups()); }}},
-      .run = run};
+      .run = run,
+      .unused_tables = tables_of_money({"projects"})};
 }
 
 }  // namespace gpuacct::cmd

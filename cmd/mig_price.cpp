@@ -78,7 +78,8 @@ Command mig_price() {
                  output_options(),
                  config_options()},
       .columns = [] { return slice_price_table({}, ""); },
-      .run = run};
+      .run = run,
+      .unused_tables = {"hosts", "aliases", "projects", "outages", "charges", "credits", "budgets"}};
 }
 
 }  // namespace gpuacct::cmd

@@ -28,6 +28,15 @@ std::vector<Cluster> read_side(Context& context, const std::string& name) {
   return clusters;
 }
 
+/// Google limits all GPUs together for a project, and each product in each region.
+bool lacks_regions(const std::vector<Cluster>& clusters) {
+  return std::ranges::any_of(clusters, [](const Cluster& cluster) {
+    const std::vector<Quota>& quotas = cluster.snapshot.quotas;
+    return cluster.platform == Platform::gcloud && !quotas.empty() &&
+           std::ranges::all_of(quotas, [](const Quota& quota) { return quota.scope.str() == "global"; });
+  });
+}
+
 ExitCode run(Context& context) {
   const std::vector<std::string>& sides = context.args.operands;
   if (sides.size() != 2) fail("expected two files, folders or sources to compare, and got {}", sides.size());
@@ -53,6 +62,14 @@ ExitCode run(Context& context) {
   }
   if (left_out > 0) remarks.push_back(fmt::format("--all adds {} on other things", counted(left_out, "difference")));
   if (!remarks.empty()) context.notes.note({"quota-diff-summary"}, "{}", join(remarks, "; "));
+  if (lacks_regions(left) || lacks_regions(right)) {
+    const bool only_left = !lacks_regions(right);
+    context.notes.note(
+        {"no-regions"},
+        "{} only the limits of a whole project; those of each GPU product are in its regions, which '{}' gives",
+        only_left || !lacks_regions(left) ? sides[only_left ? 0 : 1] + " has" : "both have",
+        (only_left ? left : right).front().topics.command(Topic::quotas));
+  }
   context.print(differences_table(differences));
   return differences.empty() ? ExitCode::done : ExitCode::no;
 }
@@ -75,9 +92,11 @@ Command quota_diff() {
                    {"right", "PROJECT", "Likewise for B"}}},
                  filters_named({"product"}),
                  output_options(),
-                 hiding({"source"}, without({"prometheus", "token-file", "ca-file"}, present_input_options()))},
+                 hiding({"source"}, without({"context", "kubeconfig", "prometheus", "token-file", "ca-file"},
+                                            present_input_options()))},
       .columns = [] { return differences_table({}); },
-      .run = run};
+      .run = run,
+      .unused_tables = tables_of_money()};
 }
 
 }  // namespace gpuacct::cmd

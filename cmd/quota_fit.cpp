@@ -56,7 +56,8 @@ Command quota_fit() {
                           "Only this queue: a ClusterQueue or LocalQueue of Kueue, or a Queue of KAI or Volcano"}}),
                  filters_named({"cluster", "project"}), output_options(), present_input_options()},
       .columns = [] { return fit_table({}); },
-      .run = run};
+      .run = run,
+      .unused_tables = tables_of_money()};
 }
 
 }  // namespace gpuacct::cmd

@@ -38,7 +38,8 @@ Command quota_list() {
                    "oc get resourcequotas -A -o json | gpuacct quota list --sort free"},
       .groups = {hiding({"node"}, filter_options()), output_options(), present_input_options()},
       .columns = [] { return quota_table({}); },
-      .run = run};
+      .run = run,
+      .unused_tables = tables_of_money()};
 }
 
 }  // namespace gpuacct::cmd

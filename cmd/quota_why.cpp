@@ -4,6 +4,7 @@
 #include "app/options.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/system/files.h"
+#include "kubernetes/client.h"
 
 namespace gpuacct::cmd {
 namespace {
@@ -19,6 +20,7 @@ Symbol take_project(Context& context) {
     fail("name the project first, as in 'gpuacct quota why vision-lab cluster.json'");
   const Symbol project(operands.front());
   operands.erase(operands.begin());
+  context.args.options["project"] = {project.str()};
   return project;
 }
 
@@ -27,7 +29,8 @@ ExitCode run(Context& context) {
   const std::vector<Cluster> clusters =
       read_present(context, {.main = Topic::quotas, .also = {Topic::holdings, Topic::owners}, .any_will_do = true});
   const auto stories = explain_quota(clusters, project, context.terms(), context.now, context.notes);
-  context.wants_prose() ? context.write(tell_stories(stories)) : context.print(stories_table(stories));
+  context.wants_prose() ? context.write(kubernetes::with_client_name(tell_stories(stories)))
+                        : context.print(stories_table(stories));
   return ExitCode::done;
 }
 
@@ -43,7 +46,8 @@ Command quota_why() {
           "workbenches are stopped or blocked, and every limit that blocks them.",
       .examples = {"oc get resourcequotas,notebooks,pods -n vision-lab -o json | gpuacct quota why vision-lab",
                    "(scontrol show assoc_mgr; scontrol -d show job) | gpuacct quota why physics"},
-      .groups = {adding(filters_named({"cluster"}), {{"project", "NAME", "The project, instead of the first operand"}}),
+      .groups = {adding(filters_named({"cluster"}),
+                        {project_option("The project, instead of the first operand", Option::Takes::one)}),
                  output_options("Rows in this format, instead of the sentences"), present_input_options()},
       .columns = [] { return stories_table({}); },
       .run = run};

@@ -14,11 +14,12 @@ namespace {
 
 /// Points the script's commands at the clusters that their sources name.
 std::vector<std::string> preamble_for(const Context& context, const std::vector<Reclaim>& plan) {
+  std::vector<Source> known = context.asked;
+  std::ranges::copy(context.config.sources, std::back_inserter(known));
   std::map<Platform, Source> sources;
   for (const Reclaim& step : plan) {
-    const auto found = std::ranges::find(context.config.sources, step.cluster->name, &Source::name);
-    sources.emplace(step.cluster->platform,
-                    found != context.config.sources.end() ? *found : Source{.platform = step.cluster->platform});
+    const auto found = std::ranges::find(known, step.cluster->name, &Source::name);
+    sources.emplace(step.cluster->platform, found != known.end() ? *found : Source{.platform = step.cluster->platform});
   }
   std::vector<std::string> lines;
   for (const auto& [platform, source] : sources) {

@@ -33,11 +33,14 @@ Command usage() {
       .examples = {"gpuacct usage --month last sacct.txt",
                    "gpuacct usage --month 2025-10 --by user --sort -gpu_hours sacct.txt",
                    "gpuacct usage --from 2025-10-01 --until 2025-10-08 --by day,product metrics/"},
-      .groups = with_common_options(
-          {{"Options", {{"by", "KEYS", "Add up the time by these", usage_groups(), Option::Takes::list}}},
-           period_options()}),
+      .groups = {{"Options", {{"by", "KEYS", "Add up the time by these", usage_groups(), Option::Takes::list}}},
+                 period_options(),
+                 adding(filter_options(), {user_option(), partition_option()}),
+                 output_options(),
+                 input_options()},
       .columns = [] { return usage_table({}, usage_groups()); },
-      .run = run};
+      .run = run,
+      .unused_tables = tables_of_money()};
 }
 
 }  // namespace gpuacct::cmd

@@ -14,6 +14,11 @@ std::optional<std::int64_t> Arguments::count(std::string_view name, std::int64_t
   });
 }
 
+std::vector<std::string> tables_of_money(std::vector<std::string> more) {
+  more.insert(more.end(), {"rates", "outages", "stopped_vms", "charges", "credits", "budgets"});
+  return more;
+}
+
 std::vector<const Option*> options_of(const Command& command) {
   std::vector<const Option*> options;
   for (const OptionGroup& group : command.groups) {

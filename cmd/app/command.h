@@ -32,7 +32,8 @@ struct Option {
   std::vector<std::string> choices;
   Takes takes = Takes::one;
   char letter = '\0';
-  bool hidden = false;  ///< Taken, so that one set of options serves every command, but of no use here.
+  bool hidden = false;               ///< Taken, so that one set of options serves every command, but of no use here.
+  std::string_view other_name = {};  ///< What another program calls it; it is taken too.
 };
 
 struct OptionGroup {
@@ -44,6 +45,7 @@ struct OptionGroup {
 struct Arguments {
   std::map<std::string, std::vector<std::string>, std::less<>> options;
   std::vector<std::string> operands;
+  bool as_plugin = false;  ///< It was typed after `kubectl` or `oc`.
 
   [[nodiscard]] bool has(std::string_view name) const { return options.contains(name); }
   [[nodiscard]] std::vector<std::string> all(std::string_view name) const {
@@ -84,7 +86,14 @@ struct Command {
   ExitCode (*run)(Context&) = nullptr;
   /// Instead of `run`, for a command that only prints, and must work whatever the state of the configuration.
   std::string (*text)(const Arguments&) = nullptr;
+  /// The configuration's tables that have no bearing on it. What is to be said of them is left to other commands.
+  std::vector<std::string> unused_tables = {};
+  /// Likewise, the codes of plain notes that are about columns which it does not have.
+  std::vector<std::string_view> unwanted_notes = {};
 };
+
+/// The tables that only prices and bills depend on, and `more`.
+std::vector<std::string> tables_of_money(std::vector<std::string> more = {});
 
 std::vector<const Option*> options_of(const Command& command);
 /// Those that the help and the completions offer.

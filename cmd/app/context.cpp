@@ -6,11 +6,14 @@
 #include <array>
 #include <cstdio>
 #include <ctime>
+#include <utility>
 
+#include "app/times.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/unicode.h"
 #include "gpuacct/system/files.h"
 #include "gpuacct/system/terminal.h"
+#include "kubernetes/client.h"
 
 namespace gpuacct::cmd {
 namespace {
@@ -18,8 +21,8 @@ namespace {
 constexpr Seconds longest_history = 100 * (365 * day);
 constexpr std::array row_options{"output", "columns", "sort", "no-headers"};
 
-ConfigFiles config_files(const Arguments& args) {
-  ConfigFiles files{.path = find_config(args)};
+ConfigFiles config_files(const Arguments& args, const std::vector<std::string>& unused_tables) {
+  ConfigFiles files{.path = find_config(args), .unused_tables = unused_tables};
   for (const std::string table : {"hosts", "rates", "outages", "projects", "charges", "credits", "budgets"}) {
     if (const auto path = args.text(table + "-file")) files.tables[table] = *path;
   }
@@ -28,10 +31,17 @@ ConfigFiles config_files(const Arguments& args) {
 
 /// A table of text under such a name would not open in the program that the name promises.
 void refuse_foreign_ending(std::string_view path) {
-  for (const char* const ending : {".xlsx", ".xls", ".ods", ".yaml", ".yml", ".tsv", ".xml", ".html", ".pdf"}) {
+  for (const char* const ending : {".xlsx", ".xls", ".ods", ".tsv", ".xml", ".html", ".pdf"}) {
     if (lower(path).ends_with(ending))
-      fail("{}: no format has that ending; use .csv, .json, .jsonl or .md, or give -o", path);
+      fail("{}: no format has that ending; use .csv, .json, .jsonl, .yaml or .md, or give -o", path);
   }
+}
+
+/// Pods whose owners are missing, and leftovers that cannot be found for the same reason, are mended by one command.
+bool is_told_otherwise(const Notes::Entry& note, const Notes& all) {
+  return note.code == "missing-pod-owners" && std::ranges::any_of(all.entries(), [&](const Notes::Entry& other) {
+           return other.code == "no-owners" && other.subject == note.subject;
+         });
 }
 
 }  // namespace
@@ -40,7 +50,9 @@ std::optional<Format> format_of_file(std::string_view path) {
   for (const auto& [ending, format] : {std::pair{".csv", Format::csv},
                                        {".json", Format::json},
                                        {".jsonl", Format::jsonl},
-                                       {".md", Format::markdown}}) {
+                                       {".md", Format::markdown},
+                                       {".yaml", Format::yaml},
+                                       {".yml", Format::yaml}}) {
     if (lower(path).ends_with(ending)) return format;
   }
   return std::nullopt;
@@ -59,11 +71,14 @@ std::string find_config(const Arguments& args) {
   return {};
 }
 
-Context::Context(Arguments arguments)
+Context::Context(Arguments arguments, const std::vector<std::string>& unused_tables)
     : args(std::move(arguments)),
-      config(load_config(config_files(args), notes)),
-      now(instant("now").value_or(Instant{std::time(nullptr)})),
-      filter({args.all("cluster"), args.all("project"), args.all("product"), args.all("node"), args.text("selector")}),
+      config(load_config(config_files(args, unused_tables), notes)),
+      now(args.get("now",
+                   [&](const std::string& text) { return parse_typed_time(text, {std::time(nullptr)}, terms().zone); })
+              .value_or(Instant{std::time(nullptr)})),
+      filter({args.all("cluster"), args.all("project"), args.all("product"), args.all("node"), args.text("selector"),
+              args.all("user"), args.all("partition")}),
       quiet(args.has("quiet")) {
   for (const std::string& file : config.files) protect(file);
   // Some reports have a piece for each day, so a mistyped century would take all the memory there is.
@@ -72,7 +87,7 @@ Context::Context(Arguments arguments)
 }
 
 std::optional<Instant> Context::instant(std::string_view option) const {
-  return args.get(option, [&](const std::string& text) { return parse_instant(text, terms().zone); });
+  return args.get(option, [&](const std::string& text) { return parse_typed_time(text, now, terms().zone); });
 }
 
 Instant Context::clock() const { return args.has("now") ? now : Instant{std::time(nullptr)}; }
@@ -105,10 +120,12 @@ std::string Context::format(Table table, Style style) const {
     within("--columns", [&] { table.select(args.all("columns")); });
     if (style.format == Format::table) style.format = Format::wide;  // What was asked for by name is never left out.
   }
-  return render(table, style);
+  showed_nothing_ = table.rows.empty() && style.format <= Format::wide;
+  return render(table, style, table_notes_);
 }
 
 void Context::write(std::string_view text) const {
+  showed_nothing_ = showed_nothing_ || (text.empty() && wants_prose());
   const std::string file = args.text("output-file").value_or("-");
   file == "-" ? write_all(STDOUT_FILENO, text, "standard output") : StagedFile(file, text).commit();
 }
@@ -124,14 +141,19 @@ void Context::hush() { quiet = quiet || !is_terminal(STDERR_FILENO); }
 ExitCode Context::finish(ExitCode code) {
   constexpr std::array levels{"note", "warning", "incomplete"};
   filter.report(notes);
+  notes.add(std::exchange(table_notes_, {}));
   for (const Notes::Entry& note : notes.entries()) {
-    if (prints(note.level)) say(fmt::format("{}: {}", levels.at(static_cast<std::size_t>(note.level)), note.text));
+    if (note.level == Notes::Level::note && std::ranges::count(unwanted_notes, note.code) > 0) continue;
+    if (prints(note.level) && !is_told_otherwise(note, notes))
+      say(fmt::format("{}: {}", levels.at(static_cast<std::size_t>(note.level)), note.text));
   }
   const bool incomplete = notes.is_incomplete() && !args.has("allow-incomplete");
   notes = {};
   return code == ExitCode::done && incomplete ? ExitCode::incomplete : code;
 }
 
-void say(std::string_view message) { std::fputs(fmt::format("gpuacct: {}\n", printable(message)).c_str(), stderr); }
+void say(std::string_view message) {
+  std::fputs(fmt::format("gpuacct: {}\n", printable(kubernetes::with_client_name(message))).c_str(), stderr);
+}
 
 }  // namespace gpuacct::cmd

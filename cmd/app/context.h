@@ -20,8 +20,8 @@ namespace gpuacct::cmd {
 /// What a running command has: its arguments, the configuration, the present, and the way to its output.
 class Context {
  public:
-  /// Loads the configuration.
-  explicit Context(Arguments arguments);
+  /// Loads the configuration, without the notes on `unused_tables`.
+  explicit Context(Arguments arguments, const std::vector<std::string>& unused_tables = {});
 
   Arguments args;
   Notes notes;
@@ -31,9 +31,12 @@ class Context {
   std::shared_ptr<Ledger> ledger;  ///< Null until open_ledger.
   bool quiet = false;              ///< Plain notes are not printed.
   bool polls = false;              ///< The inputs are read again and again, and may be rewritten meanwhile.
+  std::vector<std::string_view> unwanted_notes;  ///< As in Command.
+  std::vector<Source> asked;                     ///< The sources of the last reading.
+  std::vector<std::string> looked_at;            ///< The clusters that were read, and from where.
 
   [[nodiscard]] const Terms& terms() const { return config.terms; }
-  /// The option's date or time, in the configured zone unless it has an offset.
+  /// The option's time, as parse_typed_time reads it in the configured zone.
   [[nodiscard]] std::optional<Instant> instant(std::string_view option) const;
   /// The time of day, unless --now has stopped the clock. `now` stays that of the start.
   [[nodiscard]] Instant clock() const;
@@ -57,6 +60,14 @@ class Context {
   [[nodiscard]] bool prints(Notes::Level level) const { return !quiet || level != Notes::Level::note; }
   /// Prints the notes gathered so far on standard error, and returns `code`, or 3 if they make it incomplete.
   ExitCode finish(ExitCode code);
+
+  /// True if the result was for a person to read, and empty.
+  [[nodiscard]] bool showed_nothing() const { return showed_nothing_; }
+
+ private:
+  // Printing leaves these behind, and changes nothing else.
+  mutable Notes table_notes_;
+  mutable bool showed_nothing_ = false;
 };
 
 /// The format that the ending of a file's name stands for.

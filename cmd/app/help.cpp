@@ -50,7 +50,8 @@ std::string spelling_of(const Option& option) {
 }
 
 std::string meaning_of(const Option& option) {
-  return std::string(option.help) + (option.choices.empty() ? "" : fmt::format(" ({})", join(option.choices, ", ")));
+  return std::string(option.help) + (option.choices.empty() ? "" : fmt::format(" ({})", join(option.choices, ", "))) +
+         (option.other_name.empty() ? "" : fmt::format("; also --{}", option.other_name));
 }
 
 std::string general_help() {
@@ -62,6 +63,7 @@ std::string general_help() {
   }
   text += "\nExamples:\n";
   for (const std::string_view example : first_examples) text += fmt::format("  {}\n", example);
+  text += "\n" + wrapped(about_clients, 0);
   return text + "\n" + wrapped(fmt::format("Exit status: {}", about_exit_status), 0) +
          "\n'gpuacct COMMAND --help' has a command's options and columns; --version has the version.\n";
 }

@@ -16,6 +16,14 @@
 
 namespace gpuacct::cmd {
 
+namespace {
+
+std::string describe_paths(const std::vector<std::string>& paths) {
+  return paths.front() == "-" ? "standard input" : abridged(paths);
+}
+
+}  // namespace
+
 ReadOptions read_options(const Context& context) {
   ReadOptions options{.now = context.now,
                       .input_zone = context.args.get("input-timezone", TimeZone::named),
@@ -60,6 +68,14 @@ std::vector<Cluster> read_all(Context& context, const std::vector<std::string>& 
   std::vector<Cluster> clusters = with_history(read_inputs(inputs, all_readers(), options, notes), period,
                                                {.gap_tolerance = context.terms().gap_tolerance});
   context.notes.add(notes);
+  context.asked = sources;
+  std::vector<std::string> places;
+  if (!paths.empty()) places.push_back(describe_paths(paths));
+  for (const Source& source : sources) places.push_back("source " + source.label());
+  std::vector<std::string> names;
+  names.reserve(clusters.size());
+  for (const Cluster& cluster : clusters) names.push_back(cluster.name.str());
+  context.looked_at.push_back(abridged(places) + (paths.empty() || names.empty() ? "" : " (" + abridged(names) + ")"));
   // With nothing at all to show, an empty table would look like an answer.
   if (clusters.empty() && !sources.empty() && notes.is_incomplete()) fail("{}", notes.why_incomplete());
   return clusters;
@@ -74,14 +90,15 @@ std::vector<Cluster> read_present(Context& context, const Wanted& wanted) {
     if (stdin_has_data()) {
       paths = {"-"};
     } else {
-      sources = sources_in_service(context);
+      sources = default_sources(context);
     }
   }
   if (paths.empty() && sources.empty()) {
     fail("nothing to read; add --source kubernetes or --source slurm, or give a file or a pipe with {}",
          commands_for(wanted.main));
   }
-  std::vector<Cluster> clusters = read_all(context, paths, sources, {topics, wanted.recent});
+  std::vector<Cluster> clusters = read_all(
+      context, paths, sources, {.topics = topics, .period = wanted.recent, .projects = context.args.all("project")});
   apply_site_tables(context.config, clusters, topics, {context.now, context.now + 1}, context.notes);
   if (wanted.is_audited) lend_readings(clusters);
   const auto will_do = [&](const Cluster& cluster) {
@@ -91,10 +108,7 @@ std::vector<Cluster> read_present(Context& context, const Wanted& wanted) {
   if (std::ranges::none_of(clusters, will_do)) {
     if (!sources.empty() && context.notes.is_incomplete()) fail("{}", context.notes.why_incomplete());
     constexpr std::array nouns{"nodes", "pods or jobs", "quotas", "history", "readings", "workbenches"};
-    fail("{}: there are no {} in it; give {}",
-         paths.empty()          ? "the sources"
-         : paths.front() == "-" ? "standard input"
-                                : abridged(paths),
+    fail("{}: there are no {} in it; give {}", paths.empty() ? "the sources" : describe_paths(paths),
          nouns.at(static_cast<std::size_t>(wanted.main)), commands_for(wanted.main));
   }
   narrow_to_question(context, clusters, topics, {context.now, context.now + 1});

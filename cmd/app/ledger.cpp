@@ -1,6 +1,9 @@
 #include "app/ledger.h"
 
+#include <algorithm>
+
 #include "app/history.h"
+#include "app/options.h"
 #include "gpuacct/system/files.h"
 #include "gpuacct/system/terminal.h"
 
@@ -32,7 +35,8 @@ Ledger& ledger_with_history(Context& context, LedgerUse use) {
 }
 
 bool reads_ledger(const Context& context) {
-  return context.args.operands.empty() && !context.args.has("source") && !context.args.has("prometheus");
+  return context.args.operands.empty() &&
+         std::ranges::none_of(source_option_names(), [&](std::string_view name) { return context.args.has(name); });
 }
 
 Signature signature_of(const Context& context) {

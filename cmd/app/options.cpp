@@ -18,15 +18,28 @@ Option split_option() {
 OptionGroup period_options() {
   return {"Period",
           {{"month", "MONTH", "2025-10, last or current"},
-           {"from", "DATE", "The first instant, in the configured time zone unless it has an offset"},
+           {.name = "from",
+            .value = "DATE",
+            .help = "The first instant: a date or time, in the configured zone unless it has an offset, or today, "
+                    "yesterday, or a time ago such as 7d",
+            .other_name = "since"},
            {"until", "DATE", "The first instant that is not included; by default now"}}};
 }
+
+Option project_option(std::string_view help, Option::Takes takes) {
+  return {.name = "project", .value = "NAME", .help = help, .takes = takes, .letter = 'n', .other_name = "namespace"};
+}
+
+Option user_option() { return {"user", "NAME", "Only the work of these users", {}, list}; }
+
+Option partition_option() { return {"partition", "NAME", "Only these Slurm partitions", {}, list}; }
 
 OptionGroup filter_options() {
   return {
       "Filters",
       {{"cluster", "NAME", "Only these clusters", {}, list},
-       {"project", "NAME", "Only these projects", {}, list},
+       project_option("Only these projects", list),
+       {.name = "all-namespaces", .help = "Every project, as without --project", .letter = 'A'},
        {"product", "NAME", "Only these products: A100 is every A100, and unknown is those without a name", {}, list},
        {"node", "HOSTS", "Only these nodes: a hostlist or a glob", {}, Option::Takes::repeated}}};
 }
@@ -37,7 +50,9 @@ OptionGroup filters_with_labels(std::string_view help) {
 
 OptionGroup filters_named(const std::vector<std::string_view>& names) {
   OptionGroup group = filter_options();
-  std::erase_if(group.options, [&](const Option& option) { return std::ranges::count(names, option.name) == 0; });
+  std::erase_if(group.options, [&](const Option& option) {
+    return std::ranges::count(names, option.name == "all-namespaces" ? "project" : option.name) == 0;
+  });
   return group;
 }
 
@@ -66,6 +81,8 @@ OptionGroup input_options() {
         "Ask a configured source, all of them, or a platform with its defaults: kubernetes, slurm, ...",
         {},
         list},
+       {"context", "NAME", "Ask the Kubernetes cluster of this context"},
+       {"kubeconfig", "FILE", "Ask the Kubernetes cluster of this file's current context, or of --context"},
        {"prometheus", "URL", "Ask this Prometheus, Thanos or VictoriaMetrics for the history of a Kubernetes cluster"},
        {"token-file", "FILE", "The bearer token for --prometheus"},
        {"ca-file", "FILE", "The authority that signed its certificate"},
@@ -84,9 +101,14 @@ OptionGroup input_options() {
 
 OptionGroup present_input_options() { return hiding({"ledger", "step"}, input_options()); }
 
+const std::vector<std::string_view>& source_option_names() {
+  static const std::vector<std::string_view> names{"source", "context", "kubeconfig", "prometheus"};
+  return names;
+}
+
 OptionGroup config_options() {
   return hiding({"ledger", "input-timezone"},
-                without({"source", "prometheus", "token-file", "ca-file", "step", "threads"}, input_options()));
+                without({"token-file", "ca-file", "step", "threads"}, without(source_option_names(), input_options())));
 }
 
 OptionGroup hiding(const std::vector<std::string_view>& names, OptionGroup group) {

@@ -11,6 +11,10 @@ Option split_option();
 
 OptionGroup period_options();
 OptionGroup filter_options();
+/// `--project`, which is `-n` and `--namespace` too.
+Option project_option(std::string_view help, Option::Takes takes);
+Option user_option();
+Option partition_option();
 /// With `-l`, which has this help.
 OptionGroup filters_with_labels(std::string_view help);
 /// For a command on which the other filters would have no effect.
@@ -23,6 +27,8 @@ std::vector<Option> message_options();
 OptionGroup input_options();
 /// The same for a command about the present, whose help leaves out what only history needs.
 OptionGroup present_input_options();
+/// The options that name a live source.
+const std::vector<std::string_view>& source_option_names();
 /// For a command that reads only the configuration.
 OptionGroup config_options();
 

@@ -13,7 +13,8 @@ namespace {
 using Words = std::vector<std::string>;
 
 bool is_spelt(const Option& option, const std::string& word) {
-  return word == fmt::format("--{}", option.name) || word == std::string{'-', option.letter};
+  return word == fmt::format("--{}", option.name) || word == std::string{'-', option.letter} ||
+         (!option.other_name.empty() && word == fmt::format("--{}", option.other_name));
 }
 
 /// True for `--config` or `-o`, whose value is the next word.
@@ -115,10 +116,13 @@ void require_values(const std::vector<const Option*>& options, const Words& word
   if (longer != names.end()) near = *longer;
   for (const auto& [theirs, ours] : {std::pair{"--to", "--until"},
                                      {"--end", "--until"},
-                                     {"--since", "--from"},
+
                                      {"--start", "--from"},
-                                     {"--namespace", "--project"},
-                                     {"-n", "--project"},
+
+                                     {"-u", "--user"},
+                                     {"-p", "--partition"},
+                                     {"-S", "--from"},
+                                     {"-E", "--until"},
                                      {"--account", "--project"},
                                      {"--group-by", "--by"}}) {
     if (word == theirs && std::ranges::count(names, ours) > 0) near = ours;
@@ -137,7 +141,8 @@ Arguments parse_arguments(const Command& command, Words words) {
   app.add_option("operands", arguments.operands);
   for (const Option* option : options) {
     const std::string letter = option->letter == '\0' ? "" : fmt::format("-{},", option->letter);
-    const std::string spelling = fmt::format("{}--{}", letter, option->name);
+    const std::string spelling =
+        fmt::format("{}--{}{}{}", letter, option->name, option->other_name.empty() ? "" : ",--", option->other_name);
     if (option->value.empty()) {
       app.add_flag(spelling)->disable_flag_override();
     } else {
@@ -157,6 +162,8 @@ Arguments parse_arguments(const Command& command, Words words) {
     const Words given = app.get_option(fmt::format("--{}", option->name))->results();
     if (!given.empty()) arguments.options.emplace(option->name, checked_values(*option, given));
   }
+  if (arguments.has("all-namespaces") && arguments.has("project"))
+    fail("-A is every project and --project (-n) is only some; keep one");
   return arguments;
 }
 

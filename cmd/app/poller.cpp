@@ -36,7 +36,7 @@ Poller::Poller(const Context& context, Overview::Depth depth) : context_(context
     inputs_at(context, context.args.operands);  // A mistyped path is a bad call, not a source that is down.
     feeds_.push_back({.health = {.name = std::string(files_source)}});
   } else if (sources.empty()) {
-    sources = sources_in_service(context);
+    sources = default_sources(context);
   }
   for (const Source& source : sources) feeds_.push_back({source, {.name = source.label()}});
   if (feeds_.empty())

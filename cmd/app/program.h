@@ -1,11 +1,13 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace gpuacct::cmd {
 
 /// Runs a command line, given without the program's own name, and returns the exit status.
-int run_program(std::vector<std::string> words);
+/// `path` is what the program was started as.
+int run_program(std::vector<std::string> words, std::string_view path = {});
 
 }  // namespace gpuacct::cmd

@@ -21,8 +21,8 @@ std::string advice() { return "Prometheus' replies for dcgm-exporter's metrics, 
 
 std::vector<Cluster> stored_readings(Context& context, Interval period) {
   if (!file_exists(ledger_path(context))) {
-    fail("nothing to read: there is no ledger at {}; run 'gpuacct collect', or give {}", ledger_path(context),
-         advice());
+    fail("nothing to read: there is no ledger at {}; run 'gpuacct collect', or give {} (- is standard input)",
+         ledger_path(context), advice());
   }
   Ledger& ledger = open_ledger(context);
   const Transaction one_state(ledger, Transaction::Kind::read);
@@ -83,7 +83,7 @@ Measured read_recent(Context& context, Seconds idle_for) {
   if (names_period(context.args)) fail("--idle is about the present and takes no period; --now names another time");
   std::vector<Source> sources = chosen_sources(context);
   if (reads_ledger(context) && !context.args.has("ledger")) {
-    sources = sources_in_service(context);
+    sources = default_sources(context);
     std::erase_if(sources, [](const Source& source) { return !source.prometheus; });
   }
   Measured measured = read_with_readings(context, sources, idle_lookback(context.now, idle_for));

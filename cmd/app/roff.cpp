@@ -100,7 +100,8 @@ std::string man_page() {
   std::string text = ".TH GPUACCT 1 \"\" \"gpuacct " GPUACCT_VERSION
                      "\" \"User Commands\"\n.nh\n.ad l\n.SH NAME\ngpuacct \\- GPU inventory and billing\n"
                      ".SH SYNOPSIS\n.B gpuacct\nCOMMAND [OPTION...] [INPUT...]\n";
-  text += fmt::format(".SH DESCRIPTION\n{}.PP\n{}.PP\n", line(about_program), line(about_inputs));
+  text += fmt::format(".SH DESCRIPTION\n{}.PP\n{}.PP\n{}.PP\n", line(about_program), line(about_clients),
+                      line(about_inputs));
   for (const Reader& reader : all_readers()) {
     for (const Recipe& recipe : reader.recipes) text += example(recipe.command);
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "gpuacct/base/text.h"
+#include "gpuacct/system/files.h"
+#include "kubernetes/client.h"
 
 namespace gpuacct::cmd {
 namespace {
@@ -20,6 +22,47 @@ void add_prometheus(const Context& context, const std::string& url, std::vector<
                .ca_file = context.args.text("ca-file").value_or("")};
 }
 
+Source with_kube_options(const Arguments& args, Source source) {
+  for (const char* const key : {"context", "kubeconfig"}) {
+    if (args.has(key)) source.settings[key] = args.all(key);
+  }
+  return source;
+}
+
+/// The configured source that has the context which the options name, or else the current one. Any other context is a
+/// cluster of its own name, so that it is never taken for a configured one.
+Source source_of_context(const Context& context) {
+  Source source = with_kube_options(context.args, {});
+  const std::string name = kubernetes::current_context(source);
+  const std::string file = source.setting("kubeconfig");
+  for (const Source& configured : context.config.sources) {
+    if (configured.platform != Platform::kubernetes || configured.api || !configured.prefix.empty()) continue;
+    const std::string its_file = configured.setting("kubeconfig");
+    if ((its_file == file || is_same_file(its_file, file)) && kubernetes::current_context(configured) == name)
+      return with_kube_options(context.args, configured);
+  }
+  source.name = Symbol(name.empty() ? to_string(Platform::kubernetes) : name);
+  if (std::ranges::count(context.config.sources, source.name, &Source::name) > 0 ||
+      context.terms().renamed.contains(source.name))
+    source.name = Symbol("context/" + source.name.str());
+  if (!name.empty()) source.settings["context"] = {name};
+  return source;
+}
+
+/// Beside a configured source the options replace its own keys.
+void add_context(const Context& context, std::vector<Source>& sources) {
+  std::erase_if(sources,
+                [](const Source& source) { return source.platform == Platform::kubernetes && source.name.empty(); });
+  const auto named = std::ranges::find(sources, Platform::kubernetes, &Source::platform);
+  if (named == sources.end()) return sources.push_back(source_of_context(context));
+  if (std::ranges::count(sources, Platform::kubernetes, &Source::platform) > 1)
+    fail(
+        "--context and --kubeconfig are for one Kubernetes source, and several are named; put each one's in the "
+        "configuration");
+  if (named->api) fail("source {} is asked through its api, which has no context; leave out --source", named->label());
+  *named = with_kube_options(context.args, *named);
+}
+
 std::vector<Source> with_step(const Context& context, std::vector<Source> sources) {
   for (Source& source : sources) source.step = context.args.get("step", parse_short_duration).value_or(source.step);
   return sources;
@@ -35,7 +78,8 @@ std::vector<Source> configured_sources(const Context& context) {
   return with_step(context, std::move(sources));
 }
 
-std::vector<Source> sources_in_service(const Context& context) {
+std::vector<Source> default_sources(const Context& context) {
+  if (context.args.as_plugin) return with_step(context, {source_of_context(context)});
   std::vector<Source> sources = configured_sources(context);
   std::erase_if(sources, [&](const Source& source) { return !source.lifetime.contains(context.now); });
   return sources;
@@ -64,6 +108,7 @@ std::vector<Source> chosen_sources(const Context& context) {
       if (std::ranges::count(sources, source.label(), &Source::label) == 0) sources.push_back(std::move(source));
     }
   }
+  if (context.args.has("context") || context.args.has("kubeconfig")) add_context(context, sources);
   if (const auto url = context.args.text("prometheus")) {
     add_prometheus(context, *url, sources);
   } else if (context.args.has("token-file") || context.args.has("ca-file")) {

@@ -7,7 +7,7 @@
 
 namespace gpuacct::cmd {
 
-/// The sources that --source and --prometheus name; none without them.
+/// The sources that --source, --context, --kubeconfig and --prometheus name; none without them.
 std::vector<Source> chosen_sources(const Context& context);
 /// For a command about the present: the chosen sources, less those of several that are not in service. It is an Error
 /// if that leaves none.
@@ -18,7 +18,8 @@ std::vector<Source> sources_named(const Context& context, const std::string& nam
 
 /// The configured sources that --cluster keeps.
 std::vector<Source> configured_sources(const Context& context);
-/// Those of them that are between their `from` and `until` now.
-std::vector<Source> sources_in_service(const Context& context);
+/// What a command about the present asks when it is given nothing: those of them that are between their `from` and
+/// `until` now, or, as a plugin of kubectl, the current context.
+std::vector<Source> default_sources(const Context& context);
 
 }  // namespace gpuacct::cmd

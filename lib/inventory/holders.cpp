@@ -28,6 +28,7 @@ class Lister {
 
   void add(const Holding& holding) {
     if (!filter_.keeps_project(holding.project) || !filter_.keeps_labels(holding.labels)) return;
+    if (!filter_.keeps_user(holding.user) || !filter_.keeps_partitions({&holding.partition, 1})) return;
     std::vector<std::pair<Symbol, Share>> placed;
     std::vector<Share> whole;
     for (const Placement& placement : holding.placements) {

@@ -42,7 +42,7 @@ void add_cluster(const Cluster& cluster, const HostTable& hosts, Instant now, Fi
   std::vector<std::string> uncounted;
   for (const Node& node : cluster.snapshot.nodes) {
     if (!filter.keeps_nodes(node.name) || (by_project && !in_use.contains(node.name)) ||
-        !filter.keeps_labels(node.labels))
+        !filter.keeps_labels(node.labels) || !filter.keeps_partitions(node.partitions))
       continue;
     std::vector<Stock> stocks = take_stock(cluster, node, hosts, now);
     if (stocks.empty() && node.shows_gpus) silent.push_back(node.name.str());

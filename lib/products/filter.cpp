@@ -65,18 +65,30 @@ Filter::Filter(Values values) : values_(std::move(values)) {
     if (!products_.back() && lower(name) != "unknown")
       fail("--product: {} names no GPU; expected a name such as A100, or unknown", quote(name));
   }
-  for (const std::string& pattern : values_.nodes) within("--node", [&] { nodes_.add(pattern, 0); });
+  for (const std::string& pattern : values_.nodes) within("--node", [&] { nodes_.add(from_shell_ranges(pattern), 0); });
   if (values_.selector) selector_ = within("--selector", [&] { return Selector::parse(*values_.selector); });
 }
 
 bool Filter::empty() const {
   return values_.clusters.empty() && values_.projects.empty() && values_.products.empty() && values_.nodes.empty() &&
-         !values_.selector;
+         !values_.selector && values_.users.empty() && values_.partitions.empty();
 }
 
 bool Filter::keeps_cluster(Symbol cluster) { return keeps_name(values_.clusters, seen_clusters_, cluster); }
 
 bool Filter::keeps_project(Symbol project) { return keeps_name(values_.projects, seen_projects_, project); }
+
+bool Filter::keeps_user(Symbol user) { return keeps_name(values_.users, seen_users_, user); }
+
+bool Filter::keeps_partitions(std::span<const Symbol> partitions) {
+  if (values_.partitions.empty()) return true;
+  bool keeps = keeps_name(values_.partitions, seen_partitions_, {});  // So that it has seen something.
+  for (const Symbol list : partitions) {
+    for (const std::string_view name : split(list.str(), ','))
+      keeps = keeps_name(values_.partitions, seen_partitions_, Symbol(name)) || keeps;
+  }
+  return keeps;
+}
 
 bool Filter::keeps_product(const std::optional<Product>& product) {
   return verdict(values_.products, seen_products_, name_of(product), [&] {
@@ -113,6 +125,8 @@ void Filter::absorb(Filter& copy) {
   seen_projects_.merge(copy.seen_projects_);
   seen_products_.merge(copy.seen_products_);
   seen_nodes_.merge(copy.seen_nodes_);
+  seen_users_.merge(copy.seen_users_);
+  seen_partitions_.merge(copy.seen_partitions_);
 }
 
 void Filter::require_clusters(Notes& notes) const {
@@ -122,6 +136,8 @@ void Filter::require_clusters(Notes& notes) const {
 void Filter::report(Notes& notes) const {
   report_names("--cluster", values_.clusters, seen_clusters_, Notes::Level::warning, notes);
   report_names("--project", values_.projects, seen_projects_, Notes::Level::warning, notes);
+  report_names("--user", values_.users, seen_users_, Notes::Level::warning, notes);
+  report_names("--partition", values_.partitions, seen_partitions_, Notes::Level::warning, notes);
   if (kept_none(seen_products_))
     notes.warn({"filter-matches-nothing", "--product"}, "{}",
                no_match("--product", values_.products, seen_products_, nearest_product));

@@ -1,5 +1,6 @@
 #include "gpuacct/system/terminal.h"
 
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -34,6 +35,14 @@ bool stdin_has_data() {
   struct stat status{};
   return fstat(STDIN_FILENO, &status) == 0 &&
          (S_ISFIFO(status.st_mode) || S_ISREG(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
+PipeState pipe_on_stdin() {
+  struct stat status{};
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN, .revents = 0};
+  if (fstat(STDIN_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode) || poll(&input, 1, 0) < 0) return PipeState::none;
+  if ((input.revents & POLLIN) != 0) return PipeState::filled;
+  return input.revents == 0 ? PipeState::empty : PipeState::none;
 }
 
 }  // namespace gpuacct

@@ -90,7 +90,8 @@ void add_up(const Cluster& in, std::span<const Usage> records, Interval period, 
   };
   for (const Usage& usage : records) {
     if (usage.request->claims.empty() || !part.filter.keeps_project(usage.project) ||
-        !part.filter.keeps_nodes(usage.nodes))
+        !part.filter.keeps_nodes(usage.nodes) || !part.filter.keeps_user(usage.user) ||
+        !part.filter.keeps_partitions({&usage.partition, 1}))
       continue;
     current = &usage;
     resolver.each_stretch(usage, period, add);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -12,8 +13,9 @@
 
 namespace gpuacct {
 
-/// `--cluster`, `--project`, `--product`, `--node` and `-l`. Values of one filter are alternatives; a filter that is
-/// not given keeps everything. It remembers the values that matched nothing, which are most likely typos.
+/// `--cluster`, `--project`, `--product`, `--node`, `-l`, `--user` and `--partition`. Values of one filter are
+/// alternatives; a filter that is not given keeps everything. It remembers the values that matched nothing, which are
+/// most likely typos.
 class Filter {
  public:
   struct Values {
@@ -22,6 +24,8 @@ class Filter {
     std::vector<std::string> products;  ///< `A100` keeps every A100, and `unknown` the GPUs without a product.
     std::vector<std::string> nodes;     ///< Hostlists or globs.
     std::optional<std::string> selector;
+    std::vector<std::string> users;
+    std::vector<std::string> partitions;
   };
 
   Filter() = default;
@@ -32,6 +36,9 @@ class Filter {
 
   bool keeps_cluster(Symbol cluster);
   bool keeps_project(Symbol project);
+  bool keeps_user(Symbol user);
+  /// True if it keeps any of them. Commas part the partitions of a job that could start in several.
+  bool keeps_partitions(std::span<const Symbol> partitions);
   bool keeps_product(const std::optional<Product>& product);
   /// False if GPUs that have only `common` in common may be some that it keeps and some that it does not.
   [[nodiscard]] bool can_judge(const std::optional<Product>& common) const;
@@ -58,6 +65,8 @@ class Filter {
   Verdicts seen_projects_;
   Verdicts seen_products_;
   Verdicts seen_nodes_;
+  Verdicts seen_users_;
+  Verdicts seen_partitions_;
 };
 
 }  // namespace gpuacct

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -16,5 +17,14 @@ std::size_t terminal_width(int descriptor);
 bool wants_colour(int descriptor);
 /// True if standard input is a pipe or a file, rather than a terminal or /dev/null.
 bool stdin_has_data();
+
+enum class PipeState : std::uint8_t {
+  none,   ///< There is none, or it is empty and closed.
+  empty,  ///< Something may yet be written to it.
+  filled,
+};
+
+/// It neither waits nor reads.
+PipeState pipe_on_stdin();
 
 }  // namespace gpuacct
