@@ -1,7 +1,9 @@
 #include "gpuacct/reports/init.h"
+#include <algorithm>
+#include <filesystem>
+
 #include "app/inputs.h"
 #include "app/options.h"
-#include "app/sources.h"
 #include "gpuacct/system/files.h"
 
 namespace gpuacct::cmd {
@@ -11,17 +13,25 @@ namespace {
   fail("{}: it exists, and init never overwrites; name a new file with --output-file, or - to print it", path);
 }
 
+AskedPlatforms platforms_asked(const Context& context) {
+  AskedPlatforms asked;
+  for (const Source& source : context.asked) {
+    if (source.only_metrics || std::ranges::count(context.config.sources, source.name, &Source::name) > 0) continue;
+    auto& keys = asked[source.platform];
+    for (const auto& [key, values] : source.settings)
+      keys[key] = key == "kubeconfig" ? std::filesystem::absolute(values.front()).string() : values.front();
+  }
+  return asked;
+}
+
 ExitCode run(Context& context) {
   // A new file in the usual place would hide the one in /etc, or be hidden by the one that is named.
   if (const std::string in_use = find_config(context.args); !in_use.empty() && !context.args.has("output-file"))
     refuse_to_replace(in_use);
   const std::string path = context.args.text("output-file").value_or(user_config_path());
   const std::vector<Cluster> clusters = read_present(context, {.main = Topic::nodes});
-  std::set<Platform> asked;
-  for (const Source& source : chosen_sources(context)) {
-    if (source.name.empty() && !source.only_metrics) asked.insert(source.platform);
-  }
-  const std::string text = starter_config(clusters, asked, context.now, context.filter, context.notes);
+  const std::string text =
+      starter_config(clusters, platforms_asked(context), context.now, context.filter, context.notes);
   if (path == "-") {
     context.write(text);
     return ExitCode::done;

@@ -60,13 +60,15 @@ std::set<std::string> products_in(std::span<const Cluster> clusters, Instant now
   return names;
 }
 
-std::string sources_of(std::span<const Cluster> clusters, const std::set<Platform>& asked) {
+std::string sources_of(std::span<const Cluster> clusters, const AskedPlatforms& asked) {
   std::string entries;
   for (const Cluster& cluster : clusters) {
     if (!asked.contains(cluster.platform) || std::ranges::count(clusters, cluster.platform, &Cluster::platform) > 1)
       continue;
     entries +=
         fmt::format("  - name: {}\n    platform: {}\n", json_string(cluster.name.str()), to_string(cluster.platform));
+    for (const auto& [key, value] : asked.at(cluster.platform))
+      entries += fmt::format("    {}: {}\n", key, json_string(value));
   }
   return entries.empty()
              ? std::string(some_sources)
@@ -76,8 +78,8 @@ std::string sources_of(std::span<const Cluster> clusters, const std::set<Platfor
 
 }  // namespace
 
-std::string starter_config(std::span<const Cluster> clusters, const std::set<Platform>& asked, Instant now,
-                           Filter& filter, Notes& notes) {
+std::string starter_config(std::span<const Cluster> clusters, const AskedPlatforms& asked, Instant now, Filter& filter,
+                           Notes& notes) {
   std::set<std::string> products = products_in(clusters, now);
   if (products.empty()) {
     notes.warn({"no-products-found"}, "no GPU product was found, so the only rate to fill in is one for any GPU");
