@@ -5,6 +5,7 @@
 #include "app/findings.h"
 #include "app/inputs.h"
 #include "app/options.h"
+#include "kubernetes/client.h"
 
 namespace gpuacct::cmd {
 namespace {
@@ -33,7 +34,7 @@ ExitCode run(Context& context) {
 
   const bool for_people = context.style().format == Format::table || context.style().format == Format::wide;
   if (context.wants_prose() || (for_people && findings.empty())) {
-    context.write(describe_findings(findings));
+    context.write(kubernetes::with_client_name(describe_findings(findings)));
   } else {
     context.print(findings_table(findings));
   }
