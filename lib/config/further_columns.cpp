@@ -52,7 +52,7 @@ std::optional<std::string> key_resembled(const std::string& heading, const std::
   std::string spaced = heading;
   std::ranges::replace_if(spaced, std::not_fn(is_letter), ' ');
   for (const std::string_view part : words(spaced)) {
-    const std::string word(part);
+    std::string word(part);
     // `Grant notes` would change no figure.
     if (auto key = key_meant(word, missing); key && key != "note") return key;
     if (std::ranges::count(missing, word) > 0 && word != "note" && word != "per") return word;

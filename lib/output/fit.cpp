@@ -1,6 +1,7 @@
 #include "fit.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_set>
 
 #include "abbreviate.h"
@@ -98,9 +99,9 @@ class Fitter {
   /// A wide column that went last may have made room for a narrow one that went before it.
   void take_back() {
     if (std::ranges::any_of(slots_, &Slot::is_cut)) return;
-    for (auto slot = gone_.rbegin(); slot != gone_.rend(); ++slot) {
-      (*slot)->is_shown = true;
-      (*slot)->is_shown = fits();
+    for (Slot* const slot : std::views::reverse(gone_)) {
+      slot->is_shown = true;
+      slot->is_shown = fits();
     }
   }
 
