@@ -7,6 +7,10 @@ option(GPUACCT_TESTS "Define the tests (they are built by the target 'tests')" O
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+string(COMPARE EQUAL "${CMAKE_BUILD_TYPE}" Release is_release)
+option(GPUACCT_UNITS "Compile files together, with a precompiled header: quick from cold, but it hides a missing include"
+       ${is_release})
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON) # No library waits for another to be built.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -60,6 +64,28 @@ endif()
 if(NOT TARGET yaml-cpp::yaml-cpp)
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
 endif()
+
+if(GPUACCT_UNITS)
+  include(share/units.cmake)
+  file(CONFIGURE OUTPUT common.cpp CONTENT "")
+  add_library(gpuacct_common OBJECT "${PROJECT_BINARY_DIR}/common.cpp")
+  target_link_libraries(gpuacct_common PRIVATE fmt::fmt)
+  target_precompile_headers(gpuacct_common PRIVATE <algorithm> <array> <chrono> <functional> <map> <memory> <optional> <set>
+                            <span> <string> <unordered_map> <unordered_set> <vector> <fmt/core.h>)
+endif()
+
+# gpuacct_add_library(NAME SOURCE...)
+function(gpuacct_add_library name)
+  if(NOT GPUACCT_UNITS)
+    add_library(${name} STATIC ${ARGN})
+    return()
+  endif()
+  gpuacct_units(units ${name} ${ARGN})
+  add_library(${name} STATIC ${units})
+  target_precompile_headers(${name} REUSE_FROM gpuacct_common)
+  # g++ takes a file that a unit includes for a header.
+  target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
 
 add_subdirectory(lib)
 add_subdirectory(cmd)

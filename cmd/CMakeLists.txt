@@ -1,6 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources "${CMAKE_CURRENT_SOURCE_DIR}/main.cpp")
-add_library(gpuacct_commands STATIC ${sources})
+gpuacct_add_library(gpuacct_commands ${sources})
 target_include_directories(gpuacct_commands PUBLIC .)
 target_compile_definitions(gpuacct_commands PRIVATE GPUACCT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpuacct_commands PRIVATE gpuacct_all CLI11::CLI11)

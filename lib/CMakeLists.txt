@@ -4,7 +4,7 @@ function(gpuacct_library folder)
   cmake_parse_arguments(ARG "" "" "USES;LINKS" ${ARGN})
   string(REPLACE "/" "_" name "${folder}")
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
-  add_library(gpuacct_${name} STATIC ${sources})
+  gpuacct_add_library(gpuacct_${name} ${sources})
 
   set(view "${PROJECT_BINARY_DIR}/include/${name}")
   if(EXISTS "${PROJECT_SOURCE_DIR}/include/gpuacct/${name}")

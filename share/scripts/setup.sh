@@ -69,7 +69,8 @@ need_kubernetes() {
 build_target() {
   if command -v ccache >/dev/null; then # Then every checkout shares the objects, as the test of a clone does.
     CCACHE_DIR=$(ccache --get-config cache_dir)
-    export CCACHE_DIR CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=locale CMAKE_CXX_COMPILER_LAUNCHER=ccache
+    export CCACHE_DIR CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CMAKE_CXX_COMPILER_LAUNCHER=ccache
+    export CCACHE_SLOPPINESS=locale,pch_defines,time_macros # The last two let it work with a precompiled header.
   fi
   cmake -S "$root" -B "$build" --log-level=WARNING "${@:2}" >&2
   cmake --build "$build" --target "$1" --parallel "$(nproc)" >&2

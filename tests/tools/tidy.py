@@ -56,7 +56,7 @@ def main() -> int:
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
     sources = [Path(name).resolve() for name in sys.argv[2:]]
     if unbuilt := [str(source) for source in sources if source not in commands]:
-        sys.exit(f"no target builds {', '.join(unbuilt)}; run cmake again")
+        sys.exit(f"no target builds {', '.join(unbuilt)}; run cmake again, with -DGPUACCT_UNITS=OFF")
     version = subprocess.run([TIDY, "--version"], capture_output=True, check=True).stdout
     CACHE.mkdir(parents=True, exist_ok=True)
     checked = failed = 0
