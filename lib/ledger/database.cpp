@@ -25,17 +25,19 @@ void add_value(Row& row, sqlite3_value* value) {
 
 /// The SQL function `gather(row, values...)`, whose result is null.
 void gather_values(sqlite3_context* context, int count, sqlite3_value** values) {
-  Row& row = *static_cast<Row*>(sqlite3_value_pointer(values[0], row_pointer));
+  auto* const row = count > 0 ? static_cast<Row*>(sqlite3_value_pointer(values[0], row_pointer)) : nullptr;
+  if (row == nullptr) return;
   try {
-    for (int index = 1; index < count; ++index) add_value(row, values[index]);
+    for (int index = 1; index < count; ++index) add_value(*row, values[index]);
   } catch (const std::bad_alloc&) {
     sqlite3_result_error_nomem(context);
   }
 }
 
-/// It is direct only, so that nothing in a file's own schema can call it.
+/// It is direct only, so that nothing in a file's own schema can call it. SQLite before 3.30 ignores that.
 void add_functions(sqlite3* connection) {
-  sqlite3_create_function(connection, "gather", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, nullptr, gather_values, nullptr,
+  constexpr int direct_only = 0x80000;  // SQLITE_DIRECTONLY
+  sqlite3_create_function(connection, "gather", -1, SQLITE_UTF8 | direct_only, nullptr, gather_values, nullptr,
                           nullptr);
 }
 

@@ -1,8 +1,12 @@
 #include "curl.h"
 
+#include <algorithm>
+#include <array>
+
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "loopback.h"
+#include "url.h"
 
 namespace gpuacct::curl {
 
@@ -13,18 +17,7 @@ Handle new_handle() {
   return handle;
 }
 
-std::string part_of(const std::string& url, CURLUPart which) {
-  const Owned<CURLU, curl_url_cleanup> parts(curl_url());
-  char* text = nullptr;
-  if (curl_url_set(parts.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK) curl_url_get(parts.get(), which, &text, 0);
-  const Owned<char, curl_free> owned(text);
-  return text != nullptr ? text : "";
-}
-
-bool is_loopback(const std::string& url) {
-  const std::string host = lower(part_of(url, CURLUPART_HOST));
-  return is_loopback_host(host.starts_with('[') ? host.substr(1, host.size() - 2) : host);
-}
+bool is_loopback(const std::string& url) { return is_loopback_host(lower(parse_url(url).bare_host())); }
 
 void set_certificates(CURL* handle, const Endpoint& endpoint) {
   if (!endpoint.ca_file.empty()) {
@@ -38,7 +31,8 @@ void set_certificates(CURL* handle, const Endpoint& endpoint) {
 }
 
 std::string describe_error(CURLcode code, const std::string& detail) {
-  if (code == CURLE_PEER_FAILED_VERIFICATION) return detail + "; name its authority with ca_file";
+  constexpr std::array unverified{51, 60};  // libcurl 7.62 joined the two, and gave one's name to the other.
+  if (std::ranges::count(unverified, static_cast<int>(code)) > 0) return detail + "; name its authority with ca_file";
   if (code == CURLE_SSL_CERTPROBLEM || contains(detail, "private key"))
     return "the client certificate cannot be used; give cert_file and key_file in PEM, the key without a passphrase";
   if (contains(detail, "alert") && (contains(detail, "certificate") || contains(detail, "unknown ca")))

@@ -20,8 +20,6 @@ using Handle = Owned<CURL, curl_easy_cleanup>;
 
 Handle new_handle();
 
-/// Empty if the URL has no such part, or is not one.
-std::string part_of(const std::string& url, CURLUPart which);
 bool is_loopback(const std::string& url);
 
 void set_certificates(CURL* handle, const Endpoint& endpoint);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <ctime>
 #include <memory>
 #include <thread>
 
@@ -10,6 +11,7 @@
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/system/secret.h"
+#include "url.h"
 
 namespace gpuacct {
 namespace {
@@ -21,7 +23,7 @@ constexpr std::size_t most_body = std::size_t{2} << 30U;
 constexpr Seconds longest_wait = minute;
 
 void require_encryption(const Endpoint& endpoint, std::string_view what) {
-  if (part_of(endpoint.url, CURLUPART_SCHEME) != "https" && !is_loopback(endpoint.url))
+  if (parse_url(endpoint.url).scheme != "https" && !is_loopback(endpoint.url))
     fail("a {} would go to {} unencrypted; use https", what, origin_of(endpoint.url));
 }
 
@@ -67,11 +69,22 @@ std::string without_secrets(std::string text, const std::vector<std::string>& se
   return text;
 }
 
+/// Retry-After has seconds or a date. libcurl reads it itself only from 7.66.
+std::size_t note_retry_after(char* data, std::size_t, std::size_t count, void* target) {
+  const std::string_view line(data, count);
+  constexpr std::size_t longest = 100;
+  if (count > longest || lower(before(line, ":")) != "retry-after") return count;
+  const std::string value(trim(after(line, ":")));
+  *static_cast<Seconds*>(target) = all_digits(value) ? to_integer(value).value_or(longest_wait + 1)
+                                                     : curl_getdate(value.c_str(), nullptr) - std::time(nullptr);
+  return count;
+}
+
 struct Attempt {
   HttpResponse response;
   CURLcode code = CURLE_OK;
   std::string error;
-  curl_off_t retry_after = 0;
+  Seconds retry_after = 0;
 
   [[nodiscard]] bool is_passing() const {
     const auto dropped = {CURLE_COULDNT_CONNECT, CURLE_OPERATION_TIMEDOUT, CURLE_GOT_NOTHING, CURLE_PARTIAL_FILE,
@@ -120,10 +133,11 @@ Attempt try_once(const Endpoint& endpoint, const HttpRequest& request) {
   set(CURLOPT_ERRORBUFFER, error.data());
   set(CURLOPT_WRITEFUNCTION, append_body);
   set(CURLOPT_WRITEDATA, &attempt.response.body);
+  set(CURLOPT_HEADERFUNCTION, note_retry_after);
+  set(CURLOPT_HEADERDATA, &attempt.retry_after);
   attempt.code = curl_easy_perform(handle.get());
   set(CURLOPT_ERRORBUFFER, nullptr);
   curl_easy_getinfo(handle.get(), CURLINFO_RESPONSE_CODE, &attempt.response.status);
-  curl_easy_getinfo(handle.get(), CURLINFO_RETRY_AFTER, &attempt.retry_after);
   attempt.error = describe_error(attempt.code, error.data());
   HttpResponse& response = attempt.response;
   if (response.status != 200) response.body = without_secrets(std::move(response.body), secrets);
@@ -164,17 +178,16 @@ std::string advice_on_access(const Endpoint& endpoint) {
 }
 
 void check_url(const std::string& url) {
-  const std::string scheme = part_of(url, CURLUPART_SCHEME);
-  if (scheme != "http" && scheme != "https") fail("it is not a URL; expected one that begins with https:// or http://");
-  if (!part_of(url, CURLUPART_USER).empty() || !part_of(url, CURLUPART_PASSWORD).empty()) {
+  const Url parts = parse_url(url);
+  if (parts.scheme != "http" && parts.scheme != "https")
+    fail("it is not a URL; expected one that begins with https:// or http://");
+  if (parts.has_user)
     fail("the URL has a name or password in it; use a token_file, or user and password_file, instead");
-  }
 }
 
 std::string origin_of(const std::string& url) {
-  const std::string port = part_of(url, CURLUPART_PORT);
-  return fmt::format("{}://{}{}{}", part_of(url, CURLUPART_SCHEME), part_of(url, CURLUPART_HOST),
-                     port.empty() ? "" : ":", port);
+  const Url parts = parse_url(url);
+  return fmt::format("{}://{}{}{}", parts.scheme, parts.host, parts.port.empty() ? "" : ":", parts.port);
 }
 
 std::string form_encode(const std::vector<std::pair<std::string_view, std::string>>& fields) {

@@ -8,6 +8,7 @@
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/time.h"
 #include "gpuacct/system/secret.h"
+#include "url.h"
 
 namespace gpuacct {
 namespace {
@@ -40,10 +41,10 @@ bool is_mail_address(std::string_view text) {
 }
 
 void check_mail_url(const std::string& url) {
-  const std::string scheme = part_of(url, CURLUPART_SCHEME);
-  if (scheme != "smtp" && scheme != "smtps") fail("it is not a URL; expected one that begins with smtp:// or smtps://");
-  if (!part_of(url, CURLUPART_USER).empty() || !part_of(url, CURLUPART_PASSWORD).empty())
-    fail("the URL has a name or password in it; use user and password_file instead");
+  const Url parts = parse_url(url);
+  if (parts.scheme != "smtp" && parts.scheme != "smtps")
+    fail("it is not a URL; expected one that begins with smtp:// or smtps://");
+  if (parts.has_user) fail("the URL has a name or password in it; use user and password_file instead");
 }
 
 void send_mail(const MailServer& server, const Mail& mail) {
