@@ -3,6 +3,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build=${GPUACCT_BUILD_DIR:-$root/build}
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/gpuacct
+cmake_options=()
 
 # shellcheck disable=SC2034 # The scripts that source this file use them.
 {
@@ -13,26 +15,33 @@ build=${GPUACCT_BUILD_DIR:-$root/build}
   live_packages=(prometheus victoria-metrics curl slurmctld slurmd slurm-client slurmdbd munge mariadb-server-core
     mariadb-client-core libnss-wrapper libfaketime iproute2 tmux chromium chromium-driver fonts-dejavu-core dpkg-dev
     file git ccache python3-openstackclient python3-osc-placement hledger python3-aiosmtpd poppler-utils)
+  release_packages=(debootstrap debian-archive-keyring rpm umoci file libcurl4 libsqlite3-0 binutils)
   sanitizer_packages=(clang-19 libclang-rt-19-dev)
   lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy node-typescript)
 }
 
 say() { echo "${0##*/}: $*" >&2; }
 
+missing_packages() {
+  local package
+  for package in "$@"; do
+    [[ $(dpkg-query -Wf '${Status}' "$package" 2>/dev/null) == *"ok installed"* ]] || echo "$package"
+  done
+}
+
 # Installs those of the Debian packages named that are missing.
 need_packages() {
-  local package missing=() as_root=()
+  local missing as_root=()
   if ! command -v apt-get >/dev/null; then
     say "this system has no apt-get; it needs its own equivalents of: $*"
     return
   fi
-  for package in "$@"; do
-    [[ $(dpkg-query -Wf '${Status}' "$package" 2>/dev/null) == *"ok installed"* ]] || missing+=("$package")
-  done
+  mapfile -t missing < <(missing_packages "$@")
   ((${#missing[@]})) || return 0
   if ((EUID != 0)); then
     if ! command -v sudo >/dev/null; then
       say "run this as root first: apt-get install ${missing[*]}"
+      say "without root, share/scripts/demo and share/scripts/test can build with micromamba, if it is on your PATH"
       exit 1
     fi
     as_root=(sudo)
@@ -51,18 +60,33 @@ need_packages() {
   return "$status"
 }
 
+# from_conda create|install PREFIX PACKAGE...
+from_conda() {
+  if ! command -v micromamba >/dev/null; then
+    say "this needs micromamba, to install from conda-forge: ${*:3}"
+    exit 1
+  fi
+  say "installing with micromamba into $2: ${*:3}"
+  micromamba "$1" --quiet --yes --prefix "$2" --override-channels --channel conda-forge "${@:3}" >&2
+}
+
 # Debian has no Kubernetes servers, so they come from conda-forge, into the user's cache. Puts them on PATH.
 need_kubernetes() {
-  local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/gpuacct/kubernetes
-  if [[ ! -x $prefix/bin/kube-apiserver ]]; then
-    if ! command -v micromamba >/dev/null; then
-      say "the Kubernetes lab needs micromamba, to install kubernetes-server, kubernetes-client and etcd from conda-forge"
-      exit 1
-    fi
-    say "installing with micromamba into $prefix: kubernetes-server kubernetes-client etcd"
-    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge kubernetes-server kubernetes-client etcd >&2
+  [[ -x $cache/kubernetes/bin/kube-apiserver ]] || from_conda create "$cache/kubernetes" kubernetes-server kubernetes-client etcd
+  PATH=$cache/kubernetes/bin:$PATH
+}
+
+# shellcheck source=share/scripts/portable.sh
+source "$root/share/scripts/portable.sh"
+
+# Whether to build with micromamba rather than the system's packages. A build folder keeps the way that it began with.
+builds_portably() {
+  if [[ -f $build/CMakeCache.txt ]]; then
+    grep -q '^GPUACCT_PORTABLE:[A-Z]*=.' "$build/CMakeCache.txt"
+  else
+    command -v micromamba >/dev/null && [[ -n $(missing_packages "${build_packages[@]}") ]] &&
+      { ((EUID != 0)) || ! command -v apt-get >/dev/null; }
   fi
-  PATH=$prefix/bin:$PATH
 }
 
 # build_target TARGET [CMAKE_OPTION...]
@@ -72,6 +96,6 @@ build_target() {
     export CCACHE_DIR CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CMAKE_CXX_COMPILER_LAUNCHER=ccache
     export CCACHE_SLOPPINESS=locale,pch_defines,time_macros # The last two let it work with a precompiled header.
   fi
-  cmake -S "$root" -B "$build" --log-level=WARNING "${@:2}" >&2
+  cmake -S "$root" -B "$build" --log-level=WARNING "${cmake_options[@]}" "${@:2}" >&2
   cmake --build "$build" --target "$1" --parallel "$(nproc)" >&2
 }
