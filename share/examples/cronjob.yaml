@@ -1,5 +1,6 @@
 # Takes a snapshot of the cluster every five minutes, through the API, with the least rights that work.
-# The image is yours to build: Debian with the gpuacct package, and no kubectl.
+# Copy the release's image to your registry (see install.md), and name it below. It runs as user 65532, which must be
+# able to write to the volume: OpenShift sees to that; elsewhere give the pod `securityContext: {fsGroup: 65532}`.
 apiVersion: v1
 kind: Namespace
 metadata: {name: gpuacct}
