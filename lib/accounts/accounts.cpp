@@ -4,10 +4,16 @@
 
 #include "gpuacct/base/text.h"
 #include "gpuacct/billing/unmatched.h"
-#include "gpuacct/catalogue/catalogue.h"
 #include "steps.h"
 
 namespace gpuacct {
+
+std::vector<OneOff> charges_in(const AccountTables& tables, Interval month) {
+  std::vector<OneOff> found;
+  std::ranges::copy_if(tables.charges, std::back_inserter(found),
+                       [&](const OneOff& charge) { return charge.month.clip(month).length() > 7 * day; });
+  return found;
+}
 
 Accounts::Accounts(const AccountTables& tables, const Terms& terms, MonthSource& source)
     : tables_(tables), terms_(terms), source_(source), closed_(source.closed_months()) {}
@@ -23,7 +29,7 @@ std::vector<InvoiceLine> Accounts::one_offs(Interval month, const PricingBasis& 
 std::vector<InvoiceLine> Accounts::settle(Interval month, const PricingBasis& basis,
                                           const std::vector<InvoiceLine>& lines, Notes& notes) {
   std::vector<InvoiceLine> added = one_offs(month, basis, lines, notes);
-  if (tables_.credits.empty()) return added;
+  std::ranges::move(accounts::restated_refunds({*this, month, basis, lines, notes}), std::back_inserter(added));
   std::vector<InvoiceLine> owed = lines;
   owed.insert(owed.end(), added.begin(), added.end());
   std::ranges::move(accounts::credits({*this, month, basis, owed, notes}), std::back_inserter(added));
@@ -68,32 +74,27 @@ std::vector<const SettledMonth*> Accounts::closed_months() {
 
 bool Accounts::is_closed(Interval month) const { return std::ranges::count(closed_, month) > 0; }
 
-PricingBasis Accounts::basis_of(Interval month) {
-  return is_closed(month) ? source_.closed_basis(month, false) : source_.price(month).basis;
+std::vector<const SettledMonth*> Accounts::closed_ahead_of(Interval month) {
+  std::vector<const SettledMonth*> found;
+  if (is_closed(month)) return found;
+  for (const Interval each : closed_) {
+    if (each.start > month.start) found.push_back(&this->month(each));
+  }
+  return found;
+}
+
+PricingBasis Accounts::basis_of(Interval month, bool is_adjusted) {
+  return is_closed(month) ? source_.closed_basis(month, is_adjusted) : source_.price(month).basis;
+}
+
+const std::vector<Credit>& Accounts::credits_of(Interval month) {
+  if (!is_closed(month)) return tables_.credits;
+  if (!closed_credits_.contains(month)) closed_credits_[month] = source_.closed_tables(month, false).credits;
+  return closed_credits_.at(month);
 }
 
 Interval Accounts::month_used(const InvoiceLine& line) const {
   return terms_.zone.month_of(line.used.start + line.used.length() / 2);
-}
-
-std::vector<Money> accounts::costs_before(const PricingBasis& basis, const Lines& lines, Instant at) {
-  std::map<LineKey, Fraction> hours;
-  if (basis.period.start < at && at < basis.period.end) {
-    const catalogue::InUse catalogue(basis.terms.catalogue);
-    Filter everything;
-    Notes unused;
-    for (const InvoiceLine& line :
-         make_invoice(basis.clusters, basis.period.clip({.end = at}), basis.terms, everything, unused))
-      hours[key_of(line)] = line.exact_hours;
-  }
-  std::vector<Money> costs(lines.size());
-  for (std::size_t index = 0; index < lines.size(); ++index) {
-    const InvoiceLine& line = lines[index];
-    if (!accrues(line) || !line.cost || line.exact_hours.is_zero()) continue;
-    const Fraction part = at >= basis.period.end ? 1 : (hours[key_of(line)] / line.exact_hours).rounded(12);
-    costs[index] = Money::rounded(line.cost->amount() * part);
-  }
-  return costs;
 }
 
 bool accounts::check_name(const std::string& origin, Symbol name, Symbol Payer::* field, const Bill& bill) {

@@ -57,48 +57,60 @@ class Balancer {
         "nobody has it this month";
   }
 
-  /// The part of each line of a month that falls in `period`.
-  std::vector<Money> costs_in(Interval period, Interval month, const Lines& lines) {
+  /// The part of each of a month's net charges that falls in `period`.
+  std::vector<Money> costs_in(Interval period, Interval month, const Lines& lines, bool is_adjusted) {
     std::vector<Money> costs;
-    for (const InvoiceLine& line : lines) costs.push_back(line.is_of_credit() ? Money() : line.cost.value_or(Money()));
+    for (const InvoiceLine& line : lines) costs.push_back(line.cost.value_or(Money()));
     if (period.clip(month) == month) return costs;
     std::optional<PricingBasis> loaded;
-    if (month != bill_.month || accounts_.is_closed(month)) loaded = accounts_.basis_of(month);
+    if (month != bill_.month || accounts_.is_closed(month)) loaded = accounts_.basis_of(month, is_adjusted);
     const PricingBasis& basis = loaded ? *loaded : bill_.basis;
-    const std::vector<Money> before = accounts::costs_before(basis, lines, period.start);
-    const std::vector<Money> until = accounts::costs_before(basis, lines, period.end);
+    const accounts::Renamed renamed = accounts_.source().renamed();
+    const std::vector<Money> before = accounts::costs_before(basis, lines, period.start, renamed);
+    const std::vector<Money> until = accounts::costs_before(basis, lines, period.end, renamed);
     for (std::size_t index = 0; index < lines.size(); ++index) {
-      if (accounts::accrues(lines[index])) costs[index] = until[index] - before[index];
+      if (accounts::is_for_time(lines[index])) costs[index] = until[index] - before[index];
     }
     return costs;
   }
 
-  void add(const Credit& credit) {
-    std::set<Symbol> others;
-    if (!credit.holders.is_for_each()) others.insert(credit.holders.name());
-    for (const SettledMonth* month : credit.holders.is_for_each() && credit.every != Every::month
-                                         ? accounts_.closed_months()
-                                         : std::vector<const SettledMonth*>()) {
+  /// Those with a line this month, and those who have drawn on an amount that lasts.
+  std::set<Symbol> holders_of(const Credit& credit) {
+    if (!credit.holders.is_for_each()) return {credit.holders.name()};
+    std::set<Symbol> holders;
+    for (const InvoiceLine& line : bill_.lines) {
+      if (const auto holder = credit.holders.of(line)) holders.insert(*holder);
+    }
+    if (credit.every == Every::month) return holders;
+    for (const SettledMonth* month : accounts_.closed_months()) {
       for (const InvoiceLine& line : month->lines) {
         if (line.kind == LineKind::credit && is_same_name(line.item, credit.name) && month->period < bill_.month)
-          others.insert(line.subject);
+          holders.insert(credit.holders.of(line).value_or(line.subject));
       }
     }
+    return holders;
+  }
+
+  void add(const Credit& credit) {
     const std::size_t first = rows_.size();
-    for (const auto& [holder, dates] : accounts::dates_of_holders(credit, bill_, others)) {
+    for (const auto& [holder, dates] : accounts::dates_of_holders(credit, bill_, holders_of(credit))) {
       if (!dates.overlaps(bill_.month)) continue;
       const Interval period = credit.period_of(bill_.month, dates, zone_);
       Balance& row = add_row(credit, Balance::Kind::credit, holder, period);
-      const std::optional<Money> earlier = accounts::drawn_elsewhere(credit, holder, period, bill_, true);
+      std::optional<Money> drawn = accounts::drawn_in_all(credit, holder, period, bill_, bill_.lines);
       Money own;
       Money usage;
       for (const InvoiceLine& line : bill_.lines) {
-        if (accounts::is_draw(line, credit, holder) && accounts_.month_used(line).overlaps(period)) own -= *line.cost;
+        if (line.credit_left && accounts::is_draw(line, credit, holder, accounts_)) {
+          own -= *line.cost;
+          // A closed month's invoice has set aside what the months that were closed ahead of it drew.
+          if (drawn) drawn = credit.amount - *line.credit_left;
+        }
         if (accounts::accrues(line) && credit.holders.of(line) == holder && credit.pays_for(line))
           usage += line.cost.value_or(Money());
       }
-      row.at_least = earlier.value_or(Money()) + own;
-      if (earlier && is_complete_) conclude(row, std::min(own, usage));
+      row.at_least = drawn.value_or(own);
+      if (drawn && is_complete_) conclude(row, std::min(own, usage));
       if (row.forecast) row.forecast = std::min(*row.forecast, std::max(row.amount, row.at_least));
     }
     if (rows_.size() == first) add_unused(credit, Balance::Kind::credit);
@@ -109,24 +121,25 @@ class Balancer {
     const Interval period = budget.period_of(bill_.month, budget.when, zone_);
     std::map<Symbol, std::pair<Money, Money>> used;  // In all, and by this month's usage.
     if (!budget.holders.is_for_each()) used[budget.holders.name()];
-    const auto add_month = [&](Interval month, const Lines& lines) {
-      const std::vector<Money> costs = costs_in(period, month, lines);
+    for (const auto& [month, billed] : accounts::lines_by_month(bill_, period.start)) {
+      if (month.start > bill_.month.start) break;
+      const Lines lines = accounts::net_charges(billed, accounts_.source().renamed());
+      const auto adjusts = [](const InvoiceLine& line) { return line.cause != Cause::none; };
+      const std::vector<Money> costs = costs_in(period, month, lines, std::ranges::any_of(billed, adjusts));
       for (std::size_t index = 0; index < lines.size(); ++index) {
         const auto holder = budget.holders.of(lines[index]);
         if (!holder) continue;
         used[*holder].first += costs[index];
         if (month == bill_.month && accounts::accrues(lines[index])) used[*holder].second += costs[index];
       }
-    };
+    }
     bool is_known = is_complete_;
     for (const SettledMonth* month : accounts_.months(period.start, bill_.month)) {
-      add_month(month->period, month->lines);
       if (month->why_incomplete.empty() || !std::exchange(is_known, false)) continue;
       bill_.notes.incomplete({"earlier-month-unknown", budget.origin},
                              "{}: what {} used of the budget {} is not known: {}", budget.origin,
                              accounts_.name_of(month->period), quote(budget.name.str()), month->why_incomplete);
     }
-    add_month(bill_.month, bill_.lines);
     for (const auto& [holder, sums] : used) {
       Balance& row = add_row(budget, Balance::Kind::budget, holder, period);
       row.warn_at = budget.warn_at;

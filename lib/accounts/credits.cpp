@@ -1,13 +1,13 @@
 #include <algorithm>
-#include <ranges>
+#include <numeric>
 #include <tuple>
 
 #include "gpuacct/accounts/postings.h"
 #include "gpuacct/base/text.h"
-#include "gpuacct/billing/unmatched.h"
-#include "gpuacct/catalogue/catalogue.h"
 #include "steps.h"
 
+/// A charge is paid by the credits of the month that it is about, whichever invoice has it. So an invoice that changes
+/// an earlier month's charges draws for that month again, and has the difference from what was drawn for it before.
 namespace gpuacct::accounts {
 namespace {
 
@@ -19,12 +19,17 @@ struct Debt {
     Interval when;
     Money left;
   };
+  /// What other invoices have drawn for it on one credit.
+  struct Drawn {
+    Money amount;
+    Symbol holder;
+  };
 
   InvoiceLine head;  ///< It names the project and the payer.
   std::vector<Part> parts;
   Money total;
-  Money taken_back;                          ///< By refunds and adjustments of earlier months,
-  Instant taken_back_from = distant_future;  ///< the first of which began then.
+  std::map<Symbol, Drawn> drawn;
+  bool has_changed = false;  ///< By this invoice.
 
   void add(const InvoiceLine& line, Interval when, const Money& cost) {
     const auto item = [](const InvoiceLine& each) { return each.parent.item.empty() ? each.item : each.parent.item; };
@@ -34,241 +39,240 @@ struct Debt {
     (same != parts.end() ? *same : parts.emplace_back(Part{&line, when})).left += cost;
     total += cost;
   }
+
+  [[nodiscard]] Money drawn_on(const Credit& credit) const {
+    return drawn.contains(credit.name) ? drawn.at(credit.name).amount : Money();
+  }
 };
 
-using DebtKey = std::tuple<Symbol, Symbol, Payer>;
+/// One holder's debts, and how much a credit pays of each.
+struct Draw {
+  const Credit& credit;
+  Symbol holder;
+  std::vector<Debt*> debts;
+  Interval dates;
+  std::vector<Money> shares;
+  std::optional<Money> left;
 
+  [[nodiscard]] bool covers(const Debt::Part& part) const {
+    return part.when.overlaps(dates) && credit.pays_for(*part.line);
+  }
+};
+
+Money sum_of(const std::vector<Money>& amounts) { return std::accumulate(amounts.begin(), amounts.end(), Money()); }
+
+std::vector<Money> divide(const Money& amount, const std::vector<Money>& by) {
+  std::vector<Fraction> weights(by.size());
+  std::ranges::transform(by, weights.begin(), &Money::amount);
+  return amount.divided(weights);
+}
+
+/// Draws for one month, whose charges are the bill's lines.
 class Drawer {
  public:
-  explicit Drawer(const Bill& bill)
+  /// `lines` gathers the invoice's lines of credits.
+  Drawer(const Bill& bill, Lines& lines)
       : bill_(bill),
         accounts_(bill.accounts),
-        credits_(accounts_.tables().credits),
-        renamed_(accounts_.source().renamed()) {}
+        is_earlier_(bill.month != bill.invoice().month),
+        time_(is_earlier_ ? bill.basis.period : bill.month),
+        renamed_(accounts_.source().renamed()),
+        lines_(lines) {}
 
-  Lines run() {
-    gather_debts();
-    for (auto& [key, debt] : debts_) give_back(key, debt);
-    for (const Credit& credit : credits_) {
-      if (!credit.when.overlaps(bill_.month)) continue;
-      check_holders(credit, bill_);
-      check_items(credit);
-      check_not_renamed(credit);
-      for (const auto& [holder, dates] : dates_of_holders(credit, bill_)) {
-        if (dates.overlaps(bill_.month)) draw(credit, holder, dates);
-      }
+  /// `changes` are this invoice's charges for the month, and `billed` has what other invoices drew for it.
+  void run(const Lines& changes, const Lines& billed) {
+    const std::vector<Credit>& credits = accounts_.credits_of(bill_.month);
+    gather_debts(credits);
+    for (const InvoiceLine& line : changes) debt_of(line).has_changed = true;
+    for (const InvoiceLine& line : billed) {
+      if (line.kind != LineKind::credit) continue;
+      Debt::Drawn& drawn = debt_of(line).drawn[line.item];
+      drawn.amount -= *line.cost;
+      drawn.holder = line.subject;
     }
-    return std::move(lines_);
+    for (const Credit& credit : credits) {
+      if (credit.when.overlaps(time_)) draw_on(credit);
+    }
   }
 
  private:
-  [[nodiscard]] DebtKey key_for(const InvoiceLine& line) const {
-    const LineKey key = key_of(line).after(renamed_);
-    return {key.cluster, key.project, key.payer};
-  }
-
   /// The month is cut where a credit begins or ends, so that none pays for usage outside its dates.
-  void gather_debts() {
+  void gather_debts(const std::vector<Credit>& credits) {
     std::vector<Instant> cuts;
-    for (const Credit& credit : credits_) cuts.insert(cuts.end(), {credit.when.start, credit.when.end});
+    for (const Credit& credit : credits) cuts.insert(cuts.end(), {credit.when.start, credit.when.end});
     std::vector<Money> before(bill_.lines.size());
-    for (const Interval stretch : cut_at(bill_.month, cuts)) {
-      const std::vector<Money> until = costs_before(bill_.basis, bill_.lines, stretch.end);
+    for (const Interval stretch : cut_at(time_, cuts)) {
+      const std::vector<Money> until = costs_before(bill_.basis, bill_.lines, stretch.end, renamed_);
       for (std::size_t index = 0; index < until.size(); ++index) {
-        if (accrues(bill_.lines[index]))
+        if (is_for_time(bill_.lines[index]))
           debt_of(bill_.lines[index]).add(bill_.lines[index], stretch, until[index] - before[index]);
       }
       before = until;
     }
     for (const InvoiceLine& line : bill_.lines) {
-      if (accrues(line) || !line.cost) continue;
-      Debt& debt = debt_of(line);
-      debt.add(line, bill_.month, *line.cost);
-      const Instant start = accounts_.month_used(line).start;
-      if (start >= bill_.month.start || !line.cost->is_negative()) continue;
-      debt.taken_back -= *line.cost;
-      debt.taken_back_from = std::min(debt.taken_back_from, start);
+      if (!is_for_time(line) && line.cost) debt_of(line).add(line, time_, *line.cost);
     }
   }
 
   Debt& debt_of(const InvoiceLine& line) {
-    const auto [entry, is_new] = debts_.try_emplace(key_for(line));
+    const LineKey key = key_of(line).after(renamed_);
+    const auto [entry, is_new] = debts_.try_emplace({key.cluster, key.project, key.payer});
     Debt& debt = entry->second;
     if (is_new) debt.head = line;
-    debt.head.cluster = std::get<0>(entry->first);
+    debt.head.cluster = key.cluster;
     if (accrues(line)) debt.head.charged.widen(line.charged);
     return debt;
   }
 
-  /// A payer gets back no more than they have paid since the month in question. The rest of a refund or an adjustment
-  /// goes back to the credits that paid, the last first.
-  void give_back(const DebtKey& key, Debt& debt) {
-    if (!debt.total.is_negative() || debt.taken_back.is_zero()) return;
-    Money paid;
-    Lines draws;
-    const auto add_draw = [&](const InvoiceLine& line) {
-      const auto same = std::ranges::find_if(draws, [&](const InvoiceLine& each) {
-        return each.item == line.item && each.subject == line.subject && each.used == line.used;
-      });
-      same != draws.end() ? add_line(*same, line) : draws.push_back(line);
+  /// Where a payer's name was corrected in the credit's entry too, the credit goes on paying for the same project.
+  [[nodiscard]] std::optional<Symbol> holder_of(const Debt& debt, const Credit& credit) const {
+    if (const auto holder = credit.holders.of(debt.head)) return holder;
+    if (debt.drawn.contains(credit.name)) return debt.drawn.at(credit.name).holder;
+    const Credit* const present = is_earlier_ ? credit_named(credit.name, accounts_.tables().credits) : nullptr;
+    const auto drew_for_its_project = [&](const auto& other) {
+      return other.second.head.project == debt.head.project && other.second.drawn.contains(credit.name);
     };
-    for (const SettledMonth* month : accounts_.months(debt.taken_back_from, bill_.month)) {
-      for (const InvoiceLine& line : month->lines) {
-        if (key_for(line) != key || !line.cost) continue;
-        paid += *line.cost;
-        if (line.kind == LineKind::credit) add_draw(line);
-      }
-      const auto may_have_paid = [&](const Credit& credit) {
-        return credit.when.overlaps(month->period) && credit.holders.of(debt.head);
-      };
-      if (month->why_incomplete.empty() || std::ranges::none_of(credits_, may_have_paid)) continue;
-      bill_.notes.incomplete({"earlier-month-unknown", debt.head.project},
-                             "{} gets money back for {}, and how much of it a credit paid is not known: {}",
-                             debt.head.project.str(), accounts_.name_of(month->period), month->why_incomplete);
-    }
-    for (const SettledMonth* month : accounts_.closed_months()) {
-      for (const InvoiceLine& line :
-           month->period.start > bill_.month.start ? std::span(month->lines) : std::span<const InvoiceLine>()) {
-        if (line.kind == LineKind::credit && line.cost->is_positive() && key_for(line) == key) add_draw(line);
-      }
-    }
-    Money excess = std::min({debt.taken_back, -debt.total, -(paid + debt.total)});
-    for (const InvoiceLine& draw : std::views::reverse(draws)) {
-      const Money amount = std::min(excess, -*draw.cost);
-      if (!amount.is_positive()) continue;
-      InvoiceLine line = amount_line(debt.head, LineKind::credit, bill_.month, draw.item, amount);
-      std::tie(line.used, line.charged, line.subject, line.source) =
-          std::tie(draw.used, draw.charged, draw.subject, draw.source);
-      line.note =
-          fmt::format("given back to the credit, which paid for {}", accounts_.name_of(accounts_.month_used(draw)));
-      add(std::move(line), sponsor_of(draw));
-      debt.total += amount;
-      excess -= amount;
-    }
+    if (present == nullptr || !debt.has_changed || !present->holders.of(debt.head) ||
+        std::ranges::none_of(debts_, drew_for_its_project))
+      return std::nullopt;
+    return credit.holders.is_for_each() ? present->holders.of(debt.head) : credit.holders.name();
   }
 
-  /// As it was when the credit was drawn.
-  Symbol sponsor_of(const InvoiceLine& draw) {
-    for (const InvoiceLine& line : accounts_.month(accounts_.month_used(draw)).lines) {
-      if (line.kind == LineKind::subsidy && line.item == draw.item) return line.payer.institution;
-    }
-    return {};
-  }
-
-  /// Several payers get a credit in proportion to what they owe.
-  void draw(const Credit& credit, Symbol holder, Interval dates) {
-    const auto is_covered = [&](const Debt::Part& part) {
-      return part.when.overlaps(dates) && credit.pays_for(*part.line);
-    };
-    std::vector<Debt*> debts;
-    std::vector<Fraction> weights;
-    Money covered;
-    Money total;
+  void draw_on(const Credit& credit) {
+    std::map<Symbol, std::vector<Debt*>> by_holder;
+    std::set<Symbol> changed;
     for (auto& [key, debt] : debts_) {
-      if (credit.holders.of(debt.head) != holder) continue;
-      Money own;
-      for (const Debt::Part& part : debt.parts) own += is_covered(part) ? part.left : Money();
-      own = std::max(Money(), std::min(own, debt.total));
-      debts.push_back(&debt);
-      weights.push_back(own.amount());
-      covered += own;
-      total += debt.total;
+      const std::optional<Symbol> holder = holder_of(debt, credit);
+      if (holder) by_holder[*holder].push_back(&debt);
+      if (holder && debt.has_changed) changed.insert(*holder);
     }
-    if (!std::min(covered, total).is_positive()) return;
-    const Interval period = credit.period_of(bill_.month, dates, accounts_.terms().zone);
-    const std::optional<Money> drawn = drawn_elsewhere(credit, holder, period, bill_);
-    if (!drawn) return;
-    Money left = credit.amount - *drawn;
-    for (const InvoiceLine& line : lines_) {
-      if (is_draw(line, credit, holder) && accounts_.month_used(line).overlaps(period)) left += *line.cost;
-    }
-    const Money amount = std::min({left, covered, total});
-    if (!amount.is_positive()) return;
-    const std::vector<Money> shares = amount.divided(weights);
-    for (std::size_t index = 0; index < debts.size(); ++index) {
-      if (shares[index].is_zero()) continue;
-      Debt& debt = *debts[index];
-      Money rest = shares[index];
-      for (Debt::Part& part : debt.parts) {
-        const Money taken = is_covered(part) ? std::clamp(part.left, Money(), rest) : Money();
-        part.left -= taken;
-        rest -= taken;
-      }
-      debt.total -= shares[index];
-      InvoiceLine line = amount_line(debt.head, LineKind::credit, bill_.month, credit.name, -shares[index]);
-      const Interval charged = debt.head.charged.clip(bill_.month).clip(dates);
-      line.charged = charged.empty() ? bill_.month.clip(dates) : charged;
-      line.subject = holder;
-      line.source = credit.origin;
-      line.credit_left = left - amount;
-      line.note = fmt::format("{} left", line.credit_left->str());
-      if (!credit.paid_by.empty()) line.note += "; paid by " + credit.paid_by.str();
-      add(std::move(line), credit.paid_by);
+    const std::map<Symbol, Interval> dates = dates_of_holders(credit, bill_, changed);
+    for (const auto& [holder, debts] : by_holder) {
+      const bool has_it = dates.contains(holder) && dates.at(holder).overlaps(bill_.month);
+      Draw draw{credit, holder, debts, has_it ? dates.at(holder) : credit.when};
+      for (const Debt* debt : debts) draw.shares.push_back(debt->drawn_on(credit));
+      if (changed.contains(holder)) share_out(draw, has_it);
+      for (std::size_t index = 0; index < debts.size(); ++index) pay(*debts[index], draw.shares[index], draw);
     }
   }
 
-  void add(InvoiceLine line, Symbol sponsor) {
+  /// Each payer keeps what they had, as far as they still owe it. The rest is shared in proportion to what they owe.
+  void share_out(Draw& draw, bool may_draw_more) {
+    std::vector<Money> kept;
+    std::vector<Money> unpaid;
+    Money total;
+    for (const Debt* debt : draw.debts) {
+      Money covered;
+      for (const Debt::Part& part : debt->parts) covered += draw.covers(part) ? part.left : Money();
+      covered = std::max(Money(), std::min(covered, debt->total));
+      kept.push_back(std::clamp(debt->drawn_on(draw.credit), Money(), covered));
+      unpaid.push_back(covered - kept.back());
+      total += debt->total;
+    }
+    const Money had = sum_of(draw.shares);
+    const Money wanted = std::min(sum_of(kept) + sum_of(unpaid), total);
+    const std::optional<Money> left = may_draw_more && wanted > had ? left_for(draw) : std::nullopt;
+    const Money amount = std::max(Money(), std::min(wanted, had + std::max(Money(), left.value_or(Money()))));
+    if (left && !is_earlier_) draw.left = *left - amount;
+    const Money of_kept = std::min(amount, sum_of(kept));
+    draw.shares = divide(of_kept, kept);
+    std::ranges::transform(draw.shares, divide(amount - of_kept, unpaid), draw.shares.begin(), std::plus());
+  }
+
+  /// An amount that other months share may have been changed since this one was closed.
+  [[nodiscard]] std::optional<Money> left_for(const Draw& draw) const {
+    const Credit& credit = draw.credit;
+    Money amount = credit.amount;
+    if (const Credit* const present = credit_named(credit.name, accounts_.tables().credits);
+        present != nullptr && present->every == credit.every && credit.every != Every::month)
+      amount = credit.every == Every::never ? present->amount : std::min(amount, present->amount);
+    const Interval period = credit.period_of(bill_.month, draw.dates, accounts_.terms().zone);
+    const std::optional<Money> drawn = drawn_in_all(credit, draw.holder, period, bill_, lines_);
+    return drawn ? std::optional(amount - *drawn) : std::nullopt;
+  }
+
+  void pay(Debt& debt, const Money& share, const Draw& draw) {
+    Money rest = std::max(Money(), share);
+    for (Debt::Part& part : debt.parts) {
+      const Money taken = draw.covers(part) ? std::clamp(part.left, Money(), rest) : Money();
+      part.left -= taken;
+      rest -= taken;
+    }
+    debt.total -= share;
+    const Money cost = debt.drawn_on(draw.credit) - share;
+    if (cost.is_zero()) return;
+    debt.has_changed = true;
+    add_lines(debt, cost, draw);
+  }
+
+  void add_lines(const Debt& debt, const Money& cost, const Draw& draw) {
+    const Symbol sponsor = draw.credit.paid_by;
+    InvoiceLine line = amount_line(debt.head, LineKind::credit, bill_.invoice().month, draw.credit.name, cost);
+    const Interval charged = debt.head.charged.clip(bill_.month).clip(draw.dates);
+    line.used = bill_.month;
+    line.charged = charged.empty() ? bill_.month.clip(draw.dates) : charged;
+    line.subject = draw.holder;
+    line.source = draw.credit.origin;
+    line.credit_left = draw.left;
+    line.note = draw.left ? fmt::format("{} left", draw.left->str())
+                          : fmt::format("{}paid for {}", cost.is_positive() ? "given back to the credit, which " : "",
+                                        accounts_.name_of(bill_.month));
+    if (!sponsor.empty() && cost.is_negative()) line.note += "; paid by " + sponsor.str();
     lines_.push_back(line);
     if (sponsor.empty()) return;
     line.kind = LineKind::subsidy;
-    line.note = fmt::format("{} on behalf of {}", line.cost->is_negative() ? "paid" : "given back", line.subject.str());
-    line.cost = -*line.cost;
+    line.note = fmt::format("{} on behalf of {}", cost.is_negative() ? "paid" : "given back", draw.holder.str());
+    if (is_earlier_) line.note += ", for " + accounts_.name_of(bill_.month);
+    line.cost = -cost;
     line.payer = {.institution = sponsor};
     line.credit_left.reset();
     lines_.push_back(std::move(line));
   }
 
-  /// An exception that is mistyped would give the item away.
-  void check_items(const Credit& credit) const {
-    std::set<Symbol> items;
-    for (const Rate& rate : bill_.basis.terms.rates.rates())
-      items.insert({rate.item, rate.product.value_or(Product()).model});
-    for (const OneOff& fee : accounts_.tables().charges) items.insert(fee.item);
-    for (const Symbol name : credit.except_items) {
-      const std::optional<Product> product = catalogue::read_name(name.str()).product;
-      if ((product && catalogue::is_listed(*product)) ||
-          std::ranges::any_of(items, [&](Symbol item) { return is_same_name(item, name); }))
-        continue;
-      const auto near = lookalike(name.str(), items);
-      bill_.notes.add(near ? Notes::Level::incomplete : Notes::Level::warning, {"entry-matches-nothing", credit.origin},
-                      fmt::format("{}: except_items: {} is no item and no product{}", credit.origin, quote(name.str()),
-                                  near ? fmt::format("; did you mean {}?", quote(*near)) : ""));
-    }
-  }
-
-  /// Draws go by a credit's name, so under a new one it would be whole again.
-  void check_not_renamed(const Credit& credit) {
-    const InvoiceLine* orphan = nullptr;
-    if (credit.every == Every::month) return;
-    for (const SettledMonth* month : accounts_.closed_months()) {
-      for (const InvoiceLine& line : month->lines) {
-        if (line.kind != LineKind::credit) continue;
-        const auto has_its_name = [&](const Credit& each) { return is_same_name(each.name, line.item); };
-        if (has_its_name(credit)) return;
-        if (std::ranges::none_of(credits_, has_its_name) && credit.when.overlaps(month->period) &&
-            credit.holders.of(line))
-          orphan = &line;
-      }
-    }
-    if (orphan == nullptr) return;
-    bill_.notes.incomplete(
-        {"credit-renamed", credit.origin},
-        "{0}: {1} drew on the credit {2}, which is no longer in the table; if that is now {3}, give it "
-        "its name back, and if not, keep its entry with an 'until'",
-        credit.origin, accounts_.name_of(accounts_.month_used(*orphan)), quote(orphan->item.str()),
-        quote(credit.name.str()));
-  }
-
   const Bill& bill_;
   Accounts& accounts_;
-  const std::vector<Credit>& credits_;
-  std::map<Symbol, Symbol> renamed_;
-  std::map<DebtKey, Debt> debts_;
-  Lines lines_;
+  bool is_earlier_;
+  Interval time_;  ///< The month, in the time zone that its credits have.
+  Renamed renamed_;
+  std::map<std::tuple<Symbol, Symbol, Payer>, Debt> debts_;
+  Lines& lines_;
 };
+
+void draw_again(Interval month, const Lines& changes, const Bill& invoice, Lines& lines) {
+  Accounts& accounts = invoice.accounts;
+  const auto may_have_paid = [&](const Credit& credit) {
+    const auto is_its = [&](const InvoiceLine& line) { return credit.holders.of(line).has_value(); };
+    return credit.when.overlaps(month) && (accounts.is_closed(month) || std::ranges::any_of(changes, is_its));
+  };
+  if (std::ranges::none_of(accounts.credits_of(month), may_have_paid)) return;
+  if (const std::string& why = accounts.month(month).why_incomplete; !why.empty()) {
+    invoice.notes.incomplete({"earlier-month-unknown", accounts.name_of(month)},
+                             "money is given back for {}, and how much of it a credit paid is not known: {}",
+                             accounts.name_of(month), why);
+    return;
+  }
+  const Lines billed = std::move(lines_by_month(invoice, month.start)[month]);
+  const Lines charges = net_charges(billed, accounts.source().renamed());
+  const PricingBasis basis = accounts.basis_of(month, true);
+  Drawer({accounts, month, basis, charges, invoice.notes, &invoice}, lines).run(changes, billed);
+}
 
 }  // namespace
 
-Lines credits(const Bill& bill) { return Drawer(bill).run(); }
+Lines credits(const Bill& bill) {
+  LinesByMonth changes;
+  for (const InvoiceLine& line : bill.lines) changes[bill.accounts.month_used(line)].push_back(line);
+  Lines lines;
+  for (const auto& [month, own] : changes) {
+    if (month.start < bill.month.start) draw_again(month, own, bill, lines);
+  }
+  if (bill.accounts.tables().credits.empty()) return lines;
+  for (const Credit& credit : bill.accounts.tables().credits) {
+    if (credit.when.overlaps(bill.month)) check_credit(credit, bill);
+  }
+  const Lines& own = changes[bill.month];
+  Drawer({bill.accounts, bill.month, bill.basis, own, bill.notes, &bill}, lines).run(own, {});
+  return lines;
+}
 
 }  // namespace gpuacct::accounts

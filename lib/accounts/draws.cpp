@@ -1,175 +1,131 @@
 #include <algorithm>
+#include <tuple>
 
 #include "gpuacct/base/text.h"
 #include "steps.h"
 
-/// What a credit's holders have had of it in other months, and since when they have had it.
+/// What a credit's holders have had of it.
 namespace gpuacct::accounts {
 namespace {
 
-bool is_a_charge(const InvoiceLine& line) { return !line.is_of_credit() && line.owed().value_or(1) > 0; }
-
-/// The earliest `first_invoice` of each holder, from its own entries and from those of the projects that it pays for.
-std::map<Symbol, Instant> stated_first_invoices(const Credit& credit, const Bill& bill) {
-  std::map<Symbol, Instant> stated;
-  for (const ProjectEntry& entry : bill.basis.terms.projects.entries()) {
-    if (!entry.first_invoice) continue;
-    const auto add = [&](const std::optional<Symbol>& holder) {
-      if (!holder) return;
-      Instant& first = stated.try_emplace(*holder, *entry.first_invoice).first->second;
-      first = std::min(first, *entry.first_invoice);
-    };
-    add(credit.holders.of(entry.project, entry.payer));
-    for (const InvoiceLine& line : bill.lines) {
-      const bool is_its_payer = entry.payer.pi.empty() || is_same_name(entry.payer.pi, line.payer.pi);
-      if (is_its_payer && is_same_name(line.project, entry.project)) add(credit.holders.of(line));
-    }
-  }
-  return stated;
+bool is_of(const InvoiceLine& line, const Credit& credit) {
+  return line.kind == LineKind::credit && is_same_name(line.item, credit.name);
 }
 
-struct FirstSeen {
-  Instant month;
-  bool is_new = false;  ///< A whole month of their clusters before that has no charge of theirs.
-  std::string gap;      ///< A month between those two that lacks data.
-};
-
-/// Who had the charge. A line from before its project's payers were named is taken for that of its present ones.
-std::set<Symbol> holders_then(const Credit& credit, const InvoiceLine& line,
-                              const std::map<Symbol, std::set<Payer>>& payers) {
-  if (const auto holder = credit.holders.of(line)) return {*holder};
-  std::set<Symbol> holders;
-  if (!payers.contains(line.project)) return holders;
-  for (Payer payer : payers.at(line.project)) {
-    for (const auto field : {&Payer::pi, &Payer::institution, &Payer::cost_code}) {
-      if (!(line.payer.*field).empty()) payer.*field = line.payer.*field;
-    }
-    if (const auto holder = credit.holders.of(line.project, payer)) holders.insert(*holder);
-  }
-  return holders;
+bool is_still_known(Symbol name, Symbol Payer::* field, const Bill& invoice) {
+  const auto has_it = [&](const auto& each) { return is_same_name(each.payer.*field, name); };
+  return !name.empty() &&
+         (std::ranges::any_of(invoice.basis.terms.projects.entries(), has_it) ||
+          std::ranges::any_of(invoice.lines, [&](const InvoiceLine& line) { return accrues(line) && has_it(line); }));
 }
 
-std::map<Symbol, FirstSeen> first_seen(const Credit& credit, const Bill& bill) {
-  MonthSource& source = bill.accounts.source();
-  const Instant start = std::min(source.first_instant(), bill.month.start);
-  const std::map<Symbol, Symbol> renamed = source.renamed();
-  std::map<Symbol, std::set<Payer>> payers;
-  for (const InvoiceLine& line : bill.lines) payers[line.project].insert(line.payer);
-  std::map<Symbol, FirstSeen> seen;
-  std::set<Symbol> known_clusters;  // Those with a whole month so far. The users of any other are not thereby new.
-  std::string gap;
-  const auto look_at = [&](Interval month, const Lines& lines) {
+/// Adds up the draws on one holder's amount, an invoice at a time.
+class Tally {
+ public:
+  Tally(const Credit& credit, Symbol holder, Interval period, const Bill& bill)
+      : credit_(credit), holder_(holder), period_(period), bill_(bill) {
+    // There is one such amount for each holder, though late data should move their first month.
+    if (credit.from_first_invoice && credit.every == Every::never) period_ = {};
+  }
+
+  Money drawn_by(const Lines& lines) {
+    Money sum;
     for (const InvoiceLine& line : lines) {
-      if (!is_a_charge(line)) continue;
-      const bool is_new =
-          line.cluster.empty() ? !known_clusters.empty() : known_clusters.contains(key_of(line).after(renamed).cluster);
-      for (const Symbol holder : holders_then(credit, line, payers)) {
-        FirstSeen& first = seen.try_emplace(holder, FirstSeen{month.start, is_new, gap}).first->second;
-        if (first.month == month.start && !is_new) first.is_new = false;
+      if (!is_of(line, credit_)) continue;
+      const Interval month = bill_.accounts.month_used(line);
+      if (!month.overlaps(period_)) continue;
+      if (is_draw(line, credit_, holder_, bill_.accounts)) {
+        sum -= *line.cost;
+      } else if (month.start < bill_.month.start && may_be_under_former_name(line, credit_, holder_, bill_)) {
+        const auto [entry, is_new] = in_doubt_.try_emplace({month, line.project, key_of(line).payer}, line);
+        if (!is_new) add_line(entry->second, line);
       }
     }
-  };
-  for (const SettledMonth* month : bill.accounts.months(start, bill.month)) {
-    look_at(month->period, month->lines);
-    if (!known_clusters.empty() && month->has_gap) gap = bill.accounts.name_of(month->period);
-    // The days before a ledger began may be excused, and show nothing all the same.
-    if (month->has_gap || (source.has_all_records() && start > month->period.start + day)) continue;
-    for (const InvoiceLine& line : month->lines) known_clusters.insert(key_of(line).after(renamed).cluster);
+    return sum;
   }
-  look_at(bill.month, bill.lines);
-  return seen;
-}
 
-Interval dates_from(Instant first, const Credit& credit, const TimeZone& zone) {
-  return credit.when.clip({first, credit.months ? months_after(first, *credit.months, zone) : distant_future});
-}
+  /// False, with a note, if a draw that may have been the holder's has not been given back.
+  [[nodiscard]] bool is_sure() const {
+    const auto stands = std::ranges::find_if(in_doubt_, [](const auto& each) { return !each.second.cost->is_zero(); });
+    if (stands != in_doubt_.end()) report_former_name(stands->second, credit_, holder_, bill_);
+    return stands == in_doubt_.end();
+  }
+
+ private:
+  const Credit& credit_;
+  Symbol holder_;
+  Interval period_;
+  const Bill& bill_;
+  std::map<std::tuple<Interval, Symbol, Payer>, InvoiceLine> in_doubt_;
+};
 
 }  // namespace
 
-std::map<Symbol, Interval> dates_of_holders(const Credit& credit, const Bill& bill, std::set<Symbol> others) {
-  for (const InvoiceLine& line : bill.lines) {
-    if (const auto holder = credit.holders.of(line)) others.insert(*holder);
-  }
-  std::map<Symbol, Interval> dates;
-  if (!credit.from_first_invoice) {
-    for (const Symbol holder : others) dates[holder] = credit.when;
-    return dates;
-  }
-  const TimeZone& zone = bill.accounts.terms().zone;
-  const std::map<Symbol, Instant> stated = stated_first_invoices(credit, bill);
-  std::optional<std::map<Symbol, FirstSeen>> seen;
-  std::vector<std::string> there_before;
-  for (const Symbol holder : others) {
-    if (stated.contains(holder)) {
-      dates[holder] = dates_from(stated.at(holder), credit, zone);
-      continue;
-    }
-    if (!seen) seen = first_seen(credit, bill);
-    const auto first = seen->find(holder);
-    if (first == seen->end() || !dates_from(first->second.month, credit, zone).overlaps(bill.month)) continue;
-    if (!first->second.is_new) {
-      there_before.push_back(holder.str());
-    } else if (first->second.gap.empty()) {
-      dates[holder] = dates_from(first->second.month, credit, zone);
-    } else {
-      bill.notes.incomplete({"first-invoice-unknown", credit.origin},
-                            "{}: {} may have had a first invoice for {}, which lacks data; collect that month, or "
-                            "state 'first_invoice' in the projects table",
-                            credit.origin, holder.str(), first->second.gap);
-    }
-  }
-  if (there_before.empty()) return dates;
-  if (bill.accounts.source().has_all_records()) {
-    bill.notes.note({"not-a-first-invoice", credit.origin},
-                    "{}: the credit {} is not for {}, there when the ledger began; for one who was new, state "
-                    "'first_invoice' in the projects table",
-                    credit.origin, quote(credit.name.str()), abridged(there_before));
-  } else {
-    bill.notes.incomplete({"first-invoice-unknown", credit.origin},
-                          "{}: the input does not show when {} had a first invoice, so the credit {} is left out; give "
-                          "earlier months, or state 'first_invoice' in the projects table",
-                          credit.origin, abridged(there_before), quote(credit.name.str()));
-  }
-  return dates;
+const Credit* credit_named(Symbol name, const std::vector<Credit>& credits) {
+  const auto found = std::ranges::find_if(credits, [&](const Credit& each) { return is_same_name(each.name, name); });
+  return found == credits.end() ? nullptr : &*found;
 }
 
-bool is_draw(const InvoiceLine& line, const Credit& credit, Symbol holder) {
-  // A shared amount stays the same one when a project joins its list.
-  return line.kind == LineKind::credit && is_same_name(line.item, credit.name) &&
-         (!credit.holders.is_for_each() || is_same_name(line.subject, holder));
+bool is_draw(const InvoiceLine& line, const Credit& credit, Symbol holder, Accounts& accounts) {
+  if (!is_of(line, credit)) return false;
+  // It goes by whose the charge is under the entry as it is now, so that editing the entry makes nobody's amount whole.
+  const std::optional<Symbol> own = credit.holders.of(line);
+  if (credit.holders.is_for_each()) return is_same_name(own.value_or(line.subject), holder);
+  if (own) return true;
+  // A shared amount stays the same one when a project leaves its list.
+  const Credit* const then = credit_named(credit.name, accounts.credits_of(accounts.month_used(line)));
+  return then == nullptr || !then->holders.is_for_each();
 }
 
-std::optional<Money> drawn_elsewhere(const Credit& credit, Symbol holder, Interval period, const Bill& bill,
-                                     bool only_earlier) {
+std::optional<Money> drawn_in_all(const Credit& credit, Symbol holder, Interval period, const Bill& bill,
+                                  const Lines& own) {
   Accounts& accounts = bill.accounts;
-  Money drawn;
-  const auto drawn_in = [&](const SettledMonth& month, bool with_returns) {
-    Money sum;
-    for (const InvoiceLine& line : month.lines) {
-      if (is_draw(line, credit, holder) && accounts.month_used(line).overlaps(period) &&
-          (with_returns || line.cost->is_negative()))
-        sum -= *line.cost;
-    }
-    return sum;
-  };
+  const Interval invoiced = bill.invoice().month;
   const TimeZone& zone = accounts.terms().zone;
-  for (Interval each = zone.month_of(period.start); each.start < bill.month.start; each = zone.month_of(each.end)) {
+  Tally tally(credit, holder, period, bill);
+  Money drawn = tally.drawn_by(own);
+  for (const Interval each : accounts.source().closed_months()) {
+    if (credit.from_first_invoice && each.end <= period.start) drawn += tally.drawn_by(accounts.month(each).lines);
+  }
+  for (Interval each = zone.month_of(period.start); each.start < invoiced.start; each = zone.month_of(each.end)) {
     const SettledMonth& month = accounts.month(each);
-    if (month.why_incomplete.empty()) {
-      // What an open month gives back is not counted on, since its data may yet change.
-      drawn += month.is_closed ? drawn_in(month, true) : std::max(Money(), drawn_in(month, true));
-      continue;
+    if (!month.why_incomplete.empty() && each.overlaps(period)) {
+      bill.notes.incomplete({"earlier-month-unknown", credit.origin},
+                            "{}: the credit {} is left out, since what {} drew on it is not known: {}", credit.origin,
+                            quote(credit.name.str()), accounts.name_of(each), month.why_incomplete);
+      return std::nullopt;
     }
-    bill.notes.incomplete({"earlier-month-unknown", credit.origin},
-                          "{}: the credit {} is left out, since what {} drew on it is not known: {}", credit.origin,
-                          quote(credit.name.str()), accounts.name_of(each), month.why_incomplete);
-    return std::nullopt;
+    // What an open month gives back is not counted on, since its data may yet change.
+    const Money net = tally.drawn_by(month.lines);
+    drawn += month.is_closed ? net : std::max(Money(), net);
   }
   // Nor is what a later month gave back, since that month may be reopened.
-  for (const SettledMonth* month : accounts.closed_months()) {
-    if (!only_earlier && month->period.start > bill.month.start) drawn += drawn_in(*month, false);
-  }
-  return drawn;
+  for (const SettledMonth* month : accounts.closed_ahead_of(invoiced))
+    drawn += std::max(Money(), tally.drawn_by(month->lines));
+  return tally.is_sure() ? std::optional(drawn) : std::nullopt;
+}
+
+bool may_be_under_former_name(const InvoiceLine& line, const Credit& credit, Symbol holder, const Bill& bill) {
+  const auto is_now_theirs = [&](const InvoiceLine& each) {
+    return each.project == line.project && credit.holders.of(each) == holder;
+  };
+  const auto is_unknown = [&](Symbol Payer::* field) {
+    return (credit.holders.payer.*field).str() == Holders::each &&
+           !is_still_known(line.payer.*field, field, bill.invoice());
+  };
+  Accounts& accounts = bill.accounts;
+  return std::ranges::any_of(bill.lines, is_now_theirs) &&
+         (is_unknown(&Payer::pi) || is_unknown(&Payer::institution) || is_unknown(&Payer::cost_code)) &&
+         accounts.is_closed(accounts.month_used(line)) && !accounts.is_closed(bill.invoice().month);
+}
+
+void report_former_name(const InvoiceLine& line, const Credit& credit, Symbol holder, const Bill& bill) {
+  bill.notes.incomplete({"holder-renamed", credit.origin},
+                        "{0}: the credit {1} is left out for {2}, who may have had it already: {3} was billed for {4} "
+                        "to a payer who is not in the projects table; if that was {2}, run 'gpuacct invoice --month "
+                        "{4} --adjust --book', and if not, keep that payer's entry with an 'until'",
+                        credit.origin, quote(credit.name.str()), holder.str(), line.project.str(),
+                        bill.accounts.name_of(bill.accounts.month_used(line)));
 }
 
 }  // namespace gpuacct::accounts

@@ -12,8 +12,6 @@
 namespace gpuacct::accounts {
 namespace {
 
-using Renamed = std::map<Symbol, Symbol>;
-
 Symbol present_name(Symbol cluster, const Renamed& renamed) {
   return LineKey{.cluster = cluster}.after(renamed).cluster;
 }
@@ -86,11 +84,16 @@ Removed remove(const OneOff& refund, Remaining& from, const Renamed& renamed) {
 class Refunder {
  public:
   Refunder(const Bill& bill, std::vector<const OneOff*> own)
-      : bill_(bill), accounts_(bill.accounts), own_(std::move(own)), renamed_(accounts_.source().renamed()) {
-    find_other_refunds();
+      : bill_(bill), accounts_(bill.accounts), own_(std::move(own)), renamed_(accounts_.source().renamed()) {}
+
+  Lines run_on(Interval month, const PricingBasis& basis, const std::vector<OneOff>& earlier) {
+    others_ = earlier;
+    search(month, basis, {});
+    return std::move(lines_);
   }
 
   Lines run() {
+    find_other_refunds();
     const TimeZone& zone = accounts_.terms().zone;
     const Instant first = std::min(accounts_.source().first_instant(), bill_.month.start);
     for (Interval month = zone.month_of(first); month.start < bill_.month.start; month = zone.month_of(month.end)) {
@@ -250,6 +253,13 @@ class Refunder {
 };
 
 }  // namespace
+
+Lines refunds_of(Interval month, const PricingBasis& basis, const std::vector<OneOff>& entries,
+                 const std::vector<OneOff>& earlier, const Bill& bill) {
+  std::vector<const OneOff*> own(entries.size());
+  std::ranges::transform(entries, own.begin(), [](const OneOff& entry) { return &entry; });
+  return Refunder(bill, std::move(own)).run_on(month, basis, earlier);
+}
 
 Lines refunds(const Bill& bill) {
   std::vector<const OneOff*> own;

@@ -89,9 +89,8 @@ bool Credit::pays_for(const InvoiceLine& line) const {
 }
 
 bool AccountTables::bear_on(Interval period) const {
-  // A credit that has ended may yet be given something back.
   return std::ranges::any_of(charges, [&](const OneOff& charge) { return charge.month.overlaps(period); }) ||
-         std::ranges::any_of(credits, [&](const Credit& credit) { return credit.when.start < period.end; });
+         std::ranges::any_of(credits, [&](const Credit& credit) { return credit.when.overlaps(period); });
 }
 
 void check_tables(const AccountTables& tables) {

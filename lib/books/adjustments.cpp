@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <functional>
 
 #include "changed_months.h"
 #include "gpuacct/base/error.h"
@@ -7,6 +6,7 @@
 #include "gpuacct/books/books.h"
 #include "gpuacct/history/reach.h"
 #include "month_sources.h"
+#include "settlement.h"
 
 namespace gpuacct {
 namespace {
@@ -74,6 +74,15 @@ void report_lost_time(const PricingBasis& before, const PricingBasis& after, con
     left.history.coverage = IntervalSet(Interval()).without(lost);
     report_gaps(left, after.period, after.terms, notes);
   }
+}
+
+/// The parts of its time that the entries refund of the line's workload.
+std::set<Interval> times_refunded(const InvoiceLine& line, const std::vector<OneOff>& charges) {
+  std::set<Interval> times;
+  for (const OneOff& charge : charges) {
+    if (charge.refund == line.subject && is_same_name(charge.project, line.project)) times.insert(charge.when);
+  }
+  return times;
 }
 
 }  // namespace
@@ -221,8 +230,6 @@ Books::Repricing Books::work_out_repricing(const std::string& month, Notes& note
   if (closed == nullptr) fail("{} is not closed, so its invoice already follows the present tables", month);
   Repricing repricing;
   Lines owed = recorded_lines(*closed);
-  // What it drew on credits stays. The month that carries a correction draws for that, or gives back.
-  std::erase_if(owed, std::mem_fn(&InvoiceLine::is_of_credit));
   if (const std::optional<Late>& late = late_data(*closed)) {
     notes.add(late->history_notes);
     // Late data that the frozen tables cannot price is a part of the correction.
@@ -241,6 +248,16 @@ Books::Repricing Books::work_out_repricing(const std::string& month, Notes& note
   LedgerMonths months(*this, config_, distant_future);
   Lines all = Accounts(config_.accounts, config_.terms, months).one_offs(months.month_of(*closed), present, lines, own);
   all.insert(all.begin(), lines.begin(), lines.end());
+  const std::vector<OneOff> billed = charges_in(adjusted_config(*closed).accounts, closed->period);
+  const std::vector<OneOff> entered = charges_in(config_.accounts, closed->period);
+  report_charges_gone(billed, entered, month, notes);
+  // The invoice that carries the correction works out what follows from it for credits, and for refunds as entered.
+  const auto follows = [&](const InvoiceLine& line) {
+    return line.is_of_credit() ||
+           (line.kind == LineKind::refund && times_refunded(line, billed) == times_refunded(line, entered));
+  };
+  std::erase_if(all, follows);
+  std::erase_if(owed, follows);
   repricing.lines = difference(all, owed, renamed());
   report_audit(audit_basis(present, lines), notes);
   if (own.is_incomplete()) {

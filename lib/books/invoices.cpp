@@ -246,7 +246,8 @@ Invoice invoice_of(Books& books, Config& config, const InvoiceQuestion& question
   invoice.renamed = books.renamed();
   if (!month.empty()) add_adjustments(books, question, invoice);
   if (!month.empty()) warn_of_charges_too_late(books, config, month, question.notes);
-  if (config.accounts.bear_on(question.period)) {
+  if (config.accounts.bear_on(question.period) ||
+      (!month.empty() && may_change_what_was_settled(books, question.period))) {
     LedgerMonths months(books, config, question.now);
     settle(invoice, months, config, question);
   }

@@ -20,6 +20,18 @@ Instant end_of_history(const std::vector<Cluster>& clusters, Instant now) {
   return end;
 }
 
+/// A saved output that does not say which time it covers is taken to cover the month that the operator names. For any
+/// other month only a job that lies wholly inside it is a sign, since the outputs for its neighbours have the rest.
+void drop_assumed_coverage(Cluster& cluster, Interval month) {
+  const std::vector<Notes::Entry>& notes = cluster.topics.notes(Topic::history).entries();
+  const auto is_inside = [&](const Usage& usage) {
+    return usage.when.overlaps(month) && month.clip(usage.when) == usage.when;
+  };
+  if (std::ranges::count(notes, "assumed-coverage", &Notes::Entry::code) > 0 &&
+      std::ranges::none_of(cluster.history.usage, is_inside))
+    cluster.history.coverage = {};
+}
+
 }  // namespace
 
 PricedMonth Months::price(Interval month, bool only_so_far) {
@@ -70,6 +82,11 @@ PricingBasis LedgerMonths::closed_basis(Interval month, bool is_adjusted) {
   return is_adjusted ? books_.adjusted_basis(closing) : books_.basis_of(closing, closing.pricing);
 }
 
+AccountTables LedgerMonths::closed_tables(Interval month, bool is_adjusted) {
+  const Closing& closing = closing_of(month);
+  return (is_adjusted ? books_.adjusted_config(closing) : books_.frozen_config(closing)).accounts;
+}
+
 std::vector<Cluster> LedgerMonths::read(Interval month, Notes& notes) {
   return stored_history(books_.batches(), config_, month, books_.ledger().path(), notes);
 }
@@ -88,7 +105,9 @@ std::vector<Cluster> InputMonths::read(Interval month, Notes& notes) {
     return kept_.second;
   }
   try {
-    return read_(month, notes);
+    std::vector<Cluster> clusters = read_(month, notes);
+    for (Cluster& cluster : clusters) drop_assumed_coverage(cluster, month);
+    return clusters;
   } catch (const Error& error) {
     notes.incomplete({"history-gap"}, "{}", error.what());
     return {};

@@ -46,6 +46,7 @@ class LedgerMonths final : public Months {
   std::vector<Interval> closed_months() override;
   std::vector<InvoiceLine> closed_lines(Interval month) override;
   PricingBasis closed_basis(Interval month, bool is_adjusted) override;
+  AccountTables closed_tables(Interval month, bool is_adjusted) override;
 
  private:
   std::vector<Cluster> read(Interval month, Notes& notes) override;
@@ -76,6 +77,7 @@ class InputMonths final : public Months {
   std::vector<Interval> closed_months() override { return {}; }
   std::vector<InvoiceLine> closed_lines(Interval) override { return {}; }
   PricingBasis closed_basis(Interval, bool) override { return {}; }
+  AccountTables closed_tables(Interval, bool) override { return {}; }
 
  private:
   std::vector<Cluster> read(Interval month, Notes& notes) override;

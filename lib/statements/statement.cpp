@@ -20,6 +20,11 @@ std::string payer_of(Addressee by, Symbol cluster, Symbol project, const Payer& 
   return (by == Addressee::pi ? payer.pi : by == Addressee::institution ? payer.institution : payer.cost_code).str();
 }
 
+/// A payer whose name is written in two ways is one, as for credits and filters.
+std::string identity_of(Addressee by, const std::string& payer) {
+  return by == Addressee::project ? payer : lower(payer);
+}
+
 std::string number_of(const std::string& month, Addressee by, const std::string& payer, std::size_t revision) {
   const auto digest = static_cast<std::uint64_t>((Row() << name_in(addressee_names(), by) << payer).checksum());
   return fmt::format("{}-{:010X}{}", month, digest >> 24U, revision == 0 ? "" : fmt::format("-R{}", revision + 1));
@@ -43,7 +48,8 @@ class Activity {
           to_hours(charge.units.count * charge.quote.rate->price.per_hour * (1 - charge.relief.discount));
       std::map<Statement*, Fraction> shares;
       for (const Stake& stake : stakes_of(charge.payer, charge.stakes)) {
-        const auto found = statements_.find(payer_of(by_, cluster.name, charge.usage->project, stake.payer));
+        const auto found =
+            statements_.find(identity_of(by_, payer_of(by_, cluster.name, charge.usage->project, stake.payer)));
         if (found != statements_.end()) shares[&found->second] += stake.share;
       }
       for (const auto& [statement, share] : shares) add(*statement, cluster.name, charge, per_second * share, downtime);
@@ -153,7 +159,13 @@ std::vector<Statement> statements_of(const Invoice& invoice, Addressee by, std::
   for (const InvoiceLine& line : invoice.lines) {
     const std::string payer = line.kind == LineKind::subsidy ? line.payer.institution.str()
                                                              : payer_of(by, line.cluster, line.project, line.payer);
-    (payer.empty() ? unpaid : by_payer[payer].lines).push_back(line);
+    if (payer.empty()) {
+      unpaid.push_back(line);
+      continue;
+    }
+    Statement& statement = by_payer[identity_of(by, payer)];
+    statement.payer = std::max(statement.payer, payer);
+    statement.lines.push_back(line);
   }
   report_unpaid(unpaid, by, notes);
 
@@ -167,8 +179,8 @@ std::vector<Statement> statements_of(const Invoice& invoice, Addressee by, std::
   for (auto& [payer, statement] : by_payer) {
     const std::vector<InvoiceLine>& lines = statement.lines;
     if (std::ranges::any_of(lines, [&](const InvoiceLine& line) { return line.currency != basis.terms.currency; }))
-      fail("{} is owed in several currencies, which one statement cannot add up; use 'gpuacct invoice'", quote(payer));
-    statement.payer = payer;
+      fail("{} is owed in several currencies, which one statement cannot add up; use 'gpuacct invoice'",
+           quote(statement.payer));
     statement.number = number_of(basis.terms.zone.format(basis.period.start, "%Y-%m"), by, payer, revision);
     statements.push_back(std::move(statement));
   }
@@ -183,7 +195,7 @@ std::vector<std::string> addresses_of(const Statement& statement, const Config& 
   }
   const Symbol pi = statement.lines.front().payer.pi;
   const bool has_one_pi =
-      std::ranges::all_of(statement.lines, [&](const InvoiceLine& line) { return line.payer.pi == pi; });
+      std::ranges::all_of(statement.lines, [&](const InvoiceLine& line) { return is_same_name(line.payer.pi, pi); });
   if (common.empty() && has_one_pi && is_mail_address(pi.str())) common.insert(pi.str());
   return {common.begin(), common.end()};
 }

@@ -34,7 +34,12 @@ class MonthSource {
   virtual std::vector<InvoiceLine> closed_lines(Interval month) = 0;
   /// What gave those lines, or if `is_adjusted` what gives them with all of the month's adjustments.
   virtual PricingBasis closed_basis(Interval month, bool is_adjusted) = 0;
+  /// Those that it was closed with, or if `is_adjusted` last corrected to.
+  virtual AccountTables closed_tables(Interval month, bool is_adjusted) = 0;
 };
+
+/// The one-off charges of a month, though the tables are of another time zone.
+std::vector<OneOff> charges_in(const AccountTables& tables, Interval month);
 
 /// A month with all of its lines.
 struct SettledMonth {
@@ -59,7 +64,7 @@ class Accounts {
   /// The month's fees and refunds. `lines` are its lines of hours, from `basis`.
   std::vector<InvoiceLine> one_offs(Interval month, const PricingBasis& basis, const std::vector<InvoiceLine>& lines,
                                     Notes& notes);
-  /// Those, and then what the month draws on credits.
+  /// Those, what its adjustments change in earlier refunds, and then what all that draws on credits or gives back.
   std::vector<InvoiceLine> settle(Interval month, const PricingBasis& basis, const std::vector<InvoiceLine>& lines,
                                   Notes& notes);
 
@@ -69,8 +74,12 @@ class Accounts {
   /// In order.
   std::vector<const SettledMonth*> closed_months();
   [[nodiscard]] bool is_closed(Interval month) const;
-  /// What gave a month's own lines of hours.
-  PricingBasis basis_of(Interval month);
+  /// The closed months after an open one. None for one that is closed, since its figures stay as they were.
+  std::vector<const SettledMonth*> closed_ahead_of(Interval month);
+  /// What gives a month's own lines of hours, and if `is_adjusted` all of its adjustments too.
+  PricingBasis basis_of(Interval month, bool is_adjusted);
+  /// A closed month keeps those that it was closed with.
+  const std::vector<Credit>& credits_of(Interval month);
 
   /// The month that a line is about, though it was closed in another time zone.
   [[nodiscard]] Interval month_used(const InvoiceLine& line) const;
@@ -83,6 +92,7 @@ class Accounts {
   MonthSource& source_;
   std::vector<Interval> closed_;
   std::map<Interval, SettledMonth> months_;
+  std::map<Interval, std::vector<Credit>> closed_credits_;
 };
 
 }  // namespace gpuacct

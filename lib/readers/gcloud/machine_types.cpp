@@ -35,6 +35,12 @@ VmSize size_of_type(Symbol type) {
   const auto* const kind = parts.size() < 3 ? kinds.end() : std::ranges::find(kinds, parts[1]);
   if (kind == kinds.end()) return size;
   size.cpus = number(2);
+  // Whole servers, and one of the largest types, do not have their series' memory for each vCPU.
+  if (parts.back() == "metal") return size;
+  if (type.str() == "n2-highmem-128") {
+    size.memory = Fraction(864 * 1024) * mebibyte;
+    return size;
+  }
   for (const Series& series : all_series) {
     if (std::ranges::count(words(series.names), parts[0]) > 0)
       size.memory = size.cpus * series.memory.at(static_cast<std::size_t>(kind - kinds.begin())) * mebibyte;

@@ -1,0 +1,65 @@
+#include <algorithm>
+#include <tuple>
+
+#include "gpuacct/catalogue/catalogue.h"
+#include "steps.h"
+
+/// A month's charges as they stand after the adjustments and refunds on later invoices.
+namespace gpuacct::accounts {
+
+LinesByMonth lines_by_month(const Bill& bill, Instant from) {
+  Accounts& accounts = bill.accounts;
+  const Bill& invoice = bill.invoice();
+  LinesByMonth found;
+  const auto add = [&](const Lines& lines) {
+    for (const InvoiceLine& line : lines) {
+      if (const Interval month = accounts.month_used(line); month.end > from) found[month].push_back(line);
+    }
+  };
+  for (const SettledMonth* month : accounts.months(from, invoice.month)) add(month->lines);
+  add(invoice.lines);
+  for (const SettledMonth* month : accounts.closed_ahead_of(invoice.month)) add(month->lines);
+  return found;
+}
+
+Lines net_charges(const Lines& lines, const Renamed& renamed) {
+  std::map<std::tuple<LineKey, LineKind, Symbol>, InvoiceLine> sums;
+  for (const InvoiceLine& line : lines) {
+    if (line.is_of_credit()) continue;
+    const LineKey key = key_of(line).after(renamed);
+    const auto [entry, is_new] = sums.try_emplace({key, line.kind, line.subject}, line);
+    if (!is_new) add_line(entry->second, line);
+    entry->second.cluster = key.cluster;
+    entry->second.cause = Cause::none;
+  }
+  Lines net;
+  for (auto& [key, sum] : sums) {
+    if (!sum.exact_hours.is_zero() || !sum.cost.value_or(Money()).is_zero()) net.push_back(std::move(sum));
+  }
+  return net;
+}
+
+std::vector<Money> costs_before(const PricingBasis& basis, const Lines& lines, Instant at, const Renamed& renamed) {
+  std::map<LineKey, Fraction> hours;
+  if (basis.period.start < at && at < basis.period.end) {
+    const catalogue::InUse catalogue(basis.terms.catalogue);
+    Filter everything;
+    Notes unused;
+    for (const InvoiceLine& line :
+         make_invoice(basis.clusters, basis.period.clip({.end = at}), basis.terms, everything, unused))
+      hours[key_of(line).after(renamed)] = line.exact_hours;
+  }
+  const auto part_of = [&](const InvoiceLine& line) -> Fraction {
+    if (at >= basis.period.end) return 1;
+    const Fraction whole = line.has_hours() ? line.exact_hours : Fraction(line.charged.length());
+    const Fraction part =
+        line.has_hours() ? hours[key_of(line).after(renamed)] : Fraction(line.charged.clip({.end = at}).length());
+    return whole.is_zero() ? Fraction() : (part / whole).rounded(12);
+  };
+  std::vector<Money> costs;
+  for (const InvoiceLine& line : lines)
+    costs.push_back(is_for_time(line) && line.cost ? Money::rounded(line.cost->amount() * part_of(line)) : Money());
+  return costs;
+}
+
+}  // namespace gpuacct::accounts
