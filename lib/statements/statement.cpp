@@ -184,6 +184,7 @@ std::vector<Statement> statements_of(const Invoice& invoice, Addressee by, std::
     statement.number = number_of(basis.terms.zone.format(basis.period.start, "%Y-%m"), by, payer, revision);
     statements.push_back(std::move(statement));
   }
+  std::ranges::sort(statements, {}, &Statement::payer);
   return statements;
 }
 

@@ -181,12 +181,12 @@ class Auditor:
                     self.check_amounts("adjustments", f"{earlier} with its adjustments", cluster, billed,
                                        self.closed[earlier].terms.price(expected.uses))
         if self.funding:
-            billed_rows = [row for each in self.closed.values() for row in each.rows]
+            invoices = {name: each.rows for name, each in self.closed.items()} | {month: rows}
             self.funding.check_month(month, rows, self.counts)
             if month == self.carrier:
-                self.funding.check_not_overdrawn(billed_rows + rows)
+                self.funding.check_not_overdrawn(invoices)
             if month == self.carrier and result.status == 0:
-                self.funding.check_draws(month, rows, billed_rows, self.counts)
+                self.funding.check_draws(month, invoices, self.counts)
         self.counts[f"invoices audited at status {result.status}"] += 1
         self.counts["adjustment lines"] += sum(line.adjusts is not None for line in lines)
         self.counts["adjustment lines that take back"] += sum(line.hours < 0 for line in lines)

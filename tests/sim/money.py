@@ -1,8 +1,10 @@
 """The site's payers, fees and credits, and the checks on what becomes of them."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from random import Random
 from typing import Any
@@ -29,6 +31,19 @@ def has_hours(row: Row) -> bool:
 
 def is_sponsors(row: Row) -> bool:
     return bool(row["institution"] == SPONSOR)
+
+
+def month_from(start: str) -> str:
+    """The month that begins at that time, in whichever time zone."""
+    return (date.fromisoformat(start[:10]) + timedelta(days=7)).strftime("%Y-%m")
+
+
+def with_months(invoices: dict[str, list[Row]]) -> list[Row]:
+    """The rows of those months' invoices, each with the month that it is `about`."""
+    def about(row: Row) -> str | None:
+        earlier = re.search(r"paid for (\d{4}-\d\d)", row["note"] or "")
+        return earlier[1] if earlier else row["adjusts"]
+    return [row | {"invoice": month, "about": about(row) or month} for month, rows in invoices.items() for row in rows]
 
 
 @dataclass(frozen=True)
@@ -80,36 +95,43 @@ class Funding:
             raise Failure("fees", f"{month} has {charged}")
         if sum(row["cost"] for row in rows if row["item"] == "subsidy"):
             raise Failure("credits", f"the sponsor does not owe what the subsidy paid in {month}")
-        totals = sums(rows, "pi")
-        for row in rows:
-            if row["charge"] == "credit" and row["cost"] < 0 and totals.get((row["pi"],), 0) < 0:
-                raise Failure("credits", f"a credit takes {row['pi']} below zero in {month}")
-            counts["credits given back"] += row["charge"] == "credit" and row["cost"] > 0
+        own = [row for row in with_months({month: rows}) if row["about"] == month]
+        totals = sums(own, "pi")
+        for row in own:
+            if row["charge"] == "credit" and (row["cost"] > 0 or totals.get((row["pi"],), 0) < 0):
+                raise Failure("credits", f"a credit charges {row['pi']}, or takes them below zero, in {month}")
+        counts["credits given back"] += sum(row["charge"] == "credit" and row["cost"] > 0 for row in rows)
 
-    def check_not_overdrawn(self, rows: list[Row]) -> None:
-        """`rows` are those of all closed months, and perhaps of an open one."""
-        draws = [row for row in rows if row["charge"] == "credit"]
+    def check_not_overdrawn(self, invoices: dict[str, list[Row]]) -> None:
+        """`invoices` are those of all closed months, and perhaps of an open one."""
+        draws = [row for row in with_months(invoices) if row["charge"] == "credit"]
         for (pi,), cost in sums((row for row in draws if row["item"] == "prepaid"), "pi").items():
             if not 0 <= -cost <= self.prepaid:
                 raise Failure("overdrawn", f"{pi} has drawn {-cost} of a prepayment of {self.prepaid}")
-        subsidies = (row for row in draws if row["item"] == "subsidy" and row["cost"] < 0)
-        for (pi, month), cost in sums(subsidies, "pi", "period_start").items():
-            if -cost > self.subsidy:
-                raise Failure("overdrawn", f"{pi} has drawn {-cost} of a subsidy of {self.subsidy} from {month}")
+        for (pi, month), cost in sums((row for row in draws if row["item"] == "subsidy"), "pi", "about").items():
+            if not 0 <= -cost <= self.subsidy:
+                raise Failure("overdrawn", f"{pi} has drawn {-cost} of a subsidy of {self.subsidy} for {month}")
 
-    def check_draws(self, month: str, rows: list[Row], earlier: list[Row], counts: Counter[str]) -> None:
-        """With all earlier months closed, each credit pays as much as it can."""
+    def check_draws(self, month: str, invoices: dict[str, list[Row]], counts: Counter[str]) -> None:
+        """With all earlier months closed, each credit pays as much as it can of every month that the invoice charges for."""
+        rows = with_months(invoices)
         for pi in PIS:
-            own = [row for row in rows if row["pi"] == pi]
-            given_back = [row for row in own if row["charge"] == "credit" and row["cost"] > 0]
-            owed = max(0, sum(row["cost"] for row in own if row["charge"] != "credit" or row in given_back))
-            left = self.prepaid + sum(row["cost"] for row in earlier + given_back if row["pi"] == pi and row["item"] == "prepaid")
-            subsidy = min(self.subsidy, owed)
-            wanted = {("subsidy",): -subsidy, ("prepaid",): -min(left, owed - subsidy)}
-            found = sums((row for row in own if row["charge"] == "credit" and row["cost"] < 0), "item")
+            charges = [row for row in rows if row["pi"] == pi and row["charge"] != "credit"]
+            draws = [row for row in rows if row["pi"] == pi and row["charge"] == "credit"]
+            before = sums((row for row in draws if row["invoice"] != month), "item", "about")
+            left = self.prepaid + sum(cost for (item, _), cost in before.items() if item == "prepaid")
+            wanted = dict(before)
+            for about in sorted({row["about"] for row in charges if row["invoice"] == month}):
+                owed = max(Decimal(0), sum((row["cost"] for row in charges if row["about"] == about), Decimal(0)))
+                subsidy = min(self.subsidy, owed)
+                left -= before.get(("prepaid", about), 0)
+                prepaid = min(left, owed - subsidy)
+                counts["prepayments used up"] += 0 < left == prepaid
+                left -= prepaid
+                wanted |= {("subsidy", about): -subsidy, ("prepaid", about): -prepaid}
+            found = sums(draws, "item", "about")
             if found != {key: amount for key, amount in wanted.items() if amount}:
-                raise Failure("credits", f"{pi} draws {found} in {month}, not {wanted}")
-            counts["prepayments used up"] += 0 < left <= owed - subsidy
+                raise Failure("credits", f"after {month}, {pi} has drawn {found}, not {wanted}")
 
 
 def check_journal(month: str, rows: list[Row], journal: list[Row]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from sim.auditor import AnyCluster, Auditor, check_status
 from sim.metrics_reports import MetricsCluster, sampled
 from sim.model import Batch, Failure, Report, Verdict
-from sim.money import Funding, check_journal, check_statements
+from sim.money import Funding, check_journal, check_statements, month_from
 from sim.openstack_reports import OpenStackCluster
 from sim.program import Program, Result
 from sim.slurm_reports import VISITOR, SlurmCluster
@@ -423,4 +423,6 @@ class Operator:
                 closed.add(month)
                 billed = self.run("invoice", "--billed", "--from", f"{MONTHS[0]}-01", "--until", f"{LAST_CARRIER}-01", "-o", "json")
                 check_status(billed, (0 if len(closed) == len(MONTHS) else 3,), "--billed")
-                funding.check_not_overdrawn(billed.rows())
+                starts = sorted({row["period_start"] for row in billed.rows()})
+                funding.check_not_overdrawn({month_from(start): [row for row in billed.rows() if row["period_start"] == start]
+                                             for start in starts})
