@@ -7,6 +7,7 @@
 #include "app/findings.h"
 #include "app/inputs.h"
 #include "app/options.h"
+#include "app/sources.h"
 #include "gpuacct/base/text.h"
 
 namespace gpuacct::cmd {
@@ -14,12 +15,10 @@ namespace {
 
 /// Points the script's commands at the clusters that their sources name.
 std::vector<std::string> preamble_for(const Context& context, const std::vector<Reclaim>& plan) {
-  std::vector<Source> known = context.asked;
-  std::ranges::copy(context.config.sources, std::back_inserter(known));
   std::map<Platform, Source> sources;
   for (const Reclaim& step : plan) {
-    const auto found = std::ranges::find(known, step.cluster->name, &Source::name);
-    sources.emplace(step.cluster->platform, found != known.end() ? *found : Source{.platform = step.cluster->platform});
+    const Source* const found = source_of(context, *step.cluster);
+    sources.emplace(step.cluster->platform, found != nullptr ? *found : Source{.platform = step.cluster->platform});
   }
   std::vector<std::string> lines;
   for (const auto& [platform, source] : sources) {

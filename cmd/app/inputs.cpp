@@ -13,6 +13,7 @@
 #include "gpuacct/readers/read.h"
 #include "gpuacct/system/progress.h"
 #include "gpuacct/system/terminal.h"
+#include "registry/aim.h"
 
 namespace gpuacct::cmd {
 
@@ -69,6 +70,9 @@ std::vector<Cluster> read_all(Context& context, const std::vector<std::string>& 
                                                {.gap_tolerance = context.terms().gap_tolerance});
   context.notes.add(notes);
   context.asked = sources;
+  for (Cluster& cluster : clusters) {
+    if (const Source* const source = source_of(context, cluster)) aim_commands(*source, cluster.snapshot);
+  }
   std::vector<std::string> places;
   if (!paths.empty()) places.push_back(describe_paths(paths));
   for (const Source& source : sources) places.push_back("source " + source.label());

@@ -70,6 +70,15 @@ std::vector<Source> with_step(const Context& context, std::vector<Source> source
 
 }  // namespace
 
+const Source* source_of(const Context& context, const Cluster& cluster) {
+  for (const std::vector<Source>* const sources : {&context.asked, &context.config.sources}) {
+    for (const Source& source : *sources) {
+      if (source.name == cluster.name && source.platform == cluster.platform) return &source;
+    }
+  }
+  return nullptr;
+}
+
 std::vector<Source> configured_sources(const Context& context) {
   std::vector<Source> sources = context.config.sources;
   const std::vector<std::string>& wanted = context.filter.values().clusters;

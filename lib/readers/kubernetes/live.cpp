@@ -224,14 +224,10 @@ void fetch_objects(Fetch& fetch) {
   }
 }
 
-/// A function of the name that the commands begin with.
+/// A function of the name that the commands begin with. They name the context themselves.
 std::vector<std::string> shell_preamble(const Source& source) {
   if (source.platform != Platform::kubernetes) return {};
-  std::string options;
-  for (const std::string key : {"kubeconfig", "context"}) {
-    if (!source.setting(key).empty()) options += " " + shell_word("--" + key + "=" + source.setting(key));
-  }
-  if (source.api) options += " " + shell_word("--server=" + source.api->url);
+  const std::string options = source.api ? " " + shell_word("--server=" + source.api->url) : "";
   const std::string find_client =
       "client=$(command -v oc || command -v kubectl) || { echo 'neither oc nor kubectl is on the PATH' >&2; exit 1; }";
   return {source.setting("client").empty() ? find_client : "client=" + shell_word(source.setting("client")),

@@ -1,0 +1,61 @@
+#include "aim.h"
+
+#include "gpuacct/base/text.h"
+#include "kubernetes/client.h"
+
+namespace gpuacct {
+namespace {
+
+class Aim {
+ public:
+  explicit Aim(const Source& source) {
+    if (source.platform == Platform::kubernetes) {
+      programs_ = {kubernetes::client_name(), "virtctl"};
+      add_option("kubeconfig", source.setting("kubeconfig"));
+      add_option("context", source.setting("context"));
+    } else if (source.platform == Platform::slurm) {
+      programs_ = {"scancel", "scontrol"};
+      add_option("clusters", source.setting("cluster"));
+    }
+  }
+
+  [[nodiscard]] bool is_needed() const { return !options_.empty(); }
+
+  /// A command begins the text, or follows `&&`, a colon or an opening quote.
+  void operator()(std::string& text) const {
+    for (const std::string_view program : programs_) {
+      const std::string word = fmt::format("{} ", program);
+      for (std::size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + word.size())) {
+        const std::string_view lead = std::string_view(text).substr(0, at);
+        if (!lead.empty() && !lead.ends_with("&& ") && !lead.ends_with(": ") && !lead.ends_with(" '")) continue;
+        text.insert(at + word.size(), options_);
+        at += options_.size();
+      }
+    }
+  }
+
+ private:
+  void add_option(std::string_view name, const std::string& value) {
+    if (!value.empty()) options_ += shell_word(fmt::format("--{}={}", name, value)) + " ";
+  }
+
+  std::vector<std::string_view> programs_;
+  std::string options_;
+};
+
+}  // namespace
+
+void aim_commands(const Source& source, Snapshot& snapshot) {
+  const Aim aim(source);
+  if (!aim.is_needed()) return;
+  for (auto* const holdings : {&snapshot.holdings, &snapshot.waiting, &snapshot.stand_ins}) {
+    for (Holding& holding : *holdings) {
+      for (const auto part : {&Stop::command, &Stop::undo, &Stop::caveat}) aim(holding.owner.stop.*part);
+    }
+  }
+  for (Node& node : snapshot.nodes) aim(node.inspect);
+  for (Quota& quota : snapshot.quotas) aim(quota.raise.before);
+  for (Finding& finding : snapshot.findings) aim(finding.fix);
+}
+
+}  // namespace gpuacct
