@@ -127,10 +127,22 @@ std::vector<Holder> list_holders(std::span<const Cluster> clusters, const Terms&
 }
 
 std::vector<Holder> list_waiting(std::span<const Cluster> clusters, const Terms& terms, Instant now, Filter& filter) {
+  // A job of a federation waits in several clusters, and is listed in the first, unless another has started it.
+  std::map<std::string_view, const Cluster*> homes;
+  for (const Cluster& each : clusters) {
+    for (const Holding& holding : each.snapshot.holdings) homes.emplace(holding.uid, &each);
+  }
   std::vector<Holder> rows;
   for (const Cluster& each : clusters) {
     Lister lister(each, terms, now, filter, rows);
-    for (const Holding& holding : each.snapshot.waiting) lister.add(holding);
+    const bool may_share = traits_of(each.platform).has_accounting;
+    for (const Holding& holding : each.snapshot.waiting) {
+      const auto home = homes.find(holding.uid);
+      if (may_share && !holding.uid.empty() && home != homes.end() && home->second != &each) continue;
+      const std::size_t listed = rows.size();
+      lister.add(holding);
+      if (rows.size() > listed) homes.emplace(holding.uid, &each);
+    }
   }
   put_in_order(rows);
   return rows;

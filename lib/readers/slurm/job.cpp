@@ -86,6 +86,9 @@ std::int64_t tasks_in(std::string_view id) {
   return count;
 }
 
+/// In a federation the number of a job's first cluster stands above the 26 bits that other ids keep to.
+bool is_federated(std::string_view id) { return to_integer(id).value_or(0) >= std::int64_t{1} << 26U; }
+
 Stop stop_for(const JobText& text, bool running) {
   if (text.id.empty() || !is_digit(text.id.front()) || printable(text.id) != text.id)
     return {.caveat = "Its id is not one that Slurm gives."};
@@ -172,6 +175,8 @@ std::string_view node_list(std::string_view text) {
 JobRecord make_job(const JobText& text) {
   JobRecord record{.holding = {.id = text.id, .project = Symbol(text.account), .user = Symbol(before(text.user, "("))}};
   if (!text.submitted.empty()) record.holding.uid = fmt::format("{} {} {}", text.id, text.user, text.submitted);
+  // Each member that may run it has a copy, with a time of submission of its own.
+  if (is_federated(text.id)) record.holding.uid = fmt::format("{} {}", text.id, record.holding.user.str());
   record.running = holds_allocation(text.state);
   // In a federation, a job's first cluster keeps it as pending and revoked while a sibling runs it.
   record.ended = !record.running && (!has_word(text.state, {"PENDING", "PD"}) || has_word(text.state, {"REVOKED"}));
