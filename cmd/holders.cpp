@@ -1,5 +1,6 @@
 #include "gpuacct/reports/holders.h"
 
+#include "app/filter_gaps.h"
 #include "app/inputs.h"
 #include "app/options.h"
 #include "gpuacct/audit/audit.h"
@@ -11,6 +12,7 @@ ExitCode run(Context& context) {
   const std::vector<Cluster> clusters =
       read_present(context, {.main = Topic::holdings, .also = {Topic::owners}, .is_audited = true});
   report_audit(audit_holders(clusters, context.terms(), context.now, context.filter), context.notes);
+  report_filter_gaps(context, clusters, Topic::holdings);
   const std::vector<std::string> by = context.args.all("by");
   const Terms& terms = context.terms();
   if (!context.args.has("waiting")) {

@@ -1,7 +1,9 @@
 #include "gpuacct/reports/inventory.h"
 
 #include <algorithm>
+#include <set>
 
+#include "app/filter_gaps.h"
 #include "app/inputs.h"
 #include "app/need.h"
 #include "app/options.h"
@@ -31,12 +33,29 @@ void keep_partitions(const std::vector<std::string>& names, Table& table) {
   });
 }
 
+/// A difference on a node that --partition or -l leaves out has no bearing on the result.
+Audit audit_of_kept_nodes(const Context& context, const std::vector<Cluster>& clusters) {
+  Filter filter = context.filter;
+  std::set<std::pair<Symbol, Symbol>> left_out;
+  for (const Cluster& cluster : clusters) {
+    for (const Node& node : cluster.snapshot.nodes) {
+      if (!filter.keeps_labels(node.labels) || !filter.keeps_partitions(node.partitions))
+        left_out.emplace(cluster.name, node.name);
+    }
+  }
+  Audit audit = audit_counts(clusters, context.terms(), context.now, context.filter);
+  std::erase_if(audit,
+                [&](const AuditRow& row) { return !row.nodes.empty() && left_out.contains({row.cluster, row.nodes}); });
+  return audit;
+}
+
 ExitCode run(Context& context) {
   const bool as_metrics = wants_metrics(context.args);
   const std::optional<Need> need = need_in(context.args);
   const std::vector<Cluster> clusters =
       read_present(context, {.main = Topic::nodes, .also = {Topic::holdings}, .is_audited = true});
-  report_audit(audit_counts(clusters, context.terms(), context.now, context.filter), context.notes);
+  report_audit(audit_of_kept_nodes(context, clusters), context.notes);
+  report_filter_gaps(context, clusters, Topic::nodes);
   const auto stocks = take_inventory(clusters, context.terms().hosts, context.now, context.filter, context.notes);
   if (as_metrics) {
     context.hush();

@@ -1,5 +1,6 @@
 #include "gpuacct/reports/usage.h"
 
+#include "app/filter_gaps.h"
 #include "app/history.h"
 #include "app/inputs.h"
 #include "app/options.h"
@@ -13,6 +14,7 @@ ExitCode run(Context& context) {
   const std::vector<Cluster> clusters = read_history(context, period, Notes::Level::note, {Topic::history}, true);
   report_audit(audit_period(clusters, period.clip({.end = context.now}), context.terms(), context.filter),
                context.notes);
+  report_filter_gaps(context, clusters, Topic::history, period);
   const std::vector<std::string> by = context.args.all("by");
   const auto totals = add_up_usage(clusters, period, context.terms(), usage_grouping(by), context.filter, context.notes,
                                    read_options(context).threads);
