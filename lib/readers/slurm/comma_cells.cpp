@@ -10,11 +10,12 @@
 namespace gpuacct::slurm {
 namespace {
 
-enum class Holds : std::uint8_t { one_value, nodes, gres, tres, anything };
+enum class Holds : std::uint8_t { one_value, names, gres, tres, anything };
 
-Holds holds_of(std::string_view heading) {
+/// A job that waits has all the partitions in which it could start.
+Holds holds_of(std::string_view heading, bool waits) {
   const std::string name = upper(trim(heading));
-  if (name == "NODELIST" || name == "HOSTNAMES") return Holds::nodes;
+  if (name == "NODELIST" || name == "HOSTNAMES" || (name == "PARTITION" && waits)) return Holds::names;
   if (contains(name, "GRES") || name.starts_with("TRES_PER_")) return Holds::gres;
   if (contains(name, "TRES")) return Holds::tres;
   const auto single = {"JOBID",      "JOBIDRAW",   "CLUSTER",       "USER",   "ACCOUNT",   "PARTITION", "QOS",
@@ -39,7 +40,7 @@ bool can_hold(Holds holds, std::span<const std::string_view> items) {
   return holds != Holds::one_value && std::ranges::all_of(items, [&](std::string_view padded) {
            const std::string_view item = trim(padded);
            if (item.empty() || !is_letter(item.front()) || contains(item, " ")) return false;
-           if (holds == Holds::nodes) return item.find_first_of(":=") == std::string_view::npos;
+           if (holds == Holds::names) return item.find_first_of(":=") == std::string_view::npos;
            return contains(item, holds == Holds::gres ? ":" : "=") && keys.insert(key_of(item)).second;
          });
 }
@@ -67,6 +68,8 @@ std::optional<std::vector<std::string>> rejoin_lists(const std::vector<std::stri
   const std::string row = join(pieces, ",");
   const std::vector<std::string_view> items = items_of(row);
   if (items.size() < header.size() || items.size() > most_items) return std::nullopt;
+  const bool waits =
+      std::ranges::any_of(items, [](std::string_view item) { return trim(item) == "PENDING" || trim(item) == "PD"; });
   // After each column: in how many ways the columns so far hold each number of items, and the cells of one way.
   struct Ways {
     int count = 0;
@@ -75,7 +78,7 @@ std::optional<std::vector<std::string>> rejoin_lists(const std::vector<std::stri
   std::vector<Ways> ways(items.size() + 1);
   ways.front().count = 1;
   for (const std::string& heading : header) {
-    const Holds holds = holds_of(heading);
+    const Holds holds = holds_of(heading, waits);
     std::vector<Ways> next(ways.size());
     for (std::size_t start = 0; start < items.size(); ++start) {
       for (std::size_t end = start + 1; ways[start].count > 0 && end <= items.size(); ++end) {

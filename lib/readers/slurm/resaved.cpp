@@ -52,12 +52,21 @@ bool is_header_of_table(std::string_view line, std::string_view delimiter) {
   return std::ranges::count_if(cells_between(line, delimiter), is_usual) > 1;
 }
 
+/// A command whose list of columns may have as many commas as a row.
+bool runs_slurm(std::string_view line) {
+  const auto programs = {" sacct -", " sacctmgr -", " sinfo -", " squeue -"};
+  return std::ranges::any_of(programs, [&](const char* program) { return contains(line, program); });
+}
+
 /// The rows as they stand, with their padding, which shows whether Slurm cut a cell.
 std::vector<CsvRow> unquoted_rows(std::string_view text, std::string_view delimiter) {
   std::vector<CsvRow> rows;
   for (std::size_t number = 1; !text.empty(); ++number) {
     const std::string_view line = take_line(text);
-    if (!trim(line).empty() && !is_prompt(line)) rows.push_back({number, cells_between(line, delimiter)});
+    CsvRow row{number, cells_between(line, delimiter)};
+    // A job's name may begin like a prompt.
+    const bool is_whole_row = !rows.empty() && row.cells.size() >= rows.front().cells.size() && !runs_slurm(line);
+    if (!trim(line).empty() && (is_whole_row || !is_prompt(line))) rows.push_back(std::move(row));
   }
   return rows;
 }

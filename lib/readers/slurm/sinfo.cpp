@@ -90,25 +90,55 @@ std::vector<std::string_view> cells_of(std::string_view line) {
   return cells;
 }
 
-/// For a row that is padded to its columns' widths. A cell that Slurm cut fills its column, so it runs into the next or
-/// has a single space after it.
-bool shows_whole_cells(std::string_view line, const std::vector<std::string_view>& cells) {
-  constexpr std::size_t usual_width = 20;
-  for (std::size_t index = 0; index < cells.size(); ++index) {
-    const std::string_view text = cells[index];
-    if (index > 0 && !is_gres(text)) continue;
-    const std::string_view rest = line.substr(static_cast<std::size_t>(text.data() - line.data()) + text.size());
-    const std::size_t room = text.size() + std::min(rest.size(), rest.find_first_not_of(' '));
-    const bool may_be_two = text.size() > usual_width && room % usual_width == 0 && !text.ends_with(')');
-    const auto is_joined = [](std::string_view item) {
-      return item != "(null)" && (!contains(item, ":") || contains(item.substr(1), "gpu:") ||
-                                  (contains(item, ")") && !item.ends_with(')') && !contains(item, "(null)")));
-    };
-    if (!rest.starts_with("  ") || may_be_two) return false;
-    if (index > 0 && std::ranges::any_of(split_outside(text, ',', '(', ')'), is_joined)) return false;
-  }
-  return true;
+/// False for spaces that only part the cells: one everywhere, or two everywhere.
+bool is_padded(std::string_view text) {
+  return contains(text, "   ") || (contains(text, "  ") && contains(replace_all(text, "  ", ""), " "));
 }
+
+/// For a cell of a padded row. One that Slurm cut fills its column, so it has a single space after it, or runs into the
+/// next, which may show in a list of GRES.
+bool seems_cut(std::string_view line, std::string_view text) {
+  const auto is_joined = [](std::string_view item) {
+    return item != "(null)" && (!contains(item, ":") || contains(item.substr(1), "gpu:") || item.ends_with("(null)") ||
+                                (contains(item, ")") && !item.ends_with(')') && !contains(item, "(null)")));
+  };
+  const std::string_view rest = line.substr(static_cast<std::size_t>(text.data() - line.data()) + text.size());
+  return !rest.starts_with("  ") ||
+         (is_gres(text) && std::ranges::any_of(split_outside(text, ',', '(', ')'), is_joined));
+}
+
+/// `gpu:a100:18` may be `gpu:a100:16`, cut to ten characters, and the 8 of the next column.
+bool may_be_two_cells(std::string_view text) {
+  constexpr std::size_t narrowest_column = 8;
+  return text.size() > narrowest_column && !text.ends_with(')') && !text.ends_with(']');
+}
+
+/// Looks for signs that the first cells of the rows are not the nodes, but partitions or numbers of CPUs.
+class FirstColumn {
+ public:
+  void add(const std::vector<std::string_view>& cells) {
+    const std::string_view first = cells.front();
+    firsts_.insert(first);
+    const auto is_other = [](std::string_view text) { return !is_gres(text) && !is_state(text); };
+    const auto other = std::find_if(cells.begin() + 1, cells.end(), is_other);
+    const bool has_digit = std::ranges::any_of(first, is_digit);
+    if (other == cells.end()) return;
+    if (std::ranges::any_of(*other, is_digit) && is_letter(other->front())) numbered_names_.insert(*other);
+    const auto is_numbered = [&](std::string_view text) {
+      return is_other(text) && std::ranges::any_of(text, is_digit);
+    };
+    const auto is_hostlist = [](std::string_view text) { return is_letter(text.front()) && contains(text, "["); };
+    is_doubtful_ = is_doubtful_ || all_digits(first) || std::any_of(other, cells.end(), is_hostlist) ||
+                   (!has_digit && std::any_of(other, cells.end(), is_numbered));
+  }
+
+  [[nodiscard]] bool is_doubtful() const { return is_doubtful_ || numbered_names_.size() > firsts_.size(); }
+
+ private:
+  std::set<std::string_view> firsts_;
+  std::set<std::string_view> numbered_names_;
+  bool is_doubtful_ = false;
+};
 
 /// With `sinfo -h` the cells have to tell: the nodes or their number first, then GRES and GRES in use, and a state.
 bool read_headless(const TextFile& file, std::string_view text, Intake& intake) {
@@ -118,22 +148,42 @@ bool read_headless(const TextFile& file, std::string_view text, Intake& intake) 
   if (first.size() < 2 || contains(first.front(), ":") || std::ranges::none_of(first, is_gpu_list) ||
       !contains(text, "gpu:"))
     return false;
-  Rows rows(intake.draft<Records>());
+  auto& records = intake.draft<Records>();
+  Rows rows(records);
+  FirstColumn first_column;
+  const bool padded = is_padded(text);
+  std::string_view unsure;
   each_row(file, text, [&](std::string_view line) {
     const auto cells = cells_of(line);
     std::vector<std::string_view> gres;
     std::ranges::copy_if(cells, std::back_inserter(gres), is_gres);
+    std::vector<std::string_view> counted = gres;
+    counted.push_back(cells.front());
     // Without a header nothing shows the widths, or which of several names is the node's.
     const auto state = std::ranges::find_if(cells, is_state);
-    if (gres.empty() || gres.size() > 2 || (contains(line, "   ") && !shows_whole_cells(line, cells)) ||
+    const auto is_cut = [&](std::string_view each) { return seems_cut(line, each); };
+    if (gres.empty() || gres.size() > 2 || (padded && std::ranges::any_of(counted, is_cut)) ||
         cells.front().ends_with('*') || is_gres(cells.front())) {
       fail("without a header this row cannot be read safely; use \"{}\"", whole_command);
     }
+    const auto open = std::ranges::find_if(counted, may_be_two_cells);
+    if (padded && !contains(line, "|") && open != counted.end() && unsure.empty()) unsure = *open;
+    first_column.add(cells);
     NodeText node{.state = state == cells.end() ? "" : std::string(*state), .gres = gres.front()};
     if (gres.size() == 2) node.gres_used = gres.back();
     all_digits(cells.front()) ? rows.add("", cells.front(), node) : rows.add(cells.front(), "", node);
   });
   rows.finish();
+  Notes& notes = records.topics.notes(Topic::nodes);
+  if (first_column.is_doubtful()) {
+    notes.incomplete({"sinfo-without-header", intake.name()},
+                     "{}: without a header its first column is taken for the nodes, which it may not be; leave out -h",
+                     intake.name());
+  } else if (!unsure.empty()) {
+    notes.incomplete({"sinfo-without-header", intake.name()},
+                     "{}: without a header nothing shows that {} is one whole cell; leave out -h", intake.name(),
+                     quote(unsure));
+  }
   if (!text.ends_with('\n')) report_open_end(file, text.substr(text.find_last_of("| ") + 1), intake);
   return true;
 }
