@@ -61,10 +61,11 @@ std::string Abbreviator::shortened(std::string_view name, std::size_t width) con
   if (display_width(name) <= width || is_sentence(name) || name.size() > longest_name) return shorten(name, width);
   const std::vector<std::string_view> parts = parts_of_name(name);
   // The word that most names have goes first, and of equal ones the last. The first word says what kind of thing it is,
-  // so it goes only before those that no other name has.
+  // so it goes only before those that no other name has, and never if it is a card's model.
+  const bool has_model = name.front() >= 'A' && name.front() <= 'Z' && std::ranges::any_of(parts.front(), is_digit);
   const auto rank = [&](std::size_t index) {
     const std::size_t sharers = sharers_.at(parts[index]);
-    return std::tuple(sharers > 1, index > 0, sharers, index);
+    return std::tuple(index > 0 || !has_model, sharers > 1, index > 0, sharers, index);
   };
   std::vector<std::size_t> order(parts.size());
   std::iota(order.begin(), order.end(), 0);
