@@ -1,5 +1,7 @@
 #include "aim.h"
 
+#include <fmt/format.h>
+
 #include "gpuacct/base/text.h"
 #include "kubernetes/client.h"
 
