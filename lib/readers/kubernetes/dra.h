@@ -68,7 +68,7 @@ struct Grant {
   Capacities consumed;
 
   /// The largest part that it consumes of any capacity. Nothing unless the device is handed out in parts.
-  [[nodiscard]] std::optional<Fraction> part_of(const Device& device) const;
+  [[nodiscard]] std::optional<Fraction> part_of(const Device& whole) const;
 };
 
 /// A ResourceClaim, or a template for some.

@@ -73,12 +73,12 @@ ClaimObject read_claim(Value spec, Value status) {
   return claim;
 }
 
-std::optional<Fraction> Grant::part_of(const Device& device) const {
+std::optional<Fraction> Grant::part_of(const Device& whole) const {
   std::optional<Fraction> part;
   for (const auto& [name, amount] : consumed) {
-    const auto whole = device.capacities.find(name);
-    if (whole != device.capacities.end() && whole->second > 0)
-      part = std::max(part.value_or(0), std::min<Fraction>(1, amount / whole->second));
+    const auto all = whole.capacities.find(name);
+    if (all != whole.capacities.end() && all->second > 0)
+      part = std::max(part.value_or(0), std::min<Fraction>(1, amount / all->second));
   }
   return part;
 }
