@@ -154,9 +154,7 @@ Fraction cards_drawn(const Holding& holding, const PodObject& pod, const Scene& 
 }
 
 void add_queues(Scene& scene) {
-  std::map<std::string, const TreeQueue*> queues;
-  for (const auto& [name, queue] : scene.all<KaiQueue>()) queues[name.second] = queue;
-  QueueTree tree(queues);
+  QueueTree tree(scene.all<KaiQueue>());
   const auto groups = scene.all<KaiPodGroup>();
   for (const auto& [name, pods] : groups) tree.add_user(pods->queue, name.first);
   scene.each_pod([&](Holding& holding, const PodObject& pod) {
@@ -164,13 +162,10 @@ void add_queues(Scene& scene) {
     const std::string queue = pods != groups.end() ? pods->second->queue : pod.queue.in(group);
     if (queue.empty()) return;
     if (!scene.lists(group, "Queue")) scene.lacks_queues("KAI", "queues.scheduling.run.ai,podgroups.scheduling.run.ai");
-    holding.queue = Symbol(queue);
-    tree.add_user(queue, holding.project);
     const auto amount_in = [&](const Quota& limit) {
       return limit.unit ? cards_drawn(holding, pod, scene) : pod.asks.demand.of(limit.metric.str());
     };
-    std::ranges::copy(tree.draws(queue, amount_in),
-                      std::back_inserter(pod.node.empty() ? holding.needs : holding.draws));
+    tree.enter(queue, amount_in, holding);
   });
   tree.add_limits(scene.cluster.snapshot.quotas);
 }

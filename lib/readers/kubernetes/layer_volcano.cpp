@@ -143,19 +143,16 @@ std::any read_pod_group(Value object) {
   return gang;
 }
 
-void add_waiter(const Scene& scene, const QueueTree& tree, Symbol space, const Gang& gang, const std::string& reason) {
+void add_waiter(const Scene& scene, QueueTree& tree, Symbol space, const Gang& gang, const std::string& reason) {
   Holding* const waiter = scene.add_waiter(space, gang.self, gang.lineage, gang.sets);
   if (waiter == nullptr) return;
-  waiter->queue = Symbol(gang.queue);
   waiter->since = gang.lineage.created;
   waiter->reason = reason.empty() ? "its queue has not let it in" : reason;
-  waiter->needs = tree.draws(gang.queue, [&](const Quota& limit) { return demand_of(gang.sets, limit.metric.str()); });
+  tree.enter(gang.queue, [&](const Quota& limit) { return demand_of(gang.sets, limit.metric.str()); }, *waiter);
 }
 
 void add_queues(Scene& scene) {
-  std::map<std::string, const TreeQueue*> queues;
-  for (const auto& [name, queue] : scene.all<VolcanoQueue>()) queues[name.second] = queue;
-  QueueTree tree(queues);
+  QueueTree tree(scene.all<VolcanoQueue>());
   const auto groups = scene.all<VolcanoPodGroup>();
   const auto jobs = scene.all<VolcanoJob>();
   std::set<std::pair<Symbol, std::string>> with_pods;
@@ -167,11 +164,8 @@ void add_queues(Scene& scene) {
     if (pod.life.lineage.controller) with_pods.emplace(holding.project, pod.life.lineage.controller->name);
     if (queue.empty()) return;
     is_used = true;
-    holding.queue = Symbol(queue);
-    tree.add_user(queue, holding.project);
     const auto amount_in = [&](const Quota& limit) { return pod.asks.demand.of(limit.metric.str()); };
-    std::ranges::copy(tree.draws(queue, amount_in),
-                      std::back_inserter(pod.node.empty() ? holding.needs : holding.draws));
+    tree.enter(queue, amount_in, holding);
   });
   std::map<std::pair<Symbol, std::string>, std::string> reasons;
   for (const auto& [name, pods] : groups) {

@@ -33,16 +33,17 @@ std::vector<std::string> QueueTree::upwards(const std::string& queue) const {
   return names;
 }
 
-std::vector<Draw> QueueTree::draws(const std::string& queue,
-                                   const std::function<Fraction(const Quota&)>& amount_in) const {
-  std::vector<Draw> all;
+void QueueTree::enter(const std::string& queue, const std::function<Fraction(const Quota&)>& amount_in,
+                      Holding& holding) {
+  holding.queue = Symbol(queue);
+  add_user(queue, holding.project);
+  std::vector<Draw>& all = holding.state == Holding::State::waiting ? holding.needs : holding.draws;
   for (const std::string& name : upwards(queue)) {
     for (const Quota& limit : queues_.at(name)->limits) {
       if (const Fraction amount = amount_in(limit); !amount.is_zero())
         all.push_back({Symbol(name), limit.metric, amount});
     }
   }
-  return all;
 }
 
 void QueueTree::add_limits(std::vector<Quota>& quotas) const {

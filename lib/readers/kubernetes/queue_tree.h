@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "gpuacct/model/quota.h"
+#include "gpuacct/model/holding.h"
 
 /// Queues that stand inside each other, as KAI's and Volcano's do: work needs room in its own and in all above it.
 namespace gpuacct::kubernetes {
@@ -22,13 +22,16 @@ struct TreeQueue {
 
 class QueueTree {
  public:
-  explicit QueueTree(std::map<std::string, const TreeQueue*> queues) : queues_(std::move(queues)) {}
+  /// Takes what `Scene::all` gives of a layer's queues.
+  template <typename Queues>
+  explicit QueueTree(const Queues& queues) {
+    for (const auto& [name, queue] : queues) queues_[name.second] = queue;
+  }
 
   /// Any project may use any queue, so its projects are those that are seen to.
   void add_user(const std::string& queue, Symbol project) { users_[queue].insert(project); }
-  /// What a workload in the queue counts for, given its amount in each limit.
-  [[nodiscard]] std::vector<Draw> draws(const std::string& queue,
-                                        const std::function<Fraction(const Quota&)>& amount_in) const;
+  /// Puts a workload in the queue. Given its amount in each limit, it draws on those, or needs them if it waits.
+  void enter(const std::string& queue, const std::function<Fraction(const Quota&)>& amount_in, Holding& holding);
   void add_limits(std::vector<Quota>& quotas) const;
 
  private:
