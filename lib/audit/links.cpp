@@ -68,7 +68,7 @@ bool take_part(const std::vector<Claim>& claims, std::vector<Pool>& pools) {
     for (Pool& pool : rest) {
       if (!claim.unit.is_met_by(pool.unit) || !pool.capacity || pool.capacity == 0) continue;
       const std::int64_t left = std::max<std::int64_t>(0, *pool.capacity - claim.units.to_integer());
-      if (pool.cards) pool.cards = Fraction(*pool.cards * left, *pool.capacity).ceil().to_integer();
+      if (pool.cards) pool.cards = (Fraction(left, *pool.capacity) * *pool.cards).ceil().to_integer();
       pool.usable = std::max<std::int64_t>(0, pool.usable - (*pool.capacity - left));
       pool.capacity = left;
       pool.counts.clear();

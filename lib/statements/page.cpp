@@ -16,7 +16,7 @@ namespace {
 /// `-1,234.50`.
 std::string grouped(std::string number) {
   const std::size_t first = number.starts_with('-') ? 1 : 0;
-  for (std::size_t at = std::min(number.find('.'), number.size()); at > first + 3;) number.insert(at -= 3, ",");
+  for (std::size_t at = std::min(number.find('.'), number.size()); at > first + 3;) number.insert(at -= 3, 1, ',');
   return number;
 }
 
