@@ -94,7 +94,8 @@ class Placer {
     for (const auto& [offer, freed] : ends) {
       Fraction free = offer->free.value_or(0);
       for (const auto& [at, units] : freed) {
-        if ((free += units) >= need_.count && (!first || std::pair(at, offer->node->name) < *first))
+        free += units;
+        if (free >= need_.count && (!first || std::pair(at, offer->node->name) < *first))
           first = {at, offer->node->name};
       }
     }
