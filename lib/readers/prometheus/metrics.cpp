@@ -297,6 +297,7 @@ void Metrics::finish(Cluster& cluster, Batch& batch, const ReadOptions& options)
   if (!labels.empty())
     batch.add(Observation::Kind::labels, options.now, false).records.labels = joined(std::move(labels));
   check_hints(*this, sightings);
+  check_memory_units(*this, sightings);
   check_other_devices(*this, sizer.requested, sightings);
   for (Witness what : unread) {
     const IntervalSet time(std::exchange(what.when, {}));

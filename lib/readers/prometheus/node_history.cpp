@@ -36,7 +36,9 @@ std::vector<Pool> pools_of(const std::vector<const NodeFact*>& facts, const std:
   std::map<Unit, std::optional<std::int64_t>> capacities;
   for (const NodeFact* fact : facts) {
     if (!fact->labels) {
-      auto& capacity = capacities[kubernetes::classify(fact->resource.str()).unit];
+      const kubernetes::Resource resource = kubernetes::classify(fact->resource.str());
+      if (resource.kind != kubernetes::Resource::Kind::gpu) continue;
+      auto& capacity = capacities[resource.unit];
       capacity = std::max(capacity.value_or(0), fact->capacity);
     } else if (says_less(*labels, *fact->labels)) {
       labels = fact->labels.get();

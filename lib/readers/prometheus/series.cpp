@@ -172,8 +172,9 @@ SeriesReader::Series SeriesReader::describe(Value labels, std::string_view resou
     // A part of a card matters once a pod holds it, and the requests show that.
     if (kubernetes::witness_of_resource(names.resource) && !kubernetes::measures_part_of_card(names.resource))
       series.metric = Metric::unknown_capacity;
-    series.counts = series.metric == Metric::unknown_capacity ||
-                    kubernetes::classify(names.resource).kind == kubernetes::Resource::Kind::gpu;
+    using Kind = kubernetes::Resource::Kind;
+    const Kind kind = kubernetes::classify(names.resource).kind;
+    series.counts = series.metric == Metric::unknown_capacity || kind == Kind::gpu || kind == Kind::memory_mib;
   } else if (name == "kube_pod_labels") {
     series.metric = Metric::pod_labels;
   } else if (is("kube_node_labels", !names.node.empty() && names.pod.empty())) {

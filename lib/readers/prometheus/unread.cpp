@@ -91,4 +91,31 @@ void check_other_devices(const Metrics& metrics, const std::unordered_map<Symbol
   }
 }
 
+void check_memory_units(const Metrics& metrics, Sightings& sightings) {
+  const auto is_memory = [](Symbol name) {
+    return kubernetes::classify(name.str()).kind == kubernetes::Resource::Kind::memory_mib;
+  };
+  std::unordered_set<Symbol> nodes;
+  for (const auto& [node, facts] : metrics.nodes) {
+    std::int64_t offered = 0;
+    for (const NodeFact& fact : facts) {
+      if (!fact.labels && fact.capacity > offered && is_memory(fact.resource)) offered = fact.capacity;
+    }
+    const auto has_far_more = [&](const NodeFact& fact) {
+      return fact.labels && fact.labels->count("nvidia_com_gpu_count").value_or(0) *
+                                    kubernetes::mib_in(fact.labels->text("nvidia_com_gpu_memory")) >=
+                                2 * offered;
+    };
+    if (offered > 0 && std::ranges::any_of(facts, has_far_more)) nodes.insert(node);
+  }
+  if (nodes.empty()) return;
+  for (const RequestSpan& span : std::views::join(metrics.requests)) {
+    if (span.part != RequestPart::gpus || !nodes.contains(span.node) || !is_memory(span.resource)) continue;
+    sightings.add(unread(span.resource.str(), "node capacity",
+                         "is half of the cards' memory or less, so its unit may not be MiB and the parts billed too "
+                         "small; bill from snapshots, or if it is MiB, list it in accepted_differences"),
+                  span.space, span.node, IntervalSet(span.when));
+  }
+}
+
 }  // namespace gpuacct::prometheus

@@ -39,4 +39,7 @@ void check_hints(const Metrics& metrics, Sightings& sightings);
 void check_other_devices(const Metrics& metrics, const std::unordered_map<Symbol, std::set<Unit>>& requested,
                          Sightings& sightings);
 
+/// Requests for the memory of cards, on a node that offers so little of it that its unit cannot be MiB.
+void check_memory_units(const Metrics& metrics, Sightings& sightings);
+
 }  // namespace gpuacct::prometheus
