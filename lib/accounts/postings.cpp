@@ -4,12 +4,14 @@
 #include <utility>
 
 #include "gpuacct/base/names.h"
+#include "gpuacct/base/text.h"
 
 namespace gpuacct {
 namespace {
 
 Symbol account_of_payer(const InvoiceLine& line) {
-  for (const Symbol name : {line.payer.cost_code, line.payer.pi, line.payer.institution}) {
+  // A PI is one payer in any letter case, as for credits and statements.
+  for (const Symbol name : {line.payer.cost_code, Symbol(lower(line.payer.pi.str())), line.payer.institution}) {
     if (!name.empty()) return Symbol("receivable:" + name.str());
   }
   return Symbol("receivable:" + line.project.str());
