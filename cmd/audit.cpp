@@ -11,7 +11,7 @@
 namespace gpuacct::cmd {
 namespace {
 
-ExitCode run(Context& context) {
+ExitCode run_audit(Context& context) {
   Audit audit;
   std::string scope = "the state at " + rfc3339(context.now);
   if (names_period(context.args)) {
@@ -51,7 +51,7 @@ Command audit() {
                    "gpuacct audit --month last --output-file audit.md"},
       .groups = {period_options(), filters_named({"cluster", "project", "node"}), output_options(), input_options()},
       .columns = [] { return audit_table({}); },
-      .run = run,
+      .run = run_audit,
       .unwanted_notes = {"one-namespace-only"}};
 }
 

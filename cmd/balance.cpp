@@ -19,7 +19,7 @@ std::vector<Balance> read_balances(Context& context, Interval month) {
   return balances_of(books, context.config, month, context.now, context.notes);
 }
 
-ExitCode run(Context& context) {
+ExitCode run_balance(Context& context) {
   const Interval month =
       within("--month", [&] { return month_named(context, context.args.text("month").value_or("current")); });
   std::vector<Balance> balances = read_balances(context, month);
@@ -54,7 +54,7 @@ Command balance() {
                      output_options(),
                      money_input_options()},
           .columns = [] { return balance_table({}); },
-          .run = run};
+          .run = run_balance};
 }
 
 }  // namespace gpuacct::cmd

@@ -10,7 +10,7 @@
 namespace gpuacct::cmd {
 namespace {
 
-ExitCode run(Context& context) {
+ExitCode run_check(Context& context) {
   const Severity threshold = context.args.get("fail-on", parse_severity).value_or(Severity::warning);
   const CheckOptions options = check_options(context);
   const std::vector<Cluster> clusters =
@@ -66,7 +66,7 @@ Command check() {
                      leftover_options()),
                  filter_options(), output_options("Rows in this format, instead of the list"), input_options()},
       .columns = [] { return findings_table({}); },
-      .run = run,
+      .run = run_check,
       .unwanted_notes = {"one-namespace-only"}};
 }
 

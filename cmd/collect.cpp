@@ -125,7 +125,7 @@ void gather(Context& context) {
   }
 }
 
-ExitCode run(Context& context) {
+ExitCode run_collect(Context& context) {
   const Arguments& args = context.args;
   if (args.has("reason") && !args.has("retract")) fail("--reason goes with --retract");
   if (args.has("list")) {
@@ -168,7 +168,7 @@ Command collect() {
       .columns = [] { return collected_table({}); },
       .other_columns = {{"--status", [] { return coverage_table({}, {}, {}, {}); }},
                         {"--list", [] { return batch_table({}); }}},
-      .run = run};
+      .run = run_collect};
 }
 
 }  // namespace gpuacct::cmd

@@ -77,7 +77,7 @@ Renewal renewal_of(const Context& context, Seconds usual) {
   }
 }
 
-ExitCode run(Context& context) {
+ExitCode run_dashboard(Context& context) {
   const Arguments& args = context.args;
   args.get("month", [&](const std::string& name) { return month_named(context, name); });
   if (args.has("listen") && args.has("output-file"))
@@ -116,7 +116,7 @@ Command dashboard() {
              interval_option("The pause between readings, by default 30s; for a file, how often it is written, 5m"),
              {"month", "MONTH", "Of the charts: 2025-10, last, or by default current"}}}},
           input_options()),
-      .run = run};
+      .run = run_dashboard};
 }
 
 }  // namespace gpuacct::cmd

@@ -22,7 +22,7 @@ void print_idle(Context& context) {
   context.print(idle_table(idle, context.terms().currency));
 }
 
-ExitCode run(Context& context) {
+ExitCode run_efficiency(Context& context) {
   if (context.args.has("idle")) {
     print_idle(context);
     return ExitCode::done;
@@ -55,7 +55,7 @@ Command efficiency() {
            period_options()}),
       .columns = [] { return efficiency_table({}, ""); },
       .other_columns = {{"--idle", [] { return idle_table({}, ""); }}},
-      .run = run};
+      .run = run_efficiency};
 }
 
 }  // namespace gpuacct::cmd

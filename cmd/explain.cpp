@@ -26,7 +26,7 @@ void keep_workloads(const std::vector<std::string>& names, std::vector<TracedHou
   }
 }
 
-ExitCode run(Context& context) {
+ExitCode run_explain(Context& context) {
   Invoice invoice = invoice_for(context, period_of(context), Purpose::explain);
   filter_by_payer(context, invoice.lines);
   if (const auto item = context.args.text("item")) {
@@ -67,7 +67,7 @@ Command explain() {
                period_options()},
               output_options()),
           .columns = [] { return explain_table({}, false); },
-          .run = run};
+          .run = run_explain};
 }
 
 }  // namespace gpuacct::cmd

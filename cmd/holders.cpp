@@ -8,7 +8,7 @@
 namespace gpuacct::cmd {
 namespace {
 
-ExitCode run(Context& context) {
+ExitCode run_holders(Context& context) {
   const std::vector<Cluster> clusters =
       read_present(context, {.main = Topic::holdings, .also = {Topic::owners}, .is_audited = true});
   report_audit(audit_holders(clusters, context.terms(), context.now, context.filter), context.notes);
@@ -50,7 +50,7 @@ Command holders() {
       .columns = [] { return holders_table({}, ""); },
       .other_columns = {{"--by", [] { return holders_table({}, "", holder_groups()); }},
                         {"--waiting --by product", [] { return waiting_table({}, {}, "", {"product"}); }}},
-      .run = run};
+      .run = run_holders};
 }
 
 }  // namespace gpuacct::cmd

@@ -19,7 +19,7 @@ void refuse_typos(const std::vector<HostMatch>& matches) {
   }
 }
 
-ExitCode run(Context& context) {
+ExitCode run_hosts(Context& context) {
   const HostTable& table = context.terms().hosts;
   if (table.entries().empty())
     context.notes.note(
@@ -60,7 +60,7 @@ Command hosts() {
                  output_options(),
                  config_options()},
       .columns = [] { return matches_table({}); },
-      .run = run,
+      .run = run_hosts,
       .unused_tables = tables_of_money({"projects"})};
 }
 

@@ -5,7 +5,7 @@
 namespace gpuacct::cmd {
 namespace {
 
-ExitCode run(Context& context) {
+ExitCode run_hosts_learn(Context& context) {
   const std::vector<Cluster> clusters = read_present(context, {.main = Topic::nodes});
   const std::vector<HostEntry> entries = learn_hosts(clusters, context.now, context.filter, context.notes);
   const bool named_yaml = context.args.text("output") == "yaml";
@@ -32,7 +32,7 @@ Command hosts_learn() {
       .groups = {filters_named({"cluster", "product", "node"}),
                  output_options("By default YAML, or what the output file's name ends in"), present_input_options()},
       .columns = [] { return learned_table({}); },
-      .run = run,
+      .run = run_hosts_learn,
       .unused_tables = tables_of_money({"projects"}),
       .unwanted_notes = {"one-namespace-only"}};
 }

@@ -24,7 +24,7 @@ AskedPlatforms platforms_asked(const Context& context) {
   return asked;
 }
 
-ExitCode run(Context& context) {
+ExitCode run_init(Context& context) {
   // A new file in the usual place would hide the one in /etc, or be hidden by the one that is named.
   if (const std::string in_use = find_config(context.args); !in_use.empty() && !context.args.has("output-file"))
     refuse_to_replace(in_use);
@@ -54,7 +54,7 @@ Command init() {
       .groups = {adding({"Output", {{"output-file", "FILE", "Instead of ~/.config/gpuacct/config.yaml; - prints it"}}},
                         message_options()),
                  present_input_options()},
-      .run = run};
+      .run = run_init};
 }
 
 }  // namespace gpuacct::cmd

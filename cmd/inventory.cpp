@@ -49,7 +49,7 @@ Audit audit_of_kept_nodes(const Context& context, const std::vector<Cluster>& cl
   return audit;
 }
 
-ExitCode run(Context& context) {
+ExitCode run_inventory(Context& context) {
   const bool as_metrics = wants_metrics(context.args);
   const std::optional<Need> need = need_in(context.args);
   const std::vector<Cluster> clusters =
@@ -96,7 +96,7 @@ Command inventory() {
                  output_options(usual_format, "prometheus"), present_input_options()},
       .columns = [] { return inventory_table({}); },
       .other_columns = {{"--by", [] { return inventory_table({}, inventory_groups()); }}},
-      .run = run,
+      .run = run_inventory,
       .unused_tables = tables_of_money({"projects"})};
 }
 

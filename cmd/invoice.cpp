@@ -8,7 +8,7 @@
 namespace gpuacct::cmd {
 namespace {
 
-ExitCode run(Context& context) {
+ExitCode run_invoice(Context& context) {
   const Arguments& args = context.args;
   if (args.has("book") && !args.has("adjust")) fail("--book needs --adjust");
   if (args.has("reason") && !args.has("close") && !args.has("book") && !args.has("reopen"))
@@ -75,7 +75,7 @@ Command invoice() {
               output_options(usual_format, "hledger")),
           .columns = [] { return invoice_table({}); },
           .other_columns = {{"--compare", [] { return comparison_table({}, {}); }}},
-          .run = run};
+          .run = run_invoice};
 }
 
 }  // namespace gpuacct::cmd

@@ -35,7 +35,7 @@ std::string tables(Context& context, const std::vector<Advice>& advice, const st
          (both && !plans.empty() ? "\n" + render(plan_table(plans, currency), style) : "");
 }
 
-ExitCode run(Context& context) {
+ExitCode run_mig_advise(Context& context) {
   const Advising advising = advising_of(context.args);
   const auto cards = context.args.count("gpus-per-node", 1, 1024);
   const bool emits = context.args.has("emit-config");
@@ -73,7 +73,7 @@ Command mig_advise() {
            period_options()}),
       .columns = [] { return advice_table({}, ""); },
       .other_columns = {{"--plan", [] { return plan_table({}, ""); }}},
-      .run = run};
+      .run = run_mig_advise};
 }
 
 }  // namespace gpuacct::cmd

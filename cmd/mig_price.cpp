@@ -40,7 +40,7 @@ std::vector<Rate> rates_to_split(Context& context) {
   return rates;
 }
 
-ExitCode run(Context& context) {
+ExitCode run_mig_price(Context& context) {
   if (!context.args.operands.empty()) fail("mig price reads no input; name the card with --product");
   const auto named = std::ranges::find(basis_names(), context.args.text("basis").value_or("compute"));
   const auto premium =
@@ -78,7 +78,7 @@ Command mig_price() {
                  output_options(),
                  config_options()},
       .columns = [] { return slice_price_table({}, ""); },
-      .run = run,
+      .run = run_mig_price,
       .unused_tables = {"hosts", "aliases", "projects", "outages", "charges", "credits", "budgets"}};
 }
 

@@ -37,7 +37,7 @@ bool lacks_regions(const std::vector<Cluster>& clusters) {
   });
 }
 
-ExitCode run(Context& context) {
+ExitCode run_quota_diff(Context& context) {
   const std::vector<std::string>& sides = context.args.operands;
   if (sides.size() != 2) fail("expected two files, folders or sources to compare, and got {}", sides.size());
   if (sides[0] == "-" && sides[1] == "-") fail("standard input can be only one of the two");
@@ -95,7 +95,7 @@ Command quota_diff() {
                  hiding({"source"}, without({"context", "kubeconfig", "prometheus", "token-file", "ca-file"},
                                             present_input_options()))},
       .columns = [] { return differences_table({}); },
-      .run = run,
+      .run = run_quota_diff,
       .unused_tables = tables_of_money()};
 }
 

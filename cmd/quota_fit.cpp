@@ -8,7 +8,7 @@
 namespace gpuacct::cmd {
 namespace {
 
-ExitCode run(Context& context) {
+ExitCode run_quota_fit(Context& context) {
   const Arguments& args = context.args;
   std::optional<Need> need = need_in(args);
   if (!need) fail("say what one job needs, as in --need k80:2");
@@ -56,7 +56,7 @@ Command quota_fit() {
                           "Only this queue: a ClusterQueue or LocalQueue of Kueue, or a Queue of KAI or Volcano"}}),
                  filters_named({"cluster", "project"}), output_options(), present_input_options()},
       .columns = [] { return fit_table({}); },
-      .run = run,
+      .run = run_quota_fit,
       .unused_tables = tables_of_money()};
 }
 

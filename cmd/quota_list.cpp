@@ -8,7 +8,7 @@
 namespace gpuacct::cmd {
 namespace {
 
-ExitCode run(Context& context) {
+ExitCode run_quota_list(Context& context) {
   const std::vector<Cluster> clusters = read_present(context, {.main = Topic::quotas});
   const std::vector<QuotaRow> rows = list_quotas(clusters, context.filter);
   if (rows.empty() && context.filter.empty()) context.notes.note({"no-gpu-limits"}, "the input has no limit on GPUs");
@@ -38,7 +38,7 @@ Command quota_list() {
                    "oc get resourcequotas -A -o json | gpuacct quota list --sort free"},
       .groups = {hiding({"node"}, filter_options()), output_options(), present_input_options()},
       .columns = [] { return quota_table({}); },
-      .run = run,
+      .run = run_quota_list,
       .unused_tables = tables_of_money()};
 }
 

@@ -24,7 +24,7 @@ Symbol take_project(Context& context) {
   return project;
 }
 
-ExitCode run(Context& context) {
+ExitCode run_quota_why(Context& context) {
   const Symbol project = take_project(context);
   const std::vector<Cluster> clusters =
       read_present(context, {.main = Topic::quotas, .also = {Topic::holdings, Topic::owners}, .any_will_do = true});
@@ -50,7 +50,7 @@ Command quota_why() {
                         {project_option("The project, instead of the first operand", Option::Takes::one)}),
                  output_options("Rows in this format, instead of the sentences"), present_input_options()},
       .columns = [] { return stories_table({}); },
-      .run = run};
+      .run = run_quota_why};
 }
 
 }  // namespace gpuacct::cmd

@@ -32,7 +32,7 @@ std::vector<std::string> preamble_for(const Context& context, const std::vector<
   return lines;
 }
 
-ExitCode run(Context& context) {
+ExitCode run_reclaim(Context& context) {
   const CheckOptions options = check_options(context);
   const std::vector<Cluster> clusters = read_present(
       context, {.main = Topic::holdings, .also = {Topic::owners, Topic::readings}, .recent = readings_needed(options)});
@@ -61,7 +61,7 @@ Command reclaim() {
                      output_options("The steps as rows in this format, instead of the script"),
                      hiding({"ledger"}, input_options())},
           .columns = [] { return reclaim_table({}); },
-          .run = run};
+          .run = run_reclaim};
 }
 
 }  // namespace gpuacct::cmd

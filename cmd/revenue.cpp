@@ -6,7 +6,7 @@
 namespace gpuacct::cmd {
 namespace {
 
-ExitCode run(Context& context) {
+ExitCode run_revenue(Context& context) {
   if (context.args.has("project"))
     fail("unsold hours belong to no project; 'gpuacct invoice --project' has what one pays");
   const Interval period = period_of(context);
@@ -34,7 +34,7 @@ Command revenue() {
                      output_options(),
                      input_options()},
           .columns = [] { return revenue_table({}, ""); },
-          .run = run};
+          .run = run_revenue};
 }
 
 }  // namespace gpuacct::cmd

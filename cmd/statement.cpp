@@ -52,7 +52,7 @@ void write_files(const std::string& folder, std::vector<Issued>& all) {
   }
 }
 
-ExitCode run(Context& context) {
+ExitCode run_statement(Context& context) {
   check_call(context);
   const Arguments& args = context.args;
   const Interval period = period_of(context);
@@ -112,7 +112,7 @@ Command statement() {
                  output_options(),
                  money_input_options()},
       .columns = [] { return statements_table({}); },
-      .run = run};
+      .run = run_statement};
 }
 
 }  // namespace gpuacct::cmd

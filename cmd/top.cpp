@@ -10,7 +10,7 @@
 namespace gpuacct::cmd {
 namespace {
 
-ExitCode run(Context& context) {
+ExitCode run_top(Context& context) {
   Poller poller(context);
   const FrameStyle style{terminal_width(STDOUT_FILENO), wants_colour(STDOUT_FILENO), locale_is_utf8()};
   if (context.args.has("once") || !Screen::is_possible()) {
@@ -36,7 +36,7 @@ Command top() {
           {{"Options",
             {{"once", "", "Print one frame and end"}, interval_option("The pause between readings; by default 10s")}}},
           present_input_options()),
-      .run = run};
+      .run = run_top};
 }
 
 }  // namespace gpuacct::cmd

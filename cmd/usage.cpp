@@ -9,7 +9,7 @@
 namespace gpuacct::cmd {
 namespace {
 
-ExitCode run(Context& context) {
+ExitCode run_usage(Context& context) {
   const Interval period = period_of(context);
   const std::vector<Cluster> clusters = read_history(context, period, Notes::Level::note, {Topic::history}, true);
   report_audit(audit_period(clusters, period.clip({.end = context.now}), context.terms(), context.filter),
@@ -41,7 +41,7 @@ Command usage() {
                  output_options(),
                  input_options()},
       .columns = [] { return usage_table({}, usage_groups()); },
-      .run = run,
+      .run = run_usage,
       .unused_tables = tables_of_money()};
 }
 

@@ -98,7 +98,7 @@ std::shared_ptr<const Overview> look(const Context& context, std::optional<Polle
   }
 }
 
-ExitCode run(Context& context) {
+ExitCode run_watch(Context& context) {
   Watch watch{rules_of(context), destinations_of(context), context.filter.values()};
   std::optional<Poller> poller;
   if (!needs_findings(watch) || !has_only_budgets(context))
@@ -154,7 +154,7 @@ Command watch() {
              {"command", "LINE", "A shell command that gets the message on its standard input"},
              {"stdout", "", "Standard output, as when there is no other destination"}}}},
           input_options()),
-      .run = run};
+      .run = run_watch};
 }
 
 }  // namespace gpuacct::cmd

@@ -1,12 +1,13 @@
 # Compiles several source files as one unit, so that the headers and templates that they share are compiled once.
 #
 # In a unit, a file sees the private names of the files before it and the headers of all. An overload among those could
-# change its meaning without a word from the compiler. So a file joins a unit only if it mentions none of the unit's
-# private names, and neither brings a header that declares one of the other's. A change to a source sorts them again.
+# change its meaning without a word from the compiler. So a file joins a unit only if it uses none of the unit's
+# private names, neither brings a header that declares one of the other's, and both have the same `using namespace`.
+# A change to a source sorts them again.
 #
 # Declarations are found by their layout: clang-format starts them in the first column and indents the rest.
 
-set(most_files_in_unit 12)
+set(most_files_in_unit 20)
 
 # Without lines of comment, and without the characters that CMake's lists give a meaning.
 function(gpuacct_read_code file out)
@@ -18,23 +19,38 @@ function(gpuacct_read_code file out)
   set(${out} "${code}" PARENT_SCOPE)
 endfunction()
 
-# The names that the code declares outside classes and functions, with ? for a line that is not understood.
+# The names that the code declares outside classes and functions, with () after a function's, and ? for a line that is
+# not understood.
 function(gpuacct_declared_names code out)
   string(REGEX MATCHALL "\n[^ \n#}][^\n]*" lines "${code}")
-  list(FILTER lines EXCLUDE REGEX "^\n(static_assert|template <.*>$|namespace {|namespace gpuacct)")
+  list(FILTER lines EXCLUDE REGEX "^\n(static_assert|using (namespace|enum) |template <.*>$|namespace {|namespace gpuacct)")
   set(names "")
   foreach(line IN LISTS lines)
     while(line MATCHES "<[^<>]*>")
       string(REGEX REPLACE "<[^<>]*>" " " line "${line}")
     endwhile()
     string(REGEX REPLACE " (final|: ).*" " {" line "${line}")
-    if(NOT line MATCHES "[ :]operator[^A-Za-z_]|^\n(enum [A-Z{:]|using [^=]*$)" AND line MATCHES "^[^(={@]*[ :*&\n]([A-Za-z_][A-Za-z_0-9]*) *[(={@]")
-      list(APPEND names "${CMAKE_MATCH_1}")
+    if(NOT line MATCHES "[ :]operator[^A-Za-z_]|^\nenum [A-Z{:]" AND line MATCHES "^[^(={@]*[ :*&\n]([A-Za-z_][A-Za-z_0-9]*) *([(={@])")
+      set(name "${CMAKE_MATCH_1}")
+      if(CMAKE_MATCH_2 STREQUAL "(" AND NOT line MATCHES "^\nconst [^&*(]*\\(") # The second is a constant.
+        string(APPEND name "()")
+      endif()
+      list(APPEND names "${name}")
     else()
       list(APPEND names "?")
     endif()
   endforeach()
   set(${out} "${names}" PARENT_SCOPE)
+endfunction()
+
+# The names that the code could take from a file before it. A qualified name finds no private one first, and a variable
+# of the code's own hides a private function.
+function(gpuacct_used_names code out)
+  string(REGEX REPLACE "(\\.|->|::)[A-Za-z_0-9]+" " " code "${code}")
+  string(REGEX MATCHALL "[A-Za-z_][A-Za-z_0-9]*" mentioned "${code}")
+  string(REGEX MATCHALL "[A-Za-z_][A-Za-z_0-9]*[(<]" called "${code}")
+  list(TRANSFORM called REPLACE "[(<]" "()")
+  set(${out} ${mentioned} ${called} PARENT_SCOPE)
 endfunction()
 
 # The names that no other source file is meant to see, with ? if that is not certain.
@@ -51,6 +67,7 @@ function(gpuacct_private_names code out)
   endforeach()
   string(REGEX MATCHALL "\n(const |constexpr |using |struct |class |enum |inline |namespace [a-z_]+ =)[^\n]*" also "${public}")
   list(FILTER also EXCLUDE REGEX "^\n(const|struct|class) [^=]*[A-Z][A-Za-z]*::[A-Za-z_]+ ?[({]") # Members of classes.
+  list(FILTER also EXCLUDE REGEX "^\nconst [^=({]*[&*] [a-z_]+\\(") # Functions that return a reference or a pointer.
   string(JOIN "" private "${private}" ${also})
   gpuacct_declared_names("${private}" names)
   if(code MATCHES "\n(#[^i]|#if|static )")
@@ -86,7 +103,15 @@ function(gpuacct_included_names file out)
   set(${out} "${all}" PARENT_SCOPE)
 endfunction()
 
+# Whether no name of `left` is in `right`, as a function or otherwise.
 function(gpuacct_disjoint left right out)
+  string(REPLACE "()" "" left "${left}")
+  string(REPLACE "()" "" right "${right}")
+  gpuacct_none_of("${left}" "${right}" disjoint)
+  set(${out} ${disjoint} PARENT_SCOPE)
+endfunction()
+
+function(gpuacct_none_of left right out)
   set(rest ${left})
   list(REMOVE_ITEM rest "" ${right})
   string(COMPARE EQUAL "${rest}" "${left}" disjoint)
@@ -129,15 +154,23 @@ function(gpuacct_units out name)
       list(APPEND compiled "${source}")
       continue()
     endif()
-    string(REGEX REPLACE "(\\.|->|::)[A-Za-z_0-9]+" " " code "${code}") # A qualified name finds no private one first.
-    string(REGEX MATCHALL "[A-Za-z_][A-Za-z_0-9]*" mentioned "${code}")
+    gpuacct_used_names("${code}" used)
+    string(REGEX MATCHALL "\nusing (namespace|enum) [^@]*" opened "${code}")
+    string(REGEX MATCHALL "\nusing [A-Za-z]+ = [^@]*" aliases "${code}")
     gpuacct_included_names("${source}" included)
     list(LENGTH units home)
     foreach(unit IN LISTS units)
-      gpuacct_disjoint("${private_${unit}}" "${mentioned};${included}" fits)
+      set(theirs ${private_${unit}})
+      foreach(alias IN LISTS aliases) # The same alias may be declared twice.
+        if(alias IN_LIST aliases_${unit} AND alias MATCHES "using ([A-Za-z]+)")
+          list(REMOVE_ITEM theirs "${CMAKE_MATCH_1}")
+        endif()
+      endforeach()
+      gpuacct_none_of("${theirs}" "${used}" uses_none)
+      gpuacct_disjoint("${theirs}" "${private};${included}" fits)
       gpuacct_disjoint("${private}" "${included_${unit}}" is_welcome)
       list(LENGTH files_${unit} size)
-      if(fits AND is_welcome AND size LESS most_files_in_unit)
+      if(uses_none AND fits AND is_welcome AND "${opened}" STREQUAL "${opened_${unit}}" AND size LESS most_files_in_unit)
         set(home ${unit})
         break()
       endif()
@@ -147,6 +180,8 @@ function(gpuacct_units out name)
     list(APPEND files_${home} "${source}")
     list(APPEND private_${home} ${private})
     list(APPEND included_${home} ${included})
+    list(APPEND aliases_${home} ${aliases})
+    set(opened_${home} "${opened}")
   endforeach()
   foreach(unit IN LISTS units)
     set(path "${CMAKE_CURRENT_BINARY_DIR}/units/${name}_${unit}.cpp")

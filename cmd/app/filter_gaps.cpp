@@ -5,7 +5,7 @@
 namespace gpuacct::cmd {
 namespace {
 
-struct Gaps {
+struct FilterGaps {
   bool user = false;
   bool partition = false;
 
@@ -15,9 +15,9 @@ struct Gaps {
   }
 };
 
-Gaps gaps_in(const Context& context, const Cluster& cluster, Topic topic, Interval period) {
+FilterGaps gaps_in(const Context& context, const Cluster& cluster, Topic topic, Interval period) {
   const Snapshot& snapshot = cluster.snapshot;
-  Gaps gaps;
+  FilterGaps gaps;
   if (topic == Topic::nodes) {
     // A single node may well be in no partition.
     gaps.partition = !snapshot.nodes.empty() &&
@@ -38,7 +38,7 @@ void report_filter_gaps(Context& context, const std::vector<Cluster>& clusters, 
   if (!context.args.has("user") && !context.args.has("partition")) return;
   for (const Cluster& cluster : clusters) {
     if (!traits_of(cluster.platform).has_accounting) continue;
-    const Gaps gaps = gaps_in(context, cluster, topic, period);
+    const FilterGaps gaps = gaps_in(context, cluster, topic, period);
     for (const auto& [name, is_missing] : {std::pair{"user", gaps.user}, {"partition", gaps.partition}}) {
       if (!is_missing || !context.args.has(name)) continue;
       context.notes.incomplete(

@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 using Pending = std::future<std::shared_ptr<const Overview>>;
 
-std::vector<std::string> lines_of(const Context& context, const Overview* overview, const FrameStyle& style) {
+std::vector<std::string> screen_lines(const Context& context, const Overview* overview, const FrameStyle& style) {
   if (overview == nullptr) return {"Asking the sources..."};
   std::vector<std::string> lines = draw_frame(*overview, context.clock(), style);
   if (!overview->notes.entries().empty()) lines.emplace_back();
@@ -41,7 +41,7 @@ void follow(const Context& context, Poller& poller, Pending& pending, FrameStyle
     const Screen::Size size = Screen::size();
     style.width = size.width;
     style.search = pager.search();
-    Screen::show(pager.window(lines_of(context, overview.get(), style), size.width, size.height));
+    Screen::show(pager.window(screen_lines(context, overview.get(), style), size.width, size.height));
     const auto keys = Screen::keys(pending.valid() ? 200ms : 1000ms);
     if (!keys) return;
     for (const Key key : *keys) {

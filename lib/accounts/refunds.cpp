@@ -29,7 +29,7 @@ bool is_refunded_by(const OneOff& refund, const Cluster& cluster, const Usage& u
 }
 
 /// Only what it takes to price one project.
-PricingBasis part_of(const PricingBasis& basis, Symbol project) {
+PricingBasis basis_of_project(const PricingBasis& basis, Symbol project) {
   PricingBasis part;
   part.period = basis.period;
   part.terms = basis.terms;
@@ -158,7 +158,7 @@ class Refunder {
       const auto [entry, is_new] = by_project.try_emplace(lower(refund->project.str()));
       Remaining& rest = entry->second;
       if (is_new) {
-        rest.basis = part_of(whole, refund->project);
+        rest.basis = basis_of_project(whole, refund->project);
         for (const OneOff& other : others_) remove(other, rest, renamed_);
       }
       Found& found = found_[refund];

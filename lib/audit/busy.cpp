@@ -29,11 +29,11 @@ using Times = std::map<Place, IntervalSet>;
 
 /// A node's cards by name, each with its busy time. One card may be read both by its UUID and by its index, so those
 /// are kept apart.
-using Cards = std::array<std::map<std::string_view, IntervalSet>, 2>;
+using CardTimes = std::array<std::map<std::string_view, IntervalSet>, 2>;
 
 struct Busy {
   Times places;
-  std::unordered_map<Symbol, Cards> cards;  ///< Of the nodes among the places.
+  std::unordered_map<Symbol, CardTimes> cards;  ///< Of the nodes among the places.
 };
 
 void add_busy_time(const Reading& reading, const IntervalSet& asked, IntervalSet& time) {

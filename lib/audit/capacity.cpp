@@ -17,9 +17,9 @@ namespace gpuacct::audit {
 namespace {
 
 /// Millions of jobs are added up, so cards are counted in whole parts. This many divide by every usual share.
-constexpr std::int64_t parts = std::int64_t{2} * 2 * 2 * 2 * 2 * 3 * 3 * 5 * 5 * 7 * 11 * 13;
+constexpr std::int64_t parts_of_card = std::int64_t{2} * 2 * 2 * 2 * 2 * 3 * 3 * 5 * 5 * 7 * 11 * 13;
 
-std::int64_t parts_in(const Fraction& cards) { return (cards * parts).to_integer(); }
+std::int64_t parts_in(const Fraction& cards) { return (cards * parts_of_card).to_integer(); }
 
 /// What a node has, and what is held on it.
 struct Load {
@@ -142,13 +142,14 @@ IntervalSet longer_than(Seconds allowed, const IntervalSet& time) {
 }
 
 /// `lasting` is the part of the excess that is too long for one holder to be taking over from another.
-AuditRow row_of(Symbol nodes, const Excess& excess, std::int64_t room, std::string_view witness, IntervalSet lasting) {
+AuditRow excess_row(Symbol nodes, const Excess& excess, std::int64_t room, std::string_view witness,
+                    IntervalSet lasting) {
   AuditRow row;
   row.test = AuditTest::capacity;
   row.subject = nodes.str();
   row.nodes = nodes;
-  row.ours = Fraction(excess.most, parts);
-  row.theirs = Fraction(room, parts);
+  row.ours = Fraction(excess.most, parts_of_card);
+  row.theirs = Fraction(room, parts_of_card);
   row.unit = "cards at once";
   row.witness = witness;
   row.time = std::move(lasting);
@@ -173,7 +174,7 @@ Audit rows_of(Loads& loads, Loader& loader, Seconds allowed) {
     if (!load.is_asked_about) continue;
     const Excess excess = excess_of(bin.changes, bin.room);
     reported[load.bin] = longer_than(allowed, excess.time);
-    rows.push_back(row_of(node, excess, bin.room, load.witness, reported[load.bin]));
+    rows.push_back(excess_row(node, excess, bin.room, load.witness, reported[load.bin]));
   }
   const std::vector<Overfill> overfills = find_overfills(bins, loader.take_floating());
   // The set changes as jobs come and go, so it is each node's time in any such set that has to last.
@@ -195,7 +196,7 @@ Audit rows_of(Loads& loads, Loader& loader, Seconds allowed) {
     for (const std::size_t bin : full) lasting = lasting.without(reported[bin]);
     if (lasting.empty()) continue;
     const Symbol list(compress_hostlist(std::move(hosts)));
-    rows.push_back(row_of(list, excess, room, nodes[full.front()]->second.witness, std::move(lasting)));
+    rows.push_back(excess_row(list, excess, room, nodes[full.front()]->second.witness, std::move(lasting)));
     rows.back().unit += " together";
   }
   std::ranges::sort(rows, natural_less, &AuditRow::subject);

@@ -29,7 +29,7 @@ std::optional<Fraction> own_word(const Node& node) {
 }
 
 /// Nodes, joined where one holder has units on several and does not say how they are spread.
-class Groups {
+class HeldGroups {
  public:
   struct Group {
     std::vector<std::string> hosts;
@@ -76,7 +76,7 @@ AuditRow row_for(const std::vector<std::string>& hosts, const Fraction& held) {
   return row;
 }
 
-void test_group(const Groups::Group& group, const std::unordered_map<Symbol, const Node*>& nodes, Audit& rows) {
+void test_group(const HeldGroups::Group& group, const std::unordered_map<Symbol, const Node*>& nodes, Audit& rows) {
   std::optional<Fraction> stated = Fraction();
   bool in_flux = false;
   bool is_whole_word = true;
@@ -123,7 +123,7 @@ void test_nodes(const Cluster& cluster, Audit& rows) {
   for (const Node& node : cluster.snapshot.nodes) nodes[node.name] = &node;
   const bool has_own_words =
       std::ranges::any_of(nodes, [](const auto& node) { return own_word(*node.second).has_value(); });
-  Groups groups;
+  HeldGroups groups;
   for (const Holding& holding :
        std::views::join(std::array{std::span(cluster.snapshot.holdings), std::span(cluster.snapshot.stand_ins)})) {
     for (const Placement& placement : holding.placements) {

@@ -14,7 +14,7 @@ struct Loan {
 };
 
 /// The labels name a card better than a batch scheduler does, and no job can start on a machine that is going away.
-void describe(const Node& from, Node& node) {
+void copy_description(const Node& from, Node& node) {
   if (from.pools.size() == 1 && node.pools.size() == 1 && node.pools.front().unit.product.empty())
     node.pools.front().unit.product = from.pools.front().unit.product;
   if (from.available || !node.available) return;
@@ -30,7 +30,7 @@ void lend_nodes(const std::map<Symbol, Loan>& loans, Cluster& host, Cluster& bat
     const auto loan = loans.find(node.name);
     if (loan == loans.end() || node.pools.empty() || !theirs.contains(loan->second.name)) continue;
     const auto& [name, claims] = loan->second;
-    describe(node, *theirs.at(name));
+    copy_description(node, *theirs.at(name));
     node.is_lent = !take_part(claims, node.pools);
     node.shows_gpus = node.shows_gpus && !node.is_lent;
     for (const Claim& claim : node.held ? claims : std::vector<Claim>()) {

@@ -41,7 +41,8 @@ void add_unfunded(const Cluster& cluster, const PricingBasis& basis, std::map<Sy
   }
 }
 
-AuditRow row_of(const Cluster& cluster, const PricingBasis& basis, Symbol project, const Debt& debt, bool has_payers) {
+AuditRow debt_row(const Cluster& cluster, const PricingBasis& basis, Symbol project, const Debt& debt,
+                  bool has_payers) {
   const Terms& terms = basis.terms;
   AuditRow row;
   row.test = AuditTest::payer;
@@ -90,7 +91,7 @@ void test_payers(const Cluster& cluster, const PricingBasis& basis, const std::v
   }
   std::erase_if(debts, [](const auto& debt) { return debt.second.amount.is_zero(); });
   add_unfunded(cluster, basis, debts);
-  for (const auto& [project, debt] : debts) rows.push_back(row_of(cluster, basis, project, debt, has_payers));
+  for (const auto& [project, debt] : debts) rows.push_back(debt_row(cluster, basis, project, debt, has_payers));
 }
 
 }  // namespace gpuacct::audit

@@ -168,7 +168,7 @@ struct Outcome {
   }
 };
 
-AuditRow row_of(Key key, const Outcome& outcome, Symbol source) {
+AuditRow outcome_row(Key key, const Outcome& outcome, Symbol source) {
   const auto [project, resource] = key;
   AuditRow row;
   row.test = AuditTest::totals;
@@ -227,7 +227,7 @@ void test_totals(const Cluster& cluster, Interval period, Audit& rows) {
     }
   }
   const Symbol source = reports.front().source;
-  for (const auto& [key, outcome] : outcomes) rows.push_back(row_of(key, outcome, source));
+  for (const auto& [key, outcome] : outcomes) rows.push_back(outcome_row(key, outcome, source));
   if (!outcomes.empty()) return;
   rows.push_back({.test = AuditTest::totals, .ours = 0, .theirs = 0, .unit = "GPU-hours", .witness = source.str()});
 }

@@ -17,7 +17,7 @@ struct Machine {
   Interval when;
 };
 
-AuditRow row_of(std::string subject, std::int64_t times, std::string witness) {
+AuditRow repeat_row(std::string subject, std::int64_t times, std::string witness) {
   AuditRow row;
   row.test = AuditTest::twice;
   row.subject = std::move(subject);
@@ -36,7 +36,7 @@ void add_joined(std::span<const Witness> witnesses, Audit& rows) {
   }
   for (const auto& [node, witness] : by_node) {
     AuditRow& row = rows.emplace_back(
-        row_of(node.str(), 1, witness->project.empty() ? "the node's other scheduler" : "providerID"));
+        repeat_row(node.str(), 1, witness->project.empty() ? "the node's other scheduler" : "providerID"));
     row.nodes = node;
     row.project = witness->project;
     row.note = fmt::format("its machines that are nodes of {0} are counted {1}there, and not here",
@@ -56,7 +56,7 @@ void compare(const Cluster& cloud, const std::vector<Machine>& machines, const C
   std::map<std::string, AuditRow> found;
   for (const Machine& machine : machines) {
     const auto add = [&](std::string witness, const std::string& note, Interval when) {
-      AuditRow& row = found.try_emplace(machine.name, row_of(machine.name, 2, std::move(witness))).first->second;
+      AuditRow& row = found.try_emplace(machine.name, repeat_row(machine.name, 2, std::move(witness))).first->second;
       row.project = machine.project;
       row.note = note;
       row.time.add(when);
@@ -83,7 +83,7 @@ void compare(const Cluster& cloud, const std::vector<Machine>& machines, const C
 
 /// Two clusters that share most of their nodes or workloads were refused when they were read.
 void conclude(std::size_t first, Audit& rows) {
-  if (rows.size() == first) rows.push_back(row_of("", 1, "ids of nodes and jobs"));
+  if (rows.size() == first) rows.push_back(repeat_row("", 1, "ids of nodes and jobs"));
 }
 
 }  // namespace

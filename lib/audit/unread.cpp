@@ -20,7 +20,7 @@ struct Sightings {
   bool all_have_nodes = true;
 };
 
-AuditRow row_of(const Witness& thing, const Sightings& seen) {
+AuditRow unread_row(const Witness& thing, const Sightings& seen) {
   AuditRow row;
   row.test = AuditTest::unread;
   row.subject = thing.subject.str();
@@ -68,7 +68,7 @@ void test_unread(std::span<const Witness> witnesses, const Terms& terms, Interva
     seen.all_have_nodes = seen.all_have_nodes && !witness.nodes.empty();
     if (!witness.nodes.empty()) seen.nodes.insert(witness.nodes);
   }
-  for (const auto& [thing, seen] : things) rows.push_back(row_of(thing, seen));
+  for (const auto& [thing, seen] : things) rows.push_back(unread_row(thing, seen));
   if (!things.empty()) return;
   rows.push_back(
       {.test = AuditTest::unread, .ours = 0, .theirs = 0, .unit = "places", .witness = "names in the input"});

@@ -12,7 +12,7 @@ namespace {
 using Wide = Fraction::Wide;
 
 constexpr int most_digits = 36;
-constexpr Wide largest = Wide{1} << 126U;
+constexpr Wide largest_term = Wide{1} << 126U;
 
 [[noreturn]] void overflow() { fail("an amount is too large to compute exactly; check the counts and rates given"); }
 
@@ -21,13 +21,13 @@ Wide magnitude(Wide value) { return value < 0 ? -value : value; }
 
 Wide times(Wide left, Wide right) {
   if (is_narrow(left) && is_narrow(right)) return left * right;
-  if (right != 0 && magnitude(left) >= largest / magnitude(right)) overflow();
+  if (right != 0 && magnitude(left) >= largest_term / magnitude(right)) overflow();
   return left * right;
 }
 
 Wide plus(Wide left, Wide right) {
   const Wide sum = left + right;  // Both are below 2^126.
-  if (magnitude(sum) >= largest) overflow();
+  if (magnitude(sum) >= largest_term) overflow();
   return sum;
 }
 

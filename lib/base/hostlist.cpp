@@ -14,7 +14,7 @@ namespace gpuacct {
 namespace {
 
 constexpr std::size_t most_names = 100'000;
-constexpr std::size_t most_digits = 18;
+constexpr std::size_t most_index_digits = 18;
 constexpr std::size_t longest_name = 253;
 
 void check_size(std::size_t names) {
@@ -47,7 +47,7 @@ std::string_view take_until(std::string_view& text, char one, char other) {
 Range parse_range(std::string_view range) {
   const std::string_view low = trim(before(range, "-"));
   const std::string_view high = contains(range, "-") ? trim(after(range, "-")) : low;
-  if (!all_digits(low) || !all_digits(high) || std::max(low.size(), high.size()) > most_digits) {
+  if (!all_digits(low) || !all_digits(high) || std::max(low.size(), high.size()) > most_index_digits) {
     fail("{} is not a range of numbers; expected one such as [91-101] or [1,3-4]", quote(range));
   }
   const Range parsed{to_integer(low).value_or(0), to_integer(high).value_or(0), low.size()};
@@ -149,7 +149,7 @@ std::string compress_hostlist(std::vector<std::string> names) {
     // The last number of the host's own name, not of its domain.
     const std::size_t end = before(name, ".").find_last_of("0123456789") + 1;
     const std::size_t start = end == 0 ? 0 : name.find_last_not_of("0123456789", end - 1) + 1;
-    if (end == 0 || end - start > most_digits) {
+    if (end == 0 || end - start > most_index_digits) {
       terms.push_back(name);
     } else {
       numbers_by_shape[{name.substr(0, start), name.substr(end)}].push_back(name.substr(start, end - start));

@@ -78,7 +78,7 @@ std::string note_on(const Charge& charge) {
   return rate == nullptr ? "unpriced: no rate applies" : "";
 }
 
-void add(Tally& tally, const Charge& charge) {
+void add_charge(Tally& tally, const Charge& charge) {
   tally.payer = charge.payer;
   tally.hours.add(charge);
   tally.any_billable = tally.any_billable || charge.relief.billable;
@@ -181,7 +181,7 @@ void invoice_cluster(const Cluster& cluster, Interval period, const Terms& terms
     if (charge.billed() == 0) return;
     if (charge.is_only_a_doubt()) return doubts.record(charge, {});
     const LineKey key = key_of(cluster.name, charge);
-    add(by_key[{key, charge.stakes}], charge);
+    add_charge(by_key[{key, charge.stakes}], charge);
     if (!item.empty() && !bears_on(item, charge, key.item)) return;
     doubts.record(charge, key.item);
     if (charge.share == nullptr) return;

@@ -9,7 +9,7 @@ namespace {
 constexpr std::string_view columns =
     "test, cluster, subject, ours, theirs, unit, witness, verdict, note, accepted, nodes, project";
 
-std::optional<std::string> text_of(const std::optional<Fraction>& figure) {
+std::optional<std::string> figure_text(const std::optional<Fraction>& figure) {
   return figure ? std::optional(figure->exact()) : std::nullopt;
 }
 
@@ -40,8 +40,8 @@ std::int64_t write_audit(Ledger& ledger, std::int64_t closing, const Audit& audi
   Row all;
   std::int64_t number = 0;
   for (const AuditRow& row : audit) {
-    const Row values = Row() << to_string(row.test) << row.cluster << row.subject << text_of(row.ours)
-                             << text_of(row.theirs) << row.unit << row.witness << to_string(row.verdict) << row.note
+    const Row values = Row() << to_string(row.test) << row.cluster << row.subject << figure_text(row.ours)
+                             << figure_text(row.theirs) << row.unit << row.witness << to_string(row.verdict) << row.note
                              << row.accepted << row.nodes << row.project;
     ledger.run(insert, closing, ++number, values);
     all << values;

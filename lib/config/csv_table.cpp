@@ -29,7 +29,8 @@ bool is_key(const std::string& heading, const std::vector<std::string>& keys) {
 }
 
 /// Returns the further columns, but for those that a `#` marks as such.
-std::vector<std::string> check_header(const std::vector<std::string>& header, const std::vector<std::string>& keys) {
+std::vector<std::string> check_column_names(const std::vector<std::string>& header,
+                                            const std::vector<std::string>& keys) {
   std::vector<std::string> further;
   for (const std::string& key : header) {
     if (key.empty()) continue;
@@ -145,7 +146,8 @@ std::optional<Tree> read_csv_table(std::string_view text, const std::vector<std:
                                    Notes& notes) {
   const auto header = find_header(text, keys);
   if (!header) return std::nullopt;
-  const std::vector<std::string> further = at_line(header->line, [&] { return check_header(header->keys, keys); });
+  const std::vector<std::string> further =
+      at_line(header->line, [&] { return check_column_names(header->keys, keys); });
   if (!further.empty())
     notes.note({"further-columns", sheet.file}, "{}: these columns are not read: {}", sheet.file, join(further, ", "));
   if (header->separator == ';') sheet.spelling.saw_semicolons();

@@ -23,7 +23,7 @@ bool bears_on_prices(const std::string& key) {
   return std::ranges::count(keys, key) > 0;
 }
 
-Tree scalar(std::string key, std::string text) {
+Tree scalar_tree(std::string key, std::string text) {
   return {.kind = Tree::Kind::scalar, .key = std::move(key), .text = std::move(text)};
 }
 
@@ -32,12 +32,14 @@ Tree sources_of(const Config& config) {
   Tree list{.kind = Tree::Kind::list, .key = "sources"};
   for (const Source& source : config.sources) {
     Tree former{.kind = Tree::Kind::list, .key = "former_names"};
-    for (const Symbol name : source.former_names) former.children.push_back(scalar("", name.str()));
+    for (const Symbol name : source.former_names) former.children.push_back(scalar_tree("", name.str()));
     Tree& entry = list.children.emplace_back(Tree{.kind = Tree::Kind::map});
-    entry.children = {scalar("name", source.name.str()), scalar("platform", to_string(source.platform))};
+    entry.children = {scalar_tree("name", source.name.str()), scalar_tree("platform", to_string(source.platform))};
     if (!former.children.empty()) entry.children.push_back(std::move(former));
-    if (source.lifetime.start != distant_past) entry.children.push_back(scalar("from", rfc3339(source.lifetime.start)));
-    if (source.lifetime.end != distant_future) entry.children.push_back(scalar("until", rfc3339(source.lifetime.end)));
+    if (source.lifetime.start != distant_past)
+      entry.children.push_back(scalar_tree("from", rfc3339(source.lifetime.start)));
+    if (source.lifetime.end != distant_future)
+      entry.children.push_back(scalar_tree("until", rfc3339(source.lifetime.end)));
   }
   return list;
 }
@@ -54,9 +56,9 @@ Tree pricing_settings(Tree root) {
     // Of a server's keys, only the clusters of its resources decide who pays.
     std::erase_if(setting.children, [](const Tree& child) { return child.key != "resources"; });
     if (setting.children.empty()) {
-      setting = scalar(setting.key, std::string(frozen_server));
+      setting = scalar_tree(setting.key, std::string(frozen_server));
     } else {
-      setting.children.push_back(scalar("url", std::string(frozen_server)));
+      setting.children.push_back(scalar_tree("url", std::string(frozen_server)));
     }
   }
   return root;

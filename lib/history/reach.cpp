@@ -9,11 +9,11 @@ namespace {
 
 using Kind = Observation::Kind;
 
-Interval padded(Interval when, Seconds margin) { return {when.start - margin, when.end + margin}; }
+Interval with_margin(Interval when, Seconds margin) { return {when.start - margin, when.end + margin}; }
 
 /// Out to the nearest sound snapshot on either side. The margin is for a cluster whose snapshots come in parts.
 Interval snapshots_around(const Observations& observations, Interval time, const Rules& rules) {
-  time = padded(time, std::max(2 * day, rules.gap_tolerance));
+  time = with_margin(time, std::max(2 * day, rules.gap_tolerance));
   Interval around;
   for (const Observation* observation : observations.all) {
     if (observation->kind != Kind::snapshot || !observation->doubt.empty()) continue;
@@ -29,7 +29,7 @@ Interval snapshots_around(const Observations& observations, Interval time, const
 Reach reach_of(const Observations& observations, const IntervalSet& time, const Rules& rules) {
   Reach reach{.asked = time};
   const bool has_jobs = traits_of(observations.platform).has_accounting;
-  for (const Interval when : time.intervals()) reach.time.add(padded(when, has_jobs ? history::largest_shift : 1));
+  for (const Interval when : time.intervals()) reach.time.add(with_margin(when, has_jobs ? history::largest_shift : 1));
   reach.snapshots_from = time.empty() ? distant_future : snapshots_around(observations, time.extent(), rules).start;
   return reach;
 }
@@ -41,7 +41,7 @@ std::vector<Overhang> overhangs(const Observations& read_so_far, const Reach& re
     const RunList& runs = report.records.runs;
     for (std::size_t index = 0; index < runs.size(); ++index) {
       const Interval when = runs.usage[index].when;
-      const Interval near = padded(when, history::largest_shift);
+      const Interval near = with_margin(when, history::largest_shift);
       if (reach.asked.overlap(when) == 0 || reach.time.overlap(near) == near.length()) continue;
       // Only a later report takes time from a run, but any can tell its zone.
       const bool is_firm = runs.facts(index).zone_offset == RunFacts::no_zone;

@@ -11,11 +11,11 @@
 namespace gpuacct {
 namespace {
 
-constexpr std::size_t block = std::size_t{1} << 20U;
+constexpr std::size_t unpacked_block = std::size_t{1} << 20U;
 constexpr std::size_t most_in_memory = std::size_t{8} << 30U;
 /// Cluster output packs 20 to 150 times; a file that packs further is nothing but one byte repeated.
 constexpr std::size_t most_gzip_ratio = 500;
-constexpr std::size_t gzip_allowance = 16 * block;
+constexpr std::size_t gzip_allowance = 16 * unpacked_block;
 
 }  // namespace
 
@@ -29,16 +29,16 @@ std::string gunzip(std::string_view packed) {
   const std::unique_ptr<z_stream, int (*)(z_stream*)> guard(&stream, inflateEnd);
   const std::size_t packed_size = packed.size();
   std::string text;
-  std::string chunk(block, '\0');
+  std::string chunk(unpacked_block, '\0');
   while (true) {
-    const auto offered = static_cast<uInt>(std::min(packed.size(), block));
+    const auto offered = static_cast<uInt>(std::min(packed.size(), unpacked_block));
     stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.data()));
     stream.avail_in = offered;
     stream.next_out = reinterpret_cast<Bytef*>(chunk.data());
-    stream.avail_out = block;
+    stream.avail_out = unpacked_block;
     const int status = inflate(&stream, Z_NO_FLUSH);
     packed.remove_prefix(offered - stream.avail_in);
-    text.append(chunk, 0, block - stream.avail_out);
+    text.append(chunk, 0, unpacked_block - stream.avail_out);
     if (status == Z_BUF_ERROR) fail("the gzip data is cut off; copy or pack the file again");
     if (status != Z_OK && status != Z_STREAM_END) fail("the gzip data is damaged; copy or pack the file again");
     if (text.size() > gzip_allowance + (packed_size - packed.size()) * most_gzip_ratio)

@@ -13,9 +13,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using Open = TextFile (*)(const std::string&);
+using OpenFile = TextFile (*)(const std::string&);
 
-Input file_input(const std::string& path, Symbol cluster, bool in_folder, Open open) {
+Input file_input(const std::string& path, Symbol cluster, bool in_folder, OpenFile open) {
   return {path == "-" ? std::string(standard_input) : path, cluster, in_folder, [path, open] { return open(path); }};
 }
 
@@ -50,7 +50,7 @@ void walk(const fs::path& folder, std::set<fs::path>& seen, std::vector<std::str
 }  // namespace
 
 std::vector<Input> find_inputs(const std::vector<std::string>& arguments, const std::vector<std::string>& passed_over,
-                               Open open) {
+                               OpenFile open) {
   std::vector<Input> inputs;
   bool takes_stdin = false;
   for (const std::string& argument : arguments) {

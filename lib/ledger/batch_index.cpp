@@ -38,7 +38,7 @@ auto group_of(const RecordRow& row) {
   return std::pair(row.table, row.when.end == distant_future ? 3 : length > 8 * day ? 2 : length > day ? 1 : 0);
 }
 
-Row row_of(const StoredObservation& seen) {
+Row observation_row(const StoredObservation& seen) {
   const auto edge = [](Instant at, Instant none) { return at != none ? std::optional(at) : std::nullopt; };
   std::vector<std::string> gone;
   for (const auto& [first, last] : seen.gone)
@@ -149,7 +149,7 @@ BatchId BatchIndex::add_batch(const StoredBatch& batch) {
 
 void BatchIndex::add_observation(const StoredObservation& observation, std::int64_t cluster,
                                  std::span<const RecordRow> rows) {
-  const std::int64_t number = tables().observations.add(ledger, row_of(observation));
+  const std::int64_t number = tables().observations.add(ledger, observation_row(observation));
   for (const Interval when : observation.covers.intervals())
     tables().coverage.add(ledger, Row() << cluster << number << when);
   while (!rows.empty()) {

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::array<std::string_view, 4> action_names{"close", "reopen", "adjust", "retract"};
 
-const CheckedTable& table() {
+const CheckedTable& event_table() {
   static const CheckedTable events("events", "action, at, user, reason, month, batch");
   return events;
 }
@@ -23,16 +23,16 @@ LedgerEvent::Action parse_action(std::string_view name) {
 }
 
 std::int64_t record_event(Ledger& ledger, const LedgerEvent& event) {
-  return table().add(ledger, Row() << action_names.at(static_cast<std::size_t>(event.action)) << event.by.at
-                                   << event.by.user << event.by.reason << event.month
-                                   << (event.batch != 0 ? std::optional(event.batch) : std::nullopt));
+  return event_table().add(ledger, Row() << action_names.at(static_cast<std::size_t>(event.action)) << event.by.at
+                                         << event.by.user << event.by.reason << event.month
+                                         << (event.batch != 0 ? std::optional(event.batch) : std::nullopt));
 }
 
-std::int64_t last_event(Ledger& ledger) { return table().size(ledger); }
+std::int64_t last_event(Ledger& ledger) { return event_table().size(ledger); }
 
 std::vector<LedgerEvent> read_events(Ledger& ledger, std::size_t known) {
   std::vector<LedgerEvent> events;
-  table().each(ledger, known, [&](std::int64_t id, RowReader row) {
+  event_table().each(ledger, known, [&](std::int64_t id, RowReader row) {
     LedgerEvent& event = events.emplace_back();
     event.action = parse_action(row.text());
     event.by.at = row.instant();

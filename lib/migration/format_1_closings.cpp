@@ -76,9 +76,9 @@ Config old_tables(Ledger& ledger, std::int64_t terms) {
   return within("the tables frozen for a closed month", [&] { return thaw(files); });
 }
 
-class Converter {
+class ClosingConverter {
  public:
-  Converter(Ledger& ledger, const Config& config, const NameBatches& names, BatchId last_batch)
+  ClosingConverter(Ledger& ledger, const Config& config, const NameBatches& names, BatchId last_batch)
       : ledger_(ledger), config_(config), names_(names), last_batch_(last_batch) {}
 
   void convert() {
@@ -210,7 +210,7 @@ void add_frozen_former_names(Ledger& ledger, Config& config) {
 }
 
 void convert_closings(Ledger& ledger, const Config& config, const NameBatches& names, BatchId last_batch) {
-  Converter(ledger, config, names, last_batch).convert();
+  ClosingConverter(ledger, config, names, last_batch).convert();
 }
 
 }  // namespace gpuacct::format_1

@@ -19,7 +19,7 @@ struct Side {
   std::string missing;                              ///< Why nothing is known, if so.
 };
 
-struct Row {
+struct ComparedLine {
   Symbol cluster;
   Symbol project;
   Platform platform;
@@ -32,7 +32,7 @@ struct Row {
   }
 };
 
-void add(const InvoiceLine& line, Side& side) {
+void add_to_side(const InvoiceLine& line, Side& side) {
   add_known(side.cost, line.cost ? std::optional(line.cost->amount()) : std::nullopt);
   add_known(side.gpu_hours, line.gpu_hours);
   if (!line.has_hours()) {
@@ -48,7 +48,7 @@ Side empty_side(const Compared& invoice, Symbol name) {
   return {.cost = std::nullopt, .gpu_hours = std::nullopt, .missing = "no data for " + invoice.name};
 }
 
-Cell describe(const Row& row) {
+Cell describe(const ComparedLine& row) {
   if (!row.before.missing.empty()) return row.before.missing;
   if (!row.now.missing.empty()) return row.now.missing;
   if (row.before.hours_by_item.empty() && row.before.amounts_by_item.empty()) return "new";
@@ -65,7 +65,7 @@ Cell describe(const Row& row) {
   return join(parts, "; ");
 }
 
-Cell percent(const Row& row) {
+Cell percent(const ComparedLine& row) {
   const auto change = row.change();
   return change && row.before.cost > 0 ? Cell((*change * 100 / row.before.cost.value_or(1)).rounded(1)) : Cell();
 }
@@ -73,39 +73,40 @@ Cell percent(const Row& row) {
 }  // namespace
 
 Table comparison_table(const Compared& now, const Compared& before) {
-  std::map<std::pair<Symbol, Symbol>, Row> projects;
-  const auto row_of = [&](const InvoiceLine& line) -> Row& {
-    Row row{line.cluster, line.project, line.platform, line.currency};
+  std::map<std::pair<Symbol, Symbol>, ComparedLine> projects;
+  const auto row_of = [&](const InvoiceLine& line) -> ComparedLine& {
+    ComparedLine row{line.cluster, line.project, line.platform, line.currency};
     row.now = empty_side(now, line.cluster);
     row.before = empty_side(before, line.cluster);
     return projects.try_emplace({line.cluster, line.project}, std::move(row)).first->second;
   };
-  for (const InvoiceLine& line : now.lines) add(line, row_of(line).now);
-  for (const InvoiceLine& line : before.lines) add(line, row_of(line).before);
-  std::vector<Row> rows;
+  for (const InvoiceLine& line : now.lines) add_to_side(line, row_of(line).now);
+  for (const InvoiceLine& line : before.lines) add_to_side(line, row_of(line).before);
+  std::vector<ComparedLine> rows;
   rows.reserve(projects.size());
   for (auto& [key, row] : projects) rows.push_back(std::move(row));
-  std::ranges::stable_sort(rows, std::greater(), [](const Row& row) {
+  std::ranges::stable_sort(rows, std::greater(), [](const ComparedLine& row) {
     const Fraction change = row.change().value_or(0);
     return std::pair(!row.change(), std::max(change, -change));
   });
-  return tabulate<Row>(
-      {{cluster, [](const Row& r) -> Cell { return r.cluster; }},
-       {project, [](const Row& r) -> Cell { return r.project; }},
+  return tabulate<ComparedLine>(
+      {{cluster, [](const ComparedLine& r) -> Cell { return r.cluster; }},
+       {project, [](const ComparedLine& r) -> Cell { return r.project; }},
        {summed("previous_cost", "With --compare: in the month compared with", Shown::always, Kind::money),
-        [](const Row& r) -> Cell { return r.before.cost; }},
+        [](const ComparedLine& r) -> Cell { return r.before.cost; }},
        {summed("cost", "In the period, with the adjustments that it carries", Shown::always, Kind::money),
-        [](const Row& r) -> Cell { return r.now.cost; }},
+        [](const ComparedLine& r) -> Cell { return r.now.cost; }},
        {summed("change", "With --compare: the cost less the previous cost", Shown::always, Kind::money),
-        [](const Row& r) -> Cell { return r.change(); }},
+        [](const ComparedLine& r) -> Cell { return r.change(); }},
        {{"change_percent", Kind::number, "With --compare: that, of the previous cost", Shown::optional}, percent},
        {summed("previous_gpu_hours", "With --compare: in the month compared with", Shown::wide),
-        [](const Row& r) -> Cell { return r.before.gpu_hours; }},
-       {summed("gpu_hours", "In the period", Shown::wide), [](const Row& r) -> Cell { return r.now.gpu_hours; }},
+        [](const ComparedLine& r) -> Cell { return r.before.gpu_hours; }},
+       {summed("gpu_hours", "In the period", Shown::wide),
+        [](const ComparedLine& r) -> Cell { return r.now.gpu_hours; }},
        {{"note", Kind::text, "new, gone, no data, or the items whose hours changed"}, describe},
-       {platform, [](const Row& r) -> Cell { return r.cluster.empty() ? "" : to_string(r.platform); }},
+       {platform, [](const ComparedLine& r) -> Cell { return r.cluster.empty() ? "" : to_string(r.platform); }},
        {{"currency", Kind::text, "From the configuration", Shown::wide},
-        [](const Row& r) -> Cell { return r.currency; }}},
+        [](const ComparedLine& r) -> Cell { return r.currency; }}},
       rows);
 }
 

@@ -12,79 +12,80 @@ namespace {
 
 using namespace columns;
 
-using Row = TracedHours;
+using Hours = TracedHours;
 
-Cell of_interval(const Row& row, const Cell& value) { return row.usage != nullptr ? value : Cell(); }
+Cell of_interval(const Hours& row, const Cell& value) { return row.usage != nullptr ? value : Cell(); }
 
-std::vector<Field<Row>> fields() {
+std::vector<Field<Hours>> fields() {
   static constexpr std::array drivers{"gpu", "cpu", "memory", "billing"};
   return {
-      {shown(cluster, Shown::wide), [](const Row& r) -> Cell { return r.line->cluster; }},
-      {shown(project, Shown::optional), [](const Row& r) -> Cell { return r.line->project; }},
-      {workload, [](const Row& r) -> Cell { return r.usage != nullptr ? r.usage->workload.str() : ""; }},
+      {shown(cluster, Shown::wide), [](const Hours& r) -> Cell { return r.line->cluster; }},
+      {shown(project, Shown::optional), [](const Hours& r) -> Cell { return r.line->project; }},
+      {workload, [](const Hours& r) -> Cell { return r.usage != nullptr ? r.usage->workload.str() : ""; }},
       {shown(node, Shown::optional),
-       [](const Row& r) -> Cell { return r.usage != nullptr ? r.usage->nodes : Symbol(); }},
-      {{"start", Kind::time, "Clipped to the period"}, [](const Row& r) { return of_interval(r, r.when.start); }},
+       [](const Hours& r) -> Cell { return r.usage != nullptr ? r.usage->nodes : Symbol(); }},
+      {{"start", Kind::time, "Clipped to the period"}, [](const Hours& r) { return of_interval(r, r.when.start); }},
       {{"end", Kind::time, "The first instant not held", Shown::optional},
-       [](const Row& r) { return of_interval(r, r.when.end); }},
+       [](const Hours& r) { return of_interval(r, r.when.end); }},
       {{"product", Kind::text, product.help, Shown::optional},
-       [](const Row& r) -> Cell { return r.share ? name_of(r.share->gpu.product) : Symbol(); }},
-      {product_source, [](const Row& r) -> Cell { return r.share ? to_string(r.share->gpu.source) : ""; }},
+       [](const Hours& r) -> Cell { return r.share ? name_of(r.share->gpu.product) : Symbol(); }},
+      {product_source, [](const Hours& r) -> Cell { return r.share ? to_string(r.share->gpu.source) : ""; }},
       {{"units", Kind::number, "Service units of the rate, not the scheduler's units of 'holders'", Shown::optional},
-       [](const Row& r) { return of_interval(r, r.units.count); }},
+       [](const Hours& r) { return of_interval(r, r.units.count); }},
       {summed("hours", "Units times the time less outages, times the payer's share; they add up to the line's"),
-       [](const Row& r) { return r.line->has_hours() ? Cell(r.hours) : Cell(); }},
-      {{"item", Kind::text, "The invoice line", Shown::optional}, [](const Row& r) -> Cell { return r.line->item; }},
+       [](const Hours& r) { return r.line->has_hours() ? Cell(r.hours) : Cell(); }},
+      {{"item", Kind::text, "The invoice line", Shown::optional}, [](const Hours& r) -> Cell { return r.line->item; }},
       {{"rate", Kind::exact, "The line's rate", Shown::optional},
-       [](const Row& r) { return r.line->rate ? Cell(r.line->rate->per_hour) : Cell(); }},
+       [](const Hours& r) { return r.line->rate ? Cell(r.line->rate->per_hour) : Cell(); }},
       {{"units_from", Kind::text, "What set the units: gpu, cpu, memory or billing", Shown::optional},
-       [](const Row& r) { return of_interval(r, drivers.at(static_cast<std::size_t>(r.units.driver))); }},
+       [](const Hours& r) { return of_interval(r, drivers.at(static_cast<std::size_t>(r.units.driver))); }},
       {{"outage_hours", Kind::number, "Time taken off for outages", Shown::optional},
-       [](const Row& r) { return of_interval(r, to_hours(r.outage)); }},
+       [](const Hours& r) { return of_interval(r, to_hours(r.outage)); }},
       {{"note", Kind::text, "What a row without a workload is for", Shown::optional},
-       [](const Row& r) -> Cell { return r.note; }},
+       [](const Hours& r) -> Cell { return r.note; }},
       {{"gpus", Kind::number, "Cards held", Shown::wide},
-       [](const Row& r) { return r.share ? Cell(r.share->cards()) : of_interval(r, Fraction()); }},
-      {shown(profile, Shown::wide), [](const Row& r) -> Cell { return r.share ? r.share->gpu.profile : Symbol(); }},
+       [](const Hours& r) { return r.share ? Cell(r.share->cards()) : of_interval(r, Fraction()); }},
+      {shown(profile, Shown::wide), [](const Hours& r) -> Cell { return r.share ? r.share->gpu.profile : Symbol(); }},
       {{"cpus_requested", Kind::number, "By the whole workload", Shown::wide},
-       [](const Row& r) { return r.usage != nullptr ? Cell(r.usage->request->cpus) : Cell(); }},
+       [](const Hours& r) { return r.usage != nullptr ? Cell(r.usage->request->cpus) : Cell(); }},
       {{"memory_requested_mib", Kind::number, "Of the hosts, by the whole workload", Shown::wide},
-       [](const Row& r) { return r.usage != nullptr ? Cell(r.usage->request->memory / mebibyte) : Cell(); }},
-      {shown(user, Shown::wide), [](const Row& r) -> Cell { return r.usage != nullptr ? r.usage->user : Symbol(); }},
+       [](const Hours& r) { return r.usage != nullptr ? Cell(r.usage->request->memory / mebibyte) : Cell(); }},
+      {shown(user, Shown::wide), [](const Hours& r) -> Cell { return r.usage != nullptr ? r.usage->user : Symbol(); }},
       {{"split", Kind::text, "The value of the --split-by label", Shown::wide},
-       [](const Row& r) -> Cell { return r.line->split; }},
+       [](const Hours& r) -> Cell { return r.line->split; }},
       {{"evidence", Kind::text, "What named the product", Shown::wide},
-       [](const Row& r) -> Cell { return r.evidence; }},
+       [](const Hours& r) -> Cell { return r.evidence; }},
       {{"adjusts", Kind::text, "The closed month that the line corrects", Shown::optional},
-       [](const Row& r) -> Cell { return r.line->adjusts; }},
-      {platform, [](const Row& r) { return platform_of(*r.line); }},
+       [](const Hours& r) -> Cell { return r.line->adjusts; }},
+      {platform, [](const Hours& r) { return platform_of(*r.line); }},
       {summed("cost", "Hours times rate, before the line is rounded to the cent", Shown::wide),
-       [](const Row& r) { return r.line->rate ? Cell(r.hours * r.line->rate->per_hour) : cost_of(*r.line); }},
+       [](const Hours& r) { return r.line->rate ? Cell(r.hours * r.line->rate->per_hour) : cost_of(*r.line); }},
       {{"currency", Kind::text, "From the configuration", Shown::wide},
-       [](const Row& r) -> Cell { return r.line->currency; }},
+       [](const Hours& r) -> Cell { return r.line->currency; }},
       {{"batch", Kind::number, "The ledger's batch that last reported it; null without a ledger", Shown::wide},
-       [](const Row& r) {
+       [](const Hours& r) {
          return r.usage != nullptr && r.usage->batch != 0 ? Cell(std::int64_t{r.usage->batch}) : Cell();
        }},
-      {{"pi", Kind::text, "Who pays the line", Shown::optional}, [](const Row& r) -> Cell { return r.line->payer.pi; }},
+      {{"pi", Kind::text, "Who pays the line", Shown::optional},
+       [](const Hours& r) -> Cell { return r.line->payer.pi; }},
       {{"institution", Kind::text, "Likewise", Shown::optional},
-       [](const Row& r) -> Cell { return r.line->payer.institution; }},
+       [](const Hours& r) -> Cell { return r.line->payer.institution; }},
       {{"cost_code", Kind::text, "Likewise", Shown::optional},
-       [](const Row& r) -> Cell { return r.line->payer.cost_code; }},
-      {share_percent, [](const Row& r) { return share_percent_of(*r.line); }}};
+       [](const Hours& r) -> Cell { return r.line->payer.cost_code; }},
+      {share_percent, [](const Hours& r) { return share_percent_of(*r.line); }}};
 }
 
 }  // namespace
 
 Table explain_table(const std::vector<TracedHours>& rows, bool one_line) {
-  const auto has_note = [](const Row& row) { return !row.note.empty(); };
-  const auto of_another_project = [&](const Row& row) { return row.line->project != rows.front().line->project; };
-  std::vector<Field<Row>> all = fields();
-  for (Field<Row>& field : all) {
+  const auto has_note = [](const Hours& row) { return !row.note.empty(); };
+  const auto of_another_project = [&](const Hours& row) { return row.line->project != rows.front().line->project; };
+  std::vector<Field<Hours>> all = fields();
+  for (Field<Hours>& field : all) {
     Column& column = field.column;
     // The hours of different items do not add up to anything.
     if (column.name == "hours") column.total = one_line;
-    if (std::ranges::any_of(rows, [](const Row& row) { return !row.line->has_hours(); })) {
+    if (std::ranges::any_of(rows, [](const Hours& row) { return !row.line->has_hours(); })) {
       if (column.name == "hours") column.unknown = "-";
       if (column.name == "cost") column.shown = Shown::always;
     }

@@ -9,7 +9,7 @@ namespace {
 using columns::Kind;
 
 /// A priced line, with what FOCUS wants to know beyond it.
-struct Row {
+struct FocusRow {
   const InvoiceLine& line;
   Fraction rate;
   Fraction cost;
@@ -56,55 +56,56 @@ bool is_cpu_only(const InvoiceLine& line, const Terms& terms) {
          });
 }
 
-Cell issuer(const Row& row) { return row.issuer; }
+Cell issuer(const FocusRow& row) { return row.issuer; }
 
-std::vector<Field<Row>> mandatory_fields(Layout release) {
+std::vector<Field<FocusRow>> mandatory_fields(Layout release) {
   const bool release_1_2 = release == Layout::focus_1_2;
-  return {{{"BilledCost", Kind::money}, [](const Row& r) -> Cell { return r.cost; }},
-          {{"BillingAccountId"}, [](const Row& r) -> Cell { return r.payer(); }},
-          {{"BillingAccountName"}, [](const Row& r) -> Cell { return r.payer(); }},
-          {{"BillingCurrency"}, [](const Row& r) -> Cell { return r.line.currency; }},
-          {{"BillingPeriodStart", Kind::time}, [](const Row& r) -> Cell { return r.line.period.start; }},
-          {{"BillingPeriodEnd", Kind::time}, [](const Row& r) -> Cell { return r.line.period.end; }},
-          {{"ChargeCategory"}, [](const Row& r) -> Cell { return r.category; }},
-          {{"ChargeClass"}, [](const Row& r) -> Cell { return is_correction(r.line) ? "Correction" : ""; }},
+  return {{{"BilledCost", Kind::money}, [](const FocusRow& r) -> Cell { return r.cost; }},
+          {{"BillingAccountId"}, [](const FocusRow& r) -> Cell { return r.payer(); }},
+          {{"BillingAccountName"}, [](const FocusRow& r) -> Cell { return r.payer(); }},
+          {{"BillingCurrency"}, [](const FocusRow& r) -> Cell { return r.line.currency; }},
+          {{"BillingPeriodStart", Kind::time}, [](const FocusRow& r) -> Cell { return r.line.period.start; }},
+          {{"BillingPeriodEnd", Kind::time}, [](const FocusRow& r) -> Cell { return r.line.period.end; }},
+          {{"ChargeCategory"}, [](const FocusRow& r) -> Cell { return r.category; }},
+          {{"ChargeClass"}, [](const FocusRow& r) -> Cell { return is_correction(r.line) ? "Correction" : ""; }},
           {{"ChargeDescription"},
-           [](const Row& r) -> Cell {
+           [](const FocusRow& r) -> Cell {
              return fmt::format("{}{}, project {}{}{}", r.line.item.str(), r.line.has_hours() ? " time" : "",
                                 r.line.project.str(), r.line.note.empty() ? "" : "; ", r.line.note);
            }},
-          {{"ChargePeriodStart", Kind::time}, [](const Row& r) -> Cell { return r.line.charged.start; }},
-          {{"ChargePeriodEnd", Kind::time}, [](const Row& r) -> Cell { return r.line.charged.end; }},
-          {{"ContractedCost", Kind::exact}, [](const Row& r) { return r.list_cost(); }},
-          {{"EffectiveCost", Kind::money}, [](const Row& r) -> Cell { return r.cost; }},
+          {{"ChargePeriodStart", Kind::time}, [](const FocusRow& r) -> Cell { return r.line.charged.start; }},
+          {{"ChargePeriodEnd", Kind::time}, [](const FocusRow& r) -> Cell { return r.line.charged.end; }},
+          {{"ContractedCost", Kind::exact}, [](const FocusRow& r) { return r.list_cost(); }},
+          {{"EffectiveCost", Kind::money}, [](const FocusRow& r) -> Cell { return r.cost; }},
           {{release_1_2 ? "PublisherName" : "HostProviderName"}, issuer},
           {{"InvoiceIssuerName"}, issuer},
-          {{"ListCost", Kind::exact}, [](const Row& r) { return r.list_cost(); }},
-          {{"PricingQuantity", Kind::exact}, [](const Row& r) { return r.if_priced(r.quantity()); }},
-          {{"PricingUnit"}, [](const Row& r) { return r.unit(); }},
-          {{"ServiceCategory"}, [](const Row&) -> Cell { return "Compute"; }},
+          {{"ListCost", Kind::exact}, [](const FocusRow& r) { return r.list_cost(); }},
+          {{"PricingQuantity", Kind::exact}, [](const FocusRow& r) { return r.if_priced(r.quantity()); }},
+          {{"PricingUnit"}, [](const FocusRow& r) { return r.unit(); }},
+          {{"ServiceCategory"}, [](const FocusRow&) -> Cell { return "Compute"; }},
           {{"ServiceName"},
-           [](const Row& r) -> Cell {
+           [](const FocusRow& r) -> Cell {
              if (r.line.cluster.empty()) return "Computing";
              return title(r.line.platform) + (!r.line.has_hours() ? "" : r.is_cpu_only ? " CPU" : " GPU");
            }},
           {{release_1_2 ? "ProviderName" : "ServiceProviderName"}, issuer}};
 }
 
-std::vector<Field<Row>> further_fields() {
-  return {{{"ChargeFrequency"}, [](const Row& r) -> Cell { return r.line.has_hours() ? "Usage-Based" : "One-Time"; }},
-          {{"ConsumedQuantity", Kind::number}, [](const Row& r) { return r.if_consumed(r.line.exact_hours); }},
-          {{"ConsumedUnit"}, [](const Row& r) { return r.if_consumed(r.unit()); }},
-          {{"InvoiceId"}, [](const Row& r) -> Cell { return r.month + "/" + r.payer().str(); }},
-          {{"ListUnitPrice", Kind::exact}, [](const Row& r) { return r.if_priced(r.rate); }},
-          {{"SkuId"}, [](const Row& r) { return r.if_priced(r.line.item); }},
-          {{"SkuPriceId"}, [](const Row& r) { return r.if_priced(r.line.item.str() + "@" + r.rate.exact()); }},
-          {{"SubAccountId"}, [](const Row& r) { return r.account(); }},
-          {{"SubAccountName"}, [](const Row& r) { return r.account(); }},
-          {{"x_Cluster"}, [](const Row& r) -> Cell { return r.line.cluster; }},
-          {{"x_CostCode"}, [](const Row& r) -> Cell { return r.line.payer.cost_code; }},
-          {{"x_GpuHours", Kind::number}, [](const Row& r) -> Cell { return r.line.gpu_hours; }},
-          {{"x_Product"}, [](const Row& r) -> Cell { return name_of(r.line.product); }}};
+std::vector<Field<FocusRow>> further_fields() {
+  return {
+      {{"ChargeFrequency"}, [](const FocusRow& r) -> Cell { return r.line.has_hours() ? "Usage-Based" : "One-Time"; }},
+      {{"ConsumedQuantity", Kind::number}, [](const FocusRow& r) { return r.if_consumed(r.line.exact_hours); }},
+      {{"ConsumedUnit"}, [](const FocusRow& r) { return r.if_consumed(r.unit()); }},
+      {{"InvoiceId"}, [](const FocusRow& r) -> Cell { return r.month + "/" + r.payer().str(); }},
+      {{"ListUnitPrice", Kind::exact}, [](const FocusRow& r) { return r.if_priced(r.rate); }},
+      {{"SkuId"}, [](const FocusRow& r) { return r.if_priced(r.line.item); }},
+      {{"SkuPriceId"}, [](const FocusRow& r) { return r.if_priced(r.line.item.str() + "@" + r.rate.exact()); }},
+      {{"SubAccountId"}, [](const FocusRow& r) { return r.account(); }},
+      {{"SubAccountName"}, [](const FocusRow& r) { return r.account(); }},
+      {{"x_Cluster"}, [](const FocusRow& r) -> Cell { return r.line.cluster; }},
+      {{"x_CostCode"}, [](const FocusRow& r) -> Cell { return r.line.payer.cost_code; }},
+      {{"x_GpuHours", Kind::number}, [](const FocusRow& r) -> Cell { return r.line.gpu_hours; }},
+      {{"x_Product"}, [](const FocusRow& r) -> Cell { return name_of(r.line.product); }}};
 }
 
 std::string subcategory(Platform platform) {
@@ -113,16 +114,17 @@ std::string subcategory(Platform platform) {
 }
 
 /// FOCUS would have them before the columns that begin with `x_`, but those were released in their places.
-std::vector<Field<Row>> later_fields() {
-  return {
-      {{"ServiceSubcategory"},
-       [](const Row& r) -> Cell { return r.line.cluster.empty() ? "Other (Compute)" : subcategory(r.line.platform); }},
-      {{"SkuMeter"},
-       [](const Row& r) {
-         return r.if_priced(r.is_purchase() ? "Fee" : r.is_cpu_only ? "CPU Usage" : "GPU Usage");
-       }},
-      // FOCUS requires the column and allows null. A line does not record what one unit of its rate holds.
-      {{"SkuPriceDetails"}, [](const Row&) { return Cell(); }}};
+std::vector<Field<FocusRow>> later_fields() {
+  return {{{"ServiceSubcategory"},
+           [](const FocusRow& r) -> Cell {
+             return r.line.cluster.empty() ? "Other (Compute)" : subcategory(r.line.platform);
+           }},
+          {{"SkuMeter"},
+           [](const FocusRow& r) {
+             return r.if_priced(r.is_purchase() ? "Fee" : r.is_cpu_only ? "CPU Usage" : "GPU Usage");
+           }},
+          // FOCUS requires the column and allows null. A line does not record what one unit of its rate holds.
+          {{"SkuPriceDetails"}, [](const FocusRow&) { return Cell(); }}};
 }
 
 /// Programs that load FOCUS data tell a column's type from its text, and take one of whole numbers for integers where
@@ -143,7 +145,7 @@ void show_as_decimals(Table& table) {
 }  // namespace
 
 Table focus_invoice_table(const std::vector<InvoiceLine>& lines, const Terms& terms, Layout release) {
-  std::vector<Row> rows;
+  std::vector<FocusRow> rows;
   for (const InvoiceLine& line : lines) {
     if (!line.cost) continue;
     const std::string issuer = !terms.issuer.empty()  ? terms.issuer
@@ -152,9 +154,9 @@ Table focus_invoice_table(const std::vector<InvoiceLine>& lines, const Terms& te
     rows.push_back({line, line.rate ? line.rate->per_hour : line.cost->amount(), line.cost->amount(), issuer,
                     terms.zone.format(line.period.start, "%Y-%m"), category_of(line), is_cpu_only(line, terms)});
   }
-  std::vector<Field<Row>> fields = mandatory_fields(release);
-  for (const Field<Row>& field : further_fields()) fields.push_back(field);
-  for (const Field<Row>& field : later_fields()) fields.push_back(field);
+  std::vector<Field<FocusRow>> fields = mandatory_fields(release);
+  for (const Field<FocusRow>& field : further_fields()) fields.push_back(field);
+  for (const Field<FocusRow>& field : later_fields()) fields.push_back(field);
   Table table = tabulate(fields, rows);
   show_as_decimals(table);
   return table;

@@ -12,7 +12,7 @@ namespace {
 using namespace columns;
 
 /// One side of a line's posting.
-struct Side {
+struct JournalSide {
   const InvoiceLine* line;
   std::string date;   ///< The last day of the period.
   std::string entry;  ///< The two sides have the same.
@@ -29,8 +29,8 @@ struct Side {
 };
 
 /// Debit and credit in turn, for the lines that move any money.
-std::vector<Side> sides_of(const std::vector<InvoiceLine>& lines, const TimeZone& zone) {
-  std::vector<Side> sides;
+std::vector<JournalSide> sides_of(const std::vector<InvoiceLine>& lines, const TimeZone& zone) {
+  std::vector<JournalSide> sides;
   std::map<Interval, int> counts;
   for (const InvoiceLine& line : lines) {
     const std::string entry = fmt::format("{}/{}", zone.format(line.period.start, "%Y-%m"), ++counts[line.period]);
@@ -49,31 +49,34 @@ Table journal_table(const std::vector<InvoiceLine>& lines, const TimeZone& zone)
   const auto amount = [](std::string_view name, std::string_view help) {
     return Column{name, Kind::money, help, Shown::always, true};
   };
-  return tabulate<Side>(
+  return tabulate<JournalSide>(
       {{{"date", Kind::text, "With --layout journal: the period's last day"},
-        [](const Side& s) -> Cell { return s.date; }},
+        [](const JournalSide& s) -> Cell { return s.date; }},
        {{"entry", Kind::text, "The month and the line's number; its debit and its credit have the same"},
-        [](const Side& s) -> Cell { return s.entry; }},
+        [](const JournalSide& s) -> Cell { return s.entry; }},
        {{"account", Kind::text, "receivable:PAYER, revenue:KIND or credits:NAME"},
-        [](const Side& s) -> Cell { return s.account(); }},
-       {amount("debit", "Or 0"), [](const Side& s) -> Cell { return s.is_debit ? s.size() : 0; }},
-       {amount("credit", "Or 0"), [](const Side& s) -> Cell { return s.is_debit ? 0 : s.size(); }},
-       {{"currency", Kind::text, "From the configuration"}, [](const Side& s) -> Cell { return s.line->currency; }},
-       {{"reason", Kind::text, "What it is for"}, [](const Side& s) -> Cell { return s.reason(); }},
+        [](const JournalSide& s) -> Cell { return s.account(); }},
+       {amount("debit", "Or 0"), [](const JournalSide& s) -> Cell { return s.is_debit ? s.size() : 0; }},
+       {amount("credit", "Or 0"), [](const JournalSide& s) -> Cell { return s.is_debit ? 0 : s.size(); }},
+       {{"currency", Kind::text, "From the configuration"},
+        [](const JournalSide& s) -> Cell { return s.line->currency; }},
+       {{"reason", Kind::text, "What it is for"}, [](const JournalSide& s) -> Cell { return s.reason(); }},
        {{"source", Kind::text, "The place of the rate, the charge or the credit", Shown::wide},
-        [](const Side& s) -> Cell { return s.line->source; }},
-       {{"charge", Kind::text, "", Shown::wide}, [](const Side& s) -> Cell { return charge_of(*s.line); }},
-       {shown(cluster, Shown::wide), [](const Side& s) -> Cell { return s.line->cluster; }},
-       {shown(project, Shown::wide), [](const Side& s) -> Cell { return s.line->project; }},
-       {{"pi", Kind::text, "", Shown::wide}, [](const Side& s) -> Cell { return s.line->payer.pi; }},
-       {{"institution", Kind::text, "", Shown::wide}, [](const Side& s) -> Cell { return s.line->payer.institution; }},
-       {{"cost_code", Kind::text, "", Shown::wide}, [](const Side& s) -> Cell { return s.line->payer.cost_code; }}},
+        [](const JournalSide& s) -> Cell { return s.line->source; }},
+       {{"charge", Kind::text, "", Shown::wide}, [](const JournalSide& s) -> Cell { return charge_of(*s.line); }},
+       {shown(cluster, Shown::wide), [](const JournalSide& s) -> Cell { return s.line->cluster; }},
+       {shown(project, Shown::wide), [](const JournalSide& s) -> Cell { return s.line->project; }},
+       {{"pi", Kind::text, "", Shown::wide}, [](const JournalSide& s) -> Cell { return s.line->payer.pi; }},
+       {{"institution", Kind::text, "", Shown::wide},
+        [](const JournalSide& s) -> Cell { return s.line->payer.institution; }},
+       {{"cost_code", Kind::text, "", Shown::wide},
+        [](const JournalSide& s) -> Cell { return s.line->payer.cost_code; }}},
       sides_of(lines, zone));
 }
 
 std::string journal_text(const std::vector<InvoiceLine>& lines, const TimeZone& zone) {
   std::string text;
-  for (const Side& side : sides_of(lines, zone)) {
+  for (const JournalSide& side : sides_of(lines, zone)) {
     if (side.is_debit) {
       const std::string& source = side.line->source;
       text += fmt::format("{} ({}) {}{}\n", side.date, side.entry, plain(side.reason()),

@@ -10,17 +10,17 @@ namespace gpuacct {
 namespace {
 
 using namespace columns;
-using Row = SlicePrice;
+using Slice = SlicePrice;
 
-Cell platform_of(const Row& row) { return row.whole.platform ? Cell(to_string(*row.whole.platform)) : Cell(); }
+Cell platform_of(const Slice& row) { return row.whole.platform ? Cell(to_string(*row.whole.platform)) : Cell(); }
 
 /// Of a service unit, scaled to the slice and rounded up.
-Cell cpus_of(const Row& row) {
+Cell cpus_of(const Slice& row) {
   const Rate& whole = row.whole;
   return whole.cpus ? Cell((*whole.cpus * row.share / whole.gpus * 100).ceil() / 100) : Cell();
 }
 
-Cell memory_of(const Row& row) {
+Cell memory_of(const Slice& row) {
   const Rate& whole = row.whole;
   return whole.memory ? (*whole.memory * row.share / whole.gpus / mebibyte).ceil().decimal(0) + "Mi" : "";
 }
@@ -29,50 +29,50 @@ Cell memory_of(const Row& row) {
 
 Table slice_price_table(const std::vector<SlicePrice>& prices, const std::string& currency) {
   // Rows that differ only in these must not lose them to a narrow terminal.
-  const auto scope = [&](std::string_view name, Cell (*cell)(const Row&)) {
-    const bool is_set = std::ranges::any_of(prices, [&](const Row& row) { return !cell(row).is_null(); });
-    return Field<Row>{{name, Kind::text, "Set if the rate is for one", is_set ? Shown::always : Shown::wide}, cell};
+  const auto scope = [&](std::string_view name, Cell (*cell)(const Slice&)) {
+    const bool is_set = std::ranges::any_of(prices, [&](const Slice& row) { return !cell(row).is_null(); });
+    return Field<Slice>{{name, Kind::text, "Set if the rate is for one", is_set ? Shown::always : Shown::wide}, cell};
   };
-  const std::vector<Field<Row>> fields{
-      {product, [](const Row& r) -> Cell { return name_of(r.whole.product); }},
+  const std::vector<Field<Slice>> fields{
+      {product, [](const Slice& r) -> Cell { return name_of(r.whole.product); }},
       scope("platform", platform_of),
-      scope("cluster", [](const Row& r) -> Cell { return r.whole.cluster; }),
-      scope("partition", [](const Row& r) -> Cell { return r.whole.partition; }),
-      {{"profile", Kind::text, "The slice"}, [](const Row& r) -> Cell { return r.profile; }},
-      {{"slices_per_gpu", Kind::number, "How many fit on a card"}, [](const Row& r) -> Cell { return r.per_card; }},
+      scope("cluster", [](const Slice& r) -> Cell { return r.whole.cluster; }),
+      scope("partition", [](const Slice& r) -> Cell { return r.whole.partition; }),
+      {{"profile", Kind::text, "The slice"}, [](const Slice& r) -> Cell { return r.profile; }},
+      {{"slices_per_gpu", Kind::number, "How many fit on a card"}, [](const Slice& r) -> Cell { return r.per_card; }},
       {{"gpu_rate", Kind::number, "The price of an hour of the whole card", Shown::wide},
-       [](const Row& r) -> Cell { return r.card_rate(); }},
+       [](const Slice& r) -> Cell { return r.card_rate(); }},
       {{"compute_share", Kind::number, "Its part of the card's compute slices", Shown::optional},
-       [](const Row& r) -> Cell { return r.compute_share; }},
+       [](const Slice& r) -> Cell { return r.compute_share; }},
       {{"memory_share", Kind::number, "Its part of the card's memory slices", Shown::optional},
-       [](const Row& r) -> Cell { return r.memory_share; }},
+       [](const Slice& r) -> Cell { return r.memory_share; }},
       {{"rate", Kind::exact, "The price of an hour of one slice, by --basis and with the premium"},
-       [](const Row& r) -> Cell { return r.price(); }},
+       [](const Slice& r) -> Cell { return r.price(); }},
       {{"rate_by_compute", Kind::exact, "The rate if the basis were compute", Shown::wide},
-       [](const Row& r) -> Cell { return r.price_at(r.compute_share); }},
+       [](const Slice& r) -> Cell { return r.price_at(r.compute_share); }},
       {{"rate_by_memory", Kind::exact, "The rate if the basis were memory", Shown::wide},
-       [](const Row& r) -> Cell { return r.price_at(r.memory_share); }},
+       [](const Slice& r) -> Cell { return r.price_at(r.memory_share); }},
       {{"gpu_earns", Kind::exact, "An hour of a card that is sold out as this profile"},
-       [](const Row& r) -> Cell { return r.price() * r.per_card; }},
+       [](const Slice& r) -> Cell { return r.price() * r.per_card; }},
       {{"of_whole_percent", Kind::number, "That against an hour of the whole card", Shown::optional},
-       [](const Row& r) { return in_percent(r.yield()); }},
+       [](const Slice& r) { return in_percent(r.yield()); }},
       {{"break_even_percent", Kind::number, "The slices that must be sold to match a whole card; over 100 is never"},
-       [](const Row& r) { return in_percent(1 / r.yield()); }}};
+       [](const Slice& r) { return in_percent(1 / r.yield()); }}};
   return with_currency(tabulate(fields, prices), currency);
 }
 
 std::string slice_rates_yaml(const std::vector<SlicePrice>& prices) {
-  const std::vector<Field<Row>> keys{
-      {product, [](const Row& r) -> Cell { return name_of(r.whole.product); }},
-      {profile, [](const Row& r) -> Cell { return r.profile; }},
-      {{"rate"}, [](const Row& r) -> Cell { return r.price(); }},
+  const std::vector<Field<Slice>> keys{
+      {product, [](const Slice& r) -> Cell { return name_of(r.whole.product); }},
+      {profile, [](const Slice& r) -> Cell { return r.profile; }},
+      {{"rate"}, [](const Slice& r) -> Cell { return r.price(); }},
       {{"cpus"}, cpus_of},
       {{"memory"}, memory_of},
       {platform, platform_of},
-      {cluster, [](const Row& r) -> Cell { return r.whole.cluster; }},
-      {{"partition"}, [](const Row& r) -> Cell { return r.whole.partition; }},
-      {{"from"}, [](const Row& r) { return r.whole.when.start == distant_past ? Cell() : Cell(r.whole.when.start); }},
-      {{"until"}, [](const Row& r) { return r.whole.when.end == distant_future ? Cell() : Cell(r.whole.when.end); }}};
+      {cluster, [](const Slice& r) -> Cell { return r.whole.cluster; }},
+      {{"partition"}, [](const Slice& r) -> Cell { return r.whole.partition; }},
+      {{"from"}, [](const Slice& r) { return r.whole.when.start == distant_past ? Cell() : Cell(r.whole.when.start); }},
+      {{"until"}, [](const Slice& r) { return r.whole.when.end == distant_future ? Cell() : Cell(r.whole.when.end); }}};
   return "# Add these to the rates for whole cards. Give each a 'from', or it also prices months that are past.\n" +
          yaml_list("rates", tabulate(keys, prices));
 }

@@ -21,7 +21,7 @@ struct Net {
   fail("--layout nerc: {} of {} {}", line.item.str(), line.project.str(), why);
 }
 
-void add(const InvoiceLine& line, Net& net) {
+void add_to_net(const InvoiceLine& line, Net& net) {
   // Hours that are not billed are taken off. A discount or a refund leaves the hours, and lowers their price.
   if (line.kind == LineKind::usage && line.billable) net.line.hours += line.hours;
   if (line.kind == LineKind::not_billable) net.line.hours -= line.hours;
@@ -72,7 +72,7 @@ std::vector<InvoiceLine> net_lines(const std::vector<InvoiceLine>& lines) {
       net.hours = 0;
       net.cost = Money();
     }
-    add(line, entry->second);
+    add_to_net(line, entry->second);
   }
   std::vector<InvoiceLine> all;
   all.reserve(nets.size());

@@ -12,14 +12,14 @@ namespace {
 
 using namespace columns;
 
-struct Row {
+struct FitRow {
   const Fit& fit;
   const std::optional<Pooled>& pool;
 };
 
 Cell as_flag(FitVerdict verdict) { return verdict == FitVerdict::unknown ? Cell() : Cell(verdict == FitVerdict::yes); }
 
-Cell level_of(const Row& row) {
+Cell level_of(const FitRow& row) {
   const Quota* const quota = row.fit.binds;
   if (quota == nullptr) return {};
   if (quota->reach.quota_class == QuotaClass::all) return "global";
@@ -31,7 +31,7 @@ Cell level_of(const Row& row) {
 }
 
 template <auto Part>
-Cell of_binding_limit(const Row& row) {
+Cell of_binding_limit(const FitRow& row) {
   return row.fit.binds != nullptr ? Cell(std::invoke(Part, *row.fit.binds)) : Cell();
 }
 
@@ -55,25 +55,25 @@ std::string describe_pool(const Pooled& pool) {
 }  // namespace
 
 Table fit_table(const FitReport& report) {
-  std::vector<Row> rows;
+  std::vector<FitRow> rows;
   rows.reserve(report.fits.size());
   for (const Fit& fit : report.fits) rows.push_back({fit, report.pool});
   const auto is_unlimited = [](const Fit& fit) { return fit.verdict == FitVerdict::yes && !fit.jobs; };
   const std::string_view no_count = std::ranges::any_of(report.fits, is_unlimited) ? "-" : "?";
   const bool in_doubt = std::ranges::count(report.fits, FitVerdict::unknown, &Fit::verdict) > 0;
-  return tabulate<Row>(
-      {{cluster, [](const Row& r) -> Cell { return r.fit.cluster->name; }},
-       {platform, [](const Row& r) -> Cell { return to_string(r.fit.cluster->platform); }},
-       {project, [](const Row& r) -> Cell { return r.fit.project; }},
+  return tabulate<FitRow>(
+      {{cluster, [](const FitRow& r) -> Cell { return r.fit.cluster->name; }},
+       {platform, [](const FitRow& r) -> Cell { return to_string(r.fit.cluster->platform); }},
+       {project, [](const FitRow& r) -> Cell { return r.fit.project; }},
        {{"region", Kind::text, "Where the platform has regions", Shown::optional},
-        [](const Row& r) -> Cell { return r.fit.region; }},
+        [](const FitRow& r) -> Cell { return r.fit.region; }},
        {{"fits", Kind::flag, "Whether one job would pass every limit; null if unknown", Shown::always, false, "?"},
-        [](const Row& r) { return as_flag(r.fit.verdict); }},
+        [](const FitRow& r) { return as_flag(r.fit.verdict); }},
        {{"jobs", Kind::number, "How many would fit at once; null if unknown or unlimited", Shown::always, false,
          no_count},
-        [](const Row& r) -> Cell { return r.fit.jobs; }},
+        [](const FitRow& r) -> Cell { return r.fit.jobs; }},
        {{"unlimited", Kind::flag, "True if no limit bounds them", Shown::wide},
-        [](const Row& r) -> Cell { return r.fit.verdict == FitVerdict::yes && !r.fit.jobs; }},
+        [](const FitRow& r) -> Cell { return r.fit.verdict == FitVerdict::yes && !r.fit.jobs; }},
        {{"binds", Kind::text, "The tightest limit: regional, family, global, project, shared, user, job or queue"},
         level_of},
        {shown(limit_scope, Shown::wide), of_binding_limit<&Quota::scope>},
@@ -83,24 +83,24 @@ Table fit_table(const FitReport& report) {
        {{"free", Kind::number, "What is left of it", Shown::wide}, of_binding_limit<&Quota::free>},
        {{"note", Kind::text, "Why the answer is unknown, or what may narrow it",
          in_doubt ? Shown::always : Shown::optional},
-        [](const Row& r) -> Cell { return r.fit.note; }},
+        [](const FitRow& r) -> Cell { return r.fit.note; }},
        {{"raise", Kind::text, "The commands that ask for room for one job, or for all that the pool lacks",
          Shown::wide},
-        [](const Row& r) -> Cell { return join(r.fit.raises, " && "); }},
+        [](const FitRow& r) -> Cell { return join(r.fit.raises, " && "); }},
        {{"pool_fits", Kind::flag, "With --jobs: whether all rows together carry them", Shown::wide},
-        [](const Row& r) { return r.pool ? as_flag(r.pool->verdict) : Cell(); }},
+        [](const FitRow& r) { return r.pool ? as_flag(r.pool->verdict) : Cell(); }},
        {{"pool_jobs", Kind::number, "With --jobs: how many they carry for certain", Shown::wide},
-        [](const Row& r) { return r.pool ? Cell(r.pool->carried) : Cell(); }},
+        [](const FitRow& r) { return r.pool ? Cell(r.pool->carried) : Cell(); }},
        {{"more_gpus", Kind::number, "With --jobs: the quota that the pool lacks", Shown::wide},
-        [](const Row& r) {
+        [](const FitRow& r) {
           return r.pool && r.pool->verdict != FitVerdict::unknown ? Cell(r.pool->more_gpus) : Cell();
         }},
        {{"more_projects", Kind::number, "With --jobs: or the projects, each like its smallest", Shown::wide},
-        [](const Row& r) { return r.pool ? Cell(r.pool->more_projects) : Cell(); }},
+        [](const FitRow& r) { return r.pool ? Cell(r.pool->more_projects) : Cell(); }},
        {{"queue", Kind::text, "The queue that the job would go through", Shown::optional},
-        [](const Row& r) -> Cell { return r.fit.route.queue; }},
+        [](const FitRow& r) -> Cell { return r.fit.route.queue; }},
        {{"flavor", Kind::text, "The flavor that it would get there", Shown::optional},
-        [](const Row& r) -> Cell { return r.fit.route.flavor; }},
+        [](const FitRow& r) -> Cell { return r.fit.route.flavor; }},
        {shown(limit_borrowed, Shown::wide), of_binding_limit<&Quota::borrowed>}},
       rows);
 }

@@ -196,7 +196,7 @@ void tell_waiter(const Story::Waiter& waiter, Page& page) {
   for (const Block& block : waiter.blocks) page.line("        {}", raise_for(block));
 }
 
-struct Row {
+struct StoryRow {
   const Story* story = nullptr;
   const char* role = "";
   const Quota* quota = nullptr;
@@ -208,14 +208,14 @@ struct Row {
   std::string note;
 };
 
-Row row_for(const Story& story, const char* role, const Quota* quota, const Holding& holding,
-            std::optional<Fraction> amount, std::string note) {
+StoryRow row_for(const Story& story, const char* role, const Quota* quota, const Holding& holding,
+                 std::optional<Fraction> amount, std::string note) {
   return {
       &story, role,           quota, holding.project, holding.owner.kind, owner_name(holding), to_string(holding.state),
       amount, std::move(note)};
 }
 
-void add_rows(const Story& story, std::vector<Row>& rows) {
+void add_rows(const Story& story, std::vector<StoryRow>& rows) {
   for (const Story::Limit& limit : story.limits) {
     rows.push_back({.story = &story, .role = "limit", .quota = limit.quota, .note = limit.quota->reach.words});
     for (const Story::Filler& filler : limit.fillers)
@@ -229,8 +229,8 @@ void add_rows(const Story& story, std::vector<Row>& rows) {
       rows.push_back(row_for(story, "uncounted", nullptr, row.first(), row.units, why_uncounted(row.first())));
   }
   for (const Story::Bench& bench : story.benches) {
-    Row row{&story,          "workbench", nullptr,       {}, workbench_kind(), bench.workbench->name,
-            state_of(bench), bench.units, note_on(bench)};
+    StoryRow row{&story,          "workbench", nullptr,       {}, workbench_kind(), bench.workbench->name,
+                 state_of(bench), bench.units, note_on(bench)};
     rows.push_back(row);
     for (const Block& block : bench.blocks) {
       row.role = bench.workbench->state == Workbench::State::stopped ? "would-block" : "blocks";
@@ -277,32 +277,33 @@ std::string tell_stories(const std::vector<QuotaStory>& stories) {
 }
 
 Table stories_table(const std::vector<QuotaStory>& stories) {
-  std::vector<Row> rows;
+  std::vector<StoryRow> rows;
   for (const Story& story : stories) add_rows(story, rows);
-  return tabulate<Row>(
-      {{cluster, [](const Row& r) -> Cell { return r.story->cluster->name; }},
-       {platform, [](const Row& r) -> Cell { return to_string(r.story->cluster->platform); }},
+  return tabulate<StoryRow>(
+      {{cluster, [](const StoryRow& r) -> Cell { return r.story->cluster->name; }},
+       {platform, [](const StoryRow& r) -> Cell { return to_string(r.story->cluster->platform); }},
        {shown(project, Shown::optional),
-        [](const Row& r) -> Cell { return r.project.empty() ? r.story->project : r.project; }},
+        [](const StoryRow& r) -> Cell { return r.project.empty() ? r.story->project : r.project; }},
        {{"role", Kind::text, "limit, fills, gap, uncounted, workbench, blocks, would-block or waiting"},
-        [](const Row& r) -> Cell { return r.role; }},
+        [](const StoryRow& r) -> Cell { return r.role; }},
        {shown(limit_scope, Shown::optional),
-        [](const Row& r) { return r.quota != nullptr ? Cell(r.quota->scope) : Cell(); }},
-       {limit_metric, [](const Row& r) { return r.quota != nullptr ? Cell(r.quota->metric) : Cell(); }},
-       {owner_kind, [](const Row& r) -> Cell { return r.kind; }},
-       {owner_workload, [](const Row& r) -> Cell { return r.workload; }},
+        [](const StoryRow& r) { return r.quota != nullptr ? Cell(r.quota->scope) : Cell(); }},
+       {limit_metric, [](const StoryRow& r) { return r.quota != nullptr ? Cell(r.quota->metric) : Cell(); }},
+       {owner_kind, [](const StoryRow& r) -> Cell { return r.kind; }},
+       {owner_workload, [](const StoryRow& r) -> Cell { return r.workload; }},
        {{"state", Kind::text, "A workbench is running, stopped, starting or blocked"},
-        [](const Row& r) -> Cell { return r.state; }},
+        [](const StoryRow& r) -> Cell { return r.state; }},
        {{"amount", Kind::number, "What it counts for or needs, in the limit's units; memory is in bytes"},
-        [](const Row& r) -> Cell { return r.amount; }},
+        [](const StoryRow& r) -> Cell { return r.amount; }},
        {{"limit", Kind::number, "Null if there is none"},
-        [](const Row& r) { return r.quota != nullptr ? Cell(r.quota->limit) : Cell(); }},
+        [](const StoryRow& r) { return r.quota != nullptr ? Cell(r.quota->limit) : Cell(); }},
        {{"used", Kind::number, "Of the limit, by everybody"},
-        [](const Row& r) { return r.quota != nullptr ? Cell(r.quota->used) : Cell(); }},
+        [](const StoryRow& r) { return r.quota != nullptr ? Cell(r.quota->used) : Cell(); }},
        {{"free", Kind::number, "The limit less what is used"},
-        [](const Row& r) { return r.quota != nullptr ? Cell(r.quota->free()) : Cell(); }},
-       {{"note", Kind::text, "What it holds, or why", Shown::optional}, [](const Row& r) -> Cell { return r.note; }},
-       {limit_borrowed, [](const Row& r) { return r.quota != nullptr ? Cell(r.quota->borrowed()) : Cell(); }}},
+        [](const StoryRow& r) { return r.quota != nullptr ? Cell(r.quota->free()) : Cell(); }},
+       {{"note", Kind::text, "What it holds, or why", Shown::optional},
+        [](const StoryRow& r) -> Cell { return r.note; }},
+       {limit_borrowed, [](const StoryRow& r) { return r.quota != nullptr ? Cell(r.quota->borrowed()) : Cell(); }}},
       rows);
 }
 

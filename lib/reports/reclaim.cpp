@@ -35,7 +35,7 @@ std::string step_for(const Reclaim& reclaim) {
 }
 
 template <std::string Stop::* Part>
-Cell joined(const Reclaim& reclaim) {
+Cell joined_stops(const Reclaim& reclaim) {
   std::vector<std::string> parts;
   for (const Stop& stop : reclaim.stops) {
     if (!(stop.*Part).empty() && std::ranges::count(parts, stop.*Part) == 0) parts.push_back(stop.*Part);
@@ -74,10 +74,10 @@ Table reclaim_table(const std::vector<Reclaim>& plan) {
        {owner_workload, [](const Reclaim& r) -> Cell { return owner_name(*r.holding); }},
        {{"reason", Kind::text, "Why it is to be stopped", Shown::optional},
         [](const Reclaim& r) -> Cell { return join(r.reasons, "; "); }},
-       {{"stop", Kind::text, "The command; null if none is safe"}, joined<&Stop::command>},
+       {{"stop", Kind::text, "The command; null if none is safe"}, joined_stops<&Stop::command>},
        {{"undo", Kind::text, "The command that brings it back; null if there is none", Shown::wide},
-        joined<&Stop::undo>},
-       {{"note", Kind::text, "What to know before stopping it", Shown::wide}, joined<&Stop::caveat>}},
+        joined_stops<&Stop::undo>},
+       {{"note", Kind::text, "What to know before stopping it", Shown::wide}, joined_stops<&Stop::caveat>}},
       plan);
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 using namespace columns;
 
-struct Row {
+struct RevenueSum {
   OwnedHours hours;
   std::optional<Fraction> cards = Fraction();
   std::optional<Fraction> unpriced_hours = Fraction();
@@ -27,36 +27,39 @@ struct Row {
   }
 };
 
-Cell per_card(const Row& row) {
+Cell per_card(const RevenueSum& row) {
   const bool known = row.revenue && row.cards && !row.cards->is_zero();
   return known ? in_cents(*row.revenue / *row.cards) : Cell();
 }
 
-Cell sources_of(const Row& row) {
+Cell sources_of(const RevenueSum& row) {
   std::vector<std::string> names;
   names.reserve(row.sources.size());
   for (const CapacitySource source : row.sources) names.push_back(to_string(source));
   return join(names, ",");
 }
 
-std::vector<Field<Row>> figure_fields() {
+std::vector<Field<RevenueSum>> figure_fields() {
   return {
-      {summed("gpus", "Cards owned, on average"), [](const Row& r) -> Cell { return r.cards; }},
-      {summed("owned_hours", "GPU-hours: the next four together"), [](const Row& r) -> Cell { return r.hours.owned; }},
-      {summed("sold_hours", "GPU-hours held by projects that pay"), [](const Row& r) -> Cell { return r.hours.sold; }},
-      {summed("unsold_hours", "GPU-hours on offer and not held"), [](const Row& r) -> Cell { return r.hours.unsold; }},
+      {summed("gpus", "Cards owned, on average"), [](const RevenueSum& r) -> Cell { return r.cards; }},
+      {summed("owned_hours", "GPU-hours: the next four together"),
+       [](const RevenueSum& r) -> Cell { return r.hours.owned; }},
+      {summed("sold_hours", "GPU-hours held by projects that pay"),
+       [](const RevenueSum& r) -> Cell { return r.hours.sold; }},
+      {summed("unsold_hours", "GPU-hours on offer and not held"),
+       [](const RevenueSum& r) -> Cell { return r.hours.unsold; }},
       {summed("unavailable_hours", "GPU-hours in an outage, not offered, or stranded by a MIG layout", Shown::optional),
-       [](const Row& r) -> Cell { return r.hours.unavailable; }},
+       [](const RevenueSum& r) -> Cell { return r.hours.unavailable; }},
       {summed("not_billable_hours", "GPU-hours held by projects that do not pay", Shown::optional),
-       [](const Row& r) -> Cell { return r.hours.not_billable; }},
+       [](const RevenueSum& r) -> Cell { return r.hours.not_billable; }},
       {summed("unpriced_hours", "GPU-hours sold with no rate, and so not in the revenue", Shown::wide),
-       [](const Row& r) -> Cell { return r.unpriced_hours; }},
+       [](const RevenueSum& r) -> Cell { return r.unpriced_hours; }},
       {measured("sold_percent", "Sold against owned", Shown::wide),
-       [](const Row& r) { return r.hours.sold ? ratio(*r.hours.sold * 100, r.hours.owned) : Cell(); }},
+       [](const RevenueSum& r) { return r.hours.sold ? ratio(*r.hours.sold * 100, r.hours.owned) : Cell(); }},
       {summed("revenue", "The invoice's lines for these GPUs, after discounts", Shown::always, Kind::money),
-       [](const Row& r) -> Cell { return r.revenue; }},
+       [](const RevenueSum& r) -> Cell { return r.revenue; }},
       {summed("unsold_value", "The unsold hours at the rate for a whole card", Shown::optional, Kind::money),
-       [](const Row& r) { return in_cents(r.hours.unsold_value); }},
+       [](const RevenueSum& r) { return in_cents(r.hours.unsold_value); }},
       {measured("revenue_per_gpu", "The revenue over the cards owned", Shown::optional, Kind::money), per_card},
       {{"capacity_source", Kind::text, "What counted the cards: history, snapshot or hosts", Shown::wide}, sources_of}};
 }
@@ -79,7 +82,7 @@ Table revenue_table(const std::vector<Revenue>& revenue, const std::string& curr
                     const std::vector<std::string>& by) {
   const By groups(by.empty() ? std::vector<std::string>{"cluster", "product"} : by);
   const std::vector<Field<Revenue>> keys = groups.keys(key_fields());
-  return with_currency(tabulate(keys, figure_fields(), group_by<Row>(keys, revenue)), currency);
+  return with_currency(tabulate(keys, figure_fields(), group_by<RevenueSum>(keys, revenue)), currency);
 }
 
 }  // namespace gpuacct

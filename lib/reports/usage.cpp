@@ -9,29 +9,29 @@ namespace gpuacct {
 namespace {
 
 using namespace columns;
-using Row = UsageTotal;
+using Total = UsageTotal;
 
-std::vector<Field<Row>> key_fields(const UsageGrouping& by, const By& named) {
-  std::vector<Field<Row>> fields;
-  const auto add = [&](bool wanted, const Column& column, Cell (*cell)(const Row&)) {
+std::vector<Field<Total>> key_fields(const UsageGrouping& by, const By& named) {
+  std::vector<Field<Total>> fields;
+  const auto add = [&](bool wanted, const Column& column, Cell (*cell)(const Total&)) {
     if (wanted) fields.push_back({named.names(column.name) ? shown(column, Shown::always) : column, cell});
   };
   add(by.day, {"day", Kind::text, "The date in the configured time zone"},
-      [](const Row& r) -> Cell { return r.key.day; });
-  add(by.cluster, cluster, [](const Row& r) -> Cell { return r.key.cluster->name; });
-  add(by.platform, platform, [](const Row& r) { return r.key.platform ? Cell(to_string(*r.key.platform)) : Cell(); });
-  add(by.project, project, [](const Row& r) -> Cell { return r.key.project; });
-  add(by.user, user, [](const Row& r) -> Cell { return r.key.user; });
-  add(by.workload, workload, [](const Row& r) -> Cell { return std::string(r.key.workload); });
+      [](const Total& r) -> Cell { return r.key.day; });
+  add(by.cluster, cluster, [](const Total& r) -> Cell { return r.key.cluster->name; });
+  add(by.platform, platform, [](const Total& r) { return r.key.platform ? Cell(to_string(*r.key.platform)) : Cell(); });
+  add(by.project, project, [](const Total& r) -> Cell { return r.key.project; });
+  add(by.user, user, [](const Total& r) -> Cell { return r.key.user; });
+  add(by.workload, workload, [](const Total& r) -> Cell { return std::string(r.key.workload); });
   add(by.partition, {"partition", Kind::text, "Where the platform has partitions"},
-      [](const Row& r) -> Cell { return r.key.partition; });
-  add(by.node, node, [](const Row& r) -> Cell { return r.key.node; });
-  add(by.product, product, [](const Row& r) -> Cell { return r.key.product; });
-  add(by.model, model, [](const Row& r) -> Cell { return r.key.model; });
+      [](const Total& r) -> Cell { return r.key.partition; });
+  add(by.node, node, [](const Total& r) -> Cell { return r.key.node; });
+  add(by.product, product, [](const Total& r) -> Cell { return r.key.product; });
+  add(by.model, model, [](const Total& r) -> Cell { return r.key.model; });
   fields.push_back(
       {{profile.name, Kind::text, "How the card is divided; null for whole cards, and where --by adds slices to them",
         Shown::optional},
-       [](const Row& r) -> Cell { return r.key.profile; }});
+       [](const Total& r) -> Cell { return r.key.profile; }});
   return fields;
 }
 
@@ -64,18 +64,18 @@ UsageGrouping usage_grouping(const std::vector<std::string>& by) {
 
 Table usage_table(const std::vector<UsageTotal>& totals, const std::vector<std::string>& by) {
   const UsageGrouping grouping = usage_grouping(by);
-  std::vector<Field<Row>> fields = key_fields(grouping, By(by));
+  std::vector<Field<Total>> fields = key_fields(grouping, By(by));
   std::vector<std::string> order;
   order.reserve(fields.size());
-  for (const Field<Row>& field : fields) order.emplace_back(field.column.name);
+  for (const Field<Total>& field : fields) order.emplace_back(field.column.name);
   fields.push_back({summed("gpu_hours", "Cards times hours; null where the size of a unit is unknown"),
-                    [](const Row& r) { return r.gpu_seconds ? Cell(to_hours(*r.gpu_seconds)) : Cell(); }});
+                    [](const Total& r) { return r.gpu_seconds ? Cell(to_hours(*r.gpu_seconds)) : Cell(); }});
   fields.push_back({{"unit_hours", Kind::number, "The scheduler's units times hours; a slice counts 1"},
-                    [](const Row& r) -> Cell { return to_hours(r.unit_seconds); }});
+                    [](const Total& r) -> Cell { return to_hours(r.unit_seconds); }});
   if (grouping.product) {
     fields.push_back({{product_source.name, Kind::text,
                        "The weakest evidence in the row: reported, hosts, inferred or unknown", Shown::wide},
-                      [](const Row& r) -> Cell { return to_string(r.source); }});
+                      [](const Total& r) -> Cell { return to_string(r.source); }});
   }
   Table table = tabulate(fields, totals);
   table.sort(order);

@@ -21,7 +21,7 @@ struct Weights {
   Fraction elsewhere;  ///< Of jobs' other nodes, which were not asked for.
 };
 
-Fraction weight_of(const Charge& charge) {
+Fraction charge_weight(const Charge& charge) {
   return charge.units.count * charge.billed() * (charge.relief.billable ? 1 - charge.relief.discount : 0);
 }
 
@@ -76,7 +76,7 @@ std::map<Card, Revenue> revenue_of_cluster(const Cluster& cluster, Interval peri
     if (charge.share == nullptr) {
       // The line of a rate per billing also has the jobs without GPUs, which no card has earned.
       if (const Rate* const rate = charge.quote.rate; rate != nullptr && rate->for_any_work)
-        lines[{charge.usage->project, rate->item, rate->price}].elsewhere += weight_of(charge);
+        lines[{charge.usage->project, rate->item, rate->price}].elsewhere += charge_weight(charge);
       return;
     }
     if (!filter.keeps_product(charge.share->gpu.product)) return;
@@ -84,7 +84,7 @@ std::map<Card, Revenue> revenue_of_cluster(const Cluster& cluster, Interval peri
     if (charge.billed() == 0) return;
     const std::optional<Fraction> part = daily.part_of(charge);
     if (const Rate* const rate = charge.quote.rate) {
-      const Fraction weight = weight_of(charge);
+      const Fraction weight = charge_weight(charge);
       Weights& weights = lines[{charge.usage->project, rate->item, rate->price}];
       if (part != 0) weights.cards[card] += weight * part.value_or(1);
       weights.elsewhere += weight * (1 - part.value_or(1));

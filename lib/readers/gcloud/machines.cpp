@@ -218,7 +218,7 @@ void add_idle_part(const Reservation& reservation, Symbol name, Cluster& cluster
 }
 
 template <typename Kind>
-void put(std::map<std::string, Kind>& all, const Kind& machine) {
+void put_machine(std::map<std::string, Kind>& all, const Kind& machine) {
   all[machine.id] = std::max(all[machine.id], machine);
 }
 
@@ -268,7 +268,7 @@ void Machines::add_instance(Value object) {
     instance.expires = marks.expires;
     instance.unreadable_expiry = marks.unreadable;
   });
-  put(instances_, instance);
+  put_machine(instances_, instance);
 }
 
 void Machines::add_reservation(Value object) {
@@ -287,13 +287,13 @@ void Machines::add_reservation(Value object) {
     if (specific.exists() && reservation.type.empty() && reservation.claims.empty() && reservation.uncounted.empty())
       reservation.uncounted = {unread_reservation(reservation.name, "does not say what its VMs are")};
   });
-  put(reservations_, reservation);
+  put_machine(reservations_, reservation);
 }
 
 void Machines::absorb(Draft& other) {
   const auto& more = dynamic_cast<Machines&>(other);
-  for (const auto& [id, instance] : more.instances_) put(instances_, instance);
-  for (const auto& [id, reservation] : more.reservations_) put(reservations_, reservation);
+  for (const auto& [id, instance] : more.instances_) put_machine(instances_, instance);
+  for (const auto& [id, reservation] : more.reservations_) put_machine(reservations_, reservation);
 }
 
 void Machines::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {

@@ -58,7 +58,7 @@ std::optional<Device> read_device(Value item, const SliceObject& slice, Symbol n
 
 /// Network cards name the GPUs that they serve (`gpudirect`, `closestGPU`), so only what a device says of itself
 /// counts.
-bool looks_like_gpu(Value item) {
+bool describes_gpu(Value item) {
   const Value fields = item["basic"].exists() ? item["basic"] : item;
   if (lower(item["name"].text()).starts_with("gpu")) return true;
   for (const auto& [key, value] : fields["attributes"].members()) {
@@ -78,7 +78,7 @@ void describe_unknown(Value devices, SliceObject& slice) {
   slice.is_unknown_driver = true;
   for (const Value item : devices.items()) {
     ++slice.unknown_devices;
-    slice.looks_like_gpus = slice.looks_like_gpus || contains(lower(slice.driver.str()), "gpu") || looks_like_gpu(item);
+    slice.looks_like_gpus = slice.looks_like_gpus || contains(lower(slice.driver.str()), "gpu") || describes_gpu(item);
   }
 }
 

@@ -14,7 +14,7 @@
 namespace gpuacct::kubernetes {
 namespace {
 
-constexpr std::string_view group = "scheduling.run.ai";
+constexpr std::string_view kai_api = "scheduling.run.ai";
 constexpr std::string_view card_label = "runai-gpu-group";
 
 struct KaiQueue : TreeQueue {};
@@ -65,7 +65,7 @@ void read_share(const PodView& view, PodObject& pod) {
   const bool asks = view.annotations["gpu-fraction"].exists() || view.annotations["gpu-memory"].exists();
   if (!asks && !pod.wants_gpus()) return;
   for (const std::string_view key : {"runai/queue", "kai.scheduler/queue"}) {
-    if (view.labels[key].exists()) pod.queue = {group, view.labels[key].scalar()};
+    if (view.labels[key].exists()) pod.queue = {kai_api, view.labels[key].scalar()};
   }
   if (const Value name = view.annotations["pod-group-name"]; name.exists()) pod.group = name.scalar();
   pod.shared_cards = cards_of(view.labels);
@@ -127,7 +127,7 @@ std::any read_queue(Value object) {
       quota.unit = Unit{.resource = Symbol("gpu")};
       quota.queue->weighs_slices = true;
       quota.raise = {fmt::format(R"({} patch queues.{} {} --type=merge -p '{{"spec":{{"resources":{{"gpu":{{"limit":)",
-                                 client_name(), group, name),
+                                 client_name(), kai_api, name),
                      "}}}}'"};
     }
     if (key == "gpu" || quota.limit) queue.limits.push_back(std::move(quota));
@@ -159,9 +159,10 @@ void add_queues(Scene& scene) {
   for (const auto& [name, pods] : groups) tree.add_user(pods->queue, name.first);
   scene.each_pod([&](Holding& holding, const PodObject& pod) {
     const auto pods = groups.find({holding.project, pod.group});
-    const std::string queue = pods != groups.end() ? pods->second->queue : pod.queue.in(group);
+    const std::string queue = pods != groups.end() ? pods->second->queue : pod.queue.in(kai_api);
     if (queue.empty()) return;
-    if (!scene.lists(group, "Queue")) scene.lacks_queues("KAI", "queues.scheduling.run.ai,podgroups.scheduling.run.ai");
+    if (!scene.lists(kai_api, "Queue"))
+      scene.lacks_queues("KAI", "queues.scheduling.run.ai,podgroups.scheduling.run.ai");
     const auto amount_in = [&](const Quota& limit) {
       return limit.unit ? cards_drawn(holding, pod, scene) : pod.asks.demand.of(limit.metric.str());
     };
@@ -176,14 +177,14 @@ Layer kai() {
   return {.kinds = {{.topics = {Topic::quotas},
                      .name = "Queue",
                      .plural = "queues",
-                     .group = std::string(group),
+                     .group = std::string(kai_api),
                      .versions = {"v2", "v2alpha2"},
                      .namespaced = false,
                      .read = read_queue},
                     {.topics = {Topic::quotas, Topic::owners},
                      .name = "PodGroup",
                      .plural = "podgroups",
-                     .group = std::string(group),
+                     .group = std::string(kai_api),
                      .versions = {"v2", "v2alpha2"},
                      .read = read_pod_group}},
           .read_pod = read_share,

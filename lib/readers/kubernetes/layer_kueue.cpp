@@ -15,7 +15,7 @@ namespace {
 using kueue_limits::Goods;
 using Name = std::pair<Symbol, std::string>;
 
-constexpr std::string_view group = "kueue.x-k8s.io";
+constexpr std::string_view kueue_api = "kueue.x-k8s.io";
 constexpr std::string_view queue_label = "kueue.x-k8s.io/queue-name";
 constexpr std::string_view workload_kind = "Workload.kueue.x-k8s.io";
 
@@ -92,8 +92,8 @@ class Admissions {
   void run() {
     scene_.each_pod([&](Holding& holding, const PodObject& pod) { describe(holding, pod); });
     for (const auto& [name, workload] : waiting_) add_waiter(name.first, *workload);
-    if (!scene_.lists(group, "Workload")) add_suspended_jobs();
-    if ((is_used_ || !local_queues_.empty()) && !scene_.lists(group, "ClusterQueue"))
+    if (!scene_.lists(kueue_api, "Workload")) add_suspended_jobs();
+    if ((is_used_ || !local_queues_.empty()) && !scene_.lists(kueue_api, "ClusterQueue"))
       scene_.lacks_queues("Kueue", "clusterqueues,localqueues,resourceflavors,cohorts,workloads");
     for (auto& [goods, quota] : limits_) scene_.cluster.snapshot.quotas.push_back(std::move(quota));
   }
@@ -279,7 +279,7 @@ ObjectKind kind(std::string name, bool namespaced, std::any (*read)(Value)) {
   return {.topics = std::move(topics),
           .name = std::move(name),
           .plural = std::move(plural),
-          .group = std::string(group),
+          .group = std::string(kueue_api),
           .versions = {"v1beta2", "v1beta1", "v1alpha1"},
           .namespaced = namespaced,
           .read = read};

@@ -15,7 +15,7 @@
 namespace gpuacct::kubernetes {
 namespace {
 
-constexpr std::string_view group = "scheduling.volcano.sh";
+constexpr std::string_view volcano_api = "scheduling.volcano.sh";
 constexpr std::string_view job_kind = "Job.batch.volcano.sh";
 constexpr std::string_view vgpus = "volcano.sh/vgpu-number";
 constexpr std::string_view vgpu_cores = "volcano.sh/vgpu-cores";
@@ -66,7 +66,7 @@ void read_gang_of_pod(const PodView& view, PodObject& pod) {
     if (view.annotations[key].exists()) pod.group = view.annotations[key].scalar();
   }
   for (const std::string_view key : {"scheduling.volcano.sh/queue-name", "volcano.sh/queue-name"}) {
-    if (view.annotations[key].exists()) pod.queue = {group, view.annotations[key].scalar()};
+    if (view.annotations[key].exists()) pod.queue = {volcano_api, view.annotations[key].scalar()};
   }
 }
 
@@ -103,7 +103,7 @@ std::any read_queue(Value object) {
     quota.queue->closed = object["status"]["state"].text().starts_with("Clos");
     if (shell_word(resource) != resource) continue;
     quota.raise = {fmt::format(R"({} patch queues.{} {} --type=merge -p '{{"spec":{{"capability":{{"{}":")",
-                               client_name(), group, shell_word(object["metadata"]["name"].scalar()), resource),
+                               client_name(), volcano_api, shell_word(object["metadata"]["name"].scalar()), resource),
                    R"("}}}')"};
   }
   return queue;
@@ -159,7 +159,7 @@ void add_queues(Scene& scene) {
   bool is_used = !groups.empty() || !jobs.empty();
   scene.each_pod([&](Holding& holding, const PodObject& pod) {
     const auto pods = groups.find({holding.project, pod.group});
-    const std::string queue = pods != groups.end() ? pods->second->queue : pod.queue.in(group);
+    const std::string queue = pods != groups.end() ? pods->second->queue : pod.queue.in(volcano_api);
     with_pods.emplace(holding.project, pod.group);
     if (pod.life.lineage.controller) with_pods.emplace(holding.project, pod.life.lineage.controller->name);
     if (queue.empty()) return;
@@ -182,7 +182,7 @@ void add_queues(Scene& scene) {
     if (job->is_pending && !with_pods.contains(name))
       add_waiter(scene, tree, name.first, *job, reasons[name].empty() ? job->reason : reasons[name]);
   }
-  if (is_used && !scene.lists(group, "Queue"))
+  if (is_used && !scene.lists(volcano_api, "Queue"))
     scene.lacks_queues("Volcano", "queues.scheduling.volcano.sh,podgroups.scheduling.volcano.sh");
   tree.add_limits(scene.cluster.snapshot.quotas);
 }
@@ -200,14 +200,14 @@ Layer volcano() {
           .kinds = {{.topics = {Topic::quotas},
                      .name = "Queue",
                      .plural = "queues",
-                     .group = std::string(group),
+                     .group = std::string(volcano_api),
                      .versions = {"v1beta1"},
                      .namespaced = false,
                      .read = read_queue},
                     {.topics = {Topic::quotas, Topic::owners},
                      .name = "PodGroup",
                      .plural = "podgroups",
-                     .group = std::string(group),
+                     .group = std::string(volcano_api),
                      .versions = {"v1beta1"},
                      .read = read_pod_group},
                     {.topics = {Topic::owners},

@@ -26,7 +26,7 @@ bool is_without_effect(std::string_view key) {
   return classify(key).kind == Resource::Kind::gpu;
 }
 
-std::string describe(const std::vector<QuotaScope>& scopes) {
+std::string describe_scopes(const std::vector<QuotaScope>& scopes) {
   std::vector<std::string> parts;
   for (const QuotaScope& scope : scopes) {
     const bool is_plain = scope.comparison == "Exists";
@@ -63,7 +63,7 @@ Finding without_effect(std::string_view key, const Fraction& hard, const Quota& 
 
 QuotaObject read_limits(Value spec, Value status, Quota common, const Patch& patch) {
   QuotaObject object{.scopes = scopes_of(spec)};
-  common.reach.words = describe(object.scopes);
+  common.reach.words = describe_scopes(object.scopes);
   const Demand ordinary{.amounts = {{"requests.cpu", 1}}};
   common.reach.avoidable =
       !std::ranges::all_of(object.scopes, [&](const QuotaScope& s) { return s.takes_in(ordinary); });

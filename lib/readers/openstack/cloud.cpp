@@ -12,7 +12,7 @@
 namespace gpuacct::openstack {
 namespace {
 
-Symbol node_of(const Server& server) {
+Symbol node_of_server(const Server& server) {
   return node_named(server.hypervisor.empty() ? server.host.value_or("") : server.hypervisor);
 }
 
@@ -196,7 +196,7 @@ Holding Cloud::holding_of(const Server& server, const Timeline& timeline) const 
                   .uid = server.id,
                   .project = name_of(server.project),
                   .user = name_of(server.user),
-                  .placements = {{node_of(server), claims_of(server)}},
+                  .placements = {{node_of_server(server), claims_of(server)}},
                   .owner = {Symbol("vm"), name, server.stop(), server.keep, server.expires},
                   .state = state_of(server),
                   .since = server.is_unplaced() ? server.created : timeline.held_since()};
@@ -243,7 +243,7 @@ void Cloud::mark_flux(Instant now, std::vector<Node>& nodes) const {
     const bool has_changed =
         std::max({server.created, server.updated, server.terminated}) >= since ||
         (events != events_.end() && std::ranges::any_of(events->second, [&](const Event& e) { return e.at >= since; }));
-    if (has_changed || server.has_task || server.status == "BUILD") hosts.insert(node_of(server));
+    if (has_changed || server.has_task || server.status == "BUILD") hosts.insert(node_of_server(server));
     anywhere = anywhere || server.is_between_hosts() || (has_changed && server.status == "SHELVED_OFFLOADED");
   }
   for (Node& node : nodes) node.in_flux = anywhere || hosts.contains(node.name);
@@ -258,7 +258,7 @@ void Cloud::weigh(const Server& server, const Timeline& timeline, Interval perio
   using Kind = Doubts::Kind;
   const std::string& name = server.label();
   doubts.add_if(server.project.empty(), Kind::project, name);
-  doubts.add_if(server.holds() && node_of(server).empty(), Kind::host, name);
+  doubts.add_if(server.holds() && node_of_server(server).empty(), Kind::host, name);
   if (!events_.contains(server.id) && !timeline.stretches.empty()) {
     doubts.add(server.was_relaunched() && server.launched > period.start ? Kind::relaunch : Kind::events, name);
   }
@@ -288,7 +288,7 @@ void Cloud::find_unlisted(Interval period, Doubts& doubts) const {
 void Cloud::find_unlisted_hosts(const std::vector<Node>& nodes, Doubts& doubts) const {
   if (!saw_saved_list_ || doubts.has(Doubts::Kind::host)) return;
   std::set<Symbol> known;
-  for (const Server& server : servers()) known.insert(node_of(server));
+  for (const Server& server : servers()) known.insert(node_of_server(server));
   const auto is_used = [](const Pool& pool) { return pool.used > 0 && pool.unit.resource.str() != "accelerator"; };
   for (const Node& node : nodes) {
     // The servers on a bare-metal machine, which is named by a UUID, are listed under the host of its service.
@@ -328,12 +328,12 @@ void Cloud::add_records(const Server& server, const Timeline& timeline, Instant 
   const Symbol uid(server.id);
   const Symbol name(server.label());
   const Request* const request = request_of(server);
-  records.machines.push_back({uid, name, node_of(server), request, timeline.last_event});
+  records.machines.push_back({uid, name, node_of_server(server), request, timeline.last_event});
   // An older listing that says when the server last changed tells what it was then.
   for (const Server& copy : servers_.at(server.id)) {
     if (copy.updated && copy.updated < server.updated)
       records.machines.push_back(
-          {uid, name, node_of(copy), request_of(copy), {}, {{*copy.updated, *copy.updated + 1}}});
+          {uid, name, node_of_server(copy), request_of(copy), {}, {{*copy.updated, *copy.updated + 1}}});
   }
   std::ranges::copy(timeline.changes, std::back_inserter(records.changes));
   // A saved listing may be older than it is taken to be.
@@ -345,7 +345,7 @@ void Cloud::add_records(const Server& server, const Timeline& timeline, Instant 
                              .workload = name.str(),
                              .project = Symbol(server.project),
                              .user = name_of(server.user),
-                             .nodes = node_of(server),
+                             .nodes = node_of_server(server),
                              .request = request,
                              .uid = uid,
                              .stopped = stopped},

@@ -8,7 +8,8 @@ namespace {
 
 using Expression = std::function<std::string(const std::string& matchers)>;
 
-constexpr std::string_view pod_labels = "cluster,namespace,pod,exported_namespace,exported_pod,pod_namespace,pod_name";
+constexpr std::string_view reading_labels =
+    "cluster,namespace,pod,exported_namespace,exported_pod,pod_namespace,pod_name";
 constexpr std::string_view device_labels =
     "container,node,Hostname,hostname,UUID,uuid,gpu,modelName,GPU_I_ID,GPU_I_PROFILE,vgpu";
 
@@ -22,7 +23,7 @@ std::string of_pods(std::string_view function, std::string_view metric, const st
   std::vector<std::string> parts;
   for (const std::string label : {"pod", "exported_pod", "pod_name"})
     parts.push_back(over_slot(function, metric, label + R"(!="")" + matchers));
-  return fmt::format("max by ({},{}) ({})", pod_labels, device_labels, join(parts, " or "));
+  return fmt::format("max by ({},{}) ({})", reading_labels, device_labels, join(parts, " or "));
 }
 
 /// Functions drop a metric's name. The one that it gets here tells the reader what was asked.

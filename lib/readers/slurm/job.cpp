@@ -51,7 +51,7 @@ void give_types(const JobText& text, std::vector<Claim>& claims) {
   }
 }
 
-void place(const JobText& text, JobRecord& record) {
+void read_placement(const JobText& text, JobRecord& record) {
   std::vector<Placement>& placements = record.holding.placements;
   for (const auto& [nodes, gres] : text.gres_by_nodes) {
     const std::vector<Claim> claims = to_claims(parse_gres(gres));
@@ -116,7 +116,7 @@ Holding::State state_of(std::string_view state) {
   return has_word(state, {"CONFIGURING", "CF"}) ? Holding::State::starting : Holding::State::running;
 }
 
-void describe(const JobText& text, JobRecord& record) {
+void read_description(const JobText& text, JobRecord& record) {
   Holding& holding = record.holding;
   holding.state = state_of(text.state);
   holding.partition = Symbol(text.partition);
@@ -181,8 +181,8 @@ JobRecord make_job(const JobText& text) {
   // In a federation, a job's first cluster keeps it as pending and revoked while a sibling runs it.
   record.ended = !record.running && (!has_word(text.state, {"PENDING", "PD"}) || has_word(text.state, {"REVOKED"}));
   within("job " + text.id, [&] {
-    if (record.running) place(text, record);
-    if (!record.ended) describe(text, record);
+    if (record.running) read_placement(text, record);
+    if (!record.ended) read_description(text, record);
   });
   if (record.running) record.strangers = strangers_of(text);
   if (record.waits()) return record;

@@ -27,7 +27,7 @@ std::optional<Instant> instant(Value value) {
 }
 
 /// A string, or a list of them.
-std::string joined(Value value, std::string_view separator) {
+std::string joined_words(Value value, std::string_view separator) {
   if (!value.is_array()) return value.scalar();
   std::vector<std::string> parts;
   for (const Value item : value.items()) parts.push_back(item.scalar());
@@ -52,14 +52,14 @@ std::optional<std::string_view> optional_text(Value value) {
 
 NodeRecord read_node(Value node) {
   return make_node({.name = node["name"].text(),
-                    .state = joined(node["state"], "+") + "+" + joined(node["state_flags"], "+"),
+                    .state = joined_words(node["state"], "+") + "+" + joined_words(node["state_flags"], "+"),
                     .gres = node["gres"].text(),
                     .gres_used = optional_text(node["gres_used"]),
                     .tres = node["tres"].text(),
                     .tres_used = node["tres_used"].text(),
-                    .partitions = joined(node["partitions"], ","),
+                    .partitions = joined_words(node["partitions"], ","),
                     .reason = node["reason"].text(),
-                    .features = joined(node["active_features"], ","),
+                    .features = joined_words(node["active_features"], ","),
                     .comment = node["comment"].text(),
                     .cpus = number(node[node["effective_cpus"].exists() ? "effective_cpus" : "cpus"]),
                     .cpus_used = number(node["alloc_cpus"]),
@@ -70,11 +70,11 @@ NodeRecord read_node(Value node) {
 /// Returns true if the group has GPU nodes with unlike processors. sinfo groups nodes whatever their total GRES is, and
 /// gives that of one.
 bool read_group(Value group, std::optional<Instant> updated, Records& records) {
-  const std::vector<std::string> hosts = expand_hostlist(joined(group["nodes"]["nodes"], ","));
+  const std::vector<std::string> hosts = expand_hostlist(joined_words(group["nodes"]["nodes"], ","));
   bool has_gpus = false;
   for (const std::string& host : hosts) {
     NodeRecord record = make_node({.name = host,
-                                   .state = joined(group["node"]["state"], "+"),
+                                   .state = joined_words(group["node"]["state"], "+"),
                                    .gres = group["gres"]["total"].text(),
                                    .gres_used = optional_text(group["gres"]["used"]),
                                    .partitions = group["partition"]["name"].scalar(),
@@ -97,7 +97,7 @@ JobRecord read_live_job(Value job) {
                             job["het_job_id"], job["het_job_offset"]),
                .user = job["user_name"].text(),
                .account = job["account"].text(),
-               .state = joined(job["job_state"], "+"),
+               .state = joined_words(job["job_state"], "+"),
                .nodes = job["nodes"].text(),
                .submitted = submitted,
                .tres = job["tres_alloc_str"].text(),
@@ -178,7 +178,7 @@ void read_accounted_job(Value job, Symbol cluster, Value meta, Runs& runs, Intak
     }
     check_node_count(job["nodes"].text(), [&] { return nodes; });
     const std::string raw_id = std::to_string(number(job["job_id"]).value_or(0));
-    const std::string state = joined(job["state"]["current"], "+");
+    const std::string state = joined_words(job["state"]["current"], "+");
     JobRow run{.cluster = cluster,
                .id = id,
                .raw_id = raw_id,
@@ -215,8 +215,8 @@ void read_jobs(const Document& document, Symbol cluster, Intake& intake) {
   Runs runs;
   const auto listed = instant(document.head()["last_update"]);
   // Only the jobs tell squeue's document from sacct's; an empty one has to go by what made it.
-  bool accounted = document.size("jobs") == 0 &&
-                   (contains(meta["plugin"]["type"].text(), "db") || contains(joined(meta["command"], " "), "sacct"));
+  bool accounted = document.size("jobs") == 0 && (contains(meta["plugin"]["type"].text(), "db") ||
+                                                  contains(joined_words(meta["command"], " "), "sacct"));
   document.each("jobs", [&](Value job) {
     const Symbol own = job["cluster"].text().empty() ? cluster : Symbol(job["cluster"].text());
     if (!job["job_state"].exists()) {

@@ -53,13 +53,13 @@ const std::map<std::string_view, std::string_view>& meanings() {
   return all;
 }
 
-constexpr std::string_view marks = "*~#%!$@^-+";
+constexpr std::string_view state_marks = "*~#%!$@^-+";
 
 Flags parse_state(std::string_view text) {
   const std::string state = lower(text);
   Flags flags;
   for (std::string_view word : split(state, '+')) {
-    for (; !word.empty() && contains(marks, word.substr(word.size() - 1)); word.remove_suffix(1)) {
+    for (; !word.empty() && contains(state_marks, word.substr(word.size() - 1)); word.remove_suffix(1)) {
       const char mark = word.back();
       flags.emplace(mark == '*'   ? "not_responding"
                     : mark == '$' ? "maint"
@@ -191,7 +191,7 @@ std::optional<Witness> carrier_in(const NodeText& text) {
 }  // namespace
 
 bool is_state(std::string_view word) {
-  const std::string base = lower(word.substr(0, word.find_first_of(marks)));
+  const std::string base = lower(word.substr(0, word.find_first_of(state_marks)));
   return meanings().contains(base) || base.starts_with("power") || base.starts_with("reboot");
 }
 

@@ -46,7 +46,7 @@ Banner read_banner(std::string_view title, std::string_view units, const TimeZon
 }
 
 /// The rows of one cluster.
-class Rows {
+class ReportRows {
  public:
   void add(Symbol account, bool is_user, Symbol unit, std::int64_t used) {
     units_.insert(unit);
@@ -101,7 +101,7 @@ Symbol unit_named(std::string_view tres) {
   return unit ? Symbol(lower(tres)) : Symbol();
 }
 
-std::map<Symbol, Rows> read_rows(const TextFile& file, std::string_view text) {
+std::map<Symbol, ReportRows> read_rows(const TextFile& file, std::string_view text) {
   const std::string_view header = take_line(text);
   std::string_view below_dashes = text;
   const Columns columns(header, take_line(below_dashes));
@@ -114,7 +114,7 @@ std::map<Symbol, Rows> read_rows(const TextFile& file, std::string_view text) {
   if (columns.has_dashes()) text = below_dashes;
   if (file.ends_at(text) && !text.empty() && !columns.has_dashes())
     fail("its last row has no line end, so it may be cut off; save it again, or add the line end if it is whole");
-  std::map<Symbol, Rows> clusters;
+  std::map<Symbol, ReportRows> clusters;
   Columns::Cells cells;
   each_line(file, text, [&](std::string_view line) {
     columns.split(line, cells);
