@@ -42,6 +42,18 @@ find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 add_library(mustache::headers INTERFACE IMPORTED)
 target_include_directories(mustache::headers INTERFACE "${MUSTACHE_INCLUDE_DIR}")
 
+foreach(name utf8proc yaml)
+  find_path(${name}_INCLUDE_DIR ${name}.h REQUIRED)
+  if(GPUACCT_PORTABLE)
+    find_library(${name}_LIBRARY lib${name}.a REQUIRED)
+  else()
+    find_library(${name}_LIBRARY ${name} REQUIRED)
+  endif()
+  add_library(${name}::${name} UNKNOWN IMPORTED)
+  set_target_properties(${name}::${name} PROPERTIES IMPORTED_LOCATION "${${name}_LIBRARY}"
+                                                    INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
+endforeach()
+
 if(GPUACCT_PORTABLE)
   include(share/packaging/libraries.cmake)
 else()

@@ -32,10 +32,11 @@ std::string_view @function@() { return R"embedded(@content@)embedded"; }
   target_sources(gpuacct_${library} PRIVATE "${source}")
 endfunction()
 
-gpuacct_library(base LINKS cctz::cctz Threads::Threads)
+gpuacct_library(base LINKS cctz::cctz utf8proc::utf8proc Threads::Threads)
 gpuacct_library(model USES base)
 gpuacct_library(system USES base LINKS CURL::libcurl httplib::httplib)
-gpuacct_library(input USES base LINKS simdjson::simdjson nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp ZLIB::ZLIB)
+gpuacct_library(input USES base LINKS simdjson::simdjson nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp yaml::yaml
+                                      ZLIB::ZLIB)
 gpuacct_library(output USES base LINKS nlohmann_json::nlohmann_json mustache::headers)
 gpuacct_library(catalogue USES model LINKS gpuacct_input)
 gpuacct_embed(catalogue catalogue_json catalogue.json)

@@ -45,7 +45,7 @@ ReadOptions read_options(const Context& context) {
 std::vector<Input> inputs_at(const Context& context, const std::vector<std::string>& paths) {
   std::vector<std::string> passed_over = context.config.files;
   if (const auto output = context.args.text("output-file")) passed_over.push_back(*output);
-  std::vector<Input> inputs = find_inputs(paths, passed_over, context.polls ? TextFile::copy : TextFile::open);
+  std::vector<Input> inputs = find_inputs(paths, passed_over, context.polls ? &Inflow::copy_file : &Inflow::map_file);
   for (const Input& input : inputs) context.protect(input.name);
   return inputs;
 }

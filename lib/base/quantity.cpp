@@ -17,9 +17,9 @@ Fraction take_scale(std::string_view& text) {
   if (up == std::string::npos && down == std::string::npos) return 1;
   text.remove_suffix(length);
   if (contains(text, "e") || contains(text, "E")) text = "";  // A suffix or an exponent, never both.
-  Fraction scale = 1;
-  for (std::size_t step = 0; step <= std::min(up, down); ++step) scale = scale * (binary ? 1024 : 1000);
-  return up != std::string::npos ? scale : 1 / scale;
+  std::int64_t scale = 1;
+  for (std::size_t step = 0; step <= std::min(up, down); ++step) scale *= binary ? 1024 : 1000;
+  return up != std::string::npos ? Fraction(scale) : Fraction(1, scale);
 }
 
 }  // namespace

@@ -1,11 +1,10 @@
 #include "gpuacct/base/unicode.h"
 
 #include <iconv.h>
+#include <utf8proc.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
-#include <utility>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/format.h"
@@ -14,47 +13,24 @@ namespace gpuacct {
 namespace {
 
 struct Character {
-  std::uint32_t code;
+  utf8proc_int32_t code;  ///< Negative for a byte that is not UTF-8.
   std::size_t length;
-  bool valid;
+
+  [[nodiscard]] std::size_t cells() const {
+    return code < 0x80 ? 1 : static_cast<std::size_t>(utf8proc_charwidth(code));
+  }
 };
 
 Character first_character(std::string_view text) {
-  const std::uint32_t lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return {lead, 1, true};
-  const Character invalid{lead, 1, false};
-  const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc2 || lead > 0xf4 || text.size() < length) return invalid;
-  std::uint32_t code = lead & (0xffU >> (length + 1));
-  for (const char c : text.substr(1, length - 1)) {
-    const std::uint32_t byte = static_cast<unsigned char>(c);
-    if ((byte & 0xc0U) != 0x80) return invalid;
-    code = code << 6U | (byte & 0x3fU);
-  }
-  constexpr std::array<std::uint32_t, 5> least{0, 0, 0x80, 0x800, 0x10000};
-  if (code < least.at(length) || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) return invalid;
-  return {code, length, true};
+  utf8proc_int32_t code = -1;
+  const utf8proc_ssize_t length =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  return length > 0 ? Character{code, static_cast<std::size_t>(length)} : Character{-1, 1};
 }
 
-using Range = std::pair<std::uint32_t, std::uint32_t>;
-
-bool among(std::uint32_t code, std::initializer_list<Range> ranges) {
-  return std::ranges::any_of(ranges, [&](Range range) { return code >= range.first && code <= range.second; });
-}
-
-/// Not wcwidth, whose answer depends on the locale.
-std::size_t cells(std::uint32_t code) {
-  if (code < 0x300) return 1;
-  if (among(code, {{0x300, 0x36f}, {0x200b, 0x200d}, {0xfe00, 0xfe0f}})) return 0;
-  const bool wide = among(code, {{0x1100, 0x115f},
-                                 {0x2e80, 0xa4cf},
-                                 {0xac00, 0xd7a3},
-                                 {0xf900, 0xfaff},
-                                 {0xfe30, 0xfe6f},
-                                 {0xff00, 0xff60},
-                                 {0x1f300, 0x1faff},
-                                 {0x20000, 0x3fffd}});
-  return wide ? 2 : 1;
+/// Controls, line separators, and the marks that turn the direction of the text.
+bool steers_a_terminal(utf8proc_int32_t code) {
+  return (code >= 0x80 && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
 
 std::string convert(std::string_view bytes, const char* encoding) {
@@ -77,27 +53,27 @@ std::string convert(std::string_view bytes, const char* encoding) {
 bool is_utf8(std::string_view text) {
   while (!text.empty()) {
     const Character character = first_character(text);
-    if (!character.valid) return false;
+    if (character.code < 0) return false;
     text.remove_prefix(character.length);
   }
   return true;
 }
 
-std::string utf16_to_utf8(std::string_view bytes, bool big_endian) {
-  return convert(bytes, big_endian ? "UTF-16BE" : "UTF-16LE");
-}
+bool is_utf16(std::string_view bytes) { return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"); }
+
+std::string utf16_to_utf8(std::string_view bytes) { return convert(bytes, "UTF-16"); }
 
 std::string windows1252_to_utf8(std::string_view bytes) { return convert(bytes, "WINDOWS-1252"); }
 
 std::string printable(std::string_view text) {
   std::string shown;
   while (!text.empty()) {
-    const auto [code, length, valid] = first_character(text);
+    const auto [code, length] = first_character(text);
     if (code == '\n' || code == '\t' || code == '\r') {
       shown += code == '\n' ? "\\n" : code == '\t' ? "\\t" : "\\r";
-    } else if (!valid || code < 0x20 || code == 0x7f) {
-      shown += fmt::format("\\x{:02x}", code);
-    } else if (among(code, {{0x80, 0x9f}, {0x2028, 0x202e}, {0x2066, 0x2069}})) {
+    } else if (code < 0x20 || code == 0x7f) {
+      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+    } else if (steers_a_terminal(code)) {
       shown += fmt::format("\\u{:04x}", code);
     } else {
       shown += text.substr(0, length);
@@ -111,7 +87,7 @@ std::size_t display_width(std::string_view text) {
   std::size_t width = 0;
   while (!text.empty()) {
     const Character character = first_character(text);
-    width += cells(character.code);
+    width += character.cells();
     text.remove_prefix(character.length);
   }
   return width;
@@ -123,7 +99,7 @@ std::string shorten(std::string_view text, std::size_t width) {
   std::size_t length = 0;
   for (std::size_t used = mark.size();;) {
     const Character character = first_character(text.substr(length));
-    used += cells(character.code);
+    used += character.cells();
     if (used > width) return std::string(text.substr(0, length)) + mark;
     length += character.length;
   }

@@ -97,11 +97,15 @@ std::size_t hosts_in(const Tree& value) {
 std::string decode_table(std::string_view bytes) {
   if (const auto packing = describe_packing(bytes)) fail("{}", *packing);
   if (contains(bytes, {"\0", 1})) fail("it is not a text file; save it as YAML, JSON or CSV");
-  std::vector<std::string> lines;
-  for (const std::string_view line : split(bytes, '\n'))
-    lines.push_back(
-        at_line(lines.size() + 1, [&] { return is_utf8(line) ? std::string(line) : windows1252_to_utf8(line); }));
-  return join(lines, "\n");
+  if (is_utf8(bytes)) return std::string(bytes);
+  // Read as Windows-1252, a name in UTF-8 would become another name.
+  std::size_t number = 0;
+  for (const std::string_view line : split(bytes, '\n')) {
+    ++number;
+    if (is_utf8(line) && std::ranges::any_of(line, [](char c) { return (c & 0x80) != 0; }))
+      throw Error("this line is in UTF-8 and others are not; save the whole file as UTF-8", number);
+  }
+  return windows1252_to_utf8(bytes);
 }
 
 Tree parse_settings(std::string_view text) { return parse_tidy_yaml(tidied(text)); }

@@ -1,21 +1,17 @@
 #include "gpuacct/input/document.h"
 
 #include <algorithm>
-#include <new>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/input/marks.h"
 #include "gpuacct/input/terminal_noise.h"
-#include "gpuacct/input/tree.h"
 #include "json_extent.h"
 #include "json_syntax.h"
+#include "yaml_as_json.h"
 
 namespace gpuacct {
 namespace {
-
-/// Text that has been read is let go in stretches of this size.
-constexpr std::ptrdiff_t release_after = 16 << 20;
 
 /// Runs `work` on `part` of the file, and turns an Error's line within the part into one within the file.
 template <typename Work>
@@ -27,19 +23,14 @@ void at_part(const TextFile& file, std::string_view part, const Work& work) {
   }
 }
 
-void release_behind(const TextFile& file, const char*& released, const char* position) {
-  if (position - released < release_after) return;
-  file.release({released, position});
-  released = position;
-}
-
 template <typename Read>
 void each_part(const TextFile& file, std::span<const std::string_view> parts, const Read& read) {
   const char* released = parts.empty() ? nullptr : parts.front().data();
   for (const std::string_view part : parts) {
     at_part(file, part, [&] { read(part); });
-    release_behind(file, released, part.data());
+    file.release_behind(released, part.data());
   }
+  if (!parts.empty()) file.release({released, parts.back().data() + parts.back().size()});
 }
 
 /// Walks the outer levels of JSON text, and lifts the long lists out of each document.
@@ -77,8 +68,7 @@ class Splitter {
     if (!rest_.empty()) {
       at_part(file_, outermost_, [&] { throw find_json_error(outermost_).value_or(Error("not valid JSON")); });
     }
-    throw Error("the JSON is cut off: it ends inside a value; save the command's output again, whole",
-                file_.line_of(trim(outermost_).substr(trim(outermost_).size())));
+    throw json_cut_off(file_.line_of(trim(outermost_).substr(trim(outermost_).size())));
   }
 
   void skip_space() {
@@ -98,7 +88,7 @@ class Splitter {
     const std::string_view value = rest_.substr(0, length);
     rest_.remove_prefix(value.size());
     if (length == 0 || length == std::string_view::npos) malformed();
-    release_behind(file_, released_, rest_.data());
+    file_.release_behind(released_, rest_.data());
     return value;
   }
 
@@ -194,16 +184,6 @@ void each_json_document(const TextFile& file, std::string_view text, std::span<c
   }
 }
 
-TextFile json_of_yaml(const TextFile& file, std::string_view text) {
-  check_yaml_size(text);
-  const TextFile clean = has_marks(file.text()) ? file.without_marks() : file;
-  try {
-    return TextFile::from_bytes(to_json(parse_yaml(yaml_without_noise(clean, clean.text()))));
-  } catch (const std::bad_alloc&) {
-    fail("it is too much YAML for the memory at hand; ask the command for JSON instead");
-  }
-}
-
 }  // namespace
 
 std::span<const std::string_view> Document::items(std::string_view path) const {
@@ -211,9 +191,14 @@ std::span<const std::string_view> Document::items(std::string_view path) const {
   return list == lists_->end() ? std::span<const std::string_view>() : list->items;
 }
 
+std::size_t Document::size(std::string_view path) const {
+  const auto list = std::ranges::find(*lists_, path, &List::path);
+  return list == lists_->end() ? 0 : list->items.size() + list->read_already;
+}
+
 void Document::each(std::string_view path, const std::function<void(Value)>& visit, std::size_t first,
                     std::size_t last) const {
-  const auto all = items(path).first(std::min(last, size(path)));
+  const auto all = items(path).first(std::min(last, items(path).size()));
   each_part(*file_, all.subspan(std::min(first, all.size())), [&](std::string_view item) { with_json(item, visit); });
 }
 
@@ -249,7 +234,7 @@ bool looks_like_yaml(std::string_view text) {
 void each_document(const TextFile& file, std::string_view text, std::span<const std::string_view> long_lists,
                    const std::function<void(const Document&)>& visit) {
   if (looks_like_json(text)) return each_json_document(file, text, long_lists, visit);
-  const TextFile json = json_of_yaml(file, text);
+  const TextFile json = yaml_as_json(file);
   Splitter(json, json.text(), long_lists).run(visit);
 }
 

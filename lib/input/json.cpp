@@ -2,9 +2,10 @@
 
 #include <simdjson.h>
 
-#include <bit>
 #include <cmath>
 #include <memory>
+#include <new>
+#include <type_traits>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/fraction.h"
@@ -19,10 +20,16 @@ static_assert(TextFile::padding >= simdjson::SIMDJSON_PADDING);
 
 /// Keeps simdjson out of the header, where it would cost every reader seconds of compile time.
 struct ValueAccess {
-  static dom::element element(const Value& value) { return std::bit_cast<dom::element>(value.element_); }
+  static_assert(sizeof(dom::element) <= sizeof(Value::element_) && alignof(dom::element) <= alignof(Value) &&
+                std::is_trivially_copyable_v<dom::element>);
+
+  static const dom::element& element(const Value& value) {
+    return *std::launder(reinterpret_cast<const dom::element*>(value.element_.data()));
+  }
   static Value wrap(dom::element element) {
     Value value;
-    if (!element.is_null()) value.element_ = std::bit_cast<Value::Element>(element);
+    new (value.element_.data()) dom::element(element);
+    value.exists_ = !element.is_null();
     return value;
   }
 };
@@ -94,7 +101,7 @@ bool Value::is_object() const { return exists() && ValueAccess::element(*this).i
 
 bool Value::is_array() const { return exists() && ValueAccess::element(*this).is_array(); }
 
-Value Value::operator[](std::string_view key) const {
+[[gnu::flatten]] Value Value::operator[](std::string_view key) const {
   dom::element found;
   if (!exists() || ValueAccess::element(*this).at_key(key).get(found) != simdjson::SUCCESS) return {};
   return ValueAccess::wrap(found);
@@ -134,7 +141,7 @@ std::vector<Value> Value::items() const {
   return items;
 }
 
-std::vector<std::pair<std::string_view, Value>> Value::members() const {
+[[gnu::flatten]] std::vector<std::pair<std::string_view, Value>> Value::members() const {
   std::vector<std::pair<std::string_view, Value>> members;
   if (!exists()) return members;
   const auto object = expect<dom::object>(*this, "a mapping");

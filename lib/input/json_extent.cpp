@@ -49,6 +49,7 @@ std::size_t nested_extent(std::string_view text, char open, char close) {
   std::size_t depth = 0;
   for (std::size_t start = 0; start < text.size(); start += scan_block) {
     const char* const block = text.data() + start;
+    __builtin_prefetch(block + 4096);  // The processor does not look ahead beyond a page.
     if (positions_of(block, open, close, '\\') == 0 && strings.pass_over(block)) continue;
     for (std::uint64_t marks = positions_of(block, open, close) & ~strings.next(block); marks != 0;
          marks &= marks - 1) {
@@ -76,6 +77,10 @@ std::size_t json_extent(std::string_view text) {
   if (text.front() == '[') return nested_extent(text, '[', ']');
   if (text.front() == '"') return string_extent(text);
   return std::min(text.size(), text.find_first_of(",]} \t\r\n"));
+}
+
+Error json_cut_off(std::size_t line) {
+  return Error("the JSON is cut off: it ends inside a value; save the command's output again, whole", line);
 }
 
 }  // namespace gpuacct

@@ -11,8 +11,7 @@ constexpr char escape = '\x1b';
 /// The length of the code that `text` begins with; 0 if its escape byte begins none. A job's name can hold anything, so
 /// a code never takes a line end or a separator of cells with it.
 std::size_t code_length(std::string_view text) {
-  constexpr std::size_t longest = 300;
-  text = text.substr(0, longest);
+  text = text.substr(0, longest_terminal_code);
   if (text.starts_with("\x1b(B")) return 3;  // From `tput sgr0`.
   if (text.starts_with("\x1b[")) {
     const std::size_t end = text.find_first_not_of("0123456789;:?", 2);

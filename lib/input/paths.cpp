@@ -13,10 +13,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using OpenFile = TextFile (*)(const std::string&);
-
 Input file_input(const std::string& path, Symbol cluster, bool in_folder, OpenFile open) {
-  return {path == "-" ? std::string(standard_input) : path, cluster, in_folder, [path, open] { return open(path); }};
+  return {path == "-" ? std::string(standard_input) : path, cluster, in_folder,
+          [path, open](Inflow& inflow) { return (inflow.*open)(path); }};
 }
 
 fs::path real_path(const fs::path& path) {

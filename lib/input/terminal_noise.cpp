@@ -114,10 +114,8 @@ std::string_view without_noise(const TextFile& file, std::string_view text) {
   return text;
 }
 
-std::string yaml_without_noise(const TextFile& file, std::string_view text) {
-  std::string yaml;
-  yaml.reserve(text.size());
-  while (!text.empty()) {
+void take_yaml(const TextFile& file, std::string_view& text, std::size_t least, std::string& yaml) {
+  while (!text.empty() && yaml.size() < least) {
     const std::string_view start = text;
     const bool is_data = is_space(text.front()) || text.front() == '#' || !take_noise(file, text);
     if (is_data) take_line(text);
@@ -129,7 +127,6 @@ std::string yaml_without_noise(const TextFile& file, std::string_view text) {
     if (is_prompt(trim(taken))) yaml += "---";
     yaml.append(static_cast<std::size_t>(std::ranges::count(taken, '\n')), '\n');
   }
-  return yaml;
 }
 
 }  // namespace gpuacct

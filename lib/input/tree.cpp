@@ -7,138 +7,54 @@
 
 #include <algorithm>
 #include <charconv>
-#include <map>
 #include <optional>
 #include <sstream>
-#include <unordered_set>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
+#include "tree_builder.h"
 
 namespace gpuacct {
 namespace {
 
-constexpr std::size_t deepest = 200;
-constexpr std::size_t largest_text = std::size_t{256} << 20U;
-/// What aliases may add to a document, counted as its bytes in memory.
-constexpr std::size_t alias_allowance = std::size_t{64} << 20U;
+std::size_t line_at(const YAML::Mark& mark) { return 1 + static_cast<std::size_t>(std::max(mark.line, 0)); }
 
-std::size_t line(const YAML::Mark& mark) { return 1 + static_cast<std::size_t>(std::max(mark.line, 0)); }
+std::string anchor_name(YAML::anchor_t anchor) { return anchor == YAML::NullAnchor ? "" : std::to_string(anchor); }
 
-std::size_t weight(const Tree& tree, std::size_t depth) {
-  if (depth > deepest) fail("the YAML is nested over {} deep", deepest);
-  std::size_t total = sizeof tree + tree.key.size() + tree.text.size();
-  for (const Tree& child : tree.children) total += weight(child, depth + 1);
-  return total;
-}
-
-/// Puts the entries under `<<` into the map, below its own.
-void merge_keys(Tree& map) {
-  const auto merge = std::ranges::find(map.children, "<<", &Tree::key);
-  if (merge == map.children.end()) return;
-  const std::vector<Tree> sources = merge->kind == Tree::Kind::list ? merge->children : std::vector{*merge};
-  map.children.erase(merge);
-  for (const Tree& source : sources) {
-    if (source.kind != Tree::Kind::map) throw Error("'<<' takes a mapping, such as *defaults", source.line);
-    for (const Tree& entry : source.children) {
-      if (map.find(entry.key) == nullptr) map.children.push_back(entry);
-    }
-  }
-}
-
-/// Builds trees from yaml-cpp's events. Its own tree takes the first of duplicate keys in silence, crashes on an
-/// alias to itself, and loops for ever on a stray comma.
-class Builder final : public YAML::EventHandler {
+/// Passes on yaml-cpp's events. Its own tree takes the first of duplicate keys in silence, crashes on an alias to
+/// itself, and loops for ever on a stray comma.
+class Handler final : public YAML::EventHandler {
  public:
-  std::vector<Tree> documents;
+  TreeBuilder trees;
 
   void OnDocumentStart(const YAML::Mark& mark) override {
-    if (mark.pos == last_start_) throw Error("not valid YAML; remove the stray character", line(mark));
+    if (mark.pos == last_start_) throw Error("not valid YAML; remove the stray character", line_at(mark));
     last_start_ = mark.pos;
-    anchors_.clear();
+    trees.begin_document();
   }
   void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add({.line = line(mark)}, anchor); }
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    trees.add({.line = line_at(mark)}, anchor_name(anchor));
+  }
   void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor, const std::string& text) override {
-    add({.kind = Tree::Kind::scalar, .line = line(mark), .text = text}, anchor);
+    trees.add({.kind = Tree::Kind::scalar, .line = line_at(mark), .text = text}, anchor_name(anchor));
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    const auto target = anchors_.find(anchor);
-    if (target == anchors_.end()) throw Error("an alias refers to the value that it stands in", line(mark));
-    at_line(line(mark), [&] { charge(target->second); });
-    add(target->second, YAML::NullAnchor);
+    trees.add_alias(anchor_name(anchor), line_at(mark));
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value) override {
-    begin(Tree::Kind::list, mark, anchor);
+    trees.begin(Tree::Kind::list, line_at(mark), anchor_name(anchor));
   }
   void OnMapStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
                   YAML::EmitterStyle::value) override {
-    begin(Tree::Kind::map, mark, anchor);
+    trees.begin(Tree::Kind::map, line_at(mark), anchor_name(anchor));
   }
-  void OnSequenceEnd() override { end(); }
-  void OnMapEnd() override { end(); }
+  void OnSequenceEnd() override { trees.end(); }
+  void OnMapEnd() override { trees.end(); }
 
  private:
-  struct Open {
-    Tree tree;
-    YAML::anchor_t anchor;
-    std::optional<Tree> key;
-  };
-
-  void charge(const Tree& copied) {
-    copied_ += weight(copied, open_.size());
-    if (copied_ > alias_allowance) fail("the YAML aliases expand to over 64 MiB; write the values out");
-  }
-
-  void begin(Tree::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
-    if (open_.size() >= deepest) throw Error(fmt::format("the YAML is nested over {} deep", deepest), line(mark));
-    open_.push_back({{.kind = kind, .line = line(mark)}, anchor, std::nullopt});
-  }
-
-  void end() {
-    Open closed = std::move(open_.back());
-    open_.pop_back();
-    if (closed.tree.kind == Tree::Kind::map) {
-      std::unordered_set<std::string_view> keys;
-      for (const Tree& entry : closed.tree.children) {
-        if (keys.insert(entry.key).second) continue;
-        throw Error(fmt::format("the key {} stands twice; remove one, or put a line of --- between two documents",
-                                quote(entry.key)),
-                    entry.line);
-      }
-      merge_keys(closed.tree);
-    }
-    add(std::move(closed.tree), closed.anchor);
-  }
-
-  void add(Tree tree, YAML::anchor_t anchor) {
-    if (anchor != YAML::NullAnchor) {
-      charge(tree);
-      anchors_[anchor] = tree;
-    }
-    if (open_.empty()) {
-      if (tree.kind != Tree::Kind::null) documents.push_back(std::move(tree));
-      return;
-    }
-    Open& parent = open_.back();
-    if (parent.tree.kind == Tree::Kind::map && !parent.key) {
-      if (!tree.children.empty()) throw Error("a key must be plain text; put it in quotes", tree.line);
-      parent.key = std::move(tree);
-      return;
-    }
-    if (parent.key) {
-      tree.key = std::move(parent.key->text);
-      tree.line = parent.key->line;
-      parent.key.reset();
-    }
-    parent.tree.children.push_back(std::move(tree));
-  }
-
   int last_start_ = -1;
-  std::size_t copied_ = 0;
-  std::vector<Open> open_;
-  std::map<YAML::anchor_t, Tree> anchors_;
 };
 
 /// JSON is YAML too, and its first key is in quotes.
@@ -167,38 +83,6 @@ std::string with_pairs_joined(std::string_view json) {
   return yaml;
 }
 
-/// By hand, since it runs for every value of a large file, and a JSON library would first copy and validate each.
-void write_string(std::string_view text, std::string& json) {
-  json += '"';
-  for (const char c : text) {
-    if (c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' ') {
-      json += fmt::format("\\u{:04x}", static_cast<int>(c));
-    } else {
-      json += c;
-    }
-  }
-  json += '"';
-}
-
-void write_json(const Tree& tree, std::size_t& line, std::string& json) {
-  for (; line < tree.line; ++line) json += '\n';
-  if (tree.kind == Tree::Kind::null) {
-    json += "null";
-  } else if (tree.kind == Tree::Kind::scalar) {
-    write_string(tree.text, json);
-  } else {
-    const bool is_map = tree.kind == Tree::Kind::map;
-    json += is_map ? '{' : '[';
-    for (const Tree& child : tree.children) {
-      if (&child != tree.children.data()) json += ',';
-      if (is_map) write_string(child.key, json);
-      if (is_map) json += ':';
-      write_json(child, line, json);
-    }
-    json += is_map ? '}' : ']';
-  }
-}
-
 }  // namespace
 
 const Tree* Tree::find(std::string_view name) const {
@@ -206,25 +90,19 @@ const Tree* Tree::find(std::string_view name) const {
   return kind == Kind::map && child != children.end() ? &*child : nullptr;
 }
 
-void check_yaml_size(std::string_view text) {
-  if (text.size() > largest_text) fail("it is over 256 MiB of YAML; ask the command for JSON instead");
-}
-
 std::vector<Tree> parse_yaml(std::string_view text) {
-  check_yaml_size(text);
+  constexpr std::size_t largest = std::size_t{256} << 20U;
+  if (text.size() > largest) fail("it is over 256 MiB, which is too large for a table or a configuration");
   std::istringstream stream{is_json(text) ? with_pairs_joined(text) : std::string(text)};
-  Builder builder;
+  Handler handler;
   try {
-    for (YAML::Parser parser(stream); parser.HandleNextDocument(builder);) {
+    for (YAML::Parser parser(stream); parser.HandleNextDocument(handler);) {
     }
   } catch (const YAML::Exception& error) {
-    const bool star = contains(error.msg, "alias") || contains(error.msg, "anchor");
-    throw Error(fmt::format("not valid {} ({}); {}", is_json(text) ? "JSON" : "YAML", error.msg,
-                            star ? "put a value that begins with * in quotes"
-                                 : "check the quotes and indentation, and that the file is whole"),
-                line(error.mark));
+    throw yaml_error(is_json(text) ? "JSON" : "YAML", error.msg, line_at(error.mark));
   }
-  return std::move(builder.documents);
+  std::erase_if(handler.trees.finished, [](const Tree& document) { return document.kind == Tree::Kind::null; });
+  return std::move(handler.trees.finished);
 }
 
 std::string to_json(const std::vector<Tree>& documents) {

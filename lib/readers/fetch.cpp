@@ -18,12 +18,17 @@ Seconds parse_short_duration(std::string_view text) {
 bool Fetch::wants(Topic topic) const { return std::ranges::count(question.topics, topic) > 0; }
 
 void Fetch::add(Getter get, Interval asked, std::optional<Seconds> step) {
-  auto live = std::make_shared<Input::Live>(Input::Live{.asked = asked, .step = step});
-  const auto open = [live, get = std::move(get)] {
-    std::optional<std::string> bytes = get(live->notes);
-    live->absent = !bytes;
-    return TextFile::from_bytes(std::move(bytes).value_or(""));
+  const auto open = [get = std::move(get)](Inflow&, Notes& notes) -> std::optional<TextFile> {
+    std::optional<std::string> bytes = get(notes);
+    if (!bytes) return std::nullopt;
+    return TextFile::from_bytes(std::move(*bytes));
   };
+  add_opener(open, asked, step);
+}
+
+void Fetch::add_opener(Opener get, Interval asked, std::optional<Seconds> step) {
+  auto live = std::make_shared<Input::Live>(Input::Live{.asked = asked, .step = step});
+  const auto open = [live, get = std::move(get)](Inflow& inflow) { return get(inflow, live->notes); };
   inputs.push_back({.name = "source " + source.label(), .cluster = source.name, .open = open, .live = live});
 }
 

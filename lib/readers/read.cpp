@@ -20,11 +20,12 @@ constexpr unsigned live_threads = 8;
 
 /// Returns why the input was skipped, if it was.
 std::string read_or_skip(const Input& input, std::span<const Reader> readers, Intake& intake) {
-  const TextFile file = input.open();
+  Inflow inflow(list_reader(readers, intake));
+  const std::optional<TextFile> file = input.open(inflow);
   try {
-    read_content(file, readers, intake);
+    if (file) read_content(*file, readers, intake);
   } catch (const Unrecognised& error) {
-    const bool is_table = intake.options().is_own_table && intake.options().is_own_table(file.text());
+    const bool is_table = intake.options().is_own_table && intake.options().is_own_table(file->text());
     if (input.in_folder) return is_table ? "" : error.what();
     if (is_table)
       fail(
@@ -49,9 +50,8 @@ std::string read_one(const Input& input, std::span<const Reader> readers, Intake
 /// What a live source fails to give leaves nothing behind, not even the part that was read.
 void read_live(const Input& input, Input::Live& live, std::span<const Reader> readers, Intake& intake) {
   try {
-    const TextFile file = input.open();
-    if (!live.absent) read_content(file, readers, intake);
-
+    Inflow inflow(list_reader(readers, intake));
+    if (const std::optional<TextFile> file = input.open(inflow)) read_content(*file, readers, intake);
     if (!input.cluster.empty() && names_in(intake).size() > 1)
       fail("it answers for several clusters ({}); pick one with 'selector'", join(names_in(intake), ", "));
   } catch (const Error& error) {
@@ -105,6 +105,22 @@ void complete_batch(const Cluster& cluster, Instant now, Batch& batch) {
 }
 
 }  // namespace
+
+void Intake::absorb(Intake& part) {
+  for (Entry& more : part.entries_) {
+    Draft& draft = *more.draft;
+    const auto same = std::ranges::find_if(entries_, [&](const Entry& entry) {
+      const Draft& own = *entry.draft;
+      return entry.cluster == more.cluster && typeid(own) == typeid(draft);
+    });
+    if (same == entries_.end()) {
+      entries_.push_back(std::move(more));
+    } else {
+      same->draft->topics.add(draft.topics);
+      same->draft->absorb(draft);
+    }
+  }
+}
 
 std::vector<ClusterInput> read_inputs(std::span<const Input> inputs, std::span<const Reader> readers,
                                       const ReadOptions& options, Notes& notes) {

@@ -20,19 +20,28 @@ std::optional<Envelope> envelope_of(Value object, std::span<const Reader> reader
   return std::nullopt;
 }
 
-bool read_documents(const TextFile& file, std::string_view text, std::span<const Reader> readers, Intake& intake) {
+[[noreturn]] void fail_as_mixed() {
+  fail("it mixes cluster output with a document of another kind; save each on its own");
+}
+
+bool read_document(const Document& document, std::span<const Reader> readers, Intake& intake) {
+  return std::ranges::any_of(readers, [&](const Reader& reader) {
+    return reader.read_document != nullptr && reader.read_document(document, intake);
+  });
+}
+
+std::vector<std::string_view> long_lists_of(std::span<const Reader> readers) {
   std::vector<std::string_view> long_lists;
   for (const Reader& reader : readers) std::ranges::copy(reader.long_lists, std::back_inserter(long_lists));
-  const auto read = [&](const Document& document) {
-    return std::ranges::any_of(readers, [&](const Reader& reader) {
-      return reader.read_document != nullptr && reader.read_document(document, intake);
-    });
-  };
+  return long_lists;
+}
+
+bool read_documents(const TextFile& file, std::string_view text, std::span<const Reader> readers, Intake& intake) {
   bool known = false;
   bool foreign = false;
   std::optional<Envelope> envelope;  // That of all the documents that no reader knows as they are.
-  each_document(file, text, long_lists, [&](const Document& document) {
-    if (read(document)) {
+  each_document(file, text, long_lists_of(readers), [&](const Document& document) {
+    if (read_document(document, readers, intake)) {
       known = true;
     } else {
       const auto own = envelope_of(document.head(), readers);
@@ -41,10 +50,11 @@ bool read_documents(const TextFile& file, std::string_view text, std::span<const
       envelope = !foreign || own == envelope ? own : std::nullopt;
       foreign = true;
     }
-    if (known && foreign) fail("it mixes cluster output with a document of another kind; save each on its own");
+    if (known && foreign) fail_as_mixed();
   });
   if (envelope && looks_like_json(text))
-    in_envelope(file, text, *envelope, [&](const Document& document) { foreign = !read(document); });
+    in_envelope(file, text, *envelope,
+                [&](const Document& document) { foreign = !read_document(document, readers, intake); });
   return !foreign;
 }
 
@@ -108,6 +118,30 @@ bool read_below_title(const TextFile& file, std::string_view text, std::span<con
 }
 
 }  // namespace
+
+std::optional<ListReader> list_reader(std::span<const Reader> readers, Intake& intake) {
+  const auto reader = std::ranges::find_if(readers, [](const Reader& each) { return each.read_part != nullptr; });
+  if (reader == readers.end()) return std::nullopt;
+  const auto accepts = [reader, &intake](const Document& start) {
+    Intake unused(intake.name(), intake.options());
+    return reader->read_part(start, unused);
+  };
+  const auto read_part = [reader, &intake](const Document& part) {
+    const auto own = std::make_shared<Intake>(intake.name(), intake.options());
+    reader->read_part(part, *own);
+    return [own, &intake] { intake.absorb(*own); };
+  };
+  const auto read_whole = [readers, &intake](const Document& document) {
+    if (!read_document(document, readers, intake)) fail_as_mixed();
+  };
+  return ListReader{.key = reader->long_lists.front(),
+                    .long_lists = long_lists_of(readers),
+                    .threads = intake.options().threads,
+                    .accepts = accepts,
+                    .read_part = read_part,
+                    .read_whole = read_whole,
+                    .forget = [&intake] { intake.entries().clear(); }};
+}
 
 void read_content(const TextFile& file, std::span<const Reader> readers, Intake& intake) {
   const std::string_view text = without_noise(file, file.text());

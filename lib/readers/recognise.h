@@ -3,6 +3,7 @@
 #include <span>
 
 #include "gpuacct/base/error.h"
+#include "gpuacct/input/inflow.h"
 #include "gpuacct/readers/reader.h"
 
 namespace gpuacct {
@@ -15,5 +16,8 @@ class Unrecognised : public Error {
 
 /// Has the reader whose kind of content it is read the file into `intake`.
 void read_content(const TextFile& file, std::span<const Reader> readers, Intake& intake);
+
+/// Reads into `intake` the long lists of a reader that can take them in parts.
+std::optional<ListReader> list_reader(std::span<const Reader> readers, Intake& intake);
 
 }  // namespace gpuacct

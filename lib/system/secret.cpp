@@ -29,7 +29,7 @@ std::string secret_in_file(const std::string& path) {
   bytes << file.rdbuf();
   std::string content = bytes.str();
   // PowerShell's > writes UTF-16.
-  if (content.starts_with("\xff\xfe")) content = in_file(path, [&] { return utf16_to_utf8(content, false); });
+  if (is_utf16(content)) content = in_file(path, [&] { return utf16_to_utf8(content); });
   std::string_view text = content;
   strip_prefix(text, "\xef\xbb\xbf");
   if (trim(text).empty()) fail("{}: the file is empty", path);

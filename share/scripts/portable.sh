@@ -6,7 +6,7 @@ portable_tools=(gxx_linux-64=14 sysroot_linux-64=2.28 cmake make ccache nodejs=2
 # These are RHEL 8's versions, so whatever that lacks does not compile or link. The program runs with the system's.
 oldest_libraries=(libcurl=7.61.1 sqlite=3.26.0 zlib=1.2.11)
 inner_libraries=(cli11=2.7.2 cpp-httplib=0.43.2 fmt=10.2.1 libabseil-static=20220623.0 nlohmann_json=3.12.0 xxhash=0.8.3
-  yaml-cpp-static=0.8.0)
+  yaml-cpp-static=0.8.0 yaml=0.2.5 libutf8proc=2.2.0) # Later builds of utf8proc have no static library.
 portable_test_tools=(catch2=3 rapidcheck python=3.12 jq gzip util-linux sqlite openssl zsh)
 # Only npm has simdjson's source. These two files are, byte for byte, singleheader/ of simdjson's own release 3.9.4.
 simdjson_package=@nozbe/simdjson@3.9.4
@@ -55,7 +55,8 @@ need_portable() {
     mkdir "$libraries/notices"
     for name in "${inner_libraries[@]%=*}"; do
       unpacked=$(sed -n 's/.*"extracted_package_dir": "\(.*\)".*/\1/p' "$libraries/conda-meta/$name"-[0-9]*.json)
-      cat "$unpacked"/info/licenses/* >"$libraries/notices/${name%-static}"
+      find "$unpacked/info" -type f \( -path '*/info/licenses/*' -o -path '*/info/LICENSE.txt' \) -exec cat {} + \
+        >"$libraries/notices/${name%-static}"
     done
     cp "$portable/tools/share/licenses/libstdc++/RUNTIME.LIBRARY.EXCEPTION" "$libraries/notices/libstdc++"
     add_simdjson "$libraries"

@@ -10,7 +10,7 @@ cmake_options=()
 {
   build_packages=(g++ make cmake tzdata libcli11-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libyaml-cpp-dev
     libcctz-dev zlib1g-dev libcurl4-openssl-dev libsqlite3-dev libxxhash-dev libcpp-httplib-dev pkg-config
-    libkainjow-mustache-dev)
+    libkainjow-mustache-dev libutf8proc-dev libyaml-dev)
   test_packages=(catch2 librapidcheck-dev python3 jq gzip bsdutils sqlite3 openssl zsh man-db)
   live_packages=(prometheus victoria-metrics curl slurmctld slurmd slurm-client slurmdbd munge mariadb-server-core
     mariadb-client-core libnss-wrapper libfaketime iproute2 tmux chromium chromium-driver fonts-dejavu-core dpkg-dev

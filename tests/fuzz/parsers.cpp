@@ -5,6 +5,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "../unit/list_items.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/quantity.h"
@@ -27,7 +28,7 @@ void require(bool promise, const char* what) {
 
 /// Through the readers and on to the counts, which have to add up.
 void read_and_count(const std::string& text) {
-  const std::vector<Input> inputs{{.name = "input", .open = [&] { return TextFile::from_bytes(text); }}};
+  const std::vector<Input> inputs{{.name = "input", .open = [&](Inflow&) { return TextFile::from_bytes(text); }}};
   const ReadOptions options{
       .now = {2'000'000'000}, .input_zone = TimeZone::named("America/New_York"), .threads = 1, .wants_history = true};
   Notes notes;
@@ -86,6 +87,12 @@ void read_series(const std::string& text) {
   require(runs_after(R"({"metric":{},)") == runs_after(R"({"x":0,"metric":{},)"), "the short cut reads another series");
 }
 
+/// A list gives the same items whether it is read whole or cut up as it arrives, or both ways refuse it.
+void read_pipe(const std::string& ending) {
+  const std::string text = R"({"items":[{"a":"1"},)" + ending;
+  require(items_in_parts(text, 3, 8) == items_in_whole(text), "a pipe has other items than a file");
+}
+
 using Parser = void (*)(const std::string&);
 
 const std::map<std::string, Parser>& parsers() {
@@ -103,6 +110,8 @@ const std::map<std::string, Parser>& parsers() {
       {"csv", read_rates},
       {"config", read_config},
       {"series", read_series},
+      {"pipe", read_pipe},
+      {"yaml", [](const std::string& text) { read_and_count("apiVersion: v1\n" + text); }},
       {"detect", read_and_count}};
   return all;
 }

@@ -87,7 +87,8 @@ TEST_CASE("a large input that is copied outlasts the rewriting of its file") {
   const std::string path = std::filesystem::temp_directory_path() / fmt::format("gpuacct-copy-{}", getpid());
   const std::string content(1'000'000, 'x');
   std::ofstream(path) << content;
-  const TextFile file = find_inputs({path}, {}, TextFile::copy).front().open();
+  Inflow inflow;
+  const TextFile file = find_inputs({path}, {}, &Inflow::copy_file).front().open(inflow).value();
   std::filesystem::resize_file(path, 0);
   std::filesystem::remove(path);
   CHECK((file.text() == content));

@@ -28,7 +28,7 @@ Config site() {
 void collect_job(Ledger& ledger, int id) {
   const std::string text =
       fmt::format("JobID|Account|Start|End|AllocTRES\n{}|lab|1760054400|1760058000|gres/gpu:housecard=1\n", id);
-  const std::vector<Input> inputs{{.name = "jobs", .open = [&] { return TextFile::from_bytes(text); }}};
+  const std::vector<Input> inputs{{.name = "jobs", .open = [&](Inflow&) { return TextFile::from_bytes(text); }}};
   Notes notes;
   const Terms terms;
   Collector(ledger, terms, all_readers(), {.now = now, .threads = 1, .stated_period = october})

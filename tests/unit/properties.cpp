@@ -30,7 +30,7 @@ std::vector<Input> inputs_of(const std::vector<std::string>& texts) {
   std::vector<Input> inputs;
   inputs.reserve(texts.size());
   for (const std::string& text : texts)
-    inputs.push_back({.name = "input", .open = [text] { return TextFile::from_bytes(text); }});
+    inputs.push_back({.name = "input", .open = [text](Inflow&) { return TextFile::from_bytes(text); }});
   return inputs;
 }
 

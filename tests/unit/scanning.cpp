@@ -7,6 +7,7 @@
 #include "gpuacct/base/compact_text.h"
 #include "gpuacct/base/scan.h"
 #include "gpuacct/input/document.h"
+#include "list_items.h"
 #include "testing.h"
 
 namespace gpuacct {
@@ -93,6 +94,30 @@ TEST_CASE("the items of a long list are cut apart whatever their strings hold") 
     });
     RC_ASSERT(found == texts);
   }));
+}
+
+TEST_CASE("lists that are cut up as they arrive have all their items in order, or are refused as a file is") {
+  for (const std::string_view typo : {"", ",", "]", "}", "{", "\"", "\\", "\x1b[0m"}) {
+    CHECK(rc::check([&] {
+      std::string text;
+      ItemTexts expected;
+      for (std::size_t documents = below(3) + 1; documents > 0; --documents) {
+        std::vector<std::string> items(below(9));
+        for (std::string& item : items) {
+          expected.push_back(any_text("a\"\\{}[],", 40));
+          item = R"({"a": ")" + replace_all(replace_all(expected.back(), "\\", "\\\\"), "\"", "\\\"") + "\"}";
+        }
+        expected.push_back(std::to_string(items.size()));
+        text +=
+            fmt::format("{{\"v\": {{\"items\": 1}}, \"items\": [\n{}\n], \"kind\": \"]}}\"}}\n", join(items, ",\n"));
+      }
+      const auto in_parts = [&] { return items_in_parts(text, below(30) + 1, below(100), below(2) == 0 ? 1 : 3); };
+      RC_ASSERT(in_parts() == expected);
+      text.replace(1 + below(text.size() - 1), below(2), typo);
+      if (below(4) == 0) text.resize(1 + below(text.size()));
+      RC_ASSERT(in_parts() == items_in_whole(text));
+    }));
+  }
 }
 
 TEST_CASE("ten digits are read as the library reads them, and any other byte among them is seen") {

@@ -23,7 +23,7 @@ std::string nodes_in_flux(const std::vector<std::string>& texts, bool is_live) {
   inputs.reserve(texts.size());
   for (const std::string& text : texts) {
     const auto live = is_live ? std::make_shared<Input::Live>() : nullptr;
-    inputs.push_back({.name = "input", .open = [text] { return TextFile::from_bytes(text); }, .live = live});
+    inputs.push_back({.name = "input", .open = [text](Inflow&) { return TextFile::from_bytes(text); }, .live = live});
   }
   Notes notes;
   const std::vector<ClusterInput> clusters = read_inputs(inputs, all_readers(), {.now = {1759280400}}, notes);

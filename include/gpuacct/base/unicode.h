@@ -7,7 +7,9 @@
 namespace gpuacct {
 
 bool is_utf8(std::string_view text);
-std::string utf16_to_utf8(std::string_view bytes, bool big_endian);
+/// True if it begins with the byte-order mark of UTF-16, as what PowerShell and Excel save does.
+bool is_utf16(std::string_view bytes);
+std::string utf16_to_utf8(std::string_view bytes);
 /// The encoding in which spreadsheets on Windows save CSV.
 std::string windows1252_to_utf8(std::string_view bytes);
 

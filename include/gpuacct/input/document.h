@@ -19,6 +19,7 @@ class Document {
   struct List {
     std::string path;
     std::vector<std::string_view> items;
+    std::size_t read_already = 0;  ///< Items that a ListReader was given as they arrived.
   };
 
   Document(const TextFile& file, Value head, const std::vector<List>& lists)
@@ -27,7 +28,7 @@ class Document {
   /// The document with its long lists empty.
   [[nodiscard]] Value head() const { return head_; }
   /// The number of items in a long list; 0 if the document has no such list.
-  [[nodiscard]] std::size_t size(std::string_view path) const { return items(path).size(); }
+  [[nodiscard]] std::size_t size(std::string_view path) const;
   /// Visits the items of a long list, or those from `first` until `last`. An Error gets the item's line.
   void each(std::string_view path, const std::function<void(Value)>& visit, std::size_t first = 0,
             std::size_t last = std::string_view::npos) const;

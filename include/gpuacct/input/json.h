@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -21,7 +23,7 @@ class Value {
     std::string_view text;
   };
 
-  [[nodiscard]] bool exists() const { return element_.document != 0; }
+  [[nodiscard]] bool exists() const { return exists_; }
   [[nodiscard]] bool is_object() const;
   [[nodiscard]] bool is_array() const;
   Value operator[](std::string_view key) const;
@@ -42,12 +44,9 @@ class Value {
 
  private:
   friend struct ValueAccess;
-  /// The bytes of the parser's own handle.
-  struct Element {
-    std::uintptr_t document = 0;
-    std::uintptr_t index = 0;
-  };
-  Element element_;
+  /// Room for the parser's element, which is constructed in it.
+  alignas(void*) std::array<std::byte, 2 * sizeof(void*)> element_{};
+  bool exists_ = false;
 };
 
 /// Parses one JSON value, which TextFile::padding readable bytes must follow, and passes it to `use`.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -8,6 +9,7 @@
 namespace gpuacct {
 
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+constexpr std::size_t longest_terminal_code = 300;
 
 bool has_terminal_codes(std::string_view text);
 bool has_marks(std::string_view text);

@@ -25,7 +25,8 @@ bool take_noise(const TextFile& file, std::string_view& text);
 /// Without what stands above and below the data.
 std::string_view without_noise(const TextFile& file, std::string_view text);
 
-/// YAML with the same lines, in which a prompt begins a new document and other noise is blank.
-std::string yaml_without_noise(const TextFile& file, std::string_view text);
+/// Moves lines from `text` to `yaml` until that has `least` bytes. A prompt begins a new document, and other noise is
+/// blank.
+void take_yaml(const TextFile& file, std::string_view& text, std::size_t least, std::string& yaml);
 
 }  // namespace gpuacct

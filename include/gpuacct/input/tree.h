@@ -21,11 +21,9 @@ struct Tree {
   [[nodiscard]] const Tree* find(std::string_view name) const;
 };
 
-/// The documents of a YAML (or JSON) text. Aliases and merge keys are expanded.
+/// The documents of a configuration or a table, in YAML or JSON. Aliases and merge keys are expanded.
 /// Duplicate keys, deep nesting and aliases that multiply the size are refused.
 std::vector<Tree> parse_yaml(std::string_view text);
-/// Refuses a text that is too large for that.
-void check_yaml_size(std::string_view text);
 
 /// The documents as JSON, with every value on the line that it had.
 std::string to_json(const std::vector<Tree>& documents);

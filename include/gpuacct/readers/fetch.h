@@ -29,6 +29,8 @@ class Fetch {
   /// Returns the bytes, or nothing if the source has no such kind. It runs after `fetch` has returned, so it must
   /// not refer to that function's variables; the Source lasts.
   using Getter = std::function<std::optional<std::string>(Notes&)>;
+  /// The same for a long answer, which it writes to the Inflow as it arrives. It returns what `finish` does.
+  using Opener = std::function<std::optional<TextFile>(Inflow&, Notes&)>;
 
   Fetch(const Source& from, const Question& asked) : source(from), question(asked) {}
 
@@ -39,6 +41,7 @@ class Fetch {
   [[nodiscard]] bool wants(Topic topic) const;
   /// `asked` is the time that a piece of history is about, and `step` that between its samples.
   void add(Getter get, Interval asked = {}, std::optional<Seconds> step = std::nullopt);
+  void add_opener(Opener get, Interval asked = {}, std::optional<Seconds> step = std::nullopt);
   /// The output of a command that has to succeed.
   void add_command(std::vector<std::string> command, std::vector<std::string> environment = {}, Interval asked = {});
   /// The question's period, within the source's life, in pieces that end at multiples of `length`.

@@ -97,6 +97,9 @@ class Intake {
     return draft<Kind>(cluster);
   }
 
+  /// Takes over the drafts of a later part of the same input.
+  void absorb(Intake& part);
+
   bool is_empty_list = false;
 
  private:
@@ -132,6 +135,10 @@ struct Reader {
   std::vector<std::string> (*shell_preamble)(const Source& source) = nullptr;
   /// For an object that was taken out of one of its tool's lists: the document to read it in.
   std::optional<Envelope> (*envelope_for)(Value object) = nullptr;
+  /// Reads some items of its first long list while a pipe still brings the others, so the document has only what
+  /// precedes the list. False if that does not show them to be its own. `read_document` later gets the whole, without
+  /// them.
+  bool (*read_part)(const Document& part, Intake& intake) = nullptr;
 };
 
 /// Every platform's reader. Defined in lib/readers/registry.

@@ -13,14 +13,16 @@ namespace {
 
 constexpr std::size_t items_in_a_batch = 2000;
 
+void read_item(Value item, std::string_view list_kind, const ReadOptions& options, ObjectSet& objects) {
+  const std::string_view kind = item["kind"].exists() ? item["kind"].text() : list_kind;
+  if (kind.empty()) fail("an item of the list has no kind; save the command's output again, unedited");
+  objects.add_object(kind, item, options);
+}
+
 void read_items(const Document& document, std::string_view list_kind, const ReadOptions& options, ObjectSet& objects) {
   std::vector<ObjectSet> batches(document.size("items") / items_in_a_batch + 1);
   parallel_for(batches.size(), options.threads, [&](std::size_t index) {
-    const auto read = [&](Value item) {
-      const std::string_view kind = item["kind"].exists() ? item["kind"].text() : list_kind;
-      if (kind.empty()) fail("an item of the list has no kind; save the command's output again, unedited");
-      batches[index].add_object(kind, item, options);
-    };
+    const auto read = [&](Value item) { read_item(item, list_kind, options, batches[index]); };
     document.each("items", read, index * items_in_a_batch, (index + 1) * items_in_a_batch);
   });
   for (ObjectSet& batch : batches) {
@@ -76,6 +78,16 @@ bool read_document(const Document& document, Intake& intake) {
   return true;
 }
 
+/// The API writes a list's kind before its items. kubectl writes it after them, and gives each item its own.
+bool read_part(const Document& part, Intake& intake) {
+  std::string_view kind = part.head()["kind"].text();
+  if (!part.head()["apiVersion"].exists() || contains(kind, "#") || (!kind.empty() && !strip_suffix(kind, "List")))
+    return false;
+  auto& objects = intake.draft<ObjectSet>();
+  part.each("items", [&](Value item) { read_item(item, kind, intake.options(), objects); });
+  return true;
+}
+
 /// In the API's own lists the items have no kind.
 std::optional<Envelope> envelope_for(Value object) {
   if (!object["metadata"]["name"].exists()) return std::nullopt;
@@ -114,7 +126,8 @@ Reader reader() {
       .fetch = fetch_objects,
       .may_be_its_yaml = [](std::string_view text) { return contains(text, "kind:") || contains(text, "apiVersion:"); },
       .shell_preamble = shell_preamble,
-      .envelope_for = envelope_for};
+      .envelope_for = envelope_for,
+      .read_part = read_part};
 }
 
 }  // namespace gpuacct::kubernetes
