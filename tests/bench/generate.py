@@ -45,6 +45,22 @@ def cluster(path: Path, nodes: int, pods: int) -> int:
     return (pods + 9) // 10
 
 
+def as_yaml(value: object, indent: str) -> str:
+    """What follows a key's colon or an item's dash, as kubectl writes it, but with every string in quotes."""
+    if isinstance(value, dict) and value:
+        return "".join(f"\n{indent}{json.dumps(key) if ':' in key else key}:{as_yaml(inner, indent + '  ')}" for key, inner in value.items())
+    if isinstance(value, list) and value:
+        return "".join(f"\n{indent[2:]}- {as_yaml(inner, indent).lstrip()}" for inner in value)
+    return " " + json.dumps(value)
+
+
+def cluster_yaml(path: Path, nodes: int, pods: int) -> int:
+    """The same as `cluster`, in YAML. Its JSON stays beside it."""
+    held = cluster(path.with_suffix(".json"), nodes, pods)
+    path.write_text(as_yaml(json.loads(path.with_suffix(".json").read_text(encoding="utf-8")), "").lstrip() + "\n", encoding="utf-8")
+    return held
+
+
 def sacct(path: Path, rows: int) -> int:
     """Jobs within October, in the columns that the manual recommends. Returns their GPU-seconds."""
     rng = random.Random(1)
