@@ -2,7 +2,8 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <optional>
+#include <map>
+#include <span>
 
 #include "gpuacct/base/text.h"
 #include "gpuacct/output/render.h"
@@ -12,172 +13,157 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-bool is_spelt(const Option& option, const std::string& word) {
-  return word == fmt::format("--{}", option.name) || word == std::string{'-', option.letter} ||
-         (!option.other_name.empty() && word == fmt::format("--{}", option.other_name));
+bool looks_like_option(const std::string& word) { return word.size() > 1 && word.front() == '-'; }
+
+const Option* option_named(std::string_view name, const Command& command) {
+  const std::vector<const Option*> options = options_of(command);
+  const auto found = std::ranges::find(options, name, &Option::name);
+  return found == options.end() ? nullptr : *found;
 }
 
-/// True for `--config` or `-o`, whose value is the next word.
-bool takes_next_word(const std::string& word) {
-  const auto is_it = [&](const Option* option) { return !option->value.empty() && is_spelt(*option, word); };
-  return std::ranges::any_of(all_commands(),
-                             [&](const Command& command) { return std::ranges::any_of(options_of(command), is_it); });
-}
-
-/// Takes the command's name out of the words. Options may stand before it.
-const Command* take_command(Words& words, Call& call) {
-  auto first = words.begin();
-  while (first != words.end() && first->starts_with('-'))
-    first += takes_next_word(*first) && first + 1 != words.end() ? 2 : 1;
-  if (first != words.end() && *first == "help") {
-    call.wants_help = true;
-    first = words.erase(first);
-  }
-  if (first == words.end()) return nullptr;
-  const std::string pair = first + 1 != words.end() ? first[0] + " " + first[1] : *first;
+/// `noun` is the first word of a command of two, if that was typed. `word` stands where a command's name should.
+[[noreturn]] void refuse_command(const std::string& noun, const std::string& word) {
   Words names;
-  Words verbs;
-  for (const std::string& name : {pair, *first}) {
-    const auto found = std::ranges::find(all_commands(), name, &Command::name);
-    if (found == all_commands().end()) continue;
-    words.erase(first, first + std::ranges::count(name, ' ') + (name == *first && contains(name, " ") ? 0 : 1));
-    return &*found;
-  }
   for (const Command& command : all_commands()) {
-    names.emplace_back(command.name);
-    names.emplace_back(before(command.name, " "));
-    if (before(command.name, " ") == *first) verbs.emplace_back(command.name);
+    if (noun.empty() || before(command.name, " ") == noun)
+      names.emplace_back(noun.empty() ? before(command.name, " ") : after(command.name, " "));
   }
-  if (!verbs.empty() && call.wants_help) return nullptr;
-  if (!verbs.empty() && (first + 1 == words.end() || first[1].starts_with('-'))) {
-    for (std::string& verb : verbs) verb = std::string(after(verb, " "));
-    fail("{} needs one of {}", *first, join(verbs, ", "));
-  }
-  if (!verbs.empty()) fail("unknown command {}; {}", quote(pair), suggest(pair, verbs));
-  const auto near = nearest(*first, names);
-  fail("unknown command {}; {}", quote(*first),
-       near ? fmt::format("did you mean '{}'?", *near) : "'gpuacct --help' lists them");
+  if (word.empty() && !noun.empty()) fail("{} needs one of {}", noun, join(names, ", "));
+  const std::string lead = noun.empty() ? "" : noun + " ";
+  const auto near = nearest(word, names);
+  fail("unknown command {}; {}", quote(lead + word),
+       near ? fmt::format("did you mean '{}{}'?", lead, *near) : "'gpuacct --help' lists them");
 }
 
-Words checked_values(const Option& option, const Words& given) {
-  Words values;
-  for (const std::string& text : given) {
-    for (const std::string_view value :
-         option.takes == Option::Takes::list ? split(text, ',') : std::vector<std::string_view>{text}) {
-      if (value.empty()) fail("--{} has an empty value; expected {}", option.name, option.value);
-      // A choice such as `label:KEY` stands for any key.
-      const std::string choice =
-          after(value, ":").empty() ? std::string(value) : std::string(before(value, ":")) + ":KEY";
-      if (!option.choices.empty() && std::ranges::count(option.choices, choice) == 0) {
-        if (option.name == "output" && value.find_first_of("./") != std::string_view::npos)
-          fail("--output: {} is not a format; to write a file, use --output-file {}", quote(value), shell_word(value));
-        fail("--{}: {} is not a choice; {}", option.name, quote(value), suggest(value, option.choices));
-      }
-      values.emplace_back(value);
-    }
-  }
-  if (option.takes == Option::Takes::one && std::ranges::count(values, values.front()) != std::ssize(values)) {
-    fail("--{} is given twice, with different values; keep one", option.name);
-  }
-  return values;
-}
-
-/// The parser would take the option that follows for the value.
-void require_values(const std::vector<const Option*>& options, const Words& words) {
-  const auto option_at = [&](std::size_t index) -> const Option* {
-    const std::string word(before(words[index], "="));
-    const auto found = std::ranges::find_if(options, [&](const Option* option) { return is_spelt(*option, word); });
-    return found == options.end() ? nullptr : *found;
-  };
-  for (std::size_t index = 0; index < words.size() && words[index] != "--"; ++index) {
-    const Option* const option = option_at(index);
-    if (option == nullptr || option->value.empty() || contains(words[index], "=")) continue;
-    if (index + 1 == words.size() || option_at(index + 1) != nullptr)
-      fail("{0} needs a value, as in {0} {1}", words[index], option->value);
-  }
-}
-
-[[noreturn]] void refuse_unknown(const Command& command, std::string_view word) {
-  Words names;
-  for (const Option* option : options_of(command)) names.push_back(fmt::format("--{}", option->name));
+[[noreturn]] void refuse_option(const Command& command, const std::string& word) {
+  static const std::map<std::string, std::string> of_other_tools{
+      {"--to", "--until"}, {"--end", "--until"},  {"-E", "--until"},          {"--start", "--from"}, {"-S", "--from"},
+      {"-u", "--user"},    {"-p", "--partition"}, {"--account", "--project"}, {"--group-by", "--by"}};
   const std::string_view bare = after(word, "--");
   const bool is_format = std::ranges::count(format_names(), bare) > 0;
-  if ((is_format || bare == "format") && std::ranges::count(names, "--output") > 0)
+  if ((is_format || bare == "format") && option_named("output", command) != nullptr)
     fail("unknown option {}; the format is chosen with -o, as in -o {}", quote(word), is_format ? bare : "json");
-  // A name that was cut short is further from the whole than a typo is.
-  const auto longer =
-      std::ranges::find_if(names, [&](const std::string& name) { return name.starts_with(fmt::format("{}-", word)); });
-  // What another command takes is spelt rightly.
-  const auto takes_it = [&](const Command& other) {
-    return std::ranges::count(options_of(other), bare, &Option::name) > 0;
-  };
-  std::optional<std::string> near;
-  if (std::ranges::none_of(all_commands(), takes_it)) near = nearest(word, names);
-  if (longer != names.end()) near = *longer;
-  for (const auto& [theirs, ours] : {std::pair{"--to", "--until"},
-                                     {"--end", "--until"},
-
-                                     {"--start", "--from"},
-
-                                     {"-u", "--user"},
-                                     {"-p", "--partition"},
-                                     {"-S", "--from"},
-                                     {"-E", "--until"},
-                                     {"--account", "--project"},
-                                     {"--group-by", "--by"}}) {
-    if (word == theirs && std::ranges::count(names, ours) > 0) near = ours;
+  const bool is_typo = std::ranges::none_of(all_commands(), [&](const auto& any) { return option_named(bare, any); });
+  Words names;
+  for (const Option* option : options_of(command)) {
+    const std::string& name = names.emplace_back(fmt::format("--{}", option->name));
+    if (name.starts_with(word + "-") || (of_other_tools.contains(word) && of_other_tools.at(word) == name))
+      fail("unknown option {}; did you mean '{}'?", quote(word), name);
   }
-  fail("unknown option {}; {}", quote(word),
-       near ? fmt::format("did you mean '{}'?", *near) : fmt::format("see 'gpuacct {} --help'", command.name));
+  if (const auto near = nearest(word, names); near && is_typo)
+    fail("unknown option {}; did you mean '{}'?", quote(word), *near);
+  fail("unknown option {}; see 'gpuacct {} --help'", quote(word), command.name);
 }
 
-Arguments parse_arguments(const Command& command, Words words) {
-  const std::vector<const Option*> options = options_of(command);
-  require_values(options, words);
-  Arguments arguments;
-  CLI::App app;
-  app.set_help_flag();
-  app.allow_extras();
-  app.add_option("operands", arguments.operands);
-  for (const Option* option : options) {
-    const std::string letter = option->letter == '\0' ? "" : fmt::format("-{},", option->letter);
-    const std::string spelling =
-        fmt::format("{}--{}{}{}", letter, option->name, option->other_name.empty() ? "" : ",--", option->other_name);
-    if (option->value.empty()) {
-      app.add_flag(spelling)->disable_flag_override();
-    } else {
-      app.add_option(spelling)->expected(1)->take_all()->allow_extra_args(false);
+void check_choice(const Option& option, std::string_view value) {
+  // The choice `label:KEY` stands for any key.
+  const std::string choice = std::string(before(value, ":")) + (contains(value, ":") ? ":KEY" : "");
+  if (option.choices.empty() || (std::ranges::count(option.choices, choice) > 0 && !value.ends_with(':'))) return;
+  if (option.name == "output" && value.find_first_of("./") != std::string_view::npos)
+    fail("--output: {} is not a format; to write a file, use --output-file {}", quote(value), shell_word(value));
+  fail("--{}: {} is not a choice; {}", option.name, quote(value), suggest(value, option.choices));
+}
+
+/// Each command is a subcommand of CLI11's. The top level has the options of all commands, so that they may also stand
+/// before the command's name.
+class Parser {
+ public:
+  Parser() {
+    app_.set_help_flag();
+    app_.allow_extras()->fallthrough()->require_subcommand(0, 1);
+    app_.add_flag("-h,--help", call_.wants_help);
+    app_.add_flag("--version", call_.wants_version);
+    app_.add_subcommand("help")->silent()->preparse_callback([this](std::size_t) { call_.wants_help = true; });
+    std::map<std::string_view, CLI::App*> nouns;
+    std::map<std::string_view, const Option*> options;
+    for (const Command& command : all_commands()) {
+      const std::string noun(before(command.name, " "));
+      CLI::App*& first = nouns[before(command.name, " ")];
+      if (first == nullptr) first = app_.add_subcommand(noun);
+      CLI::App* const own = noun == command.name ? first : first->add_subcommand(std::string(after(command.name, " ")));
+      own->preparse_callback([this, own, &command](std::size_t) { begin(command, *own); });
+      for (const Option* option : options_of(command)) options.emplace(option->name, option);
     }
+    for (const auto& [name, option] : options) declare(*option, app_);
   }
-  try {
-    std::ranges::reverse(words);
-    app.parse(words);
-  } catch (const CLI::ParseError& error) {
-    fail("{}; see 'gpuacct {} --help'", error.what(), command.name);
+
+  /// `words` end with `--`, which an option that lacks its value takes for one.
+  Call parse(const Words& words) {
+    try {
+      app_.parse(Words(words.rbegin(), words.rend()));
+    } catch (const CLI::ParseError& error) {
+      fail("{}; see 'gpuacct --help'", error.what());
+    }
+    Words rest = app_.remaining();
+    std::erase(rest, "--");
+    if (call_.wants_version) return call_;
+    if (call_.command == nullptr) {
+      const std::string noun = app_.get_subcommands().empty() ? "" : app_.get_subcommands().front()->get_name();
+      const std::string word = rest.empty() || looks_like_option(rest.front()) ? "" : rest.front();
+      if (noun.empty() ? !word.empty() : !call_.wants_help) refuse_command(noun, word);
+    } else if (const auto unknown = std::ranges::find_if(rest, looks_like_option); unknown != rest.end()) {
+      if (!call_.wants_help) refuse_option(*call_.command, std::string(before(*unknown, "=")));
+    }
+    call_.arguments.operands = std::move(rest);
+    return call_;
   }
-  for (const std::string& extra : app.remaining()) {
-    if (extra != "--") refuse_unknown(command, before(extra, "="));
+
+ private:
+  void begin(const Command& command, CLI::App& own) {
+    if (const Words stray = app_.remaining(); !stray.empty() && !looks_like_option(stray.front()))
+      refuse_command(own.get_parent()->get_name(), stray.front());
+    call_.command = &command;
+    for (const Option* option : options_of(command)) declare(*option, own);
   }
-  for (const Option* option : options) {
-    const Words given = app.get_option(fmt::format("--{}", option->name))->results();
-    if (!given.empty()) arguments.options.emplace(option->name, checked_values(*option, given));
+
+  void declare(const Option& option, CLI::App& app) {
+    std::string names = fmt::format("--{}", option.name);
+    if (option.letter != '\0') names += fmt::format(",-{}", option.letter);
+    if (!option.other_name.empty()) names += fmt::format(",--{}", option.other_name);
+    CLI::Option* const added = option.value.empty() ? app.add_flag(names)->disable_flag_override()
+                                                    : app.add_option(names)->expected(1)->allow_extra_args(false);
+    added->take_all()->each([this, &option](const std::string& text) { store(option.name, text); });
   }
-  if (arguments.has("all-namespaces") && arguments.has("project"))
-    fail("-A is every project and --project (-n) is only some; keep one");
-  return arguments;
-}
+
+  /// CLI11 calls this once it has read all words, so the command is known.
+  void store(std::string_view name, const std::string& text) {
+    if (call_.command == nullptr || call_.wants_help || call_.wants_version) return;
+    const Option* const option = option_named(name, *call_.command);
+    if (option == nullptr) refuse_option(*call_.command, fmt::format("--{}", name));
+    if (text == "--" || (looks_like_option(text) && app_.get_option_no_throw(std::string(before(text, "=")))))
+      fail("--{0} needs a value, as in --{0} {1}", name, option->value);
+    Words& values = call_.arguments.options[std::string(name)];
+    for (const std::string_view value :
+         option->takes == Option::Takes::list ? split(text, ',') : std::vector<std::string_view>{text}) {
+      if (value.empty()) fail("--{} has an empty value; expected {}", name, option->value);
+      check_choice(*option, value);
+      values.emplace_back(value);
+    }
+    if (option->takes == Option::Takes::one && values.back() != values.front())
+      fail("--{} is given twice, with different values; keep one", name);
+  }
+
+  CLI::App app_;
+  Call call_;
+};
 
 }  // namespace
 
 Call parse_call(std::vector<std::string> words) {
-  const auto has = [&](std::string_view word) {
-    const auto end = std::ranges::find(words, "--");
-    return std::find(words.begin(), end, word) != end;
-  };
-  Call call{.wants_help = has("--help") || has("-h"), .wants_version = has("--version")};
-  if (call.wants_version) return call;
-  call.command = take_command(words, call);
-  if (call.command != nullptr && !call.wants_help) call.arguments = parse_arguments(*call.command, std::move(words));
+  // In a subcommand, CLI11 takes `--` for the end of the subcommand and not of the options.
+  const auto mark = std::ranges::find(words, "--");
+  Words head;
+  for (const std::string& word : std::span(words.begin(), mark)) {
+    // `--project=$UNSET` would take the next word for its value.
+    const bool is_empty = word.starts_with("--") && word.find('=') == word.size() - 1;
+    head.push_back(word);
+    if (is_empty) head.emplace_back();
+  }
+  head.emplace_back("--");
+  Call call = Parser().parse(head);
+  if (mark != words.end()) call.arguments.operands.insert(call.arguments.operands.end(), mark + 1, words.end());
+  if (call.arguments.has("all-namespaces") && call.arguments.has("project"))
+    fail("-A is every project and --project (-n) is only some; keep one");
   return call;
 }
 
