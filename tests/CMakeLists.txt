@@ -11,7 +11,7 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_sources})
 target_compile_options(unit_tests PRIVATE -O0) # Optimising the test macros takes longer than running them.
 set_source_files_properties(unit/overfill.cpp PROPERTIES INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/lib/audit")
-target_link_libraries(unit_tests PRIVATE gpuacct_all Catch2::Catch2WithMain rapidcheck)
+target_link_libraries(unit_tests PRIVATE gpuacct_all Catch2::Catch2WithMain rapidcheck cctz::cctz)
 
 add_executable(sim_runner EXCLUDE_FROM_ALL sim/runner.cpp)
 target_link_libraries(sim_runner PRIVATE gpuacct_commands)

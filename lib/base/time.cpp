@@ -3,8 +3,10 @@
 #include <cctz/civil_time.h>
 #include <cctz/time_zone.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <ctime>
 #include <utility>
 
 #include "gpuacct/base/error.h"
@@ -20,54 +22,46 @@ constexpr std::array<std::pair<char, Seconds>, 4> duration_units{{{'d', day}, {'
 Point to_point(Instant at) { return Point(cctz::seconds(at.epoch)); }
 Instant from_point(Point point) { return {point.time_since_epoch().count()}; }
 
-/// Takes exactly `width` digits; -1 if they are not there.
-int take_digits(std::string_view& text, std::size_t width) {
-  if (text.size() < width) return -1;
-  int value = 0;
-  for (const char c : text.substr(0, width)) {
-    if (!is_digit(c)) return -1;
-    value = value * 10 + (c - '0');
+std::optional<Timestamp> parse_with_cctz(std::string_view text) {
+  static const std::array<std::string, 5> layouts{"%E4Y-%m-%dT%H:%M:%E*S %Ez", "%E4Y-%m-%dT%H:%M:%E*S", "%E4Y-%m-%d",
+                                                  "%E4Y-%m-%dT%H:%M %Ez", "%E4Y-%m-%dT%H:%M"};
+  // cctz takes a field of one digit, but 2025-10-1 may be 2025-10-15 cut short.
+  if (text.size() < 10 || contains("-:", text.substr(text.size() - 2, 1))) return std::nullopt;
+  std::string iso = replace_all(upper(text), "UTC", "Z");
+  if (iso.size() > 10 && iso[10] == ' ') iso[10] = 'T';
+  // ISO 8601 allows 24:00 for the end of a day, and cctz does not.
+  const bool ends_day = contains(iso, "T24:00") && (!contains(iso, "T24:00:") || contains(iso, "T24:00:00"));
+  if (ends_day) iso = replace_all(iso, "T24", "T00");
+  for (const std::string& layout : layouts) {
+    Point point;
+    if (!cctz::parse(layout, iso, cctz::utc_time_zone(), &point)) continue;
+    return Timestamp{{from_point(point).epoch + (ends_day ? day : 0)},
+                     layout.ends_with('z') ? std::optional<Seconds>(0) : std::nullopt};
   }
-  text.remove_prefix(width);
-  return value;
+  return std::nullopt;
 }
 
-bool take(std::string_view& text, char c) {
-  if (text.empty() || text.front() != c) return false;
-  text.remove_prefix(1);
-  return true;
+/// Only `2025-10-14T12:00:00`, with or without a `Z`, as Slurm and Kubernetes print it millions of times.
+/// share/doc/performance.md has the gain over cctz.
+std::optional<Timestamp> parse_usual_spelling(std::string_view text) {
+  const bool is_utc = strip_suffix(text, "Z");
+  const auto fits = [](char c, char wanted) { return wanted == '0' ? is_digit(c) : c == wanted; };
+  if (!std::ranges::equal(text, std::string_view("0000-00-00T00:00:00"), fits)) return std::nullopt;
+  const auto two = [&](std::size_t at) { return (text[at] - '0') * 10 + (text[at + 1] - '0'); };
+  const auto date = local_date(two(0) * 100 + two(2), two(5), two(8));
+  if (!date || two(11) > 23 || two(14) > 59 || two(17) > 59) return std::nullopt;
+  return Timestamp{{date->seconds + two(11) * hour + two(14) * minute + two(17)},
+                   is_utc ? std::optional<Seconds>(0) : std::nullopt};
 }
 
-std::optional<Seconds> take_clock(std::string_view& text) {
-  const int hours = take_digits(text, 2);
-  const int minutes = take(text, ':') ? take_digits(text, 2) : -1;
-  const int seconds = take(text, ':') ? take_digits(text, 2) : 0;
-  if (take(text, '.')) text.remove_prefix(std::min(text.size(), text.find_first_not_of("0123456789")));
-  const Seconds clock = hours * hour + minutes * minute + seconds;
-  if (hours < 0 || minutes < 0 || minutes > 59 || seconds < 0 || seconds > 60 || clock > day) return std::nullopt;
-  return clock;
-}
-
-std::optional<Seconds> parse_offset(std::string_view text) {
-  take(text, ' ');
-  if (text == "Z" || text == "z" || text == "UTC") return 0;
-  const bool west = take(text, '-');
-  if (!west && !take(text, '+')) return std::nullopt;
-  const int hours = take_digits(text, 2);
-  const int minutes = take(text, ':') || !text.empty() ? take_digits(text, 2) : 0;
-  if (hours < 0 || hours > 23 || minutes < 0 || minutes > 59 || !text.empty()) return std::nullopt;
-  return (hours * hour + minutes * minute) * (west ? -1 : 1);
-}
-
-/// The offset in a POSIX rule without summer time. `JST-9` is nine hours east.
-std::optional<Seconds> posix_offset(std::string_view rule) {
-  const std::size_t name = rule.starts_with('<') ? rule.find('>') + 1 : rule.find_first_of("+-0123456789");
-  if (name < 3 || name >= rule.size() || rule[name - 1] == '/') return std::nullopt;
-  rule.remove_prefix(name);
-  const bool east = take(rule, '-');
-  if (!east) take(rule, '+');
-  const auto offset = parse_offset(fmt::format("+{}{}", before(rule, ":").size() == 1 ? "0" : "", rule));
-  return offset ? std::optional(east ? *offset : -*offset) : std::nullopt;
+/// TZ may be a POSIX rule such as `JST-9`, which the C library reads and cctz does not. Nothing if it has summer time.
+std::optional<Seconds> offset_of_rule(const std::string& rule) {
+  if (!is_digit(rule.back()) || contains(rule, "/")) return std::nullopt;
+  static const std::optional<Seconds> offset = [] {
+    tzset();
+    return daylight == 0 ? std::optional<Seconds>(-timezone) : std::nullopt;
+  }();
+  return offset;
 }
 
 }  // namespace
@@ -80,18 +74,9 @@ std::optional<LocalTime> local_date(int year, int month, int day_of_month) {
 }
 
 std::optional<Timestamp> parse_timestamp(std::string_view text) {
-  const int year = take_digits(text, 4);
-  const int month = take(text, '-') ? take_digits(text, 2) : -1;
-  const auto date = local_date(year, month, take(text, '-') ? take_digits(text, 2) : -1);
-  if (!date) return std::nullopt;
-  Timestamp stamp{.local = *date, .offset = std::nullopt};
-  if (text.empty()) return stamp;
-  const auto clock = take(text, 'T') || take(text, ' ') || take(text, 't') ? take_clock(text) : std::nullopt;
-  if (!clock) return std::nullopt;
-  stamp.local.seconds += *clock;
-  if (text.empty()) return stamp;
-  stamp.offset = parse_offset(text);
-  return stamp.offset ? std::optional(stamp) : std::nullopt;
+  if (const auto stamp = parse_usual_spelling(text)) return stamp;
+  const auto stamp = parse_with_cctz(text);
+  return stamp && stamp->local.seconds >= local_date(1, 1, 1)->seconds ? stamp : std::nullopt;
 }
 
 struct TimeZone::Rules {
@@ -122,7 +107,7 @@ TimeZone TimeZone::of_machine() {
   const std::string rule = variable != nullptr ? variable : "";
   // cctz falls back to UTC in silence.
   if (zone == cctz::utc_time_zone() && !rule.empty() && !rule.ends_with("UTC") && !rule.ends_with("/localtime")) {
-    const auto offset = posix_offset(rule);
+    const auto offset = offset_of_rule(rule);
     return TimeZone(
         std::make_shared<const Rules>(Rules{cctz::fixed_time_zone(cctz::seconds(offset.value_or(0))), rule, !offset}));
   }

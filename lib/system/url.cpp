@@ -4,6 +4,7 @@
 
 #include "gpuacct/base/text.h"
 
+/// libcurl parses URLs for its callers only from 7.62, and RHEL 8 has 7.61.
 namespace gpuacct {
 namespace {
 

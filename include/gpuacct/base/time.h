@@ -15,7 +15,7 @@ struct LocalTime {
   Seconds seconds = 0;
 };
 
-/// A date with an optional time and an optional offset from UTC.
+/// A date with an optional time. If it was written with an offset from UTC, `local` is in UTC and `offset` is 0.
 struct Timestamp {
   LocalTime local;
   std::optional<Seconds> offset;
