@@ -43,7 +43,7 @@ class Balancer {
     return row;
   }
 
-  /// One that is not gets a row that says so.
+  /// An entry that is not in force gets a row that says so.
   bool is_in_force(const Allowance& entry, Balance::Kind kind) {
     if (entry.when.overlaps(bill_.month)) return true;
     add_row(entry, kind, entry.holders.name(), entry.when).note = entry.when.start >= bill_.month.end
@@ -74,7 +74,7 @@ class Balancer {
     return costs;
   }
 
-  /// Those with a line this month, and those who have drawn on an amount that lasts.
+  /// The holders with a line this month, and those who have drawn on an amount that carries over.
   std::set<Symbol> holders_of(const Credit& credit) {
     if (!credit.holders.is_for_each()) return {credit.holders.name()};
     std::set<Symbol> holders;

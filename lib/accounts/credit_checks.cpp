@@ -5,7 +5,7 @@
 #include "gpuacct/catalogue/catalogue.h"
 #include "steps.h"
 
-/// Slips in the table of credits that would give money away.
+/// Finds mistakes in the table of credits that would give money away.
 namespace gpuacct::accounts {
 namespace {
 
@@ -22,12 +22,12 @@ void check_items(const Credit& credit, const Bill& bill) {
       continue;
     const auto near = lookalike(name.str(), items);
     bill.notes.add(near ? Notes::Level::incomplete : Notes::Level::warning, {"entry-matches-nothing", credit.origin},
-                   fmt::format("{}: except_items: {} is no item and no product{}", credit.origin, quote(name.str()),
-                               near ? fmt::format("; did you mean {}?", quote(*near)) : ""));
+                   fmt::format("{}: except_items: {} is neither an item nor a product{}", credit.origin,
+                               quote(name.str()), near ? fmt::format("; did you mean {}?", quote(*near)) : ""));
   }
 }
 
-/// Draws go by a credit's name, so under a new one it would be whole again.
+/// What has been drawn is kept under the credit's name, so a renamed credit would start again at its full amount.
 void check_not_renamed(const Credit& credit, const Bill& bill) {
   const InvoiceLine* orphan = nullptr;
   if (credit.every == Every::month) return;

@@ -13,7 +13,7 @@ namespace {
 
 /// What one payer still owes for one project.
 struct Debt {
-  /// That for one item and one stretch of the month.
+  /// The debt for one item in one stretch of the month.
   struct Part {
     const InvoiceLine* line = nullptr;
     Interval when;
@@ -29,7 +29,7 @@ struct Debt {
   std::vector<Part> parts;
   Money total;
   std::map<Symbol, Drawn> drawn;
-  bool has_changed = false;  ///< By this invoice.
+  bool has_changed = false;  ///< This invoice changes the debt.
 
   void add(const InvoiceLine& line, Interval when, const Money& cost) {
     const auto item = [](const InvoiceLine& each) { return each.parent.item.empty() ? each.item : each.parent.item; };

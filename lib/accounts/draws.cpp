@@ -4,7 +4,7 @@
 #include "gpuacct/base/text.h"
 #include "steps.h"
 
-/// What a credit's holders have had of it.
+/// Adds up what a credit's holders have drawn on it.
 namespace gpuacct::accounts {
 namespace {
 
@@ -24,7 +24,7 @@ class Tally {
  public:
   Tally(const Credit& credit, Symbol holder, Interval period, const Bill& bill)
       : credit_(credit), holder_(holder), period_(period), bill_(bill) {
-    // There is one such amount for each holder, though late data should move their first month.
+    // Each holder gets such an amount once, even if late data moves their first month.
     if (credit.from_first_invoice && credit.every == Every::never) period_ = {};
   }
 
@@ -68,7 +68,7 @@ const Credit* credit_named(Symbol name, const std::vector<Credit>& credits) {
 
 bool is_draw(const InvoiceLine& line, const Credit& credit, Symbol holder, Accounts& accounts) {
   if (!is_of(line, credit)) return false;
-  // It goes by whose the charge is under the entry as it is now, so that editing the entry makes nobody's amount whole.
+  // The holder is decided by the entry as it is now, so that editing the entry does not refill anybody's amount.
   const std::optional<Symbol> own = credit.holders.of(line);
   if (credit.holders.is_for_each()) return is_same_name(own.value_or(line.subject), holder);
   if (own) return true;

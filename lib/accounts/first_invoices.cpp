@@ -3,7 +3,7 @@
 #include "gpuacct/base/text.h"
 #include "steps.h"
 
-/// Since when a credit's holders have had it.
+/// Works out the date on which a credit begins for each of its holders.
 namespace gpuacct::accounts {
 namespace {
 
@@ -34,7 +34,7 @@ struct FirstSeen {
   std::string gap;      ///< A month between those two that lacks data.
 };
 
-/// Who had the charge. A line from before its project's payers were named is taken for that of its present ones.
+/// Who had the charge. A line from before its project had payers counts for the project's present payers.
 std::set<Symbol> holders_then(const Credit& credit, const InvoiceLine& line,
                               const std::map<Symbol, std::set<Payer>>& payers) {
   if (const auto holder = credit.holders.of(line)) return {*holder};
@@ -94,7 +94,7 @@ std::map<Symbol, FirstSeen> first_seen(const Credit& credit, LinesByMonth& charg
   for (const SettledMonth* month : bill.accounts.months(start, bill.month)) {
     look_at(month->period, charges[month->period]);
     if (!known_clusters.empty() && month->has_gap) gap = bill.accounts.name_of(month->period);
-    // The days before a ledger began may be excused, and show nothing all the same.
+    // An accepted gap before the ledger began is still no evidence that the holder had no charges.
     if (month->has_gap || (source.has_all_records() && start > month->period.start + day)) continue;
     for (const InvoiceLine& line : charges[month->period]) known_clusters.insert(line.cluster);
   }
@@ -146,7 +146,7 @@ std::map<Symbol, Interval> dates_of_holders(const Credit& credit, const Bill& bi
   if (there_before.empty()) return dates;
   if (bill.accounts.source().has_all_records()) {
     bill.notes.note({"not-a-first-invoice", credit.origin},
-                    "{}: the credit {} is not for {}, there when the ledger began; for one who was new, state "
+                    "{}: the credit {} is not for {}, already there when the ledger began; if they were new, state "
                     "'first_invoice' in the projects table",
                     credit.origin, quote(credit.name.str()), abridged(there_before));
   } else {

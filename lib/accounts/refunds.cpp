@@ -5,81 +5,13 @@
 #include "gpuacct/accounts/postings.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
+#include "refunded_usage.h"
 #include "steps.h"
 
 /// A refund is a month's price with the workload less its price without. So it has the rates, discounts, rounding and
 /// payers that were billed, and refunding all of a line's workloads gives back exactly the line.
 namespace gpuacct::accounts {
 namespace {
-
-Symbol present_name(Symbol cluster, const Renamed& renamed) {
-  return LineKey{.cluster = cluster}.after(renamed).cluster;
-}
-
-/// By its name or its uid. A job array, or a heterogeneous job, also goes by the number that its parts share.
-bool is_refunded_by(const OneOff& refund, const Cluster& cluster, const Usage& usage, const Renamed& renamed) {
-  if (!refund.cluster.empty() && present_name(refund.cluster, renamed) != present_name(cluster.name, renamed))
-    return false;
-  std::string_view name = usage.workload.view();
-  const bool is_named =
-      usage.uid == refund.refund ||
-      (strip_prefix(name, refund.refund.str()) &&
-       (name.empty() || (traits_of(cluster.platform).has_accounting && contains("_+", name.substr(0, 1)))));
-  return is_named && is_same_name(usage.project, refund.project);
-}
-
-/// Only what it takes to price one project.
-PricingBasis basis_of_project(const PricingBasis& basis, Symbol project) {
-  PricingBasis part;
-  part.period = basis.period;
-  part.terms = basis.terms;
-  for (const Cluster& whole : basis.clusters) {
-    Cluster& cluster = part.clusters.emplace_back();
-    cluster.name = whole.name;
-    cluster.platform = whole.platform;
-    cluster.snapshot.nodes = whole.snapshot.nodes;
-    cluster.history.nodes = whole.history.nodes;
-    cluster.history.labels = whole.history.labels;
-    std::ranges::copy_if(whole.history.usage, std::back_inserter(cluster.history.usage), [&](const Usage& usage) {
-      return usage.when.overlaps(basis.period) && is_same_name(usage.project, project);
-    });
-  }
-  return part;
-}
-
-/// A project's month, less what has been refunded.
-struct Remaining {
-  PricingBasis basis;
-  std::vector<std::tuple<const Cluster*, Usage, const OneOff*>> gone;
-};
-
-/// What one refund takes out of it.
-struct Removed {
-  Interval when = no_time;
-  std::set<Symbol> clusters;
-  bool is_exact = true;  ///< It is from a scheduler's record, which has all of a job's time whatever the coverage.
-};
-
-Removed remove(const OneOff& refund, Remaining& from, const Renamed& renamed) {
-  Removed removed;
-  const Interval time = refund.when.clip(from.basis.period);
-  for (Cluster& cluster : from.basis.clusters) {
-    std::vector<Usage> rest;
-    for (const Usage& usage : cluster.history.usage) {
-      if (!usage.when.overlaps(time) || !is_refunded_by(refund, cluster, usage, renamed)) {
-        rest.push_back(usage);
-        continue;
-      }
-      std::get<Usage>(from.gone.emplace_back(&cluster, usage, &refund)).when = usage.when.clip(time);
-      removed.when.widen(usage.when.clip(time));
-      removed.clusters.insert(present_name(cluster.name, renamed));
-      removed.is_exact = removed.is_exact && traits_of(cluster.platform).has_accounting;
-      for (const Interval when : IntervalSet(time).outside(usage.when)) rest.emplace_back(usage).when = when;
-    }
-    cluster.history.usage = std::move(rest);
-  }
-  return removed;
-}
 
 class Refunder {
  public:
@@ -121,7 +53,7 @@ class Refunder {
     bool has_lines = false;
   };
 
-  /// Those of closed months are told by their lines, whatever the table says now.
+  /// A closed month's refunds are taken from its lines, whatever the table says now.
   void find_other_refunds() {
     std::map<std::tuple<Interval, Symbol, Symbol, Symbol, Interval>, std::pair<Money, Interval>> closed;
     const auto add = [&](const InvoiceLine& line, Interval carrier) {
@@ -223,8 +155,7 @@ class Refunder {
     if (found.removed.clusters.size() > 1)
       fail("{}: {} of {} is on several clusters; add its 'cluster'", refund.origin, name, refund.project.str());
     if (found.removed.when.empty() && !found.refunded_at.empty()) {
-      fail("{}: {} has been refunded already, by {}, and cannot be twice; remove this entry", refund.origin, name,
-           found.refunded_at);
+      fail("{}: {} has been refunded already, by {}; remove this entry", refund.origin, name, found.refunded_at);
     }
     if (found.removed.when.empty()) {
       bill_.notes.incomplete({"refund-unknown", refund.origin},
@@ -233,9 +164,10 @@ class Refunder {
                              refund.origin, quote(refund.project.str()), name);
     } else if (!found.removed.is_exact && !accounts_.source().has_all_records() && found.removed.when.start <= first &&
                refund.when.start < first) {
-      bill_.notes.incomplete({"refund-unknown", refund.origin},
-                             "{}: {} was there when the history at hand begins; give the earlier history, or a 'from'",
-                             refund.origin, name);
+      bill_.notes.incomplete(
+          {"refund-unknown", refund.origin},
+          "{}: {} was already running when the given history begins; give the earlier history, or a 'from'",
+          refund.origin, name);
     } else if (!found.has_lines) {
       bill_.notes.warn({"refund-of-nothing", refund.origin},
                        "{}: {} added nothing to what was billed, so nothing is refunded", refund.origin, name);

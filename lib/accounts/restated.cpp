@@ -23,11 +23,13 @@ LinesByMonth lines_by_month(const Bill& bill, Instant from) {
 }
 
 Lines net_charges(const Lines& lines, const Renamed& renamed) {
-  std::map<std::tuple<LineKey, LineKind, Symbol>, InvoiceLine> sums;
+  std::map<std::tuple<LineKey, LineKind, Symbol, Interval>, InvoiceLine> sums;
   for (const InvoiceLine& line : lines) {
     if (line.is_of_credit()) continue;
     const LineKey key = key_of(line).after(renamed);
-    const auto [entry, is_new] = sums.try_emplace({key, line.kind, line.subject}, line);
+    // Two refunds for different days of one workload stay apart, since the days between them are not refunded.
+    const Interval days = line.kind == LineKind::refund ? line.charged : Interval();
+    const auto [entry, is_new] = sums.try_emplace({key, line.kind, line.subject, days}, line);
     if (!is_new) add_line(entry->second, line);
     entry->second.cluster = key.cluster;
     entry->second.cause = Cause::none;
@@ -41,6 +43,7 @@ Lines net_charges(const Lines& lines, const Renamed& renamed) {
 
 std::vector<Money> costs_before(const PricingBasis& basis, const Lines& lines, Instant at, const Renamed& renamed) {
   std::map<LineKey, Fraction> hours;
+  std::map<std::size_t, Fraction> refunded;
   if (basis.period.start < at && at < basis.period.end) {
     const catalogue::InUse catalogue(basis.terms.catalogue);
     Filter everything;
@@ -48,17 +51,19 @@ std::vector<Money> costs_before(const PricingBasis& basis, const Lines& lines, I
     for (const InvoiceLine& line :
          make_invoice(basis.clusters, basis.period.clip({.end = at}), basis.terms, everything, unused))
       hours[key_of(line).after(renamed)] = line.exact_hours;
+    refunded = refunded_before(basis, lines, at, renamed);
   }
-  const auto part_of = [&](const InvoiceLine& line) -> Fraction {
+  const auto part_of = [&](std::size_t index) -> Fraction {
+    const InvoiceLine& line = lines[index];
     if (at >= basis.period.end) return 1;
-    const Fraction whole = line.has_hours() ? line.exact_hours : Fraction(line.charged.length());
-    const Fraction part =
-        line.has_hours() ? hours[key_of(line).after(renamed)] : Fraction(line.charged.clip({.end = at}).length());
-    return whole.is_zero() ? Fraction() : (part / whole).rounded(12);
+    if (!line.has_hours()) return refunded[index];
+    return line.exact_hours.is_zero() ? Fraction() : hours[key_of(line).after(renamed)] / line.exact_hours;
   };
-  std::vector<Money> costs;
-  for (const InvoiceLine& line : lines)
-    costs.push_back(is_for_time(line) && line.cost ? Money::rounded(line.cost->amount() * part_of(line)) : Money());
+  std::vector<Money> costs(lines.size());
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    if (is_for_time(lines[index]) && lines[index].cost)
+      costs[index] = Money::rounded(lines[index].cost->amount() * part_of(index).rounded(12));
+  }
   return costs;
 }
 

@@ -8,7 +8,7 @@
 
 #include "gpuacct/accounts/accounts.h"
 
-/// The parts of settling a month.
+/// The steps that take a month from priced hours to what is owed.
 namespace gpuacct::accounts {
 
 using Lines = std::vector<InvoiceLine>;
@@ -37,6 +37,11 @@ Lines credits(const Bill& bill);
 Lines refunds_of(Interval month, const PricingBasis& basis, const std::vector<OneOff>& entries,
                  const std::vector<OneOff>& earlier, const Bill& bill);
 
+/// For each refund among the month's net charges, by its index: the fraction of the refunded usage, by value, that lies
+/// before `at`.
+std::map<std::size_t, Fraction> refunded_before(const PricingBasis& basis, const Lines& lines, Instant at,
+                                                const Renamed& renamed);
+
 /// The lines of the bill's invoice and of the others, by the month that they are about, from the one that has `from`.
 LinesByMonth lines_by_month(const Bill& bill, Instant from);
 /// One month's lines with their adjustments added in, and without those of credits.
@@ -44,17 +49,16 @@ Lines net_charges(const Lines& lines, const Renamed& renamed);
 
 /// True for a line of the invoice's own hours.
 inline bool accrues(const InvoiceLine& line) { return line.has_hours() && line.cause == Cause::none; }
-/// True for a line whose cost arose bit by bit. The rest fall on the month as a whole.
+/// True for a line whose cost built up over time. A fee belongs to the month as a whole.
 inline bool is_for_time(const InvoiceLine& line) { return line.has_hours() || line.kind == LineKind::refund; }
 
-/// The part of each such line's cost that arose before `at`, going by its hours or a refund's dates; 0 for the others.
-/// The lines are the net charges for the month of `basis`.
+/// For each of the month's net charges, the part of its cost that arose before `at`. It is 0 for a fee.
 std::vector<Money> costs_before(const PricingBasis& basis, const Lines& lines, Instant at, const Renamed& renamed);
 
 /// Null if there is none.
 const Credit* credit_named(Symbol name, const std::vector<Credit>& credits);
 
-/// The dates of those of the holders who have the credit.
+/// The credit's dates for each of `holders` who has it.
 std::map<Symbol, Interval> dates_of_holders(const Credit& credit, const Bill& bill, const std::set<Symbol>& holders);
 
 /// True if the line draws on the holder's credit, or gives something back to it.
@@ -75,7 +79,7 @@ void report_former_name(const InvoiceLine& line, const Credit& credit, Symbol ho
 bool check_name(const std::string& origin, Symbol name, Symbol Payer::* field, const Bill& bill);
 /// The same for all that the entry's holders state. A null `field` above stands for the project.
 void check_holders(const Allowance& allowance, const Bill& bill);
-/// That, and the credit's exceptions and name.
+/// Checks the credit's holders, its exceptions and its name.
 void check_credit(const Credit& credit, const Bill& bill);
 
 }  // namespace gpuacct::accounts

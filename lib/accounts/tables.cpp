@@ -103,8 +103,8 @@ void check_tables(const AccountTables& tables) {
     for (const OneOff* other : others) {
       const bool are_apart = !charge.cluster.empty() && !other->cluster.empty() && charge.cluster != other->cluster;
       if (are_apart || !charge.when.overlaps(other->when)) continue;
-      fail("{}: {} is refunded at {} too, and cannot be twice; remove one, or give each its own 'from' and 'until'",
-           charge.origin, quote(charge.refund.str()), other->origin);
+      fail("{}: {} is refunded at {} too; remove one entry, or give each its own 'from' and 'until'", charge.origin,
+           quote(charge.refund.str()), other->origin);
     }
     others.push_back(&charge);
   }
