@@ -46,7 +46,7 @@ Holders read_holders(const Record& record) {
   for (const std::string& name : record.names(record.has("project") ? "project" : "projects"))
     holders.projects.emplace_back(name);
   if (holders.projects.size() > 1 && std::ranges::count(holders.projects, Symbol(Holders::each)) > 0)
-    record.refuse("projects", "\"*\" gives each project its own, so it stands alone");
+    record.refuse("projects", "\"*\" gives each project its own amount, so remove the other names");
   if (holders.projects.empty() && !holders.payer.is_named())
     throw Error("this entry is for nobody; add 'project', 'projects', 'pi', 'institution' or 'cost_code'",
                 record.line());
@@ -99,7 +99,7 @@ ProjectEntry read_project(const Record& record) {
   entry.payer = {record.symbol("pi"), record.symbol("institution"), record.symbol("cost_code")};
   entry.share = record.get("share", part);
   if (entry.share && !entry.payer.is_named())
-    record.refuse("share", "it is nobody's; add the 'pi', 'institution' or 'cost_code' that pays it");
+    record.refuse("share", "it has no payer; add the 'pi', 'institution' or 'cost_code' that pays it");
   entry.project_class = Symbol(lower(record.text("class")));
   entry.emails = read_emails(record, "email");
   if (const auto first = record.month("first_invoice")) entry.first_invoice = first->start;
@@ -130,14 +130,14 @@ OneOff read_charge(const Record& record, const std::string& currency) {
   if (record.has("refund")) {
     for (const char* const key : {"amount", "item"}) {
       if (record.has(key))
-        record.refuse(key, "a refund is all that the workload was billed; leave this out, or 'refund'");
+        record.refuse(key, "a refund gives back what the workload was billed; remove either this key or 'refund'");
     }
     if (charge.refund.str().find_first_of(",;") != std::string::npos)
       record.refuse("refund", "it takes one job, pod or VM; write an entry for each");
     return charge;
   }
   for (const char* const key : {"from", "until"}) {
-    if (record.has(key)) record.refuse(key, "only a refund has it; a charge is for its 'month'");
+    if (record.has(key)) record.refuse(key, "only a refund can have this key; a fee is dated by its 'month'");
   }
   charge.amount = read_amount(record, currency);
   charge.item = record.has("item") ? record.symbol("item") : Symbol("fee");

@@ -5,10 +5,10 @@
 
 #include "record.h"
 
-/// Values that several tables have, and the slips that people make in them.
+/// Reads the values that several tables have, and catches common mistakes in them.
 namespace gpuacct {
 
-/// A spreadsheet's last row is no entry.
+/// Refuses a spreadsheet's row of totals.
 void refuse_totals(const Record& record, std::string_view key);
 /// What people write in a cell for "no limit", which as a name would match nothing.
 void refuse_placeholder(const Record& record, std::string_view key, std::string_view text);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 
 #include "further_columns.h"
 #include "gpuacct/base/error.h"
@@ -28,20 +29,38 @@ bool is_key(const std::string& heading, const std::vector<std::string>& keys) {
   return std::ranges::count(keys, heading) > 0;
 }
 
-/// Returns the further columns, but for those that a `#` marks as such.
-std::vector<std::string> check_column_names(const std::vector<std::string>& header,
-                                            const std::vector<std::string>& keys) {
-  std::vector<std::string> further;
-  for (const std::string& key : header) {
+/// The cells of each column that is not read, by the column's index.
+using FurtherColumns = std::map<std::size_t, std::vector<std::string>>;
+
+/// Returns the further columns, without their cells. One whose heading begins with `#` is left out.
+FurtherColumns check_column_names(const std::vector<std::string>& header, const std::vector<std::string>& keys) {
+  FurtherColumns further;
+  for (std::size_t index = 0; index < header.size(); ++index) {
+    const std::string& key = header[index];
     if (key.empty()) continue;
     if (!is_key(key, keys)) {
       check_further_column(key, header, keys);
-      if (!key.starts_with('#')) further.push_back(quote(key));
+      if (!key.starts_with('#')) further.try_emplace(index);
     } else if (std::ranges::count(header, key) > 1) {
-      fail("the column {} stands twice; remove one", quote(key));
+      fail("the column {} appears twice; remove one", quote(key));
     }
   }
   return further;
+}
+
+void report_further_columns(const FurtherColumns& further, const std::vector<std::string>& header,
+                            const std::vector<std::string>& keys, const std::string& file, Notes& notes) {
+  std::vector<std::string> harmless;
+  std::vector<std::string> priced;
+  for (const auto& [index, cells] : further)
+    (may_change_price(header[index], cells, keys) ? priced : harmless).push_back(quote(header[index]));
+  if (!harmless.empty())
+    notes.note({"further-columns", file}, "{}: these columns are not read: {}", file, join(harmless, ", "));
+  if (priced.empty()) return;
+  notes.incomplete({"price-column-not-read", file},
+                   "{}: these columns are not read, and may change what is owed: {}; work them into the table's own "
+                   "columns, or put a # before each heading to have it ignored",
+                   file, join(priced, ", "));
 }
 
 /// `1,803` without quotes is two cells, and the second would be lost in a further column.
@@ -146,17 +165,19 @@ std::optional<Tree> read_csv_table(std::string_view text, const std::vector<std:
                                    Notes& notes) {
   const auto header = find_header(text, keys);
   if (!header) return std::nullopt;
-  const std::vector<std::string> further =
-      at_line(header->line, [&] { return check_column_names(header->keys, keys); });
-  if (!further.empty())
-    notes.note({"further-columns", sheet.file}, "{}: these columns are not read: {}", sheet.file, join(further, ", "));
+  FurtherColumns further = at_line(header->line, [&] { return check_column_names(header->keys, keys); });
   if (header->separator == ';') sheet.spelling.saw_semicolons();
   Tree table{.kind = Tree::Kind::list};
   for (const CsvRow& row : parse_csv(std::string(header->line - 1, '\n').append(header->onwards), header->separator)) {
     if (header_of(row, keys) == header->keys || is_comment(row)) continue;
     Tree entry = read_row(row, header->keys, keys, header->separator);
-    if (!entry.children.empty()) table.children.push_back(std::move(entry));
+    if (entry.children.empty()) continue;
+    table.children.push_back(std::move(entry));
+    for (auto& [index, cells] : further) {
+      if (index < row.cells.size()) cells.push_back(row.cells[index]);
+    }
   }
+  report_further_columns(further, header->keys, keys, sheet.file, notes);
   return table;
 }
 

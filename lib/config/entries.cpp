@@ -208,7 +208,7 @@ std::vector<Symbol> read_waive(const Record& record) {
   std::vector<Symbol> states;
   for (const std::string& name : record.names("waive")) {
     if (std::ranges::count(known, upper(name)) == 0)
-      record.refuse("waive", fmt::format("{} is not a state in which a job is broken off; {}", quote(name),
+      record.refuse("waive", fmt::format("{} is not a Slurm job state that can be waived; {}", quote(name),
                                          suggest(upper(name), known)));
     states.emplace_back(upper(name));
   }

@@ -4,17 +4,19 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "other_names.h"
+#include "spelling.h"
 
 namespace gpuacct {
 namespace {
 
-constexpr std::string_view way_out = "if gpuacct is to pass it over, put a # before its heading";
+constexpr std::string_view way_out = "to have the column ignored, put a # before its heading";
 
-/// Words in a heading that suggest a key, and are too loose to stand for it.
+/// Words in a heading that suggest a key, but are too vague to be read as that key.
 const std::multimap<std::string, std::string>& hints() {
   static const std::multimap<std::string, std::string> all = [] {
     std::multimap<std::string, std::string> found;
@@ -49,19 +51,38 @@ std::vector<std::string> words_in(std::string heading) {
   return {parts.begin(), parts.end()};
 }
 
-/// True for a heading that says whether an entry holds, or by how much its figure changes.
-bool bears_on_money(const std::string& heading, const std::vector<std::string>& keys) {
-  const auto has_any = [](const std::vector<std::string>& all, std::string_view list) {
-    return std::ranges::any_of(words(list), [&](std::string_view word) { return std::ranges::count(all, word) > 0; });
-  };
+bool has_any(const std::vector<std::string>& all, std::string_view list) {
+  return std::ranges::any_of(words(list), [&](std::string_view word) { return std::ranges::count(all, word) > 0; });
+}
+
+/// True for a heading that says whether a rate or an amount applies, or that gives a second rate.
+bool is_condition(const std::string& heading, const std::vector<std::string>& keys) {
   const std::vector<std::string> parts = words_in(heading);
-  if (!has_any(keys, "rate amount discount")) return false;
-  if (has_any(parts, "markup surcharge multiplier factor")) return true;
-  // A project pays for what it has used, whatever its status is.
   return has_any(keys, "rate amount") &&
          (has_any(parts, "status active inactive enabled disabled obsolete deleted cancelled canceled void currency") ||
           has_any({heading}, "approved year fy fiscal_year month") ||
           (has_any(keys, "rate") && has_any(parts, "rate price minimum project account user")));
+}
+
+enum class Figure : std::uint8_t {
+  none,    ///< Text, a date, zero, or a serial number such as 00417 or 4711093.
+  ratio,   ///< `19%`, `1.5x`.
+  factor,  ///< `0.8`, `1.19`: it may be a ratio or a price.
+  money,   ///< `$5`, `5 EUR`.
+  number,
+};
+
+Figure figure_in(const std::string& cell) {
+  const std::string folded = lower(cell);
+  std::string_view text = trim(before(before(folded, "/h"), " per "));
+  if (!strip_prefix(text, "-")) strip_prefix(text, "+");
+  const std::string unit(take_currency(text));
+  const auto value = Fraction::parse(replace_all(text, ",", contains(text, ".") ? "" : "."));
+  if (!value || value->is_zero()) return Figure::none;
+  if (has_any({unit}, "% x \u00d7")) return Figure::ratio;
+  if (has_any({unit}, "$ \u20ac \u00a3 \u00a5 usd eur gbp chf cad aud")) return Figure::money;
+  if (!unit.empty() || (all_digits(text) && (text.size() > 4 || text.front() == '0'))) return Figure::none;
+  return text.find_first_of(".,") == 1 ? Figure::factor : Figure::number;
 }
 
 /// `missing` are the keys that have no column.
@@ -93,8 +114,34 @@ void check_further_column(const std::string& heading, const std::vector<std::str
   // What a host has does not depend on whose it is or what it costs.
   const auto conditions = {"project", "namespace", "user",     "product",  "partition", "qos",  "node",
                            "nodes",   "cluster",   "discount", "currency", "from",      "until"};
-  if ((keys.front() != "match" && std::ranges::count(conditions, heading) > 0) || bears_on_money(heading, keys))
-    fail("this table has no column {}, so its entries would hold whatever that says; {}", quote(heading), way_out);
+  if ((keys.front() != "match" && std::ranges::count(conditions, heading) > 0) || is_condition(heading, keys))
+    fail("this table has no column {}, so every row would apply whatever it says there; {}", quote(heading), way_out);
+}
+
+bool may_change_price(const std::string& heading, const std::vector<std::string>& cells,
+                      const std::vector<std::string>& keys) {
+  // The rates, charges, credits, budgets, projects, stopped VMs and outages.
+  if (!has_any(keys, "rate amount billable nodes")) return false;
+  std::set<Figure> figures;
+  for (const std::string& cell : cells) figures.insert(figure_in(cell));
+  if (figures.contains(Figure::ratio)) return true;
+  // The last word says what the column is: a `Tax ID` is an ID.
+  const std::vector<std::string> parts = words_in(heading);
+  const bool is_label =
+      !parts.empty() &&
+      has_any({parts.back()},
+              "id no nr number ref reference ticket code centre center by approver contact phone "
+              "room rack row line order po invoice sku version revision vram gb gib tdp watts tflops");
+  if (!is_label &&
+      has_any(parts,
+              "tax taxes taxable vat gst hst levy discount discounts discounted rebate subsidy waiver "
+              "surcharge surcharges markup uplift premium overhead indirect idc fee fees multiplier factor"))
+    return true;
+  // A project's grant or a budget's spending is no price, but any figure beside a rate or an amount may be part of it.
+  const bool has_prices = has_any(keys, "rate refund paid_by");
+  if (has_prices && figures.contains(Figure::money)) return true;
+  return !is_label && (figures.contains(Figure::factor) ||
+                       (figures.contains(Figure::number) && (has_prices || contains(heading, "%"))));
 }
 
 }  // namespace gpuacct

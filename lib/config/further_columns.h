@@ -5,10 +5,15 @@
 
 namespace gpuacct {
 
-/// A site's own sheet has columns that gpuacct has no use for. This refuses one that cannot be passed over without the
-/// risk of a wrong bill: a near miss of a key that the header lacks, or a condition that the table cannot have.
+/// A site's own sheet has columns that gpuacct does not read. This refuses a heading that is nearly one of the table's
+/// `keys`, such as `discuont`, or a condition that the table cannot have, such as `status` among the rates.
 /// Headings are in lower case, with `_` for spaces.
 void check_further_column(const std::string& heading, const std::vector<std::string>& header,
                           const std::vector<std::string>& keys);
+
+/// True if the table bears on money, and the column's heading or its cells suggest that it changes a price: `tax`, or
+/// `19%` under any heading.
+bool may_change_price(const std::string& heading, const std::vector<std::string>& cells,
+                      const std::vector<std::string>& keys);
 
 }  // namespace gpuacct

@@ -11,8 +11,8 @@
 #include "table_file.h"
 #include "top_keys.h"
 
-/// Tells gpuacct's own files from foreign ones. A folder's reader passes over the first without a word, so a doubtful
-/// file is foreign.
+/// Tells gpuacct's own files from foreign ones. In a folder of inputs its own files are skipped in silence, so a
+/// doubtful file counts as foreign.
 namespace gpuacct {
 namespace {
 

@@ -25,7 +25,7 @@ Tree section(const Tree& tree) {
           .children = {{.kind = Tree::Kind::scalar, .line = tree.line, .key = "url", .text = tree.text}}};
 }
 
-/// Refuses keys that would be left unused, since the server would then turn us away for no reason that shows.
+/// Refuses a key that would go unused, since the server would then deny access for no visible reason.
 void check_access(const Record& record) {
   const bool has_password = record.has("password_file") || record.has("password_env");
   if (record.has("user") && !has_password) record.refuse("user", "add its password_file or password_env");
@@ -139,7 +139,7 @@ Source read_source(const Record& record, const Locate& locate) {
                 .prefix = record.texts("prefix")};
   if (source.name.str() == "all") record.refuse("name", "'all' stands for every source; choose another name");
   if (source.prefix.size() == 1 && contains(source.prefix.front(), " "))
-    record.refuse("prefix", "no shell splits it; write it as a list, such as [ssh, login1]");
+    record.refuse("prefix", "it is not run by a shell; write it as a list of words, such as [ssh, login1]");
   for (const std::string& name : record.texts("former_names")) source.former_names.emplace_back(name);
   source.timeout = record.get("timeout", parse_short_duration).value_or(source.timeout);
   for (const auto& [key, platform] : own_keys()) {

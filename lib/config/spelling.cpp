@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 
-/// `1,803`: the mark could part thousands as well as decimals.
+/// `1,803`: the mark could separate thousands as well as decimals.
 bool could_group(std::string_view text, char mark) {
   const std::size_t at = text.find(mark);
   return at >= 1 && at <= 3 && text.size() == at + 4 && text.front() != '0';
@@ -28,7 +28,7 @@ std::optional<std::string> ungrouped(std::string_view whole) {
   return regular ? std::optional(join(groups, "")) : std::nullopt;
 }
 
-/// Where the decimals begin. A mark that stands twice parts thousands.
+/// Where the decimals begin. A mark that appears twice separates thousands.
 std::size_t find_decimal_mark(std::string_view text) {
   const std::size_t last = text.find_last_of(".,");
   return last != npos && text.find(text[last]) == last ? last : npos;
@@ -120,9 +120,9 @@ std::optional<char> Spelling::decimal_mark() const {
 Fraction Spelling::number(std::string_view text) const {
   std::size_t at = find_decimal_mark(text);
   if (at != npos && could_group(text, text[at]) && decimal_mark() != text[at]) {
-    // It is a thousand times more only if the file parts other thousands in that way.
+    // It is a thousand times more only if the file separates other thousands in that way.
     if (!decimal_mark() || !(text[at] == ',' ? comma_groups_ : point_groups_)) {
-      // A fourth decimal shows that a point parts no thousands.
+      // A fourth decimal shows that the point is a decimal point.
       fail(
           "{0} could be {1}.{2}{3} or {1}{2}, and the rest of the file does not settle it; write it in one of those "
           "ways",

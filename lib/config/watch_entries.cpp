@@ -55,7 +55,7 @@ WatchRule read_rule(const Record& record) {
           .clusters = record.texts("cluster"), .products = record.texts("product"), .nodes = record.texts("nodes")}};
   if (rule.one_node && !record.has("free_whole")) record.refuse("one_node", "it goes with 'free_whole'");
   if (record.flag("node_available") == false) record.refuse("node_available", "write true, or remove the rule");
-  if (record.has("finding") && record.has("product")) record.refuse("product", "a finding has none; use 'nodes'");
+  if (record.has("finding") && record.has("product")) record.refuse("product", "a finding has no product; use 'nodes'");
   at_line(record.line(), [&] { return Filter(rule.scope); });
   rule.threshold =
       record.get("free_whole", parse_free_cards).value_or(record.get("unsold", parse_unsold_percent).value_or(0));
@@ -76,7 +76,7 @@ Destination read_destination(const Record& record, const Locate& locate) {
   destination.command = record.texts("command");
   if (record.flag("stdout") == false) record.refuse("stdout", "write true, or remove the entry");
   if (record.has("command") && (destination.command.empty() || contains(destination.command.front(), " ")))
-    record.refuse("command", "no shell splits it; write it as a list, such as [mail, -s, GPUs, ops]");
+    record.refuse("command", "it is not run by a shell; write it as a list of words, such as [mail, -s, GPUs, ops]");
   destination.hook = record.get(record.has("slack") ? "slack" : "webhook", parse_hook).value_or(Hook());
   if (destination.hook.kind == Hook::Kind::file) destination.hook.value = locate(destination.hook.value);
   return destination;
