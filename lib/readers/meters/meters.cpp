@@ -9,7 +9,7 @@ namespace gpuacct::meters {
 namespace {
 
 constexpr Seconds exporter_interval = 30;
-/// A sample says little of the time long after it, so wider steps leave time unread.
+/// A sample stands for at most this long. If samples are further apart, the rest of the time has no reading.
 constexpr Seconds widest_step = hour;
 constexpr std::int64_t most_cores = 4000;
 

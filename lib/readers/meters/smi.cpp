@@ -27,7 +27,7 @@ std::vector<std::string> headings_of(std::string_view line) {
   return headings;
 }
 
-/// Without what a spreadsheet or a web page makes of it. No value of nvidia-smi's has one of these in it.
+/// Undoes the quotes, separators and hard spaces of a spreadsheet or a web page. nvidia-smi's values have none.
 std::string as_printed(std::string_view text) {
   std::string plain = replace_all(replace_all(text, "\u00a0", " "), "\"", "");
   std::ranges::replace_if(plain, [](char c) { return c == ';' || c == '\t'; }, ',');
@@ -124,26 +124,29 @@ class SmiReader {
     return text == "N/A" || text.starts_with('[') ? "" : text;
   }
 
-  /// Without a column that tells the cards apart, the rows below a heading are one round of all cards, or a log of one.
-  /// nvidia-smi reads its cards within moments, and with -l it then sleeps for a second or more.
   Card& card_of_row(Instant at) {
     const std::string_view uuid = cell("uuid");
     if (!cell("index").empty() || !uuid.empty()) return card(cell("index"), uuid);
     if (!cell("pci.bus_id").empty()) return card(cell("pci.bus_id"), "");
-    if (const std::string_view stamp = cell("timestamp"); !stamp.empty()) {
-      constexpr std::int64_t least_sleep = 900;
-      const std::int64_t millis = at.epoch * 1000 + to_integer(after(stamp, ".").substr(0, 3)).value_or(0);
-      const bool slept = millis - std::exchange(last_millis_, millis) >= least_sleep;
-      if (rows_ == 0) first_row_ = at;
-      if (rows_ == 1) is_log_ = slept;
-      if (rows_ > 0 && (is_log_ ? !slept || card("0", "").name != Symbol(cell("name")) : slept || at - first_row_ > 1))
-        fail("its rows do not say which card they are of; add index to --query-gpu");
-      if (rows_ > 0 && is_log_) {
-        ++rows_;
-        return card("0", "");
-      }
-    }
-    return card(std::to_string(rows_++), "");
+    const bool is_clear = cell("timestamp").empty() || follows_clearly(at);
+    constexpr std::size_t most_cards = 32;
+    if (!is_clear || (!is_log_ && rows_ == most_cards))
+      fail("its rows do not say which card they are of; add index to --query-gpu");
+    const std::size_t row = rows_++;
+    return card(std::to_string(is_log_ ? 0 : row), "");
+  }
+
+  /// Without a column that names the card, the rows are either one reading of every card or a log of one card. The
+  /// time between rows tells which: nvidia-smi reads its cards milliseconds apart, and with -l it sleeps for a second
+  /// or more. A pause between the two, as with `-lms 200`, could be either.
+  bool follows_clearly(Instant at) {
+    constexpr std::int64_t least_sleep = 900;
+    constexpr std::int64_t most_between_cards = 45;
+    const std::int64_t millis = at.epoch * 1000 + to_integer(after(cell("timestamp"), ".").substr(0, 3)).value_or(0);
+    const std::int64_t pause = millis - std::exchange(last_millis_, millis);
+    if (rows_ <= 1) is_log_ = rows_ == 1 && pause >= least_sleep;
+    if (rows_ == 0) return true;
+    return is_log_ ? pause >= least_sleep && card("0", "").name == Symbol(cell("name")) : pause <= most_between_cards;
   }
 
   void read_row(std::string_view line) {
@@ -185,7 +188,6 @@ class SmiReader {
   std::vector<std::string> headings_;
   std::vector<std::string_view> cells_;
   std::size_t rows_ = 0;
-  Instant first_row_;
   std::int64_t last_millis_ = 0;
   bool is_log_ = false;
   bool untimed_ = false;

@@ -90,7 +90,7 @@ std::vector<std::string_view> cells_of(std::string_view line) {
   return cells;
 }
 
-/// False for spaces that only part the cells: one everywhere, or two everywhere.
+/// False if the spaces only separate the cells: one between all of them, or two between all of them.
 bool is_padded(std::string_view text) {
   return contains(text, "   ") || (contains(text, "  ") && contains(replace_all(text, "  ", ""), " "));
 }
@@ -112,6 +112,43 @@ bool may_be_two_cells(std::string_view text) {
   constexpr std::size_t narrowest_column = 8;
   return text.size() > narrowest_column && !text.ends_with(')') && !text.ends_with(']');
 }
+
+/// The GPUs in a list of GRES. Nothing if an entry lacks its count: `gpu:a10` may be what is left of `gpu:a100:4`.
+std::optional<std::int64_t> gpus_listed(std::string_view list) {
+  std::int64_t gpus = 0;
+  for (const std::string_view item : split_outside(list, ',', '(', ')')) {
+    if (!item.starts_with("gpu:") && !std::string_view("gpu").starts_with(item)) continue;
+    const std::string entry = replace_all(item, "(null)", "");
+    const std::string_view name = before(entry, "(");
+    const auto count = to_integer(name.substr(name.rfind(':') + 1));
+    if (!count) return std::nullopt;
+    gpus += std::clamp<std::int64_t>(*count, 0, INT32_MAX);
+  }
+  return gpus;
+}
+
+/// Cells that fill their columns leave no padding to show a cut. This looks for rows that contradict themselves or each
+/// other instead.
+class CutSigns {
+ public:
+  void add(std::string_view nodes, const NodeText& node) {
+    constexpr std::int64_t most_gpus = 64;  // Eight cards in eight slices each.
+    const auto gpus = gpus_listed(node.gres);
+    const auto used = node.gres_used ? gpus_listed(*node.gres_used) : 0;
+    if (!gpus || !used || *used > *gpus || *gpus > most_gpus) cell_ = used ? node.gres : *node.gres_used;
+    // A node has a row for each of its partitions, and the same state in all of them.
+    const bool has_two_states =
+        !all_digits(nodes) && states_.try_emplace(nodes, node.state).first->second != node.state;
+    if (nodes.ends_with(',') || has_two_states) cell_ = nodes;
+  }
+
+  /// A cell that seems cut, or joined to the next; empty if there is none.
+  [[nodiscard]] std::string_view cell() const { return cell_; }
+
+ private:
+  std::map<std::string_view, std::string> states_;
+  std::string_view cell_;
+};
 
 /// Looks for signs that the first cells of the rows are not the nodes, but partitions or numbers of CPUs.
 class FirstColumn {
@@ -140,7 +177,8 @@ class FirstColumn {
   bool is_doubtful_ = false;
 };
 
-/// With `sinfo -h` the cells have to tell: the nodes or their number first, then GRES and GRES in use, and a state.
+/// `sinfo -h` has no headings, so cells are known by their content: first the nodes or their number, then the GRES, the
+/// GRES in use, and a state.
 bool read_headless(const TextFile& file, std::string_view text, Intake& intake) {
   std::string_view sample = text.substr(0, 4096);
   const auto first = cells_of(take_line(sample));
@@ -151,6 +189,7 @@ bool read_headless(const TextFile& file, std::string_view text, Intake& intake) 
   auto& records = intake.draft<Records>();
   Rows rows(records);
   FirstColumn first_column;
+  CutSigns cut_signs;
   const bool padded = is_padded(text);
   std::string_view unsure;
   each_row(file, text, [&](std::string_view line) {
@@ -171,9 +210,11 @@ bool read_headless(const TextFile& file, std::string_view text, Intake& intake) 
     first_column.add(cells);
     NodeText node{.state = state == cells.end() ? "" : std::string(*state), .gres = gres.front()};
     if (gres.size() == 2) node.gres_used = gres.back();
+    cut_signs.add(cells.front(), node);
     all_digits(cells.front()) ? rows.add("", cells.front(), node) : rows.add(cells.front(), "", node);
   });
   rows.finish();
+  if (unsure.empty()) unsure = cut_signs.cell();
   Notes& notes = records.topics.notes(Topic::nodes);
   if (first_column.is_doubtful()) {
     notes.incomplete({"sinfo-without-header", intake.name()},
