@@ -14,10 +14,16 @@ class Aim {
     if (source.platform == Platform::kubernetes) {
       programs_ = {kubernetes::client_name(), "virtctl"};
       add_option("kubeconfig", source.setting("kubeconfig"));
+      add_to_vcctl(source.setting("context"));
       add_option("context", source.setting("context"));
     } else if (source.platform == Platform::slurm) {
       programs_ = {"scancel", "scontrol"};
       add_option("clusters", source.setting("cluster"));
+      // Without it sacctmgr changes the association on every cluster. A QOS belongs to all of them.
+      for (const std::string entity : {"user", "account"}) {
+        const std::string command = "sacctmgr modify " + entity + " where ";
+        rewrites_.emplace_back(command, command + shell_word("cluster=" + source.setting("cluster")) + " ");
+      }
     }
   }
 
@@ -25,6 +31,7 @@ class Aim {
 
   /// A command begins the text, or follows `&&`, a colon or an opening quote.
   void operator()(std::string& text) const {
+    for (const auto& [plain, aimed] : rewrites_) text = replace_all(text, plain, aimed);
     for (const std::string_view program : programs_) {
       const std::string word = fmt::format("{} ", program);
       for (std::size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + word.size())) {
@@ -41,6 +48,13 @@ class Aim {
     if (!value.empty()) options_ += shell_word(fmt::format("--{}={}", name, value)) + " ";
   }
 
+  /// vcctl takes the `--kubeconfig` that has been added so far. It has no `--context`, so the reader is told to switch.
+  void add_to_vcctl(const std::string& context) {
+    const std::string first = context.empty() ? "" : fmt::format("switch to the context {} and ", context);
+    rewrites_.emplace_back("use 'vcctl ", fmt::format("{}use 'vcctl {}", first, options_));
+  }
+
+  std::vector<std::pair<std::string, std::string>> rewrites_;  ///< For programs that do not take `options_`.
   std::vector<std::string_view> programs_;
   std::string options_;
 };
