@@ -8,8 +8,6 @@
 namespace gpuacct {
 namespace {
 
-Fraction not_negative(const Fraction& value) { return std::max(value, Fraction()); }
-
 /// A node that does not tell its two products apart gets a pool for each, as the table counts them.
 void split_by_table(std::vector<Supply>& supplies, const std::vector<HostEntry>& table) {
   if (supplies.size() != 1 || !supplies.front().pool.unit.product.empty()) return;

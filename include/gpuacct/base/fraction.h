@@ -66,6 +66,8 @@ class Fraction {
   Wide denominator_ = 1;  ///< Positive, and shares no factor with the numerator.
 };
 
+inline Fraction not_negative(const Fraction& value) { return value < Fraction() ? Fraction() : value; }
+
 /// Adds to a total that turns unknown as soon as one of its terms is.
 inline void add_known(std::optional<Fraction>& total, const std::optional<Fraction>& term) {
   total = total && term ? std::optional(*total + *term) : std::nullopt;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <any>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,13 @@
 
 namespace gpuacct::kubernetes {
 
+/// What is said when the account may not list an optional kind.
+enum class IfForbidden : std::uint8_t {
+  note,
+  say_nothing,     ///< Few clusters have the kind, so few accounts are allowed to list it.
+  warn_of_queues,  ///< It is a queue, whose limits are then missing from the answer.
+};
+
 /// A kind of object, and how to ask for it.
 struct ObjectKind {
   std::vector<Topic> topics;  ///< The questions that need it.
@@ -18,8 +26,9 @@ struct ObjectKind {
   std::string group;  ///< Empty for the core group.
   std::vector<std::string> versions{"v1"};
   bool namespaced = true;
-  /// Many clusters lack it or keep it to themselves, and the answer is usually whole without it.
+  /// Many clusters lack it or forbid listing it, and the answer is usually complete without it.
   bool optional = true;
+  IfForbidden if_forbidden = IfForbidden::note;
   std::string selector;  ///< A field selector; empty for all.
   /// For a layer's kind: what the layer keeps of one such object.
   std::any (*read)(Value object) = nullptr;

@@ -11,8 +11,6 @@
 namespace gpuacct::kubernetes::kueue_limits {
 namespace {
 
-Fraction not_negative(const Fraction& amount) { return std::max(amount, Fraction()); }
-
 /// A queue or a cohort, for one flavor of one resource.
 struct Branch {
   Allowance allowance;
@@ -97,7 +95,7 @@ std::vector<Route> routes_for(const std::string& queue, const Holder& holder, co
   const Allowance& own = holder.allowances.at(goods);
   std::set<Route> routes;
   for (const auto& [other, allowance] : holder.allowances) {
-    // Of the flavors of another group a job may have any, so the largest stands for them.
+    // A job may get any flavor of another resource group, so the largest is used.
     if (other.second == goods.second && allowance.nominal > own.nominal && allowance.group == own.group &&
         std::ranges::none_of(holder.allowances, [&](const auto& each) {
           return each.second.group == own.group && limit_on(each.first.second).unit;

@@ -180,6 +180,7 @@ Layer kai() {
                      .group = std::string(kai_api),
                      .versions = {"v2", "v2alpha2"},
                      .namespaced = false,
+                     .if_forbidden = IfForbidden::warn_of_queues,
                      .read = read_queue},
                     {.topics = {Topic::quotas, Topic::owners},
                      .name = "PodGroup",

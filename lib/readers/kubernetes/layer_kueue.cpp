@@ -233,7 +233,7 @@ class Admissions {
     });
   }
 
-  /// One that has its quota draws on its flavors. One that waits needs room in the flavor that has the most.
+  /// An admitted workload uses the quota of its flavors. A waiting one is set against the flavor with the most room.
   void draw(Holding& holding, const Workload& workload, const std::string& queue, const std::vector<PodSet>& sets) {
     const bool has_quota = !workload.cluster_queue.empty();
     std::optional<Fraction> most_room;
@@ -272,7 +272,8 @@ class Admissions {
   bool is_used_ = false;
 };
 
-ObjectKind kind(std::string name, bool namespaced, std::any (*read)(Value)) {
+ObjectKind kind(std::string name, bool namespaced, std::any (*read)(Value),
+                IfForbidden if_forbidden = IfForbidden::note) {
   std::string plural = lower(name) + "s";
   std::vector<Topic> topics{Topic::owners};  // A queue's flavors tell the product of what waits.
   if (name != "Workload") topics.push_back(Topic::quotas);
@@ -282,6 +283,7 @@ ObjectKind kind(std::string name, bool namespaced, std::any (*read)(Value)) {
           .group = std::string(kueue_api),
           .versions = {"v1beta2", "v1beta1", "v1alpha1"},
           .namespaced = namespaced,
+          .if_forbidden = if_forbidden,
           .read = read};
 }
 
@@ -289,10 +291,14 @@ ObjectKind kind(std::string name, bool namespaced, std::any (*read)(Value)) {
 
 Layer kueue() {
   using kueue_limits::read_holder;
-  return {.kinds = {kind("ClusterQueue", false, [](Value o) -> std::any { return ClusterQueue{read_holder(o)}; }),
+  return {.kinds = {kind(
+                        "ClusterQueue", false, [](Value o) -> std::any { return ClusterQueue{read_holder(o)}; },
+                        IfForbidden::warn_of_queues),
                     kind("Cohort", false, [](Value o) -> std::any { return Cohort{read_holder(o)}; }),
-                    kind("LocalQueue", true,
-                         [](Value o) -> std::any { return LocalQueue{o["spec"]["clusterQueue"].scalar()}; }),
+                    kind(
+                        "LocalQueue", true,
+                        [](Value o) -> std::any { return LocalQueue{o["spec"]["clusterQueue"].scalar()}; },
+                        IfForbidden::warn_of_queues),
                     kind("ResourceFlavor", false,
                          [](Value o) -> std::any { return Flavor{selector_of(o["spec"]["nodeLabels"])}; }),
                     kind("Workload", true, read_workload)},

@@ -203,6 +203,7 @@ Layer volcano() {
                      .group = std::string(volcano_api),
                      .versions = {"v1beta1"},
                      .namespaced = false,
+                     .if_forbidden = IfForbidden::warn_of_queues,
                      .read = read_queue},
                     {.topics = {Topic::quotas, Topic::owners},
                      .name = "PodGroup",

@@ -22,7 +22,13 @@ const std::vector<ObjectKind>& kinds() {
       {.topics = {Topic::quotas}, .name = "ResourceQuota", .plural = "resourcequotas", .optional = false},
       {{Topic::nodes}, "ResourceSlice", "resourceslices", "resource.k8s.io", dra, false},
       {{Topic::holdings}, "ResourceClaim", "resourceclaims", "resource.k8s.io", dra},
-      {{Topic::nodes}, "DeviceTaintRule", "devicetaintrules", "resource.k8s.io", {"v1", "v1beta2", "v1alpha3"}, false},
+      {.topics = {Topic::nodes},
+       .name = "DeviceTaintRule",
+       .plural = "devicetaintrules",
+       .group = "resource.k8s.io",
+       .versions = {"v1", "v1beta2", "v1alpha3"},
+       .namespaced = false,
+       .if_forbidden = IfForbidden::say_nothing},
       {{Topic::quotas}, "ClusterResourceQuota", "clusterresourcequotas", "quota.openshift.io", {"v1"}, false},
       // The nodes name the holders' products; a tenant may list neither them nor the namespaces.
       {{Topic::owners}, "Node", "nodes", "", {"v1"}, false},
@@ -49,9 +55,9 @@ const std::vector<ObjectKind>& kinds() {
 
 std::nullopt_t forbidden(const Source& source, const ObjectKind& kind, const std::string& message, Notes& notes) {
   if (!kind.optional) fail("{}", message);
-  // Few clusters serve these, and accounts that were set up for nodes and claims are not told of them at every run.
-  if (kind.name == "DeviceTaintRule") return std::nullopt;
-  const bool is_queue = kind.name.ends_with("Queue") && std::ranges::count(kind.topics, Topic::quotas) > 0;
+  if (kind.if_forbidden == IfForbidden::say_nothing) return std::nullopt;
+  const bool is_queue =
+      kind.if_forbidden == IfForbidden::warn_of_queues && std::ranges::count(kind.topics, Topic::quotas) > 0;
   notes.add(is_queue ? Notes::Level::warning : Notes::Level::note,
             {is_queue ? "no-queues" : "listing-forbidden", source.label()},
             fmt::format("source {}: it may not list {}, so they are left out", source.label(), kind.plural));
