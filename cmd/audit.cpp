@@ -41,11 +41,12 @@ ExitCode run_audit(Context& context) {
 Command audit() {
   return {
       .name = "audit",
-      .summary = "Each count and bill beside a second witness",
+      .summary = "Check counts and bills against the input's other figures",
       .description =
-          "Compares gpuacct's figures with whatever else in the input speaks of the same thing: a node's labels, "
-          "the scheduler's own totals, the projects table. Without a period it audits the present. A closed month "
-          "has the audit that it was closed with. It exits 1 if a figure differs and that has not been accepted.",
+          "Compares gpuacct's figures with others in the input that should agree with them: a node's GPU count with"
+          " its labels, the billed hours with the scheduler's own totals, and the projects in use with the projects"
+          " table. Without a period it checks the present. For a closed month it shows the audit that was saved at "
+          "closing. It exits 1 if a figure differs, unless the configuration accepts that difference.",
       .examples = {"oc get nodes,pods,resourcequotas -A -o json | gpuacct audit",
                    "gpuacct audit --month 2025-10 sacct.txt sreport.txt nodes.txt",
                    "gpuacct audit --month last --output-file audit.md"},

@@ -45,11 +45,11 @@ Command balance() {
   return {.name = "balance",
           .summary = "What is left of each credit and budget",
           .description =
-              "A row for each credit and budget, and for each holder where everyone has their own. A running month "
-              "counts as far as its history has been collected. The forecast takes usage to go on as it has on average "
-              "in that time; fees, refunds and adjustments count once.",
+              "A row for each credit and budget. One that gives each PI or project its own amount has a row for each of"
+              " them. The current month counts as far as its history has been collected. The forecast assumes that "
+              "usage goes on at this month's average pace, and that fees, refunds and adjustments do not recur.",
           .examples = {"gpuacct balance", "gpuacct balance --month 2025-10 --pi lead@example.edu -o json"},
-          .groups = {{"Options", {{"month", "MONTH", "2025-10, last or current, which is the default"}}},
+          .groups = {{"Options", {{"month", "MONTH", "The month, as 2025-10, last or current; by default current"}}},
                      adding(filters_named({"project"}), payer_options()),
                      output_options(),
                      money_input_options()},

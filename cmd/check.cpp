@@ -48,23 +48,22 @@ ExitCode run_check(Context& context) {
 Command check() {
   return {
       .name = "check",
-      .summary = "What needs attention",
+      .summary = "Problems that need attention, and how to fix them",
       .description =
           "Looks for lost labels, vanished cards, products without a name or a rate, stuck pods, quotas that are "
-          "exceeded or without effect, leftovers, GPUs that readings show to be idle, and budgets near their end. Each "
-          "finding has a stable "
-          "name, a severity and a fix. It prints nothing when all is well, and exits 1 on a finding at or above "
-          "--fail-on.",
+          "exceeded or have no effect, idle GPUs, budgets that are nearly used up, and leftovers: workloads that "
+          "hold GPUs and seem forgotten. Each finding has a name, a severity and a fix. It prints nothing when all "
+          "is well, and exits 1 if a finding is at least as severe as --fail-on.",
       .examples = {"oc get nodes,pods,resourcequotas,notebooks -A -o json | gpuacct check",
                    "gpuacct check --fail-on error --skip node-unavailable -o json dumps/"},
-      .groups = {adding(
-                     {"Options",
-                      {{"fail-on", "SEVERITY", "The least severity that makes it exit 1; by default warning",
-                        severity_names()},
-                       {"skip", "CHECKS", "Leave out the findings of these names", check_names(), Option::Takes::list},
-                       idle_for_option()}},
-                     leftover_options()),
-                 filter_options(), output_options("Rows in this format, instead of the list"), input_options()},
+      .groups = {adding({"Options",
+                         {{"fail-on", "SEVERITY", "Exit 1 on a finding of this severity or worse; by default warning",
+                           severity_names()},
+                          {"skip", "CHECKS", "Leave out the findings with these names", check_names(),
+                           Option::Takes::list},
+                          idle_for_option()}},
+                        leftover_options()),
+                 filter_options(), output_options("Print rows in this format, instead of the list"), input_options()},
       .columns = [] { return findings_table({}); },
       .run = run_check,
       .unwanted_notes = {"one-namespace-only"}};

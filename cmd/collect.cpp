@@ -143,32 +143,31 @@ ExitCode run_collect(Context& context) {
 }  // namespace
 
 Command collect() {
-  return {
-      .name = "collect",
-      .summary = "Add history to the ledger",
-      .description =
-          "Takes the inputs, or else asks the configured sources: each from where it stopped, for the last two "
-          "days again, and for its recent gaps. A source without history gives a snapshot. What is seen of one cluster "
-          "is a batch, and of two reports on the same thing the one observed later counts. A file that is collected "
-          "again adds nothing. It prints a summary only on a terminal or with -o, and exits 3 if a source "
-          "failed.",
-      .examples = {"gpuacct collect", "gpuacct collect --prometheus https://thanos.example.edu --month last",
-                   "gpuacct collect --month 2025-10 metrics/ hpc=sacct.txt", "gpuacct collect --status",
-                   "gpuacct collect --list --month last", "gpuacct collect --retract 17 --reason 'wrong cluster'"},
-      // Of the filters, only --cluster: the ledger would take a part of a cluster for the whole.
-      .groups = {{"Options",
-                  {{"status", "", "Collect nothing; show which days the ledger covers, day by day for a period"},
-                   {"list", "", "Collect nothing; show the ledger's batches"},
-                   {"retract", "BATCH", "Take this batch out of every answer; it stays in the ledger"},
-                   {"reason", "TEXT", "Why it is retracted; --retract needs it"}}},
-                 period_options(),
-                 filters_named({"cluster"}),
-                 output_options(),
-                 input_options()},
-      .columns = [] { return collected_table({}); },
-      .other_columns = {{"--status", [] { return coverage_table({}, {}, {}, {}); }},
-                        {"--list", [] { return batch_table({}); }}},
-      .run = run_collect};
+  return {.name = "collect",
+          .summary = "Save usage history in the ledger, for later invoices",
+          .description =
+              "Stores the inputs in the ledger, the SQLite file that invoices are made from. Without inputs it asks "
+              "each configured source for what is new, for the last two days again, and for recent gaps. A source that "
+              "keeps no history gives a snapshot of the present. Each run stores one batch for each cluster. If two "
+              "batches disagree, the one observed later counts, and collecting a file twice adds nothing. It prints a "
+              "summary only on a terminal or with -o, and exits 3 if a source failed.",
+          .examples = {"gpuacct collect", "gpuacct collect --prometheus https://thanos.example.edu --month last",
+                       "gpuacct collect --month 2025-10 metrics/ hpc=sacct.txt", "gpuacct collect --status",
+                       "gpuacct collect --list --month last", "gpuacct collect --retract 17 --reason 'wrong cluster'"},
+          // Of the filters, only --cluster: the ledger would take a part of a cluster for the whole.
+          .groups = {{"Options",
+                      {{"status", "", "Only show which days the ledger covers; with a period, a row for each day"},
+                       {"list", "", "Only list the ledger's batches"},
+                       {"retract", "BATCH", "Ignore this batch from now on; it is not deleted"},
+                       {"reason", "TEXT", "Why the batch is retracted; required with --retract"}}},
+                     period_options(),
+                     filters_named({"cluster"}),
+                     output_options(),
+                     input_options()},
+          .columns = [] { return collected_table({}); },
+          .other_columns = {{"--status", [] { return coverage_table({}, {}, {}, {}); }},
+                            {"--list", [] { return batch_table({}); }}},
+          .run = run_collect};
 }
 
 }  // namespace gpuacct::cmd

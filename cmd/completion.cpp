@@ -15,9 +15,10 @@ std::string script(const Arguments& args) {
 
 Command completion() {
   return {.name = "completion",
-          .summary = "Print the script that completes commands in a shell",
+          .summary = "Print the tab completion script for bash or zsh",
           .operands = "bash|zsh",
-          .description = "It completes commands, options, choices, columns and files. Installing puts it in place.",
+          .description =
+              "The script completes commands, options, choices, columns and files. The packages install it for you.",
           .examples = {"source <(gpuacct completion bash)", "gpuacct completion zsh >~/.zfunc/_gpuacct"},
           .text = script};
 }

@@ -39,19 +39,21 @@ ExitCode run_efficiency(Context& context) {
 Command efficiency() {
   return {
       .name = "efficiency",
-      .summary = "What was used of what was held",
+      .summary = "How busy the GPUs were while workloads held them",
       .description =
           "A row for each workload, or for each value of --by, from the readings of dcgm-exporter, cAdvisor, "
-          "nvidia-smi or Slurm. Time without a reading is unknown, never idle. Slurm records only peaks, so its "
-          "jobs have no mean. With files and no period, the period is the time that the readings span.",
+          "nvidia-smi or Slurm. Time without a reading counts as unknown, not as idle. Slurm records only peaks, so"
+          " its jobs have no average. If you give files and no period, the period is the time that their readings "
+          "cover.",
       .examples = {"gpuacct efficiency --month last --by project --sort -idle_cost",
                    "gpuacct efficiency --idle --idle-for 12h", "gpuacct efficiency --month 2025-10 metrics/ sacct.txt"},
       .groups = with_common_options(
           {{"Options",
-            {{"by", "KEYS", "Add up the workloads by these", efficiency_groups(), Option::Takes::list},
-             {"idle", "", "List what is idle now instead"},
-             {"idle-for", "DURATION", "With --idle: for at least so long; by default 24h"},
-             {"idle-below", "PERCENT", "Five minutes with at most this activity are idle; by default 1%"}}},
+            {{"by", "KEYS", "Group the workloads by these keys", efficiency_groups(), Option::Takes::list},
+             {"idle", "", "List the workloads that are idle now instead"},
+             {"idle-for", "DURATION", "With --idle: only those idle for at least this long; by default 24h"},
+             {"idle-below", "PERCENT",
+              "A GPU is idle while its activity over five minutes is at most this; by default 1%"}}},
            period_options()}),
       .columns = [] { return efficiency_table({}, ""); },
       .other_columns = {{"--idle", [] { return idle_table({}, ""); }}},

@@ -51,12 +51,12 @@ ExitCode run_explain(Context& context) {
 
 Command explain() {
   return {.name = "explain",
-          .summary = "The intervals behind invoice lines",
+          .summary = "The jobs, pods and VMs behind each invoice line",
           .description =
-              "Every interval that a line bills, with what named its product, what set its units, and the outage time "
-              "taken off. A last row has the rounding, so the hours add up to exactly the line's. A closed month is "
-              "explained with its frozen tables, and an adjustment with the intervals that changed in the month that "
-              "it corrects.",
+              "A row for each stretch of time that an invoice line bills. It shows how the GPU product was identified, "
+              "what decided the number of units, and how much outage time was taken off. A last row has the rounding, "
+              "so the hours add up to exactly the line's. A closed month is explained with the tables that it was "
+              "closed with. For an adjustment, the rows are what changed in the month that it corrects.",
           .examples = {"gpuacct explain --month last --project vision-lab",
                        "gpuacct explain --month 2025-10 --project vision-lab --item GPUA100SXM4 -o wide metrics/"},
           .groups = with_invoice_options(

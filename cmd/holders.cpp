@@ -35,14 +35,14 @@ Command holders() {
       .name = "holders",
       .summary = "Who holds the GPUs now",
       .description =
-          "A row for each workload, node and product. A workload is named by its top owner, such as a workbench or "
-          "a model server, and not by its pod. The stop column is the command that would free its GPUs; gpuacct "
-          "never runs it.",
+          "A row for each workload, node and product. A Kubernetes workload is shown as the object that owns its "
+          "pods, such as a workbench or a model server. The stop column has the command that would free its GPUs; "
+          "gpuacct never runs it.",
       .examples = {"oc get nodes,pods -A -o json | gpuacct holders --project vision-lab",
                    "scontrol -d show job | gpuacct holders --by user", "gpuacct holders --waiting cluster.json"},
       .groups = {{"Options",
-                  {{"by", "KEYS", "Add up the rows by these", holder_groups(), Option::Takes::list},
-                   {"waiting", "", "List what is queued instead, and why"}}},
+                  {{"by", "KEYS", "Group the rows by these keys", holder_groups(), Option::Takes::list},
+                   {"waiting", "", "List the workloads that wait for GPUs instead, and why they wait"}}},
                  adding(filters_with_labels("Only the workloads with these labels, as for kubectl: 'team=bio,!test'"),
                         {user_option(), partition_option()}),
                  output_options(),

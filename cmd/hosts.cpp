@@ -46,22 +46,22 @@ ExitCode run_hosts(Context& context) {
 }  // namespace
 
 Command hosts() {
-  return {
-      .name = "hosts",
-      .summary = "The hostname table, or what it says of some hosts",
-      .operands = "[HOST...]",
-      .description =
-          "Without a host, the table's entries. With hosts or hostlists, every entry whose pattern fits, whether it "
-          "applies at that time, and why; it exits 1 if a host has none that does.",
-      .examples = {"gpuacct hosts", "gpuacct hosts wrk-97 --at 2025-10-14",
-                   "gpuacct hosts 'wrk-[88-109]' --cluster prod"},
-      .groups = {{"Options", {{"at", "DATE", "As of this date or time; for a host, by default now"}}},
-                 filters_named({"cluster", "product"}),
-                 output_options(),
-                 config_options()},
-      .columns = [] { return matches_table({}); },
-      .run = run_hosts,
-      .unused_tables = tables_of_money({"projects"})};
+  return {.name = "hosts",
+          .summary = "Show the hostname table, or look up hosts in it",
+          .operands = "[HOST...]",
+          .description =
+              "The hostname table says which GPUs a host has, for nodes whose labels do not. Without a HOST, this "
+              "prints the table. With hosts or host lists, it prints every entry whose pattern matches, whether that "
+              "entry applies at the time, and why. It exits 1 if no entry applies to one of the hosts.",
+          .examples = {"gpuacct hosts", "gpuacct hosts wrk-97 --at 2025-10-14",
+                       "gpuacct hosts 'wrk-[88-109]' --cluster prod"},
+          .groups = {{"Options", {{"at", "DATE", "Use the table as of this date or time; for a HOST, by default now"}}},
+                     filters_named({"cluster", "product"}),
+                     output_options(),
+                     config_options()},
+          .columns = [] { return matches_table({}); },
+          .run = run_hosts,
+          .unused_tables = tables_of_money({"projects"})};
 }
 
 }  // namespace gpuacct::cmd

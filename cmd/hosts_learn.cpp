@@ -21,20 +21,21 @@ ExitCode run_hosts_learn(Context& context) {
 }  // namespace
 
 Command hosts_learn() {
-  return {
-      .name = "hosts learn",
-      .summary = "Write a hostname table from the nodes that name their product",
-      .description =
-          "Prints a table, as YAML unless -o says otherwise, with hosts that are alike compressed into ranges. A range "
-          "never takes in a host that was not seen with its product, even between two that were.",
-      .examples = {"oc get nodes -o json | gpuacct hosts learn --output-file hosts.yaml",
-                   "scontrol show node | gpuacct hosts learn -o csv"},
-      .groups = {filters_named({"cluster", "product", "node"}),
-                 output_options("By default YAML, or what the output file's name ends in"), present_input_options()},
-      .columns = [] { return learned_table({}); },
-      .run = run_hosts_learn,
-      .unused_tables = tables_of_money({"projects"}),
-      .unwanted_notes = {"one-namespace-only"}};
+  return {.name = "hosts learn",
+          .summary = "Write a hostname table from the nodes' present labels",
+          .description =
+              "Prints a hostname table for the nodes that name their GPU product, as YAML unless -o says otherwise. "
+              "Hosts with the same GPUs are joined into ranges such as wrk-[91-101]. A range includes only hosts that "
+              "were seen with that product.",
+          .examples = {"oc get nodes -o json | gpuacct hosts learn --output-file hosts.yaml",
+                       "scontrol show node | gpuacct hosts learn -o csv"},
+          .groups = {filters_named({"cluster", "product", "node"}),
+                     output_options("The format; by default YAML, or as the extension of --output-file"),
+                     present_input_options()},
+          .columns = [] { return learned_table({}); },
+          .run = run_hosts_learn,
+          .unused_tables = tables_of_money({"projects"}),
+          .unwanted_notes = {"one-namespace-only"}};
 }
 
 }  // namespace gpuacct::cmd

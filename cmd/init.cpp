@@ -46,12 +46,13 @@ ExitCode run_init(Context& context) {
 Command init() {
   return {
       .name = "init",
-      .summary = "Write a first configuration from the nodes that it is shown",
+      .summary = "Write a first configuration from your nodes",
       .description =
-          "Writes a commented configuration with the learned hostname table, and a rate to fill in for each "
-          "product found. Until its rate is filled in, a product has no price. It never overwrites a file.",
+          "Writes a commented configuration with a hostname table for the nodes in the input, and a rate for you to"
+          " fill in for each GPU product. A product has no price until you do. It never overwrites a file.",
       .examples = {"gpuacct init --source slurm", "oc get nodes -o json | gpuacct init --output-file gpuacct.yaml"},
-      .groups = {adding({"Output", {{"output-file", "FILE", "Instead of ~/.config/gpuacct/config.yaml; - prints it"}}},
+      .groups = {adding({"Output",
+                         {{"output-file", "FILE", "Write here instead of ~/.config/gpuacct/config.yaml; - prints it"}}},
                         message_options()),
                  present_input_options()},
       .run = run_init};

@@ -75,18 +75,18 @@ ExitCode run_inventory(Context& context) {
 Command inventory() {
   return {
       .name = "inventory",
-      .summary = "What exists and what is free",
+      .summary = "Which GPUs exist, and which are free",
       .description =
-          "A row for each node and product. Counts are physical cards: a slice or a replica is a share of a card, "
-          "never a card. Where a node does not name its product, the hostname table does. --project keeps the nodes "
-          "on which a project holds GPUs. With --need it exits 1 if the job fits on no node, and says what comes "
-          "nearest.",
+          "A row for each node and product. Counts are physical cards, so a MIG slice or a time-sliced replica "
+          "counts as a fraction of one. If a node does not name its product, it is taken from the hostname table. "
+          "--project shows only the nodes on which that project holds GPUs. With --need, it exits 1 if the job fits"
+          " on no node, and says what comes nearest.",
       .examples = {"oc get nodes,pods -A -o json | gpuacct inventory",
                    "scontrol -a -d show node | gpuacct inventory -o json | jq 'map(.free) | add'",
                    "gpuacct inventory --by product --free prod=nodes-and-pods.json hpc=nodes.txt",
                    "gpuacct inventory --source slurm --need h100:8 --cpus 64"},
       .groups = {adding({"Options",
-                         {{"by", "KEYS", "Add up the rows by these", inventory_groups(), Option::Takes::list},
+                         {{"by", "KEYS", "Group the rows by these keys", inventory_groups(), Option::Takes::list},
                           {"free", "", "Leave out the rows that have nothing free"}}},
                         need_options(
                             "Only the nodes where a job with these GPUs could start now: h100:8, 1g.5gb:1 or just 2")),

@@ -41,10 +41,10 @@ Command invoice() {
   return {.name = "invoice",
           .summary = "What each project owes",
           .description =
-              "A line for each cluster, project, item and rate, from the inputs or else from the ledger. Time held is "
-              "billed, less the outages, and its cost is the printed hours times the printed rate. A whole month also "
-              "has its one-off charges and credits. Usage without a "
-              "rate gets a line without a cost; that, or a gap in the period, makes the exit status 3.",
+              "A line for each cluster, project, item and rate, from the inputs or else from the ledger. A project pays"
+              " for the time that it held GPUs, less any outages. A line's cost is its hours times its rate, as "
+              "printed. The invoice of a whole month also has fees, refunds and credits. It exits 3 if the period has a"
+              " gap in its history, or if some usage has no rate; that usage gets a line without a cost.",
           .examples = {"gpuacct invoice --month 2025-10 --output-file invoice.csv metrics/ sacct.txt",
                        "gpuacct invoice --month last --by project", "gpuacct invoice --month last --compare 2025-09",
                        "gpuacct invoice --month 2025-10 --close --output-file invoice-2025-10.csv",
@@ -55,23 +55,23 @@ Command invoice() {
               {{"Options",
                 {{"layout",
                   "NAME",
-                  "Whose columns to write; all but our own are CSV by default",
+                  "The set of columns; all but gpuacct are written as CSV by default",
                   {"gpuacct", "nerc", "focus", "journal"}},
                  {"focus-version",
                   "RELEASE",
-                  "Whose names for the provider's columns; by default the newer",
+                  "With --layout focus: the release whose column names are used; by default the newer",
                   {"1.2", "1.4"}},
-                 {"by", "KEYS", "Add up the lines by these", invoice_groups(), Option::Takes::list},
+                 {"by", "KEYS", "Group the lines by these keys", invoice_groups(), Option::Takes::list},
                  split_option(),
                  {"compare", "MONTH", "Show what changed since that month, by project"},
-                 {"billed", "", "The closed months of the period, as they were billed"}}},
+                 {"billed", "", "Show the period's closed months as they were billed"}}},
                period_options(),
-               {"The month's end",
-                {{"close", "", "Freeze an ended, complete month in the ledger, with its tables"},
-                 {"adjust", "", "Show what the present tables would change in --month, which is closed"},
-                 {"book", "", "With --adjust: put those changes on the next open month"},
-                 {"reopen", "", "Reopen --month, which must be the latest closed"},
-                 {"reason", "TEXT", "Why, for the ledger's record of a closing, booking or reopening"}}}},
+               {"Closing a month",
+                {{"close", "", "Save the month's invoice in the ledger as final; the month must be over and complete"},
+                 {"adjust", "", "Show what today's rates and tables would change in a closed month"},
+                 {"book", "", "With --adjust: put those changes on the next open month's invoice"},
+                 {"reopen", "", "Reopen the month, which must be the latest closed one"},
+                 {"reason", "TEXT", "The reason to record with --close, --book or --reopen"}}}},
               output_options(usual_format, "hledger")),
           .columns = [] { return invoice_table({}); },
           .other_columns = {{"--compare", [] { return comparison_table({}, {}); }}},

@@ -15,7 +15,9 @@ Command manpage() {
   return {.name = "manpage",
           .summary = "Print the man page",
           .operands = "",
-          .description = "Every command with its options and columns, as roff. Installing puts it in place.",
+          .description =
+              "Prints every command with its options and columns, in the roff format that man reads. The packages "
+              "install it for you.",
           .examples = {"gpuacct manpage | man -l -"},
           .text = page};
 }

@@ -55,21 +55,23 @@ ExitCode run_mig_advise(Context& context) {
 Command mig_advise() {
   return {
       .name = "mig advise",
-      .summary = "What would fit a MIG slice, and what splitting cards is worth",
+      .summary = "Which workloads would fit a MIG slice, and what that saves",
       .description =
-          "A row for each workload, with the smallest profile that holds its peak memory and its activity, or why none "
-          "does. Then a plan for each cluster and product: the layouts that carry those workloads on the fewest cards, "
-          "the cards freed, what the users save, and what the site loses and could gain.",
+          "A row for each workload, with the smallest MIG profile that has room for its peak memory and its "
+          "activity, or the reason why none has. Then a plan for each cluster and product: how to split the fewest "
+          "cards for those workloads, how many cards that frees, what the users save, and what the site loses and "
+          "could gain.",
       .examples = {"gpuacct mig advise --month last", "gpuacct mig advise --month last --plan --occupancy 60% -o json",
                    "gpuacct mig advise --month 2025-10 --emit-config metrics/ > mig-parted.yaml"},
       .groups = with_common_options(
           {{"Options",
             {{"headroom", "PERCENT", "Memory to spare above the peak; by default 20%"},
-             {"min-readings", "DURATION", "Judge no workload that was read for less; by default 30m"},
-             {"occupancy", "PERCENT", "How much of the time a freed card is taken to be sold; by default 100%"},
+             {"min-readings", "DURATION",
+              "Give no advice on a workload with readings for less than this; by default 30m"},
+             {"occupancy", "PERCENT", "Assume that a freed card is sold for this part of the time; by default 100%"},
              {"plan", "", "Print only the plan's rows"},
              {"emit-config", "", "Print the plan as a configuration for nvidia-mig-parted"},
-             {"gpus-per-node", "N", "For --emit-config, instead of what the nodes are known to have"}}},
+             {"gpus-per-node", "N", "With --emit-config: the cards in each node; by default as in the input"}}},
            period_options()}),
       .columns = [] { return advice_table({}, ""); },
       .other_columns = {{"--plan", [] { return plan_table({}, ""); }}},

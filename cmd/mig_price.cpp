@@ -64,17 +64,17 @@ Command mig_price() {
       .summary = "What a MIG slice should cost",
       .operands = "",
       .description =
-          "A row for each profile of a card, with its price, what a card earns when it is sold out as that "
-          "profile, and how many of its slices must be sold to match a whole card. Without --rate it splits the "
+          "A row for each MIG profile of a card: the price of one slice, what the card earns if all such slices are"
+          " sold, and how many must be sold to earn as much as the whole card. Without --rate it starts from the "
           "configured rates.",
       .examples = {"gpuacct mig price --product A100-SXM4-40GB --rate 2.078",
                    "gpuacct mig price --basis larger --premium 15% --emit-rates"},
       .groups = {{"Options",
-                  {{"product", "NAME", "The card; by default each that has MIG and a rate"},
-                   {"rate", "PRICE", "An hour of the whole card, instead of the configured rate"},
-                   {"basis", "SHARE", "The share of the card that a slice pays for; by default compute", basis_names()},
+                  {{"product", "NAME", "The card to price; by default every one that has MIG and a rate"},
+                   {"rate", "PRICE", "The hourly price of the whole card, instead of the configured rate"},
+                   {"basis", "SHARE", "How a slice's share of the card is measured; by default compute", basis_names()},
                    {"premium", "PERCENT", "Add this to every price"},
-                   {"emit-rates", "", "Print entries for the configuration, not the table"}}},
+                   {"emit-rates", "", "Print rates to paste into the configuration, instead of the table"}}},
                  output_options(),
                  config_options()},
       .columns = [] { return slice_price_table({}, ""); },

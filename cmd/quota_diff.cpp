@@ -77,26 +77,26 @@ ExitCode run_quota_diff(Context& context) {
 }  // namespace
 
 Command quota_diff() {
-  return {
-      .name = "quota diff",
-      .summary = "The limits on GPUs that differ between two projects",
-      .operands = "A B",
-      .description =
-          "A and B are each a file, a folder or a configured source with one project's quotas. Limits are joined by "
-          "scope and metric, and those that gate ordinary work come first. It exits 1 if any differ.",
-      .examples = {"gpuacct quota diff new-project.yaml old-project.yaml",
-                   "gpuacct quota diff quotas.json quotas.json --left vision-lab --right speech-lab --all"},
-      .groups = {{"Options",
-                  {{"all", "", "Also the limits on CPUs, disks and all else"},
-                   {"left", "PROJECT", "The project of A to compare, if it has several"},
-                   {"right", "PROJECT", "Likewise for B"}}},
-                 filters_named({"product"}),
-                 output_options(),
-                 hiding({"source"}, without({"context", "kubeconfig", "prometheus", "token-file", "ca-file"},
-                                            present_input_options()))},
-      .columns = [] { return differences_table({}); },
-      .run = run_quota_diff,
-      .unused_tables = tables_of_money()};
+  return {.name = "quota diff",
+          .summary = "The GPU limits that differ between two projects",
+          .operands = "A B",
+          .description =
+              "A and B are each a file, a folder or a configured source with one project's quotas. Limits with the same"
+              " scope and metric are compared, and those that can block ordinary jobs come first. It exits 1 if any "
+              "differ.",
+          .examples = {"gpuacct quota diff new-project.yaml old-project.yaml",
+                       "gpuacct quota diff quotas.json quotas.json --left vision-lab --right speech-lab --all"},
+          .groups = {{"Options",
+                      {{"all", "", "Also compare the limits on CPUs, disks and everything else"},
+                       {"left", "PROJECT", "The project of A to compare, if it has several"},
+                       {"right", "PROJECT", "The project of B to compare, if it has several"}}},
+                     filters_named({"product"}),
+                     output_options(),
+                     hiding({"source"}, without({"context", "kubeconfig", "prometheus", "token-file", "ca-file"},
+                                                present_input_options()))},
+          .columns = [] { return differences_table({}); },
+          .run = run_quota_diff,
+          .unused_tables = tables_of_money()};
 }
 
 }  // namespace gpuacct::cmd

@@ -28,18 +28,17 @@ ExitCode run_quota_list(Context& context) {
 }  // namespace
 
 Command quota_list() {
-  return {
-      .name = "quota list",
-      .summary = "The limits on GPUs, and how much of each is used",
-      .description =
-          "A row for each limit, in the platform's own units. Limits are separate gates on the same hardware, so they "
-          "have no total: a job has to pass every one that applies to it.",
-      .examples = {"gcloud compute regions describe us-west1 | gpuacct quota list",
-                   "oc get resourcequotas -A -o json | gpuacct quota list --sort free"},
-      .groups = {hiding({"node"}, filter_options()), output_options(), present_input_options()},
-      .columns = [] { return quota_table({}); },
-      .run = run_quota_list,
-      .unused_tables = tables_of_money()};
+  return {.name = "quota list",
+          .summary = "The limits on GPUs, and how much of each is used",
+          .description =
+              "A row for each limit, in the platform's own units. There is no total, because several limits can cover "
+              "the same GPUs: a job has to be within every one that applies to it.",
+          .examples = {"gcloud compute regions describe us-west1 | gpuacct quota list",
+                       "oc get resourcequotas -A -o json | gpuacct quota list --sort free"},
+          .groups = {hiding({"node"}, filter_options()), output_options(), present_input_options()},
+          .columns = [] { return quota_table({}); },
+          .run = run_quota_list,
+          .unused_tables = tables_of_money()};
 }
 
 }  // namespace gpuacct::cmd

@@ -37,20 +37,20 @@ ExitCode run_quota_why(Context& context) {
 }  // namespace
 
 Command quota_why() {
-  return {
-      .name = "quota why",
-      .summary = "What fills a project's quota, and what that blocks",
-      .operands = "PROJECT [INPUT...]",
-      .description =
-          "Each limit on the project's GPUs with who fills it, what the quota counts and no GPU stands behind, which "
-          "workbenches are stopped or blocked, and every limit that blocks them.",
-      .examples = {"oc get resourcequotas,notebooks,pods -n vision-lab -o json | gpuacct quota why vision-lab",
-                   "(scontrol show assoc_mgr; scontrol -d show job) | gpuacct quota why physics"},
-      .groups = {adding(filters_named({"cluster"}),
-                        {project_option("The project, instead of the first operand", Option::Takes::one)}),
-                 output_options("Rows in this format, instead of the sentences"), present_input_options()},
-      .columns = [] { return stories_table({}); },
-      .run = run_quota_why};
+  return {.name = "quota why",
+          .summary = "What fills a project's quota, and what that blocks",
+          .operands = "PROJECT [INPUT...]",
+          .description =
+              "Shows each limit on the project's GPUs and the workloads that use it up, including any that count "
+              "against the quota without holding a GPU. It also lists the workbenches that are stopped or cannot start,"
+              " with every limit that blocks them.",
+          .examples = {"oc get resourcequotas,notebooks,pods -n vision-lab -o json | gpuacct quota why vision-lab",
+                       "(scontrol show assoc_mgr; scontrol -d show job) | gpuacct quota why physics"},
+          .groups = {adding(filters_named({"cluster"}),
+                            {project_option("Another way to give PROJECT", Option::Takes::one)}),
+                     output_options("Print rows in this format, instead of sentences"), present_input_options()},
+          .columns = [] { return stories_table({}); },
+          .run = run_quota_why};
 }
 
 }  // namespace gpuacct::cmd

@@ -51,14 +51,15 @@ ExitCode run_reclaim(Context& context) {
 
 Command reclaim() {
   return {.name = "reclaim",
-          .summary = "A shell script that would free the leftovers",
+          .summary = "Print a shell script that frees forgotten and idle GPUs",
           .description =
-              "Prints a commented script that stops what 'check' calls leftovers or idle, each at its top owner and "
-              "reversibly where the platform allows. gpuacct itself changes nothing.",
+              "Prints a commented script that stops the workloads which 'gpuacct check' reports as leftovers or as "
+              "idle. It stops the object that owns a pod, so that the pod does not come back, and in a way that can be "
+              "undone where the platform has one. gpuacct itself changes nothing: read the script, then run it.",
           .examples = {"gpuacct reclaim cluster.json --output-file reclaim.sh",
                        "scontrol -d show job | gpuacct reclaim --max-age 14d"},
           .groups = {adding({"Options", {idle_for_option()}}, leftover_options()), filter_options(),
-                     output_options("The steps as rows in this format, instead of the script"),
+                     output_options("Print the steps as rows in this format, instead of the script"),
                      hiding({"ledger"}, input_options())},
           .columns = [] { return reclaim_table({}); },
           .run = run_reclaim};

@@ -20,21 +20,22 @@ ExitCode run_revenue(Context& context) {
 }  // namespace
 
 Command revenue() {
-  return {.name = "revenue",
-          .summary = "What was sold of what was owned",
-          .description =
-              "A row for each cluster and product, or for each value of --by. The hours owned are sold, unsold, "
-              "unavailable or not billable, and the revenue is the invoice's total for GPUs. Where the nodes' capacity "
-              "has no history, a snapshot or the hostname table stands for it.",
-          .examples = {"gpuacct revenue --month last", "gpuacct revenue --month last --product A100 --by platform",
-                       "gpuacct revenue --month 2025-10 sacct.txt nodes.txt"},
-          .groups = {{"Options", {{"by", "KEYS", "Add up the rows by these", revenue_groups(), Option::Takes::list}}},
-                     period_options(),
-                     hiding({"project"}, filter_options()),
-                     output_options(),
-                     input_options()},
-          .columns = [] { return revenue_table({}, ""); },
-          .run = run_revenue};
+  return {
+      .name = "revenue",
+      .summary = "How many of the available GPU hours were sold, and for what",
+      .description =
+          "A row for each cluster and product, or for each value of --by. It divides the hours of the GPUs that you"
+          " own into sold, unsold, unavailable and not billable. The revenue is the invoice's total for GPUs. If "
+          "there is no history of the nodes' capacity, it is taken from a snapshot or from the hostname table.",
+      .examples = {"gpuacct revenue --month last", "gpuacct revenue --month last --product A100 --by platform",
+                   "gpuacct revenue --month 2025-10 sacct.txt nodes.txt"},
+      .groups = {{"Options", {{"by", "KEYS", "Group the rows by these keys", revenue_groups(), Option::Takes::list}}},
+                 period_options(),
+                 hiding({"project"}, filter_options()),
+                 output_options(),
+                 input_options()},
+      .columns = [] { return revenue_table({}, ""); },
+      .run = run_revenue};
 }
 
 }  // namespace gpuacct::cmd

@@ -92,27 +92,27 @@ ExitCode run_statement(Context& context) {
 }  // namespace
 
 Command statement() {
-  return {
-      .name = "statement",
-      .summary = "A page and a CSV file for each payer, and mailing them",
-      .description =
-          "Each payer's lines of the month's invoice, with the days, the largest jobs, the credits and the total. The "
-          "statements add up to the invoice, and none shows another payer's data. They say DRAFT until the month is "
-          "closed. Money without a payer, or a mail that could not be sent, makes the exit status 3.",
-      .examples = {"gpuacct statement --month last --output-dir statements",
-                   "gpuacct statement --month 2025-10 --by cost_code --output-dir statements --send --dry-run"},
-      .groups = {{"Options",
-                  {{"month", "MONTH", "2025-10, last or current"},
-                   {"output-dir", "DIR", "Where the files go; it is made if need be"},
-                   {"by", "KEY", "Who gets a statement; by default each PI", addressee_names()},
-                   split_option(),
-                   {"send", "", "Mail those of a closed month that have not been sent"},
-                   {"dry-run", "", "With --send: say who would get which, and send nothing"}}},
-                 {"Filters", payer_options()},
-                 output_options(),
-                 money_input_options()},
-      .columns = [] { return statements_table({}); },
-      .run = run_statement};
+  return {.name = "statement",
+          .summary = "Write each payer's statement, and mail it",
+          .description =
+              "Writes an HTML page and a CSV file for each payer, with their lines of the month's invoice, their usage "
+              "by day, their largest jobs, their credits and the total. The statements add up to the invoice, and none "
+              "shows another payer's data. They are marked DRAFT until the month is closed. It exits 3 if a charge has "
+              "no payer or a mail could not be sent.",
+          .examples = {"gpuacct statement --month last --output-dir statements",
+                       "gpuacct statement --month 2025-10 --by cost_code --output-dir statements --send --dry-run"},
+          .groups = {{"Options",
+                      {{"month", "MONTH", "The month, as 2025-10, last or current"},
+                       {"output-dir", "DIR", "The folder for the files; it is created if it is missing"},
+                       {"by", "KEY", "Who gets a statement; by default each PI", addressee_names()},
+                       split_option(),
+                       {"send", "", "Mail the statements that have not been sent yet; the month must be closed"},
+                       {"dry-run", "", "With --send: show who would get each statement, and send nothing"}}},
+                     {"Filters", payer_options()},
+                     output_options(),
+                     money_input_options()},
+          .columns = [] { return statements_table({}); },
+          .run = run_statement};
 }
 
 }  // namespace gpuacct::cmd

@@ -27,15 +27,15 @@ ExitCode run_usage(Context& context) {
 Command usage() {
   return {
       .name = "usage",
-      .summary = "The time for which GPUs were held, unpriced",
+      .summary = "The GPU hours that each project held, without prices",
       .description =
-          "A row for each cluster, project, product and profile, or for each value of --by. Time held counts whatever "
-          "the activity, and outages are not taken off. Shards, MPS and units of unknown size always have rows of "
-          "their own.",
+          "A row for each cluster, project, product and profile, or for each value of --by. A GPU counts for as "
+          "long as it was held, busy or not, and outages are not taken off. Slurm's shards, MPS shares and units of"
+          " unknown size always have rows of their own.",
       .examples = {"gpuacct usage --month last sacct.txt",
                    "gpuacct usage --month 2025-10 --by user --sort -gpu_hours sacct.txt",
                    "gpuacct usage --from 2025-10-01 --until 2025-10-08 --by day,product metrics/"},
-      .groups = {{"Options", {{"by", "KEYS", "Add up the time by these", usage_groups(), Option::Takes::list}}},
+      .groups = {{"Options", {{"by", "KEYS", "Group the hours by these keys", usage_groups(), Option::Takes::list}}},
                  period_options(),
                  adding(filter_options(), {user_option(), partition_option()}),
                  output_options(),

@@ -22,7 +22,7 @@ enum class ExitCode : std::uint8_t {
 struct Option {
   enum class Takes : std::uint8_t {
     one,
-    list,     ///< It may be repeated, and commas part its values.
+    list,     ///< It may be repeated, and commas separate its values.
     repeated  ///< It may be repeated; each value is taken whole.
   };
 
@@ -32,8 +32,8 @@ struct Option {
   std::vector<std::string> choices;
   Takes takes = Takes::one;
   char letter = '\0';
-  bool hidden = false;               ///< Taken, so that one set of options serves every command, but of no use here.
-  std::string_view other_name = {};  ///< What another program calls it; it is taken too.
+  bool hidden = false;               ///< Accepted but unused, so that a script can give every command the same options.
+  std::string_view other_name = {};  ///< A second name that is accepted, such as kubectl's.
 };
 
 struct OptionGroup {
@@ -64,7 +64,7 @@ struct Arguments {
   [[nodiscard]] std::optional<std::int64_t> count(std::string_view name, std::int64_t least, std::int64_t most) const;
 };
 
-/// The columns that some option puts in the place of the usual ones.
+/// The columns that a command prints instead of the usual ones when it is given some option.
 struct OtherColumns {
   std::string_view when;  ///< `--by`.
   Table (*columns)() = nullptr;
@@ -86,9 +86,9 @@ struct Command {
   ExitCode (*run)(Context&) = nullptr;
   /// Instead of `run`, for a command that only prints, and must work whatever the state of the configuration.
   std::string (*text)(const Arguments&) = nullptr;
-  /// The configuration's tables that have no bearing on it. What is to be said of them is left to other commands.
+  /// The configuration's tables that it does not use. Notes about them are not shown.
   std::vector<std::string> unused_tables = {};
-  /// Likewise, the codes of plain notes that are about columns which it does not have.
+  /// The codes of further notes that are not shown, since they are about columns which it does not have.
   std::vector<std::string_view> unwanted_notes = {};
 };
 

@@ -11,12 +11,14 @@
 namespace gpuacct::cmd {
 
 std::vector<Option> leftover_options() {
-  return {{"max-age", "DURATION", "What has held GPUs for longer is a leftover: 36h, 14d; by default max_age"},
-          {"max-stopped", "DURATION", "So is a VM that has been stopped for longer; by default max_stopped, or 7d"}};
+  return {
+      {"max-age", "DURATION", "A workload is a leftover once it has held GPUs this long, as 14d; by default max_age"},
+      {"max-stopped", "DURATION",
+       "A VM is a leftover once it has been stopped this long; by default max_stopped, or 7d"}};
 }
 
 Option idle_for_option() {
-  return {"idle-for", "DURATION", "What has been idle for so long is reported; by default 24h, and 0 for never"};
+  return {"idle-for", "DURATION", "Report workloads that have been idle this long; by default 24h, and 0 for never"};
 }
 
 Interval readings_needed(const CheckOptions& options) {

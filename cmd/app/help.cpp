@@ -15,7 +15,7 @@ constexpr std::array first_examples{"oc get nodes,pods -A -o json | gpuacct inve
                                     "gpuacct quota why vision-lab --source kubernetes", "gpuacct top --source slurm",
                                     "gpuacct invoice --month last metrics/ sacct.txt"};
 
-/// Goes on from column `indent`, and begins further lines there.
+/// Wraps text that begins at column `indent`, and indents its further lines as far.
 std::string wrapped(std::string_view text, std::size_t indent) {
   std::string lines;
   std::size_t column = indent;
@@ -65,7 +65,8 @@ std::string general_help() {
   for (const std::string_view example : first_examples) text += fmt::format("  {}\n", example);
   text += "\n" + wrapped(about_clients, 0);
   return text + "\n" + wrapped(fmt::format("Exit status: {}", about_exit_status), 0) +
-         "\n'gpuacct COMMAND --help' has a command's options and columns; --version has the version.\n";
+         "\n'gpuacct COMMAND --help' shows a command's options, columns and examples.\n'gpuacct --version' shows the "
+         "version.\n";
 }
 
 std::string help_for(const Command& command) {

@@ -12,8 +12,8 @@
 namespace gpuacct::cmd {
 namespace {
 
-/// Cron and ssh also give a pipe, with nothing in it. So one that is still empty counts only for someone at a terminal,
-/// whose command may be slow to write.
+/// Cron and ssh give every command an empty pipe. So an empty pipe gets the hint only at a terminal, where the command
+/// that feeds it may just be slow.
 void hint_at_pipe(Context& context) {
   const PipeState pipe = pipe_on_stdin();
   if (pipe == PipeState::none || (pipe == PipeState::empty && !is_terminal(STDERR_FILENO))) return;

@@ -4,7 +4,7 @@
 
 namespace gpuacct::cmd {
 
-/// Once a command has run: notes for someone whom its result may surprise, because it is empty or is not from the pipe.
+/// After a command has run, adds a note if its result is empty or if it ignored a pipe on standard input.
 void add_hints(const Command& command, Context& context);
 
 }  // namespace gpuacct::cmd

@@ -12,18 +12,19 @@ constexpr auto list = Option::Takes::list;
 }  // namespace
 
 Option split_option() {
-  return {"split-by", "LABEL", "Divide each project's lines by this label of its pods, or by user"};
+  return {"split-by", "LABEL",
+          "Split each project's lines by this label of its pods; the word user splits them by user"};
 }
 
 OptionGroup period_options() {
   return {"Period",
-          {{"month", "MONTH", "2025-10, last or current"},
+          {{"month", "MONTH", "The month, as 2025-10, last or current"},
            {.name = "from",
             .value = "DATE",
-            .help = "The first instant: a date or time, in the configured zone unless it has an offset, or today, "
-                    "yesterday, or a time ago such as 7d",
+            .help = "The start: a date or time, today, yesterday, or a time ago such as 7d. A time without an offset "
+                    "is in the configured time zone",
             .other_name = "since"},
-           {"until", "DATE", "The first instant that is not included; by default now"}}};
+           {"until", "DATE", "The end, which is not included; by default now"}}};
 }
 
 Option project_option(std::string_view help, Option::Takes takes) {
@@ -35,13 +36,16 @@ Option user_option() { return {"user", "NAME", "Only the work of these users", {
 Option partition_option() { return {"partition", "NAME", "Only these Slurm partitions", {}, list}; }
 
 OptionGroup filter_options() {
-  return {
-      "Filters",
-      {{"cluster", "NAME", "Only these clusters", {}, list},
-       project_option("Only these projects", list),
-       {.name = "all-namespaces", .help = "Every project, as without --project", .letter = 'A'},
-       {"product", "NAME", "Only these products: A100 is every A100, and unknown is those without a name", {}, list},
-       {"node", "HOSTS", "Only these nodes: a hostlist or a glob", {}, Option::Takes::repeated}}};
+  return {"Filters",
+          {{"cluster", "NAME", "Only these clusters", {}, list},
+           project_option("Only these projects", list),
+           {.name = "all-namespaces", .help = "Every project, as without --project", .letter = 'A'},
+           {"product",
+            "NAME",
+            "Only these products: A100 matches every kind of A100, and unknown the unidentified GPUs",
+            {},
+            list},
+           {"node", "HOSTS", "Only these nodes, as wrk-[91-101] or wrk-*", {}, Option::Takes::repeated}}};
 }
 
 OptionGroup filters_with_labels(std::string_view help) {
@@ -64,7 +68,7 @@ OptionGroup output_options(std::string_view usual, std::string_view other_format
                   {"columns", "NAMES", "Only these columns, in this order", {}, list},
                   {"sort", "NAMES", "Sort by these columns; -NAME puts the largest first", {}, list},
                   {"no-headers", "", "Leave out the headings and the totals"},
-                  {"output-file", "FILE", "Write here, whole or not at all"}}},
+                  {"output-file", "FILE", "Write to this file; a run that fails leaves the file as it was"}}},
                 message_options());
 }
 
@@ -78,24 +82,25 @@ OptionGroup input_options() {
       "Input",
       {{"source",
         "NAME",
-        "Ask a configured source, all of them, or a platform with its defaults: kubernetes, slurm, ...",
+        "Ask a live cluster: a configured source by its name, all, or a platform such as kubernetes or slurm",
         {},
         list},
        {"context", "NAME", "Ask the Kubernetes cluster of this context"},
        {"kubeconfig", "FILE", "Ask the Kubernetes cluster of this file's current context, or of --context"},
        {"prometheus", "URL", "Ask this Prometheus, Thanos or VictoriaMetrics for the history of a Kubernetes cluster"},
-       {"token-file", "FILE", "The bearer token for --prometheus"},
-       {"ca-file", "FILE", "The authority that signed its certificate"},
-       {"ledger", "FILE", "Instead of the configuration's, or $XDG_DATA_HOME/gpuacct/ledger.db"},
-       {"config", "FILE", "Instead of $GPUACCT_CONFIG, ~/.config/gpuacct/config.yaml or /etc/gpuacct/config.yaml"},
+       {"token-file", "FILE", "The file with the bearer token for --prometheus"},
+       {"ca-file", "FILE", "The CA certificate to trust for --prometheus"},
+       {"ledger", "FILE", "The ledger; by default the configured one, or $XDG_DATA_HOME/gpuacct/ledger.db"},
+       {"config", "FILE",
+        "The configuration; by default $GPUACCT_CONFIG, ~/.config/gpuacct/config.yaml or /etc/gpuacct/config.yaml"},
        {"hosts-file", "FILE", "The hostname table, instead of the configuration's"},
        {"rates-file", "FILE", "The rates, instead of the configuration's"},
        {"outages-file", "FILE", "The outages, instead of the configuration's"},
        {"projects-file", "FILE", "The projects, instead of the configuration's"},
        {"input-timezone", "ZONE",
-        "The zone of times that carry none, as in Slurm's text; by default input_timezone, or this machine's"},
+        "The time zone of input times without one, such as Slurm's; by default input_timezone, or this machine's"},
        {"step", "DURATION", "The time between Prometheus samples, such as 15m"},
-       {"now", "TIME", "Take this for the present, to repeat a run"},
+       {"now", "TIME", "Run as if it were this time now, to repeat an earlier result"},
        {"threads", "N", "Read with this many threads; by default one for each core, up to 8"}}};
 }
 

@@ -5,7 +5,7 @@
 /// Options that many commands share. Context, inputs.h and history.h act on them.
 namespace gpuacct::cmd {
 
-constexpr std::string_view usual_format = "By default a table, or what the output file's name ends in";
+constexpr std::string_view usual_format = "The format; by default a table, or as the extension of --output-file";
 
 Option split_option();
 

@@ -15,7 +15,7 @@
 namespace gpuacct::cmd {
 namespace {
 
-/// kubectl and oc run the program on the PATH that has their own name before a command's.
+/// `kubectl gpuacct` runs the program `kubectl-gpuacct`, and `oc gpuacct` that or `oc-gpuacct`.
 bool is_plugin(std::string_view path) {
   const std::string_view name = path.substr(path.rfind('/') + 1);
   return name.starts_with("kubectl-") || name.starts_with("oc-");

@@ -24,7 +24,7 @@ not billed, and who pays.
 The clusters to ask when a command is given no input.
 .TP
 .BR ledger ", " input_timezone
-Where the ledger is, and the zone of times that carry none.
+Where the ledger is, and the time zone of input times without one.
 .TP
 .BR gap_tolerance ", " accepted_gaps
 The gaps in history that do not make an invoice incomplete.
@@ -33,7 +33,7 @@ The gaps in history that do not make an invoice incomplete.
 What a cloud's names for its GPUs mean, what stopped VMs pay, and where the allocations are.
 .TP
 .BR max_age ", " max_stopped
-When what holds GPUs is a leftover.
+How long a workload may hold GPUs, or a VM stay stopped, before it counts as a leftover.
 .TP
 .BR watch ", " notify
 The rules of \(aqgpuacct watch\(aq, and where its messages go.
@@ -43,11 +43,11 @@ The rules of \(aqgpuacct watch\(aq, and where its messages go.
 The configuration, unless \-\-config names one.
 .TP
 .BR XDG_CONFIG_HOME ", " XDG_DATA_HOME
-The folders that stand for \(ti/.config and \(ti/.local/share below.
+The folders to use instead of \(ti/.config and \(ti/.local/share below.
 .SH FILES
 .TP
 .IR \(ti/.config/gpuacct/config.yaml ", " /etc/gpuacct/config.yaml
-The configuration; the first that exists is read. None is needed to count.
+The configuration; the first that exists is read. Counting GPUs needs none.
 .TP
 .I \(ti/.local/share/gpuacct/ledger.db
 The ledger.

@@ -20,25 +20,25 @@ class MonthSource {
  public:
   virtual ~MonthSource() = default;
 
-  /// Of an open month, with no filter.
+  /// Prices an open month, with no filter.
   virtual PricedMonth price(Interval month) = 0;
-  /// No history is earlier.
+  /// The start of the earliest history.
   virtual Instant first_instant() = 0;
   /// True if that is where the site's records begin, and not merely the files that were given.
   [[nodiscard]] virtual bool has_all_records() const = 0;
   /// The present name of each cluster that had another.
   virtual std::map<Symbol, Symbol> renamed() = 0;
 
-  /// In order.
+  /// Oldest first.
   virtual std::vector<Interval> closed_months() = 0;
   virtual std::vector<InvoiceLine> closed_lines(Interval month) = 0;
-  /// What gave those lines, or if `is_adjusted` what gives them with all of the month's adjustments.
+  /// The usage and terms that the month was closed with. If `is_adjusted`, they include its later adjustments.
   virtual PricingBasis closed_basis(Interval month, bool is_adjusted) = 0;
-  /// Those that it was closed with, or if `is_adjusted` last corrected to.
+  /// The tables that the month was closed with. If `is_adjusted`, those of its latest correction.
   virtual AccountTables closed_tables(Interval month, bool is_adjusted) = 0;
 };
 
-/// The one-off charges of a month, though the tables are of another time zone.
+/// The one-off charges of a month, even if the tables were read in another time zone.
 std::vector<OneOff> charges_in(const AccountTables& tables, Interval month);
 
 /// A month with all of its lines.
@@ -54,7 +54,7 @@ struct SettledMonth {
 /// depends on other months, which are taken as they were closed, or else worked out once from the source.
 class Accounts {
  public:
-  /// All three have to last.
+  /// Keeps references to all three.
   Accounts(const AccountTables& tables, const Terms& terms, MonthSource& source);
 
   [[nodiscard]] const AccountTables& tables() const { return tables_; }
@@ -64,24 +64,24 @@ class Accounts {
   /// The month's fees and refunds. `lines` are its lines of hours, from `basis`.
   std::vector<InvoiceLine> one_offs(Interval month, const PricingBasis& basis, const std::vector<InvoiceLine>& lines,
                                     Notes& notes);
-  /// Those, what its adjustments change in earlier refunds, and then what all that draws on credits or gives back.
+  /// All of the month's lines without hours: its fees and refunds, changes to earlier refunds, and then credits.
   std::vector<InvoiceLine> settle(Interval month, const PricingBasis& basis, const std::vector<InvoiceLine>& lines,
                                   Notes& notes);
 
   const SettledMonth& month(Interval month);
-  /// Those from the one that has `from` until `before`, in order.
+  /// The months from the one that contains `from` up to `before`, oldest first.
   std::vector<const SettledMonth*> months(Instant from, Interval before);
-  /// In order.
+  /// Oldest first.
   std::vector<const SettledMonth*> closed_months();
   [[nodiscard]] bool is_closed(Interval month) const;
-  /// The closed months after an open one. None for one that is closed, since its figures stay as they were.
+  /// The closed months after `month`. Empty if `month` is closed itself, since its figures then stay as they were.
   std::vector<const SettledMonth*> closed_ahead_of(Interval month);
-  /// What gives a month's own lines of hours, and if `is_adjusted` all of its adjustments too.
+  /// The usage and terms that a month's hours are priced from. If `is_adjusted`, they include its adjustments.
   PricingBasis basis_of(Interval month, bool is_adjusted);
-  /// A closed month keeps those that it was closed with.
+  /// For a closed month, the credits that it was closed with; else the present ones.
   const std::vector<Credit>& credits_of(Interval month);
 
-  /// The month that a line is about, though it was closed in another time zone.
+  /// The month that a line is about, even if it was closed in another time zone.
   [[nodiscard]] Interval month_used(const InvoiceLine& line) const;
   /// `2025-10`.
   [[nodiscard]] std::string name_of(Interval month) const { return terms_.zone.format(month.start, "%Y-%m"); }

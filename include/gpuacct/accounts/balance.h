@@ -10,14 +10,14 @@
 
 namespace gpuacct {
 
-/// How one holder stands with one credit or budget.
+/// How much one holder has used of one credit or budget.
 struct Balance {
   enum class Kind : std::uint8_t { credit, budget };
 
   Symbol name;
   Kind kind = Kind::credit;
   Symbol holder;
-  Interval period;  ///< That the amount is for.
+  Interval period;  ///< The time that the amount is for.
   Money amount;
   std::optional<Money> used;      ///< Nothing if it is not known, or the month is outside its dates.
   Money at_least;                 ///< What is known to be used, though some of it may be missing.
@@ -35,7 +35,7 @@ struct Balance {
 /// it is closed. Its notes say whether it is complete. A forecast takes usage to go on as it has on average this month.
 std::vector<Balance> balances_of(Accounts& accounts, Interval period, const PricedMonth& month, Notes& notes);
 
-/// For the budgets that are near or past their end.
+/// A finding for each budget that is nearly used up or exceeded.
 std::vector<Finding> budget_findings(const std::vector<Balance>& balances, const TimeZone& zone);
 
 }  // namespace gpuacct

@@ -14,7 +14,7 @@ namespace gpuacct {
 /// A fee, money given back, or the refund of a workload.
 struct OneOff {
   std::string origin;
-  Interval month;  ///< Of the invoice that has it.
+  Interval month;  ///< The month of the invoice that it goes on.
   Symbol project;
   Symbol cluster;  ///< Empty if the project's name is enough.
   Symbol item;
@@ -33,10 +33,10 @@ struct Holders {
 
   /// True if some field is `each`, so that every value of it is a holder of its own.
   [[nodiscard]] bool is_for_each() const;
-  /// The values of those fields, or without any all that is stated. Nothing if the charge is not theirs.
+  /// The name of the holder who has this charge, such as its PI. Nothing if the charge is not theirs.
   [[nodiscard]] std::optional<Symbol> of(Symbol project, const Payer& paying) const;
   [[nodiscard]] std::optional<Symbol> of(const InvoiceLine& line) const;
-  /// All that is stated.
+  /// The stated fields, joined into one name.
   [[nodiscard]] Symbol name() const;
 };
 
@@ -68,7 +68,7 @@ struct Credit : Allowance {
 };
 
 struct Budget : Allowance {
-  Fraction warn_at{4, 5};  ///< It is near its end once this part is used.
+  Fraction warn_at{4, 5};  ///< `check` warns once this part of it is used.
 };
 
 struct AccountTables {
@@ -76,7 +76,7 @@ struct AccountTables {
   std::vector<Credit> credits;  ///< In the order in which they are drawn on.
   std::vector<Budget> budgets;
 
-  /// True if they can add a line to an invoice for that time.
+  /// True if the tables can add a line to an invoice for that time.
   [[nodiscard]] bool bear_on(Interval period) const;
 };
 

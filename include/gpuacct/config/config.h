@@ -24,17 +24,17 @@ struct Config {
   std::vector<Source> sources;
   std::vector<Allocation> allocations;       ///< From an export of ColdFront's.
   std::optional<ColdFrontServer> coldfront;  ///< Where to ask for more of them.
-  std::optional<Seconds> max_age;            ///< Whatever has held GPUs for longer is a leftover.
+  std::optional<Seconds> max_age;            ///< A workload that has held GPUs for longer is a leftover.
   Seconds max_stopped = 7 * day;             ///< How long a VM may keep its GPUs while it is stopped.
   std::optional<std::string> ledger;         ///< Its path.
-  std::optional<TimeZone> input_zone;        ///< Of times in inputs that carry none.
+  std::optional<TimeZone> input_zone;        ///< The time zone of input times without one.
   std::vector<WatchRule> watch;
   std::vector<Destination> notify;
   /// The configuration file and the tables that were read.
   std::vector<std::string> files;
-  std::map<std::string, std::string> contents;  ///< Of each, as it was read, and ColdFront's answer by its URL.
+  std::map<std::string, std::string> contents;  ///< Each file's text by its path; ColdFront's answer by its URL.
   std::string path;                             ///< As in ConfigFiles.
-  std::map<std::string, std::string> tables;    ///< Likewise.
+  std::map<std::string, std::string> tables;    ///< As in ConfigFiles.
 };
 
 /// Where the configuration comes from. With no path and no tables it is the defaults, which are enough to count.

@@ -7,7 +7,8 @@
 
 namespace gpuacct {
 
-/// A copy of all that prices, and of nothing else: no address, command or password is in it.
+/// The copy of the configuration that a closed month keeps. It has what decides prices, and no server address, command
+/// or password.
 struct FrozenFiles {
   std::string config;                           ///< Its path; empty if there was none.
   std::map<std::string, std::string> tables;    ///< The paths of the tables that flags named, by their keys.
@@ -21,7 +22,7 @@ FrozenFiles freeze(const Config& config);
 /// A server that named the payers is not asked again.
 Config thaw(const FrozenFiles& files);
 
-/// A server tells today's payers, who do not take over what has been billed. So `config` gets the frozen answer.
+/// Gives `config` the frozen payers. A server would name today's, who do not owe what was billed to earlier ones.
 void use_frozen_payers(Config& config, const FrozenFiles& files);
 
 }  // namespace gpuacct

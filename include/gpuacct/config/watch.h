@@ -11,7 +11,7 @@
 
 namespace gpuacct {
 
-/// Something to be told of. It is judged for each cluster by itself.
+/// A condition to send a message about. It is tested on each cluster separately.
 struct WatchRule {
   enum class Kind : std::uint8_t { free_whole, node_available, unsold, finding, source_down };
 
@@ -20,8 +20,8 @@ struct WatchRule {
   bool one_node = false;  ///< The free cards must be in one node.
   Severity severity = Severity::warning;
   Filter::Values scope;
-  Seconds lasting = 0;           ///< It starts once it has held for so long.
-  Seconds settle = 10 * minute;  ///< It ends once it has not held for so long, which keeps a flapping value quiet.
+  Seconds lasting = 0;           ///< The alert starts once the condition has been true this long.
+  Seconds settle = 10 * minute;  ///< It ends once that has been false this long, so flapping sends nothing.
 };
 
 /// Where a webhook's URL is. It is a secret, and never to be shown.

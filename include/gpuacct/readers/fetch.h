@@ -16,14 +16,14 @@ namespace gpuacct {
 struct Question {
   std::vector<Topic> topics;
   Interval period;  ///< For history. It ends no later than now.
-  /// If more will be asked, piece by piece: the whole, for a source to which any period is the same work.
+  /// If history is asked for in pieces, the whole period. Some sources can give it all for the cost of one piece.
   std::optional<Interval> whole_period = std::nullopt;
-  /// If any are named, the answer is only about these. A source that forbids asking for all is asked for them.
+  /// If not empty, only these projects matter. A source that forbids listing all projects is asked for these.
   std::vector<std::string> projects = {};
 };
 
-/// One source being asked one question. A reader's `fetch` says what to get; the getting is done later, side by
-/// side, and each piece that fails costs only itself.
+/// One source being asked one question. A reader's `fetch` says what to get; the pieces are fetched later, in
+/// parallel, and one that fails does not stop the others.
 class Fetch {
  public:
   /// Returns the bytes, or nothing if the source has no such kind. It runs after `fetch` has returned, so it must

@@ -11,13 +11,13 @@
 
 namespace gpuacct {
 
-/// What an owner's labels, or whatever a platform has in their place, say about cleaning it up.
+/// What a workload's labels, tags or comment say about cleaning it up: keep it, or let it expire.
 struct Marks {
   bool keep = false;
-  std::optional<Instant> expires;  ///< Nothing also for a date that cannot be read, which refuses no input.
+  std::optional<Instant> expires;  ///< Nothing also if the date cannot be read, which is no error.
   std::string unreadable;          ///< Such a date, as written.
 
-  /// Takes in further marks on the same thing: any of them keeps, and the earliest date holds.
+  /// Adds further marks of the same workload. It is kept if any mark says so, and the earliest date counts.
   void add(const Marks& other);
 };
 

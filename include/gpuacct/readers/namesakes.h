@@ -6,8 +6,7 @@
 
 namespace gpuacct {
 
-/// For a platform on which names can repeat within a project: those that do get their uid added, since an owner's name
-/// has to tell which one is to be stopped.
+/// Adds the uid to names that occur twice in a project, so that a name says which workload to stop.
 void tell_namesakes_apart(std::vector<Holding>& holdings);
 
 }  // namespace gpuacct

@@ -33,13 +33,13 @@ struct ReadOptions {
   std::map<Symbol, Symbol> renamed;
   /// Clusters known from elsewhere, which an input without a name joins if no other input names one.
   std::map<Platform, std::set<std::string>> known_clusters;
-  /// The question is about the past. Else what a snapshot shows of it is skipped, which costs time for every pod.
+  /// The command needs history. If not, the history in a snapshot is skipped, which saves time for every pod.
   bool wants_history = false;
-  /// Samples give the history, so a snapshot is to keep only the workloads that those do not show.
+  /// Metrics give the history, so a snapshot keeps only the workloads that the metrics do not show.
   bool beside_samples = false;
-  /// The time that the operator says that files cover, if they do not give their own.
+  /// The period that the operator says the files cover, for files that do not say so themselves.
   std::optional<Interval> stated_period;
-  /// Else the period that they are read for, and are taken to cover unless they show otherwise.
+  /// Without that, the period that the command asks about. Files are assumed to cover it unless they show otherwise.
   std::optional<Interval> assumed_period;
   /// Called, on any thread, with the number of inputs read and the number of all.
   std::function<void(std::size_t, std::size_t)> progress;
@@ -118,7 +118,7 @@ struct Recipe {
 class Fetch;
 struct Source;
 
-/// Both read functions return false for content that is not theirs, and raise an Error for theirs that is unusable.
+/// Both read functions return false for another platform's content, and throw an Error if their own is unusable.
 struct Reader {
   /// The lists in its documents that can be long, and are read with Document::each.
   std::vector<std::string_view> long_lists;

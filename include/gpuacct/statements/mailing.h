@@ -11,7 +11,7 @@ namespace gpuacct {
 
 /// A statement with its files, and what became of its mail.
 struct Issued {
-  /// A statement with several addresses has the last of their states.
+  /// If a statement's addresses have different states, it has the one that is listed last here.
   enum class State : std::uint8_t { written, sent_before, would_send, sent, no_address, failed };
 
   Statement statement;

@@ -27,7 +27,7 @@ struct Statement {
   };
 
   std::string payer;
-  /// The month and a digest of the payer's name, so it depends on no other payer. A revised one has a suffix.
+  /// The month and a hash of the payer's name, so it depends on no other payer. A revised statement has a suffix.
   std::string number;
   std::vector<InvoiceLine> lines;
   std::map<Instant, Fraction> cost_by_day;

@@ -30,7 +30,7 @@ class StagedFile {
 /// Writes all of `content`. A reader that has gone away (`| head`) is not an error; a full disk is.
 void write_all(int descriptor, std::string_view content, std::string_view name);
 
-/// What became of output that must not be lost.
+/// The outcome of writing output that must not be lost.
 struct Delivery {
   std::string fault;       ///< Empty if all of it was written and, for a pipe, not left unread.
   bool any_taken = false;  ///< Some of it has reached a file or a reader.

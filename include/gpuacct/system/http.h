@@ -17,7 +17,7 @@ struct HttpHeader {
   std::string variable;
 };
 
-/// A server, and how to be let in.
+/// A server and its credentials.
 struct Endpoint {
   std::string url;
   std::string token_file;  ///< A bearer token, read anew for each request, since tokens are rotated.
@@ -46,8 +46,8 @@ struct HttpRequest {
   Seconds timeout = 2 * minute;  ///< For each attempt.
   int attempts = 4;
   std::string token_scheme = "Bearer";
-  /// Set by a caller that can ask for less. A reply for which it is true is not tried again, and neither is a request
-  /// that reached the server and ran out of time.
+  /// Set by a caller that can retry with less. A reply for which it is true is not tried again, and neither is a
+  /// request that reached the server and ran out of time.
   bool (*took_too_long)(const HttpResponse&) = nullptr;
 };
 

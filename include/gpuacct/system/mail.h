@@ -33,8 +33,8 @@ bool is_mail_address(std::string_view text);
 /// Refuses anything but smtp and smtps, and a URL with a password in it.
 void check_mail_url(const std::string& url);
 
-/// It is an Error unless the server takes it. Except to loopback, it goes by TLS wherever the server offers that, and a
-/// password never goes without.
+/// An Error unless the server accepts the mail. Except to loopback, it goes by TLS wherever the server offers that, and
+/// a password never goes without.
 void send_mail(const MailServer& server, const Mail& mail);
 
 }  // namespace gpuacct

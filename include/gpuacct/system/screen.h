@@ -28,7 +28,7 @@ struct Key {
   char byte = '\0';  ///< For Kind::byte: a printable character, or a part of one.
 };
 
-/// The whole terminal, for as long as it lives. The terminal is put back as it was at the end, on every signal that
+/// Takes over the terminal while it exists. The terminal is put back as it was at the end, on every signal that
 /// can be caught, and while the program is suspended. There is one at a time.
 class Screen {
  public:
