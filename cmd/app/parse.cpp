@@ -25,7 +25,7 @@ const Option* option_named(std::string_view name, const Command& command) {
 [[noreturn]] void refuse_command(const std::string& noun, const std::string& word) {
   Words names;
   for (const Command& command : all_commands()) {
-    if (noun.empty() || before(command.name, " ") == noun)
+    if (noun.empty() || command.name.starts_with(noun + " "))
       names.emplace_back(noun.empty() ? before(command.name, " ") : after(command.name, " "));
   }
   if (word.empty() && !noun.empty()) fail("{} needs one of {}", noun, join(names, ", "));
