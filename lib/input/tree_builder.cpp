@@ -40,6 +40,7 @@ void merge_keys(Tree& map) {
 void TreeBuilder::begin(Tree::Kind kind, std::size_t line, std::string anchor) {
   if (open_.size() >= deepest) throw Error(fmt::format("the YAML is nested over {} deep", deepest), line);
   open_.push_back({{.kind = kind, .line = line}, std::move(anchor), std::nullopt});
+  open_.back().tree.children.reserve(4);
 }
 
 void TreeBuilder::end() {
