@@ -49,9 +49,10 @@ std::vector<Interval> Fetch::windows(Seconds length) const {
   return all;
 }
 
-Outcome run_on(const Source& source, std::vector<std::string> command, const std::vector<std::string>& environment) {
+Process process_on(const Source& source, std::vector<std::string> command,
+                   const std::vector<std::string>& environment) {
   if (source.prefix.empty())
-    return run_process({.command = std::move(command), .environment = environment, .timeout = source.timeout});
+    return {.command = std::move(command), .environment = environment, .timeout = source.timeout};
   // Our environment does not reach the far side, and ssh hands its words to a shell there.
   if (!environment.empty()) {
     command.insert(command.begin(), environment.begin(), environment.end());
@@ -60,7 +61,11 @@ Outcome run_on(const Source& source, std::vector<std::string> command, const std
   const auto is_ssh = [](const std::string& word) { return word == "ssh" || word.ends_with("/ssh"); };
   if (std::ranges::any_of(source.prefix, is_ssh)) std::ranges::transform(command, command.begin(), shell_word);
   command.insert(command.begin(), source.prefix.begin(), source.prefix.end());
-  return run_process({.command = std::move(command), .timeout = source.timeout});
+  return {.command = std::move(command), .timeout = source.timeout};
+}
+
+Outcome run_on(const Source& source, std::vector<std::string> command, const std::vector<std::string>& environment) {
+  return run_process(process_on(source, std::move(command), environment));
 }
 
 std::string output_of(const std::string& program, Outcome outcome) {

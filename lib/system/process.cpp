@@ -106,6 +106,27 @@ pid_t spawn(const Process& process, std::array<Pipe, 3>& pipes) {
   return child;
 }
 
+/// A running program, which is killed unless it has been seen to end.
+class Child {
+ public:
+  explicit Child(pid_t id) : id_(id) {}
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child() {
+    if (has_ended_) return;
+    kill(id_, SIGKILL);
+    waitpid(id_, &status_, 0);
+  }
+
+  bool has_ended() { return has_ended_ = has_ended_ || waitpid(id_, &status_, WNOHANG) == id_; }
+  [[nodiscard]] int status() const { return WIFEXITED(status_) ? WEXITSTATUS(status_) : 128 + WTERMSIG(status_); }
+
+ private:
+  pid_t id_;
+  int status_ = 0;
+  bool has_ended_ = false;
+};
+
 }  // namespace
 
 std::string Outcome::complaint() const {
@@ -120,11 +141,10 @@ std::string Outcome::complaint() const {
 Outcome run_process(const Process& process) {
   std::array<Pipe, 3> pipes{Pipe(true), Pipe(false), Pipe(false)};
   auto& [in, out, err] = pipes;
-  const pid_t child = spawn(process, pipes);
+  Child child(spawn(process, pipes));
   const auto deadline = Clock::now() + std::chrono::seconds(process.timeout);
   Outcome outcome;
   std::string_view input = process.input;
-  int status = 0;
   for (bool ended = false;;) {
     in.write_from(input);
     std::array<pollfd, 3> waits{{{in.ours, POLLOUT, 0}, {out.ours, POLLIN, 0}, {err.ours, POLLIN, 0}}};
@@ -133,19 +153,19 @@ Outcome run_process(const Process& process) {
     // What it left running (an ssh master, say) may hold the pipes open for ever.
     if (ended && quiet) break;
     out.read_into(outcome.output);
+    if (process.take_output) {
+      process.take_output(outcome.output);
+      outcome.output.clear();
+    }
     err.read_into(outcome.errors);
     if (outcome.errors.size() > most_errors) outcome.errors.erase(0, most_errors / 2);
-    ended = ended || waitpid(child, &status, WNOHANG) == child;
+    ended = child.has_ended();
     if (Clock::now() < deadline && outcome.output.size() <= most_output) continue;
-    if (!ended) {
-      kill(child, SIGKILL);
-      waitpid(child, &status, 0);
-    }
     if (outcome.output.size() > most_output)
       fail("{} wrote more than 8 GiB and was stopped", quote(process.command.front()));
     fail("{} timed out after {} and was stopped", quote(process.command.front()), describe_duration(process.timeout));
   }
-  outcome.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  outcome.status = child.status();
   return outcome;
 }
 

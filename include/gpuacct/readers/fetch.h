@@ -48,6 +48,9 @@ class Fetch {
   [[nodiscard]] std::vector<Interval> windows(Seconds length) const;
 };
 
+/// A command with the source's prefix and its time limit.
+Process process_on(const Source& source, std::vector<std::string> command,
+                   const std::vector<std::string>& environment = {});
 /// Runs a command through the source's prefix and within its time limit.
 Outcome run_on(const Source& source, std::vector<std::string> command,
                const std::vector<std::string>& environment = {});

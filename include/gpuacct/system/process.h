@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,8 @@ struct Process {
   std::vector<std::string> environment;  ///< `NAME=value`, on top of our own.
   std::string input;
   Seconds timeout = 2 * minute;
+  /// If set, it is given the output as that comes, and the Outcome has none. If it throws, the program is stopped.
+  std::function<void(std::string_view)> take_output;
 };
 
 struct Outcome {

@@ -53,15 +53,14 @@ const std::vector<ObjectKind>& kinds() {
   return all;
 }
 
-std::nullopt_t forbidden(const Source& source, const ObjectKind& kind, const std::string& message, Notes& notes) {
+void report_forbidden(const Source& source, const ObjectKind& kind, const std::string& message, Notes& notes) {
   if (!kind.optional) fail("{}", message);
-  if (kind.if_forbidden == IfForbidden::say_nothing) return std::nullopt;
+  if (kind.if_forbidden == IfForbidden::say_nothing) return;
   const bool is_queue =
       kind.if_forbidden == IfForbidden::warn_of_queues && std::ranges::count(kind.topics, Topic::quotas) > 0;
   notes.add(is_queue ? Notes::Level::warning : Notes::Level::note,
             {is_queue ? "no-queues" : "listing-forbidden", source.label()},
             fmt::format("source {}: it may not list {}, so they are left out", source.label(), kind.plural));
-  return std::nullopt;
 }
 
 /// The namespaces that a question is about. A tenant may list those, though not all.
@@ -70,7 +69,8 @@ struct Tenancy {
   bool is_enough = false;  ///< The question needs nothing from the others.
 };
 
-Outcome run_get(const Source& source, const ObjectKind& kind, const std::string& scope) {
+/// If the client fails, all that `lists` has got is dropped.
+Outcome run_get(const Source& source, const ObjectKind& kind, const std::string& scope, Inflow& lists) {
   std::vector<std::string> command{client_of(source)};
   for (const std::string key : {"kubeconfig", "context"}) {
     if (!source.setting(key).empty()) command.insert(command.end(), {"--" + key, source.setting(key)});
@@ -79,29 +79,39 @@ Outcome run_get(const Source& source, const ObjectKind& kind, const std::string&
   if (!scope.empty()) command.push_back(scope);
   if (!kind.selector.empty()) command.push_back("--field-selector=" + kind.selector);
   command.insert(command.end(), {"-o", "json"});
-  return run_on(source, command);
+  Process process = process_on(source, command);
+  bool has_printed = false;
+  process.take_output = [&](std::string_view output) {
+    has_printed = has_printed || !trim(output).empty();
+    lists.write(output);
+  };
+  Outcome outcome = run_process(process);
+  if (outcome.status != 0) lists.restart();
+  if (outcome.status == 0 && !has_printed) fail("{} printed nothing for {}", client_of(source), kind.plural);
+  return outcome;
 }
 
 /// The lists of the named namespaces, or else that of the context's own; or the first failure.
-Outcome get_as_tenant(const Source& source, const ObjectKind& kind, const Tenancy& tenancy) {
-  if (tenancy.namespaces.empty()) return run_get(source, kind, "");
-  Outcome all;
+Outcome get_as_tenant(const Source& source, const ObjectKind& kind, const Tenancy& tenancy, Inflow& lists) {
+  if (tenancy.namespaces.empty()) return run_get(source, kind, "", lists);
   for (const std::string& name : tenancy.namespaces) {
-    Outcome outcome = run_get(source, kind, "--namespace=" + name);
-    if (outcome.status != 0) return outcome;
-    all.output += outcome.output;
+    if (Outcome outcome = run_get(source, kind, "--namespace=" + name, lists); outcome.status != 0) return outcome;
   }
-  return all;
+  return {};
 }
 
-std::optional<std::string> get_with_client(const Source& source, const ObjectKind& kind, const Tenancy& tenancy,
-                                           Notes& notes) {
-  Outcome outcome = run_get(source, kind, kind.namespaced ? "-A" : "");
-  if (outcome.status != 0 && kind.optional && contains(outcome.errors, "have a resource type")) return std::nullopt;
+/// False if the kind cannot be listed, and can be done without.
+bool get_with_client(const Source& source, const ObjectKind& kind, const Tenancy& tenancy, Inflow& lists,
+                     Notes& notes) {
+  Outcome outcome = run_get(source, kind, kind.namespaced ? "-A" : "", lists);
+  if (outcome.status != 0 && kind.optional && contains(outcome.errors, "have a resource type")) return false;
   if (outcome.status != 0 && contains(outcome.errors, "Forbidden")) {
     const std::string refusal = outcome.complaint();
-    if (kind.namespaced) outcome = get_as_tenant(source, kind, tenancy);
-    if (outcome.status != 0) return forbidden(source, kind, refusal, notes);
+    if (kind.namespaced) outcome = get_as_tenant(source, kind, tenancy, lists);
+    if (outcome.status != 0) {
+      report_forbidden(source, kind, refusal, notes);
+      return false;
+    }
     if (!tenancy.is_enough) {
       notes.add(kind.optional ? Notes::Level::note : Notes::Level::incomplete, {"one-namespace-only", source.label()},
                 fmt::format("source {}: it may not list the {} of all namespaces, so only {} are read", source.label(),
@@ -109,10 +119,10 @@ std::optional<std::string> get_with_client(const Source& source, const ObjectKin
                             tenancy.namespaces.empty() ? "its own" : "those of " + abridged(tenancy.namespaces)));
     }
   }
-  std::string list = output_of(client_of(source), std::move(outcome));
-  if (trim(list).empty()) fail("{} printed nothing for {}", client_of(source), kind.plural);
+  output_of(client_of(source), std::move(outcome));
   // kubectl's empty list does not say what it is a list of.
-  return list.append(fmt::format(R"({{"apiVersion": "{}/v1", "kind": "{}List", "items": []}})", kind.group, kind.name));
+  lists.write(fmt::format(R"({{"apiVersion": "{}/v1", "kind": "{}List", "items": []}})", kind.group, kind.name));
+  return true;
 }
 
 /// A string of a reply's head, by its path; empty if the reply is not JSON.
@@ -126,44 +136,45 @@ std::string field_of(const std::string& body, std::string_view section, std::str
   return text;
 }
 
-/// All the pages of a list, or the reply that ended it. If the list expires meanwhile, it is begun again: the token
-/// that the server offers to go on with would give a list that never existed.
-HttpResponse get_pages(const Source& source, const Endpoint& api, const std::string& path,
-                       const std::string& selector) {
+/// Writes all the pages of a list, or none, and returns the last reply. If the list expires meanwhile, it is begun
+/// again: the token that the server offers to go on with would give a list that never existed.
+HttpResponse get_pages(const Source& source, const Endpoint& api, const std::string& path, const std::string& selector,
+                       Inflow& pages) {
   const std::string selection = selector.empty() ? "" : "&" + form_encode({{"fieldSelector", selector}});
   constexpr int most_restarts = 3;
-  std::string pages;
   std::string token;
   for (int restarts = 0;;) {
     const std::string query = token.empty() ? "?limit=500" : "?limit=500&" + form_encode({{"continue", token}});
     HttpResponse page = send(api, {.path = path + query + selection, .timeout = source.timeout});
+    if (page.status != 200) pages.restart();
     if (page.status == 410 && restarts++ < most_restarts) {
-      pages.clear();
       token.clear();
       continue;
     }
     if (page.status != 200) return page;
-    pages += page.body;
+    pages.write(page.body);
     const std::string next = field_of(page.body, "metadata", "continue");
-    if (next.empty()) return {200, std::move(pages)};
+    if (next.empty()) return page;
     if (next == std::exchange(token, next)) fail("{} gives the same page again and again", origin_of(api.url));
   }
 }
 
-std::optional<std::string> get_from_api(const Source& source, const Endpoint& api, const ObjectKind& kind,
-                                        Notes& notes) {
+/// False as for the client.
+bool get_from_api(const Source& source, const Endpoint& api, const ObjectKind& kind, Inflow& lists, Notes& notes) {
   for (const std::string& version : kind.versions) {
     const std::string base = kind.group.empty() ? "/api" : "/apis/" + kind.group;
-    HttpResponse reply = get_pages(source, api, fmt::format("{}/{}/{}", base, version, kind.plural), kind.selector);
-    if (reply.status == 200) return std::move(reply.body);
+    const HttpResponse reply =
+        get_pages(source, api, fmt::format("{}/{}/{}", base, version, kind.plural), kind.selector, lists);
+    if (reply.status == 200) return true;
     if (reply.status == 404 && kind.optional) continue;
     const std::string said = field_of(reply.body, "", "message");
     const std::string message = fmt::format("{} answered {}: {}", origin_of(api.url), reply.status,
                                             said.empty() ? quote(trim(reply.body)) : said);
-    if (reply.status == 403) return forbidden(source, kind, message, notes);
-    fail("{}", message);
+    if (reply.status != 403) fail("{}", message);
+    report_forbidden(source, kind, message, notes);
+    break;
   }
-  return std::nullopt;
+  return false;
 }
 
 std::optional<Endpoint> api_of(const Source& source) {
@@ -196,11 +207,11 @@ std::optional<std::string> get_layer(const Source& source, std::vector<ObjectKin
     const std::size_t said = notes.entries().size();
     const auto version = api ? version_of(source, *api, kind.group) : std::nullopt;
     if (version) kind.versions.insert(kind.versions.begin(), *version);
-    const auto list = !api      ? get_with_client(source, kind, tenancy, notes)
-                      : version ? get_from_api(source, *api, kind, notes)
-                                : std::nullopt;
-    if (!list && &kind == &wanted.front() && notes.entries().size() == said) break;
-    lists += list.value_or("");
+    Inflow list;
+    const bool has_list = api ? version && get_from_api(source, *api, kind, list, notes)
+                              : get_with_client(source, kind, tenancy, list, notes);
+    if (has_list) lists += list.finish().value().text();
+    if (!has_list && &kind == &wanted.front() && notes.entries().size() == said) break;
   }
   return lists.empty() ? std::nullopt : std::optional(lists);
 }
@@ -216,9 +227,11 @@ void fetch_objects(Fetch& fetch) {
   for (const ObjectKind& kind : kinds()) {
     if (std::ranges::none_of(kind.topics, [&](Topic topic) { return fetch.wants(topic); })) continue;
     if (!added.insert(kind.name).second) continue;
-    fetch.add([&source, &kind, tenancy](Notes& notes) {
+    fetch.add_opener([&source, &kind, tenancy](Inflow& lists, Notes& notes) {
       const auto api = api_of(source);
-      return api ? get_from_api(source, *api, kind, notes) : get_with_client(source, kind, tenancy, notes);
+      const bool has_list =
+          api ? get_from_api(source, *api, kind, lists, notes) : get_with_client(source, kind, tenancy, lists, notes);
+      return has_list ? lists.finish() : std::nullopt;
     });
   }
   for (const Layer& layer : layers()) {
