@@ -65,10 +65,10 @@ bool is_condition(const std::string& heading, const std::vector<std::string>& ke
 }
 
 enum class Figure : std::uint8_t {
-  none,    ///< Text, a date, zero, or a serial number such as 00417 or 4711093.
-  ratio,   ///< `19%`, `1.5x`.
-  factor,  ///< `0.8`, `1.19`: it may be a ratio or a price.
-  money,   ///< `$5`, `5 EUR`.
+  none,   ///< Text, a date, zero, or a serial number such as 00417 or 4711093.
+  ratio,  ///< `19%`, `1.5x`.
+  year,   ///< `2019`: it may be an amount, but is no rate.
+  money,  ///< `$5`, `5 EUR`.
   number,
 };
 
@@ -82,7 +82,8 @@ Figure figure_in(const std::string& cell) {
   if (has_any({unit}, "% x \u00d7")) return Figure::ratio;
   if (has_any({unit}, "$ \u20ac \u00a3 \u00a5 usd eur gbp chf cad aud")) return Figure::money;
   if (!unit.empty() || (all_digits(text) && (text.size() > 4 || text.front() == '0'))) return Figure::none;
-  return text.find_first_of(".,") == 1 ? Figure::factor : Figure::number;
+  if (text.size() == 4 && all_digits(text) && *value >= 1990 && *value < 2100) return Figure::year;
+  return Figure::number;
 }
 
 /// `missing` are the keys that have no column.
@@ -122,26 +123,28 @@ bool may_change_price(const std::string& heading, const std::vector<std::string>
                       const std::vector<std::string>& keys) {
   // The rates, charges, credits, budgets, projects, stopped VMs and outages.
   if (!has_any(keys, "rate amount billable nodes")) return false;
+  if (std::ranges::all_of(cells, &std::string::empty)) return false;
   std::set<Figure> figures;
   for (const std::string& cell : cells) figures.insert(figure_in(cell));
   if (figures.contains(Figure::ratio)) return true;
   // The last word says what the column is: a `Tax ID` is an ID.
   const std::vector<std::string> parts = words_in(heading);
   const bool is_label =
-      !parts.empty() &&
-      has_any({parts.back()},
-              "id no nr number ref reference ticket code centre center by approver contact phone "
-              "room rack row line order po invoice sku version revision vram gb gib tdp watts tflops");
+      !parts.empty() && has_any({parts.back()},
+                                "id no nr number ref reference ticket code centre center by approver contact phone "
+                                "room rack row line order po invoice sku version revision vram gb gib tdp watts tflops "
+                                "cuda capability driver reason note notes comment comments");
   if (!is_label &&
       has_any(parts,
               "tax taxes taxable vat gst hst levy discount discounts discounted rebate subsidy waiver "
-              "surcharge surcharges markup uplift premium overhead indirect idc fee fees multiplier factor"))
+              "surcharge surcharges markup uplift premium overhead indirect idc fee fees multiplier factor weight"))
     return true;
   // A project's grant or a budget's spending is no price, but any figure beside a rate or an amount may be part of it.
   const bool has_prices = has_any(keys, "rate refund paid_by");
   if (has_prices && figures.contains(Figure::money)) return true;
-  return !is_label && (figures.contains(Figure::factor) ||
-                       (figures.contains(Figure::number) && (has_prices || contains(heading, "%"))));
+  const bool has_numbers =
+      figures.contains(Figure::number) || (figures.contains(Figure::year) && !has_any(keys, "rate"));
+  return !is_label && has_numbers && (has_prices || contains(heading, "%"));
 }
 
 }  // namespace gpuacct
