@@ -66,8 +66,10 @@ bool ListCutter::finish(Buffer& arrived) {
   if (!has_cut_) return false;
   advance(arrived, true);
   try {
-    const TextFile rest = arrived.view().without_marks();
-    const std::string_view text = without_noise(rest, rest.text());
+    const TextFile rest = arrived.view().decoded().without_marks();
+    std::string_view text = rest.text();
+    skip_json_space(text);
+    text = without_noise(rest, text);
     if (text.empty()) return true;
     if (!looks_like_json(text)) throw Error("not valid JSON", rest.line_of(text));
     each_document(rest, text, reader_.long_lists, reader_.read_whole);

@@ -120,7 +120,7 @@ void take_yaml(const TextFile& file, std::string_view& text, std::size_t least, 
     const bool is_data = is_space(text.front()) || text.front() == '#' || !take_noise(file, text);
     if (is_data) take_line(text);
     const std::string_view taken = start.substr(0, start.size() - text.size());
-    if (is_data) {
+    if (is_data && !trim(taken).empty()) {  // libyaml refuses a line that has only a tab.
       yaml += taken;
       continue;
     }

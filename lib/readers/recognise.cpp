@@ -151,8 +151,8 @@ void read_content(const TextFile& file, std::span<const Reader> readers, Intake&
         "add --source all");
   }
   if (text.empty()) throw Unrecognised("it is empty; check that the command that wrote it succeeded");
-  if (read_whole(file, text, readers, intake)) return;
   if (const auto packing = describe_packing(file.text())) throw Unrecognised(std::string(*packing));
+  if (read_whole(file, text, readers, intake)) return;
   const std::string start = lower(trim(text.substr(0, 100)));
   if (start.starts_with("<!doctype html") || start.starts_with("<html"))
     throw Unrecognised("this is a web page, such as a proxy's page for logging in; check the URL and the token");

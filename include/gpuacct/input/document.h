@@ -29,6 +29,8 @@ class Document {
   [[nodiscard]] Value head() const { return head_; }
   /// The number of items in a long list; 0 if the document has no such list.
   [[nodiscard]] std::size_t size(std::string_view path) const;
+  /// True if a ListReader was given items of it as they arrived.
+  [[nodiscard]] bool was_read_in_parts(std::string_view path) const { return size(path) > items(path).size(); }
   /// Visits the items of a long list, or those from `first` until `last`. An Error gets the item's line.
   void each(std::string_view path, const std::function<void(Value)>& visit, std::size_t first = 0,
             std::size_t last = std::string_view::npos) const;

@@ -46,6 +46,7 @@ bool read_document(const Document& document, Intake& intake) {
     document.each(
         "items", [&](Value item) { has_objects = item["apiVersion"].exists() && item["metadata"].exists(); }, 0, 1);
   const bool is_list = strip_suffix(kind, "List") || has_objects;
+  if (!is_list && document.was_read_in_parts("items")) return false;
   if (contains(kind, "#") || (!is_list && (kind.empty() || !head["metadata"].exists()))) return false;
 
   auto& objects = intake.draft<ObjectSet>();
