@@ -6,6 +6,7 @@
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/base/unicode.h"
+#include "gpuacct/model/job_name.h"
 #include "gpuacct/readers/marks.h"
 #include "gres.h"
 #include "strangers.h"
@@ -138,6 +139,7 @@ void read_description(const JobText& text, JobRecord& record) {
   holding.memory = request.memory * tasks_in(text.id);
   const Marks marks = marks_in(text.comment);
   holding.owner = {Symbol("job"), text.id, stop_for(text, record.running), marks.keep, marks.expires};
+  if (!text.name.empty()) holding.labels.add(job_name_label, printable(text.name));
   record.unreadable_expiry = marks.unreadable;
   if (text.reason != "None") holding.reason = text.reason;
 }

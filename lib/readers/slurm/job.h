@@ -39,6 +39,7 @@ struct JobText {
   std::string_view ran;  ///< For how long it has run.
   std::string_view comment;
   bool can_requeue = false;
+  std::string_view name;
 };
 
 struct JobRecord {

@@ -113,7 +113,8 @@ JobRecord read_live_job(Value job) {
                .ended = ended,
                .has_time_limit = number(job["time_limit"]).value_or(INT64_MAX) < 0xfffffffe,
                .comment = job["comment"].text(),
-               .can_requeue = job["requeue"].is_true() && job["batch_flag"].is_true()};
+               .can_requeue = job["requeue"].is_true() && job["batch_flag"].is_true(),
+               .name = job["name"].text()};
   const std::vector<Value> details = job["gres_detail"].items();
   const std::vector<std::string> hosts = expand_hostlist(node_list(text.nodes));
   for (std::size_t index = 0; index < hosts.size() && hosts.size() == details.size(); ++index) {

@@ -101,7 +101,8 @@ void add_job(const Fields& fields, Records& records) {
               .has_time_limit = fields["TimeLimit"] != "UNLIMITED",
               .ran = fields["RunTime"],
               .comment = fields["Comment"],
-              .can_requeue = fields["Requeue"] == "1" && to_integer(fields["BatchFlag"]) > 0};
+              .can_requeue = fields["Requeue"] == "1" && to_integer(fields["BatchFlag"]) > 0,
+              .name = fields["JobName"]};
   if (const std::string_view task = fields["ArrayTaskId"]; !task.empty()) {
     job.id = fmt::format(fmt::runtime(all_digits(task) ? "{}_{}" : "{}_[{}]"), fields["ArrayJobId"], task);
   } else if (fields.find("HetJobOffset")) {

@@ -32,6 +32,7 @@ bool read_squeue(const TextFile& file, std::string_view text, Intake& intake) {
   const auto reason = columns.find({"REASON"});
   const auto started = columns.find({"START_TIME"});
   const auto ended = columns.find({"END_TIME"});
+  const auto job_name = columns.find({"NAME"});
   const auto refuse = [] { fail("this squeue output lacks a job's state, nodes or GPUs; use '{}'", jobs_command); };
   if (!id || !state || (!tres && !per_node && !per_job)) refuse();
   const auto records_of = [&](Symbol name) -> Records& {
@@ -76,7 +77,8 @@ bool read_squeue(const TextFile& file, std::string_view text, Intake& intake) {
                               .qos = qos ? std::optional(cells[*qos]) : std::nullopt,
                               .reason = cell(cells, reason),
                               .started = cell(cells, started),
-                              .ended = cell(cells, ended)}));
+                              .ended = cell(cells, ended),
+                              .name = cell(cells, job_name)}));
   });
   return true;
 }
