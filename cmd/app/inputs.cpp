@@ -85,6 +85,16 @@ std::vector<Cluster> read_all(Context& context, const std::vector<std::string>& 
   return clusters;
 }
 
+std::vector<Cluster> read_files(const Context& context, const std::vector<Input>& inputs, const ReadOptions& options,
+                                Notes& notes) {
+  std::vector<Cluster> clusters = with_history(read_inputs(inputs, all_readers(), options, notes), Interval(),
+                                               {.gap_tolerance = context.terms().gap_tolerance});
+  for (Cluster& cluster : clusters) {
+    if (const Source* const source = source_of(context, cluster)) aim_commands(*source, cluster.snapshot);
+  }
+  return clusters;
+}
+
 std::vector<Cluster> read_present(Context& context, const Wanted& wanted) {
   std::vector<Topic> topics{wanted.main};
   std::ranges::copy(wanted.also, std::back_inserter(topics));

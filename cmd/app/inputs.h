@@ -21,6 +21,10 @@ std::vector<Cluster> read_paths(Context& context, const std::vector<std::string>
 std::vector<Cluster> read_all(Context& context, const std::vector<std::string>& paths,
                               const std::vector<Source>& sources, const Question& question);
 
+/// The clusters in inputs that are no live source's, with their present state and their readings.
+std::vector<Cluster> read_files(const Context& context, const std::vector<Input>& inputs, const ReadOptions& options,
+                                Notes& notes);
+
 /// What a command about the present reads.
 struct Wanted {
   Topic main;  ///< It is an Error if no input gives this, and the message says how to get it.

@@ -79,6 +79,17 @@ void read_lone_empty_list(std::span<const Input> inputs, std::span<const Reader>
   }
 }
 
+void report_topics(std::vector<Intake>& intakes, const ReadOptions& options) {
+  for (Intake& intake : intakes) {
+    for (const Intake::Entry& entry : intake.entries()) {
+      for (const Topic topic : {Topic::nodes, Topic::holdings, Topic::quotas, Topic::readings, Topic::owners}) {
+        if (entry.draft->topics.has(topic) || intake.supports.contains(topic))
+          options.on_given(intake.name(), entry.cluster, topic);
+      }
+    }
+  }
+}
+
 /// Adds what every platform's snapshot tells of the past alike: its nodes, and which machines they are.
 void complete_batch(const Cluster& cluster, Instant now, Batch& batch) {
   // Beside history, a snapshot is there for its nodes.
@@ -107,6 +118,7 @@ void complete_batch(const Cluster& cluster, Instant now, Batch& batch) {
 }  // namespace
 
 void Intake::absorb(Intake& part) {
+  supports.merge(part.supports);
   for (Entry& more : part.entries_) {
     Draft& draft = *more.draft;
     const auto same = std::ranges::find_if(entries_, [&](const Entry& entry) {
@@ -152,6 +164,7 @@ std::vector<ClusterInput> read_inputs(std::span<const Input> inputs, std::span<c
   }
   read_lone_empty_list(inputs, readers, intakes);
   name_clusters(inputs, intakes, options);
+  if (options.on_given) report_topics(intakes, options);
 
   std::map<std::pair<Symbol, Platform>, std::map<std::type_index, std::unique_ptr<Draft>>> drafts;
   std::map<std::pair<Symbol, Platform>, std::vector<std::string>> origins;

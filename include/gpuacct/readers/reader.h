@@ -43,6 +43,8 @@ struct ReadOptions {
   std::optional<Interval> assumed_period;
   /// Called, on any thread, with the number of inputs read and the number of all.
   std::function<void(std::size_t, std::size_t)> progress;
+  /// Called once all are read, for each topic that an input gave or supports, with the input's name and the cluster's.
+  std::function<void(const std::string&, Symbol, Topic)> on_given;
   /// Set while reading what a live source gave: the time that it was asked about.
   std::optional<Interval> asked;
 
@@ -101,6 +103,8 @@ class Intake {
   void absorb(Intake& part);
 
   bool is_empty_list = false;
+  /// The topics that need this input, though it does not give them alone: a cloud's hosts and its flavors.
+  std::set<Topic> supports;
 
  private:
   std::string name_;

@@ -18,30 +18,34 @@ bool has_any(Value object, std::initializer_list<std::string_view> keys) {
 /// The client's lists have no `kind`, so a row is known by its columns.
 bool read_row(Value row, Intake& intake) {
   const auto cloud = [&]() -> Cloud& { return intake.draft<Cloud>(); };
+  const auto cloud_for = [&](Topic topic) -> Cloud& {
+    intake.supports.insert(topic);
+    return cloud();
+  };
   if (has_any(row, {"Flavor", "Flavor Name", "Flavor ID", "OS-EXT-STS:vm_state"}) ||
       (row["flavor"].exists() && row["id"].exists()) ||
       (row["ID"].exists() && has_any(row, {"Networks", "Project ID", "Host"}) && row["Name"].exists() &&
        row["Status"].exists())) {
-    cloud().add_server(row);
+    cloud_for(Topic::holdings).add_server(row);
     cloud().saw_servers(intake.options().asked);
   } else if (has_any(row, {"VCPUs", "OS-FLV-EXT-DATA:ephemeral"}) ||
              (row["Name"].exists() && row["Properties"].exists() && !row["Status"].exists())) {
-    cloud().add_flavor(row);
+    cloud_for(Topic::owners).add_flavor(row);
   } else if ((row["Action"].exists() && has_any(row, {"Start Time", "Request ID"})) ||
              (row["action"].exists() && row["instance_uuid"].exists() && row["start_time"].exists())) {
     cloud().add_event(row);
   } else if (row["Project"].exists() && row["Servers"].exists() && row["CPU Hours"].exists()) {
     cloud().add_usage(intake.name(), row["Servers"]);
   } else if (row["Hypervisor Hostname"].exists()) {
-    cloud().hosts().add_state(row["Hypervisor Hostname"].scalar(), row);
+    cloud_for(Topic::nodes).hosts().add_state(row["Hypervisor Hostname"].scalar(), row);
   } else if (row["Binary"].exists() && row["Host"].exists()) {
-    if (row["Binary"].text() == "nova-compute") cloud().add_service(row);
+    if (row["Binary"].text() == "nova-compute") cloud_for(Topic::nodes).add_service(row);
   } else if (row["uuid"].exists() && row["name"].exists() && row["generation"].exists()) {
-    cloud().hosts().add_provider(row);
+    cloud_for(Topic::owners).hosts().add_provider(row);
   } else if (row["resource_class"].exists() && row["total"].exists()) {
-    cloud().hosts().add_inventory(intake.name(), row);
+    cloud_for(Topic::nodes).hosts().add_inventory(intake.name(), row);
   } else if (row["ID"].exists() && row["Name"].exists() && (row.members().size() == 2 || row["Enabled"].exists())) {
-    cloud().add_name(row);
+    cloud_for(Topic::owners).add_name(row);
   } else {
     return false;
   }
@@ -53,6 +57,7 @@ bool read_reply(const Document& document, const std::string& key, void (Cloud::*
   if (!document.head()[key].is_array()) return false;
   auto& cloud = intake.draft<Cloud>();
   if (key == "servers") cloud.saw_servers(intake.options().asked);
+  if (key != "instanceActions") intake.supports.insert(key == "servers" ? Topic::holdings : Topic::owners);
   document.each(key, [&](Value item) { (cloud.*add)(item); });
   const auto links = document.head()[key == "instanceActions" ? "links" : key + "_links"].items();
   if (std::ranges::any_of(links, [](Value link) { return link["rel"].text() == "next"; })) {
