@@ -11,15 +11,6 @@ namespace {
 /// History is collected daily, and a run may fail once.
 constexpr Seconds usual_delay = 2 * day;
 
-Instant end_of_history(const std::vector<Cluster>& clusters, Instant now) {
-  Instant end = now;
-  for (const Cluster& cluster : clusters) {
-    const std::vector<Interval> lately = cluster.history.coverage.inside({now - usual_delay, now});
-    if (!lately.empty()) end = std::min(end, lately.back().end);
-  }
-  return end;
-}
-
 /// A saved output that does not say which time it covers is taken to cover the month that the operator names. For any
 /// other month only a job that lies wholly inside it is a sign, since the outputs for its neighbours have the rest.
 void drop_assumed_coverage(Cluster& cluster, Interval month) {
@@ -33,6 +24,15 @@ void drop_assumed_coverage(Cluster& cluster, Interval month) {
 }
 
 }  // namespace
+
+Instant end_of_history(const std::vector<Cluster>& clusters, Instant now) {
+  Instant end = now;
+  for (const Cluster& cluster : clusters) {
+    const std::vector<Interval> lately = cluster.history.coverage.inside({now - usual_delay, now});
+    if (!lately.empty()) end = std::min(end, lately.back().end);
+  }
+  return end;
+}
 
 PricedMonth Months::price(Interval month, bool only_so_far) {
   PricedMonth priced;

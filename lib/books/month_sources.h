@@ -11,6 +11,9 @@ namespace gpuacct {
 /// The lines of hours of clusters as they were read, with their audit.
 Invoice hours_of(std::vector<Cluster> clusters, Config& config, const InvoiceQuestion& question);
 
+/// Where every cluster's history has come to, leaving aside those that are over two days behind.
+Instant end_of_history(const std::vector<Cluster>& clusters, Instant now);
+
 /// Prices open months as `invoice` would.
 class Months : public MonthSource {
  public:

@@ -40,12 +40,12 @@ void share_out(const Fraction& amount, const Weights& weights, std::map<Card, Re
   }
 }
 
-/// The cost of each priced line, less the discounts on it.
-std::map<Line, Fraction> net_costs(const std::vector<InvoiceLine>& lines) {
+/// The cost of each of the cluster's priced lines, less the discounts on it.
+std::map<Line, Fraction> net_costs(const std::vector<InvoiceLine>& lines, Symbol cluster) {
   std::map<Line, Fraction> costs;
 
   for (const InvoiceLine& line : lines) {
-    if (!line.rate || !line.cost) continue;
+    if (!line.rate || !line.cost || line.cluster != cluster || line.cause != Cause::none) continue;
     const bool is_own = line.kind == LineKind::usage;
     costs[{line.project, is_own ? line.item : line.parent.item, line.parent.rate.value_or(*line.rate)}] +=
         line.cost->amount();
@@ -65,7 +65,7 @@ Filter copy_for_jobs(const Cluster& cluster, Filter& filter) {
 }
 
 std::map<Card, Revenue> revenue_of_cluster(const Cluster& cluster, Interval period, Instant now, const Terms& terms,
-                                           Filter& filter, Notes& notes) {
+                                           Filter& filter, Notes& notes, const std::vector<InvoiceLine>* billed) {
   DailyGpuHours daily(cluster, period, now, terms, filter);
   std::optional<Filter> copy;
   Filter& jobs = filter.values().nodes.empty() ? filter : copy.emplace(copy_for_jobs(cluster, filter));
@@ -94,7 +94,8 @@ std::map<Card, Revenue> revenue_of_cluster(const Cluster& cluster, Interval peri
                 part ? charge.share->gpu.cards(to_hours(*part * charge.share->units * charge.billed())) : std::nullopt);
     }
   });
-  for (const auto& [line, cost] : net_costs(make_invoice({&cluster, 1}, period, terms, jobs, notes))) {
+  const std::vector<InvoiceLine> priced = make_invoice({&cluster, 1}, period, terms, jobs, notes);
+  for (const auto& [line, cost] : net_costs(billed != nullptr ? *billed : priced, cluster.name)) {
     if (lines.contains(line)) share_out(cost, lines.at(line), rows);
   }
   for (const Occupancy& allocation : daily.finish(notes)) {
@@ -136,10 +137,10 @@ std::vector<Occupancy> occupancy_of(std::span<const Cluster> clusters, Interval 
 }
 
 std::vector<Revenue> revenue_of(std::span<const Cluster> clusters, Interval period, Instant now, const Terms& terms,
-                                Filter& filter, Notes& notes) {
+                                Filter& filter, Notes& notes, const std::vector<InvoiceLine>* billed) {
   std::vector<Revenue> rows;
   for (const Cluster& cluster : clusters) {
-    for (auto& [card, row] : revenue_of_cluster(cluster, period, now, terms, filter, notes))
+    for (auto& [card, row] : revenue_of_cluster(cluster, period, now, terms, filter, notes, billed))
       rows.push_back(std::move(row));
   }
   return rows;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "gpuacct/billing/invoice.h"
 #include "gpuacct/products/filter.h"
 #include "gpuacct/revenue/capacity.h"
 
@@ -49,8 +50,9 @@ struct Revenue {
   std::optional<Fraction> unpriced_hours = Fraction();  ///< Sold, and not in the revenue.
 };
 
-/// By cluster and product. The rows' revenue adds up to the invoice's GPU total, to the cent.
+/// By cluster and product. The rows' revenue adds up to the invoice's GPU total, to the cent. That invoice is
+/// worked out anew, unless the period's lines are given as `billed`; the filter must then keep all products and nodes.
 std::vector<Revenue> revenue_of(std::span<const Cluster> clusters, Interval period, Instant now, const Terms& terms,
-                                Filter& filter, Notes& notes);
+                                Filter& filter, Notes& notes, const std::vector<InvoiceLine>* billed = nullptr);
 
 }  // namespace gpuacct
