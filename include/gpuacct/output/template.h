@@ -13,7 +13,8 @@ struct Fields {
   std::map<std::string, std::vector<Fields>> lists;
 };
 
-/// Every text is made printable and escaped for HTML.
-std::string render_html(std::string_view layout, const Fields& fields);
+/// Every text is made printable and escaped for HTML. `parts` are the further templates that `{{>name}}` includes.
+std::string render_html(std::string_view layout, const Fields& fields,
+                        const std::map<std::string, std::string_view>& parts = {});
 
 }  // namespace gpuacct
