@@ -1,80 +1,109 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
-#include <thread>
 
+#include "app/findings.h"
 #include "app/history.h"
+#include "app/invoices.h"
 #include "app/ledger.h"
+#include "app/month_keeper.h"
 #include "app/options.h"
 #include "app/poller.h"
-#include "gpuacct/reports/revenue.h"
-#include "gpuacct/system/files.h"
 #include "gpuacct/system/secret.h"
-#include "gpuacct/system/server.h"
 #include "gpuacct/system/terminal.h"
 #include "gpuacct/views/site.h"
 
 namespace gpuacct::cmd {
 namespace {
 
-/// Always from the ledger, wherever the present comes from. A fault costs the page only its charts.
-MonthSoFar read_month(Context context) {
-  context.now = context.clock();
-  context.notes = {};
-  MonthSoFar history{.month = month_named(context, context.args.text("month").value_or("current")),
-                     .revenue = revenue_table({}, "")};
-  try {
-    if (context.args.has("project")) fail("unsold hours belong to no project");
-    if (!file_exists(ledger_path(context))) fail("there is no ledger; 'gpuacct collect' makes one");
-    const std::vector<Cluster> clusters = read_stored_history(context, history.month, Notes::Level::note);
-    const Terms& terms = context.terms();
-    history.occupancy = occupancy_of(clusters, history.month, context.now, terms, context.filter, context.notes);
-    for (Occupancy& piece : history.occupancy) piece.cluster = nullptr;
-    const auto rows = revenue_of(clusters, history.month, context.now, terms, context.filter, context.notes);
-    for (const Revenue& row : rows)
-      history.revenues.push_back({row.cluster->name, row.product, row.revenue, row.hours.unsold_value});
-    history.revenue = revenue_table(rows, terms.currency);
-    history.notes = context.notes;
-  } catch (const Error& error) {
-    history.missing = error.what();
-  }
-  return history;
+Interval usual_month(const Context& context) {
+  return month_named(context, context.args.text("month").value_or("current"));
 }
 
-Renewal renewal_of(const Context& context, Seconds usual) {
-  return {interval_of(context, usual), context.args.has("now")};
+PageSettings page_settings(const Context& context, Seconds interval) {
+  return {.interval = interval,
+          .clock_stopped = context.args.has("now"),
+          .is_served = context.args.has("listen"),
+          .shows_costs = context.args.has("costs"),
+          .projects = context.filter.values().projects,
+          .usual_month = usual_month(context),
+          .payer_names = payer_names_in(context.config)};
+}
+
+/// The page names only the place of what may quote a table. The log has all of it.
+Notes notes_to_log(const Poller& poller, const Overview& overview, const MonthReport* month) {
+  Notes notes = config_notes(poller, overview);
+  const auto add_faults = [&](const Notes& more) {
+    for (const Notes::Entry& note : more.entries()) {
+      if (note.level != Notes::Level::note) notes.add(note.level, {note.code, note.subject}, note.text);
+    }
+  };
+  add_faults(overview.notes);
+  if (month != nullptr && month->costs && month->costs->failed) add_faults(month->costs->notes);
+  return notes;
+}
+
+/// Waits for the next reading. `notes` gets what the log should say of it.
+Server::Site next_site(Poller& poller, MonthKeeper& months, Seconds interval, Notes& notes) {
+  const std::shared_ptr<const Overview> overview = poller.next();
+  const auto in_force = std::make_shared<const Context>(poller.context());
+  months.follow(in_force, overview);
+  const Site::Months source{
+      [in_force](const std::string& name) { return month_named(*in_force, name); },
+      [&months](Interval month, Seconds patience) { return months.get(month, std::chrono::seconds(patience)); }};
+  const auto site = std::make_shared<Site>(overview, page_settings(*in_force, interval), source);
+  const std::shared_ptr<const MonthReport> month = source.report(usual_month(*in_force), 0);
+  notes = notes_to_log(poller, *overview, month.get());
+  if (month) site->answer({"/", {}});  // So that no reader has to wait for it.
+  return [site](const Server::Request& request) { return site->answer(request); };
 }
 
 [[noreturn]] void serve(Context& context, const Address& address) {
-  constexpr Seconds history_lasts = 10 * minute;
-  const Renewal renewal = renewal_of(context, 30);
+  const Seconds interval = interval_of(context, 30);
   const std::string token = context.args.get("listen-token-file", secret_in_file).value_or("");
   if (token.empty() && !address.is_loopback() && !context.args.has("no-token")) {
     fail("--listen: {} is not loopback, so others could see who runs what; add --listen-token-file, or --no-token",
          address.host);
   }
-  Poller poller(context);
+  Poller poller(context, {.interval = interval, .finds_idle = true});
+  MonthKeeper months;
   Server server(address, token, context.args.has("no-token"));
-  for (const Notes::Entry& note : context.notes.entries()) {
-    if (context.prints(note.level)) say(note.text);
-  }
   say("serving " + server.url());
-  MonthSoFar history;
-  bool has_served = false;
-  for (Instant history_due;; std::this_thread::sleep_for(std::chrono::seconds(renewal.interval))) {
+  NoteLog log;
+  for (bool has_served = false;; has_served = true) {
+    Notes notes;
     try {
-      if (context.clock() >= history_due || !history.missing.empty()) {
-        history = read_month(context);
-        history_due = context.clock() + history_lasts;
-      }
-      server.publish(site_of(*poller.poll(), history, renewal));
-      has_served = true;
+      server.publish(next_site(poller, months, interval, notes));
     } catch (const Error& error) {
       if (!has_served) throw;
-      say(error.what());
-      server.publish({{"/healthz", {"text/plain", "the counts cannot be made\n", 503, false}}});
+      notes.warn({"counts-failed"}, "{}", error.what());
+      server.publish(
+          [](const Server::Request&) { return Server::Document{"text/plain", "the counts cannot be made\n", 503}; });
     }
+    log.say_new(context, std::move(notes));
   }
+}
+
+/// The page has the month that was asked for and the one before it, so that on the 1st last month is within reach.
+void write_page(Context& context) {
+  context.hush();
+  context.protect(ledger_path(context));
+  const std::string file = context.args.text("output-file").value_or("-");
+  const auto earlier = stamp_of_file(file);
+  const Seconds interval = interval_of(context, 5 * minute);
+  const std::string expected =
+      earlier && earlier->size > 0 ? in_file(file, [&] { return expected_files_in(TextFile::open(file).text()); }) : "";
+  Poller poller(context, {.interval = interval, .finds_idle = true, .expected_files = expected});
+  const std::shared_ptr<const Overview> overview = poller.look_once(context);
+  PageSettings settings = page_settings(poller.context(), interval);
+  settings.expected_files = poller.expected_files();
+  std::vector<ShownMonth> months{{settings.usual_month, read_month(poller.context(), settings.usual_month, *overview)}};
+  const Interval before = context.terms().zone.month_of(settings.usual_month.start - 1);
+  if (months.front().report->first_in_ledger < before.end)
+    months.push_back({before, read_month(poller.context(), before, *overview)});
+  if (const auto& costs = months.front().report->costs; costs && costs->failed) context.notes.add(costs->notes);
+  context.write(draw_page(*overview, months, settings));
 }
 
 ExitCode run_dashboard(Context& context) {
@@ -88,10 +117,7 @@ ExitCode run_dashboard(Context& context) {
   if (!args.has("output-file") && is_terminal(STDOUT_FILENO)) fail("add --listen 8080, or --output-file gpus.html");
   if (const auto file = args.text("output-file"); file && format_of_file(*file))
     fail("{}: the dashboard is a web page; end the name in .html, or use 'gpuacct inventory'", *file);
-  context.hush();
-  context.protect(ledger_path(context));
-  const MonthSoFar history = read_month(context);
-  context.write(draw_page(*Poller(context).poll_once(context), history, renewal_of(context, 5 * minute)));
+  write_page(context);
   return ExitCode::done;
 }
 
@@ -102,20 +128,25 @@ Command dashboard() {
       .name = "dashboard",
       .summary = "Availability in a browser",
       .description =
-          "One page that needs no other: what is free, the nodes, the holders, the findings, and the month's charts "
-          "from the ledger. Served, it has /inventory.json, /holders.json, /findings.json, /revenue.json, "
-          "/sources.json, /metrics and /healthz as well. The sources are asked on a timer, never for a request.",
+          "One web page that shows what is free, who holds the rest, what is waiting, what needs attention, and what "
+          "the month has earned. Serve it with --listen, or have cron write it to a file. The server also has the rows "
+          "as JSON, /metrics for Prometheus, and /healthz. What each project has cost is shown only with --costs, and "
+          "who pays for it is never shown.",
       .examples = {"gpuacct dashboard --listen 8080", "gpuacct dashboard --output-file /var/www/html/gpus.html",
-                   "gpuacct dashboard --listen 0.0.0.0:8080 --listen-token-file /run/secrets/dashboard"},
+                   "gpuacct dashboard --costs --listen 0.0.0.0:8080 --listen-token-file /run/secrets/dashboard"},
       .groups = with_polling_options(
           {{"Options",
-            {{"listen", "[HOST:]PORT", "Serve it; on loopback unless a host is given"},
-             {"listen-token-file", "FILE", "The token that readers must give"},
-             {"no-token", "", "Let anyone read it who can reach the address"},
+            {{"listen", "[HOST:]PORT", "Serve the page; only to this machine unless a host is given"},
+             {"listen-token-file", "FILE", "The file with the token that readers must give"},
+             {"no-token", "", "Let anyone who can reach the address read the page"},
              {"output-file", "FILE", "Write the page here, whole or not at all"},
-             interval_option("The pause between readings, by default 30s; for a file, how often it is written, 5m"),
-             {"month", "MONTH", "Of the charts: 2025-10, last, or by default current"}}}},
-          input_options()),
+             {"costs", "", "Also show each project's cost, forecast, budget and credit, and serve /invoice.json"},
+             {"month", "MONTH", "The month that the page opens with: 2025-10, last, or by default current"},
+             interval_option(
+                 "The pause between readings, by default 30s. For a file, how often cron writes it; by default 5m"),
+             accept_inputs_option(),
+             idle_for_option()}}},
+          money_input_options()),
       .run = run_dashboard};
 }
 

@@ -1,12 +1,13 @@
 #include <algorithm>
 #include <chrono>
-#include <thread>
 #include <utility>
 
 #include "app/findings.h"
 #include "app/ledger.h"
 #include "app/options.h"
 #include "app/poller.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/base/unicode.h"
 #include "gpuacct/system/files.h"
 #include "gpuacct/watch/watcher.h"
 
@@ -60,63 +61,95 @@ bool needs_findings(const Watch& watch) {
   return std::ranges::count(watch.rules, WatchRule::Kind::finding, &WatchRule::kind) > 0;
 }
 
-/// Without a poller there are only budgets to watch.
-std::shared_ptr<const Overview> look(const Context& context, std::optional<Poller>& poller) {
-  if (poller) return poller->poll();
-  CheckOptions options = check_options(context);
-  options.now = context.clock();
-  return std::make_shared<const Overview>(std::vector<Cluster>(), std::vector<SourceHealth>(), context.terms(), options,
-                                          Filter(), Notes(), Overview::Depth::counts);
+Watch watch_of(const Context& context) {
+  return {rules_of(context), destinations_of(context), context.filter.values()};
 }
 
-/// Each note is printed when it first appears, not in every round.
-[[noreturn]] void keep_watching(const Context& context, Watch watch, std::optional<Poller>& poller, Ledger& ledger) {
+/// The ledger remembers which files the operands had, so that a run from cron can miss one.
+std::string expected_files_key(const Context& context) {
+  return "watch/files/" + printable(join(context.args.operands, " "));
+}
+
+void remember_files(const Poller& poller, Ledger& ledger) {
+  if (poller.context().args.operands.empty()) return;
+  const std::string key = expected_files_key(poller.context());
+  if (ledger.recall(key) == poller.expected_files()) return;
+  Transaction change(ledger, Transaction::Kind::write);
+  ledger.remember(key, poller.expected_files());
+  change.commit();
+}
+
+Poller::Options polling_for(const Context& context, const Watch& watch, Ledger* ledger) {
+  return {.interval = interval_of(context, minute),
+          .depth =
+              [](const Context& in_force) {
+                return needs_findings(watch_of(in_force)) ? Overview::Depth::all : Overview::Depth::counts;
+              },
+          .may_have_no_input = needs_findings(watch) && has_only_budgets(context),
+          .expected_files = ledger != nullptr ? ledger->recall(expected_files_key(context)) : "",
+          .check_config =
+              [path = ledger_path(context)](const Context& changed) {
+                watch_of(changed);
+                if (ledger_path(changed) != path) fail("the ledger cannot change while watch runs; restart it");
+              }};
+}
+
+[[noreturn]] void keep_watching(Poller& poller, Ledger& ledger) {
   // Pricing a month can take seconds, and its history comes only with each collection.
   constexpr std::chrono::minutes budget_interval(15);
+  const Context& context = poller.context();
   auto budgets_due = std::chrono::steady_clock::now();
+  auto priced_with = context.config.contents;
+  BudgetFindings budgets;
   Notes of_budgets;
-  const std::chrono::seconds interval(interval_of(context, minute));
-  Notes said;
-  for (Notes notes = context.notes;; std::this_thread::sleep_for(interval)) {
+  for (NoteLog log;;) {
+    Notes notes;
     try {
-      const auto overview = look(context, poller);
+      const auto overview = poller.next();
+      notes = config_notes(poller, *overview);
       notes.add(overview->notes);
-      if (needs_findings(watch) && std::chrono::steady_clock::now() >= budgets_due) {
+      Watch watch = watch_of(context);
+      if (needs_findings(watch) &&
+          (std::chrono::steady_clock::now() >= budgets_due || priced_with != context.config.contents)) {
         budgets_due = std::chrono::steady_clock::now() + budget_interval;
-        watch.budgets = check_budgets(context, of_budgets = {});
+        priced_with = context.config.contents;
+        budgets = check_budgets(context, of_budgets = {});
       }
       notes.add(of_budgets);
+      watch.budgets = budgets;
       run_watch(watch, *overview, context.terms(), ledger, notes);
+      remember_files(poller, ledger);
     } catch (const Error& error) {
       notes.warn({"watch-round-failed"}, "{}", error.what());
     }
-    for (const Notes::Entry& note : notes.entries()) {
-      if (std::ranges::count(said.entries(), note.text, &Notes::Entry::text) == 0 && context.prints(note.level))
-        say(note.text);
-    }
-    said = std::exchange(notes, {});
+    log.say_new(context, std::move(notes));
   }
 }
 
 ExitCode run_watch(Context& context) {
-  Watch watch{rules_of(context), destinations_of(context), context.filter.values()};
-  std::optional<Poller> poller;
-  if (!needs_findings(watch) || !has_only_budgets(context))
-    poller.emplace(context, needs_findings(watch) ? Overview::Depth::all : Overview::Depth::counts);
+  Watch watch = watch_of(context);
   const bool dry = context.args.has("dry-run");
-  Ledger* const ledger = dry && !file_exists(ledger_path(context))
-                             ? nullptr
-                             : &ledger_for_state(context, dry ? LedgerUse::read : LedgerUse::write);
-  if (!dry && !context.args.has("once")) keep_watching(context, watch, poller, *ledger);
-  const auto overview = look(context, poller);
+  const auto open = [&] { return &ledger_for_state(context, dry ? LedgerUse::read : LedgerUse::write); };
+  // A bad call is refused before a ledger is made.
+  Ledger* ledger = file_exists(ledger_path(context)) ? open() : nullptr;
+  Poller poller(context, polling_for(context, watch, ledger));
+  if (!dry) ledger = open();
+  if (!dry && !context.args.has("once")) keep_watching(poller, *ledger);
+  const auto overview = poller.read_all_now();
   if (!dry) context.hush();
   context.notes.add(overview->notes);
+  for (const SourceHealth& source : overview->sources) {
+    if (source.state == SourceHealth::State::old)
+      context.notes.incomplete({"rule-not-judged", source.label()},
+                               "{}: no rule is judged on stale files; --stale-after sets their limit", source.label());
+  }
   if (needs_findings(watch)) watch.budgets = check_budgets(context, context.notes);
   context.filter = {};
   if (dry) {
     context.write(rehearse_watch(watch, *overview, context.terms(), ledger, context.notes));
   } else {
     run_watch(watch, *overview, context.terms(), *ledger, context.notes);
+    remember_files(poller, *ledger);
   }
   return ExitCode::done;
 }
@@ -128,29 +161,31 @@ Command watch() {
       .name = "watch",
       .summary = "Send a message when GPUs come free, or stand unsold",
       .description =
-          "One message when a rule starts to hold in a cluster, and one when it ends; the ledger remembers what was "
-          "sent. A source that is down is reported as that. Rules and destinations given here replace those under "
-          "'watch' and 'notify' in the configuration.",
+          "Sends one message when something that you are waiting for happens, and one when it is over. It runs as a "
+          "loop, or with --once from cron; the ledger remembers what was sent. A cluster that cannot be read, or whose "
+          "files are old, gets a message of its own. Rules and destinations given here replace those under 'watch' "
+          "and 'notify' in the configuration.",
       .examples = {"gpuacct watch --free-whole 4 --one-node --product A100 --slack env:SLACK_URL",
                    "gpuacct watch --once --unsold 50% --for 6h --command 'mail -s GPUs ops@example.edu'",
                    "gpuacct watch --dry-run"},
       .groups = with_polling_options(
           {{"Options",
-            {{"once", "", "One round, for cron"},
+            {{"once", "", "Run one round and end, for cron"},
              interval_option("The pause between rounds; by default 1m"),
              {"dry-run", "", "Show what one round would send, and change nothing"},
-             {"create-ledger", "", "Make the ledger if there is none"}}},
+             {"create-ledger", "", "Make the ledger if there is none"},
+             accept_inputs_option()}},
            {"Rules",
             {{"free-whole", "N", "At least N whole GPUs are free"},
              {"one-node", "", "With --free-whole: all in one node"},
              {"node-available", "", "A node has become available"},
              {"unsold", "PERCENT", "More than this share of the GPUs is free"},
-             {"finding", "SEVERITY", "'check' has a new finding at least this grave", severity_names()},
-             {"for", "DURATION", "A rule starts once it has held for so long; by default at once"},
-             {"settle", "DURATION", "It ends once it has not held for so long; by default 10m"}}},
+             {"finding", "SEVERITY", "'check' has a new finding of this severity or a higher one", severity_names()},
+             {"for", "DURATION", "Send only once a rule has been true for this long; by default at once"},
+             {"settle", "DURATION", "Say that it is over once it has been false for this long; by default 10m"}}},
            {"Destinations",
             {{"slack", "WHERE", "A Slack-compatible webhook: file:PATH or env:NAME with its URL, or the URL"},
-             {"webhook", "WHERE", "Likewise, for plain JSON"},
+             {"webhook", "WHERE", "A webhook that takes plain JSON, given in the same way"},
              {"command", "LINE", "A shell command that gets the message on its standard input"},
              {"stdout", "", "Standard output, as when there is no other destination"}}}},
           input_options()),

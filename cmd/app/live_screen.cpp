@@ -28,24 +28,27 @@ std::vector<std::string> screen_lines(const Context& context, const Overview* ov
 
 /// The sources are asked on another thread, so a slow one never holds up a key.
 void follow(const Context& context, Poller& poller, Pending& pending, FrameStyle style) {
-  const std::chrono::seconds interval(interval_of(context, 10));
   const Screen screen;
   Pager pager;
   std::shared_ptr<const Overview> overview;
-  for (Clock::time_point due;;) {
+  for (Clock::time_point draw_due;;) {
     if (pending.valid() && pending.wait_for(0s) == std::future_status::ready) {
       overview = pending.get();
-      due = Clock::now() + interval;
+      draw_due = {};
     }
-    if (!pending.valid() && Clock::now() >= due) pending = std::async(std::launch::async, &Poller::poll, &poller);
+    if (!pending.valid()) pending = std::async(std::launch::async, &Poller::next, &poller);
     const Screen::Size size = Screen::size();
-    style.width = size.width;
-    style.search = pager.search();
-    Screen::show(pager.window(screen_lines(context, overview.get(), style), size.width, size.height));
-    const auto keys = Screen::keys(pending.valid() ? 200ms : 1000ms);
+    if (Clock::now() >= draw_due || size.width != style.width) {
+      style.width = size.width;
+      style.search = pager.search();
+      Screen::show(pager.window(screen_lines(context, overview.get(), style), size.width, size.height));
+      draw_due = Clock::now() + 1s;
+    }
+    const auto keys = Screen::keys(200ms);
     if (!keys) return;
     for (const Key key : *keys) {
       if (!pager.press(key)) return;
+      draw_due = {};
     }
   }
 }
@@ -55,7 +58,7 @@ void follow(const Context& context, Poller& poller, Pending& pending, FrameStyle
 void show_live(const Context& context, Poller& poller, const FrameStyle& style) {
   Pending pending;
   follow(context, poller, pending, style);
-  if (pending.valid()) std::_Exit(0);  // To return would be to wait for a source that may hang.
+  std::_Exit(0);  // To return would be to wait for a source that may hang.
 }
 
 }  // namespace gpuacct::cmd

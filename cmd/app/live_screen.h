@@ -5,7 +5,7 @@
 
 namespace gpuacct::cmd {
 
-/// Draws the frames of `top` on the whole terminal, until the key that quits.
-void show_live(const Context& context, Poller& poller, const FrameStyle& style);
+/// Draws the frames of `top` on the whole terminal, until the key that quits ends the program.
+[[noreturn]] void show_live(const Context& context, Poller& poller, const FrameStyle& style);
 
 }  // namespace gpuacct::cmd

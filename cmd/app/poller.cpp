@@ -1,113 +1,192 @@
 #include "app/poller.h"
 
 #include <algorithm>
-#include <iterator>
+#include <thread>
 
 #include "app/findings.h"
 #include "app/inputs.h"
 #include "app/options.h"
 #include "app/sources.h"
-#include "gpuacct/base/parallel.h"
 #include "gpuacct/base/text.h"
-#include "gpuacct/books/preparation.h"
 #include "gpuacct/model/twins.h"
+#include "gpuacct/system/files.h"
 
 namespace gpuacct::cmd {
 namespace {
 
-/// Half of the pods would look like free GPUs, so what is incomplete is refused whole.
-void require_whole(const std::vector<Cluster>& clusters, Notes notes) {
-  for (const Cluster& cluster : clusters) {
-    for (const Topic topic : {Topic::nodes, Topic::holdings}) notes.add(cluster.topics.notes(topic));
+using namespace std::chrono_literals;
+
+/// How long a round waits for its answers. Those that take longer are shown when they come.
+constexpr auto round_patience = 1s;
+constexpr auto first_round_patience = 5s;
+constexpr auto between_looks = 10ms;
+
+/// The operands by the cluster that they name. One without a name may belong to any, so then all are read together.
+std::map<Symbol, std::vector<std::string>> operands_by_cluster(const Context& context) {
+  std::map<Symbol, std::vector<std::string>> groups;
+  for (const std::string& operand : context.args.operands) {
+    const Symbol name(before(operand, "="));
+    if (name.empty() || name.str() == operand || contains(name.str(), "/") || file_exists(operand))
+      return {{Symbol(), context.args.operands}};
+    const auto& renamed = context.terms().renamed;
+    groups[renamed.contains(name) ? renamed.at(name) : name].push_back(operand);
   }
-  if (notes.is_incomplete()) fail("{}", notes.why_incomplete());
-  if (std::ranges::none_of(clusters, [](const Cluster& cluster) { return cluster.topics.has(Topic::nodes); }))
-    fail("there are no nodes in it; give {}", commands_for(Topic::nodes));
+  return groups;
 }
 
 }  // namespace
 
-Poller::Poller(const Context& context, Overview::Depth depth) : context_(context), depth_(depth) {
+Poller::Poller(const Context& context, Options options)
+    : context_(context),
+      options_(std::move(options)),
+      limits_{options_.interval, context.args.get("stale-after", parse_duration).value_or(hour),
+              options_.finds_idle && check_options(context).idle_for},
+      reloader_(context),
+      expected_(context.args.operands, context.args.has("accept-inputs") ? "" : options_.expected_files) {
   context_.polls = true;
-  context_.notes = {};
   context_.ledger.reset();
+  // A mistyped path is a bad call. One that an earlier run could read is a source that is down.
+  if (expected_.clusters().empty()) inputs_at(context, context.args.operands);
+  add_files();
+  set_sources(sources_in(context_));
+}
+
+std::vector<Source> Poller::sources_in(const Context& context) const {
   std::vector<Source> sources = chosen_in_service(context);
-  if (!context.args.operands.empty()) {
-    inputs_at(context, context.args.operands);  // A mistyped path is a bad call, not a source that is down.
-    feeds_.push_back({.health = {.name = std::string(files_source)}});
-  } else if (sources.empty()) {
-    sources = default_sources(context);
-  }
-  for (const Source& source : sources) feeds_.push_back({source, {.name = source.label()}});
-  if (feeds_.empty())
+  if (!sources.empty() || !context.args.operands.empty()) return sources;
+  sources = default_sources(context);
+  if (sources.empty() && !options_.may_have_no_input)
     fail(
         "nothing to read; configure 'sources', add --source kubernetes or --source slurm, or name files (- is a pipe)");
+  return sources;
 }
 
-void Poller::refresh(Feed& feed) const {
-  const std::vector<std::string> paths = feed.source ? std::vector<std::string>() : context_.args.operands;
-  const std::vector<Source> sources = feed.source ? std::vector{*feed.source} : std::vector<Source>();
-  const auto is_pipe = [](const std::string& path) { return path == "-" || path.ends_with("=-"); };
-  if (feed.health.answered && std::ranges::any_of(paths, is_pipe)) return;
-  const std::vector<Topic> topics{Topic::nodes, Topic::holdings, Topic::quotas, Topic::owners};
-  Context own = context_;
-  try {
-    std::vector<Cluster> clusters = read_all(own, paths, sources, {.topics = topics});
-    // It may be only the quotas that are forbidden, and the counts do without them.
-    const Notes first = own.notes;
-    const bool partial = feed.source && first.is_incomplete();
-    if (partial) {
-      own.notes = {};
-      clusters = read_all(own, paths, sources, {.topics = {Topic::nodes, Topic::holdings}});
-    }
-    require_whole(clusters, own.notes);
-    if (partial)
-      own.notes.warn({"findings-may-be-missing", feed.health.name}, "some findings may be missing: {}",
-                     first.why_incomplete());
-    apply_site_tables(own.config, clusters, topics, {own.now, own.now + 1}, own.notes);
-    feed.health = {.name = feed.health.name, .answered = own.now, .partial = partial || own.notes.is_incomplete()};
-    for (const Cluster& cluster : clusters) {
-      feed.health.clusters.push_back(cluster.name);
-      for (const Topic topic : {Topic::nodes, Topic::holdings}) own.notes.add(cluster.topics.notes(topic));
-    }
-    feed.clusters = std::move(clusters);
-    feed.notes = std::move(own.notes);
-  } catch (const Error& error) {
-    std::string_view fault = error.what();
-    strip_prefix(fault, "source " + feed.health.name + ": ");
-    feed.health.fault = fault;
-    feed.notes = {};
-    feed.notes.incomplete({"source-failed", feed.health.name}, "{}{}",
-                          feed.source ? "source " + feed.health.name + ": " : "", fault);
+void Poller::add_files() {
+  for (auto& [cluster, paths] : operands_by_cluster(context_)) feeds_.emplace_back(std::move(paths), cluster, limits_);
+}
+
+void Poller::set_sources(const std::vector<Source>& sources) {
+  std::list<Feed> earlier;
+  earlier.swap(feeds_);
+  while (!earlier.empty() && !earlier.front().source()) {
+    earlier.front().renew(std::nullopt);
+    feeds_.splice(feeds_.end(), earlier, earlier.begin());
   }
+  for (const Source& source : sources) {
+    const auto same = std::ranges::find_if(earlier, [&](const Feed& feed) {
+      return feed.source()->label() == source.label() && feed.source()->platform == source.platform;
+    });
+    if (same == earlier.end()) {
+      feeds_.emplace_back(source, limits_);
+      continue;
+    }
+    same->renew(source);
+    feeds_.splice(feeds_.end(), earlier, same);
+  }
+  removed_.splice(removed_.end(), earlier);
 }
 
-std::shared_ptr<const Overview> Poller::poll() {
+void Poller::start_round() {
   context_.now = context_.clock();
-  parallel_for(feeds_.size(), static_cast<unsigned>(feeds_.size()), [&](std::size_t index) { refresh(feeds_[index]); });
-  std::vector<Cluster> clusters;
-  std::vector<SourceHealth> health;
-  Notes notes;
-  for (const Feed& feed : feeds_) {
-    for (const Cluster& cluster : feed.clusters) {
-      if (std::ranges::count(clusters, cluster.name, &Cluster::name) > 0)
-        fail("two inputs give the cluster {}; keep one, or name each as CLUSTER=PATH", quote(cluster.name.str()));
-      clusters.push_back(cluster);
-    }
-    health.push_back(feed.health);
-    notes.add(feed.notes);
-  }
-  refuse_twins(clusters);
-  return std::make_shared<const Overview>(std::move(clusters), std::move(health), context_.terms(),
-                                          check_options(context_), context_.filter, std::move(notes), depth_);
+  for (Feed& feed : feeds_) feed.start(context_);
 }
 
-std::shared_ptr<const Overview> Poller::poll_once(Context& context) {
-  std::shared_ptr<const Overview> overview = poll();
-  if (std::ranges::none_of(overview->sources, &SourceHealth::is_up)) fail("{}", overview->notes.why_incomplete());
+bool Poller::take_answers() {
+  for (Feed& feed : removed_) feed.take(expected_, context_.filter);
+  removed_.remove_if([](const Feed& feed) { return !feed.is_busy(); });
+  bool has_news = false;
+  for (Feed& feed : feeds_) has_news = feed.take(expected_, context_.filter) || has_news;
+  return has_news;
+}
+
+std::shared_ptr<const Overview> Poller::next() {
+  while (Feed::Clock::now() < round_due_) {
+    if (take_answers()) return gather();
+    const bool is_busy = std::ranges::any_of(feeds_, &Feed::is_busy);
+    std::this_thread::sleep_until(is_busy ? Feed::Clock::now() + 10 * between_looks : round_due_);
+  }
+  take_answers();
+  context_.now = context_.clock();
+  reloader_.refresh(context_, [&](const Context& changed) {
+    if (options_.check_config) options_.check_config(changed);
+    set_sources(sources_in(changed));
+  });
+  const Feed::Clock::time_point began = Feed::Clock::now();
+  start_round();
+  const auto is_awaited = [&](const Feed& feed) { return feed.is_busy_since(began); };
+  while (std::ranges::any_of(feeds_, is_awaited) &&
+         Feed::Clock::now() < began + (last_ ? round_patience : first_round_patience)) {
+    std::this_thread::sleep_for(between_looks);
+    take_answers();
+  }
+  round_due_ = Feed::Clock::now() + std::chrono::seconds(options_.interval);
+  return gather();
+}
+
+std::shared_ptr<const Overview> Poller::read_all_now() {
+  start_round();
+  while (std::ranges::any_of(feeds_, &Feed::is_busy)) {
+    std::this_thread::sleep_for(1ms);
+    take_answers();
+  }
+  return gather();
+}
+
+std::shared_ptr<const Overview> Poller::look_once(Context& context) {
+  std::shared_ptr<const Overview> overview = read_all_now();
+  // A page that an earlier run wrote has to say that its clusters are down.
+  const bool was_read_before = !options_.expected_files.empty() && !expected_.clusters().empty();
+  if (!overview->sources.empty() && std::ranges::none_of(overview->sources, &SourceHealth::is_up) && !was_read_before)
+    fail("{}", overview->notes.why_incomplete());
   context.notes.add(overview->notes);
   context.filter = {};  // The overview has told of the values that matched nothing.
   return overview;
+}
+
+std::shared_ptr<const Overview> Poller::overview_of(Gathered all) const {
+  refuse_namesakes(all.clusters);
+  refuse_twins(all.clusters);
+  auto overview = std::make_shared<Overview>(std::move(all.clusters), std::move(all.health), context_.terms(),
+                                             check_options(context_), context_.filter, std::move(all.notes),
+                                             options_.depth(context_));
+  overview->config_fault = reloader_.fault();
+  return overview;
+}
+
+std::shared_ptr<const Overview> Poller::gather() {
+  context_.now = context_.clock();
+  const bool files_lack_nodes =
+      std::ranges::none_of(feeds_, [](const Feed& feed) { return !feed.source() && feed.has_nodes(); });
+  Gathered all;
+  for (const Feed& feed : feeds_) feed.report(context_.now, expected_, files_lack_nodes, context_.filter, all);
+  try {
+    return last_ = overview_of(std::move(all));
+  } catch (const Error& error) {
+    if (!last_) throw;
+    // Inputs that cannot be counted together: nobody can tell which is at fault, so all keep their last rows.
+    Gathered earlier{last_->clusters, last_->sources, {}};
+    for (SourceHealth& source : earlier.health) {
+      source.state = SourceHealth::State::down;
+      source.fault = error.what();
+    }
+    earlier.notes.incomplete({"source-failed"}, "{}", error.what());
+    return overview_of(std::move(earlier));
+  }
+}
+
+void NoteLog::say_new(const Context& context, Notes notes) {
+  for (const Notes::Entry& note : notes.entries()) {
+    if (std::ranges::count(said_.entries(), note.text, &Notes::Entry::text) == 0 && context.prints(note.level))
+      say(note.text);
+  }
+  said_ = std::move(notes);
+}
+
+Notes config_notes(const Poller& poller, const Overview& overview) {
+  Notes notes = poller.context().notes;
+  if (const auto& fault = overview.config_fault)
+    notes.warn({"config-unusable", fault->place}, "{}; the last good configuration stays in force", fault->reason);
+  return notes;
 }
 
 Option interval_option(std::string_view help) { return {"interval", "DURATION", help}; }
@@ -116,8 +195,14 @@ Seconds interval_of(const Context& context, Seconds usual) {
   return context.args.get("interval", parse_short_duration).value_or(usual);
 }
 
+Option accept_inputs_option() {
+  return {"accept-inputs", "", "Stop missing the files that an earlier run had; for after you have removed some"};
+}
+
 std::vector<OptionGroup> with_polling_options(std::vector<OptionGroup> own, OptionGroup input) {
-  own.front() = adding(adding(own.front(), leftover_options()), message_options());
+  const Option stale_after{"stale-after", "DURATION",
+                           "A file that has not been written for this long is stale; by default 1h, and 0 for never"};
+  own.front() = adding(adding(adding(own.front(), {stale_after}), leftover_options()), message_options());
   own.insert(own.end(), {filter_options(), hiding({"step"}, std::move(input))});
   return own;
 }

@@ -2,11 +2,32 @@
 
 #include <algorithm>
 
+#include <array>
 #include "gpuacct/audit/audit.h"
 #include "gpuacct/audit/joins.h"
 #include "gpuacct/base/error.h"
+#include "gpuacct/model/job_name.h"
 
 namespace gpuacct {
+
+std::string to_string(SourceHealth::State state) {
+  constexpr std::array names{"current", "stale", "not read yet", "down"};
+  return names.at(static_cast<std::size_t>(state));
+}
+
+std::vector<SourceHealth> whole_sources(const std::vector<SourceHealth>& parts) {
+  std::vector<SourceHealth> sources;
+  for (const SourceHealth& part : parts) {
+    auto whole = std::ranges::find(sources, part.name, &SourceHealth::name);
+    if (whole == sources.end()) whole = sources.insert(whole, {.name = part.name});
+    if (part.answered) whole->answered = std::min(*part.answered, whole->answered.value_or(distant_future));
+    whole->clusters.insert(whole->clusters.end(), part.clusters.begin(), part.clusters.end());
+    whole->state = std::max(whole->state, part.state);
+    if (part.is_current()) continue;
+    whole->fault += (whole->fault.empty() ? "" : "; ") + (part.part.empty() ? "" : part.part.str() + ": ") + part.fault;
+  }
+  return sources;
+}
 
 Overview::Overview(std::vector<Cluster> read, std::vector<SourceHealth> health, const Terms& terms,
                    const CheckOptions& options, Filter filter, Notes from_reading, Depth depth)
@@ -29,7 +50,7 @@ Overview::Overview(std::vector<Cluster> read, std::vector<SourceHealth> health, 
   }
   for (const Notes::Entry& entry : of_holders.entries())
     notes.add(Notes::Level::note, {entry.code, entry.subject}, entry.text);
-  if (all_up()) filter.report(notes);
+  if (std::ranges::all_of(sources, &SourceHealth::is_up)) filter.report(notes);
 }
 
 const SourceHealth& Overview::source_of(Symbol cluster) const {
@@ -39,7 +60,14 @@ const SourceHealth& Overview::source_of(Symbol cluster) const {
   fail("no source gave the cluster {}", cluster.str());
 }
 
-bool Overview::all_up() const { return std::ranges::all_of(sources, &SourceHealth::is_up); }
+bool Overview::all_current() const { return std::ranges::all_of(sources, &SourceHealth::is_current); }
+
+bool Overview::is_complete() const {
+  const auto is_counted = [](const Stock& stock) { return stock.counts.gpus && stock.counts.free; };
+  return all_current() && !config_fault && !notes.is_incomplete() && std::ranges::all_of(stocks, is_counted);
+}
+
+std::string_view job_name_of(const Holding& holding) { return holding.labels.find(job_name_label).value_or(""); }
 
 std::string figure(const std::optional<Fraction>& number) { return number ? number->decimal(2) : "?"; }
 

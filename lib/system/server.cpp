@@ -5,8 +5,12 @@
 #include <mutex>
 #include <thread>
 
+#include <chrono>
+#include <condition_variable>
+#include <ctime>
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/base/time.h"
 #include "loopback.h"
 
 namespace gpuacct {
@@ -46,27 +50,34 @@ struct Server::Inside {
       response.status = status;
       response.set_content(why + "\n", "text/plain");
     };
-    std::unique_lock lock(mutex);
-    const std::shared_ptr<const Site> present = site;
-    lock.unlock();
+    // The page goes by this clock and not by the browser's.
+    response.set_header("Date", TimeZone().format({std::time(nullptr)}, "%a, %d %b %Y %H:%M:%S GMT"));
     if (request.method != "GET" && request.method != "HEAD") {
       response.set_header("Allow", "GET, HEAD");
       return refuse(405, "the dashboard is read-only");
     }
     if (token.empty() && !open && !Address{host_of(request.get_header_value("Host"))}.is_loopback())
       return refuse(403, "ask for it as localhost; behind a proxy, give --listen-token-file or --no-token");
+    if (request.path != health_path && !admits(request.get_header_value("Authorization"))) {
+      response.set_header("WWW-Authenticate", "Basic realm=\"gpuacct\"");
+      return refuse(401, "give the token as a bearer token, or as the password of the user gpuacct");
+    }
+    const std::shared_ptr<const Site> present = await_site();
     if (!present) {
       response.set_header("Refresh", "2");
       return refuse(503, "the sources have not answered yet");
     }
-    const auto found = present->find(request.path);
-    if (found == present->end()) return refuse(404, "there is no such page");
-    if (found->second.needs_token && !admits(request.get_header_value("Authorization"))) {
-      response.set_header("WWW-Authenticate", "Basic realm=\"gpuacct\"");
-      return refuse(401, "give the token as a bearer token, or as the password of the user gpuacct");
-    }
-    response.status = found->second.status;
-    response.set_content(found->second.body, found->second.type);
+    const Document document = (*present)({request.path, request.params});
+    response.status = document.status;
+    for (const auto& [name, value] : document.headers) response.set_header(name, value);
+    response.set_content(document.body, document.type);
+  }
+
+  std::shared_ptr<const Site> await_site() {
+    constexpr std::chrono::seconds patience(10);
+    std::unique_lock lock(mutex);
+    published.wait_for(lock, patience, [this] { return site != nullptr; });
+    return site;
   }
 
   [[nodiscard]] bool admits(const std::string& given) const {
@@ -78,6 +89,7 @@ struct Server::Inside {
   bool open = false;
   httplib::Server http;
   std::mutex mutex;
+  std::condition_variable published;
   std::shared_ptr<const Site> site;
   std::thread listener;
 };
@@ -93,6 +105,11 @@ Server::Server(const Address& address, const std::string& token, bool open) : in
   });
   http.set_keep_alive_max_count(1);  // An idle connection would hold one of the few threads.
   http.set_default_headers({{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}});
+  // The library would put the exception's words, which may quote a table, into a header.
+  http.set_exception_handler([](const httplib::Request&, httplib::Response& response, const auto&) {
+    response.status = 500;
+    response.set_content("this page cannot be made\n", "text/plain");
+  });
   http.set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
     // The library compresses with Brotli at its slowest setting, which takes seconds for a large cluster.
     const_cast<httplib::Request&>(request).headers.erase("Accept-Encoding");
@@ -117,6 +134,7 @@ Server::~Server() {
 void Server::publish(Site site) {
   const std::scoped_lock lock(inside_->mutex);
   inside_->site = std::make_shared<const Site>(std::move(site));
+  inside_->published.notify_all();
 }
 
 }  // namespace gpuacct

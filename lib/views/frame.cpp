@@ -16,8 +16,8 @@ struct Ink {
   std::string_view colour;
 };
 /// In the order of TileState. The shapes differ, so the colours are not needed.
-constexpr std::array<Ink, 5> inks{
-    {{"#", "█", "34"}, {"+", "▒", "34"}, {".", "░", "32"}, {"x", "×", "31"}, {"?", "?", "33"}}};
+constexpr std::array<Ink, 6> inks{
+    {{"#", "█", "34"}, {"+", "▒", "34"}, {".", "░", "32"}, {"x", "×", "31"}, {"?", "?", "33"}, {":", "░", "32"}}};
 constexpr std::string_view bold = "1";
 constexpr std::string_view alarm = "1;31";
 constexpr std::size_t most_holders = 10;
@@ -180,16 +180,19 @@ class Frame {
     std::vector<std::string> ages;
     for (const SourceHealth& source : overview_.sources) {
       const Seconds age = now - source.answered.value_or(now);
-      const std::string old = age > 0 ? describe_duration(age) + " old" : "read just now";
-      if (source.is_up()) {
-        ages.push_back(source.name + ": " + old);
+      const std::string old = age > 0 ? describe_duration(age) + " old" : "from just now";
+      if (source.is_current()) {
+        ages.push_back(source.label() + ": " + old);
       } else {
-        line(fmt::format("{} is DOWN, {}: {}", source.name,
-                         source.answered ? "its rows are " + (age > 0 ? old : "from just now") : "and not counted",
-                         source.fault),
+        line(fmt::format("{} is {}, {}: {}", source.label(), upper(to_string(source.state)),
+                         source.answered ? "its rows are " + old : "and not counted", source.fault),
              alarm);
       }
     }
+    if (const auto& fault = overview_.config_fault)
+      line("The configuration is UNUSABLE, so the last good one is kept: " + fault->reason, alarm);
+    if (overview_.all_current() && overview_.notes.is_incomplete())
+      line("INCOMPLETE: " + overview_.notes.why_incomplete(), alarm);
     // The findings themselves are often below the end of the screen.
     std::vector<std::string> parts{tally(overview_.findings), join(ages, ", ")};
     std::erase(parts, "");
@@ -225,7 +228,8 @@ class Frame {
     std::vector<std::vector<std::string>> rows{{"PROJECT", "WORKLOAD", "NODE", "PRODUCT", "GPUS"}};
     for (const Holder* row : largest_first(overview_.holders)) {
       const Holding& first = row->first();
-      std::vector<std::string> texts{or_dash(first.project), owner_name(first), or_dash(row->nodes),
+      const std::string workload(trim(fmt::format("{} {}", owner_name(first), job_name_of(first))));
+      std::vector<std::string> texts{or_dash(first.project), workload, or_dash(row->nodes),
                                      product_name(row->gpu.product), figure(row->gpus)};
       if (is_wanted({row->cluster->name.str(), first.user.str(), join(texts, " ")})) rows.push_back(std::move(texts));
     }

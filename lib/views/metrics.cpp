@@ -29,6 +29,30 @@ std::string node_labels(const Stock& stock) {
   return label("cluster", stock.cluster->name.str()) + "," + label("node", stock.node->name.str());
 }
 
+std::string health_metrics(const Overview& overview) {
+  Samples up;
+  Samples answered;
+  for (const SourceHealth& source : whole_sources(overview.sources)) {
+    up[label("source", source.name)] = source.is_up() ? 1 : 0;
+    if (source.answered) answered[label("source", source.name)] = source.answered->epoch;
+  }
+  Samples current;
+  Samples taken;
+  for (const SourceHealth& source : overview.sources) {
+    for (const Symbol cluster : source.clusters.empty() ? std::vector{Symbol(source.label())} : source.clusters) {
+      current[label("cluster", cluster.str())] = source.is_current() ? 1 : 0;
+      if (source.answered) taken[label("cluster", cluster.str())] = source.answered->epoch;
+    }
+  }
+  return gauge("source_up", "1 if the source answered when it was last asked.", up) +
+         gauge("source_last_success_timestamp_seconds",
+               "When the source last answered, or the oldest file was written.", answered) +
+         gauge("cluster_current", "0 if the cluster is down or its files are stale.", current) +
+         gauge("cluster_timestamp_seconds", "When the cluster's counts were taken.", taken) +
+         gauge("config_valid", "0 if the configuration has changed and cannot be used.",
+               {{"", overview.config_fault ? 0 : 1}});
+}
+
 }  // namespace
 
 std::string inventory_metrics(const std::vector<Stock>& stocks, Instant at, bool complete) {
@@ -57,12 +81,6 @@ std::string inventory_metrics(const std::vector<Stock>& stocks, Instant at, bool
 }
 
 std::string overview_metrics(const Overview& overview) {
-  Samples up;
-  Samples answered;
-  for (const SourceHealth& source : overview.sources) {
-    up[label("source", source.name)] = source.is_up() ? 1 : 0;
-    if (source.answered) answered[label("source", source.name)] = source.answered->epoch;
-  }
   Samples findings;
   for (const Cluster& cluster : overview.clusters) {
     for (const std::string& severity : severity_names()) {
@@ -82,11 +100,11 @@ std::string overview_metrics(const Overview& overview) {
             .first->second,
         row.gpus);
   }
-  return inventory_metrics(overview.stocks, overview.at, !overview.notes.is_incomplete()) +
+  Instant oldest = overview.at;
+  for (const SourceHealth& source : overview.sources) oldest = std::min(oldest, source.answered.value_or(oldest));
+  return inventory_metrics(overview.stocks, oldest, overview.is_complete()) +
          gauge("gpus_waiting", "Cards that queued work asks for, by the product that it is pinned to.", waiting) +
-         gauge("source_up", "1 if the source answered when it was last asked.", up) +
-         gauge("source_last_success_timestamp_seconds", "When the source last answered.", answered) +
-         gauge("findings", "Findings of gpuacct check.", findings);
+         health_metrics(overview) + gauge("findings", "Findings of gpuacct check.", findings);
 }
 
 }  // namespace gpuacct

@@ -1,189 +1,207 @@
 #include "gpuacct/views/page.h"
 
 #include <algorithm>
-#include <array>
-#include <functional>
-#include <map>
 
 #include "gpuacct/base/text.h"
-#include "gpuacct/views/tiles.h"
-#include "html.h"
+#include "page_sections.h"
 
 namespace gpuacct {
 
-std::string_view dashboard_html();
-std::string_view dashboard_css();
-std::string_view dashboard_js();
+std::string_view dashboard_page_html();
+std::string_view dashboard_free_html();
+std::string_view dashboard_work_html();
+std::string_view dashboard_month_html();
+std::string_view dashboard_earnings_html();
+std::string_view dashboard_amount_html();
+std::string_view dashboard_note_html();
+std::string_view dashboard_page_css();
+std::string_view dashboard_lists_js();
+std::string_view dashboard_place_js();
+std::string_view dashboard_page_js();
 
+namespace page {
 namespace {
 
-using html::escape;
+using State = SourceHealth::State;
 
-constexpr std::string_view stale_mark = R"( <b class="flag">stale</b>)";
+constexpr std::size_t most_months_offered = 120;
 
-std::string_view name_of(TileState use) {
-  constexpr std::array names{"allocated", "part", "free", "unavailable", "unknown"};
-  return names.at(static_cast<std::size_t>(use));
-}
-
-/// The script turns it into an age.
-std::string moment(Instant at) { return fmt::format(R"(<time datetime="{0}" title="{0}">{0}</time>)", rfc3339(at)); }
-
-std::string source_list(const Overview& overview) {
-  std::string text;
-  for (const SourceHealth& source : overview.sources) {
-    text += fmt::format(R"(<li class="{}"><b>{}</b> {}{}</li>)", source.is_up() ? "up" : "down", escape(source.name),
-                        source.is_up() ? "" : "down, ",
-                        source.answered ? "read " + moment(*source.answered) : "never read");
-  }
-  return text;
-}
-
-std::string faults(const Overview& overview) {
-  std::string text;
-  for (const SourceHealth& source : overview.sources) {
-    if (source.is_up()) continue;
-    text += fmt::format(R"(<p class="alert"><b>{} is down.</b> {} <small>{}</small></p>)", escape(source.name),
-                        source.answered ? "What is marked stale was read " + moment(*source.answered) + "."
-                                        : "Its GPUs are not counted here.",
-                        escape(source.fault));
-  }
-  return text;
-}
-
-std::string free_slices(const Overview& overview, const std::string& product) {
-  std::map<Symbol, std::int64_t> counts;
-  for (const Stock& stock : overview.stocks) {
-    if (product_name(stock.product) != product) continue;
-    for (const Tiles& tiles : tiles_of(stock)) {
-      if (tiles.use == TileState::free && !tiles.slice.empty()) counts[tiles.slice] += tiles.count;
+/// What the bar at the top says, which stays in view.
+void add_status(Sheet& sheet) {
+  const Overview& overview = sheet.overview;
+  std::vector<std::string> troubles;
+  for (const State state : {State::down, State::awaited, State::old}) {
+    std::vector<std::string> names;
+    for (const SourceHealth& source : overview.sources) {
+      if (source.state == state) names.push_back(Privacy::name(source.label()));
     }
+    if (!names.empty())
+      troubles.push_back(fmt::format("{} {} {}", abridged(names), names.size() == 1 ? "is" : "are", to_string(state)));
   }
-  std::vector<std::string> parts;
-  for (const auto& [slice, count] : counts)
-    parts.push_back(fmt::format("{}&nbsp;×&nbsp;{}", count, escape(slice.str())));
-  return parts.empty() ? "" : "<li><span>Free slices</span><span>" + join(parts, ", ") + "</span></li>";
+  if (overview.config_fault) troubles.emplace_back("the configuration is broken");
+  sheet.fields.texts["status"] = !troubles.empty()        ? join(troubles, "; ")
+                                 : overview.is_complete() ? "All current"
+                                                          : "Counts are incomplete";
+  sheet.fields.texts["status_kind"] = !troubles.empty() ? "bad" : overview.is_complete() ? "good" : "doubt";
+  sheet.fields.texts["config_fault"] = overview.config_fault ? sheet.privacy.text(overview.config_fault->place) : "";
 }
 
-std::string offers(const Overview& overview) {
-  std::vector<ProductSum> products = sum_by_product(overview.stocks);
-  std::ranges::stable_sort(products, std::greater(), [](const ProductSum& sum) { return sum.counts.free; });
-  std::string text;
-  for (const auto& [product, counts, by_cluster] : products) {
-    std::string places;
-    bool stale = false;
-    for (const auto& [cluster, there] : by_cluster) {
-      stale = stale || overview.is_stale(cluster);
-      places += fmt::format("<li><span>{}{}</span><span>{} of {}</span></li>", escape(cluster.str()),
-                            overview.is_stale(cluster) ? stale_mark : "", figure(there.free), figure(there.gpus));
-    }
-    std::string bar;
-    for (const Tiles& part : bar_of(counts, 100)) bar += html::segment(name_of(part.use), part.count);
-    text += fmt::format(
-        R"(<article class="offer{}{}"><h3>{}</h3><p><strong>{}</strong> free of {}{}</p><div class="bar">{}</div>)"
-        R"(<small>{} allocated, {} unavailable</small><ul>{}{}</ul></article>)",
-        counts.free.value_or(0).is_zero() ? " none" : "", stale ? " stale" : "", escape(product), figure(counts.free),
-        figure(counts.gpus), counts.free_whole == counts.free ? "" : " (" + figure(counts.free_whole) + " whole)", bar,
-        figure(counts.allocated), figure(counts.unavailable), places, free_slices(overview, product));
+void add_sources(Sheet& sheet) {
+  for (const SourceHealth& source : sheet.overview.sources) {
+    Fields row;
+    row.texts = {{"name", Privacy::name(source.label())},
+                 {"state", source.is_current() ? "" : to_string(source.state)},
+                 {"verb", source.name == files_source ? "written" : "read"},
+                 {"fault", sheet.privacy.text(source.fault)}};
+    if (source.answered) put_time(row, "answered", *source.answered, sheet.overview.zone);
+    if (!source.is_current()) sheet.fields.lists["faults"].push_back(row);
+    sheet.fields.lists["sources"].push_back(std::move(row));
   }
-  return text.empty() ? R"(<p class="quiet">No GPUs are known.</p>)" : text;
 }
 
-std::string cells(const Stock& stock) {
-  constexpr std::int64_t most_drawn = 128;
-  std::string text;
-  std::vector<std::string> words;
-  for (const auto& [use, count, slice] : tiles_of(stock)) {
-    const std::string what =
-        escape(trim(slice.str() + " " + std::string(use == TileState::part ? "partly allocated" : name_of(use))));
-    words.push_back(fmt::format("{} × {}", count, what));
-    for (std::int64_t index = 0; index < std::min(count, most_drawn); ++index) {
-      text += fmt::format(R"(<i class="{}" title="{}">{}</i>)", name_of(use), what,
-                          !slice.empty()              ? escape(before(slice.str(), "."))
-                          : use == TileState::unknown ? "?"
-                                                      : "");
-    }
-    if (count > most_drawn) text += fmt::format("+{}", count - most_drawn);
+/// What leaves a count in doubt stands above the counts, and what leaves the findings in doubt above those.
+void add_reading_notes(Sheet& sheet) {
+  for (const Notes::Entry& note : sheet.overview.notes.entries()) {
+    if (note.code == "source-failed" || note.code == "stale-file") continue;  // These have their alerts.
+    const bool is_of_findings = note.code == "findings-may-be-missing" || note.code == "stale-readings";
+    const bool is_of_holders = note.code == "no-holdings";
+    const char* const list = is_of_findings                     ? "finding_notes"
+                             : note.level != Notes::Level::note ? "count_notes"
+                             : is_of_holders                    ? "holder_notes"
+                                                                : "plain_notes";
+    const bool is_of_cluster = std::ranges::count(sheet.overview.clusters, Symbol(note.subject), &Cluster::name) > 0;
+    Fields row = row_for(note.text, {is_of_cluster ? off_or(note.subject) : Scope::Values()});
+    row.texts.insert({{"text", sheet.privacy.text(note.text)},
+                      {"level", note.level == Notes::Level::warning ? "warning" : "incomplete"}});
+    sheet.fields.lists[list].push_back(std::move(row));
   }
-  return fmt::format(R"(<small>{}</small><div class="cells" role="img" aria-label="{}">{}</div>)",
-                     escape(product_name(stock.product)), join(words, ", "), text);
+  sheet.fields.texts["has_plain_notes"] = flag(sheet.fields.lists.contains("plain_notes"));
 }
 
-std::string node_map(const Overview& overview) {
-  std::string text;
-  for (auto stock = overview.stocks.begin(); stock != overview.stocks.end();) {
-    const Cluster* const cluster = stock->cluster;
-    const bool stale = overview.is_stale(cluster->name);
-    text += fmt::format(R"(<div class="cluster{}"><h3>{} <small>{}</small>{}</h3><div class="nodes">)",
-                        stale ? " stale" : "", escape(cluster->name.str()), to_string(cluster->platform),
-                        stale ? stale_mark : "");
-    while (stock != overview.stocks.end() && stock->cluster == cluster) {
-      const Node* const node = stock->node;
-      text += fmt::format(R"(<div class="node"><h4>{}</h4>)", escape(node->name.str()));
-      for (; stock != overview.stocks.end() && stock->node == node; ++stock) text += cells(*stock);
-      if (!node->available) {
-        text += fmt::format(R"(<small class="reason"><b>{}</b> {}</small>)", escape(node->state.str()),
-                            escape(node->reason));
-      }
-      text += "</div>";
-    }
-    text += "</div></div>";
+/// The latest first.
+std::vector<Interval> months_offered(const Sheet& sheet, const std::vector<ShownMonth>& shown) {
+  const TimeZone& zone = sheet.overview.zone;
+  std::set<Interval> months{sheet.settings.usual_month};
+  Instant first = distant_future;
+  for (const auto& [month, report] : shown) {
+    months.insert(month);
+    if (report && sheet.settings.is_served) first = std::min({first, report->first_in_ledger, sheet.overview.at});
   }
-  return text;
+  for (Interval month = zone.month_of(sheet.overview.at); month.end > first && months.size() < most_months_offered;
+       month = zone.month_of(month.start - 1))
+    months.insert(month);
+  return {months.rbegin(), months.rend()};
 }
 
-std::string holder_rows(const Overview& overview) {
-  const auto aside = [](Symbol name) { return name.empty() ? "" : " <small>" + escape(name.str()) + "</small>"; };
-  const auto named = [](Symbol name) { return name.empty() ? "-" : escape(name.str()); };
-  std::string text;
-  for (const Holder* row : largest_first(overview.holders)) {
-    const Holding& first = row->first();
-    text += fmt::format(R"(<tr><td>{}{}<td class="n">{}<td>{}{}<td>{}{}{}<td>{}{}<td class="n">{}<td>{})",
-                        named(first.project), aside(first.user), figure(row->gpus), escape(owner_name(first)),
-                        aside(first.owner.kind), named(row->nodes), aside(row->cluster->name),
-                        overview.is_stale(row->cluster->name) ? stale_mark : "", escape(product_name(row->gpu.product)),
-                        aside(row->gpu.profile), html::amount(row->cost_per_day, "-"),
-                        row->since ? moment(*row->since) : "-");
-  }
-  return text;
+Fields month_fields(Interval month, const TimeZone& zone) {
+  Fields fields;
+  fields.texts = {{"name", zone.format(month.start, "%Y-%m")}, {"title", zone.format(month.start, "%B %Y")}};
+  return fields;
 }
 
-std::string finding_list(const Overview& overview) {
-  std::string text;
-  for (const auto& [cluster, finding] : overview.findings) {
-    text += fmt::format(
-        R"(<li><b class="flag {0}">{0}</b> <b>{1}</b> <small>{2}, {3}</small>{4}<p>{5}</p><code>{6}</code></li>)",
-        to_string(finding.severity), escape(finding.subject), escape(cluster->name.str()), escape(finding.check.str()),
-        overview.is_stale(cluster->name) ? stale_mark : "", escape(finding.message), escape(finding.fix));
+void add_month(Sheet& sheet, const ShownMonth& shown, const std::vector<Interval>& offered) {
+  const TimeZone& zone = sheet.overview.zone;
+  const Interval current = zone.month_of(sheet.overview.at);
+  Fields heading = month_fields(shown.month, zone);
+  Scope::Values when{heading.texts["name"]};
+  if (shown.month == sheet.settings.usual_month) when.emplace_back();
+  if (shown.month == current) when.emplace_back("current");
+  if (shown.month.end == current.start) when.emplace_back("last");
+  heading.texts.merge(row_for("", {.months = when}).texts);
+  for (const Interval month : offered) {
+    if (month.end == shown.month.start) heading.lists["earlier"] = {month_fields(month, zone)};
+    if (month.start == shown.month.end) heading.lists["later"] = {month_fields(month, zone)};
   }
-  return text.empty() ? R"(<li class="quiet">Nothing was found in what was read.</li>)" : text;
+  const MonthReport* const report = shown.report.get();
+  heading.texts["is_pending"] = flag(report == nullptr);
+  if (report != nullptr && !report->missing.empty()) {
+    heading.texts["missing"] = sheet.privacy.text(report->missing);
+  } else if (report != nullptr) {
+    const bool is_empty = report->has_revenue && report->days.empty();
+    heading.texts.insert({{"is_empty", flag(is_empty)},{"has_figures", flag(!report->days.empty())},{"currency", report->currency},
+                          {"closed", report->closed_at ? zone.date(*report->closed_at) : ""},
+                          {"is_open", flag(!report->closed_at && !is_empty)},
+                          {"is_of_projects", flag(!report->has_revenue)}});
+    if (report->until < shown.month.end) put_time(heading, "until", report->until, zone);
+    put_time(heading, "worked_out", report->made, zone);
+    add_revenue(sheet, *report, when);
+    add_costs(sheet, *report, when);
+  }
+  sheet.fields.lists["month_headings"].push_back(std::move(heading));
+}
+
+std::vector<Fields> options_for(const std::set<std::string>& names) {
+  std::vector<std::string> sorted(names.begin(), names.end());
+  std::ranges::sort(sorted, natural_less);
+  std::vector<Fields> options;
+  for (const std::string& name : sorted) {
+    if (!name.empty()) options.emplace_back().texts = {{"name", name}};
+  }
+  return options;
+}
+
+const std::map<std::string, std::string_view>& template_parts() {
+  static const std::map<std::string, std::string_view> parts{
+      {"free.html", dashboard_free_html()},     {"work.html", dashboard_work_html()},
+      {"month.html", dashboard_month_html()},   {"page.css", dashboard_page_css()},
+      {"lists.js", dashboard_lists_js()},       {"place.js", dashboard_place_js()},
+      {"page.js", dashboard_page_js()},         {"earnings.html", dashboard_earnings_html()},
+      {"amount.html", dashboard_amount_html()}, {"note.html", dashboard_note_html()}};
+  return parts;
+}
+
+/// A page that is open when gpuacct is upgraded has to load the new style and script.
+std::string template_version() {
+  std::string all(dashboard_page_html());
+  for (const auto& [name, text] : template_parts()) all += text;
+  return fmt::format("{:x}", std::hash<std::string>()(all));
 }
 
 }  // namespace
 
-std::string draw_page(const Overview& overview, const MonthSoFar& history, const Renewal& renewal) {
-  const std::map<std::string_view, std::string> slots{
-      {"style", std::string(dashboard_css())},
-      {"script", std::string(dashboard_js())},
-      {"interval", std::to_string(renewal.interval)},
-      {"clock", renewal.clock_stopped ? "stopped" : "running"},
-      {"currency", escape(overview.currency)},
-      {"made", moment(overview.at)},
-      {"sources", source_list(overview)},
-      {"faults", faults(overview)},
-      {"offers", offers(overview)},
-      {"nodes", node_map(overview)},
-      {"holders", holder_rows(overview)},
-      {"findings", finding_list(overview)},
-      {"charts", html::charts(history, overview.zone, overview.currency)},
-      {"notes", html::folded_notes("reading-notes", overview.notes)}};
-  // One pass, so that a name which looks like a slot stays a name.
-  std::string page;
-  for (std::string_view rest = dashboard_html(); !rest.empty(); rest = after(after(rest, "{{"), "}}")) {
-    page += before(rest, "{{");
-    if (contains(rest, "{{")) page += slots.at(before(after(rest, "{{"), "}}"));
-  }
-  return page;
+void Sheet::offer(const Scope& scope) {
+  clusters.insert(scope.clusters.begin(), scope.clusters.end());
+  products.insert(scope.products.begin(), scope.products.end());
+  projects.insert(scope.projects.begin(), scope.projects.end());
+  clusters.erase("");
+}
+
+}  // namespace page
+
+std::string draw_page(const Overview& overview, const std::vector<ShownMonth>& months, const PageSettings& settings) {
+  std::vector<const MonthReport*> reports;
+  reports.reserve(months.size());
+  for (const ShownMonth& shown : months) reports.push_back(shown.report.get());
+  const Privacy privacy(settings.payer_names, overview, reports);
+  page::Sheet sheet{overview, settings, privacy};
+  Fields& fields = sheet.fields;
+  fields.texts = {{"interval", std::to_string(settings.interval)},
+                  {"clock_stopped", page::flag(settings.clock_stopped)},
+                  {"is_served", page::flag(settings.is_served)},
+                  {"shows_costs", page::flag(settings.shows_costs)},
+                  {"expected_files", settings.expected_files},
+                  {"version", page::template_version()},
+                  {"currency", overview.currency},
+                  {"zone", overview.zone.name()}};
+  page::put_time(fields, "made", overview.at, overview.zone);
+  page::add_status(sheet);
+  page::add_sources(sheet);
+  page::add_reading_notes(sheet);
+  page::add_products(sheet);
+  page::add_nodes(sheet);
+  page::add_work(sheet);
+  const std::vector<Interval> offered = page::months_offered(sheet, months);
+  for (const Interval month : offered)
+    fields.lists["month_options"].push_back(page::month_fields(month, overview.zone));
+  for (const ShownMonth& shown : months) page::add_month(sheet, shown, offered);
+  fields.lists["cluster_options"] = page::options_for(sheet.clusters);
+  fields.lists["product_options"] = page::options_for(sheet.products);
+  fields.lists["project_options"] = page::options_for(sheet.projects);
+  return render_html(dashboard_page_html(), fields, page::template_parts());
+}
+
+std::string expected_files_in(std::string_view page) {
+  return std::string(before(after(page, R"(<meta name="gpuacct-files" content=")"), "\""));
 }
 
 }  // namespace gpuacct

@@ -16,7 +16,8 @@ void add_cards(const Counts& counts, std::vector<Tiles>& tiles) {
   const std::int64_t idle = std::max<std::int64_t>(0, std::min(rest, whole(counts.free) - free));
   tiles.insert(tiles.end(), {{TileState::allocated, held},
                              {counts.free ? TileState::part : TileState::unknown, rest - idle},
-                             {TileState::free, free + idle},
+                             {TileState::shares, idle},
+                             {TileState::free, free},
                              {TileState::unavailable, unavailable}});
 }
 

@@ -111,22 +111,48 @@ std::map<std::string, RuleState> judge_cluster(const WatchRule& rule, const Clus
   return verdicts;
 }
 
+RuleState judge_source(const SourceHealth& source, bool is_one_of_several) {
+  if (source.state == SourceHealth::State::awaited) return {};
+  const std::string who = is_one_of_several ? source.label() : "the source";
+  if (source.is_current()) return {false, who + " answers again"};
+  return {true, fmt::format("{} is {}, so its GPUs are not watched: {}", who, to_string(source.state), source.fault)};
+}
+
+RuleStates judge_sources(const Overview& overview) {
+  RuleStates verdicts;
+  for (const SourceHealth& source : overview.sources) {
+    const bool is_one_of_several = std::ranges::count(overview.sources, source.name, &SourceHealth::name) > 1;
+    verdicts.subjects[{printable(source.name), is_one_of_several ? printable(source.label()) : ""}] =
+        judge_source(source, is_one_of_several);
+  }
+  for (const SourceHealth& source : whole_sources(overview.sources)) {
+    if (source.is_current()) verdicts.seen.insert(printable(source.name));
+  }
+  const auto& fault = overview.config_fault;
+  verdicts.subjects[{"configuration", "files"}] = {
+      fault.has_value(),
+      fault ? "it has changed and cannot be used, so the last good one stays in force: " + fault->reason
+            : "it can be used again"};
+  return verdicts;
+}
+
+/// For a subject that its cluster no longer lists.
+std::string why_ended(const WatchRule& rule, const std::string& subject) {
+  if (rule.kind == Kind::source_down) return "the source answers again";
+  if (rule.kind == Kind::finding) return "resolved: " + subject;
+  return subject.empty() ? fmt::format("no GPUs match '{}' any more", describe(rule))
+                         : subject + " is no longer listed";
+}
+
 }  // namespace
 
 RuleStates judge(const WatchRule& rule, const Overview& overview, const Terms& terms, Notes& notes) {
+  if (rule.kind == Kind::source_down) return judge_sources(overview);
   RuleStates verdicts;
-  if (rule.kind == Kind::source_down) {
-    for (const SourceHealth& source : overview.sources) {
-      verdicts.subjects[{printable(source.name), ""}] = {
-          !source.is_up(), source.is_up() ? "the source answers again"
-                                          : "the source is down, so its GPUs are not watched: " + source.fault};
-    }
-    return verdicts;
-  }
   Filter filter(rule.scope);
   for (const Cluster& cluster : overview.clusters) {
     const SourceHealth& source = overview.source_of(cluster.name);
-    if (!filter.keeps_cluster(cluster.name) || !source.is_up()) continue;
+    if (!filter.keeps_cluster(cluster.name) || !source.is_current()) continue;
     // An unnamed source's cluster takes its name from the data, and may lose it when a part of that is missing.
     const bool is_source = source.name != files_source && source.clusters.size() == 1;
     const std::string name = printable(is_source ? source.name : cluster.name.str());
@@ -138,7 +164,7 @@ RuleStates judge(const WatchRule& rule, const Overview& overview, const Terms& t
       verdicts.subjects[{name, printable(subject)}] = std::move(verdict);
     }
   }
-  if (verdicts.subjects.empty() && rule.kind != Kind::finding && overview.all_up())
+  if (verdicts.subjects.empty() && rule.kind != Kind::finding && overview.all_current())
     notes.warn({"rule-matches-nothing", describe(rule)},
                "the rule '{}' matches no GPUs; check its cluster, product and nodes", describe(rule));
   return verdicts;
@@ -160,10 +186,7 @@ std::vector<Event> advance(const WatchRule& rule, const RuleStates& verdicts, In
   std::map<Subject, RuleState> subjects = verdicts.subjects;
   for (const auto& [subject, standing] : standings) {
     if (!verdicts.seen.contains(subject.first)) continue;
-    const std::string gone = rule.kind == Kind::finding ? "resolved: " + subject.second
-                             : subject.second.empty()   ? fmt::format("no GPUs match '{}' any more", describe(rule))
-                                                        : subject.second + " is no longer listed";
-    subjects.try_emplace(subject, RuleState{false, gone});
+    subjects.try_emplace(subject, RuleState{false, why_ended(rule, subject.second)});
   }
   std::vector<Event> events;
   for (const auto& [subject, verdict] : subjects) {

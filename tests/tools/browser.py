@@ -2,9 +2,10 @@
 """Drives headless Chromium by the steps on standard input, one to a line.
 
     open URL | size WIDTH HEIGHT | scheme light|dark | keys TEXT (with <Tab> and <Enter>) | shell COMMAND
-    print EXPRESSION | await EXPRESSION | screenshot FILE
+    click SELECTOR | print EXPRESSION | await EXPRESSION | run EXPRESSION | screenshot FILE (of the whole page)
+    clock SECONDS (by which the clock of the pages opened from now on is fast) | scripts on|off
 
-In an expression, texts(SELECTOR) is the text of each visible element that matches.
+In an expression, texts(SELECTOR) is the text of each visible element that matches, with single spaces.
 """
 
 import base64
@@ -15,11 +16,13 @@ import subprocess
 import sys
 import time
 import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 TEXTS = """const texts = (selector) => [...document.querySelectorAll(selector)]
-    .filter((each) => each.offsetParent).map((each) => each.textContent);"""
+    .filter((each) => each.checkVisibility()).map((each) => each.innerText.trim().split(/\\s+/).join(" "));"""
 
 
 class Browser:
@@ -54,10 +57,21 @@ class Browser:
             keys = rest.replace("<Tab>", "\ue004").replace("<Enter>", "\ue007")
             presses = [{"type": kind, "value": key} for key in keys for kind in ("keyDown", "keyUp")]
             self.call("/actions", {"actions": [{"type": "key", "id": "keyboard", "actions": presses}]})
+        elif verb == "click":
+            # In the middle of the window, where the bar at the top does not cover it.
+            element = self.value(f"((each) => (each.scrollIntoView({{block: 'center'}}), each))(document.querySelector({json.dumps(rest)}))")
+            self.call(f"/element/{next(iter(element.values()))}/click", {})
+        elif verb == "clock":
+            script = f"{{ const now = Date.now; Date.now = () => now() + {int(rest) * 1000}; }}"
+            self.devtools("Page.addScriptToEvaluateOnNewDocument", source=script)
+        elif verb == "scripts":
+            self.devtools("Emulation.setScriptExecutionDisabled", value=rest == "off")
+        elif verb == "run":
+            self.value(f"void ({rest})")
         elif verb == "shell":
             subprocess.run(["bash", "-c", rest], check=True)
         elif verb == "print":
-            print(json.dumps(self.value(rest)), flush=True)
+            print(json.dumps(self.value(rest), ensure_ascii=False), flush=True)
         elif verb == "await":
             deadline = time.monotonic() + 60
             while not self.value(rest):
@@ -65,24 +79,32 @@ class Browser:
                     sys.exit(f"never true: {rest}")
                 time.sleep(0.2)
         elif verb == "screenshot":
-            Path(rest).write_bytes(base64.b64decode(self.devtools("Page.captureScreenshot")["data"]))
+            width, height = self.value("[innerWidth, document.documentElement.scrollHeight]")
+            whole = {"x": 0, "y": 0, "width": width, "height": height, "scale": 1}
+            Path(rest).write_bytes(base64.b64decode(self.devtools("Page.captureScreenshot", clip=whole, captureBeyondViewport=True)["data"]))
         else:
             sys.exit(f"unknown step: {verb}")
 
 
-def main() -> None:
+@contextmanager
+def opened() -> Iterator[Browser]:
     with subprocess.Popen(["chromedriver", "--port=0"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as driver:
         try:
             started = next(line for line in driver.stdout or [] if "started successfully" in line)
             browser = Browser(started.split()[-1].rstrip("."))
             try:
-                for line in sys.stdin.read().splitlines():
-                    verb, _, rest = line.strip().partition(" ")
-                    browser.step(verb, rest)
+                yield browser
             finally:
                 browser.call("", {}, "DELETE")
         finally:
             driver.terminate()
+
+
+def main() -> None:
+    with opened() as browser:
+        for line in sys.stdin:
+            verb, _, rest = line.strip().partition(" ")
+            browser.step(verb, rest)
 
 
 if __name__ == "__main__":

@@ -15,15 +15,39 @@ namespace gpuacct {
 
 constexpr std::string_view files_source = "files";
 
-/// How one source, or the files together, last answered.
+/// How one source last answered. Files have one of these for each cluster, and all of those are named `files`.
 struct SourceHealth {
+  enum class State : std::uint8_t {
+    current,
+    old,      ///< Its files can be read, and nothing has written them for too long.
+    awaited,  ///< It has yet to give its first answer.
+    down,
+  };
+
   std::string name;
-  std::optional<Instant> answered;  ///< When its clusters were read; nothing if they never were.
+  Symbol part;  ///< For files, their cluster, if that is known.
+  /// When its rows were true: the time of the reading, or that of the oldest file. Nothing if it has no rows.
+  std::optional<Instant> answered;
   std::vector<Symbol> clusters;
-  std::string fault;     ///< Why the last attempt failed; empty if it did not.
+  State state = State::current;
+  std::string fault;     ///< Why it is not current.
   bool partial = false;  ///< It gave its nodes and holders, but not all that `check` looks at.
 
-  [[nodiscard]] bool is_up() const { return fault.empty(); }
+  [[nodiscard]] const std::string& label() const { return part.empty() ? name : part.str(); }
+  [[nodiscard]] bool is_up() const { return state <= State::old; }
+  [[nodiscard]] bool is_current() const { return state == State::current; }
+};
+
+/// `current`, `stale`, `not read yet` or `down`.
+std::string to_string(SourceHealth::State state);
+
+/// One for each name, with the worst state and the oldest time of its parts.
+std::vector<SourceHealth> whole_sources(const std::vector<SourceHealth>& parts);
+
+/// A configuration that has changed and cannot be used, so that the last good one is still in force.
+struct ConfigFault {
+  std::string place;   ///< The file and the line.
+  std::string reason;  ///< The whole message. It may quote the file, and so is not for everyone to read.
 };
 
 /// A source that is down keeps the clusters that it last gave. The rows point into `clusters`, so it is never copied.
@@ -38,20 +62,26 @@ struct Overview {
 
   /// The source that gave the cluster.
   [[nodiscard]] const SourceHealth& source_of(Symbol cluster) const;
-  [[nodiscard]] bool is_stale(Symbol cluster) const { return !source_of(cluster).is_up(); }
-  [[nodiscard]] bool all_up() const;
+  [[nodiscard]] bool is_stale(Symbol cluster) const { return !source_of(cluster).is_current(); }
+  [[nodiscard]] bool all_current() const;
+  /// All is current, the configuration is in force, and no count is missing or in doubt.
+  [[nodiscard]] bool is_complete() const;
 
   Instant at;
   TimeZone zone;
   std::string currency;
   std::vector<Cluster> clusters;
   std::vector<SourceHealth> sources;
+  std::optional<ConfigFault> config_fault;
   Notes notes;
   std::vector<Stock> stocks;
   std::vector<Holder> holders;
   std::vector<Holder> waiting;
   std::vector<ClusterFinding> findings;
 };
+
+/// The name that its owner gave to a job that goes by a number; else empty.
+std::string_view job_name_of(const Holding& holding);
 
 /// Two decimals at most, and `?` for what is unknown.
 std::string figure(const std::optional<Fraction>& number);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -16,16 +17,24 @@ struct Address {
   [[nodiscard]] bool is_loopback() const;
 };
 
-/// Serves documents that were made in advance, so that no request causes any work. It takes only GET and HEAD.
+/// Serves documents. It takes only GET and HEAD.
 class Server {
  public:
   struct Document {
     std::string type;
     std::string body;
     int status = 200;
-    bool needs_token = true;
+    std::map<std::string, std::string> headers = {};
   };
-  using Site = std::map<std::string, Document>;
+  struct Request {
+    std::string path;
+    std::multimap<std::string, std::string> query;
+  };
+  /// It is called on several threads at once.
+  using Site = std::function<Document(const Request&)>;
+
+  /// The one path that needs no token.
+  static constexpr std::string_view health_path = "/healthz";
 
   /// With a token, a request must bring it as a bearer token or as the password of the user `gpuacct`. With none, and
   /// unless it is `open`, a request must name loopback as its host, so that no other site's page can read from it.
@@ -35,7 +44,7 @@ class Server {
   ~Server();
 
   [[nodiscard]] const std::string& url() const { return url_; }
-  /// Replaces all documents at once. Until the first call, every answer is 503.
+  /// Replaces all documents at once. Until the first call, a request waits a few seconds for it and then gets 503.
   void publish(Site site);
 
  private:

@@ -1,39 +1,39 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "gpuacct/books/month_report.h"
 #include "gpuacct/checks/overview.h"
-#include "gpuacct/output/table.h"
-#include "gpuacct/revenue/revenue.h"
 
 namespace gpuacct {
 
-/// What one product of one cluster earned, and what it did not.
-struct ProductRevenue {
-  Symbol cluster;
-  std::optional<Product> product;
-  std::optional<Fraction> revenue;
-  std::optional<Fraction> unsold_value;
-};
-
-/// A month of the ledger, for the charts. Its rows no longer point to their clusters.
-struct MonthSoFar {
-  Interval month;
-  std::vector<Occupancy> occupancy;
-  std::vector<ProductRevenue> revenues;
-  Table revenue;  ///< The rows of `revenue`, to be served as they are.
-  Notes notes;
-  std::string missing;  ///< Why there are no charts; empty if there are.
-};
-
-struct Renewal {
+struct PageSettings {
   Seconds interval = 0;
   bool clock_stopped = false;  ///< The page is of a stated time: its ages count from then, and it never grows old.
+  bool is_served = false;      ///< So that it can ask for any month. A file has only those that it was given.
+  bool shows_costs = false;
+  std::vector<std::string> projects;  ///< If any are named, it shows the costs of no others.
+  Interval usual_month;               ///< Shown if the address names none.
+  std::vector<Symbol> payer_names;    ///< They are taken out of every text.
+  std::string expected_files = {};    ///< Kept in the page for the run that writes it next.
 };
 
-/// One HTML document that needs no other. It renews itself, and says so if it has grown old.
-std::string draw_page(const Overview& overview, const MonthSoFar& history, const Renewal& renewal);
+struct ShownMonth {
+  Interval month;
+  std::shared_ptr<const MonthReport> report;  ///< Null while it is being worked out.
+};
+
+/// One HTML document that needs no other. It has every figure that its filters can show, so its script only picks,
+/// sorts and renews.
+std::string draw_page(const Overview& overview, const std::vector<ShownMonth>& months, const PageSettings& settings);
+
+/// What `PageSettings::expected_files` was for that page; empty for any other text.
+std::string expected_files_in(std::string_view page);
+
+/// The PIs, mail addresses and cost codes in the configuration and its tables.
+std::vector<Symbol> payer_names_in(const Config& config);
 
 }  // namespace gpuacct

@@ -8,7 +8,14 @@
 /// Counts as the cells and bars that `top` and the dashboard draw.
 namespace gpuacct {
 
-enum class TileState : std::uint8_t { allocated, part, free, unavailable, unknown };
+enum class TileState : std::uint8_t {
+  allocated,
+  part,
+  free,
+  unavailable,
+  unknown,
+  shares,  ///< Nothing of the card is held, and yet no job could get it whole: it is time-sliced, say.
+};
 
 /// Some of a node's cards or slices, all in one state.
 struct Tiles {

@@ -1,0 +1,125 @@
+#include "app/month_keeper.h"
+
+#include <algorithm>
+
+#include "app/ledger.h"
+#include "app/poller.h"
+#include "gpuacct/system/files.h"
+
+namespace gpuacct::cmd {
+namespace {
+
+constexpr std::chrono::minutes month_lasts(10);
+/// After that, a month that nobody has asked for again is dropped.
+constexpr std::chrono::minutes interest_lasts(5);
+constexpr std::size_t most_months_kept = 12;
+/// The server has few threads, and /healthz needs one.
+constexpr int most_waiting = 4;
+
+std::size_t hash_of_settings(const Context& context, const Overview& present) {
+  std::string all;
+  for (const auto& [path, text] : context.config.contents) all += text;
+  for (const Stock& stock : present.stocks)
+    all += stock.cluster->name.str() + stock.node->name.str() + product_name(stock.product) + figure(stock.counts.gpus);
+  return std::hash<std::string>()(all);
+}
+
+}  // namespace
+
+std::shared_ptr<const MonthReport> read_month(Context context, Interval month, const Overview& present) {
+  auto report = std::make_shared<MonthReport>();
+  report->month = month;
+  report->made = context.clock();
+  if (!file_exists(ledger_path(context))) {
+    report->missing = "there is no ledger; 'gpuacct collect' makes one";
+    return report;
+  }
+  try {
+    Ledger& ledger = open_ledger(context);
+    const Transaction one_state(ledger, Transaction::Kind::read);
+    *report = report_on_month(ledger, context.config,
+                              {month, report->made, context.filter, present.clusters, context.args.has("costs")});
+  } catch (const std::exception& error) {
+    report->missing = error.what();
+  }
+  return report;
+}
+
+MonthKeeper::MonthKeeper() : worker_([this] { work(); }) {}
+
+MonthKeeper::~MonthKeeper() {
+  {
+    const std::scoped_lock lock(mutex_);
+    is_ending_ = true;
+  }
+  wanted_.notify_one();
+  worker_.join();
+}
+
+void MonthKeeper::follow(std::shared_ptr<const Context> context, std::shared_ptr<const Overview> present) {
+  const std::size_t settings = hash_of_settings(*context, *present);
+  const std::scoped_lock lock(mutex_);
+  context_ = std::move(context);
+  present_ = std::move(present);
+  settings_ = settings;
+  has_news_ = true;
+  wanted_.notify_one();
+}
+
+std::shared_ptr<const MonthReport> MonthKeeper::get(Interval month, std::chrono::seconds patience) {
+  std::unique_lock lock(mutex_);
+  entries_[month].asked = Clock::now();
+  if (entries_.size() > most_months_kept)
+    entries_.erase(std::ranges::min_element(entries_, {}, [](const auto& entry) { return entry.second.asked; }));
+  const auto report = [&] { return entries_.contains(month) ? entries_.at(month).report : nullptr; };
+  if (report() != nullptr) return report();
+  has_news_ = true;
+  wanted_.notify_one();
+  if (waiting_ == most_waiting) return nullptr;
+  ++waiting_;
+  made_.wait_for(lock, patience, [&] { return report() != nullptr; });
+  --waiting_;
+  return report();
+}
+
+std::optional<Interval> MonthKeeper::most_urgent(const Basis& basis) const {
+  const Clock::time_point now = Clock::now();
+  std::optional<Interval> due;
+  for (const auto& [month, entry] : entries_) {
+    if (!entry.report) return month;
+    if (now >= entry.expires || (now >= entry.rested && entry.basis != basis)) due = month;
+  }
+  return due;
+}
+
+void MonthKeeper::work() {
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    wanted_.wait(lock, [this] { return is_ending_ || (has_news_ && context_); });
+    if (is_ending_) return;
+    has_news_ = false;
+    const auto context = context_;
+    const auto present = present_;
+    Basis basis{settings_, std::nullopt};
+    lock.unlock();
+    basis.ledger = stamp_of_file(ledger_path(*context));
+    lock.lock();
+    const Clock::time_point began = Clock::now();
+    const Clock::time_point forgotten = began - interest_lasts - std::chrono::seconds(2 * interval_of(*context, 0));
+    std::erase_if(entries_, [&](const auto& entry) { return entry.second.asked < forgotten; });
+    const std::optional<Interval> month = most_urgent(basis);
+    if (!month) continue;
+    lock.unlock();
+    const std::shared_ptr<const MonthReport> report = read_month(*context, *month, *present);
+    lock.lock();
+    const Clock::time_point now = Clock::now();
+    Entry& entry = entries_[*month];
+    // A ledger that was busy may not be so for long.
+    const Clock::duration lasts = report->missing.empty() ? Clock::duration(month_lasts) : std::chrono::minutes(1);
+    entry = {report, basis, entry.asked, now + 3 * (now - began), now + lasts};
+    has_news_ = true;
+    made_.notify_all();
+  }
+}
+
+}  // namespace gpuacct::cmd

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "app/context.h"
+#include "gpuacct/books/month_report.h"
+#include "gpuacct/checks/overview.h"
+#include "gpuacct/system/file_stamp.h"
+
+namespace gpuacct::cmd {
+
+/// The month as the ledger has it, wherever the present comes from. A fault costs only its figures, and is `missing`.
+std::shared_ptr<const MonthReport> read_month(Context context, Interval month, const Overview& present);
+
+/// Keeps the months that the dashboard's readers ask for up to date. It works on a thread of its own and on one month
+/// at a time, so that neither a large ledger nor many readers hold up the sources.
+class MonthKeeper {
+ public:
+  MonthKeeper();
+  MonthKeeper(const MonthKeeper&) = delete;
+  MonthKeeper& operator=(const MonthKeeper&) = delete;
+  ~MonthKeeper();
+
+  /// The configuration and the nodes to go by from now on.
+  void follow(std::shared_ptr<const Context> context, std::shared_ptr<const Overview> present);
+  /// The month as it was last worked out. If it never was, this waits for it that long, and may give null.
+  std::shared_ptr<const MonthReport> get(Interval month, std::chrono::seconds patience);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  /// What a month's figures depend on, beside the time.
+  struct Basis {
+    std::size_t settings = 0;  ///< A hash of the configuration and the nodes' cards.
+    std::optional<FileStamp> ledger;
+
+    friend bool operator==(const Basis&, const Basis&) = default;
+  };
+  struct Entry {
+    std::shared_ptr<const MonthReport> report;
+    Basis basis;
+    Clock::time_point asked;
+    Clock::time_point rested;   ///< It is not worked out again before, however often its basis changes,
+    Clock::time_point expires;  ///< and not after, though nothing changes.
+  };
+
+  void work();
+  [[nodiscard]] std::optional<Interval> most_urgent(const Basis& basis) const;
+
+  std::mutex mutex_;
+  std::condition_variable wanted_;
+  std::condition_variable made_;
+  std::shared_ptr<const Context> context_;
+  std::shared_ptr<const Overview> present_;
+  std::size_t settings_ = 0;
+  std::map<Interval, Entry> entries_;
+  int waiting_ = 0;
+  bool has_news_ = false;
+  bool is_ending_ = false;
+  std::thread worker_;
+};
+
+}  // namespace gpuacct::cmd
