@@ -12,6 +12,7 @@ namespace {
 using Wide = Fraction::Wide;
 
 constexpr int most_digits = 36;
+constexpr int narrow_digits = 18;
 constexpr Wide largest_term = Wide{1} << 126U;
 
 [[noreturn]] void overflow() { fail("an amount is too large to compute exactly; check the counts and rates given"); }
@@ -38,12 +39,20 @@ Wide quotient(Wide left, Wide right) {
 }
 
 Wide gcd(Wide left, Wide right) {
+  if (is_narrow(left) && is_narrow(right)) {
+    auto one = static_cast<std::uint64_t>(magnitude(left));
+    auto other = static_cast<std::uint64_t>(magnitude(right));
+    while (other > 1) one = std::exchange(other, one % other);
+    return other == 1 ? 1 : one;
+  }
   while (right != 0) left = std::exchange(right, left - quotient(left, right) * right);
   return magnitude(left);
 }
 
 Wide power_of_ten(std::int64_t exponent) {
-  Wide power = 1;
+  std::int64_t narrow = 1;
+  for (int digits = 0; exponent > 0 && digits < narrow_digits; ++digits, --exponent) narrow *= 10;
+  Wide power = narrow;
   while (exponent-- > 0) power = times(power, 10);
   return power;
 }
@@ -91,6 +100,13 @@ Fraction Fraction::ceil() const { return -(-*this).floor(); }
 Fraction Fraction::rounded(int decimals) const {
   if (is_whole()) return *this;
   if (numerator_ < 0) return -(-*this).rounded(decimals);
+  if (is_narrow(numerator_) && decimals <= narrow_digits) {
+    const Wide scaled = numerator_ * power_of_ten(decimals);
+    const Wide digits = quotient(scaled, denominator_);
+    const Wide rest = scaled - digits * denominator_;
+    if (rest == 0) return *this;
+    return {digits + (rest >= denominator_ - rest ? 1 : 0), power_of_ten(decimals)};
+  }
   // Long division, digit by digit, so that a large denominator does not overflow.
   Wide digits = numerator_ / denominator_;
   Wide rest = numerator_ % denominator_;
@@ -110,14 +126,18 @@ std::int64_t Fraction::to_integer() const {
 }
 
 std::string Fraction::decimal(int most, int least) const {
+  if (least == 0 && is_small_whole()) return std::to_string(static_cast<std::int64_t>(numerator_));
   const Fraction value = rounded(most);
   const Wide size = magnitude(value.numerator_);
-  std::string text = fmt::format("{}{}", value.numerator_ < 0 ? "-" : "", size / value.denominator_);
-  Wide rest = size % value.denominator_;
+  const Wide whole = quotient(size, value.denominator_);
+  std::string text = is_narrow(whole) ? std::to_string(static_cast<std::int64_t>(whole)) : fmt::format("{}", whole);
+  if (value.numerator_ < 0) text.insert(0, "-");
+  Wide rest = size - whole * value.denominator_;
   for (int place = 0; rest != 0 || place < least; ++place) {
     if (place == 0) text += '.';
-    text += static_cast<char>('0' + rest * 10 / value.denominator_);
-    rest = rest * 10 % value.denominator_;
+    const Wide digit = quotient(rest * 10, value.denominator_);
+    text += static_cast<char>('0' + digit);
+    rest = rest * 10 - digit * value.denominator_;
   }
   return text;
 }
