@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
-#include <unordered_map>
 
+#include "gpuacct/base/flat_map.h"
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
 #include "repeats.h"
@@ -226,16 +226,21 @@ const Request* treated(const Request* request, const RunFacts& facts, bool has_o
   return intern(std::move(own));
 }
 
-void add_treatments(RunList& runs) {
-  std::vector<std::unordered_map<const Request*, const Request*>> by_kind;
-  for (std::size_t index = 0; index < runs.size(); ++index) {
-    if (runs.kind(index) >= by_kind.size()) by_kind.resize(runs.kind(index) + 1);
-    const Request*& request = runs.usage[index].request;
-    const Request*& known = by_kind[runs.kind(index)][request];
-    if (known == nullptr) known = treated(request, runs.facts(index), false);
-    request = known;
+/// The same for the runs of a list, of which many have one request and the same facts.
+class Treatments {
+ public:
+  explicit Treatments(const RunList& runs) : runs_(runs) {}
+
+  const Request* of(std::size_t index) {
+    if (runs_.kind(index) >= by_kind_.size()) by_kind_.resize(runs_.kind(index) + 1);
+    const Request* const request = runs_.usage[index].request;
+    return by_kind_[runs_.kind(index)].find_or(request, [&] { return treated(request, runs_.facts(index), false); });
   }
-}
+
+ private:
+  const RunList& runs_;
+  std::vector<FlatMap<const Request*, const Request*, PointerHash>> by_kind_;
+};
 
 /// Notes what is open about a run that counts. `others` are the runs of its job.
 void weigh(const Copy& run, std::span<const Copy> others, const Rules& rules, Past& past) {
@@ -275,17 +280,21 @@ void add_jobs(Reports reports, const Rules& rules, Past& past) {
       maybe_repeated(all.size(), 4, [&](std::size_t index) { return number_of(all.usage[index].workload); });
   std::vector<Copy> repeated;
   repeated.reserve(places.size());
+  Treatments treatments(all);
+  std::size_t kept = 0;
   for (std::size_t index = 0; index < all.size(); ++index) {
     if (repeated.size() < places.size() && places[repeated.size()] == index) {
       repeated.push_back(copy_at(index));
-      all.usage[index].when = {{}, {}};
-    } else if (const RunFacts facts = all.facts(index); facts.ending == Ending::open || facts.may_be_an_hour_later) {
-      weigh(copy_at(index), {}, rules, past);
+      continue;
     }
+    if (const RunFacts facts = all.facts(index); facts.ending == Ending::open || facts.may_be_an_hour_later)
+      weigh(copy_at(index), {}, rules, past);
+    if (all.usage[index].when.empty()) continue;
+    all.usage[index].request = treatments.of(index);
+    if (kept++ != index) all.usage[kept - 1] = all.usage[index];
   }
-  add_treatments(all);
   past.usage = all.release();
-  std::erase_if(past.usage, [](const Usage& usage) { return usage.when.empty(); });
+  past.usage.resize(kept);
 
   std::ranges::sort(repeated, {}, [](const Copy& copy) -> const CompactText& { return copy.usage.workload; });
   for (auto first = repeated.begin(); first != repeated.end();) {

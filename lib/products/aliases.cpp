@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "gpuacct/base/error.h"
+#include "gpuacct/base/flat_map.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/catalogue/catalogue.h"
 
@@ -105,9 +106,12 @@ class Translator {
   void translate_history(Interval period) {
     Holders holders;
     std::unordered_map<const Request*, std::pair<const Request*, std::vector<Unit>>> done;
+    FlatMap<const Request*, bool, PointerHash> with_aliases;
     const auto translate_usage = [&](Usage& usage) {
-      if (std::ranges::all_of(usage.request->claims, [](const Claim& claim) { return claim.unit.alias.empty(); }))
-        return;
+      const auto has_alias = [&] {
+        return !std::ranges::all_of(usage.request->claims, [](const Claim& claim) { return claim.unit.alias.empty(); });
+      };
+      if (!with_aliases.find_or(usage.request, has_alias)) return;
       auto& [translated, unknown] = done[usage.request];
       if (translated == nullptr) {
         Request request = *usage.request;

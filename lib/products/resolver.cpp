@@ -151,11 +151,11 @@ Resolver::Timeline::const_iterator Resolver::step_at(const Timeline& timeline, I
 
 std::span<const Share> Resolver::resolve(Symbol nodes, std::span<const Claim> claims, Instant at) {
   shares_.clear();
-  shares_until_ = distant_future;
+  shares_hold_ = {};
   for (const Claim& claim : claims) {
     const Timeline& steps = timeline(nodes, claim.unit);
     const auto step = step_at(steps, at);
-    if (step + 1 != steps.end()) shares_until_ = std::min(shares_until_, step[1].from);
+    shares_hold_ = shares_hold_.clip({step->from, step + 1 != steps.end() ? step[1].from : distant_future});
     shares_.push_back({claim.portion ? step->gpu.with(*claim.portion) : step->gpu, claim.units});
     const Gpu& gpu = shares_.back().gpu;
     const auto same = std::ranges::find_if(shares_.begin(), shares_.end() - 1,
@@ -172,7 +172,7 @@ void Resolver::each_stretch(const Usage& usage, Interval period,
                             const std::function<void(Interval, std::span<const Share>)>& visit) {
   for (Interval rest = usage.when.clip(period); !rest.empty();) {
     const auto shares = resolve(usage.nodes, usage.request->claims, rest.start);
-    const Interval stretch{rest.start, std::min(rest.end, shares_until_)};
+    const Interval stretch{rest.start, std::min(rest.end, shares_hold_.end)};
     visit(stretch, shares);
     rest.start = stretch.end;
   }

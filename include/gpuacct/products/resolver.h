@@ -20,6 +20,8 @@ class Resolver {
 
   /// Claims that turn out to be of one kind are added up. The result lasts until the next call.
   std::span<const Share> resolve(Symbol nodes, std::span<const Claim> claims, Instant at);
+  /// The time in which the last result is true.
+  [[nodiscard]] Interval last_holds() const { return shares_hold_; }
 
   /// Calls `visit` for each stretch of a record, within `period`, during which its claims were worth the same.
   void each_stretch(const Usage& usage, Interval period,
@@ -51,7 +53,7 @@ class Resolver {
   /// By hostlist. Each has few units, and a list keeps them where they are.
   std::unordered_map<Symbol, std::forward_list<std::pair<Unit, Timeline>>> timelines_;
   std::vector<Share> shares_;
-  Instant shares_until_;  ///< When the last result stops being true.
+  Interval shares_hold_;
 };
 
 }  // namespace gpuacct

@@ -3,13 +3,11 @@
 #include <utility>
 
 #include "gpuacct/base/error.h"
-#include "gpuacct/base/scan.h"
 #include "gpuacct/base/text.h"
 
 namespace gpuacct::slurm {
 
 Seconds parse_length(std::string_view text) {
-  if (text == "00:00:00") return 0;  // Nearly every job's Suspended.
   Seconds days = 0;
   Seconds clock = 0;
   Seconds number = 0;
@@ -30,11 +28,10 @@ Seconds parse_length(std::string_view text) {
   return days * day + clock + number;
 }
 
-std::optional<TimeZone::Candidates> Clock::read(std::string_view text) {
+std::optional<TimeZone::Candidates> Clock::read_unusual(std::string_view text) {
   const auto certain = [](Seconds epoch) { return TimeZone::Candidates{{epoch}, {epoch}}; };
-  last_shown_.reset();
   // Nine or ten digits, so that 20250331 is not taken for a day in 1970.
-  const Seconds epoch = text.size() == 10 ? leading_epoch(text) : text.size() == 9 ? to_integer(text).value_or(0) : 0;
+  const Seconds epoch = text.size() == 9 ? to_integer(text).value_or(0) : 0;
   if (epoch > 0) return certain(epoch);
   if (text.empty() || text == "Unknown" || text == "None" || text == "N/A" || text == "0") return std::nullopt;
   const auto stamp = text.size() >= 19 ? parse_timestamp(text) : std::nullopt;

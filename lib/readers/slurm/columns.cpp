@@ -82,18 +82,29 @@ Columns::Index Columns::find(std::initializer_list<std::string_view> headings) c
 
 void Columns::split_separated(std::string_view line, Cells& cells) const {
   if (trailing_separator_ && line.ends_with(separator_)) line.remove_suffix(1);
-  std::size_t start = 0;
+  const char* start = line.data();
+  std::size_t count = 0;
+  std::size_t room = cells.size();
+  std::string_view* into = cells.data();
+  const char separator = separator_;
   bool padded = false;
   for (std::size_t block = 0; block < line.size(); block += scan_block) {
+    const char* const bytes = line.data() + block;
     const std::uint64_t in_line = ~std::uint64_t{0} >> (scan_block - std::min(scan_block, line.size() - block));
-    padded = padded || (positions_of(line.data() + block, ' ') & in_line) != 0;
-    for (auto marks = positions_of(line.data() + block, separator_) & in_line; marks != 0; marks &= marks - 1) {
-      const std::size_t end = block + static_cast<std::size_t>(std::countr_zero(marks));
-      cells.emplace_back(line.data() + start, end - start);
+    padded = padded || (positions_of(bytes, ' ') & in_line) != 0;
+    // The cells of the last row are written over, since nearly every row has as many.
+    for (auto marks = positions_of(bytes, separator) & in_line; marks != 0; marks &= marks - 1) {
+      const char* const end = bytes + std::countr_zero(marks);
+      if (count == room) {
+        cells.resize(++room);
+        into = cells.data();
+      }
+      into[count++] = {start, end};
       start = end + 1;
     }
   }
-  cells.emplace_back(line.data() + start, line.size() - start);
+  cells.resize(count + 1);
+  cells.back() = {start, line.data() + line.size()};
   if (!padded) return;
   for (std::string_view& text : cells) {
     if (!text.empty() && (text.front() == ' ' || text.back() == ' ')) text = trim(text);
@@ -127,8 +138,8 @@ void Columns::split_padded(std::string_view line, Cells& cells) const {
 }
 
 void Columns::split(std::string_view line, Cells& cells) const {
-  cells.clear();
   if (layout_ == Layout::dashes) {
+    cells.clear();
     for (const Extent extent : extents_) {
       if (extent.end < line.size() && line[extent.end] != ' ')
         fail("this row does not line up with the dashes; use sacct -P");
@@ -153,6 +164,16 @@ void Columns::split(std::string_view line, Cells& cells) const {
   const auto last = first + static_cast<std::ptrdiff_t>(cells.size() - size());
   *first = {first->data(), last->data() + last->size()};
   cells.erase(first + 1, last + 1);
+}
+
+std::optional<std::pair<std::size_t, std::size_t>> Columns::stretch_of(std::initializer_list<Index> columns) const {
+  std::vector<std::size_t> found;
+  for (const Index column : columns) {
+    if (column) found.push_back(*column);
+  }
+  if (found.empty() || layout_ != Layout::separated) return std::nullopt;
+  const auto [first, last] = std::ranges::minmax(found);
+  return last - first + 1 == found.size() ? std::optional(std::pair(first, last)) : std::nullopt;
 }
 
 bool Columns::is_short(std::string_view line) const {

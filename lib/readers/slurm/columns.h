@@ -31,6 +31,9 @@ class Columns {
 
   /// `line` is a part of a TextFile. Cells are not quoted, so any surplus goes to the column of free text.
   void split(std::string_view line, Cells& cells) const;
+  /// The first and the last of these columns, if no other is between them and the same text there means the same cells.
+  [[nodiscard]] std::optional<std::pair<std::size_t, std::size_t>> stretch_of(
+      std::initializer_list<Index> columns) const;
   /// True if Slurm may have cut the cell to fit its column. sacct marks that with a `+`; sinfo and squeue do not,
   /// so there a cell that fills its column has to count as cut.
   [[nodiscard]] bool may_be_cut(std::string_view line, const Cells& cells, std::size_t column) const;

@@ -33,7 +33,8 @@ void drop_empty_starts(SacctOutput& output) {
 }  // namespace
 
 void Runs::add(JobRow& run) {
-  Part& part = parts_[run.cluster];
+  const bool is_first = !parts_.empty() && parts_.begin()->first == run.cluster;
+  Part& part = is_first ? parts_.begin()->second : parts_[run.cluster];
   if (parts_.size() == 1 && part.ended.empty()) part.ended.reserve(usual_part);
   part.accounting.has_jobs = true;
   part.accounting.has_gpus = part.accounting.has_gpus || !run.usage.request->claims.empty();

@@ -26,13 +26,13 @@ struct JobRow {
   /// It has no end, and started in the hour that repeats: `start` is the later reading, and this the earlier.
   std::optional<Instant> earlier_start;
   std::optional<Instant> submitted;
-
-  /// Takes `CANCELLED by 1001` too, and the two states that are longer than sacct's default column.
-  void set_state(std::string_view state) {
-    facts.state = Symbol(state == "OUT_OF_ME+" ? "OUT_OF_MEMORY" : state.substr(0, state.find_first_of(" +")));
-    facts.succeeded = state == "COMPLETED";
-  }
 };
+
+/// Takes `CANCELLED by 1001` too, and the two states that are longer than sacct's default column.
+inline void set_state(std::string_view state, RunFacts& facts) {
+  facts.state = Symbol(state == "OUT_OF_ME+" ? "OUT_OF_MEMORY" : state.substr(0, state.find_first_of(" +")));
+  facts.succeeded = state == "COMPLETED";
+}
 
 /// Refuses a NodeList that stands for far more nodes than the job was allocated, before anything expands it.
 /// `allocated` is asked only for a long list, and gives nothing if the output does not say.

@@ -2,11 +2,11 @@
 #include <cstdlib>
 #include <mutex>
 #include <set>
-#include <unordered_map>
 #include <utility>
 
 #include "clock.h"
 #include "columns.h"
+#include "gpuacct/base/flat_map.h"
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/parallel.h"
 #include "gpuacct/base/text.h"
@@ -64,6 +64,18 @@ struct Layout {
   Columns::Index total_used = columns.find({"TRESUsageInTot"});
   Columns::Index gres = columns.find({"AllocGRES"});  ///< Up to 20.02; it has GPUs even where they are no TRES.
   std::vector<std::size_t> other_gpus = other_columns_of_gpus(columns);
+  std::optional<std::pair<std::size_t, std::size_t>> names =
+      columns.stretch_of({cluster, user, account, partition, qos, state});
+};
+
+/// What a row says in the columns that many rows have alike.
+struct Names {
+  Symbol cluster;
+  Symbol user;
+  Symbol account;
+  Symbol partition;
+  RunFacts facts;
+  bool is_running = false;
 };
 
 /// What a job was allocated.
@@ -88,6 +100,7 @@ class RowReader {
   Runs read_all(const TextFile& file, std::string_view part) {
     each_row(file, part, [&](std::string_view line) { read(line); });
     requests_ = {};
+    names_ = {};
     return std::move(runs_);
   }
 
@@ -95,7 +108,7 @@ class RowReader {
   void read(std::string_view line) {
     at_.columns.split(line, cells_);
     const std::string_view id = cell(cells_, at_.id ? at_.id : at_.raw_id);
-    if (std::ranges::count(id, '.') > 0) {
+    if (id.find('.') != std::string_view::npos) {
       saw_step = true;
       const std::size_t known = peaks.size();
       read_step(line, id);
@@ -124,9 +137,32 @@ class RowReader {
   }
 
   const Allocation& allocation_of(std::string_view tres) {
-    const auto [entry, is_new] = requests_.try_emplace(tres);
-    if (is_new) entry->second = {intern(Tres::parse(tres).request()), strangers_in_tres(tres, "AllocTRES")};
-    return entry->second;
+    return requests_.find_or(tres, [&] {
+      const Request* const request = intern(Tres::parse(tres).request());
+      return Allocation{request, strangers_in_tres(tres, "AllocTRES")};
+    });
+  }
+
+  [[nodiscard]] Names read_names() const {
+    const std::string_view state = cell(cells_, at_.state);
+    Names names{.cluster = Symbol(cell(cells_, at_.cluster)),
+                .user = Symbol(cell(cells_, at_.user)),
+                .account = Symbol(cell(cells_, at_.account)),
+                .partition = Symbol(cell(cells_, at_.partition)),
+                .is_running = state == "RUNNING" || state == "SUSPENDED"};
+    set_state(state, names.facts);
+    // A name that was cut to fit its column is not known.
+    if (!cell(cells_, at_.qos).ends_with('+')) names.facts.qos = Symbol(cell(cells_, at_.qos));
+    return names;
+  }
+
+  /// Where those columns stand side by side, as the manual has them, one look-up does for all.
+  Names names_of_row() {
+    if (!at_.names) return read_names();
+    const std::string_view first = cells_[at_.names->first];
+    const std::string_view last = cells_[at_.names->second];
+    if (first.empty() || last.empty()) return read_names();
+    return names_.find_or(std::string_view(first.data(), last.data() + last.size()), [&] { return read_names(); });
   }
 
   /// For a job whose AllocTRES has no GPU. Returns what looks like one and is not counted.
@@ -196,32 +232,32 @@ class RowReader {
     const auto submitted = clock.read(cell(cells_, at_.submit));
     // In the hour that repeats, a job that seems to start before it was submitted started the second time round.
     if (submitted && submitted->earlier > start->earlier) start->earlier = start->later;
-    const std::string_view state = cell(cells_, at_.state);
     const Allocation& allocation = allocation_of(tres);
-    JobRow run{.cluster = Symbol(cell(cells_, at_.cluster)),
+    const Names names = names_of_row();
+    JobRow run{.cluster = names.cluster,
                .id = cell(cells_, at_.id),
                .raw_id = cell(cells_, at_.raw_id),
-               .usage = {.project = Symbol(cell(cells_, at_.account)),
-                         .user = Symbol(cell(cells_, at_.user)),
-                         .partition = Symbol(cell(cells_, at_.partition)),
+               .usage = {.project = names.account,
+                         .user = names.user,
+                         .partition = names.partition,
                          .nodes = Symbol(nodes),
                          .request = allocation.request},
+               .facts = names.facts,
                .start = start->earlier,
                .lasted = parse_elapsed(cell(cells_, at_.elapsed))};
-    check_node_count(nodes, [&] { return to_integer(before(after("," + std::string(tres), ",node="), ",")); });
-    if (!nodes.ends_with(']') && std::ranges::count(nodes, '[') > 0) expand_hostlist(nodes);
+    if (nodes.find('[') != std::string_view::npos) {
+      check_node_count(nodes, [&] { return to_integer(before(after("," + std::string(tres), ",node="), ",")); });
+      if (!nodes.ends_with(']')) expand_hostlist(nodes);
+    }
     if (run.lasted) *run.lasted += parse_elapsed(cell(cells_, at_.suspended)).value_or(0);
     const auto end = clock.read(cell(cells_, at_.end));
     if (end) settle(*start, *end, run);
-    run.running = at_.state ? state == "RUNNING" || state == "SUSPENDED" : at_.end && !end;
+    run.running = at_.state ? names.is_running : at_.end && !end;
     if (!end && start->earlier != start->later) {
       run.start = start->later;
       run.earlier_start = start->earlier;
       runs_.guessed_hour = runs_.guessed_hour || (!run.running && run.lasted);
     }
-    run.set_state(state);
-    // A name that was cut to fit its column is not known.
-    if (at_.qos && !cell(cells_, at_.qos).ends_with('+')) run.facts.qos = Symbol(cell(cells_, at_.qos));
     if (shown) run.facts.zone_offset = static_cast<std::int8_t>((*shown - run.start.epoch) / quarter_hour);
     if (submitted) {
       run.submitted = submitted->earlier;
@@ -266,7 +302,9 @@ class RowReader {
   const Layout& at_;
   Runs runs_;
   Columns::Cells cells_;
-  std::unordered_map<std::string_view, Allocation, TextHash> requests_;
+  // Their keys are copies, which lie closer together than the rows that they come from.
+  FlatMap<std::string, Allocation, TextHash> requests_;
+  FlatMap<std::string, Names, TextHash> names_;
 };
 
 /// `node=` comes last in sacct's AllocTRES, so a final line without it, and without a line end, was cut.
@@ -344,7 +382,7 @@ bool read_sacct(const TextFile& file, std::string_view text, Intake& intake) {
   std::mutex mutex;
   parallel_for(parts.size(), intake.options().threads, [&](std::size_t index) {
     Runs more = readers[index].read_all(file, parts[index]);
-    file.release(parts[index]);
+    release_part(file, text, parts[index]);
     const std::scoped_lock lock(mutex);
     runs.absorb(more, parts.size());
   });
