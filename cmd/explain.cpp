@@ -1,6 +1,7 @@
 #include "gpuacct/reports/explain.h"
 
 #include <algorithm>
+#include <set>
 
 #include "app/history.h"
 #include "app/invoices.h"
@@ -11,18 +12,28 @@ namespace gpuacct::cmd {
 namespace {
 
 /// By name or by uid. What a line's intervals leave over is no workload's.
-void keep_workloads(const std::vector<std::string>& names, std::vector<TracedHours>& rows, Notes& notes) {
-  const auto is_named = [](const TracedHours& row, const std::string& name) {
-    if (row.line->kind == LineKind::refund) return row.line->subject.str() == name;
-    return row.usage != nullptr && (row.usage->workload.view() == name || row.usage->uid.str() == name);
-  };
-  std::erase_if(rows, [&](const TracedHours& row) {
-    return std::ranges::none_of(names, [&](const std::string& name) { return is_named(row, name); });
-  });
+bool is_of_workload(const TracedHours& row, const std::string& name) {
+  if (row.line->kind == LineKind::refund) return row.line->subject.str() == name;
+  return row.usage != nullptr && (row.usage->workload.view() == name || row.usage->uid.str() == name);
+}
+
+void trace_workloads(Context& context, const Invoice& invoice, const TraceVisit& visit) {
+  const std::vector<std::string> names = context.args.all("workload");
+  std::set<std::string_view> found;
+  trace_lines(invoice.lines, invoice.basis, invoice.revisions, invoice.renamed, context.filter,
+              [&](const TracedHours& row) {
+                bool is_wanted = names.empty();
+                for (const std::string& name : names) {
+                  if (!is_of_workload(row, name)) continue;
+                  is_wanted = true;
+                  found.insert(name);
+                }
+                if (is_wanted) visit(row);
+              });
   for (const std::string& name : names) {
-    if (std::ranges::none_of(rows, [&](const TracedHours& row) { return is_named(row, name); }))
-      notes.warn({"filter-matches-nothing", "--workload"}, "--workload {} matches nothing that this invoice bills",
-                 name);
+    if (!found.contains(name))
+      context.notes.warn({"filter-matches-nothing", "--workload"},
+                         "--workload {} matches nothing that this invoice bills", name);
   }
 }
 
@@ -39,9 +50,12 @@ ExitCode run_explain(Context& context) {
       context.notes.warn({"filter-matches-nothing", "--item"}, "--item {} matches no line; {}", *item,
                          suggest(*item, items));
   }
-  std::vector<TracedHours> rows =
-      trace_lines(invoice.lines, invoice.basis, invoice.revisions, invoice.renamed, context.filter);
-  if (context.args.has("workload")) keep_workloads(context.args.all("workload"), rows, context.notes);
+  if (context.can_stream()) {
+    context.stream(explain_listing([&](const TraceVisit& visit) { trace_workloads(context, invoice, visit); }));
+    return ExitCode::done;
+  }
+  std::vector<TracedHours> rows;
+  trace_workloads(context, invoice, [&](const TracedHours& row) { rows.push_back(row); });
   const auto is_of_first_line = [&](const TracedHours& row) { return row.line == rows.front().line; };
   context.print(explain_table(rows, !rows.empty() && std::ranges::all_of(rows, is_of_first_line)));
   return ExitCode::done;

@@ -130,6 +130,14 @@ void Context::write(std::string_view text) const {
   file == "-" ? write_all(STDOUT_FILENO, text, "standard output") : StagedFile(file, text).commit();
 }
 
+void Context::stream(Listing listing) const {
+  if (args.has("columns")) within("--columns", [&] { listing.select(args.all("columns")); });
+  const auto make = [&](const StagedFile::Write& to) { render(listing, style(), to); };
+  const std::string file = args.text("output-file").value_or("-");
+  if (file != "-") return StagedFile(file, make).commit();
+  make([](std::string_view piece) { write_all(STDOUT_FILENO, piece, "standard output"); });
+}
+
 void Context::protect(const std::string& path) const {
   const auto output = args.text("output-file");
   if (output && is_same_file(*output, path))

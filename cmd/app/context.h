@@ -52,6 +52,10 @@ class Context {
   /// To --output-file, whole or not at all, or else to standard output.
   void write(std::string_view text) const;
   void print(Table table) const { write(format(std::move(table), style())); }
+  /// True if the options let rows be printed as they are made.
+  [[nodiscard]] bool can_stream() const { return can_be_streamed(style().format) && !args.has("sort"); }
+  /// Only if they do.
+  void stream(Listing listing) const;
 
   /// Refuses an --output-file that is this file, which the command reads.
   void protect(const std::string& path) const;

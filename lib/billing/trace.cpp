@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
@@ -16,7 +17,7 @@ std::string evidence_for(const Charge& charge, const Cluster& in, const Terms& t
   for (const Claim& claim : charge.usage->request->claims) {
     const Symbol name = claim.unit.alias.empty() ? claim.unit.product : claim.unit.alias;
     if (gpu.source != ProductSource::reported || name.empty()) continue;
-    const AliasEntry* const entry = terms.aliases.find(in.name, claim.unit.alias);
+    const AliasEntry* const entry = claim.unit.alias.empty() ? nullptr : terms.aliases.find(in.name, claim.unit.alias);
     found.push_back("reported as " + (entry == nullptr ? name.str() : entry->alias.str() + ", see " + entry->origin));
   }
   if (gpu.source == ProductSource::reported && found.empty()) found.emplace_back("the node's labels at the time");
@@ -30,7 +31,7 @@ std::string evidence_for(const Charge& charge, const Cluster& in, const Terms& t
       }
     }
   }
-  return join(found, "; ");
+  return found.size() == 1 ? std::move(found.front()) : join(found, "; ");
 }
 
 /// The time that a line has and its intervals do not account for.
@@ -50,6 +51,7 @@ std::string note_on_rest(const InvoiceLine& line, bool has_intervals, const Frac
 
 /// Records of one workload that merely continue each other are one interval.
 void join_neighbours(std::vector<TracedHours>& rows) {
+  if (rows.size() < 2) return;
   std::ranges::sort(rows, [](const TracedHours& left, const TracedHours& right) {
     if (left.usage->workload != right.usage->workload)
       return natural_less(left.usage->workload.view(), right.usage->workload.view());
@@ -109,106 +111,176 @@ void add_changes(std::span<const Billed> billed, std::vector<TracedHours>& rows)
   }
 }
 
+/// Visits each run of neighbours that have the same key.
+template <typename Item, typename Key, typename Visit>
+void each_group(const std::vector<Item>& items, const Key& key, const Visit& visit) {
+  for (auto first = items.begin(); first != items.end();) {
+    const auto differs = [&](const Item& item) { return std::invoke(key, item) != std::invoke(key, *first); };
+    const auto last = std::find_if(first + 1, items.end(), differs);
+    visit(std::span<const Item>(first, last));
+    first = last;
+  }
+}
+
+/// There may be millions of intervals, so it keeps only which records bear on each line, and prices those again when
+/// the line's turn comes.
 class Tracer {
  public:
   Tracer(const std::vector<InvoiceLine>& lines, const std::map<Symbol, Symbol>& renamed, Filter& filter)
       : renamed_(renamed), filter_(filter) {
     // Hours that are given back as a discount have no intervals of their own.
     for (const InvoiceLine& line : lines) {
-      if (line.kind == LineKind::usage) billed_[place_of(line)];
+      if (line.kind == LineKind::usage) records_[place_of(line)];
     }
   }
 
   void add(const PricingBasis& basis, Cause cause, int sign) {
-    const catalogue::InUse catalogue(basis.terms.catalogue);
     for (const Cluster& cluster : basis.clusters) {
-      Downtime* const downtime = &downtimes_.emplace_back(basis.terms.outages, cluster.name);
-      each_charge(cluster, basis.period, basis.terms, filter_, [&](const Charge& charge) {
-        if (charge.is_only_a_doubt()) return;
-        for (const Stake& stake : stakes_of(charge.payer, charge.stakes)) {
-          const auto found = billed_.find({basis.period, cause, key_of(cluster.name, charge, stake).after(renamed_)});
-          if (found == billed_.end()) continue;
-          Billed& billed = found->second.emplace_back();
-          billed.sign = sign;
-          billed.downtime = downtime;
-          TracedHours& row = billed.row;
-          row.usage = charge.usage;
-          row.when = charge.when;
-          row.outage = charge.outage;
-          row.units = charge.units;
-          row.rounding = charge.rounding;
-          row.hours = to_hours(charge.units.count * charge.billed());
-          if (charge.share != nullptr) row.share = *charge.share;
-          if (charge.share != nullptr) row.evidence = evidence_for(charge, cluster, basis.terms);
-        }
-      });
+      use_catalogue_of(basis);
+      Origin& origin = origins_.emplace_back(*this, basis, cluster, cause, sign);
+      on_charge_ = [&](const Origin&, const Charge& charge, const Place& place) {
+        const auto found = records_.find(place);
+        const Record record{&origin, charge.usage};
+        if (found != records_.end() && (found->second.empty() || found->second.back() != record))
+          found->second.push_back(record);
+      };
+      for (const Usage& usage : cluster.history.usage) origin.charges.visit(usage, basis.period, filter_);
     }
   }
 
-  std::vector<TracedHours> take_intervals(const InvoiceLine& line) {
-    if (line.kind != LineKind::usage) return {};
-    std::vector<Billed> billed = std::move(billed_.at(place_of(line)));
+  void each_interval(const InvoiceLine& line, const std::function<void(TracedHours&)>& visit) {
+    if (line.kind != LineKind::usage) return;
+    const Place place = place_of(line);
+    std::vector<Record> records = std::move(records_.at(place));
     std::vector<TracedHours> rows;
-    if (line.cause == Cause::none) {
-      for (Billed& each : billed) rows.push_back(std::move(each.row));
-    } else {
+    const auto pass_on = [&] {
+      join_neighbours(rows);
+      std::ranges::for_each(rows, visit);
+      rows.clear();
+    };
+    if (line.cause != Cause::none) {
+      std::vector<Billed> billed = price(records, place);
       std::ranges::stable_sort(billed, {}, &Billed::subject);
-      for (auto first = billed.begin(); first != billed.end();) {
-        const auto last =
-            std::find_if(first, billed.end(), [&](const Billed& each) { return each.subject() != first->subject(); });
-        add_changes({first, last}, rows);
-        first = last;
-      }
+      each_group(billed, &Billed::subject, [&](std::span<const Billed> group) { add_changes(group, rows); });
+      return pass_on();
     }
-    join_neighbours(rows);
-    return rows;
+    const auto workload = [](const Record& record) { return record.usage->workload.view(); };
+    for (const Record& record : records) __builtin_prefetch(record.usage);  // They lie far apart.
+    if (!std::ranges::is_sorted(records, natural_less, workload))
+      std::ranges::stable_sort(records, natural_less, workload);
+    each_group(records, workload, [&](std::span<const Record> group) {
+      for (Billed& each : price(group, place)) rows.push_back(std::move(each.row));
+      pass_on();
+    });
   }
 
  private:
   using Place = std::tuple<Interval, Cause, LineKey>;
 
+  /// One cluster, as one basis has it.
+  struct Origin {
+    Origin(Tracer& tracer, const PricingBasis& of, const Cluster& in, Cause why, int counts_as)
+        : basis(of),
+          cluster(in),
+          cause(why),
+          sign(counts_as),
+          downtime(of.terms.outages, in.name),
+          charges(in, of.terms, [this, &tracer](const Charge& charge) { tracer.share_out(*this, charge); }) {}
+
+    const PricingBasis& basis;
+    const Cluster& cluster;
+    Cause cause;
+    int sign;
+    Downtime downtime;
+    Charges charges;
+  };
+
+  struct Record {
+    Origin* origin;
+    const Usage* usage;
+
+    friend bool operator==(const Record&, const Record&) = default;
+  };
+
   [[nodiscard]] Place place_of(const InvoiceLine& line) const {
     return {line.used, line.cause, key_of(line).after(renamed_)};
   }
 
+  void use_catalogue_of(const PricingBasis& basis) {
+    if (std::exchange(catalogue_of_, &basis) != &basis) catalogue_.emplace(basis.terms.catalogue);
+  }
+
+  void share_out(Origin& origin, const Charge& charge) {
+    if (charge.is_only_a_doubt()) return;
+    for (const Stake& stake : stakes_of(charge.payer, charge.stakes)) {
+      on_charge_(origin, charge,
+                 {origin.basis.period, origin.cause, key_of(origin.cluster.name, charge, stake).after(renamed_)});
+    }
+  }
+
+  /// What these records bring to one line.
+  std::vector<Billed> price(std::span<const Record> records, const Place& wanted) {
+    std::vector<Billed> all;
+    on_charge_ = [&](Origin& origin, const Charge& charge, const Place& place) {
+      if (std::is_neq(place <=> wanted)) return;
+      TracedHours& row = all.emplace_back(Billed{.sign = origin.sign, .downtime = &origin.downtime}).row;
+      row.usage = charge.usage;
+      row.when = charge.when;
+      row.outage = charge.outage;
+      row.units = charge.units;
+      row.rounding = charge.rounding;
+      row.hours = to_hours(charge.units.count * charge.billed());
+      if (charge.share != nullptr) row.share = *charge.share;
+      if (charge.share != nullptr) row.evidence = evidence_for(charge, origin.cluster, origin.basis.terms);
+    };
+    for (const auto& [origin, usage] : records) {
+      use_catalogue_of(origin->basis);
+      origin->charges.visit(*usage, origin->basis.period, filter_);
+    }
+    return all;
+  }
+
   const std::map<Symbol, Symbol>& renamed_;
   Filter& filter_;
-  std::map<Place, std::vector<Billed>> billed_;
-  std::deque<Downtime> downtimes_;
+  const PricingBasis* catalogue_of_ = nullptr;
+  std::optional<catalogue::InUse> catalogue_;
+  std::deque<Origin> origins_;
+  std::map<Place, std::vector<Record>> records_;
+  /// Gets each payer's part of each charge, with the line that it belongs on.
+  std::function<void(Origin&, const Charge&, const Place&)> on_charge_;
 };
 
 }  // namespace
 
-std::vector<TracedHours> trace_lines(const std::vector<InvoiceLine>& lines, const PricingBasis& basis,
-                                     const std::vector<Revision>& revisions, const std::map<Symbol, Symbol>& renamed,
-                                     Filter& filter) {
+void trace_lines(const std::vector<InvoiceLine>& lines, const PricingBasis& basis,
+                 const std::vector<Revision>& revisions, const std::map<Symbol, Symbol>& renamed, Filter& filter,
+                 const TraceVisit& visit) {
   Tracer tracer(lines, renamed, filter);
   tracer.add(basis, Cause::none, 1);
   for (const Revision& revision : revisions) {
     tracer.add(revision.before, revision.cause, -1);
     tracer.add(revision.after, revision.cause, 1);
   }
-  std::vector<TracedHours> rows;
   for (const InvoiceLine& line : lines) {
     if (!line.has_hours()) {
-      rows.push_back({.line = &line, .note = line.note});
+      visit({.line = &line, .note = line.note});
       continue;
     }
-    const std::size_t first = rows.size();
+    std::optional<Rounding> rounding;  // Of the last interval.
     Fraction exact;
     Fraction printed;
-    for (TracedHours& row : tracer.take_intervals(line)) {
+    tracer.each_interval(line, [&](TracedHours& row) {
       row.line = &line;
-      exact += row.hours = row.hours * line.share;
+      if (line.share != 1) row.hours = row.hours * line.share;
+      exact += row.hours;
       printed += row.hours = row.hours.rounded(6);
-      rows.push_back(std::move(row));
-    }
+      rounding = row.rounding;
+      visit(row);
+    });
     if (printed == line.hours) continue;
-    std::string note = note_on_rest(line, rows.size() > first, exact,
-                                    rows.size() > first ? rows.back().rounding : basis.terms.rounding);
-    rows.push_back({.line = &line, .hours = line.hours - printed, .note = std::move(note)});
+    std::string note = note_on_rest(line, rounding.has_value(), exact, rounding.value_or(basis.terms.rounding));
+    visit({.line = &line, .hours = line.hours - printed, .note = std::move(note)});
   }
-  return rows;
 }
 
 }  // namespace gpuacct

@@ -12,51 +12,27 @@
 namespace gpuacct {
 namespace {
 
-/// A line with `write(cell, column)` for each column.
-template <typename Write>
-std::string line_of(const Table& table, const std::vector<Cell>& row, std::string_view separator, const Write& write) {
-  std::string line;
-  for (std::size_t index = 0; index < row.size(); ++index) {
-    if (index > 0) line += separator;
-    line += write(row[index], table.columns[index]);
-  }
-  return line;
-}
-
-std::vector<Cell> headings(const Table& table) {
-  std::vector<Cell> row;
-  row.reserve(table.columns.size());
-  for (const Column& column : table.columns) row.emplace_back(std::string(column.name));
-  return row;
-}
-
 std::string json_member(const Cell& cell, const Column& column) {
   const bool quoted = cell.as<std::string>() != nullptr || cell.as<Instant>() != nullptr;
   const std::string text = cell_text(cell, column);
   return fmt::format("\"{}\":{}", column.name, cell.is_null() ? "null" : quoted ? json_string(text) : text);
 }
 
-std::string render_json(const Table& table, bool as_array) {
-  std::vector<std::string> objects;
-  objects.reserve(table.rows.size());
-  for (const auto& row : table.rows) objects.push_back("{" + line_of(table, row, ",", json_member) + "}");
-  if (objects.empty()) return as_array ? "[]\n" : "";
-  return as_array ? "[\n  " + join(objects, ",\n  ") + "\n]\n" : join(objects, "\n") + "\n";
+/// Most text is such, and needs no closer look.
+bool is_plain_in_csv(std::string_view text) {
+  const auto is_plain = [](char c) {
+    return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.' || c == ' ';
+  };
+  return text.front() != '-' && text.front() != ' ' && std::ranges::all_of(text, is_plain);
 }
 
-std::string render_csv(const Table& table, const Style& style) {
-  const std::string mark(1, style.csv_quote);
-  const auto write = [&](const Cell& cell, const Column& column) {
-    if (cell.as<std::string>() == nullptr) return cell_text(cell, column);
-    std::string text = printable(cell_text(cell, column));
-    // A spreadsheet would run it as a formula, and one that reads another quote character would see it start at ".
-    if (trim(text).find_first_of(style.csv_quote == '"' ? "=+-@" : "=+-@\"") == 0) text.insert(0, "'");
-    const bool quoted = text.find_first_of(",;" + mark) != std::string::npos;
-    return quoted ? mark + replace_all(text, mark, mark + mark) + mark : text;
-  };
-  std::string text = style.headers ? line_of(table, headings(table), ",", write).append(style.csv_line_end) : "";
-  for (const auto& row : table.rows) text += line_of(table, row, ",", write).append(style.csv_line_end);
-  return text;
+std::string csv_text(const std::string& given, char quote_mark) {
+  const std::string mark(1, quote_mark);
+  std::string text = printable(given);
+  // A spreadsheet would run it as a formula, and one that reads another quote character would see it start at ".
+  if (trim(text).find_first_of(quote_mark == '"' ? "=+-@" : "=+-@\"") == 0) text.insert(0, "'");
+  const bool quoted = text.find_first_of(",;" + mark) != std::string::npos;
+  return quoted ? mark + replace_all(text, mark, mark + mark) + mark : text;
 }
 
 std::string markdown_cell(const Cell& cell, const Column& column) {
@@ -71,15 +47,66 @@ std::string markdown_cell(const Cell& cell, const Column& column) {
   return text;
 }
 
-std::string render_markdown(const Table& table, const Style& style) {
-  const auto line = [&](const std::vector<Cell>& row, const auto& write) {
-    return "| " + line_of(table, row, " | ", write) + " |\n";
-  };
-  const auto rule = [](const Cell&, const Column& column) { return column.is_numeric() ? "---:" : "---"; };
-  std::string text = style.headers ? line(headings(table), markdown_cell) + line(headings(table), rule) : "";
-  for (const auto& row : table.rows) text += line(row, markdown_cell);
-  return text;
-}
+/// Adds rows to a text, in any format but the aligned ones.
+class RowWriter {
+ public:
+  std::string text;
+
+  RowWriter(const std::vector<Column>& columns, const Style& style) : columns_(columns), style_(style) {
+    if (!style.headers || (style.format != Format::csv && style.format != Format::markdown)) return;
+    std::vector<Cell> headings;
+    headings.reserve(columns.size());
+    for (const Column& column : columns) headings.emplace_back(std::string(column.name));
+    add(headings);
+    const auto rule = [](const Cell&, const Column& column) { return column.is_numeric() ? "---:" : "---"; };
+    if (style.format == Format::markdown) add_line(headings, "| ", " | ", " |\n", rule);
+  }
+
+  void add(const std::vector<Cell>& row) {
+    switch (style_.format) {
+      case Format::json: add_line(row, is_empty_ ? "[\n  {" : ",\n  {", ",", "}", json_member); break;
+      case Format::jsonl: add_line(row, "{", ",", "}\n", json_member); break;
+      case Format::csv: add_csv(row); break;
+      case Format::markdown: add_line(row, "| ", " | ", " |\n", markdown_cell); break;
+      default: text += yaml_row(columns_, row);
+    }
+    is_empty_ = false;
+  }
+
+  void finish() {
+    if (style_.format == Format::json) text += is_empty_ ? "[]\n" : "\n]\n";
+    if (style_.format == Format::yaml && is_empty_) text += "[]\n";
+  }
+
+ private:
+  void add_csv(const std::vector<Cell>& row) {
+    for (std::size_t index = 0; index < row.size(); ++index) {
+      if (index > 0) text += ',';
+      const auto* const given = row[index].as<std::string>();
+      if (given != nullptr) {
+        is_plain_in_csv(*given) ? text += * given : text += csv_text(*given, style_.csv_quote);
+      } else if (!row[index].is_null()) {
+        text += cell_text(row[index], columns_[index]);
+      }
+    }
+    text += style_.csv_line_end;
+  }
+
+  template <typename Write>
+  void add_line(const std::vector<Cell>& row, std::string_view opening, std::string_view separator,
+                std::string_view ending, const Write& write) {
+    text += opening;
+    for (std::size_t index = 0; index < row.size(); ++index) {
+      if (index > 0) text += separator;
+      text += write(row[index], columns_[index]);
+    }
+    text += ending;
+  }
+
+  const std::vector<Column>& columns_;
+  const Style& style_;
+  bool is_empty_ = true;
+};
 
 }  // namespace
 
@@ -100,14 +127,24 @@ std::string render(const Table& table, const Style& style) {
 }
 
 std::string render(const Table& table, const Style& style, Notes& notes) {
-  switch (style.format) {
-    case Format::json: return render_json(table, true);
-    case Format::jsonl: return render_json(table, false);
-    case Format::csv: return render_csv(table, style);
-    case Format::markdown: return render_markdown(table, style);
-    case Format::yaml: return render_yaml(table);
-    default: return render_text_table(table, style, notes);
-  }
+  if (!can_be_streamed(style.format)) return render_text_table(table, style, notes);
+  RowWriter writer(table.columns, style);
+  for (const std::vector<Cell>& row : table.rows) writer.add(row);
+  writer.finish();
+  return std::move(writer.text);
+}
+
+void render(const Listing& listing, const Style& style, const std::function<void(std::string_view)>& write) {
+  constexpr std::size_t piece = std::size_t{1} << 16U;
+  RowWriter writer(listing.columns, style);
+  listing.each_row([&](const std::vector<Cell>& row) {
+    writer.add(row);
+    if (writer.text.size() < piece) return;
+    write(writer.text);
+    writer.text.clear();
+  });
+  writer.finish();
+  write(writer.text);
 }
 
 }  // namespace gpuacct

@@ -6,6 +6,17 @@
 #include "gpuacct/base/text.h"
 
 namespace gpuacct {
+namespace {
+
+template <typename Item>
+std::vector<Item> picked(const std::vector<Item>& all, const std::vector<std::size_t>& picks) {
+  std::vector<Item> some;
+  some.reserve(picks.size());
+  for (const std::size_t index : picks) some.push_back(all[index]);
+  return some;
+}
+
+}  // namespace
 
 bool operator<(const Cell& left, const Cell& right) {
   if (left.is_null() || right.is_null()) return !left.is_null();
@@ -25,18 +36,26 @@ std::size_t Table::index_of(std::string_view name) const {
        join(names, ", "));
 }
 
-void Table::select(const std::vector<std::string>& names) {
+std::vector<std::size_t> Table::indexes_of(const std::vector<std::string>& names) const {
   std::vector<std::size_t> picks;
   for (const std::string& name : names) {
     if (std::ranges::count(picks, index_of(name)) == 0) picks.push_back(index_of(name));
   }
-  const auto pick_from = [&](auto& all) {
-    std::remove_reference_t<decltype(all)> picked;
-    for (const std::size_t index : picks) picked.push_back(std::move(all[index]));
-    all = std::move(picked);
+  return picks;
+}
+
+void Table::select(const std::vector<std::string>& names) {
+  const std::vector<std::size_t> picks = indexes_of(names);
+  columns = picked(columns, picks);
+  for (auto& row : rows) row = picked(row, picks);
+}
+
+void Listing::select(const std::vector<std::string>& names) {
+  const std::vector<std::size_t> picks = Table{columns}.indexes_of(names);
+  columns = picked(columns, picks);
+  each_row = [picks, whole = std::move(each_row)](const Visit& visit) {
+    whole([&](const std::vector<Cell>& row) { visit(picked(row, picks)); });
   };
-  pick_from(columns);
-  for (auto& row : rows) pick_from(row);
 }
 
 void Table::sort(const std::vector<std::string>& keys) {

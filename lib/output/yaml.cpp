@@ -29,16 +29,14 @@ std::string yaml_text(std::string_view text) {
 
 }  // namespace
 
-std::string render_yaml(const Table& table) {
-  std::string text = table.rows.empty() ? "[]\n" : "";
-  for (const std::vector<Cell>& row : table.rows) {
-    for (std::size_t index = 0; index < row.size(); ++index) {
-      const Cell& cell = row[index];
-      const std::string value = cell.is_null() ? "null" : cell_text(cell, table.columns[index]);
-      const bool is_text = cell.as<std::string>() != nullptr || cell.as<Instant>() != nullptr;
-      text += fmt::format("{} {}: {}\n", index == 0 ? '-' : ' ', yaml_text(table.columns[index].name),
-                          is_text ? yaml_text(value) : value);
-    }
+std::string yaml_row(const std::vector<Column>& columns, const std::vector<Cell>& row) {
+  std::string text;
+  for (std::size_t index = 0; index < row.size(); ++index) {
+    const Cell& cell = row[index];
+    const std::string value = cell.is_null() ? "null" : cell_text(cell, columns[index]);
+    const bool is_text = cell.as<std::string>() != nullptr || cell.as<Instant>() != nullptr;
+    text += fmt::format("{} {}: {}\n", index == 0 ? '-' : ' ', yaml_text(columns[index].name),
+                        is_text ? yaml_text(value) : value);
   }
   return text;
 }

@@ -7,6 +7,6 @@
 namespace gpuacct {
 
 /// A list of mappings, with the same values and types as the JSON.
-std::string render_yaml(const Table& table);
+std::string yaml_row(const std::vector<Column>& columns, const std::vector<Cell>& row);
 
 }  // namespace gpuacct

@@ -80,12 +80,13 @@ std::vector<Field<Hours>> fields() {
 Table explain_table(const std::vector<TracedHours>& rows, bool one_line) {
   const auto has_note = [](const Hours& row) { return !row.note.empty(); };
   const auto of_another_project = [&](const Hours& row) { return row.line->project != rows.front().line->project; };
+  const bool has_amounts = std::ranges::any_of(rows, [](const Hours& row) { return !row.line->has_hours(); });
   std::vector<Field<Hours>> all = fields();
   for (Field<Hours>& field : all) {
     Column& column = field.column;
     // The hours of different items do not add up to anything.
     if (column.name == "hours") column.total = one_line;
-    if (std::ranges::any_of(rows, [](const Hours& row) { return !row.line->has_hours(); })) {
+    if (has_amounts) {
       if (column.name == "hours") column.unknown = "-";
       if (column.name == "cost") column.shown = Shown::always;
     }
@@ -96,6 +97,19 @@ Table explain_table(const std::vector<TracedHours>& rows, bool one_line) {
       column.shown = Shown::always;
   }
   return tabulate(all, rows);
+}
+
+Listing explain_listing(std::function<void(const TraceVisit&)> trace) {
+  Listing listing{tabulate(fields(), {}).columns};
+  listing.each_row = [trace = std::move(trace), all = fields()](const Listing::Visit& visit) {
+    std::vector<Cell> cells;
+    trace([&](const Hours& row) {
+      cells.clear();
+      for (const Field<Hours>& field : all) cells.push_back(field.cell(row));
+      visit(cells);
+    });
+  };
+  return listing;
 }
 
 }  // namespace gpuacct

@@ -23,11 +23,17 @@ namespace fs = std::filesystem;
   fail("{}: cannot write it: {}", name, std::generic_category().message(errno));
 }
 
-void write_and_close(int descriptor, std::string_view content, std::string_view name, bool sync) {
+using Make = std::function<void(const StagedFile::Write&)>;
+
+Make in_one_piece(std::string_view content) {
+  return [content](const StagedFile::Write& write) { write(content); };
+}
+
+void write_and_close(int descriptor, const Make& make, std::string_view name, bool sync) {
   try {
-    write_all(descriptor, content, name);
+    make([&](std::string_view piece) { write_all(descriptor, piece, name); });
     if (sync && fsync(descriptor) != 0) fail_to_write(name);
-  } catch (const Error&) {
+  } catch (...) {
     close(descriptor);
     throw;
   }
@@ -62,12 +68,14 @@ void write_all(int descriptor, std::string_view content, std::string_view name) 
   }
 }
 
-StagedFile::StagedFile(const std::string& path, std::string_view content) : name_(path), target_(path) {
+StagedFile::StagedFile(const std::string& path, std::string_view content) : StagedFile(path, in_one_piece(content)) {}
+
+StagedFile::StagedFile(const std::string& path, const Make& make) : name_(path), target_(path) {
   struct stat old{};
   const bool exists = stat(path.c_str(), &old) == 0;
   if (exists && S_ISDIR(old.st_mode)) fail("{}: it is a folder; name a file in it", path);
   if (!can_be_staged(path)) {
-    direct_content_ = content;
+    make([&](std::string_view piece) { direct_content_ += piece; });
     return;
   }
   if (std::error_code error; exists) target_ = fs::canonical(path, error).string();  // Write through a link.
@@ -81,8 +89,8 @@ StagedFile::StagedFile(const std::string& path, std::string_view content) : name
   }
   try {
     if (exists) fchmod(descriptor, old.st_mode & 0777U);
-    write_and_close(descriptor, content, path, true);
-  } catch (const Error&) {
+    write_and_close(descriptor, make, path, true);
+  } catch (...) {
     unlink(staged.c_str());
     throw;
   }
@@ -97,7 +105,7 @@ void StagedFile::commit() {
   if (staged_.empty()) {
     const int descriptor = open(target_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
     if (descriptor < 0) fail_to_write(name_);
-    write_and_close(descriptor, direct_content_, name_, false);
+    write_and_close(descriptor, in_one_piece(direct_content_), name_, false);
   } else if (std::rename(staged_.c_str(), target_.c_str()) != 0) {
     fail_to_write(name_);
   }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "gpuacct/billing/invoice.h"
 
 namespace gpuacct {
@@ -31,11 +32,13 @@ struct TracedHours {
   std::string note;      ///< What the rest is.
 };
 
-/// For each of `lines`, the intervals behind it, and then whatever they leave over, such as its rounding. So a line's
-/// hours, rounded to six decimals, add up to exactly its own. An adjustment has only the intervals that its revisions
-/// changed. The result refers to all of the arguments.
-std::vector<TracedHours> trace_lines(const std::vector<InvoiceLine>& lines, const PricingBasis& basis,
-                                     const std::vector<Revision>& revisions, const std::map<Symbol, Symbol>& renamed,
-                                     Filter& filter);
+using TraceVisit = std::function<void(const TracedHours&)>;
+
+/// Visits, for each of `lines`, the intervals behind it, and then whatever they leave over, such as its rounding. So a
+/// line's hours, rounded to six decimals, add up to exactly its own. An adjustment has only the intervals that its
+/// revisions changed. What is visited refers to all of the arguments.
+void trace_lines(const std::vector<InvoiceLine>& lines, const PricingBasis& basis,
+                 const std::vector<Revision>& revisions, const std::map<Symbol, Symbol>& renamed, Filter& filter,
+                 const TraceVisit& visit);
 
 }  // namespace gpuacct

@@ -30,6 +30,11 @@ std::string render(const Table& table, const Style& style);
 /// With a note on what a table gave up to fit the terminal.
 std::string render(const Table& table, const Style& style, Notes& notes);
 
+/// False for the formats that align their columns, and so have to see all rows first.
+inline bool can_be_streamed(Format format) { return format > Format::wide; }
+/// For the others. The text goes to `write` in pieces, as the rows come.
+void render(const Listing& listing, const Style& style, const std::function<void(std::string_view)>& write);
+
 /// The rows as the entries of a configuration's `key`, each without its unknown cells.
 std::string yaml_list(std::string_view key, const Table& table);
 

@@ -76,10 +76,23 @@ struct Table {
 
   /// The column's position. An Error for an unknown name suggests the nearest.
   [[nodiscard]] std::size_t index_of(std::string_view name) const;
+  /// The positions of the named columns, each once.
+  [[nodiscard]] std::vector<std::size_t> indexes_of(const std::vector<std::string>& names) const;
   /// Keeps the named columns, in the order given.
   void select(const std::vector<std::string>& names);
   /// A stable sort by the named columns; `-name` is descending. Unknown values come last either way.
   void sort(const std::vector<std::string>& keys);
+};
+
+/// A table whose rows are made one at a time, for a result that may be too long to hold.
+struct Listing {
+  using Visit = std::function<void(const std::vector<Cell>&)>;
+
+  std::vector<Column> columns;
+  std::function<void(const Visit&)> each_row;
+
+  /// As Table's.
+  void select(const std::vector<std::string>& names);
 };
 
 /// A column with the way to get its cell from a report's own row type.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -9,7 +10,11 @@ namespace gpuacct {
 /// keeping the permissions of the file that it replaces. A device or pipe is written directly, by `commit`.
 class StagedFile {
  public:
+  using Write = std::function<void(std::string_view)>;
+
   StagedFile(const std::string& path, std::string_view content);
+  /// For content that `make` writes in pieces.
+  StagedFile(const std::string& path, const std::function<void(const Write&)>& make);
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
   ~StagedFile();
