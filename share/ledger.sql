@@ -54,7 +54,7 @@ CREATE TABLE coverage (
   checksum INTEGER NOT NULL
 );
 
--- The rows of the nine tables below are numbered together, and are found and checked in blocks.
+-- The rows of `usage` and of the eight tables after it are numbered together, and are found and checked in blocks.
 CREATE TABLE blocks (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   observation INTEGER NOT NULL REFERENCES observations,
@@ -67,28 +67,40 @@ CREATE TABLE blocks (
   checksum INTEGER NOT NULL
 );
 
--- Who held what, and when, in the platform's own units. As in the next tables, `observation` first reported the row.
-CREATE TABLE usage (
-  number INTEGER PRIMARY KEY,
+-- What many runs of one observation have in common. As in the next tables, `observation` first reported them.
+CREATE TABLE run_groups (
+  id INTEGER PRIMARY KEY,
   cluster INTEGER NOT NULL REFERENCES clusters,
   observation INTEGER NOT NULL REFERENCES observations,
+  partition TEXT NOT NULL,
+  stopped INTEGER NOT NULL,
+  ending INTEGER NOT NULL, -- 0 if it ended then, 1 if it was still running, 2 if the row says nothing of later
+  qos TEXT NOT NULL,
+  state TEXT NOT NULL,     -- in the platform's words
+  zone_offset INTEGER,     -- if its times had no zone, the quarter hours from UTC that were assumed
+  marks INTEGER NOT NULL   -- 1 if it ran to its end, plus 2 if it may have been an hour later
+);
+
+-- The rest of each run.
+CREATE TABLE runs (
+  number INTEGER PRIMARY KEY,
+  run_group INTEGER NOT NULL REFERENCES run_groups,
   start INTEGER NOT NULL,
-  end INTEGER,                   -- null if it lasted until the observation
+  end INTEGER, -- null if it lasted until the observation
   project TEXT NOT NULL,
   workload TEXT NOT NULL,
   uid TEXT NOT NULL,
   user TEXT NOT NULL,
-  partition TEXT NOT NULL,
   nodes TEXT NOT NULL,
   request INTEGER NOT NULL REFERENCES requests,
-  stopped INTEGER NOT NULL,
-  ending INTEGER NOT NULL,       -- 0 if it ended then, 1 if it was still running, 2 if the row says nothing of later
-  qos TEXT NOT NULL,
-  state TEXT NOT NULL,           -- in the platform's words
-  submitted INTEGER,
-  zone_offset INTEGER,           -- if its times had no zone, the quarter hours from UTC that were assumed
-  marks INTEGER NOT NULL         -- 1 if it ran to its end, plus 2 if it may have been an hour later
+  submitted INTEGER
 );
+
+-- Who held what, and when, in the platform's own units. Checksums are of these rows.
+CREATE VIEW usage AS
+  SELECT number, cluster, observation, start, end, project, workload, uid, user, partition, nodes, request, stopped,
+         ending, qos, state, submitted, zone_offset, marks
+  FROM runs CROSS JOIN run_groups ON id = run_group;
 
 -- The labels of workloads, a key=value on each line.
 CREATE TABLE labels (

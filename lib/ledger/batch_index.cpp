@@ -5,6 +5,7 @@
 #include "gpuacct/base/format.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/ledger/checked_table.h"
+#include "record_writer.h"
 
 namespace gpuacct {
 namespace {
@@ -75,7 +76,8 @@ void read_observation(RowReader row, StoredObservation& seen) {
 
 bool is_stored_before(const RecordRow& left, const RecordRow& right) {
   const auto place = [](const RecordRow& row) { return std::tuple(group_of(row), row.when.end, row.when.start); };
-  return place(left) != place(right) ? place(left) < place(right) : left.values < right.values;
+  const auto order = place(left) <=> place(right);
+  return std::is_neq(order) ? std::is_lt(order) : left.values < right.values;
 }
 
 void BatchIndex::catch_up() {
@@ -152,19 +154,18 @@ void BatchIndex::add_observation(const StoredObservation& observation, std::int6
   const std::int64_t number = tables().observations.add(ledger, observation_row(observation));
   for (const Interval when : observation.covers.intervals())
     tables().coverage.add(ledger, Row() << cluster << number << when);
+  RecordWriter writer(ledger, cluster, number);
   while (!rows.empty()) {
     const TableLayout& layout = layout_of(rows.front().table);
-    const std::string insert =
-        insert_into(layout.name, fmt::format("number, cluster, observation, {}", layout.columns));
     const std::int64_t first = next_row;
     Interval when = no_time;
     Row all;
     std::size_t count = 0;
     for (; count < std::min(rows.size(), rows_in_block) && group_of(rows[count]) == group_of(rows.front()); ++count) {
-      ledger.run(insert, next_row, cluster, number, rows[count].values);
       all << next_row++ << rows[count].values;
       when.widen(rows[count].when);
     }
+    writer.insert(first, rows.first(count));
     tables().blocks.add(ledger, Row() << number << layout.name << first << count << when << all.checksum());
     rows = rows.subspan(count);
   }

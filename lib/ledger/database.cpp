@@ -2,13 +2,18 @@
 
 #include <sqlite3.h>
 
+#include <algorithm>
+#include <vector>
+
 #include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
 
 namespace gpuacct {
 namespace {
 
 constexpr int open_flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
 constexpr int wait_for_others_ms = 10 * 60 * 1000;
+constexpr std::size_t rows_at_once = 32;  ///< SQLite before 3.32 takes at most 999 values in a statement.
 
 constexpr const char* row_pointer = "gpuacct::Row";
 
@@ -31,6 +36,18 @@ void gather_values(sqlite3_context* context, int count, sqlite3_value** values) 
     for (int index = 1; index < count; ++index) add_value(*row, values[index]);
   } catch (const std::bad_alloc&) {
     sqlite3_result_error_nomem(context);
+  }
+}
+
+/// Binds the next value of `row`. A text is copied unless `lifetime` is SQLITE_STATIC.
+void bind_next(sqlite3_stmt* statement, int index, RowReader& row, sqlite3_destructor_type lifetime) {
+  if (row.is_text()) {
+    const std::string_view text = row.text();
+    sqlite3_bind_text64(statement, index, text.data(), text.size(), lifetime, SQLITE_UTF8);
+  } else if (row.take_null()) {
+    sqlite3_bind_null(statement, index);
+  } else {
+    sqlite3_bind_int64(statement, index, row.integer());
   }
 }
 
@@ -105,11 +122,31 @@ void Database::continue_on_copy() {
 void Database::gather(std::string_view table, std::string_view columns, std::int64_t first, std::int64_t end,
                       Row& values) {
   sqlite3_stmt* const statement = prepared(
-      fmt::format("SELECT count(gather(?, rowid, {})) FROM {} WHERE rowid >= ? AND rowid < ?", columns, table));
+      fmt::format("SELECT count(gather(?, number, {})) FROM {} WHERE number >= ? AND number < ?", columns, table));
   sqlite3_bind_pointer(statement, 1, &values, row_pointer, nullptr);
   sqlite3_bind_int64(statement, 2, first);
   sqlite3_bind_int64(statement, 3, end);
   Rows(*this, statement).next();
+}
+
+void Database::insert(std::string_view table, std::string_view columns, const Row& values) {
+  const std::size_t width = static_cast<std::size_t>(std::ranges::count(columns, ',')) + 1;
+  std::size_t rows = 0;
+  for (RowReader row(values); !row.at_end(); row.values(width)) ++rows;
+  const std::string marks = "(" + join(std::vector<std::string_view>(width, "?"), ",") + ")";
+  RowReader row(values);
+  for (const std::size_t at_once : {rows_at_once, std::size_t{1}}) {
+    if (rows < at_once) continue;
+    // The whole transaction is undone after a fault, and OR FAIL spares SQLite a journal for each statement.
+    sqlite3_stmt* const statement = prepared(fmt::format("INSERT OR FAIL INTO {} ({}) VALUES {}", table, columns,
+                                                         join(std::vector<std::string_view>(at_once, marks), ",")));
+    for (; rows >= at_once; rows -= at_once) {
+      for (std::size_t index = 1; index <= at_once * width; ++index)
+        bind_next(statement, static_cast<int>(index), row, SQLITE_STATIC);
+      Rows(*this, statement).next();
+    }
+    sqlite3_clear_bindings(statement);
+  }
 }
 
 void Database::fail_with_last_error() const {
@@ -145,15 +182,7 @@ void Database::bind(sqlite3_stmt* statement, int& index, std::string_view value)
 }
 
 void Database::bind(sqlite3_stmt* statement, int& index, const Row& values) {
-  for (RowReader row(values); !row.at_end();) {
-    if (row.take_null()) {
-      sqlite3_bind_null(statement, ++index);
-    } else if (row.is_text()) {
-      bind(statement, index, row.text());
-    } else {
-      bind(statement, index, row.integer());
-    }
-  }
+  for (RowReader row(values); !row.at_end();) bind_next(statement, ++index, row, SQLITE_TRANSIENT);
 }
 
 Transaction::Transaction(Database& database, Kind kind)

@@ -116,13 +116,14 @@ const Request* RecordCodec::request_at(std::int64_t id) {
 Row RecordCodec::row_of(const Run& run) {
   const auto& [usage, facts] = run;
   const auto unless = [](bool is_missing, auto value) { return is_missing ? std::nullopt : std::optional(value); };
-  Row row = lasting(usage.when);
-  row << usage.project << usage.workload.view() << usage.uid << usage.user << usage.partition << usage.nodes
-      << id_of(usage.request) << bool{usage.stopped} << static_cast<int>(facts.ending) << facts.qos << facts.state
-      << unless(facts.waited == RunFacts::no_wait, usage.when.start - facts.waited)
-      << unless(facts.zone_offset == RunFacts::no_zone, facts.zone_offset)
-      << (facts.succeeded ? succeeded_mark : 0) + (facts.may_be_an_hour_later ? hour_mark : 0);
-  return row;
+  run_row_.clear();
+  run_row_ << usage.when.start << unless(usage.when.end == distant_future, usage.when.end) << usage.project
+           << usage.workload.view() << usage.uid << usage.user << usage.partition << usage.nodes << id_of(usage.request)
+           << bool{usage.stopped} << static_cast<int>(facts.ending) << facts.qos << facts.state
+           << unless(facts.waited == RunFacts::no_wait, usage.when.start - facts.waited)
+           << unless(facts.zone_offset == RunFacts::no_zone, facts.zone_offset)
+           << (facts.succeeded ? succeeded_mark : 0) + (facts.may_be_an_hour_later ? hour_mark : 0);
+  return run_row_;
 }
 
 Run RecordCodec::run_in(RowReader& row) {

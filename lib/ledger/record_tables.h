@@ -58,6 +58,7 @@ class RecordCodec {
 
   Ledger& ledger_;
   bool only_activity_;
+  Row run_row_;  ///< Each run is put together here, so that its own row need not grow.
   std::unordered_map<const Request*, std::int64_t> ids_;
   std::unordered_map<std::int64_t, const Request*> requests_;
   std::map<std::string, std::vector<Pool>, std::less<>> pools_;

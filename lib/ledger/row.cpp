@@ -36,8 +36,8 @@ Row& Row::operator<<(std::string_view text) {
   return *this;
 }
 
-Row& Row::operator<<(const Row& more) {
-  bytes_ += more.bytes_;
+Row& Row::append(std::string_view bytes) {
+  bytes_ += bytes;
   return *this;
 }
 

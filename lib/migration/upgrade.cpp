@@ -5,6 +5,7 @@
 
 #include "format_1.h"
 #include "format_2.h"
+#include "format_3.h"
 
 namespace gpuacct {
 namespace {
@@ -38,6 +39,7 @@ void upgrade(Ledger& ledger, LedgerUse use, const Config& config) {
   // Another process may just have done it.
   if (ledger.format() == 1) from_format_1(ledger, config);
   if (ledger.format() == 2) from_format_2(ledger);
+  if (ledger.format() == 3) from_format_3(ledger);
   transaction.commit();
 }
 

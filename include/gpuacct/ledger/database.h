@@ -71,8 +71,10 @@ class Database {
     Rows rows = query(sql, values...);
     return rows.next() ? rows.integer(0) : 0;
   }
-  /// Adds to `values` the rowid and the columns of each row from `first` until `end`. It is faster than a query.
+  /// Adds to `values` the `number` and the columns of each row from `first` until `end`. It is faster than a query.
   void gather(std::string_view table, std::string_view columns, std::int64_t first, std::int64_t end, Row& values);
+  /// `values` has those of any number of rows, one after the other. It is faster than a statement for each.
+  void insert(std::string_view table, std::string_view columns, const Row& values);
   /// From here on it works on a private copy, which is gone at the end.
   void continue_on_copy();
 

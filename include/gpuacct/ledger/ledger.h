@@ -11,7 +11,7 @@ namespace gpuacct {
 class Ledger : public Database {
  public:
   enum class Missing : std::uint8_t { refuse, create };
-  static constexpr std::int64_t present_format = 3;
+  static constexpr std::int64_t present_format = 4;
 
   /// A file that is not a ledger, that a newer gpuacct wrote, or that has lost its end is refused untouched. One of an
   /// earlier format has to be upgraded before it is used. A new one can be read by its owner alone.

@@ -26,11 +26,14 @@ class Row {
   Row& operator<<(Instant at) { return *this << at.epoch; }
   /// Two values.
   Row& operator<<(Interval when) { return *this << when.start << when.end; }
-  Row& operator<<(const Row& more);
+  Row& operator<<(const Row& more) { return append(more.bytes_); }
   template <typename Value>
   Row& operator<<(const std::optional<Value>& value) {
     return value ? *this << *value : *this << std::nullopt;
   }
+
+  /// The bytes of whole values.
+  Row& append(std::string_view bytes);
 
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
   [[nodiscard]] std::int64_t checksum() const;
