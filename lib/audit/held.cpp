@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <map>
 #include <ranges>
 #include <unordered_map>
+#include <utility>
 
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
@@ -32,38 +34,48 @@ std::optional<Fraction> own_word(const Node& node) {
 class HeldGroups {
  public:
   struct Group {
+    std::string leader;  ///< The host by which it is sorted.
     std::vector<std::string> hosts;
     Fraction held;
     bool has_lasting_holder = false;
   };
 
   void add(const std::vector<std::string>& hosts, const Fraction& units, bool lasts) {
-    const std::string& first = leader_of(hosts.front());
-    Group& group = groups_.at(first);
+    Group* group = group_of(hosts.front());
+    const std::string leader = group->leader;
     for (const std::string& host : hosts) {
-      const std::string other = leader_of(host);
-      if (other == first) continue;
-      const Group joining = std::move(groups_.extract(other).mapped());
-      for (const std::string& member : joining.hosts) leaders_[member] = first;
-      group.hosts.insert(group.hosts.end(), joining.hosts.begin(), joining.hosts.end());
-      group.held += joining.held;
-      group.has_lasting_holder = group.has_lasting_holder || joining.has_lasting_holder;
+      Group* joining = group_of(host);
+      if (joining == group) continue;
+      if (joining->hosts.size() > group->hosts.size()) std::swap(joining, group);  // The fewer move.
+      for (const std::string& member : std::exchange(joining->hosts, {})) {
+        by_host_[member] = group;
+        group->hosts.push_back(member);
+      }
+      group->held += joining->held;
+      group->has_lasting_holder = group->has_lasting_holder || joining->has_lasting_holder;
     }
-    group.held += units;
-    group.has_lasting_holder = group.has_lasting_holder || lasts;
+    group->leader = leader;
+    group->held += units;
+    group->has_lasting_holder = group->has_lasting_holder || lasts;
   }
 
-  [[nodiscard]] const std::map<std::string, Group>& all() const { return groups_; }
+  [[nodiscard]] std::map<std::string_view, const Group*> all() const {
+    std::map<std::string_view, const Group*> found;
+    for (const Group& group : groups_) {
+      if (!group.hosts.empty()) found[group.leader] = &group;
+    }
+    return found;
+  }
 
  private:
-  const std::string& leader_of(const std::string& host) {
-    const auto [entry, is_new] = leaders_.try_emplace(host, host);
-    if (is_new) groups_[host].hosts = {host};
-    return entry->second;
+  Group* group_of(const std::string& host) {
+    Group*& group = by_host_[host];
+    if (group == nullptr) group = &groups_.emplace_back(Group{host, {host}});
+    return group;
   }
 
-  std::map<std::string, std::string> leaders_;
-  std::map<std::string, Group> groups_;
+  std::unordered_map<std::string, Group*> by_host_;
+  std::deque<Group> groups_;
 };
 
 AuditRow row_for(const std::vector<std::string>& hosts, const Fraction& held) {
@@ -137,7 +149,7 @@ void test_nodes(const Cluster& cluster, Audit& rows) {
   for (const Node& node : cluster.snapshot.nodes) {
     if (!node.pools.empty() && own_word(node)) groups.add({node.name.str()}, 0, false);
   }
-  for (const auto& [leader, group] : groups.all()) test_group(group, nodes, rows);
+  for (const auto& [leader, group] : groups.all()) test_group(*group, nodes, rows);
 }
 
 /// A quota takes a moment to count a new holder, and may be newer than the holder, so only a surplus is a difference.

@@ -82,17 +82,21 @@ void report_unsettled(const Home& home, Symbol project, const std::vector<const 
   cluster.topics.notes(topic).incomplete({"allocation-unsettled", cluster.name}, "{}", text);
 }
 
-/// True if the project has usage for which the site's own table names no PI.
-bool lacks_payer(const Cluster& cluster, Symbol project, const ProjectTable& table) {
-  const auto is_open = [&](Instant at) { return table.liability(cluster.name, project, at).payer.pi.empty(); };
-  return std::ranges::any_of(cluster.history.usage, [&](const Usage& usage) {
-    return usage.project == project && (is_open(usage.when.start) || is_open(usage.when.end - 1));
-  });
+/// Those that have usage for which the site's own table names no PI.
+std::unordered_set<Symbol> projects_without_payer(const Cluster& cluster, const ProjectTable& table) {
+  std::unordered_set<Symbol> projects;
+  for (const Usage& usage : cluster.history.usage) {
+    const auto is_open = [&](Instant at) { return table.liability(cluster.name, usage.project, at).payer.pi.empty(); };
+    if (!projects.contains(usage.project) && (is_open(usage.when.start) || is_open(usage.when.end - 1)))
+      projects.insert(usage.project);
+  }
+  return projects;
 }
 
 /// Picks each project's allocation among those of several resources. Returns those that are not for the cluster.
 std::vector<const Allocation*> settle(Home& home, const ProjectTable& table) {
   std::vector<const Allocation*> strays;
+  std::optional<std::unordered_set<Symbol>> without_payer;
   for (const auto& [project, by_resource] : home.candidates) {
     std::vector<const Allocation*> found;
     for (const auto& [resource, allocation] : by_resource) found.push_back(allocation);
@@ -116,7 +120,8 @@ std::vector<const Allocation*> settle(Home& home, const ProjectTable& table) {
       if (!is_sure && home.shows(*last) && !std::ranges::all_of(found, has_same_limit))
         report_unsettled(home, project, found, Topic::quotas);
     } else if (home.shows(*last)) {
-      if (lacks_payer(*home.cluster, project, table)) report_unsettled(home, project, found, Topic::history);
+      if (!without_payer) without_payer = projects_without_payer(*home.cluster, table);
+      if (without_payer->contains(project)) report_unsettled(home, project, found, Topic::history);
       if (std::ranges::any_of(found, [](const Allocation* allocation) { return allocation->gpus.has_value(); }))
         report_unsettled(home, project, found, Topic::quotas);
     } else {

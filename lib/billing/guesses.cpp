@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_set>
 
 #include "gpuacct/base/hostlist.h"
 #include "gpuacct/base/text.h"
@@ -14,12 +15,10 @@ namespace {
 /// Unit-seconds by line, and by the part of the price that is taken off.
 using Cost = std::map<std::pair<LineKey, Fraction>, Fraction>;
 
-/// Every host that the cluster is known to have. A glob stands for the hosts that it matches.
-std::set<Symbol> known_hosts(const Cluster& cluster, const Terms& terms) {
-  std::set<Symbol> hosts;
+/// `hosts`, with every other that the cluster is known to have. A glob stands for the hosts that it matches.
+std::set<Symbol> known_hosts(const Cluster& cluster, const Terms& terms, std::set<Symbol> hosts) {
   for (const NodeSpan& span : cluster.history.nodes) hosts.insert(span.node);
   for (const Node& node : cluster.snapshot.nodes) hosts.insert(node.name);
-  for (const Usage& usage : cluster.history.usage) hosts.insert(usage.nodes);
   std::set<const HostEntry*> entries;
   for (const Symbol host : hosts) {
     for (const HostEntry* entry : terms.hosts.matches(cluster.name, host)) entries.insert(entry);
@@ -55,7 +54,10 @@ class Comparison {
   bool host_matters(const Usage& usage) {
     const Cost billed = cost_of(usage);
     if (billed.empty()) return false;
-    if (!hosts_) hosts_ = known_hosts(cluster_, terms_);
+    if (!hosts_) {
+      for (const Usage& each : cluster_.history.usage) in_use_.insert(each.nodes);
+      hosts_ = known_hosts(cluster_, terms_, {in_use_.begin(), in_use_.end()});
+    }
     return std::ranges::any_of(*hosts_, [&](Symbol host) {
       Usage there = usage;
       there.nodes = host;
@@ -72,7 +74,7 @@ class Comparison {
       const std::optional<Product> asked = resolver_.resolve({}, {&claim, 1}, at).front().gpu.product;
       if (!table.empty()) return !entries_for(claim.unit, asked, table).empty();
       return resolver_.resolve(usage.nodes, {&claim, 1}, at).front().gpu.product != asked ||
-             std::ranges::count(cluster_.history.usage, usage.nodes, &Usage::nodes) > 0;
+             in_use_.contains(usage.nodes);
     });
   }
 
@@ -96,6 +98,7 @@ class Comparison {
   Cost cost_;
   Charges charges_;
   std::optional<std::set<Symbol>> hosts_;
+  std::unordered_set<Symbol> in_use_;
 };
 
 }  // namespace

@@ -67,23 +67,45 @@ bool is_one_typo(std::string_view left, std::string_view right) {
   return swapped || std::max(left.size(), right.size()) == 1;
 }
 
+/// The text, and the same without each of its letters in turn. Two that are one typo apart have one of these in common.
+std::vector<std::string> shortenings_of(const std::string& text) {
+  std::vector<std::string> all{text};
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (is_letter(text[at])) all.push_back(std::string(text).erase(at, 1));
+  }
+  return all;
+}
+
 /// The names that the input has, by their outlines.
 class Lookalikes {
  public:
   void add(const std::string& name) { names_.emplace(outline_of(name), name); }
 
-  /// The one that `name` looks like.
-  [[nodiscard]] std::optional<std::string> find(std::string_view noun, std::string_view name) const {
+  /// The one that `name` looks like, once all have been added.
+  std::optional<std::string> find(std::string_view noun, std::string_view name) {
     const std::string outline = outline_of(name);
-    auto near = names_.find(outline);
+    if (names_.contains(outline)) return names_.at(outline);
     // Hosts are many, and differ by a letter on purpose.
-    if (near == names_.end() && noun != "node")
-      near = std::ranges::find_if(names_, [&](const auto& known) { return is_one_typo(outline, known.first); });
-    return near == names_.end() ? std::nullopt : std::optional(near->second);
+    if (noun == "node") return std::nullopt;
+    if (by_shortening_.empty()) index();
+    std::set<std::string> near;
+    for (const std::string& text : shortenings_of(outline)) {
+      for (auto [known, end] = by_shortening_.equal_range(text); known != end; ++known) {
+        if (is_one_typo(outline, known->second)) near.insert(known->second);
+      }
+    }
+    return near.empty() ? std::nullopt : std::optional(names_.at(*near.begin()));
   }
 
  private:
+  void index() {
+    for (const auto& [outline, name] : names_) {
+      for (const std::string& text : shortenings_of(outline)) by_shortening_.emplace(text, outline);
+    }
+  }
+
   std::map<std::string, std::string> names_;
+  std::multimap<std::string, std::string> by_shortening_;
 };
 
 /// The distinct values of one field of all usage.
@@ -295,8 +317,10 @@ void find_treatments(const Terms& terms, std::span<const Cluster> clusters, Inte
 
 std::optional<std::string> lookalike(std::string_view name, const std::set<Symbol>& known) {
   Lookalikes lookalikes;
+  const std::string outline = outline_of(name);
   for (const Symbol each : known) {
-    if (!each.empty()) lookalikes.add(each.str());
+    const std::string other = outline_of(each.str());
+    if (!each.empty() && (other == outline || is_one_typo(outline, other))) lookalikes.add(each.str());
   }
   return lookalikes.find("name", name);
 }

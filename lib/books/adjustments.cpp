@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "changed_months.h"
 #include "gpuacct/base/error.h"
@@ -30,10 +32,11 @@ Lines as_adjustments(Lines lines, Cause cause, const Closing& closing) {
 
 /// What makes `after` incomplete and did not make `before` so.
 Notes newly_incomplete(const Notes& before, const Notes& after) {
+  std::set<std::string_view> known;
+  for (const Notes::Entry& entry : before.entries()) known.insert(entry.text);
   Notes added;
   for (const Notes::Entry& entry : after.entries()) {
-    if (entry.level == Notes::Level::incomplete &&
-        std::ranges::count(before.entries(), entry.text, &Notes::Entry::text) == 0)
+    if (entry.level == Notes::Level::incomplete && !known.contains(entry.text))
       added.add(entry.level, {entry.code, entry.subject}, entry.text);
   }
   return added;
@@ -41,14 +44,12 @@ Notes newly_incomplete(const Notes& before, const Notes& after) {
 
 /// A difference that the month was closed with stays as it is, unless it now lasts longer.
 Audit new_differences(const Audit& before, Audit after) {
+  std::map<std::tuple<AuditTest, Symbol, std::string>, IntervalSet> known;
+  for (const AuditRow& row : before) {
+    if (row.is_unsettled()) known[{row.test, row.cluster, row.subject}].add(row.time);
+  }
   std::erase_if(after, [&](const AuditRow& row) {
-    IntervalSet known;
-    for (const AuditRow& earlier : row.is_unsettled() ? std::span(before) : std::span<const AuditRow>()) {
-      if (earlier.is_unsettled() && earlier.test == row.test && earlier.cluster == row.cluster &&
-          earlier.subject == row.subject)
-        known.add(earlier.time);
-    }
-    return !row.is_unsettled() || row.time.without(known).empty();
+    return !row.is_unsettled() || row.time.without(known[{row.test, row.cluster, row.subject}]).empty();
   });
   return after;
 }

@@ -191,7 +191,7 @@ class Checker {
 
   void check_workbench(const Workbench& bench) {
     if (bench.state != Workbench::State::wanted || bench.claims.empty()) return;
-    const std::vector<Block> blocks = blocks_of(cluster_, bench.project, bench.needs);
+    const std::vector<Block> blocks = limits_.blocks_of(bench.project, bench.needs);
     if (blocks.empty()) return;
     add({.check = Symbol("workbench-blocked"),
          .subject = bench.project.str() + "/" + bench.name,
@@ -205,6 +205,7 @@ class Checker {
   Instant now_;
   Filter& filter_;
   std::vector<ClusterFinding>& findings_;
+  LimitIndex limits_{cluster_};
   std::set<Symbol> of_kept_product_;
   std::map<std::string, std::vector<std::string>> unpriced_;
 };

@@ -62,7 +62,7 @@ bool is_on(const Quota& quota, const Need& need) {
 }
 
 /// True if a node, a job or a limit shows that the scheduler has a type of exactly this name.
-bool has_type(const Cluster& cluster, Symbol type) {
+bool knows_type(const Cluster& cluster, Symbol type) {
   const auto is_it = [&](const Unit& unit) { return unit.type == type; };
   const auto offers = [&](const Node& node) { return std::ranges::any_of(node.pools, is_it, &Pool::unit); };
   const auto holds = [&](const Holding& holding) {
@@ -76,6 +76,26 @@ bool has_type(const Cluster& cluster, Symbol type) {
 }
 
 }  // namespace
+
+Survey::Survey(const Cluster& cluster, const Need& need)
+    : lists_user(is_member(need.user, {&cluster, 1})),
+      has_type(!need.type.empty() && knows_type(cluster, Symbol(lower(need.type)))) {
+  for (const Membership& one : cluster.snapshot.memberships) memberships[one.project].push_back(&one);
+  for (const Quota& quota : cluster.snapshot.quotas) {
+    if (!quota.queue || need.queue.empty()) continue;
+    for (const auto& [project, name] : quota.queue->local_names) {
+      if (name == need.queue) named_locally.emplace(&quota, project);
+    }
+    for (const Route& route : quota.queue->routes) {
+      if (route.flavor.empty()) without_flavors[route.queue].push_back(&quota);
+    }
+  }
+}
+
+const std::vector<const Membership*>& Survey::members_of(Symbol project) const {
+  static const std::vector<const Membership*> none;
+  return memberships.contains(project) ? memberships.at(project) : none;
+}
 
 QuotaClass class_of(const Need& need, bool spot) {
   if (lower(need.type).ends_with("vws")) return spot ? QuotaClass::preemptible_workstation : QuotaClass::workstation;
@@ -97,7 +117,7 @@ std::vector<const Quota*> regional_limits(const std::vector<const Quota*>& limit
   return named.empty() ? alike : named;
 }
 
-std::vector<const Quota*> limits_on(const std::vector<const Quota*>& limits, const Need& need, const Cluster& cluster) {
+std::vector<const Quota*> limits_on(const std::vector<const Quota*>& limits, const Need& need, const Survey& survey) {
   std::vector<const Quota*> found = limits;
   std::erase_if(found, [&](const Quota* quota) { return !is_on(*quota, need); });
   // A scheduler's types are separate, however alike the cards are.
@@ -105,17 +125,16 @@ std::vector<const Quota*> limits_on(const std::vector<const Quota*>& limits, con
   const auto is_other_type = [&](const Quota* quota) {
     return quota->unit && !quota->unit->type.empty() && quota->unit->type != type;
   };
-  if (!type.empty() && std::ranges::any_of(found, is_other_type) && has_type(cluster, type))
-    std::erase_if(found, is_other_type);
+  if (survey.has_type) std::erase_if(found, is_other_type);
   return found;
 }
 
-std::vector<Route> routes_for(const std::vector<const Quota*>& limits, const Need& need, Symbol project) {
+std::vector<Route> routes_for(const std::vector<const Quota*>& limits, const Need& need) {
   std::set<Route> routes;
   for (const Quota* quota : limits) {
     if (!quota->queue || !quota->unit || !is_on(*quota, need)) continue;
     for (const Route& route : quota->queue->routes) {
-      const bool is_open = need.queue.empty() ? project.empty() || quota->covers(project) : route.queue == need.queue;
+      const bool is_open = need.queue.empty() || route.queue == need.queue;
       if (route.queue == quota->scope && is_open) routes.insert(route);
     }
   }
@@ -128,22 +147,22 @@ std::vector<const Quota*> limits_along(std::vector<const Quota*> limits, const R
   return limits;
 }
 
-std::vector<Symbol> only_partitions(Symbol user, const Cluster& cluster, Symbol project) {
+std::vector<Symbol> only_partitions(Symbol user, const Survey& survey, Symbol project) {
   std::vector<Symbol> partitions;
-  for (const Membership& one : cluster.snapshot.memberships) {
-    if (one.project != project || one.user != user) continue;
-    if (one.partition.empty()) return {};
-    partitions.push_back(one.partition);
+  for (const Membership* one : survey.members_of(project)) {
+    if (one->user != user) continue;
+    if (one->partition.empty()) return {};
+    partitions.push_back(one->partition);
   }
   return partitions;
 }
 
-Submission as_sent(Need need, const Cluster& cluster, Symbol project) {
+Submission as_sent(Need need, const Survey& survey, Symbol project) {
+  const std::vector<const Membership*>& members = survey.members_of(project);
   const auto find = [&](Symbol user, Symbol partition) -> const Membership* {
-    const auto found = std::ranges::find_if(cluster.snapshot.memberships, [&](const Membership& one) {
-      return one.project == project && one.user == user && one.partition == partition;
-    });
-    return found == cluster.snapshot.memberships.end() ? nullptr : &*found;
+    const auto found = std::ranges::find_if(
+        members, [&](const Membership* one) { return one->user == user && one->partition == partition; });
+    return found == members.end() ? nullptr : *found;
   };
   const Membership* nearest = find(need.user, need.partition);
   if (nearest == nullptr) {
@@ -154,17 +173,15 @@ Submission as_sent(Need need, const Cluster& cluster, Symbol project) {
   if (nearest == nullptr) return {std::move(need)};
   // Where the job is nobody's in particular, it is enough that someone in the project may name the QOS.
   const bool is_someones = !need.qos.empty() && nearest->user.empty() &&
-                           std::ranges::any_of(cluster.snapshot.memberships, [&](const Membership& one) {
-                             return one.project == project && one.may_use(need.qos);
-                           });
+                           std::ranges::any_of(members, [&](const Membership* one) { return one->may_use(need.qos); });
   if (need.qos.empty()) need.qos = nearest->default_qos;
   const bool has_qos = is_someones || nearest->may_use(need.qos);
   return {std::move(need), has_qos};
 }
 
 std::vector<const Quota*> non_regional_limits(const std::vector<const Quota*>& limits, const Need& need,
-                                              const Cluster& cluster) {
-  std::vector<const Quota*> applicable = limits_on(limits, need, cluster);
+                                              const Survey& survey) {
+  std::vector<const Quota*> applicable = limits_on(limits, need, survey);
   std::erase_if(applicable, [&](const Quota* quota) {
     if (!quota->reach.user.empty() && quota->reach.user != need.user) return true;
     if (!quota->reach.qos.empty()) return need.qos.empty() ? quota->reach.avoidable : quota->reach.qos != need.qos;

@@ -90,10 +90,8 @@ void fit_region(Fit& fit, const std::vector<const Quota*>& limits, const Need& n
 }
 
 /// True if the input lists the user's projects, and this is none of them.
-bool is_outsider(Symbol user, const Cluster& cluster, Symbol project) {
-  return is_member(user, {&cluster, 1}) &&
-         std::ranges::none_of(cluster.snapshot.memberships,
-                              [&](const Membership& one) { return one.user == user && one.project == project; });
+bool is_outsider(Symbol user, const Survey& survey, Symbol project) {
+  return survey.lists_user && std::ranges::count(survey.members_of(project), user, &Membership::user) == 0;
 }
 
 void refuse(Fit& fit, std::string why) {
@@ -102,19 +100,19 @@ void refuse(Fit& fit, std::string why) {
   fit.note = std::move(why);
 }
 
-void fit_as_sent(Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
-  const Submission sent = as_sent(need, *fit.cluster, fit.project);
+void fit_as_sent(const Survey& survey, Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
+  const Submission sent = as_sent(need, survey, fit.project);
   if (!sent.has_qos && need.qos.empty())
     return give_up(fit, "the input names no default QOS that the job may use; name one with --qos");
   if (!sent.has_qos) {
-    return refuse(fit, is_member(need.user, {fit.cluster, 1})
+    return refuse(fit, survey.lists_user
                            ? fmt::format("{} may not use the QOS {}", need.user.str(), quote(need.qos.str()))
                            : fmt::format("nobody in this project may use the QOS {}", quote(need.qos.str())));
   }
-  fit.limits = non_regional_limits(limits, sent.need, *fit.cluster);
+  fit.limits = non_regional_limits(limits, sent.need, survey);
   judge(fit, need);
   std::set<std::string> others;
-  for (const Quota* quota : limits_on(limits, need, *fit.cluster)) {
+  for (const Quota* quota : limits_on(limits, need, survey)) {
     const bool is_other_user = !need.user.empty() && !quota->reach.user.empty() && quota->reach.user != need.user;
     const bool may_apply = std::ranges::count(fit.limits, quota) == 0 && !is_other_user && !quota->reach.words.empty();
     if (may_apply && room_in(*quota, need) < fit.jobs.value_or(unlimited)) others.insert(quota->reach.words);
@@ -125,11 +123,12 @@ void fit_as_sent(Fit& fit, const std::vector<const Quota*>& limits, const Need& 
 
 /// The job goes to one of these partitions, and the input does not say which is the default. So the worst of them
 /// answers, unless they disagree on whether it fits.
-void fit_in_each(Fit& fit, const std::vector<const Quota*>& limits, Need need, const std::vector<Symbol>& partitions) {
+void fit_in_each(const Survey& survey, Fit& fit, const std::vector<const Quota*>& limits, Need need,
+                 const std::vector<Symbol>& partitions) {
   std::vector<Fit> fits(partitions.size(), fit);
   for (std::size_t index = 0; index < fits.size(); ++index) {
     need.partition = partitions[index];
-    fit_as_sent(fits[index], limits, need);
+    fit_as_sent(survey, fits[index], limits, need);
     const std::string& note = fits[index].note;
     fits[index].note = fmt::format("in partition {}{}{}", need.partition.str(), note.empty() ? "" : ": ", note);
   }
@@ -138,34 +137,35 @@ void fit_in_each(Fit& fit, const std::vector<const Quota*>& limits, Need need, c
   fit = std::ranges::min(fits, {}, [](const Fit& each) { return each.jobs.value_or(unlimited); });
 }
 
-void fit_plainly(Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
+void fit_plainly(const Survey& survey, Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
   if (limits.empty()) return give_up(fit, "the input has no quota of this project");
-  if (is_outsider(need.user, *fit.cluster, fit.project))
+  if (is_outsider(need.user, survey, fit.project))
     return refuse(fit, need.user.str() + " is not a user of this project");
-  const std::vector<Symbol> partitions = only_partitions(need.user, *fit.cluster, fit.project);
-  if (partitions.empty() || std::ranges::count(partitions, need.partition) > 0) return fit_as_sent(fit, limits, need);
-  if (need.partition.empty()) return fit_in_each(fit, limits, need, partitions);
+  const std::vector<Symbol> partitions = only_partitions(need.user, survey, fit.project);
+  if (partitions.empty() || std::ranges::count(partitions, need.partition) > 0)
+    return fit_as_sent(survey, fit, limits, need);
+  if (need.partition.empty()) return fit_in_each(survey, fit, limits, need, partitions);
   refuse(fit, fmt::format("{} is not a user of this project in the partition {}", need.user.str(),
                           quote(need.partition.str())));
 }
 
 /// A row for each way through the queues, of which the job needs one.
-void fit_routes(const Fit& blank, std::vector<const Quota*> limits, Need need, std::vector<Fit>& fits) {
-  const std::pair local(blank.project, need.queue);
+void fit_routes(const Survey& survey, const Fit& blank, std::vector<const Quota*> limits, Need need,
+                std::vector<Fit>& fits) {
   for (const Quota* quota : limits) {
-    if (quota->queue && std::ranges::count(quota->queue->local_names, local) > 0) need.queue = quota->scope;
+    if (survey.named_locally.contains({quota, blank.project})) need.queue = quota->scope;
   }
   // Any project may name a queue that has no flavors.
-  for (const Quota& quota : blank.cluster->snapshot.quotas) {
-    const bool is_open =
-        !need.queue.empty() && quota.queue && std::ranges::count(quota.queue->routes, Route{need.queue}) > 0;
-    if (is_open && std::ranges::count(limits, &quota) == 0) limits.push_back(&quota);
+  if (const auto open = survey.without_flavors.find(need.queue); open != survey.without_flavors.end()) {
+    for (const Quota* quota : open->second) {
+      if (std::ranges::count(limits, quota) == 0) limits.push_back(quota);
+    }
   }
-  const std::vector<Route> routes = routes_for(limits, need, blank.project);
+  const std::vector<Route> routes = routes_for(limits, need);
   for (const Route& route : routes) {
     Fit& fit = fits.emplace_back(blank);
     fit.route = route;
-    fit_plainly(fit, limits_along(limits, route), need);
+    fit_plainly(survey, fit, limits_along(limits, route), need);
   }
   if (!routes.empty()) return;
   const auto has_flavors = [](const Quota* quota) { return quota->queue && !quota->queue->local_names.empty(); };
@@ -176,7 +176,7 @@ void fit_routes(const Fit& blank, std::vector<const Quota*> limits, Need need, s
                            : fmt::format("the project has no such GPUs in the queue {}", quote(need.queue.str())));
   }
   if (!limits.empty() && limits_along(limits, {}).empty()) return judge(fit, need);
-  fit_plainly(fit, limits_along(limits, {}), need);
+  fit_plainly(survey, fit, limits_along(limits, {}), need);
 }
 
 Symbol as_listed(Symbol name, const std::set<Symbol>& names) {
@@ -203,11 +203,11 @@ Need with_names_as_listed(Need need, std::span<const Cluster> clusters) {
   return need;
 }
 
-void add_project(const Cluster& cluster, Symbol project, const std::vector<const Quota*>& limits, FitReport& report,
-                 Notes& notes) {
+void add_project(const Survey& survey, const Cluster& cluster, Symbol project, const std::vector<const Quota*>& limits,
+                 FitReport& report, Notes& notes) {
   const Need& need = report.need;
   if (std::ranges::all_of(limits, [](const Quota* quota) { return quota->reach.region.empty(); })) {
-    fit_routes({.cluster = &cluster, .project = project}, limits, need, report.fits);
+    fit_routes(survey, {.cluster = &cluster, .project = project}, limits, need, report.fits);
     return;
   }
   std::set<Symbol> regions;
@@ -294,14 +294,16 @@ FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::o
     for (const Quota& quota : cluster.snapshot.quotas) {
       if (lacks_users && quota.queue) projects[Symbol()].push_back(&quota);
     }
+    const Survey survey(cluster, report.need);
     for (const auto& [project, limits] : projects) {
-      if (filter.values().projects.empty() && is_outsider(need.user, cluster, project)) continue;
-      add_project(cluster, project, limits, report, notes);
+      if (filter.values().projects.empty() && is_outsider(need.user, survey, project)) continue;
+      add_project(survey, cluster, project, limits, report, notes);
       seen.insert(project);
     }
   }
   for (const std::string& name : filter.values().projects) {
-    if (!clusters.empty() && seen.emplace(name).second) add_project(clusters.front(), Symbol(name), {}, report, notes);
+    if (!clusters.empty() && seen.emplace(name).second)
+      add_project({clusters.front(), report.need}, clusters.front(), Symbol(name), {}, report, notes);
   }
 
   const bool lacks_queues = std::ranges::count(notes.entries(), "no-queues", &Notes::Entry::code) > 0;

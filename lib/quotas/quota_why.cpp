@@ -28,13 +28,26 @@ std::set<Symbol> projects_of(const Cluster& cluster) {
 class QuotaExplainer {
  public:
   QuotaExplainer(const Cluster& cluster, Symbol project, const Terms& terms, Instant now)
-      : cluster_(cluster), project_(project), owners_(cluster) {
+      : cluster_(cluster), project_(project), owners_(cluster), limits_(cluster) {
     Filter everything;
     Notes unused;
     holders_ = list_holders({&cluster, 1}, terms, now, everything, unused);
     for (const Holder& row : holders_) {
       std::vector<std::string>& places = places_[OwnerKey(row.first())];
       places.push_back(describe_gpus(row.gpu.product, row.gpus) + (row.nodes.empty() ? "" : " on " + row.nodes.str()));
+    }
+    for (const auto& [key, owned] : owners_.by_owner()) {
+      if (key.project == project && !owned.is_kept) stoppable_.push_back(&owned);
+    }
+    // What is least likely to be in someone's hands comes first: anything before a workbench, then the oldest.
+    std::ranges::stable_sort(stoppable_, {}, [](const OwnerHoldings* owned) {
+      return std::pair(is_workbench(owned->parts.front()->owner), owned->parts.front()->since);
+    });
+    for (const auto* holdings : {&cluster.snapshot.holdings, &cluster.snapshot.waiting}) {
+      for (const Holding& holding : *holdings) {
+        for (const Quota* quota : limits_.drawn_on(holding.project, holding.draws))
+          drawers_[quota].emplace_back(&holding, holdings == &cluster.snapshot.waiting);
+      }
     }
   }
 
@@ -54,12 +67,12 @@ class QuotaExplainer {
       story.benches.push_back({.workbench = &bench});
       for (const Claim& claim : bench.claims) story.benches.back().units += claim.units;
       if (bench.state != Workbench::State::running)
-        story.benches.back().blocks = blocks_of(cluster_, project_, bench.needs);
+        story.benches.back().blocks = limits_.blocks_of(project_, bench.needs);
     }
     for (const Holding& holding : cluster_.snapshot.waiting) {
       if (holding.project != project_) continue;
-      std::vector<Block> blocks = blocks_of(cluster_, project_, holding.needs);
-      story.waiters.push_back({&holding, blocks, ways_out(holding, blocks)});
+      std::vector<Block> blocks = limits_.blocks_of(project_, holding.needs);
+      story.waiters.push_back({&holding, blocks, way_out(holding, blocks)});
     }
     return story;
   }
@@ -70,19 +83,16 @@ class QuotaExplainer {
     if (quota.measure.is_per_job() || quota.measure.in_minutes()) return limit;
     std::map<OwnerKey, Story::Filler> fillers;
     Fraction total;
-    for (const auto* holdings : {&cluster_.snapshot.holdings, &cluster_.snapshot.waiting}) {
-      for (const Holding& holding : *holdings) {
-        const Fraction amount = quota.drawn(holding.draws);
-        if (amount.is_zero() || !quota.covers(holding.project)) continue;
-        const OwnerKey key(holding);
-        Story::Filler& filler =
-            fillers.try_emplace(key, Story::Filler{.holding = &holding, .where = abridged(places_[key])}).first->second;
-        const Fraction queued = holdings == &cluster_.snapshot.waiting ? amount : 0;
-        filler.amount += amount;
-        filler.queued += queued;
-        limit.queued += queued;
-        total += amount;
-      }
+    for (const auto& [holding, waits] : drawers_[&quota]) {
+      const Fraction amount = quota.drawn(holding->draws);
+      const auto [entry, is_new] = fillers.try_emplace(OwnerKey(*holding));
+      Story::Filler& filler = entry->second;
+      if (is_new) filler = {.holding = holding, .where = abridged(places_[entry->first])};
+      const Fraction queued = waits ? amount : 0;
+      filler.amount += amount;
+      filler.queued += queued;
+      limit.queued += queued;
+      total += amount;
     }
     for (auto& [key, filler] : fillers) limit.fillers.push_back(std::move(filler));
     std::ranges::stable_sort(limit.fillers, std::greater(), &Story::Filler::amount);
@@ -93,35 +103,39 @@ class QuotaExplainer {
   void find_uncounted(Story& story) const {
     if (story.limits.empty()) return;
     for (const Holding& holding : cluster_.snapshot.holdings) {
-      const auto counts = [&](const Story::Limit& limit) { return !limit.quota->drawn(holding.draws).is_zero(); };
-      if (holding.project == project_ && std::ranges::none_of(story.limits, counts))
+      const auto is_on_gpus = [](const Quota* quota) { return quota->unit.has_value(); };
+      if (holding.project == project_ && std::ranges::none_of(limits_.drawn_on(project_, holding.draws), is_on_gpus))
         story.uncounted.push_back(&holding);
     }
   }
 
-  /// What is least likely to be in someone's hands comes first: anything before a workbench, then the oldest.
-  [[nodiscard]] std::vector<const Holding*> ways_out(const Holding& waiter, const std::vector<Block>& blocks) const {
-    if (blocks.empty()) return {};
-    std::vector<const Holding*> ways;
-    for (const auto& [key, owned] : owners_.by_owner()) {
-      if (key.project != project_ || key == OwnerKey(waiter) || owned.is_kept) continue;
-      const std::vector<const Holding*>& parts = owned.parts;
+  /// Many waiters have the same blocks. Two ways out of those are enough, since only one can be the waiter itself.
+  const Holding* way_out(const Holding& waiter, const std::vector<Block>& blocks) {
+    if (blocks.empty()) return nullptr;
+    const auto [entry, is_new] = ways_out_.try_emplace(blocks);
+    std::vector<const Holding*>& ways = entry->second;
+    for (auto owned = stoppable_.begin(); is_new && ways.size() < 2 && owned != stoppable_.end(); ++owned) {
       const auto clears = [&](const Block& block) {
         Fraction freed;
-        for (const Holding* part : parts) freed += block.quota->drawn(part->draws);
+        for (const Holding* part : (*owned)->parts) freed += block.quota->drawn(part->draws);
         return block.quota->measure.span == Measure::Span::at_once && !block.quota->is_closed() &&
                block.enough() - freed <= block.quota->limit;
       };
-      if (std::ranges::all_of(blocks, clears)) ways.push_back(parts.front());
+      if (std::ranges::all_of(blocks, clears)) ways.push_back((*owned)->parts.front());
     }
-    std::ranges::stable_sort(ways, {},
-                             [](const Holding* way) { return std::pair(is_workbench(way->owner), way->since); });
-    return ways;
+    const auto other =
+        std::ranges::find_if(ways, [&](const Holding* way) { return OwnerKey(*way) != OwnerKey(waiter); });
+    return other != ways.end() ? *other : nullptr;
   }
 
   const Cluster& cluster_;
   Symbol project_;
   OwnerIndex owners_;
+  LimitIndex limits_;
+  std::vector<const OwnerHoldings*> stoppable_;
+  /// What counts in each limit, and whether it still waits.
+  std::map<const Quota*, std::vector<std::pair<const Holding*, bool>>> drawers_;
+  std::map<std::vector<Block>, std::vector<const Holding*>> ways_out_;
   std::vector<Holder> holders_;
   std::map<OwnerKey, std::vector<std::string>> places_;
 };

@@ -1,6 +1,7 @@
 #include "gpuacct/reports/holders.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "columns.h"
@@ -168,8 +169,12 @@ Table waiting_table(const std::vector<Holder>& holders, const std::vector<Stock>
   }
   if (!By(by).has("model")) return table;
   std::vector<Counts> free;
-  for (const auto& [key, sum] : group_by<Sum>(keys_of(By(by)), holders))
-    free.push_back(supply_for(*sum.first, supply, By(by)));
+  std::map<std::pair<const Cluster*, std::optional<Product>>, Counts> known;
+  for (const auto& [key, sum] : group_by<Sum>(keys_of(By(by)), holders)) {
+    const auto [entry, is_new] = known.try_emplace({sum.first->cluster, sum.first->gpu.product});
+    if (is_new) entry->second = supply_for(*sum.first, supply, By(by));
+    free.push_back(entry->second);
+  }
   append_columns<Counts>(
       {{{"free", Kind::number, "Cards and shares of that product that a new job could get", Shown::always, false, "?"},
         [](const Counts& c) -> Cell { return c.free; }},

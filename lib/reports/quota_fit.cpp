@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 
 #include "columns.h"
 #include "gpuacct/base/text.h"
@@ -108,11 +109,12 @@ Table fit_table(const FitReport& report) {
 std::string describe_fit(const FitReport& report) {
   std::string text = report.pool ? "\n" + describe_pool(*report.pool) : "";
   if (report.pool && report.pool->verdict != FitVerdict::no) return text;
+  std::set<Symbol> with_room;
   for (const Fit& fit : report.fits) {
-    const auto has_room = [&](const Fit& other) {
-      return other.project == fit.project && other.verdict == FitVerdict::yes;
-    };
-    if (fit.raises.empty() || (!report.pool && std::ranges::any_of(report.fits, has_room))) continue;
+    if (fit.verdict == FitVerdict::yes) with_room.insert(fit.project);
+  }
+  for (const Fit& fit : report.fits) {
+    if (fit.raises.empty() || (!report.pool && with_room.contains(fit.project))) continue;
     text += "\n" +
             printable(fmt::format("To ask for {} in {}{}:", report.pool ? "all of it" : "room", fit.project.str(),
                                   !fit.region.empty()       ? ", " + fit.region.str()

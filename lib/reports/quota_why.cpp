@@ -1,6 +1,7 @@
 #include "gpuacct/reports/quota_why.h"
 
 #include <algorithm>
+#include <set>
 
 #include "columns.h"
 #include "gpuacct/base/quantity.h"
@@ -182,8 +183,8 @@ void tell_waiter(const Story::Waiter& waiter, Page& page) {
     return;
   }
   tell_blocks(describe_owner(holding), waiter.blocks, page);
-  if (!waiter.ways_out.empty()) {
-    const Holding& way = *waiter.ways_out.front();
+  if (waiter.way_out != nullptr) {
+    const Holding& way = *waiter.way_out;
     page.line("    Stopping {} would make room{}", describe_owner(way), way.owner.stop.command.empty() ? "." : ":");
     if (!way.owner.stop.command.empty()) page.line("        {}", way.owner.stop.command);
   }
@@ -191,7 +192,7 @@ void tell_waiter(const Story::Waiter& waiter, Page& page) {
         return block.quota->raise.before.empty() || block.quota->is_closed();
       }))
     return;
-  page.line("    {} raise the {}:", waiter.ways_out.empty() ? "To make room," : "Or",
+  page.line("    {} raise the {}:", waiter.way_out == nullptr ? "To make room," : "Or",
             waiter.blocks.size() == 1 ? "limit" : "limits");
   for (const Block& block : waiter.blocks) page.line("        {}", raise_for(block));
 }
@@ -223,9 +224,9 @@ void add_rows(const Story& story, std::vector<StoryRow>& rows) {
     if (const Fraction gap = limit.unexplained.value_or(0); !gap.is_zero())
       rows.push_back({.story = &story, .role = "gap", .quota = limit.quota, .amount = gap, .note = explain_gap(gap)});
   }
+  const std::set<const Holding*> uncounted(story.uncounted.begin(), story.uncounted.end());
   for (const Holder& row : story.holders) {
-    const bool is_uncounted = std::ranges::count(story.uncounted, &row.first()) > 0;
-    if (is_uncounted || story.limits.empty())
+    if (uncounted.contains(&row.first()) || story.limits.empty())
       rows.push_back(row_for(story, "uncounted", nullptr, row.first(), row.units, why_uncounted(row.first())));
   }
   for (const Story::Bench& bench : story.benches) {
@@ -240,7 +241,7 @@ void add_rows(const Story& story, std::vector<StoryRow>& rows) {
       rows.push_back(row);
     }
   }
-  for (const auto& [holding, blocks, ways_out] : story.waiters) {
+  for (const auto& [holding, blocks, way_out] : story.waiters) {
     if (is_workbench(holding->owner) && !blocks.empty()) continue;
     if (blocks.empty()) rows.push_back(row_for(story, "waiting", nullptr, *holding, {}, holding->reason));
     for (const Block& block : blocks)

@@ -11,15 +11,15 @@ NodeParts::NodeParts(const Cluster& cluster, Interval period, const HostTable& h
     : cluster_(cluster), filter_(filter) {
   if (filter.values().nodes.empty()) return;
   for (const Capacity& capacity : capacity_of(cluster, period, hosts)) capacity_[capacity.node].push_back(capacity);
+  for (const Node& node : cluster.snapshot.nodes) {
+    if (node.pools.empty()) without_gpus_.insert(node.name);
+  }
 }
 
 /// Of the node's cards that the charge may be for.
 std::optional<Fraction> NodeParts::card_seconds(Symbol node, const Charge& charge) const {
   const auto found = capacity_.find(node);
-  if (found == capacity_.end()) {
-    const auto has_no_gpus = [&](const Node& each) { return each.name == node && each.pools.empty(); };
-    return std::ranges::any_of(cluster_.snapshot.nodes, has_no_gpus) ? std::optional(Fraction()) : std::nullopt;
-  }
+  if (found == capacity_.end()) return without_gpus_.contains(node) ? std::optional(Fraction()) : std::nullopt;
   const std::optional<Product>& product = charge.share->gpu.product;
   Fraction total;
   IntervalSet counted;

@@ -27,6 +27,7 @@ class NodeParts {
   const Cluster& cluster_;
   Filter& filter_;
   std::map<Symbol, std::vector<Capacity>> capacity_;
+  std::set<Symbol> without_gpus_;
   std::set<std::string> unknown_;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,10 +17,23 @@ struct Block {
 
   /// The limit that would let it through.
   [[nodiscard]] Fraction enough() const { return quota->filled() + need; }
+  friend auto operator<=>(const Block&, const Block&) = default;
 };
 
-/// The limits on the project that have no room for these needs, those on GPUs first.
-std::vector<Block> blocks_of(const Cluster& cluster, Symbol project, const std::vector<Draw>& needs);
+/// A cluster's limits, found by what draws on them. It points into the cluster.
+class LimitIndex {
+ public:
+  explicit LimitIndex(const Cluster& cluster);
+
+  /// The limits on the project that these draws count in, in the cluster's order.
+  [[nodiscard]] std::vector<const Quota*> drawn_on(Symbol project, const std::vector<Draw>& draws) const;
+  /// Those that have no room for these needs, the limits on GPUs first.
+  [[nodiscard]] std::vector<Block> blocks_of(Symbol project, const std::vector<Draw>& needs) const;
+
+ private:
+  /// By the ids of the project, the scope and the metric.
+  std::map<std::array<std::uint32_t, 3>, std::vector<const Quota*>> limits_;
+};
 
 /// An amount in a limit's own measure: `6.1`, `24.06Gi`.
 std::string describe_amount(const Quota& quota, const Fraction& amount);

@@ -34,7 +34,7 @@ struct QuotaStory {
   struct Waiter {
     const Holding* holding = nullptr;
     std::vector<Block> blocks;
-    std::vector<const Holding*> ways_out;  ///< Owners of which stopping any one would clear every block.
+    const Holding* way_out = nullptr;  ///< Of an owner whose stopping would clear every block, if there is one.
   };
 
   const Cluster* cluster = nullptr;

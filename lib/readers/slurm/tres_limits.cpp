@@ -123,12 +123,20 @@ void Limits::absorb(Limits& other) {
 }
 
 /// The controller does not say who may use a QOS, so an association may use any unless sacctmgr lists its own.
-std::vector<Bearer> Limits::users_of(Symbol qos) const {
-  std::vector<Bearer> users;
-  std::ranges::copy_if(associations_, std::back_inserter(users), [&](const Bearer& association) {
+void Limits::index_qos() {
+  for (const Bearer& association : associations_) {
     const auto allowed = allowed_qos_.find(association);
-    return allowed == allowed_qos_.end() || allowed->second.contains(qos);
-  });
+    if (allowed == allowed_qos_.end()) {
+      users_of_any_qos_.push_back(association);
+      continue;
+    }
+    for (const Symbol qos : allowed->second) users_by_qos_[qos].push_back(association);
+  }
+}
+
+std::vector<Bearer> Limits::users_of(Symbol qos) const {
+  std::vector<Bearer> users = users_of_any_qos_;
+  if (users_by_qos_.contains(qos)) std::ranges::copy(users_by_qos_.at(qos), std::back_inserter(users));
   return users;
 }
 
@@ -264,6 +272,7 @@ void Limits::add_memberships(Cluster& cluster) {
 }
 
 void Limits::finish(const std::vector<JobLoad>& jobs, bool jobs_known, Cluster& cluster) {
+  index_qos();
   spread_over_bearers();
   index_accounts();
   add_memberships(cluster);

@@ -72,6 +72,7 @@ class Limits {
 
   void put(const Key& key, const Figures& figures);
   void spread_over_bearers();
+  void index_qos();
   void index_accounts();
   void add_memberships(Cluster& cluster);
   [[nodiscard]] std::vector<Bearer> users_of(Symbol qos) const;
@@ -91,7 +92,9 @@ class Limits {
   std::map<Bearer, std::set<Symbol>> allowed_qos_;  ///< By association, where sacctmgr tells.
   std::map<Bearer, Symbol> default_qos_;            ///< Likewise.
   std::set<Symbol> usual_qos_;                      ///< The defaults of all associations.
-  bool has_use_ = false;                            ///< The controller gave its own figures.
+  std::map<Symbol, std::vector<Bearer>> users_by_qos_;
+  std::vector<Bearer> users_of_any_qos_;
+  bool has_use_ = false;  ///< The controller gave its own figures.
 };
 
 }  // namespace gpuacct::slurm
