@@ -18,7 +18,7 @@ class Run(NamedTuple):
     output: str
 
 
-def run(times: int, *command: str | Path) -> Run:
+def run(times: int, *command: str | Path, status: int = 0) -> Run:
     runs: list[Run] = []
     for _ in range(times):
         # A child of this process would inherit its peak memory, which one of the small `time` does not.
@@ -26,7 +26,7 @@ def run(times: int, *command: str | Path) -> Run:
             start = time.perf_counter()
             process = subprocess.run(["time", "-f%M", "-o", kibibytes.name, *command], stdout=output, stderr=subprocess.DEVNULL, check=False)
             seconds = time.perf_counter() - start
-            if process.returncode != 0:
+            if process.returncode != status:
                 sys.exit(f"{' '.join(map(str, command))} ended with {process.returncode}")
             output.seek(0)
             runs.append(Run(seconds, int(kibibytes.read()) * 1024 / 1e6, output.read().decode()))

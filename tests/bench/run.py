@@ -12,6 +12,7 @@ from pathlib import Path
 import closed_months
 import files
 import jobs
+import scaling
 from measure import HEADER
 
 
@@ -19,6 +20,7 @@ def main() -> None:
     modules: dict[str, Callable[[Path, Path], None]] = {
         "files": files.measure,
         "jobs": jobs.measure,
+        "scaling": scaling.measure,
         "closed-months": lambda program, folder: closed_months.measure(program, folder, args.months),
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
