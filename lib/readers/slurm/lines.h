@@ -34,11 +34,4 @@ inline std::vector<std::string_view> parts_of(std::string_view text) {
   return parts;
 }
 
-/// Releases one of those. Memory is given back in whole blocks, so this takes in the edges of its neighbours too.
-inline void release_part(const TextFile& file, std::string_view text, std::string_view part) {
-  constexpr std::size_t edge = std::size_t{1} << 20U;
-  const auto start = static_cast<std::size_t>(part.data() - text.data());
-  file.release(text.substr(0, start + part.size() + edge).substr(start - std::min(start, edge)));
-}
-
 }  // namespace gpuacct::slurm

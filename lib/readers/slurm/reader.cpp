@@ -53,7 +53,7 @@ Outputs outputs_in(const TextFile& file, std::string_view text, unsigned threads
       if (is_header(line) || begins_record(line) || is_report) openings[index].push_back(line);
     }
     if (has_terminal_codes(parts[index])) has_marks = true;
-    release_part(file, text, parts[index]);
+    file.release(parts[index]);
   });
   Outputs outputs{.has_marks = has_marks};
   for (const std::string_view line : std::views::join(openings)) {

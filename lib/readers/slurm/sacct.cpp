@@ -382,7 +382,7 @@ bool read_sacct(const TextFile& file, std::string_view text, Intake& intake) {
   std::mutex mutex;
   parallel_for(parts.size(), intake.options().threads, [&](std::size_t index) {
     Runs more = readers[index].read_all(file, parts[index]);
-    release_part(file, text, parts[index]);
+    file.release(parts[index]);
     const std::scoped_lock lock(mutex);
     runs.absorb(more, parts.size());
   });
