@@ -35,7 +35,7 @@ def sum_of(column: str, **where: str) -> Figure:
 
 
 def rows(**where: object) -> Figure:
-    return lambda result: sum(where.items() <= row.items() for row in json.loads(result.output))
+    return lambda result: float(sum(where.items() <= row.items() for row in json.loads(result.output)))
 
 
 def mentions(text: str) -> Figure:
