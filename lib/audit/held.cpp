@@ -13,16 +13,10 @@
 namespace gpuacct::audit {
 namespace {
 
-/// Shards and MPS are left out, since a node's own word on those may be an estimate.
-Fraction units_in(const std::vector<Claim>& claims) {
-  Fraction units;
-  for (const Claim& claim : claims) units += claim.unit.overlay ? 0 : claim.units;
-  return units;
-}
-
 /// What a node itself says is in use, where it does.
+/// Shards and MPS are left out, since a node's own word on those may be an estimate.
 std::optional<Fraction> own_word(const Node& node) {
-  if (node.states_its_use && node.held) return units_in(*node.held);
+  if (node.states_its_use && node.held) return units_without_overlays(*node.held);
   std::optional<Fraction> units;
   for (const Pool& pool : node.pools) {
     if (pool.used) units = units.value_or(0) + *pool.used;
@@ -142,7 +136,7 @@ void test_nodes(const Cluster& cluster, Audit& rows) {
       // One that could be on any node leaves no node to be judged.
       if (placement.nodes.empty()) return;
       if (!has_own_words && nodes.contains(placement.nodes)) continue;
-      groups.add(expand_hostlist(placement.nodes.str()), units_in(placement.claims),
+      groups.add(expand_hostlist(placement.nodes.str()), units_without_overlays(placement.claims),
                  holding.state != Holding::State::terminating);
     }
   }
@@ -162,7 +156,8 @@ void test_quotas(const Cluster& cluster, Audit& rows) {
     for (const Holding& holding : *holdings) {
       for (const Draw& draw : holding.draws) drawn[{holding.project, draw.scope, draw.metric}] += draw.amount;
       if (holding.state != Holding::State::terminating || !holding.draws.empty()) continue;
-      for (const Placement& placement : holding.placements) leaving[holding.project] += units_in(placement.claims);
+      for (const Placement& placement : holding.placements)
+        leaving[holding.project] += units_without_overlays(placement.claims);
     }
   }
   for (const Quota& quota : cluster.snapshot.quotas) {

@@ -56,12 +56,6 @@ std::vector<Claim> Proxy::take_from(Symbol nodes, std::vector<Claim>& claims) co
   return taken;
 }
 
-Fraction units_of(const std::vector<Claim>& claims) {
-  Fraction units;
-  for (const Claim& claim : claims) units += claim.units;
-  return units;
-}
-
 bool take_part(const std::vector<Claim>& claims, std::vector<Pool>& pools) {
   std::vector<Pool> rest = pools;
   for (const Claim& claim : claims) {

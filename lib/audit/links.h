@@ -34,7 +34,6 @@ struct Proxy {
   [[nodiscard]] std::vector<Claim> take_from(Symbol nodes, std::vector<Claim>& claims) const;
 };
 
-Fraction units_of(const std::vector<Claim>& claims);
 /// Takes a carrier's cards out of the pools, unless that would leave none. One that asks for none can reach them all.
 bool take_part(const std::vector<Claim>& claims, std::vector<Pool>& pools);
 

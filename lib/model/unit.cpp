@@ -89,4 +89,16 @@ void Cut::share(Sharing how, std::int64_t count) {
 
 Symbol Cut::profile() const { return sharing != Sharing::none ? Symbol(to_string(sharing)) : mig; }
 
+Fraction units_of(const std::vector<Claim>& claims) {
+  Fraction units;
+  for (const Claim& claim : claims) units += claim.units;
+  return units;
+}
+
+Fraction units_without_overlays(const std::vector<Claim>& claims) {
+  Fraction units;
+  for (const Claim& claim : claims) units += claim.unit.overlay ? 0 : claim.units;
+  return units;
+}
+
 }  // namespace gpuacct

@@ -27,7 +27,7 @@ Cell total_of(const Table& table, std::size_t index, bool& partial) {
 std::string show(const Cell& cell, const Column& column) {
   if (cell.is_null()) return std::string(column.unknown);
   if (const auto* const bytes = cell.as<Fraction>(); bytes != nullptr && column.kind == Column::Kind::bytes)
-    return (*bytes / (1024 * mebibyte)).decimal(1) + " GiB";
+    return (*bytes / gibibyte).decimal(1) + " GiB";
   const std::string text = cell_text(cell, column, 2);
   return printable(text == "0" ? cell_text(cell, column) : text);
 }

@@ -43,8 +43,7 @@ std::vector<Block> LimitIndex::blocks_of(Symbol project, const std::vector<Draw>
 }
 
 std::string describe_amount(const Quota& quota, const Fraction& amount) {
-  return quota.measure.in_bytes() && !amount.is_zero() ? (amount / (1024 * mebibyte)).decimal(2) + "Gi"
-                                                       : amount.decimal(3);
+  return quota.measure.in_bytes() && !amount.is_zero() ? (amount / gibibyte).decimal(2) + "Gi" : amount.decimal(3);
 }
 
 std::string describe_blocks(const std::vector<Block>& blocks) {

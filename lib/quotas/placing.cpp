@@ -103,7 +103,7 @@ class Placer {
   }
 
  private:
-  static std::string gibibytes(const Fraction& bytes) { return (bytes / (1024 * mebibyte)).decimal(2) + " GiB"; }
+  static std::string gibibytes(const Fraction& bytes) { return (bytes / gibibyte).decimal(2) + " GiB"; }
 
   static Fraction units_of(const Offer& offer, const std::vector<Claim>& claims) {
     Fraction units;

@@ -64,8 +64,7 @@ class QuotaExplainer {
     find_uncounted(story);
     for (const Workbench& bench : cluster_.snapshot.workbenches) {
       if (bench.project != project_) continue;
-      story.benches.push_back({.workbench = &bench});
-      for (const Claim& claim : bench.claims) story.benches.back().units += claim.units;
+      story.benches.push_back({.workbench = &bench, .units = units_of(bench.claims)});
       if (bench.state != Workbench::State::running)
         story.benches.back().blocks = limits_.blocks_of(project_, bench.needs);
     }

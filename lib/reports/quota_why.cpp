@@ -164,7 +164,7 @@ void tell_blocks(const std::string& name, const std::vector<Block>& blocks, Page
 std::string raise_for(const Block& block) {
   const Raise& raise = block.quota->raise;
   if (!block.quota->measure.in_bytes()) return raise.to(block.enough().ceil());
-  return Raise{raise.before, "Gi" + raise.after}.to((block.enough() / (1024 * mebibyte)).ceil());
+  return Raise{raise.before, "Gi" + raise.after}.to((block.enough() / gibibyte).ceil());
 }
 
 /// A cloud has dozens of limits on cards that a project never touches, and a QOS one for each user.

@@ -8,6 +8,7 @@
 namespace gpuacct {
 
 constexpr std::int64_t mebibyte = std::int64_t{1} << 20;
+constexpr std::int64_t gibibyte = 1024 * mebibyte;
 
 /// A number with an optional suffix, in Kubernetes' notation: `250m`, `240Gi`, `1k`, `1e3`.
 Fraction parse_quantity(std::string_view text);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "gpuacct/base/fraction.h"
 #include "gpuacct/base/symbol.h"
@@ -84,5 +85,9 @@ struct Claim {
 
   friend auto operator<=>(const Claim&, const Claim&) = default;
 };
+
+Fraction units_of(const std::vector<Claim>& claims);
+/// Without shards and MPS, which hand out the cards of other units.
+Fraction units_without_overlays(const std::vector<Claim>& claims);
 
 }  // namespace gpuacct

@@ -25,12 +25,6 @@ std::vector<Claim> times(std::vector<Claim> claims, const Fraction& factor) {
   return claims;
 }
 
-Fraction units_in(const std::vector<Claim>& claims) {
-  Fraction total;
-  for (const Claim& claim : claims) total += claim.units;
-  return total;
-}
-
 /// Requests are per node, per job or per task, and are used only where nothing says what was allocated.
 std::vector<Claim> total_of(const JobText& text, std::int64_t nodes) {
   for (const auto& claims : {to_claims(parse_gres(text.job_gres)), Tres::parse(text.tres).claims(),
@@ -66,7 +60,7 @@ void read_placement(const JobText& text, JobRecord& record) {
   const std::int64_t count = std::max<std::int64_t>(1, std::ssize(nodes));
   const std::vector<Claim> total = total_of(text, count);
   // Nodes can differ (5 GPUs may be 4 and 1), unless the job got just what it asked for on each.
-  const bool even = total.size() == 1 && units_in(to_claims(parse_gres(text.per_node))) * count == units_in(total);
+  const bool even = total.size() == 1 && units_of(to_claims(parse_gres(text.per_node))) * count == units_of(total);
   record.detail = even || nodes.size() == 1 ? JobRecord::Detail::worked_out : JobRecord::Detail::in_total;
   if (even && !nodes.empty()) {
     for (const std::string& node : nodes) placements.push_back({Symbol(node), times(total, Fraction(1, count))});

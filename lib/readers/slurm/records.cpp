@@ -17,11 +17,7 @@
 namespace gpuacct::slurm {
 namespace {
 
-Fraction gpus_held(const Node& node) {
-  Fraction total;
-  for (const Claim& claim : node.held.value_or(std::vector<Claim>())) total += claim.unit.overlay ? 0 : claim.units;
-  return total;
-}
+Fraction gpus_held(const Node& node) { return node.held ? units_without_overlays(*node.held) : 0; }
 
 template <typename Item>
 void append(std::vector<Item>& all, std::vector<Item>& more) {
@@ -208,8 +204,7 @@ bool Records::lists_every_job() const {
   for (const auto& [name, record] : nodes_) unexplained += gpus_held(record.node);
   for (const auto& [id, record] : jobs_) {
     for (const Placement& placement : record.holding.placements) {
-      for (const Claim& claim : placement.claims)
-        unexplained -= claim.unit.overlay || !record.running ? 0 : claim.units;
+      if (record.running) unexplained -= units_without_overlays(placement.claims);
     }
   }
   return unexplained <= 0;
