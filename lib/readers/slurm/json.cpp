@@ -194,7 +194,7 @@ void read_accounted_job(Value job, Symbol cluster, Value meta, Runs& runs, Intak
     if (const auto elapsed = instant(time["elapsed"]); time["elapsed"].exists()) {
       run.lasted = elapsed.value_or(Instant()).epoch + instant(time["suspended"]).value_or(Instant()).epoch;
     }
-    set_state(before(state, "+"), run.facts);
+    read_job_state(before(state, "+"), run.facts);
     run.facts.qos = Symbol(job["qos"].scalar());
     run.submitted = instant(time["submission"]);
     if (!meta.exists() && run.end) mend_start(job, run);  // It may be of 21.08; on others this changes nothing.

@@ -29,7 +29,7 @@ struct JobRow {
 };
 
 /// Takes `CANCELLED by 1001` too, and the two states that are longer than sacct's default column.
-inline void set_state(std::string_view state, RunFacts& facts) {
+inline void read_job_state(std::string_view state, RunFacts& facts) {
   facts.state = Symbol(state == "OUT_OF_ME+" ? "OUT_OF_MEMORY" : state.substr(0, state.find_first_of(" +")));
   facts.succeeded = state == "COMPLETED";
 }

@@ -150,7 +150,7 @@ class RowReader {
                 .account = Symbol(cell(cells_, at_.account)),
                 .partition = Symbol(cell(cells_, at_.partition)),
                 .is_running = state == "RUNNING" || state == "SUSPENDED"};
-    set_state(state, names.facts);
+    read_job_state(state, names.facts);
     // A name that was cut to fit its column is not known.
     if (!cell(cells_, at_.qos).ends_with('+')) names.facts.qos = Symbol(cell(cells_, at_.qos));
     return names;
