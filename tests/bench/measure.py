@@ -24,7 +24,7 @@ def run(times: int, *command: str | Path, status: int = 0) -> Run:
         # A child of this process would inherit its peak memory, which one of the small `time` does not.
         with tempfile.TemporaryFile() as output, tempfile.NamedTemporaryFile() as kibibytes:
             start = time.perf_counter()
-            process = subprocess.run(["time", "-f%M", "-o", kibibytes.name, *command], stdout=output, stderr=subprocess.DEVNULL, check=False)
+            process = subprocess.run(["time", "--quiet", "-f%M", "-o", kibibytes.name, *command], stdout=output, stderr=subprocess.DEVNULL, check=False)
             seconds = time.perf_counter() - start
             if process.returncode != status:
                 sys.exit(f"{' '.join(map(str, command))} ended with {process.returncode}")

@@ -59,9 +59,7 @@ def node(number: int) -> Object:
     return item("v1", "Node", f"k{number}", labels={f"{GPU}.product": A100, f"{GPU}.count": "4"}, spec={}, status=status)
 
 
-def pod(project: str, name: str, host: int | None, labels: Object | None = None) -> Object:
-    if host is None:
-        return item("v1", "Pod", name, project, labels, spec=pod_spec(), status={"phase": "Pending"})
+def pod(project: str, name: str, host: int, labels: Object | None = None) -> Object:
     return item("v1", "Pod", name, project, labels, spec=pod_spec() | {"nodeName": f"k{host}"}, status={"phase": "Running", "startTime": SINCE})
 
 
@@ -79,7 +77,9 @@ def classroom(running: int) -> Iterator[Object]:
     yield full_quota("class", running)
     for number in range(running):
         yield node(number)
-        yield pod("class", f"early{number}-0", number, {"notebook-name": f"early{number}"})
+        own = pod("class", f"early{number}-0", number, {"notebook-name": f"early{number}"})
+        own["metadata"]["ownerReferences"] = [{"apiVersion": "apps/v1", "kind": "StatefulSet", "name": f"early{number}", "controller": True}]
+        yield own
         yield workbench("class", f"early{number}")
         yield workbench("class", f"late{number}")
 

@@ -43,7 +43,7 @@ def mentions(text: str) -> Figure:
 
 
 def number_in(pattern: str) -> Figure:
-    return lambda result: float(re.findall(pattern, result.output)[0].replace(",", ""))
+    return lambda result: float(next(re.finditer(pattern, result.output))[1].replace(",", ""))
 
 
 MONTH = "--month=2025-10"
