@@ -106,18 +106,18 @@ class Admissions {
     for (const auto& [name, local] : local_queues_) all.projects[local->cluster_queue].insert(name.first);
     limits_ = kueue_limits::limits_of(all);
     const auto flavors = scene_.all<Flavor>();
+    std::map<std::string, std::vector<std::pair<Symbol, Symbol>>> local_names;
+    for (const auto& [name, local] : local_queues_)
+      local_names[local->cluster_queue].emplace_back(name.first, name.second);
     for (auto& [goods, quota] : limits_) {
       for (const Route& route : quota.queue->routes)
         by_queue_[route.queue.str()][route.flavor].emplace_back(&goods, &quota);
-      for (const auto& [name, local] : local_queues_) {
-        if (local->cluster_queue == quota.scope.str())
-          quota.queue->local_names.emplace_back(name.first, Symbol(name.second));
-      }
+      std::ranges::copy(local_names[quota.scope.str()], std::back_inserter(quota.queue->local_names));
       if (!quota.unit) continue;
       // A limit counts units, however the flavor's nodes divide their cards.
       Unit pinned = *quota.unit;
       const auto flavor = flavors.find({{}, goods.first});
-      if (flavor != flavors.end()) apply_pin({flavor->second->nodes}, scene_.nodes, pinned);
+      if (flavor != flavors.end()) scene_.pin({flavor->second->nodes}, pinned);
       quota.unit->product = pinned.product;
     }
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gpuacct/base/text.h"
 #include "layers.h"
 #include "pins.h"
 
@@ -26,6 +27,18 @@ void Scene::each_pod(const std::function<void(Holding&, const PodObject&)>& visi
   }
 }
 
+void Scene::pin(const Pin& to, Unit& unit) const {
+  std::string words;
+  for (const Selector& selector : to) {
+    for (const auto& [key, test, values] : selector.conditions)
+      words += fmt::format("{} {} {}\t{}\n", key, static_cast<int>(test), values.size(), join(values, "\t"));
+    words += '\n';
+  }
+  const auto [known, is_new] = pinned.try_emplace({std::move(words), unit}, unit);
+  if (is_new) apply_pin(to, nodes, known->second);
+  unit = known->second;
+}
+
 std::vector<Claim> Scene::asked_by(Symbol space, const PodSet& set, const Sharers& others) const {
   const auto& [pod, count] = set;
   std::vector<Claim> asked;
@@ -44,7 +57,7 @@ std::vector<Claim> Scene::asked_by(Symbol space, const PodSet& set, const Sharer
     if (claim == nullptr && pod.claims.empty() && !name.empty())
       add({{{.resource = Symbol("claim"), .cut = {.mig = unsized_mig(), .mig_stated = true}}, 1}}, times);
   }
-  for (Claim& claim : asked) apply_pin(pod.pin, nodes, claim.unit);
+  for (Claim& claim : asked) pin(pod.pin, claim.unit);
   return asked;
 }
 

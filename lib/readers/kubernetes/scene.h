@@ -39,6 +39,7 @@ class Scene {
   const Owners& owners;
   const Newest<std::any>& of_layers;
   const std::set<const ObjectKind*>& layer_kinds;  ///< Those that the input lists, even if the list is empty.
+  mutable std::map<std::pair<std::string, Unit>, Unit> pinned = {};  ///< What `pin` has worked out.
 
   /// A layer's objects of one type, by namespace and name. They last as long as the scene. Types are told apart by
   /// their names, so no two layers may have types of one name.
@@ -56,6 +57,8 @@ class Scene {
   /// Visits each pod that holds GPUs or waits for some.
   void each_pod(const std::function<void(Holding&, const PodObject&)>& visit) const;
 
+  /// `apply_pin`, which passes over all nodes, but only once for the many pods that have the same pin.
+  void pin(const Pin& to, Unit& unit) const;
   /// What some pods that have no node ask for, DRA's devices too, with the product that they are pinned to. A claim
   /// that pods name is one for all of them, and also for the `others` that name it.
   [[nodiscard]] std::vector<Claim> asked_by(Symbol space, const PodSet& set, const Sharers& others = {}) const;
