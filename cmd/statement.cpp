@@ -72,12 +72,13 @@ ExitCode run_statement(Context& context) {
   if (!args.has("pi") && !args.has("cost-code")) context.notes.add(of_all);
   keep_those_asked_for(context, statements);
   std::vector<Issued> all(statements.size());
+  const NameIndex entry_names(context.config.terms.projects.entries());
   for (std::size_t index = 0; index < all.size(); ++index) {
     Issued& issued = all[index];
     issued.statement = std::move(statements[index]);
     issued.page = page_of(issued.statement, invoice, context.now, is_complete);
     issued.csv = csv_of(issued.statement);
-    issued.addresses = addresses_of(issued.statement, context.config);
+    issued.addresses = addresses_of(issued.statement, context.config, entry_names);
   }
   // A mistyped --columns is refused before anything is written or sent.
   static_cast<void>(context.format(statements_table(all), context.style()));

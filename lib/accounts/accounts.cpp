@@ -98,13 +98,16 @@ Interval Accounts::month_used(const InvoiceLine& line) const {
 }
 
 bool accounts::check_name(const std::string& origin, Symbol name, Symbol Payer::* field, const Bill& bill) {
+  const auto has_hours = [&](std::size_t index) { return bill.lines[index].has_hours(); };
+  if (!bill.entry_names.named(name, field).empty() ||
+      std::ranges::any_of(bill.line_names.named(name, field), has_hours))
+    return true;
   std::set<Symbol> known;
   for (const InvoiceLine& line : bill.lines) {
     if (line.has_hours()) known.insert(field == nullptr ? line.project : line.payer.*field);
   }
   for (const ProjectEntry& entry : bill.basis.terms.projects.entries())
     known.insert(field == nullptr ? entry.project : entry.payer.*field);
-  if (std::ranges::any_of(known, [&](Symbol each) { return is_same_name(each, name); })) return true;
   if (const auto near = lookalike(name.str(), known)) {
     bill.notes.incomplete({"entry-matches-nothing", origin},
                           "{}: {} is in neither the usage nor the projects table; did you mean {}? Correct it, or add "

@@ -11,6 +11,14 @@ namespace {
 using accounts::Bill;
 using accounts::Lines;
 
+/// A month's net charges, and the part of each that falls in a budget's period.
+struct Spending {
+  Interval month;
+  Lines lines;
+  std::vector<Money> costs;
+  NameIndex names;
+};
+
 class Balancer {
  public:
   Balancer(const Bill& bill, bool is_complete)
@@ -32,10 +40,12 @@ class Balancer {
     std::tie(row.name, row.kind, row.holder, row.period, row.amount) =
         std::tie(entry.name, kind, holder, period, entry.amount);
     row.currency = accounts_.terms().currency;
-    for (const InvoiceLine& line : bill_.lines) {
+    for (const std::size_t index : bill_.line_names.candidates(entry.holders, holder)) {
+      const InvoiceLine& line = bill_.lines[index];
       if (entry.holders.of(line) == holder) row.users.emplace_back(line.project, line.payer);
     }
-    for (const ProjectEntry& each : accounts_.terms().projects.entries()) {
+    for (const std::size_t index : entry_names_.candidates(entry.holders, holder)) {
+      const ProjectEntry& each = accounts_.terms().projects.entries()[index];
       if (entry.holders.of(each.project, each.payer) == holder) row.users.emplace_back(each.project, each.payer);
     }
     for (const Symbol project : entry.holders.projects) row.users.emplace_back(project, entry.holders.payer);
@@ -74,6 +84,22 @@ class Balancer {
     return costs;
   }
 
+  /// Worked out once for all the budgets that have this period.
+  const std::vector<Spending>& spending_in(Interval period) {
+    const auto [known, is_new] = spending_.try_emplace(period);
+    for (const auto& [month, billed] :
+         is_new ? accounts::lines_by_month(bill_, period.start) : accounts::LinesByMonth()) {
+      if (month.start > bill_.month.start) break;
+      const auto adjusts = [](const InvoiceLine& line) { return line.cause != Cause::none; };
+      Spending& spending = known->second.emplace_back();
+      spending.month = month;
+      spending.lines = accounts::net_charges(billed, accounts_.source().renamed());
+      spending.costs = costs_in(period, month, spending.lines, std::ranges::any_of(billed, adjusts));
+      spending.names = NameIndex(spending.lines);
+    }
+    return known->second;
+  }
+
   /// The holders with a line this month, and those who have drawn on an amount that carries over.
   std::set<Symbol> holders_of(const Credit& credit) {
     if (!credit.holders.is_for_each()) return {credit.holders.name()};
@@ -106,6 +132,9 @@ class Balancer {
           // A closed month's invoice has set aside what the months that were closed ahead of it drew.
           if (drawn) drawn = credit.amount - *line.credit_left;
         }
+      }
+      for (const std::size_t index : bill_.line_names.candidates(credit.holders, holder)) {
+        const InvoiceLine& line = bill_.lines[index];
         if (accounts::accrues(line) && credit.holders.of(line) == holder && credit.pays_for(line))
           usage += line.cost.value_or(Money());
       }
@@ -121,12 +150,8 @@ class Balancer {
     const Interval period = budget.period_of(bill_.month, budget.when, zone_);
     std::map<Symbol, std::pair<Money, Money>> used;  // In all, and by this month's usage.
     if (!budget.holders.is_for_each()) used[budget.holders.name()];
-    for (const auto& [month, billed] : accounts::lines_by_month(bill_, period.start)) {
-      if (month.start > bill_.month.start) break;
-      const Lines lines = accounts::net_charges(billed, accounts_.source().renamed());
-      const auto adjusts = [](const InvoiceLine& line) { return line.cause != Cause::none; };
-      const std::vector<Money> costs = costs_in(period, month, lines, std::ranges::any_of(billed, adjusts));
-      for (std::size_t index = 0; index < lines.size(); ++index) {
+    for (const auto& [month, lines, costs, names] : spending_in(period)) {
+      for (const std::size_t index : names.candidates(budget.holders)) {
         const auto holder = budget.holders.of(lines[index]);
         if (!holder) continue;
         used[*holder].first += costs[index];
@@ -172,6 +197,8 @@ class Balancer {
   Accounts& accounts_;
   const TimeZone& zone_;
   bool is_complete_;
+  NameIndex entry_names_{accounts_.terms().projects.entries()};
+  std::map<Interval, std::vector<Spending>> spending_;
   std::vector<Balance> rows_;
 };
 

@@ -11,6 +11,7 @@ namespace {
 
 /// An exception that is mistyped would give the item away.
 void check_items(const Credit& credit, const Bill& bill) {
+  if (credit.except_items.empty()) return;
   std::set<Symbol> items;
   for (const Rate& rate : bill.basis.terms.rates.rates())
     items.insert({rate.item, rate.product.value_or(Product()).model});
@@ -34,10 +35,9 @@ void check_not_renamed(const Credit& credit, const Bill& bill) {
   for (const SettledMonth* month : bill.accounts.closed_months()) {
     for (const InvoiceLine& line : month->lines) {
       if (line.kind != LineKind::credit) continue;
-      const auto has_its_name = [&](const Credit& each) { return is_same_name(each.name, line.item); };
-      if (has_its_name(credit)) return;
-      if (std::ranges::none_of(bill.accounts.tables().credits, has_its_name) && credit.when.overlaps(month->period) &&
-          credit.holders.of(line))
+      if (is_same_name(credit.name, line.item)) return;
+      if (credit.when.overlaps(month->period) && credit.holders.of(line) &&
+          credit_named(line.item, bill.accounts.tables().credits) == nullptr)
         orphan = &line;
     }
   }

@@ -90,8 +90,19 @@ class Drawer {
       drawn.amount -= *line.cost;
       drawn.holder = line.subject;
     }
+    std::vector<Debt*> all;
+    NameIndex names;
+    for (auto& [key, debt] : debts_) {
+      all.push_back(&debt);
+      names.add(debt.head.project, debt.head.payer);
+    }
     for (const Credit& credit : credits) {
-      if (credit.when.overlaps(time_)) draw_on(credit);
+      if (!credit.when.overlaps(time_)) continue;
+      // In an earlier month, a debt may have drawn on the credit under another name.
+      std::vector<Debt*> debts;
+      for (const std::size_t index : names.candidates(is_earlier_ ? Holders() : credit.holders))
+        debts.push_back(all[index]);
+      draw_on(credit, debts);
     }
   }
 
@@ -138,13 +149,13 @@ class Drawer {
     return credit.holders.is_for_each() ? present->holders.of(debt.head) : credit.holders.name();
   }
 
-  void draw_on(const Credit& credit) {
+  void draw_on(const Credit& credit, const std::vector<Debt*>& candidates) {
     std::map<Symbol, std::vector<Debt*>> by_holder;
     std::set<Symbol> changed;
-    for (auto& [key, debt] : debts_) {
-      const std::optional<Symbol> holder = holder_of(debt, credit);
-      if (holder) by_holder[*holder].push_back(&debt);
-      if (holder && debt.has_changed) changed.insert(*holder);
+    for (Debt* const debt : candidates) {
+      const std::optional<Symbol> holder = holder_of(*debt, credit);
+      if (holder) by_holder[*holder].push_back(debt);
+      if (holder && debt->has_changed) changed.insert(*holder);
     }
     const std::map<Symbol, Interval> dates = dates_of_holders(credit, bill_, changed);
     for (const auto& [holder, debts] : by_holder) {

@@ -15,15 +15,14 @@ InvoiceLine place_of(const OneOff& fee, const Bill& bill) {
   place.project = fee.project;
   place.currency = bill.basis.terms.currency;
   std::set<Symbol> homes;
-  for (const InvoiceLine& line : bill.lines) {
-    if (!accrues(line) || !is_same_name(line.project, fee.project)) continue;
-    if (!fee.cluster.empty() && line.cluster != fee.cluster) continue;
+  for (const std::size_t index : bill.line_names.named(fee.project)) {
+    const InvoiceLine& line = bill.lines[index];
+    if (!accrues(line) || (!fee.cluster.empty() && line.cluster != fee.cluster)) continue;
     homes.insert(line.cluster);
     place.project = line.project;
   }
-  for (const ProjectEntry& entry :
-       homes.empty() ? std::span(bill.basis.terms.projects.entries()) : std::span<const ProjectEntry>()) {
-    if (!is_same_name(entry.project, fee.project)) continue;
+  for (const std::size_t index : homes.empty() ? bill.entry_names.named(fee.project) : std::span<const std::size_t>()) {
+    const ProjectEntry& entry = bill.basis.terms.projects.entries()[index];
     place.project = entry.project;
     if (!entry.cluster.empty() && entry.when.overlaps(bill.month)) homes.insert(entry.cluster);
   }
@@ -54,11 +53,11 @@ void check_payer(const OneOff& fee, const InvoiceLine& place, const Bill& bill) 
                           quote(fee.cluster.str()));
   }
   if (place.payer.is_named()) return;
-  const auto has_payer = [&](const auto& each) {
-    return is_same_name(each.project, fee.project) && each.payer.is_named();
+  const auto has_payer = [&](const NameIndex& names, const auto& all) {
+    return std::ranges::any_of(names.named(fee.project),
+                               [&](std::size_t index) { return all[index].payer.is_named(); });
   };
-  if (std::ranges::any_of(bill.lines, has_payer) ||
-      std::ranges::any_of(bill.basis.terms.projects.entries(), has_payer)) {
+  if (has_payer(bill.line_names, bill.lines) || has_payer(bill.entry_names, bill.basis.terms.projects.entries())) {
     bill.notes.incomplete({"charge-without-payer", fee.origin},
                           "{}: {} has payers, and none for this charge; give the charge its 'cluster', or the project "
                           "a payer in that month",

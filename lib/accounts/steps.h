@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gpuacct/accounts/accounts.h"
+#include "gpuacct/accounts/name_index.h"
 
 /// The steps that take a month from priced hours to what is owed.
 namespace gpuacct::accounts {
@@ -23,6 +24,8 @@ struct Bill {
   const Lines& lines;
   Notes& notes;
   const Bill* carrier = nullptr;  ///< The whole invoice, if the lines are only the charges for one month.
+  NameIndex line_names{lines};
+  NameIndex entry_names{basis.terms.projects.entries()};  ///< Of the projects table.
 
   [[nodiscard]] const Bill& invoice() const { return carrier != nullptr ? *carrier : *this; }
 };

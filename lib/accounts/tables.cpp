@@ -29,7 +29,8 @@ void refuse_namesakes(const std::vector<Entry>& entries) {
 }  // namespace
 
 bool is_same_name(Symbol left, Symbol right) {
-  return left == right || (left.str().size() == right.str().size() && lower(left.str()) == lower(right.str()));
+  const auto folded = [](char c) { return is_letter(c) ? c | ' ' : c; };
+  return left == right || std::ranges::equal(left.str(), right.str(), {}, folded, folded);
 }
 
 bool Holders::is_for_each() const {

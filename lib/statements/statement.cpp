@@ -111,7 +111,7 @@ void report_unpaid(const std::vector<InvoiceLine>& lines, Addressee by, Notes& n
   }
 }
 
-std::set<std::string> addresses_of(const InvoiceLine& line, const Config& config) {
+std::set<std::string> addresses_of(const InvoiceLine& line, const Config& config, const NameIndex& entry_names) {
   std::set<std::string> found;
   if (line.kind == LineKind::subsidy) {
     for (const Credit& credit : config.accounts.credits) {
@@ -120,7 +120,11 @@ std::set<std::string> addresses_of(const InvoiceLine& line, const Config& config
     return found;
   }
   const Symbol cluster = key_of(line).after(config.terms.renamed).cluster;
-  for (const ProjectEntry& entry : config.terms.projects.entries()) {
+  std::vector<std::size_t> positions;
+  for (const Symbol name : {line.project, line.payer.project_id})
+    std::ranges::copy(entry_names.named(name), std::back_inserter(positions));
+  for (const std::size_t index : positions) {
+    const ProjectEntry& entry = config.terms.projects.entries()[index];
     const auto agrees = [&](Symbol Payer::* field) {
       return (entry.payer.*field).empty() || entry.payer.*field == line.payer.*field;
     };
@@ -188,10 +192,10 @@ std::vector<Statement> statements_of(const Invoice& invoice, Addressee by, std::
   return statements;
 }
 
-std::vector<std::string> addresses_of(const Statement& statement, const Config& config) {
-  std::set<std::string> common = addresses_of(statement.lines.front(), config);
+std::vector<std::string> addresses_of(const Statement& statement, const Config& config, const NameIndex& entry_names) {
+  std::set<std::string> common = addresses_of(statement.lines.front(), config, entry_names);
   for (const InvoiceLine& line : statement.lines) {
-    const std::set<std::string> own = addresses_of(line, config);
+    const std::set<std::string> own = addresses_of(line, config, entry_names);
     std::erase_if(common, [&](const std::string& address) { return !own.contains(address); });
   }
   const Symbol pi = statement.lines.front().payer.pi;

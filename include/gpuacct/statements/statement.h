@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "gpuacct/accounts/name_index.h"
 #include "gpuacct/books/invoices.h"
 
 namespace gpuacct {
@@ -51,6 +52,7 @@ std::string summary_of(const Statement& statement, const Invoice& invoice);
 
 /// The addresses that every one of its lines names, so that nobody sees what is not theirs; else its one PI, if that is
 /// an address. They are those of the present tables.
-std::vector<std::string> addresses_of(const Statement& statement, const Config& config);
+/// `entry_names` is the index of the projects table.
+std::vector<std::string> addresses_of(const Statement& statement, const Config& config, const NameIndex& entry_names);
 
 }  // namespace gpuacct
