@@ -62,7 +62,7 @@ BudgetFindings check_budgets(const Context& context, Notes& notes) {
     of_balances.incomplete({"budgets-not-checked"}, "{}", error.what());
   }
   if (of_balances.is_incomplete())
-    notes.incomplete({"budgets-not-checked"}, "a budget may be further on than is known: {}",
+    notes.incomplete({"budgets-not-checked"}, "the budgets could not be checked in full: {}",
                      of_balances.why_incomplete());
   std::erase_if(balances, [&](const Balance& row) {
     const auto is_kept = [&](const auto& user) { return std::ranges::count(only.projects, user.first.str()) > 0; };

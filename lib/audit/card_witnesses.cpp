@@ -127,7 +127,7 @@ class Hearing {
   }
 
   static Outcome misfit(const Cards& cards) {
-    return differs(fmt::format("offers {}, which its cards do not give when divided as its labels say; {}",
+    return differs(fmt::format("offers {}, which does not match the cards and the sharing in its labels; {}",
                                amount(cards.units, "unit"), state_the_truth));
   }
 

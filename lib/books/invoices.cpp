@@ -110,9 +110,9 @@ void add_adjustments(Books& books, const InvoiceQuestion& question, Invoice& inv
     return;
   }
   if (const auto mixed = filter_lines(lines, invoice.renamed, question.filter); !mixed.empty()) {
-    question.notes.incomplete({"adjustments-of-several-products", "--product"},
-                              "the adjustments for {} may each have several products, which --product cannot part",
-                              abridged(mixed));
+    question.notes.incomplete(
+        {"adjustments-of-several-products", "--product"},
+        "the adjustments for {} may each have several products, and --product cannot separate those", abridged(mixed));
   }
   const auto is_asked_for = [&](const InvoiceLine& line) {
     return question.item.empty() || line.item == question.item;

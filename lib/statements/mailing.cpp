@@ -50,7 +50,8 @@ void send_statements(std::vector<Issued>& all, const Invoice& invoice, Ledger& l
       issued.state = State::no_address;
       notes.incomplete(
           {"statement-without-address", payer},
-          "{}: no address is on all of its lines, so it was not sent; give each of its projects that 'email'", payer);
+          "{}: its projects have no address in common, so it was not sent; give each of its projects that 'email'",
+          payer);
     }
     for (const std::string& address : issued.addresses) {
       try {

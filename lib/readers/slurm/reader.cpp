@@ -11,7 +11,6 @@
 #include "gpuacct/base/parallel.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/input/marks.h"
-#include "gpuacct/input/packing.h"
 #include "gpuacct/input/terminal_noise.h"
 #include "gpuacct/model/totals.h"
 #include "gpuacct/readers/open_end.h"
@@ -138,8 +137,8 @@ std::optional<std::string> plain_table(const TextFile& file, std::string_view te
 }
 
 bool read_text(const TextFile& file, std::string_view text, Intake& intake) {
-  if (describe_packing(text)) return false;
   refuse_lookalike(text);
+  if (looks_like_yaml(text)) return false;  // It could be long, and no output of Slurm begins so.
   const unsigned threads = intake.options().threads;
   if (const auto table = plain_table(file, text)) {
     // What was above it becomes blank lines, so that messages give the lines of the file.
