@@ -3,7 +3,8 @@
 
     tidy.py BUILD_DIR FILE...
 
-A file's inputs are its text, that of every header that it includes, its flags, the checks, and clang-tidy's version.
+A file that the build compiles in a unit with others is checked in that unit, since most of the time goes on the headers
+that they share. A file's inputs are its text, that of every header that it includes, its flags, the checks, and clang-tidy's version.
 Passes are remembered under $XDG_CACHE_HOME, by content, so every checkout on a machine shares them.
 """
 
@@ -11,6 +12,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -33,18 +35,24 @@ def flags_of(command: str) -> list[str]:
     return flags + [f"-isystem{folder}" for word, folder in zip(words, words[1:]) if word == "-isystem"]
 
 
+def members_of(compiled: Path) -> list[Path]:
+    """The source files in a unit, or else the file itself."""
+    names = re.findall(r'^#include "(.*\.cpp)"$', compiled.read_text(encoding="utf-8"), re.MULTILINE)
+    return [(compiled.parent / name).resolve() for name in names] or [compiled]
+
+
 def check(source: Path, flags: list[str], version: bytes) -> tuple[bool, str]:
     """Whether clang-tidy ran, and its findings."""
     listed = subprocess.run(["c++", "-M", *flags, source], capture_output=True, text=True, check=False)
     if listed.returncode != 0:
         return True, listed.stderr
-    configs = [str(folder / ".clang-tidy") for folder in source.parents if (folder / ".clang-tidy").exists()]
+    configs = [str(folder / ".clang-tidy") for folder in members_of(source)[0].parents if (folder / ".clang-tidy").exists()]
     inputs = configs + shlex.split(listed.stdout.replace("\\\n", " "))[1:]
     settings = " ".join(flag for flag in flags if not flag.startswith("-I")).encode()
     stamp = CACHE / hashlib.sha256(b"".join([version, settings, *map(digest, inputs)])).hexdigest()
     if stamp.exists():
         return False, ""
-    result = subprocess.run([TIDY, "--quiet", source, "--", *flags], capture_output=True, text=True, check=False)
+    result = subprocess.run([TIDY, "--quiet", f"--config-file={configs[0]}", source, "--", *flags], capture_output=True, text=True, check=False)
     if result.returncode != 0:
         return True, result.stdout or result.stderr or f"{source}: {TIDY} ended with {result.returncode}\n"
     stamp.touch()
@@ -54,9 +62,11 @@ def check(source: Path, flags: list[str], version: bytes) -> tuple[bool, str]:
 def main() -> int:
     database = json.loads(Path(sys.argv[1], "compile_commands.json").read_text(encoding="utf-8"))
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
-    sources = [Path(name).resolve() for name in sys.argv[2:]]
-    if unbuilt := [str(source) for source in sources if source not in commands]:
-        sys.exit(f"no target builds {', '.join(unbuilt)}; run cmake again, with -DGPUACCT_UNITS=OFF")
+    units = {member: compiled for compiled in commands for member in members_of(compiled)}
+    named = [Path(name).resolve() for name in sys.argv[2:]]
+    if unbuilt := [str(source) for source in named if source not in units]:
+        sys.exit(f"no target builds {', '.join(unbuilt)}; run cmake again")
+    sources = sorted({units[source] for source in named})
     version = subprocess.run([TIDY, "--version"], capture_output=True, check=True).stdout
     CACHE.mkdir(parents=True, exist_ok=True)
     checked = failed = 0
@@ -65,7 +75,7 @@ def main() -> int:
             checked += ran
             failed += bool(findings)
             print(findings, end="", flush=True)
-    print(f"clang-tidy: {len(sources)} files, {len(sources) - checked} unchanged, {failed} with findings")
+    print(f"clang-tidy: {len(named)} files in {len(sources)} units, {len(sources) - checked} unchanged, {failed} with findings")
     return 1 if failed else 0
 
 
