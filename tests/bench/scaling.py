@@ -65,7 +65,7 @@ CASES = [
     Case("reclaim --max-age=7d --cluster=prod -ojson NOW", rows(), 2),
     Case("audit -ojson NOW", rows(verdict="differs"), 0),
     Case("top --once NOW", number_in(r"A100-SXM4-40GB \D+(\d+)"), 4 + 1),
-    Case("dashboard --output-file=- NOW", number_in(r"(?s)A100-SXM4-40GB.*? of (\d+)"), 4 + 1),
+    Case("dashboard --output-file=- NOW", number_in(r"whole free, of ([\d,]+)"), 4 + 1),
     Case("watch --dry-run --free-whole=1 --product=A100 NOW", number_in(r": ([\d,]+)"), 2),
     Case(f"usage {MONTH} -ojson HISTORY", sum_of("gpu_hours"), HOURS),
     Case(f"invoice {MONTH} -ojson HISTORY", sum_of("cost"), OWED),
