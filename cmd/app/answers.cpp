@@ -27,6 +27,23 @@ void finish_answer(Context& context, Answer& answer) {
   answer.notes = std::move(context.notes);
 }
 
+/// Such a file is about to be renamed, and may be only half written.
+bool is_temporary(const Input& input) {
+  const std::string_view name = std::string_view(input.name).substr(input.name.rfind('/') + 1);
+  return input.in_folder &&
+         (name.starts_with("tmp.") || name.ends_with(".tmp") || name.ends_with(".new") || name.ends_with(".part"));
+}
+
+/// A reader takes an empty list for one of every kind. It must not pass for the cluster's nodes.
+void mark_empty_lists(Answer& answer) {
+  for (const Cluster& cluster : answer.clusters) {
+    for (const Notes::Entry& note : cluster.topics.notes(Topic::holdings).entries()) {
+      if (note.code == "empty-input" && answer.files.written.contains(note.subject))
+        answer.files.given[cluster.name][note.subject] = {};
+    }
+  }
+}
+
 Answer failed_answer(Instant at, std::string_view fault) {
   Answer answer;
   answer.at = at;
@@ -79,6 +96,7 @@ Answer ask_files(Context context, const std::vector<std::string>& paths, PipedTe
   Answer answer;
   answer.at = context.now;
   std::vector<Input> inputs = inputs_at(context, paths);
+  if (!std::ranges::all_of(inputs, is_temporary)) std::erase_if(inputs, is_temporary);
   for (Input& input : inputs) {
     if (input.name != standard_input) {
       const auto stamp = stamp_of_file(input.name);
@@ -96,6 +114,7 @@ Answer ask_files(Context context, const std::vector<std::string>& paths, PipedTe
   };
   answer.clusters = read_files(context, inputs, options, context.notes);
   require_complete(context.notes);
+  mark_empty_lists(answer);
   finish_answer(context, answer);
   return answer;
 } catch (const Error& error) {

@@ -10,8 +10,8 @@ namespace {
 
 using Given = FileListing::Given;
 
-/// The saved form is the operands and then, for each file, its cluster, its path, 1 if it is steady, and a digit for
-/// each topic. Each field is in hexadecimal and ends with this.
+/// The saved form is the operands and then, for each file, its cluster, its path, a 1 or 0 for whether it is steady
+/// and another for outdated, when it came, and a digit for each topic. Each field is in hexadecimal and ends with this.
 constexpr char field_end = 'x';
 
 std::string saved_field(std::string_view text) {
@@ -41,16 +41,26 @@ bool any_gives(const Given& given, Topic topic) {
   return std::ranges::any_of(given, [&](const auto& file) { return file.second.contains(topic); });
 }
 
+/// An empty list does not say what it is a list of. It may stand for anything but the nodes.
+bool can_stand_for(const std::set<Topic>& topics, const std::set<Topic>& earlier) {
+  if (topics.empty()) return !earlier.contains(Topic::nodes);
+  const auto is_kept = [&](Topic topic) { return topics.contains(topic) || !earlier.contains(topic); };
+  return is_kept(Topic::nodes) && is_kept(Topic::holdings) &&
+         std::ranges::find_first_of(topics, earlier) != topics.end();
+}
+
 }  // namespace
 
 ExpectedFiles::ExpectedFiles(const std::vector<std::string>& operands, std::string_view saved)
     : operands_(join(operands, "\n")) {
   const std::vector<std::string> fields = saved_fields(saved);
   if (fields.front() != operands_) return;
-  for (std::size_t at = 1; at + 3 < fields.size(); at += 4) {
+  for (std::size_t at = 1; at + 4 < fields.size(); at += 5) {
     File& file = files_[Symbol(fields[at])][fields[at + 1]];
-    file.is_steady = fields[at + 2] == "1";
-    for (const char digit : fields[at + 3]) file.topics.insert(static_cast<Topic>(digit - '0'));
+    file.is_steady = fields[at + 2].starts_with('1');
+    file.is_outdated = fields[at + 2].ends_with('1');
+    if (const auto epoch = to_integer(fields[at + 3])) file.came = Instant{*epoch};
+    for (const char digit : fields[at + 4]) file.topics.insert(static_cast<Topic>(digit - '0'));
   }
 }
 
@@ -60,8 +70,9 @@ std::string ExpectedFiles::save() const {
     for (const auto& [path, file] : files) {
       std::string topics;
       for (const Topic topic : file.topics) topics += std::to_string(static_cast<int>(topic));
-      saved += saved_field(cluster.str()) + saved_field(path) + saved_field(file.is_steady ? "1" : "0") +
-               saved_field(topics);
+      saved += saved_field(cluster.str()) + saved_field(path) +
+               saved_field(fmt::format("{:d}{:d}", file.is_steady, file.is_outdated)) +
+               saved_field(file.came ? std::to_string(file.came->epoch) : "") + saved_field(topics);
     }
   }
   return saved;
@@ -74,40 +85,72 @@ std::vector<Symbol> ExpectedFiles::clusters() const {
   return names;
 }
 
+std::vector<std::string> ExpectedFiles::files_of_counts(Symbol cluster) const {
+  std::vector<std::string> paths;
+  if (!files_.contains(cluster)) return paths;
+  for (const auto& [path, file] : files_.at(cluster)) {
+    if (file.topics.contains(Topic::nodes) || file.topics.contains(Topic::holdings)) paths.push_back(path);
+  }
+  return paths;
+}
+
+std::map<std::string, std::string> ExpectedFiles::successors(const Files& had, const Given& given,
+                                                             const FileListing& now) {
+  std::map<std::string, std::string> found;
+  Given candidates = given;
+  for (const auto& gone : had) {
+    if (now.written.contains(gone.first) || !gone.second.is_steady) continue;
+    const auto successor = std::ranges::find_if(candidates, [&](const auto& candidate) {
+      const auto known = had.find(candidate.first);
+      const bool is_later =
+          known == had.end() || !known->second.is_steady || (gone.second.is_outdated && known->second.came);
+      return is_later && can_stand_for(candidate.second, gone.second.topics);
+    });
+    if (successor == candidates.end()) continue;
+    found[gone.first] = successor->first;
+    candidates.erase(successor);
+  }
+  return found;
+}
+
 std::string ExpectedFiles::lack(Symbol cluster, const FileListing& now) const {
   if (!files_.contains(cluster)) return {};
-  const Files& had = files_.at(cluster);
   const Given given = given_for(cluster, now);
+  const auto replaced = successors(files_.at(cluster), given, now);
   std::vector<std::string> gone;
-  for (const auto& [path, file] : had) {
+  for (const auto& [path, file] : files_.at(cluster)) {
+    if (replaced.contains(path)) continue;
     const bool is_there = now.written.contains(path);
+    // That is how the list of workloads looks once the last one has ended.
+    const bool is_empty_list = is_there && (!given.contains(path) || given.at(path).empty());
     for (const auto& [topic, noun] : {std::pair{Topic::nodes, "nodes"}, {Topic::holdings, "pods, jobs or servers"}}) {
-      // When the last workload ends, the list of them is empty and does not say what it is a list of.
-      const bool is_empty_list = topic == Topic::holdings && is_there && !given.contains(path);
-      if (file.topics.contains(topic) && !any_gives(given, topic) && !is_empty_list)
+      if (file.topics.contains(topic) && !any_gives(given, topic) && !(topic == Topic::holdings && is_empty_list))
         return fmt::format("{} had its {}, and {}", path, noun, is_there ? "no longer has them" : "is gone");
     }
     const bool is_old_readings = file.topics == std::set{Topic::readings} && any_gives(given, Topic::readings);
-    if (!is_there && file.is_steady && !is_old_readings) gone.push_back(path);
+    if (!is_there && file.is_steady && !is_old_readings && !file.topics.empty()) gone.push_back(path);
   }
-  // Files with the time in their names take each other's places.
-  const auto is_new = [&](const auto& file) { return !had.contains(file.first) || !had.at(file.first).is_steady; };
-  if (std::ssize(gone) <= std::ranges::count_if(given, is_new)) return {};
-  return fmt::format("{} {} gone", abridged(gone), gone.size() == 1 ? "is" : "are");
+  return gone.empty() ? "" : fmt::format("{} {} gone", abridged(gone), gone.size() == 1 ? "is" : "are");
 }
 
 void ExpectedFiles::learn(Symbol cluster, const FileListing& now) {
   const Given given = given_for(cluster, now);
-  if (given.empty()) return;
   Files& files = files_[cluster];
-  const auto is_gone = [&](const auto& file) { return !now.written.contains(file.first); };
-  const auto was_replaced = [&](const auto& file) { return is_gone(file) && file.second.is_steady; };
-  const bool are_steady = files.empty() || std::ranges::any_of(files, was_replaced);
-  std::erase_if(files, is_gone);
+  const bool is_first = files.empty();
+  for (const auto& [earlier, path] : successors(files, given, now))
+    files[path] = {.topics = files.at(earlier).topics, .is_steady = true};
+  std::erase_if(files, [&](const auto& file) { return !now.written.contains(file.first); });
   for (const auto& [path, topics] : given) {
-    const bool was_seen = files.contains(path);
-    files[path] = {topics, was_seen || are_steady};
+    const auto [entry, is_new] = files.try_emplace(path);
+    File& file = entry->second;
+    if (!topics.empty()) file.topics = topics;
+    file.is_steady = is_first || !is_new;
+    if (!file.is_steady) file.came = now.written.at(path);
   }
+  std::optional<Instant> last_came;
+  for (const auto& [path, file] : files) last_came = std::max(last_came, file.came);
+  for (auto& [path, file] : files) file.is_outdated = last_came > now.written.at(path);
+  if (files.empty()) files_.erase(cluster);
 }
 
 }  // namespace gpuacct::cmd

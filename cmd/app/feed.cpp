@@ -23,14 +23,18 @@ bool has_arrived(const std::future<Result>& pending) {
 }
 
 /// Of the files that say what there is and what is held. Flavors and quotas may well be saved once.
-std::pair<Instant, std::string> oldest_file_of(Symbol cluster, const Answer& answer) {
+std::pair<Instant, std::string> oldest_file_of(Symbol cluster, const ExpectedFiles& expected, const Answer& answer) {
   std::pair<Instant, std::string> oldest{answer.at, ""};
-  if (!answer.files.given.contains(cluster)) return oldest;
-  for (const auto& [path, topics] : answer.files.given.at(cluster)) {
-    if (topics.contains(Topic::nodes) || topics.contains(Topic::holdings))
-      oldest = std::min(oldest, {answer.files.written.at(path), path});
+  for (const std::string& path : expected.files_of_counts(cluster)) {
+    if (answer.files.written.contains(path)) oldest = std::min(oldest, {answer.files.written.at(path), path});
   }
   return oldest;
+}
+
+bool has_workloads_without_nodes(const Cluster& cluster) {
+  if (!cluster.topics.has(Topic::nodes)) return cluster.topics.has(Topic::holdings);
+  const auto is_running = [](const Holding& holding) { return holding.state == Holding::State::running; };
+  return cluster.snapshot.nodes.empty() && std::ranges::any_of(cluster.snapshot.holdings, is_running);
 }
 
 void add_health(SourceHealth health, Gathered& all) {
@@ -54,7 +58,8 @@ void Feed::renew(const std::optional<Source>& source) {
 
 void Feed::start(const Context& context) {
   const Clock::time_point now = Clock::now();
-  if (asking_.valid() || now < due_) return;
+  is_behind_ = !asking_.valid() && now < due_;
+  if (asking_.valid() || is_behind_) return;
   started_ = now;
   Context own = context;
   own.notes = {};
@@ -118,7 +123,7 @@ void Feed::take_from_files(Answer& answer, ExpectedFiles& expected, Filter& filt
       continue;
     }
     if (filter.keeps_cluster(name)) expected.learn(name, answer.files);
-    auto [at, file] = oldest_file_of(name, answer);
+    auto [at, file] = oldest_file_of(name, expected, answer);
     kept[name] = {std::move(cluster), at, std::move(file)};
   }
   kept_ = std::move(kept);
@@ -187,7 +192,7 @@ void Feed::add_rows(const Cluster& cluster, bool is_up, Gathered& all) const {
   }
   if (!is_up) return;
   for (const Topic topic : {Topic::nodes, Topic::holdings}) all.notes.add(cluster.topics.notes(topic));
-  if (cluster.topics.has(Topic::holdings) && !cluster.topics.has(Topic::nodes)) {
+  if (has_workloads_without_nodes(cluster)) {
     all.notes.incomplete({"no-nodes", cluster.name},
                          "{}: the input has its workloads and not its nodes, so its cards are not counted",
                          cluster.name.str());

@@ -43,6 +43,8 @@ class Feed {
 
   /// Begins a reading, unless one is under way or the pause after the last has not passed.
   void start(const Context& context);
+  /// True if the last `start` came before the end of the pause, as it does for a source that answers slowly.
+  [[nodiscard]] bool is_behind() const { return is_behind_; }
   [[nodiscard]] bool is_busy() const { return asking_.valid() || asking_idle_.valid(); }
   /// True while a reading that began no earlier than that is under way.
   [[nodiscard]] bool is_busy_since(Clock::time_point then) const { return is_busy() && started_ >= then; }
@@ -80,6 +82,7 @@ class Feed {
   Clock::time_point idle_due_;
   bool is_outdated_ = false;  ///< The reading that is under way has an earlier configuration.
   bool has_tried_ = false;
+  bool is_behind_ = false;
   std::optional<Clock::duration> usual_;  ///< How long the last good reading took.
 
   std::map<Symbol, Kept> kept_;

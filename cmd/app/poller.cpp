@@ -20,6 +20,8 @@ using namespace std::chrono_literals;
 constexpr auto round_patience = 1s;
 constexpr auto first_round_patience = 5s;
 constexpr auto between_looks = 10ms;
+/// Files that are saved hourly are a little over an hour old now and then.
+constexpr Seconds usual_stale_after = 90 * minute;
 
 /// The operands by the cluster that they name. One without a name may belong to any, so then all are read together.
 std::map<Symbol, std::vector<std::string>> operands_by_cluster(const Context& context) {
@@ -39,7 +41,7 @@ std::map<Symbol, std::vector<std::string>> operands_by_cluster(const Context& co
 Poller::Poller(const Context& context, Options options)
     : context_(context),
       options_(std::move(options)),
-      limits_{options_.interval, context.args.get("stale-after", parse_duration).value_or(hour),
+      limits_{options_.interval, context.args.get("stale-after", parse_duration).value_or(usual_stale_after),
               options_.finds_idle && check_options(context).idle_for},
       reloader_(context),
       expected_(context.args.operands, context.args.has("accept-inputs") ? "" : options_.expected_files) {
@@ -102,7 +104,11 @@ bool Poller::take_answers() {
 std::shared_ptr<const Overview> Poller::next() {
   while (Feed::Clock::now() < round_due_) {
     if (take_answers()) return gather();
-    const bool is_busy = std::ranges::any_of(feeds_, &Feed::is_busy);
+    context_.now = context_.clock();
+    for (Feed& feed : feeds_) {
+      if (feed.is_behind()) feed.start(context_);
+    }
+    const bool is_busy = std::ranges::any_of(feeds_, &Feed::is_busy) || std::ranges::any_of(feeds_, &Feed::is_behind);
     std::this_thread::sleep_until(is_busy ? Feed::Clock::now() + 10 * between_looks : round_due_);
   }
   take_answers();
@@ -201,7 +207,7 @@ Option accept_inputs_option() {
 
 std::vector<OptionGroup> with_polling_options(std::vector<OptionGroup> own, OptionGroup input) {
   const Option stale_after{"stale-after", "DURATION",
-                           "A file that has not been written for this long is stale; by default 1h, and 0 for never"};
+                           "A file that has not been written for this long is stale; by default 90m, and 0 for never"};
   own.front() = adding(adding(adding(own.front(), {stale_after}), leftover_options()), message_options());
   own.insert(own.end(), {filter_options(), hiding({"step"}, std::move(input))});
   return own;

@@ -14,9 +14,9 @@ groups:
         annotations:
           summary: "A source is down or a count is missing; 'gpuacct inventory' says which"
       - alert: GpuacctStale
-        expr: time() - gpuacct_snapshot_timestamp_seconds > 1800
+        expr: time() - gpuacct_snapshot_timestamp_seconds > 5400
         annotations:
-          summary: "gpuacct has not counted the GPUs for half an hour"
+          summary: "gpuacct's counts of the GPUs are over 90 minutes old"
       - alert: GpusUnavailable
         expr: sum by (cluster, node) (gpuacct_gpus_unavailable and on (job, instance) gpuacct_complete == 1) >= 1
         for: 1h
