@@ -48,7 +48,7 @@ Notes notes_to_log(const Poller& poller, const Overview& overview, const MonthRe
 Server::Site next_site(Poller& poller, MonthKeeper& months, Seconds interval, Notes& notes) {
   const std::shared_ptr<const Overview> overview = poller.next();
   const auto in_force = std::make_shared<const Context>(poller.context());
-  months.follow(in_force, overview);
+  months.follow(in_force, overview, usual_month(*in_force));
   const Site::Months source{
       [in_force](const std::string& name) { return month_named(*in_force, name); },
       [&months](Interval month, Seconds patience) { return months.get(month, std::chrono::seconds(patience)); }};

@@ -56,12 +56,14 @@ MonthKeeper::~MonthKeeper() {
   worker_.join();
 }
 
-void MonthKeeper::follow(std::shared_ptr<const Context> context, std::shared_ptr<const Overview> present) {
+void MonthKeeper::follow(std::shared_ptr<const Context> context, std::shared_ptr<const Overview> present,
+                         Interval usual) {
   const std::size_t settings = hash_of_settings(*context, *present);
   const std::scoped_lock lock(mutex_);
   context_ = std::move(context);
   present_ = std::move(present);
   settings_ = settings;
+  usual_ = usual;
   has_news_ = true;
   wanted_.notify_one();
 }
@@ -69,8 +71,8 @@ void MonthKeeper::follow(std::shared_ptr<const Context> context, std::shared_ptr
 std::shared_ptr<const MonthReport> MonthKeeper::get(Interval month, std::chrono::seconds patience) {
   std::unique_lock lock(mutex_);
   entries_[month].asked = Clock::now();
-  if (entries_.size() > most_months_kept)
-    entries_.erase(std::ranges::min_element(entries_, {}, [](const auto& entry) { return entry.second.asked; }));
+  const auto worth = [this](const auto& entry) { return std::pair(entry.first == usual_, entry.second.asked); };
+  if (entries_.size() > most_months_kept) entries_.erase(std::ranges::min_element(entries_, {}, worth));
   const auto report = [&] { return entries_.contains(month) ? entries_.at(month).report : nullptr; };
   if (report() != nullptr) return report();
   has_news_ = true;
@@ -84,12 +86,16 @@ std::shared_ptr<const MonthReport> MonthKeeper::get(Interval month, std::chrono:
 
 std::optional<Interval> MonthKeeper::most_urgent(const Basis& basis) const {
   const Clock::time_point now = Clock::now();
-  std::optional<Interval> due;
+  const auto is_due = [&](const Entry& entry) {
+    return !entry.report || now >= entry.expires || (now >= entry.rested && entry.basis != basis);
+  };
+  // The usual month goes first. Then come those that a reader is waiting for, and of those the latest.
+  if (entries_.contains(usual_) && is_due(entries_.at(usual_))) return usual_;
+  std::optional<std::pair<bool, Interval>> due;
   for (const auto& [month, entry] : entries_) {
-    if (!entry.report) return month;
-    if (now >= entry.expires || (now >= entry.rested && entry.basis != basis)) due = month;
+    if (is_due(entry)) due = std::max(due, std::optional(std::pair(!entry.report, month)));
   }
-  return due;
+  return due ? std::optional(due->second) : std::nullopt;
 }
 
 void MonthKeeper::work() {
@@ -113,11 +119,12 @@ void MonthKeeper::work() {
     const std::shared_ptr<const MonthReport> report = read_month(*context, *month, *present);
     lock.lock();
     const Clock::time_point now = Clock::now();
-    Entry& entry = entries_[*month];
+    has_news_ = true;
+    if (!entries_.contains(*month)) continue;
+    Entry& entry = entries_.at(*month);
     // A ledger that was busy may not be so for long.
     const Clock::duration lasts = report->missing.empty() ? Clock::duration(month_lasts) : std::chrono::minutes(1);
     entry = {report, basis, entry.asked, now + 3 * (now - began), now + lasts};
-    has_news_ = true;
     made_.notify_all();
   }
 }

@@ -27,8 +27,8 @@ class MonthKeeper {
   MonthKeeper& operator=(const MonthKeeper&) = delete;
   ~MonthKeeper();
 
-  /// The configuration and the nodes to go by from now on.
-  void follow(std::shared_ptr<const Context> context, std::shared_ptr<const Overview> present);
+  /// The configuration and the nodes to go by from now on. The `usual` month is kept whatever else is asked for.
+  void follow(std::shared_ptr<const Context> context, std::shared_ptr<const Overview> present, Interval usual);
   /// The month as it was last worked out. If it never was, this waits for it that long, and may give null.
   std::shared_ptr<const MonthReport> get(Interval month, std::chrono::seconds patience);
 
@@ -59,6 +59,7 @@ class MonthKeeper {
   std::shared_ptr<const Context> context_;
   std::shared_ptr<const Overview> present_;
   std::size_t settings_ = 0;
+  Interval usual_;
   std::map<Interval, Entry> entries_;
   int waiting_ = 0;
   bool has_news_ = false;
