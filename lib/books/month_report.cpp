@@ -9,10 +9,10 @@
 namespace gpuacct {
 namespace {
 
-/// The report says in a field of its own that the month is running, and it is plain where its figures come from.
+/// Leaves out what the report has a field for, and advice on files, since it is made from the ledger.
 void add_telling_notes(const Notes& from, Notes& to) {
   for (const Notes::Entry& note : from.entries()) {
-    const auto needless = {"period-not-over", "reading-ledger", "frozen-invoice", "forecast"};
+    const auto needless = {"period-not-over", "reading-ledger", "frozen-invoice", "forecast", "no-usage-in-period"};
     if (std::ranges::count(needless, note.code) == 0) to.add(note.level, {note.code, note.subject}, note.text);
   }
 }

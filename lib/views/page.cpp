@@ -118,7 +118,13 @@ void add_month(Sheet& sheet, const ShownMonth& shown, const std::vector<Interval
     heading.texts["missing"] = sheet.privacy.text(report->missing);
   } else if (report != nullptr) {
     const bool is_empty = report->has_revenue && report->days.empty();
-    heading.texts.insert({{"is_empty", flag(is_empty)},{"has_figures", flag(!report->days.empty())},{"currency", report->currency},
+    // The ledger is up to date, and was last collected before the month began.
+    const bool is_early = shown.month == current && report->until == current.start;
+    heading.texts.insert({{"is_empty", flag(is_empty && !is_early)},
+                          {"is_early", flag(is_empty && is_early)},
+                          {"has_forecasts", flag(shown.month == current && !is_early)},
+                          {"has_figures", flag(!report->days.empty())},
+                          {"currency", report->currency},
                           {"closed", report->closed_at ? zone.date(*report->closed_at) : ""},
                           {"is_open", flag(!report->closed_at && !is_empty)},
                           {"is_of_projects", flag(!report->has_revenue)}});

@@ -94,17 +94,21 @@ Fields balance_fields(const Balance& balance, const MonthReport& report, const T
   return fields;
 }
 
+std::string without_names(const Notes::Entry& note) {
+  if (note.code == "costs-failed")
+    return "The costs cannot be worked out; 'gpuacct invoice' and 'gpuacct balance' say why.";
+  if (note.code == "earlier-month-unknown")
+    return "An earlier month is not fully collected or priced, so what is left of a credit or a budget is not known.";
+  return fmt::format("Something is in doubt ({}); 'gpuacct invoice' and 'gpuacct balance' say what.", note.code);
+}
+
 /// The notes on credits and charges name their holders, so only those on a cluster are shown as they are.
 void add_cost_notes(Sheet& sheet, const MonthReport& report, const Scope::Values& when) {
   std::set<std::string> seen;
   for (const Notes::Entry& note : report.costs->notes.entries()) {
     if (note.level == Notes::Level::note) continue;
     const bool is_of_cluster = sheet.clusters.contains(note.subject);
-    const std::string text =
-        is_of_cluster ? sheet.privacy.text(note.text)
-        : report.costs->failed
-            ? "The costs cannot be worked out; 'gpuacct invoice' and 'gpuacct balance' say why."
-            : fmt::format("Something is in doubt ({}); 'gpuacct invoice' and 'gpuacct balance' say what.", note.code);
+    const std::string text = is_of_cluster ? sheet.privacy.text(note.text) : without_names(note);
     if (!seen.insert(text).second) continue;
     Fields row = row_for(text, {.clusters = is_of_cluster ? off_or(note.subject) : Scope::Values(), .months = when});
     row.texts.insert({{"text", text}, {"level", note.level == Notes::Level::incomplete ? "incomplete" : "warning"}});
@@ -174,7 +178,9 @@ void add_costs(Sheet& sheet, const MonthReport& report, const Scope::Values& whe
     const bool is_whole = choice.cluster.empty() && choice.product.empty();
     const auto forecast =
         is_whole && forecasts.contains(choice.project) ? std::optional(forecasts.at(choice.project)) : std::nullopt;
-    row.texts["forecast"] = forecast ? money_text(*forecast) : is_whole && is_running && report.costs->notes.is_incomplete() ? "unknown" : "";
+    row.texts["forecast"] = forecast                                                        ? money_text(*forecast)
+                            : is_whole && is_running && report.costs->notes.is_incomplete() ? "unknown"
+                                                                                            : "";
     if (is_whole) row.lists["balances"] = balances[lower(choice.project)];
     rows.push_back(std::move(row));
     cells.push_back(

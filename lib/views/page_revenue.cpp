@@ -109,7 +109,9 @@ void add_caveats(const Sheet& sheet, const MonthReport& report, const Choice& ch
     const std::string place = is_of_cards ? "unsold" : is_of_revenue ? "revenue" : "other";
     view.lists[place + "_notes"].emplace_back().texts = {{"text", sheet.privacy.text(note.text)}};
     view.texts["has_" + place + "_notes"] = flag(true);
-    if (note.level == Notes::Level::incomplete) view.texts[place + "_incomplete"] = flag(true);
+    // What is missing from the revenue, be it a cluster, some days or a rate, is missing from the unsold figures too.
+    if (note.level == Notes::Level::incomplete)
+      view.texts[place + "_incomplete"] = view.texts["unsold_incomplete"] = flag(true);
   }
 }
 
