@@ -74,7 +74,7 @@ def timed(browser: Browser, action: str, steps: Sequence[tuple[str, str, object]
     return Timing(action, statistics.median(walls), max(walls), statistics.median(cpus))
 
 
-def measure(program: Path, folder: Path) -> list[Timing]:
+def time_actions(program: Path, folder: Path) -> list[Timing]:
     with served(program.resolve(), folder) as url, opened() as browser:
         browser.step("size", "1280 800")
         browser.step("open", url)
@@ -97,10 +97,10 @@ def measure(program: Path, folder: Path) -> list[Timing]:
         return [keys, sorts, filters, renewals]
 
 
-def page(program: Path, folder: Path) -> None:
+def measure(program: Path, folder: Path) -> None:
     """Prints the table, and ends the program if an action is too slow."""
-    timings = measure(program, folder)
-    print("| On the page of 500 nodes and 5,000 holders | Time | Slowest | The page's CPU time |\n|---|---:|---:|---:|")
+    timings = time_actions(program, folder / "page")
+    print("\n| On the page of 500 nodes and 5,000 holders | Time | Slowest | The page's CPU time |\n|---|---:|---:|---:|")
     for action, milliseconds, slowest, cpu in timings:
         print(f"| {action} | {milliseconds:.0f} ms | {slowest:.0f} ms | {cpu:.0f} ms |", flush=True)
     if slow := [timing.action for timing in timings if not timing.is_quick()]:
@@ -112,7 +112,7 @@ def main() -> None:
     parser.add_argument("program", type=Path)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        page(args.program, Path(folder))
+        measure(args.program, Path(folder))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from pathlib import Path
 import closed_months
 import files
 import jobs
+import page
 import scaling
 from measure import HEADER
 
@@ -22,6 +23,7 @@ def main() -> None:
         "jobs": jobs.measure,
         "scaling": scaling.measure,
         "closed-months": lambda program, folder: closed_months.measure(program, folder, args.months),
+        "page": page.measure,  # It prints a table of its own, so it comes last.
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("program", type=Path)
