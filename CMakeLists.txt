@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(gpuacct VERSION 0.1.0 DESCRIPTION "GPU inventory and billing" LANGUAGES CXX)
+project(gpuacct VERSION 0.2.0 DESCRIPTION "GPU inventory and billing" LANGUAGES CXX)
 
 option(GPUACCT_WERROR "Treat compiler warnings as errors" "$ENV{GPUACCT_WERROR}")
 option(GPUACCT_TESTS "Define the tests (they are built by the target 'tests')" ON)
