@@ -96,11 +96,36 @@ CREATE TABLE runs (
   submitted INTEGER
 );
 
--- Who held what, and when, in the platform's own units. Checksums are of these rows.
-CREATE VIEW usage AS
+CREATE VIEW grouped_runs AS
   SELECT number, cluster, observation, start, end, project, workload, uid, user, partition, nodes, request, stopped,
          ending, qos, state, submitted, zone_offset, marks
   FROM runs CROSS JOIN run_groups ON id = run_group;
+
+-- The runs that a ledger had before format 4, with the columns of `grouped_runs`. Nothing is added to it.
+CREATE TABLE earlier_runs (
+  number INTEGER PRIMARY KEY,
+  cluster INTEGER NOT NULL REFERENCES clusters,
+  observation INTEGER NOT NULL REFERENCES observations,
+  start INTEGER NOT NULL,
+  end INTEGER,
+  project TEXT NOT NULL,
+  workload TEXT NOT NULL,
+  uid TEXT NOT NULL,
+  user TEXT NOT NULL,
+  partition TEXT NOT NULL,
+  nodes TEXT NOT NULL,
+  request INTEGER NOT NULL REFERENCES requests,
+  stopped INTEGER NOT NULL,
+  ending INTEGER NOT NULL,
+  qos TEXT NOT NULL,
+  state TEXT NOT NULL,
+  submitted INTEGER,
+  zone_offset INTEGER,
+  marks INTEGER NOT NULL
+);
+
+-- Who held what, and when, in the platform's own units. Checksums are of these rows.
+CREATE VIEW usage AS SELECT * FROM earlier_runs UNION ALL SELECT * FROM grouped_runs;
 
 -- The labels of workloads, a key=value on each line.
 CREATE TABLE labels (

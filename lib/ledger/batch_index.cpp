@@ -179,7 +179,12 @@ void BatchIndex::read_block(const StoredObservation& owner, const Block& block, 
   }
   const TableLayout& layout = layout_of(block.table);
   values.clear();
-  ledger.gather(layout.name, layout.columns, block.first, block.first + block.count, values);
+  const auto gather = [&](std::string_view table) {
+    ledger.gather(table, layout.columns, block.first, block.first + block.count, values);
+  };
+  // The two halves of the view `usage` are read apart, as SQLite would pass each row of their union on once more.
+  if (block.table == RecordTable::usage) gather("earlier_runs");
+  gather(block.table == RecordTable::usage ? "grouped_runs" : layout.name);
   if (values.checksum() == block.checksum) {
     if (owner.kind == Observation::Kind::accounting && kept_blocks.size() < most_kept_blocks)
       kept_blocks.emplace(block.first, values);

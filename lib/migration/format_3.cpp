@@ -3,9 +3,11 @@
 namespace gpuacct {
 
 void from_format_3(Ledger& ledger) {
-  // A row that damage has left without a value is passed over. Its checksum still fails, and its batch can be
-  // retracted.
+  // With the old way of renaming, an operator's own views go on reading `usage`, and so see the later runs too.
   ledger.script(R"(
+    PRAGMA legacy_alter_table = ON;
+    ALTER TABLE usage RENAME TO earlier_runs;
+    PRAGMA legacy_alter_table = OFF;
     CREATE TABLE run_groups (
       id INTEGER PRIMARY KEY, cluster INTEGER NOT NULL REFERENCES clusters,
       observation INTEGER NOT NULL REFERENCES observations, partition TEXT NOT NULL, stopped INTEGER NOT NULL,
@@ -14,22 +16,11 @@ void from_format_3(Ledger& ledger) {
       number INTEGER PRIMARY KEY, run_group INTEGER NOT NULL REFERENCES run_groups, start INTEGER NOT NULL,
       end INTEGER, project TEXT NOT NULL, workload TEXT NOT NULL, uid TEXT NOT NULL, user TEXT NOT NULL,
       nodes TEXT NOT NULL, request INTEGER NOT NULL REFERENCES requests, submitted INTEGER);
-
-    INSERT OR IGNORE INTO run_groups (cluster, observation, partition, stopped, ending, qos, state, zone_offset, marks)
-      SELECT DISTINCT cluster, observation, partition, stopped, ending, qos, state, zone_offset, marks FROM usage;
-    CREATE INDEX run_groups_by_values
-      ON run_groups (cluster, observation, partition, stopped, ending, qos, state, marks, zone_offset);
-    INSERT OR IGNORE INTO runs
-      SELECT number, id, start, end, project, workload, uid, user, nodes, request, submitted
-      FROM usage CROSS JOIN run_groups USING (cluster, observation, partition, stopped, ending, qos, state, marks)
-      WHERE run_groups.zone_offset IS usage.zone_offset;
-    DROP INDEX run_groups_by_values;
-    DROP TABLE usage;
-
-    CREATE VIEW usage AS
+    CREATE VIEW grouped_runs AS
       SELECT number, cluster, observation, start, end, project, workload, uid, user, partition, nodes, request, stopped,
              ending, qos, state, submitted, zone_offset, marks
       FROM runs CROSS JOIN run_groups ON id = run_group;
+    CREATE VIEW usage AS SELECT * FROM earlier_runs UNION ALL SELECT * FROM grouped_runs;
     PRAGMA user_version = 4)");
 }
 

@@ -4,8 +4,8 @@
 
 namespace gpuacct {
 
-/// To format 4, in which `usage` is a view of two smaller tables. It shows the same rows, so no checksum changes, and
-/// what is damaged stays so.
+/// To format 4, in which new runs are stored more compactly and `usage` is a view. No row is read or copied, so damage
+/// to one batch stays with that batch.
 void from_format_3(Ledger& ledger);
 
 }  // namespace gpuacct
