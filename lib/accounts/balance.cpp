@@ -22,7 +22,11 @@ struct Spending {
 class Balancer {
  public:
   Balancer(const Bill& bill, bool is_complete)
-      : bill_(bill), accounts_(bill.accounts), zone_(accounts_.terms().zone), is_complete_(is_complete) {}
+      : bill_(bill), accounts_(bill.accounts), zone_(accounts_.terms().zone), is_complete_(is_complete) {
+    for (const InvoiceLine& line : bill.lines) {
+      if (line.kind == LineKind::credit) draws_[lower(line.item.str())].push_back(line);
+    }
+  }
 
   std::vector<Balance> run() {
     for (const Credit& credit : accounts_.tables().credits) {
@@ -119,14 +123,15 @@ class Balancer {
 
   void add(const Credit& credit) {
     const std::size_t first = rows_.size();
+    const Lines& draws = draws_[lower(credit.name.str())];
     for (const auto& [holder, dates] : accounts::dates_of_holders(credit, bill_, holders_of(credit))) {
       if (!dates.overlaps(bill_.month)) continue;
       const Interval period = credit.period_of(bill_.month, dates, zone_);
       Balance& row = add_row(credit, Balance::Kind::credit, holder, period);
-      std::optional<Money> drawn = accounts::drawn_in_all(credit, holder, period, bill_, bill_.lines);
+      std::optional<Money> drawn = accounts::drawn_in_all(credit, holder, period, bill_, draws);
       Money own;
       Money usage;
-      for (const InvoiceLine& line : bill_.lines) {
+      for (const InvoiceLine& line : draws) {
         if (line.credit_left && accounts::is_draw(line, credit, holder, accounts_)) {
           own -= *line.cost;
           // A closed month's invoice has set aside what the months that were closed ahead of it drew.
@@ -198,6 +203,7 @@ class Balancer {
   const TimeZone& zone_;
   bool is_complete_;
   NameIndex entry_names_{accounts_.terms().projects.entries()};
+  std::map<std::string, Lines> draws_;  ///< The month's lines of each credit, by its name in lower case.
   std::map<Interval, std::vector<Spending>> spending_;
   std::vector<Balance> rows_;
 };
