@@ -10,12 +10,10 @@ namespace gpuacct::slurm {
 bool read_squeue(const TextFile& file, std::string_view text, Intake& intake) {
   // squeue's headings are in capitals; sacct's are only if someone has changed them.
   const std::string_view header = take_line(text);
-  const std::string headings = heading_key(header);
-  const bool has_own_heading = contains(headings, "TRESALLOC") || contains(headings, "TRESPER");
-  if (contains(headings, "ALLOCTRES") ||
-      !(contains(header, "JOBID") || (contains(headings, "JOBID") && has_own_heading)))
-    return false;
+  if (!contains(heading_key(header), "JOBID")) return false;
   const Columns columns(header, "");
+  const auto own_heading = columns.find({"TRES_ALLOC", "TRES_PER_NODE", "TRES_PER_JOB", "TRES_PER_TASK"});
+  if (columns.find({"AllocTRES"}) || !(contains(header, "JOBID") || own_heading)) return false;
   const auto id = columns.find({"JOBID"});
   const auto state = columns.find({"STATE", "ST"});
   const auto nodes = columns.find({"NODELIST", "NODELIST(REASON)"});
