@@ -33,6 +33,8 @@ void set_certificates(CURL* handle, const Endpoint& endpoint) {
 std::string describe_error(CURLcode code, const std::string& detail) {
   constexpr std::array unverified{51, 60};  // libcurl 7.62 joined the two, and gave one's name to the other.
   if (std::ranges::count(unverified, static_cast<int>(code)) > 0) return detail + "; name its authority with ca_file";
+  if (code == CURLE_SSL_CACERT_BADFILE)
+    return "the authorities' certificates cannot be read; install ca-certificates, or name a PEM file with ca_file";
   if (code == CURLE_SSL_CERTPROBLEM || contains(detail, "private key"))
     return "the client certificate cannot be used; give cert_file and key_file in PEM, the key without a passphrase";
   if (contains(detail, "alert") && (contains(detail, "certificate") || contains(detail, "unknown ca")))

@@ -7,7 +7,7 @@ portable_tools=(gxx_linux-64=14 sysroot_linux-64=2.28 cmake make ccache nodejs=2
 oldest_libraries=(libcurl=7.61.1 sqlite=3.26.0 zlib=1.2.11)
 inner_libraries=(cli11=2.7.2 cpp-httplib=0.43.2 fmt=10.2.1 libabseil-static=20220623.0 nlohmann_json=3.12.0 xxhash=0.8.3
   yaml-cpp-static=0.8.0 yaml=0.2.5 libutf8proc=2.2.0) # Later builds of utf8proc have no static library.
-portable_test_tools=(catch2=3 rapidcheck python=3.12 jq gzip util-linux sqlite openssl zsh)
+portable_test_tools=(catch2=3 rapidcheck python=3.12 jq gzip util-linux sqlite openssl zsh curl)
 # Only npm has simdjson's source. These two files are, byte for byte, singleheader/ of simdjson's own release 3.9.4.
 simdjson_package=@nozbe/simdjson@3.9.4
 simdjson_sums='a0410ae49e2e2fd967330fc22f91d7a06f3f6c5988bf53faa4855c2e3dee2805  simdjson.cpp

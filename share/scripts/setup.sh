@@ -11,8 +11,8 @@ cmake_options=()
   build_packages=(g++ make cmake tzdata libcli11-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libyaml-cpp-dev
     libcctz-dev zlib1g-dev libcurl4-openssl-dev libsqlite3-dev libxxhash-dev libcpp-httplib-dev pkg-config
     libkainjow-mustache-dev libutf8proc-dev libyaml-dev)
-  test_packages=(catch2 librapidcheck-dev python3 jq gzip bsdutils sqlite3 openssl zsh man-db)
-  live_packages=(prometheus victoria-metrics curl slurmctld slurmd slurm-client slurmdbd munge mariadb-server-core
+  test_packages=(catch2 librapidcheck-dev python3 jq gzip bsdutils sqlite3 openssl zsh man-db curl)
+  live_packages=(prometheus victoria-metrics slurmctld slurmd slurm-client slurmdbd munge mariadb-server-core
     mariadb-client-core libnss-wrapper libfaketime iproute2 tmux chromium chromium-driver fonts-dejavu-core dpkg-dev
     file git ccache python3-openstackclient python3-osc-placement hledger python3-aiosmtpd poppler-utils)
   release_packages=(debootstrap debian-archive-keyring rpm umoci file libcurl4 libsqlite3-0 binutils)
