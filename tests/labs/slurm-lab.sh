@@ -1,5 +1,5 @@
 #!/bin/bash
-# A real Slurm cluster (Debian 12, Slurm 22.05) with fake GPUs, on 127.0.0.1 only. Run as root.
+# A real Slurm cluster (Debian 12's 22.05 or Debian 13's 24.11) with fake GPUs, on 127.0.0.1 only. Run as root.
 #
 #   slurm-lab.sh up DIR [SPEC]     start it; DIR must be new, empty or a stopped lab (which is wiped)
 #   slurm-lab.sh down DIR          cancel its jobs and stop its processes by recorded pid
@@ -96,7 +96,7 @@ write_nodes() {
 }
 
 nodes_ready() { [ "$(sinfo -hN -t idle -o '%N %t' | grep ' idle$' | sort -u | wc -l)" -ge "$1" ]; }
-no_jobs() { [ -z "$(timeout 5 "$DIR/bin/squeue" -h 2>/dev/null)" ]; }
+no_jobs() { [ -z "$(timeout 5 "$DIR/bin/squeue" -h "$@" 2>/dev/null)" ]; } # no_jobs [FILTER...]
 
 up() {
   [ "$(id -u)" = 0 ] || die "run as root"
@@ -111,8 +111,8 @@ up() {
   for ((p = PORT; p < PORT + 40; p++)); do ! listening $p || die "port $p is in use; set LAB_PORT"; done
   [ -z "${LAB_START:-}" ] || offset=$(($(date -ud "$LAB_START" +%s) - $(date +%s)))
   umask 022
-  rm -rf "${DIR:?}"/{bin,etc,log,run,state,spool,dev,db,release,jobs,pids}
-  mkdir -p "$DIR"/{bin,etc,log,run,state,spool,dev,db,release,jobs}
+  rm -rf "${DIR:?}"/{bin,etc,log,run,state,spool,dev,db,tmp,release,jobs,pids}
+  mkdir -p "$DIR"/{bin,etc,log,run,state,spool,dev,db,tmp,release,jobs}
   touch "$DIR/.slurm-lab"; chmod 755 "$DIR"; chmod 1777 "$DIR/jobs"
   trap '[ $? = 0 ] || down' EXIT
   printf '%+d\n' $offset >"$DIR/etc/clock"
@@ -192,7 +192,9 @@ END
   write_nodes
   (umask 077
    head -c 128 /dev/urandom >"$DIR/etc/munge.key"
-   echo "GRANT ALL ON slurm_acct_db.* TO slurm@'127.0.0.1' IDENTIFIED BY '$pass';" >"$DIR/etc/init.sql"
+   # slurmdbd would make the database after a failed connection, which leaves MariaDB 11.8's client unable to read results.
+   printf '%s\n' "CREATE DATABASE slurm_acct_db;" \
+     "GRANT ALL ON slurm_acct_db.* TO slurm@'127.0.0.1' IDENTIFIED BY '$pass';" >"$DIR/etc/init.sql"
    cat >"$DIR/etc/slurmdbd.conf" <<END
 AuthInfo=socket=$DIR/run/munge.sock
 DbdHost=head
@@ -212,7 +214,9 @@ END
 
   start munged munged -F -f --socket="$DIR/run/munge.sock" --key-file="$DIR/etc/munge.key" \
     --pid-file="$DIR/run/munged.pid" --seed-file="$DIR/run/munge.seed"
-  local db=(--no-defaults --datadir="$DIR/db" --user=root --skip-name-resolve --innodb-log-file-size=16M --innodb-flush-log-at-trx-commit=0)
+  # A starting MariaDB deletes the temporary tables in its tmpdir, whoever made them.
+  local db=(--no-defaults --datadir="$DIR/db" --tmpdir="$DIR/tmp" --user=root --skip-name-resolve
+    --innodb-log-file-size=16M --innodb-flush-log-at-trx-commit=0)
   mariadb-install-db "${db[@]}" --skip-test-db >"$DIR/log/install-db.out" 2>&1 || die "mariadb-install-db failed; see $DIR/log"
   start mariadbd mariadbd "${db[@]}" --bind-address=127.0.0.1 --port="$PORT" --socket="$DIR/run/db.sock" \
     --pid-file="$DIR/run/db.pid" --init-file="$DIR/etc/init.sql"
@@ -254,6 +258,8 @@ down() {
 advance() {
   [[ ${1:-} =~ ^[1-9][0-9]*$ ]] || die "advance needs a number of seconds"
   running || die "no lab is running in $DIR"
+  # A requeued job may start again two minutes after its processes have gone, which sacct does not wait for.
+  await "jobs to end" no_jobs --states=COMPLETING
   printf '%+d\n' $(($(cat "$DIR/etc/clock") + $1)) >"$DIR/etc/clock.new"
   chmod 644 "$DIR/etc/clock.new"; mv "$DIR/etc/clock.new" "$DIR/etc/clock"
 }
