@@ -96,7 +96,7 @@ write_nodes() {
 }
 
 nodes_ready() { [ "$(sinfo -hN -t idle -o '%N %t' | grep ' idle$' | sort -u | wc -l)" -ge "$1" ]; }
-no_jobs() { [ -z "$(timeout 5 "$DIR/bin/squeue" -h "$@" 2>/dev/null)" ]; } # no_jobs [FILTER...]
+no_jobs() { [ -z "$(timeout 5 "$DIR/bin/squeue" -h --states="$1" 2>/dev/null)" ]; } # no_jobs STATES
 
 up() {
   [ "$(id -u)" = 0 ] || die "run as root"
@@ -244,7 +244,7 @@ down() {
   touch "$DIR/release/all"
   if read -r p t n < <(grep ' slurmctld$' "$DIR/pids") && alive "$p" "$t"; then
     for i in $(timeout 5 "$DIR/bin/squeue" -h -o %F 2>/dev/null | sort -u); do timeout 5 "$DIR/bin/scancel" "$i" 2>/dev/null || true; done
-    for ((i = 0; i < 40; i++)); do no_jobs && break; sleep 0.5; done
+    for ((i = 0; i < 40; i++)); do no_jobs PENDING,RUNNING,SUSPENDED,COMPLETING && break; sleep 0.5; done
   fi
   while read -r p t n; do
     alive "$p" "$t" || continue
@@ -259,7 +259,7 @@ advance() {
   [[ ${1:-} =~ ^[1-9][0-9]*$ ]] || die "advance needs a number of seconds"
   running || die "no lab is running in $DIR"
   # A requeued job may start again two minutes after its processes have gone, which sacct does not wait for.
-  await "jobs to end" no_jobs --states=COMPLETING
+  await "jobs to end" no_jobs COMPLETING
   printf '%+d\n' $(($(cat "$DIR/etc/clock") + $1)) >"$DIR/etc/clock.new"
   chmod 644 "$DIR/etc/clock.new"; mv "$DIR/etc/clock.new" "$DIR/etc/clock"
 }
