@@ -39,6 +39,8 @@ class AssocMgr {
       if (!bearer_.user.empty()) names_[std::string(before(after(field("UserName"), "("), ")"))] = bearer_.user;
     } else if (line == "Account Limits" || line == "User Limits") {
       of_users_ = line == "User Limits";
+    } else if (line == "No Users" && !bearer_.qos.empty()) {
+      limits().add_unused_qos(bearer_.qos);
     } else if (!contains(line, "=") && fields.size() == 1) {
       // Older releases give a user's number alone.
       const Symbol user = names_.contains(line) ? names_.find(line)->second : name_in(line);

@@ -165,7 +165,13 @@ void fetch_outputs(Fetch& fetch) {
   } else if (wants_nodes || fetch.wants(Topic::holdings)) {
     add(wants_nodes ? nodes_command : "scontrol -a -d show job");
   }
-  if (fetch.wants(Topic::quotas)) add(limits_command);
+  if (fetch.wants(Topic::quotas)) {
+    add(limits_command);
+    fetch.add([&source = fetch.source](Notes&) {
+      const std::optional<std::string> output = try_command(source, command_of(qos_command), usual_environment());
+      return output && begins_limits(before(*output, "\n")) ? output : std::nullopt;
+    });
+  }
   if (!fetch.wants(Topic::history) || fetch.windows(7 * day).empty()) return;
   const Site site = ask_site(fetch.source);
   fetch_accounting(fetch, site);

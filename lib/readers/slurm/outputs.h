@@ -10,6 +10,7 @@ namespace gpuacct::slurm {
 constexpr std::string_view nodes_command = "scontrol -a -d show node";
 constexpr std::string_view jobs_command = "scontrol -d show job";
 constexpr std::string_view limits_command = "scontrol show assoc_mgr";
+constexpr std::string_view qos_command = "sacctmgr -P show qos";
 /// It has no free text: sacct prints a job's name raw, so a name with a line break in it can pass for another job.
 constexpr std::string_view sacct_command =
     "SLURM_TIME_FORMAT=%s sacct -a -X -D -P -S FROM -E UNTIL -o "

@@ -50,7 +50,9 @@ bool read_sacctmgr(const TextFile& file, std::string_view text, Intake& intake) 
       const std::string_view parent = value({"ParentName", "Par Name"});
       if (!parent.empty() && bearer.user.empty()) limits.set_parent(bearer.account, Symbol(parent));
     }
-    for (const LimitKind kind : limit_kinds) limits.add(bearer, kind, value({name_of(kind)}));
+    for (const LimitKind kind : limit_kinds) {
+      if (columns.find({name_of(kind)})) limits.add(bearer, kind, value({name_of(kind)}));
+    }
   });
   return true;
 }

@@ -76,6 +76,7 @@ void Limits::put(const Key& key, const Figures& figures) {
 }
 
 void Limits::add(const Bearer& bearer, LimitKind kind, std::string_view list) {
+  if (kind == LimitKind::per_user && bearer == Bearer{.qos = bearer.qos}) qos_in_full_.insert(bearer.qos.str());
   if (list.empty()) return;
   within(name_of(kind), [&] {
     for (const std::string_view entry : split(list, ',')) {
@@ -114,6 +115,8 @@ void Limits::allow(const Bearer& bearer, std::string_view list, std::string_view
 }
 
 void Limits::absorb(Limits& other) {
+  unused_qos_.merge(other.unused_qos_);
+  qos_in_full_.merge(other.qos_in_full_);
   for (const auto& [key, figures] : other.limits_) put(key, figures);
   associations_.merge(other.associations_);
   parents_.merge(other.parents_);
@@ -315,6 +318,14 @@ void Limits::finish(const std::vector<JobLoad>& jobs, bool jobs_known, Cluster& 
     cluster.snapshot.quotas.push_back(std::move(quota));
   }
   Notes& notes = cluster.topics.notes(Topic::quotas);
+  std::vector<std::string> unknown;
+  std::ranges::set_difference(unused_qos_, qos_in_full_, std::back_inserter(unknown));
+  if (!unknown.empty()) {
+    notes.note({"qos-limits-unknown", join(unknown, ",")},
+               "{}: no job has run in the QOS {}, so the controller does not give the limits for each user and account "
+               "there; add '{}'",
+               cluster.name.str(), abridged(unknown), qos_command);
+  }
   if (!has_tree) {
     notes.warn({"no-parent-accounts", cluster.name},
                "{}: the input does not name the accounts' parents, whose limits also cap their children; '{}' does",

@@ -49,6 +49,8 @@ class Limits {
   /// The QOS that the association may use, and the one that it gets unless it names another. Either is empty if
   /// the output does not say.
   void allow(const Bearer& bearer, std::string_view list, std::string_view usual);
+  /// The controller gives a QOS's limits for each user and account only under those who have had a job in it.
+  void add_unused_qos(Symbol qos) { unused_qos_.insert(qos.str()); }
   void absorb(Limits& other);
 
   /// Adds the quotas, and gives each job's holding its draws or needs. Without `jobs_known`, only the controller's own
@@ -94,7 +96,9 @@ class Limits {
   std::set<Symbol> usual_qos_;                      ///< The defaults of all associations.
   std::map<Symbol, std::vector<Bearer>> users_by_qos_;
   std::vector<Bearer> users_of_any_qos_;
-  bool has_use_ = false;  ///< The controller gave its own figures.
+  std::set<std::string> unused_qos_;
+  std::set<std::string> qos_in_full_;  ///< Those whose limits for each user sacctmgr gave.
+  bool has_use_ = false;               ///< The controller gave its own figures.
 };
 
 }  // namespace gpuacct::slurm
