@@ -141,6 +141,7 @@ std::string Outcome::complaint() const {
 Outcome run_process(const Process& process) {
   std::array<Pipe, 3> pipes{Pipe(true), Pipe(false), Pipe(false)};
   auto& [in, out, err] = pipes;
+  if (process.take_output) fcntl(out.ours, F_SETPIPE_SZ, 1 << 20);  // The program need not wait while we read.
   Child child(spawn(process, pipes));
   const auto deadline = Clock::now() + std::chrono::seconds(process.timeout);
   Outcome outcome;
