@@ -48,9 +48,12 @@ std::string read_one(const Input& input, std::span<const Reader> readers, Intake
 }
 
 /// What a live source fails to give leaves nothing behind, not even the part that was read.
-void read_live(const Input& input, Input::Live& live, std::span<const Reader> readers, Intake& intake) {
+void read_live(const Input& input, Input::Live& live, std::span<const Reader> readers, unsigned threads,
+               Intake& intake) {
   try {
-    Inflow inflow(list_reader(readers, intake));
+    std::optional<ListReader> lists = list_reader(readers, intake);
+    if (lists) lists->threads = threads;  // Of a source's many lists, that of the pods is far the longest.
+    Inflow inflow(std::move(lists));
     if (const std::optional<TextFile> file = input.open(inflow)) read_content(*file, readers, intake);
     if (!input.cluster.empty() && names_in(intake).size() > 1)
       fail("it answers for several clusters ({}); pick one with 'selector'", join(names_in(intake), ", "));
@@ -151,7 +154,7 @@ std::vector<ClusterInput> read_inputs(std::span<const Input> inputs, std::span<c
   std::atomic<std::size_t> done = 0;
   parallel_for(inputs.size(), threads, [&](std::size_t index) {
     if (inputs[index].live) {
-      read_live(inputs[index], *inputs[index].live, readers, intakes[index]);
+      read_live(inputs[index], *inputs[index].live, readers, options.threads, intakes[index]);
     } else {
       skipped[index] = read_one(inputs[index], readers, intakes[index]);
     }
