@@ -95,6 +95,15 @@ write_nodes() {
   echo "$PARTITIONS" >>"$DIR/etc/slurm.conf"
 }
 
+# Left to itself, libfaketime makes a semaphore that is named after each process's id. A killed process leaves its own
+# behind, and a later job with the same id then exits at once. So all processes get the lab's. A clock with a fixed offset
+# needs no lock, and the count is high so that a process which is killed while it holds the semaphore stops no other.
+share_clock() {
+  (umask 0
+   truncate -s 4096 "/dev/shm/$SHARED"
+   python3 -c 'import ctypes, os, sys; sys.exit(not ctypes.CDLL(None).sem_open(sys.argv[1].encode(), os.O_CREAT, 0o666, 1000))' "/$SHARED")
+}
+
 nodes_ready() { [ "$(sinfo -hN -t idle -o '%N %t' | grep ' idle$' | sort -u | wc -l)" -ge "$1" ]; }
 no_jobs() { [ -z "$(timeout 5 "$DIR/bin/squeue" -h --states="$1" 2>/dev/null)" ]; } # no_jobs STATES
 
@@ -116,6 +125,7 @@ up() {
   touch "$DIR/.slurm-lab"; chmod 755 "$DIR"; chmod 1777 "$DIR/jobs"
   trap '[ $? = 0 ] || down' EXIT
   printf '%+d\n' $offset >"$DIR/etc/clock"
+  share_clock
   echo "127.0.0.1 head localhost" >"$DIR/etc/hosts"
   echo "root:x:0:0::/:/bin/sh" >"$DIR/etc/passwd"; echo "root:x:0:" >"$DIR/etc/group"
   for u in $USERS; do
@@ -129,6 +139,7 @@ up() {
 export SLURM_CONF=$DIR/etc/slurm.conf NSS_WRAPPER_HOSTNAME=head NSS_WRAPPER_HOSTS=$DIR/etc/hosts
 export NSS_WRAPPER_PASSWD=$DIR/etc/passwd NSS_WRAPPER_GROUP=$DIR/etc/group
 export FAKETIME_TIMESTAMP_FILE=$DIR/etc/clock FAKETIME_NO_CACHE=1 FAKETIME_DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1
+export FAKETIME_SHARED="/$SHARED /$SHARED"
 set -- env LD_PRELOAD="libnss_wrapper.so $(dpkg -L libfaketime | grep 'libfaketimeMT.so.1$')" "\$@"
 if [ -n "\${LAB_USER:-}" ]; then
   id=\$(awk -F: -v u="\$LAB_USER" '\$1 == u {print \$3}' $DIR/etc/passwd)
@@ -252,7 +263,7 @@ down() {
     for ((i = 0; i < 100; i++)); do alive "$p" "$t" || break; sleep 0.1; done
     ! alive "$p" "$t" || kill -9 "$p" 2>/dev/null || true
   done < <(tac "$DIR/pids")
-  rm -f "$DIR/pids"
+  rm -f "$DIR/pids" "/dev/shm/$SHARED" "/dev/shm/sem.$SHARED"
 }
 
 advance() {
@@ -265,6 +276,6 @@ advance() {
 }
 
 case ${1:-}:${2:+dir} in
-  up:dir | down:dir | advance:dir) DIR=$(realpath -m "$2"); "$1" "${3:-}" ;;
+  up:dir | down:dir | advance:dir) DIR=$(realpath -m "$2"); SHARED=slurm-lab${DIR//\//-}; "$1" "${3:-}" ;;
   *) echo "usage: slurm-lab.sh up DIR [SPEC] | down DIR | advance DIR SECONDS" >&2; exit 2 ;;
 esac
