@@ -13,13 +13,22 @@ Symbol present_name(Symbol cluster, const Renamed& renamed) {
   return LineKey{.cluster = cluster}.after(renamed).cluster;
 }
 
-/// Adds the unrounded value of the month's usage before `until`, after discounts, to the line that it is billed on.
+/// The key of the usage that the line is for or refunds, without its price: a correction can change the price, and a
+/// refund's line keeps the one that it was first billed at.
+LineKey item_key(const InvoiceLine& line, const Renamed& renamed) {
+  LineKey key = parent_key_of(line).after(renamed);
+  if (line.kind == LineKind::refund) key.item = line.parent.item;
+  key.price.reset();
+  return key;
+}
+
+/// Adds the unrounded value of the month's usage before `until`, after discounts, to its item in `values`.
 void add_values(PricingBasis& basis, Instant until, int sign, const Renamed& renamed,
                 std::map<LineKey, Fraction>& values) {
   const Instant end = std::exchange(basis.period.end, until);
   Notes unused;
   for (const InvoiceLine& line : make_invoice(basis, unused)) {
-    if (line.rate) values[parent_key_of(line).after(renamed)] += line.exact_hours * line.rate->per_hour * sign;
+    if (line.rate) values[item_key(line, renamed)] += line.exact_hours * line.rate->per_hour * sign;
   }
   basis.period.end = end;
 }
@@ -76,7 +85,7 @@ Removed remove(const OneOff& refund, Remaining& from, const Renamed& renamed) {
   return removed;
 }
 
-/// All refunds of one line get the same fraction. That makes their sum right even where they overlap, as those of a job
+/// All refunds of one item get the same fraction. That makes their sum right even where they overlap, as those of a job
 /// array and of one of its tasks do.
 std::map<std::size_t, Fraction> refunded_before(const PricingBasis& basis, const Lines& lines, Instant at,
                                                 const Renamed& renamed) {
@@ -101,8 +110,7 @@ std::map<std::size_t, Fraction> refunded_before(const PricingBasis& basis, const
   std::map<std::size_t, Fraction> parts;
   for (std::size_t index = 0; index < lines.size(); ++index) {
     if (lines[index].kind != LineKind::refund) continue;
-    LineKey key = key_of(lines[index]).after(renamed);
-    std::tie(key.item, key.price) = std::tie(lines[index].parent.item, lines[index].parent.rate);
+    const LineKey key = item_key(lines[index], renamed);
     if (!whole[key].is_zero()) parts[index] = early[key] / whole[key];
   }
   return parts;

@@ -55,28 +55,24 @@ class Refunder {
 
   /// A closed month's refunds are taken from its lines, whatever the table says now.
   void find_other_refunds() {
-    std::map<std::tuple<Interval, Symbol, Symbol, Symbol, Interval>, std::pair<Money, Interval>> closed;
+    std::map<std::tuple<Interval, Symbol, Symbol, Symbol, Interval>, Money> closed;
     const auto add = [&](const InvoiceLine& line, Interval carrier) {
       billed_.emplace(accounts_.month_used(line), lower(line.project.str()));
       if (line.kind != LineKind::refund) return;
       const Interval month = line.adjusts.empty() ? carrier : parse_month(line.adjusts, accounts_.terms().zone);
-      auto& [net, when] =
-          closed.try_emplace({month, line.cluster, line.project, line.subject, line.used}, Money(), no_time)
-              .first->second;
-      net += line.cost.value_or(Money());
-      when.widen(line.charged);
+      closed[{month, line.cluster, line.project, line.subject, line.charged}] += line.cost.value_or(Money());
     };
     for (const SettledMonth* month : accounts_.closed_months()) {
       for (const InvoiceLine& line : month->lines) add(line, month->period);
     }
     for (const InvoiceLine& line : bill_.lines) add(line, bill_.month);
     for (const auto& [key, sum] : closed) {
-      const auto& [month, cluster, project, workload, used] = key;
-      if (month == bill_.month || sum.first.is_zero()) continue;
+      const auto& [month, cluster, project, workload, when] = key;
+      if (month == bill_.month || sum.is_zero()) continue;
       OneOff& other = others_.emplace_back();
       other.origin = "the invoice of " + accounts_.name_of(month);
       std::tie(other.month, other.cluster, other.project, other.refund, other.when) =
-          std::tie(month, cluster, project, workload, sum.second);
+          std::tie(month, cluster, project, workload, when);
     }
     for (const OneOff& other : accounts_.tables().charges) {
       if (other.refund.empty() || other.month >= bill_.month || accounts_.is_closed(other.month)) continue;

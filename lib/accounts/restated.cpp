@@ -27,9 +27,7 @@ Lines net_charges(const Lines& lines, const Renamed& renamed) {
   for (const InvoiceLine& line : lines) {
     if (line.is_of_credit()) continue;
     const LineKey key = key_of(line).after(renamed);
-    // Two refunds for different days of one workload stay apart, since the days between them are not refunded.
-    const Interval days = line.kind == LineKind::refund ? line.charged : Interval();
-    const auto [entry, is_new] = sums.try_emplace({key, line.kind, line.subject, days}, line);
+    const auto [entry, is_new] = sums.try_emplace({key, line.kind, line.subject, line.refunded_time()}, line);
     if (!is_new) add_line(entry->second, line);
     entry->second.cluster = key.cluster;
     entry->second.cause = Cause::none;

@@ -63,11 +63,13 @@ void restate(Interval month, const Change& change, const Bill& bill, Lines& line
   std::vector<OneOff> earlier;
   for (auto& [closed, own] : entries) {
     const Lines& billed = refunded[closed];
-    // One that was booked for a later month is yet to be billed, on the invoice after that.
-    if (closed.start > bill.month.start) {
-      std::erase_if(
-          own, [&](const OneOff& each) { return std::ranges::count(billed, each.refund, &InvoiceLine::subject) == 0; });
-    }
+    // A refund that was booked as a correction of a later month is left to the invoice that carries that correction.
+    const auto is_unbilled = [&](const OneOff& entry) {
+      return std::ranges::none_of(billed, [&](const InvoiceLine& line) {
+        return line.subject == entry.refund && line.charged.overlaps(entry.when);
+      });
+    };
+    if (closed.start > bill.month.start) std::erase_if(own, is_unbilled);
     for (InvoiceLine& line :
          difference(refunds_of(month, basis, own, earlier, bill), billed, accounts.source().renamed())) {
       line.period = bill.month;

@@ -33,14 +33,13 @@ void add_line(InvoiceLine& total, const InvoiceLine& line, int sign) {
 
 std::vector<InvoiceLine> difference(const std::vector<InvoiceLine>& owed, const std::vector<InvoiceLine>& billed,
                                     const std::map<Symbol, Symbol>& renamed) {
-  // Lines of hours are told apart by their key alone; the rest also by their kind, and a refund by what it is for.
+  // Lines of hours are told apart by their key alone, and the rest also by their kind. Refunds for different days of
+  // one workload stay apart, since one line for both would claim the days between them too.
   std::map<std::tuple<LineKey, std::string, LineKind, Symbol, Interval>, InvoiceLine> totals;
   const auto add = [&](const InvoiceLine& line, int sign) {
     const LineKey key = key_of(line).after(renamed);
-    const auto [entry, is_new] =
-        totals.try_emplace({key, line.currency, line.has_hours() ? LineKind::usage : line.kind, line.subject,
-                            line.kind == LineKind::refund ? line.used : Interval()},
-                           line);
+    const auto [entry, is_new] = totals.try_emplace(
+        {key, line.currency, line.has_hours() ? LineKind::usage : line.kind, line.subject, line.refunded_time()}, line);
     InvoiceLine& total = entry->second;
     if (is_new) {
       total.cluster = key.cluster;
