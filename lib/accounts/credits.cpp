@@ -221,6 +221,7 @@ class Drawer {
     InvoiceLine line = amount_line(debt.head, LineKind::credit, bill_.invoice().month, draw.credit.name, cost);
     const Interval charged = debt.head.charged.clip(bill_.month).clip(draw.dates);
     line.used = bill_.month;
+    if (is_earlier_) line.adjusts = accounts_.name_of(bill_.month);
     line.charged = charged.empty() ? bill_.month.clip(draw.dates) : charged;
     line.subject = draw.holder;
     line.source = draw.credit.origin;

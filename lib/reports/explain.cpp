@@ -55,7 +55,7 @@ std::vector<Field<Hours>> fields() {
        [](const Hours& r) -> Cell { return r.line->split; }},
       {{"evidence", Kind::text, "What named the product", Shown::wide},
        [](const Hours& r) -> Cell { return r.evidence; }},
-      {{"adjusts", Kind::text, "The closed month that the line corrects", Shown::optional},
+      {{"adjusts", Kind::text, "The earlier month that the line corrects", Shown::optional},
        [](const Hours& r) -> Cell { return r.line->adjusts; }},
       {platform, [](const Hours& r) { return platform_of(*r.line); }},
       {summed("cost", "Hours times rate, before the line is rounded to the cent", Shown::wide),

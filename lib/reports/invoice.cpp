@@ -45,7 +45,7 @@ std::vector<Field<Line>> line_fields() {
        [](const Line& l) -> Cell { return l.payer.cost_code; }},
       {{"split", Kind::text, "The value of the --split-by label, or the user", Shown::optional},
        [](const Line& l) -> Cell { return l.split; }},
-      {{"adjusts", Kind::text, "The closed month that the line corrects", Shown::wide},
+      {{"adjusts", Kind::text, "The earlier month that the line corrects", Shown::wide},
        [](const Line& l) -> Cell { return l.adjusts; }},
       {{"charge_start", Kind::time, "The first instant of the period at which its rate and its payer held",
         Shown::wide},

@@ -112,7 +112,8 @@ class Auditor:
         for row in rows:
             if row["cluster"] not in self.clusters:
                 raise Failure("amounts", f"a line of the unknown cluster {row['cluster']}")
-            if (row["charge"] == "adjustment") != (row["adjusts"] is not None):
+            is_of_credit = row["item"] in ("subsidy", "prepaid")
+            if not is_of_credit and (row["charge"] == "adjustment") != (row["adjusts"] is not None):
                 raise Failure("amounts", f"a line has charge {row['charge']} and adjusts {row['adjusts']}")
             if row["rate"] is not None:
                 # A share may have the odd cent. The shares together are checked with the funding.

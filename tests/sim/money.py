@@ -1,6 +1,5 @@
 """The site's payers, fees and credits, and the checks on what becomes of them."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -40,10 +39,7 @@ def month_from(start: str) -> str:
 
 def with_months(invoices: dict[str, list[Row]]) -> list[Row]:
     """The rows of those months' invoices, each with the month that it is `about`."""
-    def about(row: Row) -> str | None:
-        earlier = re.search(r"paid for (\d{4}-\d\d)", row["note"] or "")
-        return earlier[1] if earlier else row["adjusts"]
-    return [row | {"invoice": month, "about": about(row) or month} for month, rows in invoices.items() for row in rows]
+    return [row | {"invoice": month, "about": row["adjusts"] or month} for month, rows in invoices.items() for row in rows]
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ struct InvoiceLine {
   std::optional<Money> cost;
   std::string currency;
   std::string note;
-  std::string adjusts;  ///< The closed month that it corrects, if any.
+  std::string adjusts;  ///< The earlier month whose charges or credits it corrects, if any.
 
   Interval used;       ///< The period, or the earlier month that it is about.
   Interval charged;    ///< The part of that in which its rate and its payer held.
