@@ -64,26 +64,59 @@ bool is_condition(const std::string& heading, const std::vector<std::string>& ke
           (has_any(keys, "rate") && has_any(parts, "rate price minimum project account user")));
 }
 
-enum class Figure : std::uint8_t {
-  none,   ///< Text, a date, zero, or a serial number such as 00417 or 4711093.
+enum class CellKind : std::uint8_t {
+  none,   ///< An empty cell, a date, zero, or a serial number such as 00417 or INC123.
+  text,   ///< `yes`, `academic`, `internal only`.
+  terms,  ///< A price in words: `free`, `half price`, `double`.
   ratio,  ///< `19%`, `1.5x`.
   year,   ///< `2019`: it may be an amount, but is no rate.
   money,  ///< `$5`, `5 EUR`.
   number,
 };
 
-Figure figure_in(const std::string& cell) {
+/// For a cell in lower case that is not a number.
+CellKind kind_of_text(const std::string& cell) {
+  if (has_any(words_in(cell), "free gratis half double triple waived exempt discounted subsidised subsidized") ||
+      contains(cell, "no charge"))
+    return CellKind::terms;
+  const bool is_blank = cell.find_first_not_of("- ") == std::string::npos || has_any({cell}, "n/a none");
+  const bool is_serial_or_date = !contains(cell, " ") && std::ranges::count_if(cell, is_digit) >= 3;
+  return is_blank || is_serial_or_date ? CellKind::none : CellKind::text;
+}
+
+CellKind kind_of_cell(const std::string& cell) {
   const std::string folded = lower(cell);
   std::string_view text = trim(before(before(folded, "/h"), " per "));
   if (!strip_prefix(text, "-")) strip_prefix(text, "+");
   const std::string unit(take_currency(text));
   const auto value = Fraction::parse(replace_all(text, ",", contains(text, ".") ? "" : "."));
-  if (!value || value->is_zero()) return Figure::none;
-  if (has_any({unit}, "% x \u00d7")) return Figure::ratio;
-  if (has_any({unit}, "$ \u20ac \u00a3 \u00a5 usd eur gbp chf cad aud")) return Figure::money;
-  if (!unit.empty() || (all_digits(text) && (text.size() > 4 || text.front() == '0'))) return Figure::none;
-  if (text.size() == 4 && all_digits(text) && *value >= 1990 && *value < 2100) return Figure::year;
-  return Figure::number;
+  if (!value) return kind_of_text(folded);
+  if (value->is_zero()) return CellKind::none;
+  if (has_any({unit}, "% x \u00d7")) return CellKind::ratio;
+  if (has_any({unit}, "$ \u20ac \u00a3 \u00a5 usd eur gbp chf cad aud")) return CellKind::money;
+  if (!unit.empty()) return kind_of_text(folded);
+  if (all_digits(text) && (text.size() > 4 || text.front() == '0')) return CellKind::none;
+  if (text.size() == 4 && all_digits(text) && *value >= 1990 && *value < 2100) return CellKind::year;
+  return CellKind::number;
+}
+
+/// True for a heading such as `Tax ID` or `Approved by`, whose last word shows that its numbers are not prices.
+bool is_label_heading(const std::vector<std::string>& parts) {
+  return !parts.empty() &&
+         has_any({parts.back()},
+                 "id no nr number ref reference ticket code centre center by approver contact phone room rack row line "
+                 "order po invoice sku version revision vram gb gib tdp watts tflops cuda capability driver reason "
+                 "note notes comment comments remark remarks");
+}
+
+/// True for a heading such as `Description` or `Vendor`, whose last word shows that its text only describes the row.
+bool is_descriptive_heading(const std::vector<std::string>& parts) {
+  return !parts.empty() &&
+         has_any({parts.back()},
+                 "description details info memo purpose justification name title label vendor manufacturer supplier "
+                 "architecture generation model family hardware location building owner manager author requester "
+                 "department dept faculty school agency funder source link url email mail date updated modified "
+                 "changed created reviewed checked purchased");
 }
 
 /// `missing` are the keys that have no column.
@@ -124,16 +157,11 @@ bool may_change_price(const std::string& heading, const std::vector<std::string>
   // The rates, charges, credits, budgets, projects, stopped VMs and outages.
   if (!has_any(keys, "rate amount billable nodes")) return false;
   if (std::ranges::all_of(cells, &std::string::empty)) return false;
-  std::set<Figure> figures;
-  for (const std::string& cell : cells) figures.insert(figure_in(cell));
-  if (figures.contains(Figure::ratio)) return true;
-  // The last word says what the column is: a `Tax ID` is an ID.
+  std::set<CellKind> kinds;
+  for (const std::string& cell : cells) kinds.insert(kind_of_cell(cell));
+  if (kinds.contains(CellKind::ratio)) return true;
   const std::vector<std::string> parts = words_in(heading);
-  const bool is_label =
-      !parts.empty() && has_any({parts.back()},
-                                "id no nr number ref reference ticket code centre center by approver contact phone "
-                                "room rack row line order po invoice sku version revision vram gb gib tdp watts tflops "
-                                "cuda capability driver reason note notes comment comments");
+  const bool is_label = is_label_heading(parts);
   if (!is_label &&
       has_any(parts,
               "tax taxes taxable vat gst hst levy discount discounts discounted rebate subsidy waiver "
@@ -141,9 +169,12 @@ bool may_change_price(const std::string& heading, const std::vector<std::string>
     return true;
   // A project's grant or a budget's spending is no price, but any figure beside a rate or an amount may be part of it.
   const bool has_prices = has_any(keys, "rate refund paid_by");
-  if (has_prices && figures.contains(Figure::money)) return true;
+  if (has_prices && kinds.contains(CellKind::money)) return true;
+  // Beside a price, words that gpuacct cannot read may be part of it too, as in `Weekend: yes`, in any language.
+  const bool has_words = kinds.contains(CellKind::terms) || (has_prices && kinds.contains(CellKind::text));
+  if (has_words && !is_label && !is_descriptive_heading(parts)) return true;
   const bool has_numbers =
-      figures.contains(Figure::number) || (figures.contains(Figure::year) && !has_any(keys, "rate"));
+      kinds.contains(CellKind::number) || (kinds.contains(CellKind::year) && !has_any(keys, "rate"));
   return !is_label && has_numbers && (has_prices || contains(heading, "%"));
 }
 

@@ -11,8 +11,8 @@ namespace gpuacct {
 void check_further_column(const std::string& heading, const std::vector<std::string>& header,
                           const std::vector<std::string>& keys);
 
-/// True if the table bears on money, and the column's heading or its cells suggest that it changes a price: `tax`, or
-/// `19%` under any heading.
+/// True if the table affects an invoice, and the column may change a price: by its heading (`tax`), or by its cells
+/// (`19%`). In a table of prices, text counts too, unless the heading is known to be harmless (`description`).
 bool may_change_price(const std::string& heading, const std::vector<std::string>& cells,
                       const std::vector<std::string>& keys);
 
