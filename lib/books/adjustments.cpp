@@ -226,6 +226,14 @@ Lines Books::recorded_lines(const Closing& closing) {
   return lines;
 }
 
+std::optional<Lines> Books::corrected_charges(const Closing& closing) {
+  if (std::ranges::count(adjustments_to(closing), Cause::correction, &Adjustment::cause) == 0) return std::nullopt;
+  Lines lines = recorded_lines(closing);
+  if (const std::optional<Late>& late = late_data(closing)) append(lines, late->lines);
+  std::erase_if(lines, [](const InvoiceLine& line) { return !line.has_hours() && line.kind != LineKind::fee; });
+  return difference(lines, {}, renamed());
+}
+
 Books::Repricing Books::work_out_repricing(const std::string& month, Notes& notes) {
   const Closing* const closed = closing(month);
   if (closed == nullptr) fail("{} is not closed, so its invoice already follows the present tables", month);

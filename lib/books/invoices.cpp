@@ -55,6 +55,16 @@ Audit frozen_audit(Books& books, const Closing& closing, const InvoiceQuestion& 
   return audit;
 }
 
+std::vector<ClosedMonth> closed_months_of(Books& books, const std::vector<InvoiceLine>& lines) {
+  std::vector<ClosedMonth> months;
+  for (const Closing* closing : books.closed_months()) {
+    if (std::ranges::none_of(lines, [&](const InvoiceLine& line) { return line.is_for(closing->period); })) continue;
+    auto charges = books.corrected_charges(*closing);
+    months.push_back({closing->month, closing->period, std::move(charges)});
+  }
+  return months;
+}
+
 Invoice frozen(Books& books, const Config& config, const Closing& closing, const InvoiceQuestion& question) {
   Filter& filter = question.filter;
   if (!filter.values().nodes.empty())
@@ -92,7 +102,10 @@ Invoice frozen(Books& books, const Config& config, const Closing& closing, const
   if (question.purpose != Purpose::compare_with) warn_of_unused_tables(config, closing, then, question.notes);
   if (question.purpose != Purpose::explain && question.purpose != Purpose::statement) return invoice;
   invoice.basis = books.basis_of(closing, closing.pricing);
-  if (question.purpose == Purpose::statement) return invoice;
+  if (question.purpose == Purpose::statement) {
+    invoice.closed_months = closed_months_of(books, invoice.lines);
+    return invoice;
+  }
   invoice.revisions = books.revisions_on(closing.period, &closing);
   point_to_adjustments(books, closing, question);
   return invoice;
@@ -148,6 +161,19 @@ void warn_of_idle_clusters(const PricingBasis& basis, const std::string& month, 
                "{0} has no usage in {1}; if it should, collect that and run 'gpuacct invoice --month {1} --reopen'",
                cluster.name.str(), month);
   }
+}
+
+/// The audit's warning says to name a payer, which is no longer enough once the month is closed.
+void warn_of_frozen_payers(const Audit& audit, const std::string& month, Notes& notes) {
+  std::vector<std::string> projects;
+  for (const AuditRow& row : audit) {
+    if (row.test == AuditTest::payer && row.caution) projects.push_back(row.subject);
+  }
+  if (projects.empty()) return;
+  notes.warn({"closed-without-payer", month},
+             "{0} is closed without a payer for {1}; after you name one, run 'gpuacct invoice --month {0} --adjust "
+             "--book' to bill them on the next open month",
+             month, abridged(projects));
 }
 
 /// Cron closes only last month, so one whose run failed would never be sent.
@@ -251,6 +277,7 @@ Invoice invoice_of(Books& books, Config& config, const InvoiceQuestion& question
     LedgerMonths months(books, config, question.now);
     settle(invoice, months, config, question);
   }
+  if (question.purpose == Purpose::statement) invoice.closed_months = closed_months_of(books, invoice.lines);
   return posted(std::move(invoice));
 }
 
@@ -264,6 +291,7 @@ std::vector<InvoiceLine> close_month(Books& books, Config& config, const Invoice
     fail("{} is incomplete, so it was not closed: {}", month, question.notes.why_incomplete());
   std::vector<InvoiceLine> lines =
       books.close(month, invoice.basis, invoice.lines, for_reading(invoice.audit), signature);
+  warn_of_frozen_payers(invoice.audit, month, question.notes);
   warn_of_skipped_months(books, month, question.notes);
   return lines;
 }

@@ -98,16 +98,42 @@ class Activity {
   std::map<std::tuple<Statement*, std::uint32_t, std::uint32_t, std::string_view>, Statement::Workload> workloads_;
 };
 
-void report_unpaid(const std::vector<InvoiceLine>& lines, Addressee by, Notes& notes) {
-  std::map<Symbol, std::optional<Fraction>> owed;
-  for (const InvoiceLine& line : lines)
-    add_known(owed.try_emplace(line.project, Fraction()).first->second, line.owed());
-  for (const auto& [project, amount] : owed) {
+/// True if booked corrections have left none of the project's charges for the month without a payer. Its refunds and
+/// credits follow those charges.
+bool has_payer_now(Symbol project, const ClosedMonth& month, Addressee by) {
+  if (!month.corrected_charges) return false;
+  std::optional<Fraction> unpaid = Fraction();
+  for (const InvoiceLine& line : *month.corrected_charges) {
+    if (line.project == project && payer_of(by, line.cluster, line.project, line.payer).empty())
+      add_known(unpaid, line.owed());
+  }
+  return unpaid == 0;
+}
+
+/// `lines` are those of the invoice that have no payer. In a closed month they stay so. But a correction takes them
+/// back on a later invoice and bills the payer there, and then neither of the two lines belongs on a statement.
+void report_unpaid(const std::vector<InvoiceLine>& lines, const Invoice& invoice, Addressee by, Notes& notes) {
+  const std::vector<ClosedMonth>& closed = invoice.closed_months;
+  std::map<std::pair<Symbol, std::vector<ClosedMonth>::const_iterator>, std::optional<Fraction>> owed;
+  for (const InvoiceLine& line : lines) {
+    const auto month = std::ranges::find_if(closed, [&](const ClosedMonth& each) { return line.is_for(each.period); });
+    add_known(owed.try_emplace({line.project, month}, Fraction()).first->second, line.owed());
+  }
+  for (const auto& [key, amount] : owed) {
+    const auto& [project, month] = key;
     if (amount == 0) continue;
-    notes.incomplete({"line-without-payer", project},
-                     "{} has no {} for {} {}, so that is on no statement; name one in the projects table",
-                     project.str(), name_in(addressee_names(), by),
-                     amount ? amount->decimal(2, 2) : "an unknown amount of", lines.front().currency);
+    const std::string fault =
+        fmt::format("{} has no {} for {} {}, so that is on no statement", project.str(), name_in(addressee_names(), by),
+                    amount ? amount->decimal(2, 2) : "an unknown amount of", lines.front().currency);
+    if (month == closed.end()) {
+      notes.incomplete({"line-without-payer", project}, "{}; name one in the projects table", fault);
+    } else if (has_payer_now(project, *month, by)) {
+      notes.note({"payer-corrected", project}, "{}; the booked correction of {} has settled it", fault, month->name);
+    } else {
+      notes.incomplete({"line-without-payer", project},
+                       "{}; name one in the projects table, and then run 'gpuacct invoice --month {} --adjust --book'",
+                       fault, month->name);
+    }
   }
 }
 
@@ -171,7 +197,7 @@ std::vector<Statement> statements_of(const Invoice& invoice, Addressee by, std::
     statement.payer = std::max(statement.payer, payer);
     statement.lines.push_back(line);
   }
-  report_unpaid(unpaid, by, notes);
+  report_unpaid(unpaid, invoice, by, notes);
 
   const PricingBasis& basis = invoice.basis;
   const catalogue::InUse catalogue(basis.terms.catalogue);

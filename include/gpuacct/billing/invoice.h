@@ -81,6 +81,8 @@ struct InvoiceLine {
 
   [[nodiscard]] bool has_hours() const { return kind <= LineKind::not_billable; }
   [[nodiscard]] bool is_of_credit() const { return kind >= LineKind::credit; }
+  /// True if it is for that month, even if the month's ends have since moved to another time zone.
+  [[nodiscard]] bool is_for(Interval month) const { return month.contains(used.start + used.length() / 2); }
   /// For a refund, the time that it gives back. For any other line, all time.
   [[nodiscard]] Interval refunded_time() const { return kind == LineKind::refund ? charged : Interval(); }
   /// Its cost; without a rate, 0 if it is not billable.

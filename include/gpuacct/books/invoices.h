@@ -19,6 +19,14 @@ struct InvoiceQuestion : PeriodQuestion {
   Symbol item;  ///< If set, the notes are on this item alone.
 };
 
+/// A closed month that some lines of an invoice are for. It may be the invoice's own month.
+struct ClosedMonth {
+  std::string name;
+  Interval period;
+  /// Its usage and fees as they stand after all adjustments. Nothing unless a correction has been booked.
+  std::optional<std::vector<InvoiceLine>> corrected_charges;
+};
+
 /// The invoice of a period, and what it was made from.
 struct Invoice {
   std::vector<InvoiceLine> lines;
@@ -27,6 +35,7 @@ struct Invoice {
   Audit audit;                                   ///< A closed month's has it only if that is the purpose.
   std::vector<Revision> revisions;               ///< Behind its adjustments, if it is to be explained.
   std::map<Symbol, Symbol> renamed;              ///< The present name of each cluster that had another.
+  std::vector<ClosedMonth> closed_months;        ///< Only if it is for statements.
   std::optional<Instant> closed_at;              ///< Set if the lines are the frozen ones.
   std::int64_t format = Ledger::present_format;  ///< Of the ledger that froze them.
 };
