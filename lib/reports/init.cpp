@@ -20,13 +20,13 @@ round_hours: none
 )";
 
 constexpr std::string_view about_rates = R"(
-# The price of one GPU for one hour. For each product, put a number for PRICE and remove the '#'.
+# The price of one GPU for one hour. For each product, replace PRICE with a number and remove the '#'.
 # A product without a rate has no cost, and makes its invoice incomplete; it is never taken to be free.
 rates:
 )";
 
 constexpr std::string_view about_hosts = R"(
-# What each host has, for the day that it stops saying so. 'gpuacct hosts learn' writes this table anew.
+# The GPUs of each host, which are used if a node loses its labels. 'gpuacct hosts learn' prints this table afresh.
 )";
 
 constexpr std::string_view about_sources = R"(
@@ -42,6 +42,21 @@ constexpr std::string_view some_sources = R"(#sources:
 )";
 
 constexpr std::string_view other_tables = R"(
+# Who pays for each project: a Kubernetes namespace, a Slurm account or a cloud project. Statements go to these payers.
+# A project with several payers has an entry for each, with shares that total 100%.
+#projects:
+#  - {project: chem, pi: head@example.edu, cost_code: DEPT-4}
+#  - {project: bio, pi: lead@example.edu, cost_code: NSF-1, share: 70%}
+#  - {project: bio, pi: lead@example.edu, cost_code: NIH-2, share: 30%}
+
+# Money that pays a project's or a PI's charges: here a prepayment, and 100 a month for every PI. See money.md.
+#credits:
+#  - {name: prepaid, project: chem, amount: 1000, from: 2025-10-01}
+#  - {name: allowance, pi: "*", amount: 100, every: month}
+
+# The sender that statements name.
+#issuer: Example University Research Computing
+
 # Time that is not billed.
 #outages:
 #  - {from: 2025-10-14T12:00:00Z, until: 2025-10-14T21:00:00Z, reason: Power work}
