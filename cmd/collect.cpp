@@ -60,7 +60,9 @@ void show_batches(Context& context) {
         !period || (batch.covered.empty() ? period->contains(batch.collected) : batch.covered.overlap(*period) > 0);
     return !context.filter.keeps_cluster(batch.cluster) || !is_in_period;
   });
-  context.print(batch_table(batches));
+  const bool is_plain_terminal =
+      context.style().width > 0 && !context.args.has("output") && !context.args.has("columns");
+  context.print(batch_table(batches, is_plain_terminal));
 }
 
 void retract(Context& context) {

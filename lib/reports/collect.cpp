@@ -5,6 +5,8 @@
 
 #include "columns.h"
 #include "gpuacct/base/error.h"
+#include "gpuacct/base/text.h"
+#include "gpuacct/base/unicode.h"
 
 namespace gpuacct {
 namespace {
@@ -34,6 +36,14 @@ Cell bound(const IntervalSet& covered, Instant Interval::* end) {
   return covered.empty() || at == distant_past ? Cell() : Cell(at);
 }
 
+std::string short_origin(std::string_view origin) {
+  constexpr std::size_t widest = 30;
+  std::vector<std::string> names;
+  for (const std::string_view name : split(origin, ','))
+    names.emplace_back(trim(contains(name, "://") ? name : name.substr(name.rfind('/') + 1)));
+  return shorten(join(names, ", "), widest);
+}
+
 }  // namespace
 
 Table collected_table(const std::vector<Collected>& collected) {
@@ -51,13 +61,14 @@ Table collected_table(const std::vector<Collected>& collected) {
       collected);
 }
 
-Table batch_table(const std::vector<BatchSummary>& batches) {
+Table batch_table(const std::vector<BatchSummary>& batches, bool short_origins) {
   using Row = BatchSummary;
   return tabulate<Row>(
       {{{"batch", Kind::number, "Its number, for --retract"}, [](const Row& b) -> Cell { return b.id; }},
        {{"collected", Kind::time, "When it was stored"}, [](const Row& b) -> Cell { return b.collected; }},
        {shown(cluster, Shown::always), [](const Row& b) -> Cell { return b.cluster; }},
-       {{"origin", Kind::text, "Its source or files"}, [](const Row& b) -> Cell { return b.origin; }},
+       {{"origin", Kind::text, "Its source or files; shortened on a terminal, unless -o or --columns is given"},
+        [=](const Row& b) -> Cell { return short_origins ? short_origin(b.origin) : b.origin; }},
        {{"from", Kind::time, "The first instant covered"},
         [](const Row& b) { return bound(b.covered, &Interval::start); }},
        {{"until", Kind::time, "The end of the time covered"},

@@ -11,7 +11,8 @@ namespace gpuacct {
 
 Table collected_table(const std::vector<Collected>& collected);
 
-Table batch_table(const std::vector<BatchSummary>& batches);
+/// With `short_origins`, files are named without their folders, and a long list of them is cut.
+Table batch_table(const std::vector<BatchSummary>& batches, bool short_origins = false);
 
 /// A row for each cluster and day of the period, up to now. Without a period, for each run of days in one state since
 /// the cluster's first, but at most in this month and the last.
