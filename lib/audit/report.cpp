@@ -30,7 +30,8 @@ void report_rows(const std::vector<const AuditRow*>& rows, Notes::Level level, N
     if (!tells_all && row != &first) {
       others.push_back(row->subject);
     } else if (row->accepted.empty()) {
-      add(row->note);
+      // An entry of `accepted_differences` has to name the test.
+      add(row->is_unsettled() ? fmt::format("{} (audit test: {})", row->note, test) : row->note);
     } else {
       add(fmt::format("the test '{}' differs on {}; accepted: {}", test, row->subject, row->accepted));
     }
