@@ -99,8 +99,8 @@ Interval Accounts::month_used(const InvoiceLine& line) const {
 
 bool accounts::check_name(const std::string& origin, Symbol name, Symbol Payer::* field, const Bill& bill) {
   const auto has_hours = [&](std::size_t index) { return bill.lines[index].has_hours(); };
-  if (!bill.entry_names.named(name, field).empty() ||
-      std::ranges::any_of(bill.line_names.named(name, field), has_hours))
+  if (!bill.entry_names().named(name, field).empty() ||
+      std::ranges::any_of(bill.line_names().named(name, field), has_hours))
     return true;
   std::set<Symbol> known;
   for (const InvoiceLine& line : bill.lines) {

@@ -44,7 +44,7 @@ class Balancer {
     std::tie(row.name, row.kind, row.holder, row.period, row.amount) =
         std::tie(entry.name, kind, holder, period, entry.amount);
     row.currency = accounts_.terms().currency;
-    for (const std::size_t index : bill_.line_names.candidates(entry.holders, holder)) {
+    for (const std::size_t index : bill_.line_names().candidates(entry.holders, holder)) {
       const InvoiceLine& line = bill_.lines[index];
       if (entry.holders.of(line) == holder) row.users.emplace_back(line.project, line.payer);
     }
@@ -138,7 +138,7 @@ class Balancer {
           if (drawn) drawn = credit.amount - *line.credit_left;
         }
       }
-      for (const std::size_t index : bill_.line_names.candidates(credit.holders, holder)) {
+      for (const std::size_t index : bill_.line_names().candidates(credit.holders, holder)) {
         const InvoiceLine& line = bill_.lines[index];
         if (accounts::accrues(line) && credit.holders.of(line) == holder && credit.pays_for(line))
           usage += line.cost.value_or(Money());

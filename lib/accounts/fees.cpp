@@ -15,13 +15,14 @@ InvoiceLine place_of(const OneOff& fee, const Bill& bill) {
   place.project = fee.project;
   place.currency = bill.basis.terms.currency;
   std::set<Symbol> homes;
-  for (const std::size_t index : bill.line_names.named(fee.project)) {
+  for (const std::size_t index : bill.line_names().named(fee.project)) {
     const InvoiceLine& line = bill.lines[index];
     if (!accrues(line) || (!fee.cluster.empty() && line.cluster != fee.cluster)) continue;
     homes.insert(line.cluster);
     place.project = line.project;
   }
-  for (const std::size_t index : homes.empty() ? bill.entry_names.named(fee.project) : std::span<const std::size_t>()) {
+  for (const std::size_t index :
+       homes.empty() ? bill.entry_names().named(fee.project) : std::span<const std::size_t>()) {
     const ProjectEntry& entry = bill.basis.terms.projects.entries()[index];
     place.project = entry.project;
     if (!entry.cluster.empty() && entry.when.overlaps(bill.month)) homes.insert(entry.cluster);
@@ -57,7 +58,7 @@ void check_payer(const OneOff& fee, const InvoiceLine& place, const Bill& bill) 
     return std::ranges::any_of(names.named(fee.project),
                                [&](std::size_t index) { return all[index].payer.is_named(); });
   };
-  if (has_payer(bill.line_names, bill.lines) || has_payer(bill.entry_names, bill.basis.terms.projects.entries())) {
+  if (has_payer(bill.line_names(), bill.lines) || has_payer(bill.entry_names(), bill.basis.terms.projects.entries())) {
     bill.notes.incomplete({"charge-without-payer", fee.origin},
                           "{}: {} has payers, and none for this charge; give the charge its 'cluster', or the project "
                           "a payer in that month",

@@ -2,6 +2,7 @@
 #include <map>
 #include <tuple>
 
+#include <utility>
 #include "gpuacct/accounts/postings.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
@@ -82,27 +83,29 @@ class Refunder {
 
   void search(Interval month, const PricingBasis& whole, const Notes& of_month) {
     std::map<std::string, Remaining> by_project;
+    std::map<const Remaining*, Lines> priced;
+    Notes unused;
     for (const OneOff* refund : own_) {
       const auto [entry, is_new] = by_project.try_emplace(lower(refund->project.str()));
       Remaining& rest = entry->second;
       if (is_new) {
         rest.basis = basis_of_project(whole, refund->project);
         for (const OneOff& other : others_) remove(other, rest, renamed_);
+        priced[&rest] = make_invoice(rest.basis, unused);
       }
       Found& found = found_[refund];
       for (const auto& [cluster, usage, by] : rest.gone) {
         if (usage.when.overlaps(refund->when) && is_refunded_by(*refund, *cluster, usage, renamed_))
           found.refunded_at = by->origin;
       }
-      Notes unused;
-      const Lines with = make_invoice(rest.basis, unused);
       const Removed removed = remove(*refund, rest, renamed_);
       if (removed.when.empty()) continue;
       found.removed.when.widen(removed.when);
       found.removed.clusters.insert(removed.clusters.begin(), removed.clusters.end());
       found.removed.is_exact = found.removed.is_exact && removed.is_exact;
       if (!removed.is_exact && of_month.is_incomplete()) report_unknown(*refund, month, of_month.why_incomplete());
-      add_lines(*refund, month, removed.when, with, make_invoice(rest.basis, unused));
+      const Lines with = std::exchange(priced[&rest], make_invoice(rest.basis, unused));
+      add_lines(*refund, month, removed.when, with, priced[&rest]);
     }
   }
 

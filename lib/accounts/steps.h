@@ -24,9 +24,15 @@ struct Bill {
   const Lines& lines;
   Notes& notes;
   const Bill* carrier = nullptr;  ///< The whole invoice, if the lines are only the charges for one month.
-  NameIndex line_names{lines};
-  NameIndex entry_names{basis.terms.projects.entries()};  ///< Of the projects table.
+  /// Built on first use, since only fees, credits and budgets need them.
+  mutable std::optional<NameIndex> line_index = std::nullopt;
+  mutable std::optional<NameIndex> entry_index = std::nullopt;
 
+  [[nodiscard]] const NameIndex& line_names() const { return line_index ? *line_index : line_index.emplace(lines); }
+  /// The index of the projects table.
+  [[nodiscard]] const NameIndex& entry_names() const {
+    return entry_index ? *entry_index : entry_index.emplace(basis.terms.projects.entries());
+  }
   [[nodiscard]] const Bill& invoice() const { return carrier != nullptr ? *carrier : *this; }
 };
 
