@@ -120,7 +120,7 @@ void gather(Context& context) {
     if (!files.empty()) collector.collect_files(files, context.notes);
     collector.collect_sources(sources, options.stated_period, context.notes);
   }
-  // Cron mails whatever is printed, so the nightly run, which names no period, tells of nothing.
+  // Cron mails whatever is printed, so the nightly run, which names no period, does not report late data.
   if (options.stated_period) tell_of_late_data(context);
   if (is_terminal(STDOUT_FILENO) || context.args.has("output") || context.args.has("output-file")) {
     context.print(collected_table(collector.collected()));

@@ -48,7 +48,7 @@ const SettledMonth& Accounts::month(Interval month) {
     return note.level == Notes::Level::incomplete &&
            (note.code == "history-gap" || note.code == "input-outside-period");
   });
-  // What keeps the month's own hours from being known says more than what follows from it.
+  // If the hours are incomplete, report that cause, and not its effects on fees and credits.
   settled.why_incomplete = priced.notes.why_incomplete();
   Notes of_money;
   std::vector<InvoiceLine> added = settle(month, priced.basis, priced.lines, of_money);

@@ -224,7 +224,7 @@ std::vector<Finding> budget_findings(const std::vector<Balance>& balances, const
     Finding& finding = findings.emplace_back();
     finding.check = Symbol(is_exceeded ? "budget-exceeded" : "budget-near");
     finding.severity = is_exceeded ? Severity::error : Severity::warning;
-    // With its period in the subject, each month's or year's is news of its own.
+    // The period is in the subject so that `watch` sends a new message for each month or year.
     finding.subject = fmt::format("{}/{}/{}", row.name.str(), row.holder.str(), zone.date(row.period.start));
     finding.message = fmt::format("{} has used {}{} of {} {} since {}", row.holder.str(), row.used ? "" : "at least ",
                                   row.at_least.str(), row.amount.str(), row.currency, zone.date(row.period.start));

@@ -6,8 +6,8 @@
 #include "gpuacct/base/text.h"
 #include "steps.h"
 
-/// A charge is paid by the credits of the month that it is about, whichever invoice has it. So an invoice that changes
-/// an earlier month's charges draws for that month again, and has the difference from what was drawn for it before.
+/// A charge is paid by the credits of the month that it is for, whichever invoice it is on. So when an invoice changes
+/// an earlier month's charges, that month's draws are worked out again, and the invoice gets the difference.
 namespace gpuacct::accounts {
 namespace {
 
@@ -167,7 +167,8 @@ class Drawer {
     }
   }
 
-  /// Each payer keeps what they had, as far as they still owe it. The rest is shared in proportion to what they owe.
+  /// Each debt keeps its earlier draw, up to what is still owed. The rest of the credit is shared in proportion to what
+  /// is unpaid.
   void share_out(Draw& draw, bool may_draw_more) {
     std::vector<Money> kept;
     std::vector<Money> unpaid;
@@ -190,7 +191,8 @@ class Drawer {
     std::ranges::transform(draw.shares, divide(amount - of_kept, unpaid), draw.shares.begin(), std::plus());
   }
 
-  /// An amount that other months share may have been changed since this one was closed.
+  /// What is left of the credit. If it spans several months, its amount may have been edited since this month was
+  /// closed.
   [[nodiscard]] std::optional<Money> left_for(const Draw& draw) const {
     const Credit& credit = draw.credit;
     Money amount = credit.amount;

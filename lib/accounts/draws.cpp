@@ -44,7 +44,7 @@ class Tally {
     return sum;
   }
 
-  /// False, with a note, if a draw that may have been the holder's has not been given back.
+  /// False, with a note, if a draw under what may be the holder's former name has not been given back.
   [[nodiscard]] bool is_sure() const {
     const auto stands = std::ranges::find_if(in_doubt_, [](const auto& each) { return !each.second.cost->is_zero(); });
     if (stands != in_doubt_.end()) report_former_name(stands->second, credit_, holder_, bill_);
@@ -99,7 +99,7 @@ std::optional<Money> drawn_in_all(const Credit& credit, Symbol holder, Interval 
     const Money net = tally.drawn_by(month.lines);
     drawn += month.is_closed ? net : std::max(Money(), net);
   }
-  // Nor is what a later month gave back, since that month may be reopened.
+  // What a later closed month gave back is not counted on either, since that month may be reopened.
   for (const SettledMonth* month : accounts.closed_ahead_of(invoiced))
     drawn += std::max(Money(), tally.drawn_by(month->lines));
   return tally.is_sure() ? std::optional(drawn) : std::nullopt;

@@ -36,7 +36,7 @@ InvoiceLine place_of(const OneOff& fee, const Bill& bill) {
   return place;
 }
 
-/// The last in the month that names a payer, or else just the last.
+/// The project's last payer in the month. If it had none, its liability at the month's end.
 Liability liability_for(const InvoiceLine& place, const Bill& bill) {
   const ProjectTable& table = bill.basis.terms.projects;
   const Liability last = table.liability(place.cluster, place.project, bill.month.end - 1);

@@ -30,7 +30,7 @@ std::map<Symbol, Instant> stated_first_invoices(const Credit& credit, const Bill
 
 struct FirstSeen {
   Instant month;
-  bool is_new = false;  ///< A whole month of their clusters before that has no charge of theirs.
+  bool is_new = false;  ///< Their clusters have a whole earlier month without a charge of theirs.
   std::string gap;      ///< A month between those two that lacks data.
 };
 
@@ -53,7 +53,7 @@ Instant start_of_records(const Bill& bill) {
   return std::min(bill.accounts.source().first_instant(), bill.month.start);
 }
 
-/// A charge that was corrected is that of the payer who has it now.
+/// Each month's net charges. A corrected charge counts for the payer that it was corrected to.
 LinesByMonth charges_so_far(const Bill& bill) {
   LinesByMonth charges = lines_by_month(bill, start_of_records(bill));
   const Renamed renamed = bill.accounts.source().renamed();
@@ -61,7 +61,7 @@ LinesByMonth charges_so_far(const Bill& bill) {
   return charges;
 }
 
-/// Null if no charge before the holder's first may have been theirs.
+/// A charge from before the holder's first that may have been theirs under another name, or null.
 const InvoiceLine* charge_under_former_name(const LinesByMonth& charges, Instant first, const Credit& credit,
                                             Symbol holder, const Bill& bill) {
   for (const auto& [month, lines] : charges) {
@@ -79,7 +79,8 @@ std::map<Symbol, FirstSeen> first_seen(const Credit& credit, LinesByMonth& charg
   std::map<Symbol, std::set<Payer>> payers;
   for (const InvoiceLine& line : bill.lines) payers[line.project].insert(line.payer);
   std::map<Symbol, FirstSeen> seen;
-  std::set<Symbol> known_clusters;  // Those with a whole month so far. The users of any other are not thereby new.
+  // Clusters with a whole month of history so far. Only their users can be known to be new.
+  std::set<Symbol> known_clusters;
   std::string gap;
   const auto look_at = [&](Interval month, const Lines& lines) {
     for (const InvoiceLine& line : lines) {

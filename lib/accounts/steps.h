@@ -38,11 +38,11 @@ struct Bill {
 
 Lines fees(const Bill& bill);
 Lines refunds(const Bill& bill);
-/// What the refunds of closed months have to change by, now that their workloads have another price.
+/// Corrections to the refunds of closed months whose workloads now have another price.
 Lines restated_refunds(const Bill& bill);
 Lines credits(const Bill& bill);
 
-/// What the entries give back of one month, once the `earlier` ones have had theirs.
+/// The refund lines of `entries` for one month's usage, leaving out what the `earlier` entries have refunded.
 Lines refunds_of(Interval month, const PricingBasis& basis, const std::vector<OneOff>& entries,
                  const std::vector<OneOff>& earlier, const Bill& bill);
 
@@ -51,12 +51,12 @@ Lines refunds_of(Interval month, const PricingBasis& basis, const std::vector<On
 std::map<std::size_t, Fraction> refunded_before(const PricingBasis& basis, const Lines& lines, Instant at,
                                                 const Renamed& renamed);
 
-/// The lines of the bill's invoice and of the others, by the month that they are about, from the one that has `from`.
+/// The lines of this invoice and all others, grouped by the month that they are for, starting with the month of `from`.
 LinesByMonth lines_by_month(const Bill& bill, Instant from);
 /// One month's lines with their adjustments added in, and without those of credits.
 Lines net_charges(const Lines& lines, const Renamed& renamed);
 
-/// True for a line of the invoice's own hours.
+/// True for a line of hours of the invoice's own month, and false for an adjustment.
 inline bool accrues(const InvoiceLine& line) { return line.has_hours() && line.cause == Cause::none; }
 /// True for a line whose cost built up over time. A fee belongs to the month as a whole.
 inline bool is_for_time(const InvoiceLine& line) { return line.has_hours() || line.kind == LineKind::refund; }
@@ -78,15 +78,15 @@ bool is_draw(const InvoiceLine& line, const Credit& credit, Symbol holder, Accou
 std::optional<Money> drawn_in_all(const Credit& credit, Symbol holder, Interval period, const Bill& bill,
                                   const Lines& own);
 
-/// True if the line is of a closed month and of a project that is now the holder's, and the tables no longer know its
-/// payer. That may be the holder under a name that has been corrected, or somebody who has left.
+/// True if a closed month billed the line to a payer who is no longer in the tables, for a project that is now the
+/// holder's. That payer may be the holder under a misspelt name, or somebody who has left.
 bool may_be_under_former_name(const InvoiceLine& line, const Credit& credit, Symbol holder, const Bill& bill);
 void report_former_name(const InvoiceLine& line, const Credit& credit, Symbol holder, const Bill& bill);
 
-/// Makes the result incomplete if `name` is in neither the lines nor the projects table, and is nearly one that is.
-/// Returns whether it is in either.
+/// Returns whether `name` is in the lines or the projects table. If it is not, but a similar name is, the result is
+/// incomplete. A null `field` stands for the project.
 bool check_name(const std::string& origin, Symbol name, Symbol Payer::* field, const Bill& bill);
-/// The same for all that the entry's holders state. A null `field` above stands for the project.
+/// Calls `check_name` for each name in the entry's holders.
 void check_holders(const Allowance& allowance, const Bill& bill);
 /// Checks the credit's holders, its exceptions and its name.
 void check_credit(const Credit& credit, const Bill& bill);

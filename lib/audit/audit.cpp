@@ -28,7 +28,7 @@ bool is_about(const AcceptedDifference& entry, const AuditRow& row) {
                              [&](const std::string& host) { return hosts.matches(host); });
 }
 
-/// The entries have to cover all of its time.
+/// Accepts the difference only if the entries of `accepted_differences` cover all of its time.
 void accept(AuditRow& row, Interval audited, const Terms& terms) {
   if (row.time.empty()) row.time.add(audited);
   IntervalSet rest = row.time;
@@ -46,7 +46,8 @@ bool keeps(Filter& filter, const AuditRow& row) {
          (row.project.empty() || filter.keeps_project(row.project));
 }
 
-/// Runs `tests` on each cluster. The filter is a copy, since what it is asked here says nothing of typos.
+/// Runs `tests` on each cluster. The filter is a copy, so that a match here does not hide a warning about a mistyped
+/// value.
 template <typename Tests>
 Audit run(std::span<const Cluster> clusters, Interval audited, const Terms& terms, Filter filter, const Tests& tests) {
   Audit all;
@@ -84,7 +85,7 @@ Audit audit_present(std::span<const Cluster> clusters, const Terms& terms, Insta
 
 Audit audit_counts(std::span<const Cluster> clusters, const Terms& terms, Instant now, const Filter& filter) {
   Audit audit = audit_present(clusters, terms, now, filter);
-  // It takes the holders to tell which nodes a project uses.
+  // Under --project the holders decide which nodes are shown, so their rows matter then.
   if (filter.values().projects.empty()) std::erase_if(audit, [](const AuditRow& row) { return row.is_of_holders; });
   return audit;
 }

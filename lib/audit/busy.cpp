@@ -16,7 +16,7 @@ namespace {
 /// A card that nobody uses still shows a little activity.
 constexpr std::int64_t busy_level = millionths / 10;
 
-/// A workload with its project, or else a node.
+/// What a reading is about: a workload with its project, or else a node.
 struct Place {
   Symbol project;
   Symbol workload;
@@ -33,7 +33,7 @@ using CardTimes = std::array<std::map<std::string_view, IntervalSet>, 2>;
 
 struct Busy {
   Times places;
-  std::unordered_map<Symbol, CardTimes> cards;  ///< Of the nodes among the places.
+  std::unordered_map<Symbol, CardTimes> cards;  ///< The busy cards of each place that is a node.
 };
 
 void add_busy_time(const Reading& reading, const IntervalSet& asked, IntervalSet& time) {
@@ -60,7 +60,7 @@ Busy busy_times(const Cluster& cluster, const IntervalSet& asked) {
     if (!matters(reading)) continue;
     const auto cards = busy.cards.find(reading.node);
     if (cards == busy.cards.end()) continue;
-    // Whoever holds a card may slice it, so its slices count as one.
+    // A card's MIG slices count as one card, since its holder may have sliced it.
     std::string_view card = reading.device.str();
     if (!reading.mig.empty()) card = card.substr(0, card.rfind('/'));
     add_busy_time(reading, asked, cards->second.at(card.starts_with("GPU-") ? 0 : 1)[card]);
@@ -68,7 +68,7 @@ Busy busy_times(const Cluster& cluster, const IntervalSet& asked) {
   return busy;
 }
 
-/// Who held GPUs when, in the places that were read.
+/// Who held GPUs when, in the places that have readings.
 class Holders {
  public:
   explicit Holders(const Busy& busy) : busy_(busy) {
@@ -89,17 +89,18 @@ class Holders {
     std::int64_t cards = 0;
     for (const Claim& claim : claims) cards += claim.units.ceil().to_integer();
     for (const std::string& host : expand_hostlist(nodes.str())) {
-      if (busy_.cards.contains(Symbol(host))) add_stay(excuses_[Symbol(host)], when, -cards);
+      if (busy_.cards.contains(Symbol(host))) add_stay(held_cards_[Symbol(host)], when, -cards);
     }
   }
 
-  /// For a workload, the time in which it held nothing; for a node, that in which more cards were busy than held.
+  /// For a workload, the time in which it held no GPU. For a node, the time in which more cards were busy than were
+  /// held.
   IntervalSet unheld(const Place& place, const IntervalSet& busy) {
     if (!place.workload.empty()) return busy.without(held_[place]);
     IntervalSet time;
     for (const auto& cards : busy_.cards.at(place.node)) {
       if (cards.empty()) continue;
-      Changes changes = excuses_[place.node];
+      Changes changes = held_cards_[place.node];
       for (const auto& [card, own] : cards) {
         for (const Interval when : own.intervals()) add_stay(changes, when, 1);
       }
@@ -113,11 +114,13 @@ class Holders {
   const Busy& busy_;
   std::map<std::string_view, std::vector<const Place*>> by_workload_;
   Times held_;
-  std::unordered_map<Symbol, Changes> excuses_;  ///< By node, the cards that its holders may keep busy, taken off.
+  /// By node, the number of cards that its holders could keep busy, as negative changes.
+  std::unordered_map<Symbol, Changes> held_cards_;
   IntervalSet anywhere_;
 };
 
-/// A place that is busy without a holder for longer than `allowed` differs. The rest are one row.
+/// Adds a row that differs for each place that is busy without a holder for longer than `allowed`, and one row for all
+/// others.
 void add_rows(const Times& busy, Holders& holders, Seconds allowed, Audit& rows) {
   Seconds agreeing = 0;
   for (const auto& [place, time] : busy) {
@@ -175,7 +178,7 @@ void test_busy_in(const Cluster& cluster, const Terms& terms, Interval period, A
 
 void test_busy_now(const Cluster& cluster, Instant now, Audit& rows) {
   if (!cluster.topics.has(Topic::holdings)) return;
-  // What was busy any earlier may have ended since.
+  // Only the latest readings count, since work that was busy earlier may have ended.
   const Busy busy = busy_times(cluster, IntervalSet({now - 15, now}));
   if (busy.places.empty()) return;
   Holders holders(busy);

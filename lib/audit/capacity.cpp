@@ -16,14 +16,15 @@
 namespace gpuacct::audit {
 namespace {
 
-/// Millions of jobs are added up, so cards are counted in whole parts. This many divide by every usual share.
+/// Millions of jobs are added up, so cards are counted in integer parts. Every usual share of a card is a whole number
+/// of them.
 constexpr std::int64_t parts_of_card = std::int64_t{2} * 2 * 2 * 2 * 2 * 3 * 3 * 5 * 5 * 7 * 11 * 13;
 
 std::int64_t parts_in(const Fraction& cards) { return (cards * parts_of_card).to_integer(); }
 
 /// What a node has, and what is held on it.
 struct Load {
-  std::size_t bin = 0;  ///< Its place among the nodes.
+  std::size_t bin = 0;  ///< Its index among the nodes.
   Fraction cards;
   std::string_view witness;
   std::set<Symbol> families;  ///< Of its cards.
@@ -35,12 +36,12 @@ struct Load {
 struct Spread {
   std::vector<std::pair<Load*, std::int64_t>> loads;
   std::int64_t room = 0;
-  Changes unplaced;  ///< What its jobs hold and none of its nodes must have.
+  Changes unplaced;  ///< Cards that its jobs hold and that could be on any of its nodes.
 };
 
 using Loads = std::unordered_map<Symbol, Load>;
 
-/// The table may know of cards that a node has lost sight of.
+/// Raises a node's cards to the hostname table's count, since the node may no longer report a failed card.
 void raise_by_table(const Cluster& cluster, const HostTable& hosts, Interval period, Symbol node, Load& load) {
   for (const HostEntry* entry : hosts.matches(cluster.name, node)) {
     if (!entry->when.overlaps(period)) continue;
@@ -76,13 +77,14 @@ class Loader {
   Loader(const Cluster& cluster, Loads& loads)
       : loads_(loads), may_list_some_kinds_(traits_of(cluster.platform).bills_gpus_alone) {}
 
-  /// A holder's own choice of memory and cores can add up to more than a card, so it is left out.
+  /// A workload that picks its own memory and cores of a card (HAMi) is left out, since such parts can add up to over a
+  /// card.
   [[nodiscard]] bool counts(Symbol nodes, const std::vector<Claim>& claims) {
     const auto is_chosen = [](const Claim& claim) { return claim.portion && claim.portion->of_card != 1; };
     return !claims.empty() && !spread_of(nodes).loads.empty() && std::ranges::none_of(claims, is_chosen);
   }
 
-  /// Of a job on several nodes, each has at least what the others have no room for.
+  /// For a job on several nodes, each node gets the cards that the job's other nodes have no room for.
   void add(Symbol nodes, std::span<const Share> shares, Interval when, bool is_asked_about) {
     Spread& spread = spread_of(nodes);
     Fraction cards;
@@ -141,7 +143,7 @@ IntervalSet longer_than(Seconds allowed, const IntervalSet& time) {
   return lasting;
 }
 
-/// `lasting` is the part of the excess that is too long for one holder to be taking over from another.
+/// `lasting` is the part of the excess that lasts too long to be a handover from one holder to the next.
 AuditRow excess_row(Symbol nodes, const Excess& excess, std::int64_t room, std::string_view witness,
                     IntervalSet lasting) {
   AuditRow row;
@@ -177,7 +179,7 @@ Audit rows_of(Loads& loads, Loader& loader, Seconds allowed) {
     rows.push_back(excess_row(node, excess, bin.room, load.witness, reported[load.bin]));
   }
   const std::vector<Overfill> overfills = find_overfills(bins, loader.take_floating());
-  // The set changes as jobs come and go, so it is each node's time in any such set that has to last.
+  // The overfull set changes as jobs come and go, so the time limit applies to each node's time in any such set.
   std::vector<IntervalSet> crowded(bins.size());
   for (const auto& [full, excess] : overfills) {
     for (const std::size_t bin : full) crowded[bin].add(excess.time);
@@ -226,7 +228,7 @@ AuditRow without_witness(const Cluster& cluster) {
 
 void test_capacity_in(const Cluster& cluster, const Terms& terms, Interval period, Filter filter, Audit& rows) {
   const Traits& traits = traits_of(cluster.platform);
-  if (traits.is_rented) return;  // A machine is its own node.
+  if (traits.is_rented) return;  // A rented VM is its own node, so it cannot be overfull.
   const bool knows_nodes =
       !cluster.history.nodes.empty() || !cluster.snapshot.nodes.empty() || !terms.hosts.entries().empty();
   Loads loads = knows_nodes ? nodes_in(cluster, terms.hosts, period) : Loads();

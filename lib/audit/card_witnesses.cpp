@@ -15,7 +15,7 @@ constexpr std::string_view not_offered = "cards that the node must have and does
 constexpr std::string_view only_its_part = "a virtual machine owns only its part of a card";
 constexpr std::string_view stale_resource = "a stale resource adds no card";
 constexpr std::string_view by_table = "the hostname table explains the node's units exactly, so it holds";
-constexpr std::string_view state_the_truth =
+constexpr std::string_view hostname_table_advice =
     "state its 'gpus' in the hostname table with the 'replicas' or 'profile' that gives these units, or 'replicas: 1' "
     "for whole cards";
 
@@ -57,7 +57,7 @@ struct Cards {
   [[nodiscard]] bool is_sized_by_table() const {
     return any([](const Supply& supply) { return supply.gpu.sized_by_table; });
   }
-  /// Some units are no whole number to a card, or leave a card in part unexplained.
+  /// True if the units do not divide evenly among the cards, or account for only part of a card.
   [[nodiscard]] bool is_uneven() const {
     return any([](const Supply& supply) {
       const Cut& cut = supply.gpu.cut;
@@ -75,9 +75,9 @@ struct Outcome {
 Outcome agrees(std::string_view rule = "") { return {Verdict::agrees, std::string(rule)}; }
 Outcome differs(std::string note) { return {Verdict::differs, std::move(note)}; }
 
-class Hearing {
+class CardCheck {
  public:
-  Hearing(const Cluster& cluster, const Node& node, const Evidence& evidence, CardsFor purpose)
+  CardCheck(const Cluster& cluster, const Node& node, const Evidence& evidence, CardsFor purpose)
       : cluster_(cluster), evidence_(evidence), purpose_(purpose), stocks_(take_stock(cluster, node, evidence)) {
     for (const Stock& stock : stocks_) {
       by_vendor_[stock.supplies.front().pool.unit.vendor].add(stock, evidence.rulings);
@@ -92,7 +92,7 @@ class Hearing {
     for (const auto& [vendor, cards] : by_vendor_) {
       if (cards.is_comparable()) hear_node(vendor, cards);
     }
-    if (is_described_) hear_table();
+    if (is_described_) check_table();
     if (rows_.empty()) add_no_witness();
     return std::move(rows_);
   }
@@ -114,21 +114,21 @@ class Hearing {
     for (const Supply* supply : cards.supplies) {
       for (const CardCount& count : supply->pool.counts) {
         if (count.of_parts || (supply->gpu.is_guest && count.number.is_whole())) {
-          hear_parts(*supply, count, cards);
+          check_parts(*supply, count, cards);
         } else {
           add(count.witness.str(), cards.counted, count.number, judge(count, vendor, cards));
         }
       }
     }
-    if (rows_.size() == first) hear_listing(cards);
+    if (rows_.size() == first) check_listing(cards);
     if (rows_.size() == first && cards.ruling == Ruling::labels_misfit)
       add("sharing labels", cards.counted, std::nullopt, misfit(cards));
-    hear_memory(cards);
+    check_memory(cards);
   }
 
   static Outcome misfit(const Cards& cards) {
     return differs(fmt::format("offers {}, which does not match the cards and the sharing in its labels; {}",
-                               amount(cards.units, "unit"), state_the_truth));
+                               amount(cards.units, "unit"), hostname_table_advice));
   }
 
   [[nodiscard]] bool table_confirms(Symbol vendor, const Cards& cards) const {
@@ -153,7 +153,7 @@ class Hearing {
     if (cards.is_uneven()) {
       return differs(fmt::format("offers {}, which cannot be shared evenly over the {} of its {}; {}",
                                  amount(cards.units, "unit"), amount(theirs, "card"), count.witness.str(),
-                                 state_the_truth));
+                                 hostname_table_advice));
     }
     if (cards.offered > theirs || cards.counted < theirs) return judge_excess(count, vendor, cards);
     if (cards.ruling == Ruling::stale_resource) return agrees(stale_resource);
@@ -180,10 +180,10 @@ class Hearing {
                                amount(cards.offered.value_or(0), "card"), count.witness.str(), count.number.decimal(3),
                                cards.is_guest() ? "state 'profile: vgpu' in the hostname table, with the units to a "
                                                   "card as 'replicas'"
-                                                : state_the_truth));
+                                                : hostname_table_advice));
   }
 
-  void hear_parts(const Supply& supply, const CardCount& count, const Cards& cards) {
+  void check_parts(const Supply& supply, const CardCount& count, const Cards& cards) {
     const std::int64_t replicas = supply.gpu.is_guest ? supply.gpu.vgpu_replicas : supply.gpu.cut.sharers;
     if (replicas == 0) return;
     const Fraction ours(supply.pool.capacity.value_or(0), replicas);
@@ -200,14 +200,14 @@ class Hearing {
     add(count.witness.str(), ours, count.number, std::move(outcome), "devices");
   }
 
-  /// A platform that lists the cards one by one: Placement's providers, or the rows of nvidia-smi.
-  void hear_listing(const Cards& cards) {
+  /// Compares with a platform's own list of the cards: Placement's providers, or the rows of nvidia-smi.
+  void check_listing(const Cards& cards) {
     Fraction listed;
     Fraction apart;
     for (const Supply* supply : cards.supplies) listed += supply->pool.cards.value_or(0);
     if (listed.is_zero()) return;
     if (cards.is_guest()) return add("list of cards", cards.units, listed, agrees(only_its_part), "devices");
-    // Cards that are passed through whole are in no list of those that give virtual GPUs.
+    // A list of the cards that give virtual GPUs leaves out those that are passed through whole.
     const bool lists_virtual =
         cards.any([](const Supply& supply) { return supply.pool.cards && supply.gpu.cut.sharing == Sharing::vgpu; });
     for (const Supply* supply : cards.supplies) {
@@ -219,8 +219,8 @@ class Hearing {
         judge(count, cards.supplies.front()->pool.unit.vendor, cards));
   }
 
-  /// Only a card that can be sliced has a size that tells it from a part of one.
-  void hear_memory(const Cards& cards) {
+  /// Compares with the memory label. Only for a card with MIG does a small size show that a unit is a slice.
+  void check_memory(const Cards& cards) {
     const auto tells = [](const Supply* supply) {
       const Gpu& gpu = supply->gpu;
       return supply->pool.memory_mib != 0 && supply->pool.capacity > 0 && gpu.cut.is_whole() && gpu.product &&
@@ -236,11 +236,11 @@ class Hearing {
     const Fraction part = Fraction(pool.memory_mib, 1024) / product.memory_gb;
     add("memory label", ours, (ours * part).rounded(2),
         differs(fmt::format("labels its units as whole {} cards with {} MiB each, which is a part of one; {}",
-                            product.name.str(), pool.memory_mib, state_the_truth)));
+                            product.name.str(), pool.memory_mib, hostname_table_advice)));
   }
 
-  /// Stocks and entries that may be of one product are compared together.
-  void hear_table() {
+  /// Compares with the hostname table. Stocks and entries that may be of one product are compared together.
+  void check_table() {
     std::map<std::string, std::pair<std::vector<HostEntry>, Cards>> groups;
     for (const Stock& stock : stocks_) {
       auto entries = entries_for(stock.supplies.front().pool.unit, stock.product, evidence_.table);
@@ -252,7 +252,7 @@ class Hearing {
     for (const auto& [product, group] : groups) {
       const auto& [entries, cards] = group;
       const HostEntry& entry = entries.front();
-      // A description without a date is of today, and says nothing against an entry that has ended.
+      // An undated node description is today's, so it cannot contradict an entry that has ended.
       if (evidence_.is_undated && entry.when.end != distant_future) continue;
       if (!cards.counted || !cards.offered || cards.is_guest() || cards.supplies.empty()) continue;
       if (!cards.has_capacity && purpose_ == CardsFor::billing) continue;
@@ -268,7 +268,7 @@ class Hearing {
     }
   }
 
-  /// What may be wrong with an entry's `profile` and `replicas`, whatever it counts.
+  /// Checks an entry's `profile` and `replicas` against the node's units, whatever its `gpus` says.
   static std::optional<Outcome> doubt_division(const HostEntry& entry, const Cards& cards) {
     if (cards.is_sized_by_table() && cards.is_uneven()) {
       return differs(
@@ -346,7 +346,7 @@ class Hearing {
   std::vector<Stock> stocks_;
   std::map<Symbol, Cards> by_vendor_;
   Cards all_;
-  bool is_described_ = true;  ///< Its units are its own, and not made up from the table.
+  bool is_described_ = true;  ///< The node reported its units itself; they are not from the hostname table.
   bool shows_gpus_ = false;
   Audit rows_;
 };
@@ -361,8 +361,8 @@ std::string how_to_describe(const Cluster& cluster) {
       command.empty() ? "" : fmt::format(", and '{}' shows it", command));
 }
 
-Audit hear_witnesses(const Cluster& cluster, const Node& node, const Evidence& evidence, CardsFor purpose) {
-  return Hearing(cluster, node, evidence, purpose).rows();
+Audit check_cards(const Cluster& cluster, const Node& node, const Evidence& evidence, CardsFor purpose) {
+  return CardCheck(cluster, node, evidence, purpose).rows();
 }
 
 }  // namespace gpuacct::audit

@@ -10,9 +10,9 @@
 namespace gpuacct::audit {
 namespace {
 
-/// Labels follow a change of layout within minutes, and a sample may stand for this long.
+/// How long labels may disagree with a changed MIG layout: they follow within minutes, but a sample may be this old.
 constexpr Seconds settling_time = hour;
-/// Differences that take more than this part of a node's time are no longer brief, however short each is.
+/// Short differences are no longer excused once they add up to over a tenth of a node's time.
 constexpr Seconds brief_parts = 10;
 
 void add_row(Symbol node, AuditRow row, Audit& rows) {
@@ -23,9 +23,9 @@ void add_row(Symbol node, AuditRow row, Audit& rows) {
 }
 
 /// What one witness said of one node over time.
-struct Testimony {
-  AuditRow row;         ///< Of the longest stretch in the period; a difference comes before all agreements.
-  Seconds longest = 0;  ///< Of that stretch.
+struct WitnessHistory {
+  AuditRow row;         ///< The row of the longest stretch in the period. Any difference outranks an agreement.
+  Seconds longest = 0;  ///< The length of that stretch.
   IntervalSet differing;
 
   void add(const AuditRow& next, Interval when, Interval period) {
@@ -40,7 +40,7 @@ struct Testimony {
 };
 
 struct NodeHistory {
-  std::map<std::string, Testimony> witnesses;
+  std::map<std::string, WitnessHistory> witnesses;
   Seconds described = 0;
   IntervalSet held;  ///< Worked out only where a witness differs.
 
@@ -79,20 +79,20 @@ void add_held_time(const Cluster& cluster, Interval period, std::map<Symbol, Nod
 }
 
 /// A difference counts only for the time in which it lasted and something was held.
-AuditRow weigh_over_time(const Testimony& testimony, const NodeHistory& node) {
-  AuditRow row = testimony.row;
+AuditRow weigh_over_time(const WitnessHistory& said, const NodeHistory& node) {
+  AuditRow row = said.row;
   if (row.verdict != Verdict::differs) return row;
   IntervalSet lasting;
   Seconds brief = 0;
-  for (const Interval when : testimony.differing.intervals()) {
+  for (const Interval when : said.differing.intervals()) {
     if (when.length() > settling_time) lasting.add(when);
     if (when.length() <= settling_time) brief += when.length();
   }
-  if (brief * brief_parts > node.described) lasting = testimony.differing;
+  if (brief * brief_parts > node.described) lasting = said.differing;
   row.time = lasting.intersection(node.held);
   if (!row.time.empty()) return row;
   row.verdict = Verdict::agrees;
-  row.note = testimony.differing.intersection(node.held).empty()
+  row.note = said.differing.intersection(node.held).empty()
                  ? "nothing was held on the node while the two differed"
                  : "the two differed for an hour at most, as they do while labels follow a change";
   return row;
@@ -107,7 +107,7 @@ void excuse_start(AuditRow& row) {
 }  // namespace
 
 void test_cards_now(const Cluster& cluster, const Terms& terms, Instant now, Audit& rows) {
-  // Thousands of nodes are of a few kinds.
+  // Thousands of nodes are of a few kinds, so each kind is checked once.
   using Kind = std::tuple<std::vector<Pool>, std::vector<const HostEntry*>, bool, bool>;
   std::map<Kind, Audit> heard;
   for (const Node& node : cluster.snapshot.nodes) {
@@ -118,7 +118,7 @@ void test_cards_now(const Cluster& cluster, const Terms& terms, Instant now, Aud
       const std::vector<Pool> pools = weigh(node.pools, evidence.table, evidence.rulings);
       evidence.pools = pools;
       const Node idle{.pools = node.pools, .shows_gpus = node.shows_gpus, .may_have_more = node.may_have_more};
-      known->second = hear_witnesses(cluster, idle, evidence, CardsFor::counting);
+      known->second = check_cards(cluster, idle, evidence, CardsFor::counting);
     }
     for (const AuditRow& row : known->second) {
       add_row(node.name, row, rows);
@@ -136,7 +136,7 @@ void test_cards_in(const Cluster& cluster, const Terms& terms, Interval period, 
       if (evidence.pools.empty()) return;
       node.described += when.length();
       if (!when.overlaps({period.start - settling_time, period.end + settling_time})) return;
-      for (const AuditRow& row : hear_witnesses(cluster, {}, evidence, CardsFor::billing))
+      for (const AuditRow& row : check_cards(cluster, {}, evidence, CardsFor::billing))
         node.witnesses[row.witness].add(row, when, period);
     });
     std::erase_if(node.witnesses, [](const auto& each) { return each.second.longest == 0; });
@@ -145,7 +145,7 @@ void test_cards_in(const Cluster& cluster, const Terms& terms, Interval period, 
   add_held_time(cluster, period, nodes);
   const std::size_t first = rows.size();
   for (const auto& [name, node] : nodes) {
-    for (const auto& [witness, testimony] : node.witnesses) add_row(name, weigh_over_time(testimony, node), rows);
+    for (const auto& [witness, said] : node.witnesses) add_row(name, weigh_over_time(said, node), rows);
   }
   if (rows.size() > first || cluster.history.usage.empty()) return;
   rows.push_back(

@@ -13,9 +13,9 @@
 namespace gpuacct::audit {
 namespace {
 
-/// What a node itself says is in use, where it does.
-/// Shards and MPS are left out, since a node's own word on those may be an estimate.
-std::optional<Fraction> own_word(const Node& node) {
+/// The GPUs that a node itself reports as in use, if it does. Shards and MPS are left out, since the node's figure for
+/// those may be an estimate.
+std::optional<Fraction> reported_use(const Node& node) {
   if (node.states_its_use && node.held) return units_without_overlays(*node.held);
   std::optional<Fraction> units;
   for (const Pool& pool : node.pools) {
@@ -24,7 +24,8 @@ std::optional<Fraction> own_word(const Node& node) {
   return units;
 }
 
-/// Nodes, joined where one holder has units on several and does not say how they are spread.
+/// Groups of nodes that have to be checked together, since one holder has units on several and does not say how many on
+/// each.
 class HeldGroups {
  public:
   struct Group {
@@ -40,7 +41,8 @@ class HeldGroups {
     for (const std::string& host : hosts) {
       Group* joining = group_of(host);
       if (joining == group) continue;
-      if (joining->hosts.size() > group->hosts.size()) std::swap(joining, group);  // The fewer move.
+      // Merge the smaller group into the larger.
+      if (joining->hosts.size() > group->hosts.size()) std::swap(joining, group);
       for (const std::string& member : std::exchange(joining->hosts, {})) {
         by_host_[member] = group;
         group->hosts.push_back(member);
@@ -90,7 +92,7 @@ void test_group(const HeldGroups::Group& group, const std::unordered_map<Symbol,
   for (const std::string& host : group.hosts) {
     const auto node = nodes.find(Symbol(host));
     if (node == nodes.end()) unlisted.push_back(host);
-    add_known(stated, node == nodes.end() ? std::nullopt : own_word(*node->second));
+    add_known(stated, node == nodes.end() ? std::nullopt : reported_use(*node->second));
     in_flux = in_flux || (node != nodes.end() && node->second->in_flux);
     is_whole_word = is_whole_word && node != nodes.end() && node->second->states_its_use;
   }
@@ -128,12 +130,12 @@ void test_nodes(const Cluster& cluster, Audit& rows) {
   std::unordered_map<Symbol, const Node*> nodes;
   for (const Node& node : cluster.snapshot.nodes) nodes[node.name] = &node;
   const bool has_own_words =
-      std::ranges::any_of(nodes, [](const auto& node) { return own_word(*node.second).has_value(); });
+      std::ranges::any_of(nodes, [](const auto& node) { return reported_use(*node.second).has_value(); });
   HeldGroups groups;
   for (const Holding& holding :
        std::views::join(std::array{std::span(cluster.snapshot.holdings), std::span(cluster.snapshot.stand_ins)})) {
     for (const Placement& placement : holding.placements) {
-      // One that could be on any node leaves no node to be judged.
+      // If a holder could be on any node, no node can be checked.
       if (placement.nodes.empty()) return;
       if (!has_own_words && nodes.contains(placement.nodes)) continue;
       groups.add(expand_hostlist(placement.nodes.str()), units_without_overlays(placement.claims),
@@ -141,15 +143,16 @@ void test_nodes(const Cluster& cluster, Audit& rows) {
     }
   }
   for (const Node& node : cluster.snapshot.nodes) {
-    if (!node.pools.empty() && own_word(node)) groups.add({node.name.str()}, 0, false);
+    if (!node.pools.empty() && reported_use(node)) groups.add({node.name.str()}, 0, false);
   }
   for (const auto& [leader, group] : groups.all()) test_group(*group, nodes, rows);
 }
 
-/// A quota takes a moment to count a new holder, and may be newer than the holder, so only a surplus is a difference.
+/// A quota takes a moment to count a new holder, and may be newer than the holder. So it differs only if it counts more
+/// than the holders add up to.
 void test_quotas(const Cluster& cluster, Audit& rows) {
   std::map<std::tuple<Symbol, Symbol, Symbol>, Fraction> drawn;
-  // Whether a holder that is leaving still counts depends on the very moment of the listing.
+  // A quota may or may not still count a holder that is being deleted.
   std::map<Symbol, Fraction> leaving;
   for (const auto* const holdings :
        {&cluster.snapshot.holdings, &cluster.snapshot.waiting, &cluster.snapshot.stand_ins}) {

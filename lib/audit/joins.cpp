@@ -9,7 +9,7 @@
 namespace gpuacct {
 namespace {
 
-/// What a machine leaves behind in its own cluster, for the audit.
+/// A record, for the audit, that the machine is counted in another cluster.
 Witness trace_of(Symbol node, Symbol project, const Cluster& counted_in) {
   return {.kind = Witness::Kind::counted_elsewhere,
           .subject = node,

@@ -8,10 +8,10 @@
 namespace gpuacct::audit {
 namespace {
 
-/// Samples see a workload start and end this long after its job does, at most.
+/// The longest delay with which samples show a workload's start or end, compared with its job's.
 constexpr Seconds lag = 20 * minute;
 
-/// Files may have the nodes and pods of the present beside their history.
+/// Gathers the links to other clusters, also from a snapshot that was given beside the history.
 void add_links(const Cluster& cluster, std::vector<Witness>& found) {
   for (const auto* const witnesses : {&cluster.history.witnesses, &cluster.snapshot.witnesses}) {
     std::ranges::copy_if(*witnesses, std::back_inserter(found),
@@ -19,7 +19,8 @@ void add_links(const Cluster& cluster, std::vector<Witness>& found) {
   }
 }
 
-/// Without any word from either side, workloads and jobs that start and end together on hosts of one name are one.
+/// Where no label links the clusters, reports workloads that start and end together with a job on a host of the same
+/// name.
 void find_unnamed_doubles(Cluster& host, const Cluster& batch) {
   std::unordered_map<Symbol, std::vector<Interval>> jobs;
   const std::unordered_set<Symbol> hosts = hosts_of(host);
@@ -48,7 +49,7 @@ void find_unnamed_doubles(Cluster& host, const Cluster& batch) {
   }
 }
 
-/// Moves the carriers out of the usage. Returns the other cluster's name for each node that has one.
+/// Takes the carriers out of the billed usage. Returns the batch cluster's name for each host node that it uses.
 std::map<Symbol, Symbol> take_out_carriers(const Links& links, Cluster& host, const Cluster& batch) {
   History& history = host.history;
   std::map<Symbol, Symbol> names = links.managed;
@@ -81,7 +82,8 @@ std::map<Symbol, Symbol> take_out_carriers(const Links& links, Cluster& host, co
   return names;
 }
 
-/// A job keeps only what it holds beyond its workloads, as one does that has a node to itself. Returns the jobs' nodes.
+/// Takes the GPUs of the host's workloads out of their proxy jobs. A job keeps any others, as when it has a whole node
+/// to itself. Returns the jobs' nodes.
 std::set<Symbol> set_proxies_aside(const std::map<std::string, Proxy, std::less<>>& proxies, History& batch) {
   std::set<Symbol> nodes;
   std::erase_if(batch.usage, [&](Usage& job) {

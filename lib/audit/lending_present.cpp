@@ -7,13 +7,13 @@
 namespace gpuacct::audit {
 namespace {
 
-/// A node of the host, as the other cluster has it.
+/// A host node that the batch cluster uses: its name there, and what its carrier holds.
 struct Loan {
   Symbol name;
-  std::vector<Claim> claims;  ///< Those of its carrier.
+  std::vector<Claim> claims;
 };
 
-/// The labels name a card better than a batch scheduler does, and no job can start on a machine that is going away.
+/// Gives the batch node its host's product, which labels name more exactly, and makes it unavailable if its host is.
 void copy_description(const Node& from, Node& node) {
   if (from.pools.size() == 1 && node.pools.size() == 1 && node.pools.front().unit.product.empty())
     node.pools.front().unit.product = from.pools.front().unit.product;
@@ -40,7 +40,7 @@ void lend_nodes(const std::map<Symbol, Loan>& loans, Cluster& host, Cluster& bat
   }
 }
 
-/// A job keeps only what it holds beyond its workloads, as one does that has a node to itself.
+/// Takes the GPUs of the host's workloads out of their proxy jobs, as in `lending_history.cpp`.
 void set_proxies_aside(const std::map<std::string, Proxy>& proxies, Snapshot& batch) {
   std::erase_if(batch.holdings, [&](Holding& job) {
     if (!proxies.contains(job.id)) return false;

@@ -9,11 +9,11 @@ namespace gpuacct::audit {
 using Kind = Witness::Kind;
 
 Links::Links(const std::vector<Witness>& witnesses, const std::unordered_set<Symbol>& batch_nodes) {
-  // The node may be named after the host's, whatever the workload's name suggests.
+  // The batch node may have the host node's name, and not the one that the workload's name suggests.
   const auto node_of = [&](const Witness& each) {
     return !batch_nodes.contains(each.source) && batch_nodes.contains(each.nodes) ? each.nodes : each.source;
   };
-  std::map<Symbol, std::set<Symbol>> projects;  // That claim to run each node.
+  std::map<Symbol, std::set<Symbol>> projects;  // The projects that claim to run each batch node.
   std::set<Symbol> known;
   for (const Witness& each : witnesses) {
     if (each.kind == Kind::is_job) jobs[{each.project, each.subject.str()}].insert(each.source.str());
@@ -25,7 +25,8 @@ Links::Links(const std::vector<Witness>& witnesses, const std::unordered_set<Sym
     carriers[{each.project, each.subject.str()}] = node_of(each);
   }
   for (const Witness& each : witnesses) {
-    // A node that has had no job may be unknown to the other cluster, while its siblings are not.
+    // The batch cluster's history may lack a node that ran no job. It is enough that it has another node of that
+    // project.
     if (each.kind != Kind::runs_node || each.subject.empty() || !known.contains(each.project)) continue;
     carriers.try_emplace({each.project, each.subject.str()}, each.source);
     if (projects[node_of(each)].size() < 2) continue;

@@ -7,8 +7,8 @@
 namespace gpuacct::audit {
 namespace {
 
-/// One way to lay out the floating jobs, kept as full as it can be while jobs come and go. It is a maximum flow, and a
-/// change costs little where the job's own nodes have room.
+/// Places the floating jobs on their nodes, as fully as possible, while jobs come and go. It is an incremental maximum
+/// flow, so a change is cheap where the job's own nodes have room.
 class Layout {
  public:
   Layout(std::span<const Bin> bins, std::span<const Floating> floating)
@@ -51,8 +51,9 @@ class Layout {
 
   struct NodeState {
     std::int64_t spare = 0;
-    std::vector<std::pair<std::size_t, std::int64_t>> guests;  ///< Groups, each with what it has here.
-    std::size_t search = 0;                                    ///< The last that came by.
+    /// The groups that are placed here, each with its amount.
+    std::vector<std::pair<std::size_t, std::int64_t>> guests;
+    std::size_t search = 0;  ///< The number of the last search that visited it.
     std::size_t from_group = none;
   };
   struct GroupState {
@@ -125,7 +126,7 @@ class Layout {
     return true;
   }
 
-  /// After a search that found no room.
+  /// After a search that found no room: how much the nodes that it reached are short of.
   [[nodiscard]] std::int64_t lack_on_reached() const {
     const auto is_reached = [&](std::size_t bin) { return nodes_[bin].search == searches_; };
     std::int64_t lack = 0;
@@ -147,7 +148,7 @@ class Layout {
 struct Event {
   Instant at;
   std::int64_t amount = 0;
-  std::size_t subject = 0;  ///< A bin, or after those a group.
+  std::size_t subject = 0;  ///< The index of a bin; the groups are numbered after the bins.
 };
 
 /// What a node holds for certain matters only while a floating job is on it.

@@ -19,7 +19,7 @@ inline void add_stay(Changes& changes, Interval when, std::int64_t amount) {
 
 struct Excess {
   std::int64_t most = 0;  ///< The highest sum of the changes.
-  IntervalSet time;       ///< In which that sum is more than there is room for.
+  IntervalSet time;       ///< When that sum is more than there is room for.
 };
 Excess excess_of(const Changes& in_order, std::int64_t room);
 
@@ -29,7 +29,7 @@ struct Bin {
   Changes changes;  ///< In order.
 };
 
-/// The jobs of one set of nodes, with what they hold on any of those.
+/// The jobs that share one set of nodes, with the cards that could be on any of those nodes.
 struct Floating {
   std::vector<std::size_t> bins;
   Changes changes;  ///< As `add_stay` left them.

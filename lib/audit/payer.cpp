@@ -13,9 +13,9 @@ namespace {
 struct Debt {
   Fraction amount;
   Fraction with_payer;
-  IntervalSet lapsed;         ///< The time after its payer's dates have run out,
-  IntervalSet unfunded_time;  ///< the part of that for which it is charged,
-  Fraction unfunded;          ///< and what that costs.
+  IntervalSet lapsed;         ///< The time after its payer's entry has ended.
+  IntervalSet unfunded_time;  ///< The part of `lapsed` for which it is charged.
+  Fraction unfunded;          ///< What that part costs.
 };
 
 void add_unfunded(const Cluster& cluster, const PricingBasis& basis, std::map<Symbol, Debt>& debts) {

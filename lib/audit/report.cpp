@@ -9,10 +9,10 @@ namespace {
 /// More rows of one test mostly have one cause, and a line for each would bury the rest.
 constexpr std::size_t most_lines = 3;
 
-/// Nothing for a row that commands other than `audit` say nothing of.
+/// The level at which other commands than `audit` print the row's note; nothing if they do not.
 std::optional<Notes::Level> level_of(const AuditRow& row) {
   if (row.verdict != Verdict::differs) return row.caution;
-  if (row.test == AuditTest::coverage) return std::nullopt;  // `report_gaps` tells of it.
+  if (row.test == AuditTest::coverage) return std::nullopt;  // `report_gaps` reports it.
   return row.accepted.empty() ? Notes::Level::incomplete : Notes::Level::note;
 }
 
@@ -23,7 +23,7 @@ void report_rows(const std::vector<const AuditRow*>& rows, Notes::Level level, N
   const auto add = [&](const std::string& text) {
     notes.add(level, {code, first.cluster}, first.cluster.empty() ? text : first.cluster.str() + ": " + text);
   };
-  // A payer's amount and a table's line are each worth a line.
+  // Only differences within a cluster are summarised. Warnings about payers and tables each get a line.
   const bool tells_all = rows.size() <= most_lines || first.cluster.empty() || level != Notes::Level::incomplete;
   std::vector<std::string> others;
   for (const AuditRow* row : rows) {

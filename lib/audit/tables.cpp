@@ -7,7 +7,7 @@
 namespace gpuacct::audit {
 namespace {
 
-/// By cluster and project. Usage without a rate counts for nothing, and is incomplete anyway.
+/// What each project of each cluster owes. Usage without a rate is left out; it is incomplete anyway.
 std::map<std::pair<Symbol, Symbol>, Fraction> amounts_of(const std::vector<InvoiceLine>& lines) {
   std::map<std::pair<Symbol, Symbol>, Fraction> amounts;
   for (const InvoiceLine& line : lines) amounts[{line.cluster, line.project}] += line.owed().value_or(0);

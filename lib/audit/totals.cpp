@@ -14,7 +14,7 @@
 namespace gpuacct::audit {
 namespace {
 
-/// In seconds times units, for each project in each report.
+/// The difference that is allowed for each project in each report, in seconds times units.
 constexpr Seconds tolerance = minute;
 
 /// A project and a resource.
@@ -69,7 +69,7 @@ Report report_of(const std::vector<const Witness*>& witnesses) {
       ranges[{witness->project, witness->subject}].take(witness->amount);
     }
   }
-  // The sum of a resource has those of its types in it.
+  // A resource's total (gpu) includes those of its types (gpu:a100).
   const auto is_in_another = [all = report.units](const Unit& unit) {
     return !unit.type.empty() && all.contains({.resource = unit.resource});
   };
@@ -86,8 +86,8 @@ Report report_of(const std::vector<const Witness*>& witnesses) {
   return report;
 }
 
-/// In order of time. A sum cannot be cut, so only the reports within the period tell of it. Of two that overlap, the
-/// longer counts.
+/// The reports that lie wholly within the period, in order of time; a report's totals cannot be cut. Of two that
+/// overlap, the longer counts.
 std::vector<Report> reports_in(const History& history, Interval period) {
   std::map<std::pair<Seconds, Interval>, std::vector<const Witness*>> longest_first;
   for (const Witness& witness : history.witnesses) {
@@ -98,7 +98,7 @@ std::vector<Report> reports_in(const History& history, Interval period) {
   IntervalSet taken;
   for (const auto& [key, witnesses] : longest_first) {
     Report report = report_of(witnesses);
-    // A report with no line at all is also what a scheduler prints for a time that it has not added up.
+    // An empty report proves nothing, since the scheduler also prints one for time that it has not added up yet.
     if (report.sums.empty() || taken.overlap(report.when) > 0) continue;
     taken.add(report.when);
     reports.push_back(std::move(report));
@@ -148,7 +148,7 @@ struct Outcome {
   Fraction theirs;
   bool is_witnessed = false;
   bool is_trailing = false;
-  bool is_short = false;  ///< In some report, ours is the less.
+  bool is_short = false;  ///< In some report, our sum is less than the scheduler's.
   IntervalSet differs;
   Symbol advice;
 

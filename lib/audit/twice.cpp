@@ -69,7 +69,7 @@ void compare(const Cluster& cloud, const std::vector<Machine>& machines, const C
                       machine.name, node->nodes.str(), other.name.str(), quote(machine.project.str())),
           node->when.clip(machine.when));
     }
-    // A rented machine gives its name to the node that it is.
+    // A node that runs on a rented VM usually has the VM's name.
     const Symbol name(machine.name);
     if (!traits_of(cloud.platform).is_rented || !hosts.contains(name) || identified.contains(name)) continue;
     add("its name",

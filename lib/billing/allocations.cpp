@@ -10,15 +10,15 @@
 namespace gpuacct {
 namespace {
 
-/// A cluster, and the allocation that counts for each of its projects, by the name that the project is to go by.
+/// A cluster, with the allocation that counts for each of its projects, by the project's final name.
 struct Home {
   Cluster* cluster = nullptr;
   std::unordered_set<Symbol> projects;
   std::map<Symbol, Symbol> names_by_id;
   std::map<Symbol, const Allocation*> allocations;
-  /// Before that is settled: for each project, the one that counts on each resource that may be this cluster.
+  /// For each project, its best allocation on each resource that may be this cluster.
   std::map<Symbol, std::map<Symbol, const Allocation*>> candidates;
-  bool has_own_resource = false;  ///< Some allocation names it.
+  bool has_own_resource = false;  ///< Some allocation's resource is this cluster.
 
   explicit Home(Cluster& of) : cluster(&of) {
     for (const Holding& holding : of.snapshot.holdings) projects.insert(holding.project);
@@ -42,14 +42,14 @@ struct Home {
     return names_by_id.contains(allocation.project_id) || projects.contains(name_for(allocation)) ||
            projects.contains(allocation.project_id);
   }
-  /// It is for another project, which has had the name of one of these.
+  /// True if the allocation is for another project, which once had the name of one of this cluster's.
   [[nodiscard]] bool is_of_namesake(const Allocation& allocation) const {
     return !allocation.project_id.empty() && allocation.project_id != allocation.project &&
            !names_by_id.contains(allocation.project_id) && cluster->history.project_ids.contains(allocation.project);
   }
 };
 
-/// A renewal may be a new allocation beside the expired one. The one that counts comes last.
+/// Orders a project's allocations so that the one that counts comes last. A renewal may stand beside the expired one.
 bool counts_less(const Allocation& left, const Allocation& right) {
   if (left.ended != right.ended) return left.ended;
   return left.id != right.id ? natural_less(left.id.str(), right.id.str()) : left < right;
@@ -67,7 +67,7 @@ std::vector<Home*> homes_of(const Allocation& allocation, std::vector<Home>& hom
   return possible;
 }
 
-/// Says that the resources leave open which allocation is the project's.
+/// Reports that the resources do not show which allocation is the project's on this cluster.
 void report_unsettled(const Home& home, Symbol project, const std::vector<const Allocation*>& found, Topic topic) {
   Cluster& cluster = *home.cluster;
   std::vector<std::string> resources;
@@ -82,7 +82,7 @@ void report_unsettled(const Home& home, Symbol project, const std::vector<const 
   cluster.topics.notes(topic).incomplete({"allocation-unsettled", cluster.name}, "{}", text);
 }
 
-/// Those that have usage for which the site's own table names no PI.
+/// The projects that have usage, and no PI in the projects table.
 std::unordered_set<Symbol> projects_without_payer(const Cluster& cluster, const ProjectTable& table) {
   std::unordered_set<Symbol> projects;
   for (const Usage& usage : cluster.history.usage) {
@@ -216,7 +216,8 @@ void add_limits(const Home& home) {
   if (!quotas.empty()) cluster.topics.mark(Topic::quotas);
 }
 
-/// Takes the allocations off the clusters. A cluster that was made only to carry them goes, and leaves its notes.
+/// Moves the clusters' allocations into one list. A cluster that had nothing else is removed, and its notes are
+/// returned.
 Topics gather(std::vector<Cluster>& clusters, std::vector<Allocation>& allocations) {
   Topics left;
   std::erase_if(clusters, [&](const Cluster& cluster) {

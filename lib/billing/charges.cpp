@@ -41,7 +41,7 @@ class Charges::Pricer {
 
   [[nodiscard]] bool has_additive() const { return has_additive_; }
 
-  /// Prices one of the shares. The part after the last is the workload's CPUs and memory.
+  /// Prices one of the shares. The index one past the last share stands for the workload's CPUs and memory.
   void price(const Usage& usage, Interval when, std::span<const Share> shares, std::size_t part) {
     const Share* const share = part < shares.size() ? &shares[part] : nullptr;
     const Fraction weight = share == nullptr ? 1 : weight_of(*share, shares);
@@ -82,7 +82,8 @@ class Charges::Pricer {
     return goods;
   }
 
-  /// Whether the CPUs of work with these GPUs have a charge of their own. The scheduler's weight has them in it.
+  /// Whether the CPUs of work with these GPUs are charged separately. They are not if the rate is per Slurm's billing,
+  /// which includes them.
   bool adds_cpus(std::span<const Share> shares, const Liability& liability, Instant at, Charge& charge) {
     if (shares.empty()) return true;
     bool is_weighed = false;
@@ -119,7 +120,7 @@ class Charges::Pricer {
     }
   }
 
-  /// A scheduler leaves out a weight of 0, so a job without GPUs may lack one where others of its batch have theirs.
+  /// Slurm leaves out `billing=0`. So a job without GPUs may lack the field, if other jobs of its batch have it.
   bool shows_billing(std::uint32_t batch) {
     if (!batches_with_billing_) {
       batches_with_billing_.emplace();
@@ -158,7 +159,7 @@ class Charges::Pricer {
     return known.emplace_back(sizing, units).second;
   }
 
-  /// It lasts until the next call.
+  /// The reference is valid until the next call.
   const Liability& liability_of(Symbol project, Instant at) {
     std::vector<Liability>& known = liabilities_[project];
     const auto found = std::ranges::find_if(known, [&](const Liability& one) { return one.holds.contains(at); });
@@ -173,7 +174,7 @@ class Charges::Pricer {
   bool has_accounting_;
   bool has_machines_;
   bool has_additive_;
-  bool has_qos_;  ///< Without a rate for one, jobs of every QOS share their quotes.
+  bool has_qos_;  ///< Some rate names a QOS. If none does, one quote serves every QOS.
   Rounding rounding_;
   std::optional<std::unordered_set<std::uint32_t>> batches_with_billing_;
   std::map<Goods, std::vector<Quote>> quotes_;
@@ -193,7 +194,7 @@ Fraction weight_of(const Share& share, std::span<const Share> all) {
 }
 
 Units units_for(const Rate& rate, const Share* share, const Fraction& cpus, const Fraction& memory) {
-  // What one of the scheduler's units counts for, which is also the step to which the others' ratios go up.
+  // What one of the scheduler's units is worth. The CPU and memory ratios are rounded up to a multiple of it.
   const Fraction each = share == nullptr || !rate.profile.empty() ? 1 : share->gpu.worth.value_or(1);
   Units units{share == nullptr ? 0 : share->units * each / rate.gpus};
   const auto raise = [&](const Fraction& amount, const std::optional<Fraction>& per_unit, Driver driver) {

@@ -7,7 +7,7 @@
 namespace gpuacct {
 namespace {
 
-/// Gaps that are each too short to matter may add up to this much.
+/// How much the gaps that are each shorter than the tolerance may add up to.
 Seconds allowance_for(Interval period, Seconds tolerance) { return std::max(2 * tolerance, period.length() / 50); }
 
 std::string describe(const std::vector<Interval>& gaps) {
@@ -52,7 +52,7 @@ Gaps find_gaps(const Cluster& cluster, Interval period, const Terms& terms) {
   }
   IntervalSet brief;
   for (const Interval gap : gaps) {
-    // A period with no data at all is not a gap in the data, however short it is.
+    // A period with no data at all is never excused, however short it is.
     if (gap.length() < terms.gap_tolerance && gap != period) brief.add(gap);
   }
   const Seconds allowance = allowance_for(period, terms.gap_tolerance);

@@ -9,7 +9,7 @@
 namespace gpuacct {
 namespace {
 
-/// Where more entries of a table go.
+/// Names the place where the operator should add an entry to the table.
 template <typename Entry>
 std::string place_of(std::string_view table, const std::vector<Entry>& entries) {
   if (entries.empty()) return fmt::format("'{}' in the configuration", table);
@@ -57,7 +57,7 @@ void Doubts::record(const Charge& charge, Symbol item) {
     nodes.insert(charge.usage->nodes);
     time.add(charge.when);
   }
-  // A machine's unseen host is one of the history's guesses.
+  // `report_guesses` deals with a VM whose host was not seen.
   if (names_placement_ && charge.usage->nodes.empty() && needs_nodes_.empty()) record_without_nodes(charge);
 }
 

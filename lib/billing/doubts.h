@@ -11,7 +11,7 @@
 
 namespace gpuacct {
 
-/// Gathers what keeps a cluster's charges from being priced, or from being sure, and says what would settle it.
+/// Gathers the reasons why a cluster's charges have no price or an uncertain one, and reports each with its remedy.
 class Doubts {
  public:
   Doubts(const Cluster& cluster, const Terms& terms);
@@ -42,7 +42,7 @@ class Doubts {
   std::map<Symbol, Nodes> vague_;                                      ///< By item.
   std::map<Symbol, Nodes> unsized_;                                    ///< Likewise.
   std::map<Symbol, std::pair<Nodes, IntervalSet>> maybe_other_price_;  ///< By product.
-  /// The places of the first entries that might have applied, had a record said more.
+  /// The file and line of the first entry that might have applied, had the history named a partition, nodes or a QOS.
   std::string needs_partition_;
   std::string needs_nodes_;
   std::string needs_qos_;

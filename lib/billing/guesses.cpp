@@ -25,7 +25,7 @@ std::set<Symbol> known_hosts(const Cluster& cluster, const Terms& terms, std::se
   }
   for (const HostEntry& entry : terms.hosts.entries()) {
     if (!entry.cluster.empty() && entry.cluster != cluster.name) continue;
-    // One host of an entry is like the others.
+    // The hosts of one entry all have the same price, so one of them is enough.
     const std::vector<std::string> names = expand_hostlist(entry.match);
     if (!names.empty() && !entries.contains(&entry)) hosts.emplace(names.front());
   }
@@ -81,7 +81,7 @@ class Comparison {
   void add(const Charge& charge) {
     if (!charge.relief.billable || charge.billed() == 0 || charge.is_only_a_doubt()) return;
     LineKey key = key_of(cluster_.name, charge);
-    if (key.price) key.item = {};  // Another name for the same money is no matter.
+    if (key.price) key.item = {};  // Two items with the same price count as one.
     cost_[{key, charge.relief.discount}] += charge.units.count * charge.billed();
   }
 

@@ -4,8 +4,8 @@
 
 namespace gpuacct {
 
-/// Prices each of the history's guesses in the other ways that it may have been, and names those whose price would
-/// then differ.
+/// Where the history had to guess a VM's hours or host, prices the alternatives too, and reports the VMs whose price
+/// would differ.
 void report_guesses(const Cluster& cluster, Interval period, const Terms& terms, const Filter& filter, Notes& notes);
 
 }  // namespace gpuacct

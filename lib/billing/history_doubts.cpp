@@ -7,7 +7,8 @@
 namespace gpuacct {
 namespace {
 
-/// A job that may have been an hour later may then have other hours in the period.
+/// Reports jobs in the hour that repeats when the clocks go back, if the choice of hour changes their time in the
+/// period.
 void report_hours_at_edges(const Cluster& cluster, Interval period, const Terms& terms, Notes& notes) {
   std::vector<std::string> jobs;
   IntervalSet time;
@@ -22,7 +23,7 @@ void report_hours_at_edges(const Cluster& cluster, Interval period, const Terms&
   if (!jobs.empty()) report_doubt(cluster.name, repeated_hour_doubt(cluster.name, abridged(jobs), time), terms, notes);
 }
 
-/// An entry under a project's former name stops holding for it once another project has had that name.
+/// Reports entries under a project's former name that no longer apply, since another project has taken that name.
 void report_lost_entries(const Cluster& cluster, Interval period, const ProjectTable& table, Notes& notes) {
   const History& history = cluster.history;
   if (history.former_names.empty()) return;

@@ -31,7 +31,7 @@ class Hours {
       hours += to_hours(seconds).ceil() * std::get<Fraction>(workload);
     return hours.rounded(4);
   }
-  /// From the first instant to the last at which the terms of any charge held.
+  /// From the first to the last instant at which the rate and payer of any of the charges applied.
   [[nodiscard]] Interval terms_hold() const { return terms_hold_; }
 
  private:

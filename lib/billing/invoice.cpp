@@ -48,7 +48,7 @@ struct Rebate {
   friend auto operator<=>(const Rebate&, const Rebate&) = default;
 };
 
-/// A line in the making.
+/// The running totals of one line.
 struct Tally {
   Payer payer;
   const Rate* rate = nullptr;
@@ -100,7 +100,7 @@ std::optional<Product> common_to(const std::set<std::optional<Product>>& product
   return shared;
 }
 
-/// True if the charge, which is of `own`, is on the lines of `item`.
+/// True if the charge, whose item is `own`, is on the lines of `item`.
 bool bears_on(Symbol item, const Charge& charge, Symbol own) {
   const Relief& relief = charge.relief;
   if (item == own || (relief.billable && relief.discount.is_zero())) return item == own;
@@ -116,7 +116,7 @@ void add_relief(const InvoiceLine& charged, const Price& price, const Tally& tal
     line.parent = {charged.item, price};
     line.note = rebate.note();
     line.item = rebate.item(charged.item);
-    line.gpu_hours = 0;  // They are on the line above.
+    line.gpu_hours = 0;  // The GPU-hours are counted on the usage line.
     line.hours = std::min(hours_left, time.rounded());
     line.exact_hours = time.exact();
     line.charged = time.terms_hold().clip(charged.period);
@@ -155,7 +155,7 @@ std::vector<InvoiceLine> lines_of(const LineKey& key, Tally& tally, Platform pla
   return lines;
 }
 
-/// A payer may have the same share before and after the others change, and then has one line for both times.
+/// If a payer's share stays the same while other payers change, that payer gets one line for the whole time.
 void add_lines(std::vector<std::pair<WholeLine, Tally>>& tallies, Platform platform, Interval period,
                const std::string& currency, std::vector<InvoiceLine>& lines) {
   std::map<LineKey, std::vector<InvoiceLine>> by_parent;

@@ -7,7 +7,7 @@
 namespace gpuacct {
 
 std::vector<Money> Money::divided(const std::vector<Fraction>& weights) const {
-  // What is given back is divided as what it cancels was.
+  // A negative amount is divided like the positive one, so that each part cancels exactly.
   if (is_negative()) {
     std::vector<Money> parts = (-*this).divided(weights);
     for (Money& part : parts) part = -part;

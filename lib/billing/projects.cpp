@@ -51,7 +51,7 @@ void overlay(Payer& payer, const Payer& over) {
   }
 }
 
-/// Fills in each stake from what the other entries say, and makes one of those that then have the same payer.
+/// Fills in each stake's payer from the project's other entries, and merges stakes that then have the same payer.
 void settle_stakes(const Stakes& written, Liability& liability) {
   std::map<Payer, Fraction> shares;
   for (const Stake& stake : written) {
@@ -128,7 +128,7 @@ ProjectTable ProjectTable::with_entries(std::vector<ProjectEntry> entries) const
   return table;
 }
 
-/// The entry that counts for most comes last. Those under a name that the project had at another time count least.
+/// The entry with the highest priority comes last. Entries under a former or later name of the project have the lowest.
 std::vector<const ProjectEntry*> ProjectTable::entries_of(Symbol cluster, Symbol project) const {
   std::vector<const ProjectEntry*> found;
   const auto add = [&](Symbol name) {

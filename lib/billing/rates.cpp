@@ -23,7 +23,7 @@ bool is_for(const Rate& rate, Symbol cluster, Platform platform) {
          (!needs_accounting || traits_of(platform).has_accounting);
 }
 
-/// Everything but the class, the product and the time. Goods without a partition or a QOS might be of any.
+/// Checks everything but the class, the product and the time. Goods without a partition or a QOS match any.
 bool applies(const Rate& rate, const Goods& goods) {
   const bool needs_size = !rate.per_billing && !rate.for_any_work;
   return (rate.for_any_work || (rate.gpus != 0) == goods.is_gpu) && is_for(rate, goods.cluster, goods.platform) &&

@@ -9,9 +9,9 @@
 
 namespace gpuacct {
 
-/// The value that each workload had of one label. A value holds until another is seen, and the first also before
-/// that, since the labels' samples can begin later or end sooner than the workload's own. Those of a namesake at
-/// another time do not count. The label `user` is the workload's user, unless a pod has such a label.
+/// The value that each workload had for one label. A value holds until the next is seen. The first also holds before it
+/// was seen, since the label's samples can begin later than the workload's. An earlier or later workload of the same
+/// name does not count. The label `user` is the workload's user, unless a pod has such a label.
 class Splits {
  public:
   /// With no label, every value is empty.

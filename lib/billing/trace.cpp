@@ -34,7 +34,7 @@ std::string evidence_for(const Charge& charge, const Cluster& in, const Terms& t
   return found.size() == 1 ? std::move(found.front()) : join(found, "; ");
 }
 
-/// The time that a line has and its intervals do not account for.
+/// The note on the row for the hours that a line has beyond those of its intervals.
 std::string note_on_rest(const InvoiceLine& line, bool has_intervals, const Fraction& exact_hours, Rounding rounding) {
   const bool is_rounding = exact_hours.rounded(6) == line.exact_hours.rounded(6);
   if (line.cause != Cause::none) {
@@ -165,7 +165,7 @@ class Tracer {
       return pass_on();
     }
     const auto workload = [](const Record& record) { return record.usage->workload.view(); };
-    for (const Record& record : records) __builtin_prefetch(record.usage);  // They lie far apart.
+    for (const Record& record : records) __builtin_prefetch(record.usage);  // The records are scattered in memory.
     if (!std::ranges::is_sorted(records, natural_less, workload))
       std::ranges::stable_sort(records, natural_less, workload);
     each_group(records, workload, [&](std::span<const Record> group) {

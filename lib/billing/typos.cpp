@@ -31,7 +31,7 @@ std::string narrowed(std::string_view name) {
   return text;
 }
 
-/// A name less what the eye passes over: case, width, punctuation, zero padding, and characters that do not show.
+/// The name without what a reader overlooks: case, width, punctuation, zero padding and invisible characters.
 std::string outline_of(std::string_view name) {
   std::string text = lower(narrowed(name));
   // A word processor turns a hyphen into a dash.
@@ -85,7 +85,7 @@ class Lookalikes {
   std::optional<std::string> find(std::string_view noun, std::string_view name) {
     const std::string outline = outline_of(name);
     if (names_.contains(outline)) return names_.at(outline);
-    // Hosts are many, and differ by a letter on purpose.
+    // Hostnames that differ by one letter are normal, and no typos.
     if (noun == "node") return std::nullopt;
     if (by_shortening_.empty()) index();
     std::set<std::string> near;
@@ -118,7 +118,7 @@ std::unordered_set<Type> values_of(std::span<const Cluster> clusters, Type Usage
   return values;
 }
 
-/// Those in force that pass the test, less any for a cluster that is not there to tell.
+/// The entries in force that pass the test, except those for a cluster that is not in the input.
 template <typename Entry, typename Test>
 std::vector<const Entry*> in_force(const std::vector<Entry>& entries, std::span<const Cluster> clusters,
                                    Interval period, const Test& test) {
@@ -149,8 +149,8 @@ void change_entries(Terms& terms, const Change& change) {
   terms.projects = terms.projects.with_entries(changed(terms.projects.entries()));
 }
 
-/// A name that has an entry of its own is not what another entry meant. `is_matched` tells the entries that do their
-/// job.
+/// `is_matched` is true for an entry that matches something. A name that has an entry of its own is never suggested for
+/// another entry.
 template <typename Entry, typename IsMatched>
 void find_names(const std::vector<const Entry*>& entries, Symbol Entry::* field, std::string_view noun,
                 const std::unordered_set<Symbol>& seen, const IsMatched& is_matched, Typos& typos) {
@@ -197,7 +197,7 @@ void find_projects(const Terms& terms, std::span<const Cluster> clusters, Interv
       [&](const ProjectEntry* entry) { return matched.contains(entry->project); }, typos);
 }
 
-/// `field` is the entries' pattern of hosts. A host that some entry matches is not what another meant.
+/// `field` is the entries' pattern of hosts. A host that some entry matches is never suggested for another entry.
 template <typename Entry>
 void find_nodes(const std::vector<const Entry*>& entries, std::string Entry::* field,
                 const std::set<std::string>& hosts, Typos& typos) {
@@ -342,7 +342,7 @@ std::vector<Typo> find_typos(const Terms& terms, std::span<const Cluster> cluste
 
   const auto unlisted = in_force(rates, clusters, period,
                                  [](const Rate& rate) { return rate.product && !catalogue::is_listed(*rate.product); });
-  // Without a rate for any GPU to fall to, what a typo was meant for is unpriced, and is named as that.
+  // Without a rate for any GPU ("*"), a mistyped product leaves usage unpriced, which is reported already.
   const auto for_any =
       in_force(rates, clusters, period, [](const Rate& rate) { return !rate.product && rate.gpus > 0; });
   if (are_all && !unlisted.empty() && !for_any.empty()) find_products(unlisted, terms, clusters, typos);

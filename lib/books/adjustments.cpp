@@ -19,7 +19,7 @@ void append(Lines& lines, Lines more) { std::ranges::move(more, std::back_insert
 
 Lines as_adjustments(Lines lines, Cause cause, const Closing& closing) {
   for (InvoiceLine& line : lines) {
-    // What takes hours back is not more usage, but better knowledge of it.
+    // A line that takes hours back is not called late usage.
     const std::string_view why = cause == Cause::correction ? "correction of"
                                  : line.hours > 0           ? "late usage of"
                                                             : "late data for";
@@ -42,7 +42,7 @@ Notes newly_incomplete(const Notes& before, const Notes& after) {
   return added;
 }
 
-/// A difference that the month was closed with stays as it is, unless it now lasts longer.
+/// The unsettled differences that are new, or last longer than before.
 Audit new_differences(const Audit& before, Audit after) {
   std::map<std::tuple<AuditTest, Symbol, std::string>, IntervalSet> known;
   for (const AuditRow& row : before) {
@@ -60,7 +60,7 @@ Notes history_notes_of(const PricingBasis& basis) {
   return notes;
 }
 
-/// Only time that was covered counts, since a cluster that came later has none of the month.
+/// Reports time that had history before and has none now. A cluster that was added later has no such time.
 void report_lost_time(const PricingBasis& before, const PricingBasis& after, const std::vector<Source>& sources,
                       Notes& notes) {
   for (const Cluster& earlier : before.clusters) {
@@ -104,7 +104,7 @@ const Closing* Books::carrier_of(const Adjustment& adjustment, const Closing& cl
   return found == closings_.end() ? nullptr : &*found;
 }
 
-/// The pricing for which all that is owed has been recorded.
+/// The latest pricing of the month whose differences have all been recorded.
 Pricing Books::settled(const Closing& closing) const {
   const std::vector<const Adjustment*> adjustments = adjustments_to(closing);
   Pricing pricing = adjustments.empty() ? closing.pricing : adjustments.back()->pricing;
@@ -138,7 +138,7 @@ const std::optional<Books::Late>& Books::late_data(const Closing& closing) {
   Notes of_history = history_notes_of(after);
   report_lost_time(before, after, config_.sources, of_history);
   late.history_notes = newly_incomplete(history_notes_of(before), of_history);
-  // Most differences can be settled in the tables, which only a correction brings into a closed month.
+  // Most differences are mended in the tables, and a closed month sees new tables only through --adjust.
   for (AuditRow& row : new_differences(audit_basis(before, lines_before), audit_basis(after, lines_after))) {
     const bool is_of_tables = row.test != AuditTest::totals && row.test != AuditTest::held;
     report_audit({row}, is_of_tables ? late.pricing_notes : late.history_notes);
@@ -146,7 +146,7 @@ const std::optional<Books::Late>& Books::late_data(const Closing& closing) {
   return late_[closing.id] = std::move(late);
 }
 
-/// What is owed for a closed month for one cause, and no closed month carries.
+/// A closed month's adjustments of one cause that no closed invoice has billed yet.
 Lines Books::unbilled(const Closing& closing, Cause cause) {
   Lines lines;
   for (const Adjustment* adjustment : adjustments_to(closing)) {
@@ -260,7 +260,7 @@ Books::Repricing Books::work_out_repricing(const std::string& month, Notes& note
   const std::vector<OneOff> billed = charges_in(adjusted_config(*closed).accounts, closed->period);
   const std::vector<OneOff> entered = charges_in(config_.accounts, closed->period);
   report_charges_gone(billed, entered, month, notes);
-  // The invoice that carries the correction works out what follows from it for credits, and for refunds as entered.
+  // Credits, and refunds whose entries have not changed, are left to the invoice that carries the correction.
   const auto follows = [&](const InvoiceLine& line) {
     return line.is_of_credit() ||
            (line.kind == LineKind::refund && times_refunded(line, billed) == times_refunded(line, entered));

@@ -53,7 +53,8 @@ std::string Books::next_open(const Closing& closing) const {
   }
 }
 
-/// Those with no open month between them and `period`. Months may be some hours apart if the time zone was changed.
+/// The closed months before `period` with no open month in between. Months may be some hours apart if the time zone was
+/// changed.
 std::vector<const Closing*> Books::closed_before(Interval period) const {
   std::vector<const Closing*> run;
   const std::vector<const Closing*> months = closed_months();

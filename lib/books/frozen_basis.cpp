@@ -40,7 +40,7 @@ PricingBasis Books::basis_of(const Closing& closing, const Pricing& pricing, Con
   std::vector<Cluster> clusters =
       load_history(batches(), closing.period, {config_.terms.gap_tolerance, pricing.names_until}, pricing.mark);
   const std::vector<InvoiceLine> billed = lines_of(ledger_, closing);
-  // What the operator accepts today changes no price, and may be about data that came after the closing.
+  // Today's accepted gaps and differences apply too: they change no price, and may be about late data.
   std::vector<Outage> accepted = config_.terms.accepted_gaps;
   std::vector<AcceptedDifference> differences = config_.terms.accepted_differences;
   for (Cluster& cluster : clusters) {

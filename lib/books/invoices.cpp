@@ -77,14 +77,14 @@ Invoice frozen(Books& books, const Config& config, const Closing& closing, const
   invoice.closed_at = closing.closed_at;
   invoice.format = closing.format;
   invoice.lines = lines_of(books.ledger(), closing);
-  // Printing it needs no batch, so it can be had though one is damaged.
+  // Printing reads no batch, so it works even if one is damaged.
   const bool needs_batches = question.purpose != Purpose::print || !filter.values().clusters.empty();
   invoice.renamed = needs_batches ? books.renamed() : config.terms.renamed;
   if (const auto mixed = filter_lines(invoice.lines, invoice.renamed, filter); !mixed.empty()) {
     fail("{} is closed, and its lines for {} may each have several products; leave out --product", closing.month,
          abridged(mixed));
   }
-  // A cluster of the ledger's may well have no line.
+  // --cluster may name a cluster of the ledger that has no line.
   for (const ClusterKey cluster : needs_batches ? books.batches().clusters() : std::vector<ClusterKey>()) {
     if (!traits_of(cluster.platform).is_only_measured) filter.keeps_cluster(cluster.name);
   }

@@ -9,8 +9,9 @@
 namespace gpuacct {
 namespace {
 
-/// Leaves out what the report has a field for, and advice on files, since it is made from the ledger.
-void add_telling_notes(const Notes& from, Notes& to) {
+/// Copies the notes, except those that the report has a field for, and advice about files, which the ledger does not
+/// need.
+void add_relevant_notes(const Notes& from, Notes& to) {
   for (const Notes::Entry& note : from.entries()) {
     const auto needless = {"period-not-over", "reading-ledger", "frozen-invoice", "forecast", "no-usage-in-period"};
     if (std::ranges::count(needless, note.code) == 0) to.add(note.level, {note.code, note.subject}, note.text);
@@ -34,7 +35,7 @@ class MonthReporter {
     } else {
       add_open(notes);
     }
-    add_telling_notes(notes, report_.notes);
+    add_relevant_notes(notes, report_.notes);
     if (question_.wants_costs) add_costs(report_.costs.emplace());
     return std::move(report_);
   }
@@ -54,7 +55,8 @@ class MonthReporter {
     const std::vector<InvoiceLine> billed = lines_of(books_.ledger(), closing);
     for (const InvoiceLine& line : billed) report_.payers.push_back(line.payer);
     note_late_data(books_, closing.period, notes);
-    // A line does not know its nodes, and may have several products. A part of one is priced by the frozen terms.
+    // A line records no nodes and may have several products, so under such a filter the month is priced again with its
+    // frozen terms.
     const Filter::Values& only = question_.filter.values();
     const catalogue::InUse catalogue(basis.terms.catalogue);
     add_revenue(basis, only.products.empty() && only.nodes.empty() ? &billed : nullptr, notes);
@@ -125,7 +127,7 @@ class MonthReporter {
       for (const Notes::Entry& note : report_.notes.entries()) {
         if (note.code == "no-history") notes.add(note.level, {note.code, note.subject}, note.text);
       }
-      add_telling_notes(notes, costs.notes);
+      add_relevant_notes(notes, costs.notes);
     } catch (const Error& error) {
       costs = {.failed = true};
       costs.notes.incomplete({"costs-failed"}, "{}", error.what());

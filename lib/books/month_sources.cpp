@@ -11,8 +11,9 @@ namespace {
 /// History is collected daily, and a run may fail once.
 constexpr Seconds usual_delay = 2 * day;
 
-/// A saved output that does not say which time it covers is taken to cover the month that the operator names. For any
-/// other month only a job that lies wholly inside it is a sign, since the outputs for its neighbours have the rest.
+/// A saved output that does not say which time it covers is assumed to cover the month that the operator names. It
+/// covers another month only if a job lies wholly inside that month, since a job across the boundary is in both months'
+/// outputs.
 void drop_assumed_coverage(Cluster& cluster, Interval month) {
   const std::vector<Notes::Entry>& notes = cluster.topics.notes(Topic::history).entries();
   const auto is_inside = [&](const Usage& usage) {

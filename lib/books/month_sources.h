@@ -11,7 +11,7 @@ namespace gpuacct {
 /// The lines of hours of clusters as they were read, with their audit.
 Invoice hours_of(std::vector<Cluster> clusters, Config& config, const InvoiceQuestion& question);
 
-/// Where every cluster's history has come to, leaving aside those that are over two days behind.
+/// The instant up to which every cluster has history, ignoring clusters that are over two days behind.
 Instant end_of_history(const std::vector<Cluster>& clusters, Instant now);
 
 /// Prices open months as `invoice` would.
@@ -20,7 +20,7 @@ class Months : public MonthSource {
   Months(const Config& config, Instant now) : config_(config), now_(now) {}
 
   PricedMonth price(Interval month) override { return price(month, false); }
-  /// A running month is priced up to where every cluster's history has come, unless one is over two days behind.
+  /// Prices a month that has not ended, up to `end_of_history`.
   PricedMonth so_far(Interval month) { return price(month, true); }
 
  protected:

@@ -59,7 +59,7 @@ void apply_site_tables(Config& config, std::vector<Cluster>& clusters, const std
     }
     config.terms.projects.match_any_case(cluster.name, projects);
   }
-  // A machine still fills its cloud's quota.
+  // For quotas, a VM counts in its cloud even if it is a node of another cluster.
   if (topics.front() != Topic::quotas) count_machines_once(clusters);
 }
 

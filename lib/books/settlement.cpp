@@ -16,7 +16,8 @@ bool may_draw(const Invoice& invoice, const Config& config, Interval period) {
   });
 }
 
-/// The cost of some hardware, or the hours behind a line, are whole without them. What a project owes is not.
+/// Says that fees and credits are left out. That is only a warning for the cost of some hardware and for `explain`, but
+/// it makes an invoice incomplete.
 void report_left_out(const Invoice& invoice, const Config& config, const InvoiceQuestion& question,
                      bool is_of_hardware) {
   const auto is_due = [&](const OneOff& charge) {

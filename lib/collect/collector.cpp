@@ -14,13 +14,13 @@ namespace {
 
 /// Accounting records and samples can arrive late.
 constexpr Seconds reread = 2 * day;
-/// Older gaps are past any retention, and are asked for only by name.
+/// Older gaps are past any server's retention, and are asked for only if the operator names that period.
 constexpr Seconds oldest_gap = 93 * day;
 constexpr Seconds longest_batch = 7 * day;
 
 bool has_snapshot(const ClusterInput& input) { return input.batch.has(Observation::Kind::snapshot); }
 
-/// What went wrong beside a batch's data is stored with it, so that its time does not pass for sound.
+/// Marks the batch as doubtful if something failed while it was collected, so that its time does not count as complete.
 void add_doubts(const Notes& failures, ClusterInput& input, Notes& notes) {
   const Cluster& cluster = input.cluster;
   Notes own = cluster.topics.notes(has_history(cluster) ? Topic::history : Topic::holdings);
@@ -35,8 +35,8 @@ void add_doubts(const Notes& failures, ClusterInput& input, Notes& notes) {
   }
 }
 
-/// A piece that is about some time leaves a gap there if it fails. One about no time, such as the names of the
-/// projects, bears on all of the batch.
+/// The failures that affect the whole batch, such as that of the list of projects. A failure for some time only leaves
+/// a gap there.
 Notes notes_on_whole(std::span<const Input> inputs) {
   Notes notes;
   for (const Input& input : inputs) {
@@ -45,7 +45,8 @@ Notes notes_on_whole(std::span<const Input> inputs) {
   return notes;
 }
 
-/// Holders without their own times cannot be made into history. Nodes that came with them are still worth keeping.
+/// Holders without start times cannot become history, so they are refused. Nodes that came with them are still
+/// collected.
 void refuse_undated_holders(const ClusterInput& input, Notes& notes) {
   const Cluster& cluster = input.cluster;
   if (has_history(cluster) || has_snapshot(input) || !cluster.topics.has(Topic::holdings)) return;
@@ -94,8 +95,8 @@ Batches& Collector::batches() {
   return *batches_;
 }
 
-/// A source without a name goes by its platform's until its data shows another, and so does the output of an idle day.
-/// This is the cluster that was stored so, if the ledger has no other of the platform.
+/// A source without a name is stored under its platform's name until its data shows a cluster name. Returns the cluster
+/// that was stored that way, if the ledger has no other of the platform.
 std::optional<ClusterKey> Collector::unnamed_self(const Cluster& cluster, bool from_unnamed_source) {
   const ClusterKey unnamed{Symbol(to_string(cluster.platform)), cluster.platform};
   const bool is_only = cluster_names(batches())[cluster.platform] == std::set{unnamed.name.str()};
@@ -116,7 +117,7 @@ void Collector::store(std::vector<ClusterInput> inputs, const Notes& failures, N
   Transaction transaction(ledger_, Transaction::Kind::write);
   const auto former = inputs.size() == 1 ? unnamed_self(clusters.front(), from_unnamed_source) : std::nullopt;
   const auto earlier_names = cluster_names(batches());
-  // If the transaction is rolled back, this has rows that the ledger does not.
+  // If the transaction is rolled back, the cached batches would have rows that the ledger lacks, so they are dropped.
   std::unique_ptr<Batches> changing = std::move(batches_);
   Interval time = no_time;
   for (std::size_t index = 0; index < inputs.size(); ++index) {
@@ -138,7 +139,7 @@ void Collector::store(std::vector<ClusterInput> inputs, const Notes& failures, N
     if (!former) warn_of_near_names(cluster, earlier_names, options_, notes);
     if (cluster_names(*changing)[cluster.platform].size() > 1) time.widen(own);
   }
-  // Reading it back refuses what another of the ledger's clusters has already.
+  // Reading the batch back throws if another of the ledger's clusters already has the same data.
   if (!time.empty()) load_history(*changing, time, rules());
   transaction.commit();
   batches_ = std::move(changing);
@@ -204,7 +205,7 @@ std::optional<std::set<Symbol>> Collector::collect_history(const Source& source,
       return !has_history(input.cluster) && !input.batch.has(Observation::Kind::readings);
     });
     notes.add(own);
-    if (is_first && clusters.empty() && own.is_incomplete()) break;  // It is down.
+    if (is_first && clusters.empty() && own.is_incomplete()) break;  // The source is down.
     const Seconds before = due.overlap({});
     due = due.without(IntervalSet(window));
     for (const auto& [cluster, batch] : clusters) {
@@ -220,7 +221,8 @@ std::optional<std::set<Symbol>> Collector::collect_history(const Source& source,
   return names;
 }
 
-/// A run that is no longer listed has been given an end further back; it is still listed at its start.
+/// The starts of the runs that the source no longer lists. Such a run now ends earlier, so asking for its start finds
+/// it.
 IntervalSet Collector::starts_of_lost_runs(ClusterKey cluster) {
   const Traits& traits = traits_of(cluster.platform);
   if (!traits.has_accounting && !traits.bills_gpus_alone) return {};
@@ -239,7 +241,8 @@ IntervalSet Collector::starts_of_lost_runs(ClusterKey cluster) {
 /// invoice says so.
 void Collector::collect_beside_samples(const Source& source, const std::set<Symbol>& names, Notes& notes) {
   if (!source.prometheus || source.only_metrics || !source.lifetime.contains(options_.now)) return;
-  if (source.name.empty() && names.size() != 1) return;  // Nothing says which of its clusters the client asks.
+  // With several clusters, it is not known which one the client would ask.
+  if (source.name.empty() && names.size() != 1) return;
   Source named = source;
   if (named.name.empty()) named.name = *names.begin();
   Notes own;

@@ -26,7 +26,7 @@ void refuse_spilt_decimals(const Record& record, std::string_view key) {
   if (!lower(record.sheet().file).ends_with(".csv") || !all_digits(record.text(key))) return;
   for (const std::string_view next : {"note", "item", "reason"}) {
     const std::string rest = record.text(next);
-    // A longer item is more likely an article's number.
+    // A long number in the next cell is more likely an article number than decimals.
     if (!all_digits(rest) || record.find(next) != std::next(record.find(key)) || (next == "item" && rest.size() > 3))
       continue;
     record.refuse(key, fmt::format("{0} with the {2} {1} may be {0},{1} cut at its comma; write {0}.{1}, or else {0}.0",

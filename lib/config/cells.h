@@ -10,7 +10,7 @@ namespace gpuacct {
 
 /// Refuses a spreadsheet's row of totals.
 void refuse_totals(const Record& record, std::string_view key);
-/// What people write in a cell for "no limit", which as a name would match nothing.
+/// Refuses a word that people write for "no limit", such as `any`, since as a name it would match nothing.
 void refuse_placeholder(const Record& record, std::string_view key, std::string_view text);
 /// `1,803` without quotes is two cells, and the second lands in the next column.
 void refuse_spilt_decimals(const Record& record, std::string_view key);

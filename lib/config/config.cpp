@@ -224,7 +224,7 @@ class Loader {
   Tree read_table_file(const std::string& key, const std::vector<std::string>& keys, Sheet& sheet) {
     const std::string text = text_of(sheet.file);
     if (key == "projects" && add_allocations(text, sheet.file)) {
-      // It may as well be a table of the site's own that has no entry yet.
+      // An empty list could also be the site's own projects table, with no entry yet.
       if (config_.allocations.empty())
         notes_on(key).warn({"no-allocations", sheet.file}, "{}: it names no project, so no payer is known", sheet.file);
       return {};

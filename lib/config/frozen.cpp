@@ -27,7 +27,7 @@ Tree scalar_tree(std::string key, std::string text) {
   return {.kind = Tree::Kind::scalar, .key = std::move(key), .text = std::move(text)};
 }
 
-/// Only their names and lives.
+/// The sources, with only their names and dates.
 Tree sources_of(const Config& config) {
   Tree list{.kind = Tree::Kind::list, .key = "sources"};
   for (const Source& source : config.sources) {
@@ -44,7 +44,7 @@ Tree sources_of(const Config& config) {
   return list;
 }
 
-/// An issuer may go by a URL, which is printed and not asked.
+/// The `issuer` may be a URL, but it is only printed, so it is kept.
 bool names_a_server(const Tree& setting) {
   return setting.key != "issuer" && (is_url(setting.text) || setting.find("url") != nullptr);
 }
@@ -64,7 +64,7 @@ Tree pricing_settings(Tree root) {
   return root;
 }
 
-/// A table can be taken from a whole configuration.
+/// A table's file may be a whole configuration, whose other settings must not be frozen.
 std::string without_other_settings(const std::string& text) {
   const auto is_left_out = [](const Tree& child) {
     return std::ranges::count(top_keys(), child.key) > 0 && (!bears_on_prices(child.key) || names_a_server(child));

@@ -120,7 +120,7 @@ std::optional<char> Spelling::decimal_mark() const {
 Fraction Spelling::number(std::string_view text) const {
   std::size_t at = find_decimal_mark(text);
   if (at != npos && could_group(text, text[at]) && decimal_mark() != text[at]) {
-    // It is a thousand times more only if the file separates other thousands in that way.
+    // The mark separates thousands only if the file has other numbers where it clearly does.
     if (!decimal_mark() || !(text[at] == ',' ? comma_groups_ : point_groups_)) {
       // A fourth decimal shows that the point is a decimal point.
       fail(

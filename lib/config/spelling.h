@@ -12,7 +12,7 @@ namespace gpuacct {
 /// by the other values of the file, or refused.
 class Spelling {
  public:
-  /// Only spreadsheets that write decimal commas part their cells with semicolons.
+  /// A spreadsheet separates its cells with semicolons only if it writes decimal commas.
   void saw_semicolons() { semicolons_ = true; }
   void saw_number(std::string_view text);
   void saw_date(std::string_view text);

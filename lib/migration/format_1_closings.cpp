@@ -50,7 +50,7 @@ Lines read_lines(Ledger& ledger, const Closing& closing) {
     line.hours = amount(13).value_or(0);
     if (const auto rate = amount(14)) line.rate = Price{*rate};
     if (line.rate) line.cost = Money::charge(line.hours, *line.rate);
-    // The cost is the one witness that format 1 has of a line's hours and rate.
+    // Format 1 has no checksum, so the cost is the only check on a line's hours and rate.
     if (amount(15) != (line.cost ? std::optional(line.cost->amount()) : std::nullopt))
       ledger.fail_as_damaged("the closing of " + closing.month);
     line.currency = rows.text(16);
@@ -169,8 +169,8 @@ class ClosingConverter {
     }
   }
 
-  /// Format 1 cannot say which of its rows had been billed. Unless it had settled a month, it took the price of all of
-  /// them less the lines billed, and so does this, once.
+  /// Records the adjustments that were pending. Format 1 does not say which rows had been billed. So for a month that
+  /// it had not settled, they are the price of all rows less the lines billed, as format 1 would have worked them out.
   void record_pending(Books& books, const Month& month) {
     const Closing& closing = month.closing;
     const std::int64_t event = month.in_force.mark.event;
@@ -183,7 +183,8 @@ class ClosingConverter {
     const Lines present = make_invoice(books.basis_of(closing, month.in_force), notes);
     Lines before_correction = present;
     if (month.is_repriced && month.digest.empty()) {
-      // The two causes can be told apart while all that was billed followed the first tables, if those price all of it.
+      // Late data can be told from corrections only if everything billed used the month's first tables, and those price
+      // all usage.
       Notes of_first_tables;
       const Lines first = make_invoice(books.basis_of(closing, closing.pricing), of_first_tables);
       before_correction = month.has_carried_correction || of_first_tables.is_incomplete() ? billed : first;

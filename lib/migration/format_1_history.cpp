@@ -12,7 +12,7 @@ using Kind = Observation::Kind;
 
 constexpr std::string_view origin = "the ledger's format 1";
 
-/// Nothing says when its rows were observed, so whatever is collected from now on is later.
+/// Format 1 did not record when rows were observed, so they count as older than anything collected from now on.
 Output& add_output(Batch& batch, Kind kind) { return batch.add(kind, Instant(), false); }
 
 std::vector<UsageRow> read_usage(Ledger& ledger, std::int64_t cluster) {
@@ -69,7 +69,7 @@ class Converter {
         sighted.push_back(row);
         continue;
       }
-      // Doubtful rows gave way to sound coverage. Samples still do.
+      // Where a sound collection covers the time, doubtful samples are ignored, as in format 1.
       const bool gives_way = row.rank >= doubtful && history_ != Kind::samples && sound.overlap(row.usage.when) > 0;
       for (const Interval when : gives_way ? sound.outside(row.usage.when) : std::vector{row.usage.when}) {
         row.usage.when = when;

@@ -6,8 +6,8 @@
 namespace gpuacct::format_1 {
 namespace {
 
-/// A row of an assumed size had the one that was seen at some time within it, since it spans no resize. Nor is there
-/// one where the server was stopped or started. Null if none was seen.
+/// The size that was seen at some time within a row of an assumed size, or null. The row has that size throughout,
+/// since it spans no resize, and a stop or start changes no size.
 const Request* size_seen(const UsageRow& assumed, std::span<const UsageRow> rows) {
   bool stopped = assumed.usage.stopped;
   for (Interval when = assumed.usage.when; !when.empty(); stopped = !stopped) {
@@ -51,7 +51,8 @@ class Hosts {
     return edges;
   }
 
-  /// Between two moves it had the host on which it was next seen there, or else last, or else the next that is known.
+  /// Between two moves, the host is the next one seen in that stretch, else the last one seen in it, else the next one
+  /// known.
   [[nodiscard]] std::optional<Symbol> at(Instant instant) const {
     Interval unmoved;
     for (const Instant move : moves_)

@@ -73,7 +73,7 @@ void convert(Ledger& ledger, const Owners& owners) {
   for (Rows rows = ledger.query(fmt::format("SELECT id FROM {}", owners.table)); rows.next();)
     ids.push_back(rows.integer(0));
   for (const std::int64_t id : ids) {
-    // A new checksum is given only to what the old one vouches for.
+    // Only rows that match their old checksum get a new one, so damage is not hidden.
     if (checksum_of(ledger, own(fmt::format("id, {}", owners.old_columns)), id) != ledger.number(own("checksum"), id))
       continue;
     if (checksum_of(ledger, of_lines(old_line_columns), id) == ledger.number(own("lines_checksum"), id)) {

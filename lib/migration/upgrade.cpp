@@ -14,7 +14,7 @@ void from_format_1(Ledger& ledger, Config config) {
   constexpr std::array tables{"clusters", "project_ids",   "requests", "usage",    "placements", "moves",
                               "coverage", "nodes",         "labels",   "readings", "peaks",      "frozen_files",
                               "closings", "invoice_lines", "events",   "state"};
-  // It has no checksums, but its indexes repeat most of what it has.
+  // Format 1 has no checksums, but checking its indexes finds most damage.
   if (Rows check = ledger.query("PRAGMA integrity_check(1)"); !check.next() || check.text(0) != "ok")
     ledger.fail_as_damaged("a table");
   for (const char* table : tables) ledger.script(fmt::format("ALTER TABLE {0} RENAME TO old_{0}", table));

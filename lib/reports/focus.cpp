@@ -18,8 +18,8 @@ struct FocusRow {
   std::string category;
   bool is_cpu_only;
 
-  /// A grant, or anything else without hours but a purchase, has the same amount in all four cost columns, and no
-  /// quantity or price.
+  /// True for a line without hours that is no purchase, such as a credit. It has the same amount in all four cost
+  /// columns, and no quantity or price.
   [[nodiscard]] bool is_bare() const { return !is_purchase() && (category != "Usage" || !line.has_hours()); }
   [[nodiscard]] bool is_purchase() const { return category == "Purchase"; }
   [[nodiscard]] Cell if_priced(const Cell& value) const { return is_bare() ? Cell() : value; }
@@ -39,7 +39,8 @@ struct FocusRow {
 
 bool is_correction(const InvoiceLine& line) { return !line.adjusts.empty() || line.used.start < line.period.start; }
 
-/// Money that comes back for usage of an earlier month stays usage. Only a correction may be that without a quantity.
+/// A refund of an earlier month's usage has the category Usage. FOCUS allows that without a quantity only for a
+/// correction.
 std::string category_of(const InvoiceLine& line) {
   if (line.rate) return line.rate->per_hour < 0 ? "Credit" : "Usage";
   if (line.kind == LineKind::refund) return is_correction(line) ? "Usage" : "Credit";

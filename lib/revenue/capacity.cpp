@@ -14,7 +14,7 @@
 namespace gpuacct {
 namespace {
 
-/// A node that goes unrecorded for no longer has not left its cluster.
+/// A node that goes unrecorded for no longer than this is still in its cluster.
 constexpr Seconds longest_gap = day + hour;
 
 struct Known {
@@ -84,13 +84,13 @@ class CapacityFinder {
       const auto span = std::ranges::upper_bound(known.spans, when.start, {}, [](auto* s) { return s->when.end; });
       const bool has_next = span != known.spans.end();
       if (has_next && (*span)->when.contains(when.start)) {
-        // A description that reaches back for ever is the first snapshot of a ledger.
+        // A ledger's first snapshot is taken to hold for all earlier time, in which the node was not really seen.
         const bool was_seen = (*span)->when.start != distant_past;
         add_pools(node, (*span)->pools, when, was_seen ? CapacitySource::history : CapacitySource::snapshot);
       } else if (has_next && span != known.spans.begin() && (*span)->when.start - span[-1]->when.end <= longest_gap) {
         add_pools(node, span[-1]->pools, when, CapacitySource::history);
       } else if (recorded_.contains(when.start)) {
-        continue;  // The others were recorded, so this one was not in the cluster.
+        continue;  // Other nodes were recorded then, so this one was not in the cluster.
       } else if (known.snapshot != nullptr) {
         add_pools(node, known.snapshot->pools, when, CapacitySource::snapshot);
       } else {
@@ -105,7 +105,7 @@ class CapacityFinder {
     for (Pool& pool : node.pools) {
       if (source == CapacitySource::snapshot) pool.usable = pool.capacity.value_or(0);
       if (!pool.unit.product.empty()) continue;
-      // A node that has lost its labels is what the invoice takes it for.
+      // A node that has lost its labels gets the same product as on the invoice.
       const std::array claims{Claim{pool.unit, 1}};
       const Gpu gpu = resolver_.resolve(name, claims, when.start).front().gpu;
       if (gpu.source != ProductSource::inferred) continue;

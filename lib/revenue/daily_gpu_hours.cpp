@@ -62,7 +62,7 @@ void DailyGpuHours::add_capacity(Interval period, Filter& filter) {
     });
   }
   if (!traits_of(cluster_.platform).has_accounting) return;
-  // What jobs held for another cluster's workloads is owned there, for as long.
+  // Cards that proxy jobs held for another cluster's workloads count as owned by that cluster for that time.
   Resolver resolver(cluster_, terms_.hosts);
   for (const Usage& job : cluster_.history.stand_ins) {
     resolver.each_stretch(job, period, [&](Interval when, std::span<const Share> shares) {
@@ -152,7 +152,7 @@ std::vector<Occupancy> DailyGpuHours::finish(Notes& notes) const {
       if (!owned_.contains(card)) entry.owned.reset();
       if (!entry.owned) unowned.insert(product);
       if (entry.owned && entry.sold && entry.not_billable) {
-        // What was held existed and was available, whatever the capacity says.
+        // Cards that were held must have existed and been available, even if the recorded capacity is less.
         const Fraction held = *entry.sold + *entry.not_billable;
         if (held > *entry.owned) oversold.insert(product);
         entry.owned = std::max(*entry.owned, held);

@@ -16,7 +16,7 @@ NodeParts::NodeParts(const Cluster& cluster, Interval period, const HostTable& h
   }
 }
 
-/// Of the node's cards that the charge may be for.
+/// The card-seconds of those of the node's cards that the charge may be for.
 std::optional<Fraction> NodeParts::card_seconds(Symbol node, const Charge& charge) const {
   const auto found = capacity_.find(node);
   if (found == capacity_.end()) return without_gpus_.contains(node) ? std::optional(Fraction()) : std::nullopt;

@@ -15,7 +15,7 @@ namespace {
 using Card = DailyGpuHours::Card;
 /// What tells an invoice's lines apart: the project, the item and the price.
 using Line = std::tuple<Symbol, Symbol, Price>;
-/// How much each product has to do with a line.
+/// Each product's weight in one invoice line.
 struct Weights {
   std::map<Card, Fraction> cards;
   Fraction elsewhere;  ///< Of jobs' other nodes, which were not asked for.
@@ -53,8 +53,8 @@ std::map<Line, Fraction> net_costs(const std::vector<InvoiceLine>& lines, Symbol
   return costs;
 }
 
-/// A filter that is shown a job's hostlist reports that it kept all of the job. Here jobs are parted, so `filter` is
-/// shown their nodes one by one, and a copy chooses the jobs.
+/// Returns a copy of `filter` to choose jobs with. `filter` itself is shown their nodes one by one, since it would
+/// otherwise warn that it kept a whole job, while revenue splits jobs by node.
 Filter copy_for_jobs(const Cluster& cluster, Filter& filter) {
   std::set<Symbol> lists;
   for (const Usage& usage : cluster.history.usage) lists.insert(usage.nodes);

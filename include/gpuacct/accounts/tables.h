@@ -57,8 +57,8 @@ struct Allowance {
 };
 
 struct Credit : Allowance {
-  bool from_first_invoice = false;     ///< Each holder's dates begin with the month of their first charge,
-  std::optional<std::int64_t> months;  ///< and last so long.
+  bool from_first_invoice = false;     ///< Each holder's dates begin with the month of their first charge.
+  std::optional<std::int64_t> months;  ///< How many months those dates last.
   std::vector<Symbol> except_items;
   Symbol paid_by;                   ///< The sponsor, who owes what is drawn.
   std::vector<std::string> emails;  ///< The sponsor's.

@@ -37,7 +37,7 @@ struct AuditRow {
   /// Set if every command is to print the note at this level, though nothing differs.
   std::optional<Notes::Level> caution;
 
-  /// The node's own word on its use is what is counted, so only a list of holders is wrong if this differs.
+  /// If this differs, only the list of holders is wrong, since counts use the node's own figure.
   bool is_of_holders = false;
 
   /// For the filters and for `accepted_differences`. A row that names no nodes, or no project, is about all of them.
@@ -56,20 +56,20 @@ Audit audit_present(std::span<const Cluster> clusters, const Terms& terms, Insta
 /// The same for a result that names no holders.
 Audit audit_counts(std::span<const Cluster> clusters, const Terms& terms, Instant now, const Filter& filter);
 
-/// The same for a list of holders, on which the cards of a node without any have no bearing.
+/// The same for a list of holders. It does not check the cards of nodes that have no holder.
 Audit audit_holders(std::span<const Cluster> clusters, const Terms& terms, Instant now, const Filter& filter);
 
 /// What was held in a period.
 Audit audit_period(std::span<const Cluster> clusters, Interval period, const Terms& terms, const Filter& filter);
 
-/// Who pays for the lines of a basis, and whether its tables were understood.
+/// Checks that the lines have payers, and that the tables have no typos.
 Audit audit_lines(const PricingBasis& basis, const std::vector<InvoiceLine>& lines, const Filter& filter);
 
-/// Both of those for a whole basis and its lines, by its own catalogue.
+/// `audit_period` and `audit_lines` together, with the basis's own catalogue.
 Audit audit_basis(const PricingBasis& basis, const std::vector<InvoiceLine>& lines);
 
-/// Applies the filter to an audit that was made without it. For some projects, that also leaves out whatever is settled
-/// and could name the work of others.
+/// Applies the filter to an audit that was made without it. With --project, it also hides the settled rows that could
+/// name other projects' work.
 void filter_audit(Audit& audit, Filter filter);
 
 /// Makes the result incomplete for each difference that is not accepted.

@@ -7,13 +7,13 @@
 
 namespace gpuacct {
 
-/// Joins allocations, those given here and those that the clusters carry, to the clusters that they are for. A project
-/// known only by its id gets its name, `projects` learns who pays, and a cluster gets the limits and the findings.
+/// Matches ColdFront's allocations, those given here and those read with the clusters, to their clusters. A project
+/// known only by its id gets its name, `projects` learns who pays, and the cluster gets the limits and findings.
 ///
-/// An allocation is for the cluster that has its resource's name, else for those of its platform that show its project,
-/// else for the only one of its platform. With `keep_strays`, the limit of any other gets a cluster of its own.
-/// Where that leaves a project with allocations of several resources that differ, or only with those of resources other
-/// than its cluster's own, none counts and the cluster's notes say so.
+/// An allocation is for the cluster that has its resource's name, else for those of its platform that have its project,
+/// else for the only cluster of its platform. With `keep_strays`, an allocation that matches none gets a cluster of its
+/// own for its limit. If a project is left with conflicting allocations on several resources, or only with allocations
+/// on another resource than its cluster's, none counts, and the cluster's notes say so.
 void apply_allocations(std::vector<Cluster>& clusters, std::vector<Allocation> allocations, bool keep_strays,
                        ProjectTable& projects);
 

@@ -17,7 +17,7 @@ namespace gpuacct {
 /// The resource whose ratio was the largest, and so set a workload's units.
 enum class Driver : std::uint8_t { gpu, cpu, memory, billing };
 
-/// What a record would have to say for its rate to be applied.
+/// What a usage record lacks that its rate needs.
 enum class Lack : std::uint8_t { nothing, billing, machine_size, outcome };
 
 struct Units {
@@ -44,12 +44,12 @@ struct Charge {
   Payer payer;                     ///< The first, if there are several.
   const Stakes* stakes = nullptr;  ///< Null for one payer.
   Symbol split;                    ///< The workload's value of the label that the invoice is split by.
-  Interval terms_hold;             ///< The time in which the rate and the project's entries are as they are here.
+  Interval terms_hold;             ///< The time in which this rate and these entries of the projects table apply.
   Rounding rounding = Rounding::none;
   Lack lacks = Lack::nothing;
 
   [[nodiscard]] Seconds billed() const { return when.length() - outage; }
-  /// True for work without a GPU that has no units, and is visited only because it might have had some.
+  /// True for work without a GPU that costs nothing, and is visited only because its record may lack the size.
   [[nodiscard]] bool is_only_a_doubt() const { return units.count.is_zero(); }
 };
 

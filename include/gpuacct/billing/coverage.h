@@ -16,23 +16,25 @@ struct Gaps {
     std::string why;
   };
 
-  /// Those in an outage, accepted with a reason, outside the cluster's life, or among a few short ones.
+  /// Gaps in an outage, in `accepted_gaps`, outside the source's dates, or among a few short ones.
   std::vector<Excused> excused;
   std::vector<Interval> open;
-  std::optional<Seconds> allowance_exceeded;  ///< The short ones add up to more than this, and so are open.
+  /// Set if the short gaps add up to more than this, and so are not excused.
+  std::optional<Seconds> allowance_exceeded;
 };
 
 Gaps find_gaps(const Cluster& cluster, Interval period, const Terms& terms);
 std::string describe(const Gaps::Excused& excused);
 std::string describe_open_gaps(const Gaps& gaps);
 
-/// Names them all. An open one makes the result incomplete.
+/// Reports every gap. One that is not excused makes the result incomplete.
 void report_gaps(const Cluster& cluster, Interval period, const Terms& terms, Notes& notes);
 
-/// Names what the cluster's history leaves open in `period`, and the entries that a project's new name has lost.
+/// Reports what is uncertain in the cluster's history for `period`, and table entries that no longer apply to a renamed
+/// project.
 void report_doubts(const Cluster& cluster, Interval period, const Terms& terms, Notes& notes);
 
-/// For an invoice, which does not care how long a stopped machine kept its GPUs in time that is not billed.
+/// Drops the doubts about how long a stopped VM kept its GPUs, where stopped time is not billed anyway.
 void drop_unbilled_doubts(std::vector<Cluster>& clusters, const Terms& terms);
 
 /// It makes the result incomplete, unless all of its time is in accepted_gaps.

@@ -97,7 +97,7 @@ struct LineKey {
   Symbol cluster;
   Symbol project;
   Symbol split;
-  /// Unpriced usage has no item of its own, so it goes by what it is.
+  /// For unpriced usage, which has no rate to name it, this describes the GPU.
   Symbol item;
   std::optional<Price> price;
   Payer payer;  ///< Without the project's id, which says nothing more than its name.
@@ -108,12 +108,12 @@ struct LineKey {
   friend auto operator<=>(const LineKey&, const LineKey&) = default;
 };
 
-/// That of the whole charge, before it is shared.
+/// The key of the whole charge, before it is shared.
 LineKey key_of(Symbol cluster, const Charge& charge);
-/// That of one payer's share of it.
+/// The key of one payer's share of the charge.
 LineKey key_of(Symbol cluster, const Charge& charge, const Stake& stake);
 LineKey key_of(const InvoiceLine& line);
-/// That of the line which a discount or unbillable time is taken off; for any other, its own.
+/// For a discount or unbillable time, the key of the line that it is taken off. For any other line, its own key.
 LineKey parent_key_of(const InvoiceLine& line);
 
 /// A line for each stake, whose hours and costs add up to exactly the whole line's.
@@ -132,8 +132,8 @@ struct PricingBasis {
 std::vector<InvoiceLine> difference(const std::vector<InvoiceLine>& owed, const std::vector<InvoiceLine>& billed,
                                     const std::map<Symbol, Symbol>& renamed);
 
-/// Applies the filter to lines that were made without it. A line knows no nodes, and only what its products have in
-/// common; returns the items of the lines that the filter might have kept a part of.
+/// Applies the filter to lines that were made without it. A line records no nodes, and only what its products have in
+/// common. Returns the items of the lines that may match only in part.
 std::vector<std::string> filter_lines(std::vector<InvoiceLine>& lines, const std::map<Symbol, Symbol>& renamed,
                                       Filter& filter);
 

@@ -63,10 +63,10 @@ struct Relief {
 /// Who pays for a project at some time, and how much of the price.
 struct Liability {
   Payer payer;                     ///< The first, if there are several.
-  const Stakes* stakes = nullptr;  ///< Null for one payer. Equal ones are one copy, which lasts as long as the process.
+  const Stakes* stakes = nullptr;  ///< Null for one payer. Equal lists share one copy, which is never freed.
   Relief relief;
   Symbol project_class;
-  Interval holds;  ///< It is the same throughout.
+  Interval holds;  ///< The time in which none of this changes.
 };
 
 /// The stakes, or without any the one payer's.
@@ -79,11 +79,11 @@ class ProjectTable {
   /// written on two scales.
   explicit ProjectTable(std::vector<ProjectEntry> entries);
 
-  /// With other entries, and all that this one has learned.
+  /// A table with other entries, which keeps what this one has learned.
   [[nodiscard]] ProjectTable with_entries(std::vector<ProjectEntry> entries) const;
 
-  /// Adds what is known of a project from elsewhere. Entries come before it, and may name the project by its id, or
-  /// by another name that has had this id.
+  /// Adds a payer from outside the table, such as ColdFront. The table's entries override it, and may name the project
+  /// by its id or by another name that this id has had.
   void learn(Symbol cluster, Symbol project, const Payer& payer);
 
   /// Lets an entry match one of the cluster's `projects` in another letter case, unless two of those, or two names in
@@ -105,7 +105,8 @@ class ProjectTable {
   std::unordered_map<Symbol, std::vector<std::size_t>> by_project_;
   std::map<std::pair<Symbol, Symbol>, Payer> learned_;
   std::map<std::pair<Symbol, Symbol>, std::set<Symbol>> names_by_id_;
-  std::map<std::pair<Symbol, Symbol>, Symbol> spellings_;  ///< How the table writes a cluster's project, if otherwise.
+  /// The table's spelling of a cluster's project, where the letter case differs.
+  std::map<std::pair<Symbol, Symbol>, Symbol> spellings_;
 };
 
 }  // namespace gpuacct

@@ -32,7 +32,7 @@ struct Rate {
   std::int64_t gpus = 1;
   std::optional<Fraction> cpus;
   std::optional<Fraction> memory;
-  bool per_billing = false;   ///< A unit is one of the scheduler's own.
+  bool per_billing = false;   ///< The unit is Slurm's `billing` weight.
   bool additive = false;      ///< It has no GPUs, and also prices the CPUs of work that has some.
   bool for_any_work = false;  ///< With GPUs or without.
   /// In place of the site's.
@@ -49,7 +49,7 @@ struct Rate {
   std::optional<Platform> platform;
   Interval when;
 
-  /// True if it is what anybody pays for a card.
+  /// True for a plain price of a card, which is not limited to some projects or jobs.
   [[nodiscard]] bool is_list_price() const { return project_class.empty() && qos.empty() && !per_billing; }
 };
 
@@ -61,7 +61,7 @@ struct Goods {
   bool is_gpu = true;
   std::optional<Product> product;
   Symbol profile;
-  bool size_known = true;  ///< If not, only a rate for the profile will do.
+  bool size_known = true;  ///< If false, only a rate that names the profile applies.
   Symbol project_class;
   Symbol qos;
   bool is_accounted = false;  ///< It is a record of history, and not a card or a holder, which have no `billing`.
@@ -75,13 +75,13 @@ struct Quote {
   const Rate* rate = nullptr;  ///< Null if nothing prices it.
   /// A rate with another price that might have applied, had the product been known more exactly.
   const Rate* rival = nullptr;
-  /// Likewise, had the goods named a partition.
+  /// A rate that might have applied, had the partition been known.
   const Rate* of_partition = nullptr;
-  /// Likewise, had they named a QOS.
+  /// A rate that might have applied, had the QOS been known.
   const Rate* of_qos = nullptr;
-  /// They have no rate, but a job's record would: one per billing, or for some class or QOS.
+  /// No rate applies to these goods, but one could to a job: a rate per billing, or for some class or QOS.
   bool has_rate_for_jobs = false;
-  /// The same goods get the same answer throughout.
+  /// The time in which the same goods get the same quote.
   Interval holds;
 };
 

@@ -31,7 +31,7 @@ struct Terms {
   std::string currency = "USD";
   TimeZone zone;
   Rounding rounding = Rounding::none;
-  std::map<Platform, Rounding> rounding_by_platform;  ///< In its place.
+  std::map<Platform, Rounding> rounding_by_platform;  ///< Overrides `rounding`.
   std::vector<Symbol> waive;                          ///< A job that ends in one of these states is not billed.
   HostTable hosts;
   AliasTable aliases;

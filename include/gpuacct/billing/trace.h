@@ -18,7 +18,8 @@ struct Revision {
   PricingBasis after;
 };
 
-/// An interval of a line, or with no `usage` what the intervals of the line leave over, or a line without hours.
+/// One row of `explain`: an interval of a line. Without `usage`, it is the rest of the line's hours, or a line that has
+/// no hours.
 struct TracedHours {
   const InvoiceLine* line = nullptr;
   const Usage* usage = nullptr;
@@ -29,7 +30,7 @@ struct TracedHours {
   Rounding rounding = Rounding::none;
   Fraction hours;        ///< The payer's share of them; negative where they are taken back.
   std::string evidence;  ///< What named its product.
-  std::string note;      ///< What the rest is.
+  std::string note;      ///< For a row without `usage`: what it is for.
 };
 
 using TraceVisit = std::function<void(const TracedHours&)>;

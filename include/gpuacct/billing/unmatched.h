@@ -20,7 +20,7 @@ std::map<Symbol, std::string> clusters_named(const Terms& terms, Interval period
 /// Warns of table entries in force during `period` that name none of these clusters, and so do nothing.
 void report_unseen_clusters(const Terms& terms, const std::vector<Symbol>& seen, Interval period, Notes& notes);
 
-/// The one of the `known` names that `name` is most likely a slip of the pen for.
+/// The one of the `known` names that `name` is most likely a typo for.
 std::optional<std::string> lookalike(std::string_view name, const std::set<Symbol>& known);
 
 /// An entry that matches nothing, and was most likely meant to.
@@ -28,13 +28,13 @@ struct Typo {
   std::string origin;
   std::string name;  ///< As the entry has it.
   std::string text;
-  /// Makes the tables say what seems to be meant. Empty if the input has nothing like the name.
+  /// Applies the suggested correction to the tables. Empty if the input has nothing like the name.
   std::function<void(Terms&)> correct;
 };
 
-/// The entries for a project, a class, a QOS, a partition, nodes or a cluster that the input lacks, if it has something
-/// very like it, and the rates for a product that nothing else names. An entry for something that was merely idle is
-/// none. Unless the clusters `are_all`, a product may be in one that was left out.
+/// Finds entries whose project, class, QOS, partition, nodes or cluster is not in the input but is very like one that
+/// is, and rates for a product that nothing else names. An entry for something that was merely idle is not a typo.
+/// Products are checked only if the clusters `are_all`.
 std::vector<Typo> find_typos(const Terms& terms, std::span<const Cluster> clusters, Interval period, bool are_all);
 
 }  // namespace gpuacct

@@ -47,7 +47,7 @@ class Books {
   /// The month's history and tables as a pricing had them.
   PricingBasis basis_of(const Closing& closing, const Pricing& pricing);
 
-  /// What gives its own lines together with all of its adjustments, carried or not.
+  /// The history and tables that give the month's lines after all adjustments, billed or not.
   PricingBasis adjusted_basis(const Closing& closing);
   /// The configuration that it was closed with, or last corrected to.
   Config adjusted_config(const Closing& closing) { return thawed(closing, settled(closing)); }
@@ -62,7 +62,7 @@ class Books {
 
   /// What the open month `period` carries for the closed months just before it.
   std::vector<InvoiceLine> adjustments_on(Interval period, Notes& notes);
-  /// The part of that which is for this month, and comes of data that arrived after it was closed.
+  /// The adjustments for this month that come from late data and have not been billed.
   std::vector<InvoiceLine> late_lines(const Closing& closing);
   /// The closings in force that carry adjustments for this one.
   std::vector<const Closing*> carriers_of(const Closing& closing);
@@ -71,7 +71,8 @@ class Books {
 
   /// What would be added to the adjustments if the month were priced with the present configuration.
   std::vector<InvoiceLine> repricing(const std::string& month, Notes& notes);
-  /// Books that, unless it is incomplete: from now on the month is owed as the present configuration has it.
+  /// Books the `repricing`, so that the month is owed as the present configuration prices it. It is an Error if that is
+  /// incomplete.
   std::vector<InvoiceLine> reprice(const std::string& month, const Signature& signature, Notes& notes);
 
   /// It is an Error unless the month has ended and is open.
@@ -93,7 +94,7 @@ class Books {
   };
   struct Repricing {
     std::vector<InvoiceLine> lines;
-    std::optional<Late> late;  ///< Unless the lines take it in.
+    std::optional<Late> late;  ///< Nothing if there is no late data, or if `lines` include it.
     Pricing pricing;
     FrozenFiles files;
   };

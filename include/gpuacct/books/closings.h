@@ -28,9 +28,9 @@ struct Closing {
   Interval period;
   Instant closed_at;
   std::string split_by;
-  /// It carries all that was owed for the closed months from then until its own start.
+  /// It carries the adjustments of the closed months from this instant until its own start.
   Instant carries_from;
-  Pricing pricing;  ///< The event of its mark is its own.
+  Pricing pricing;  ///< Its mark has the event of this closing.
   std::int64_t lines_checksum = 0;
   std::int64_t audit_checksum = 0;
   std::int64_t format = Ledger::present_format;  ///< Of the ledger when it was closed.

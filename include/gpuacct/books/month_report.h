@@ -19,7 +19,7 @@ struct ProjectCosts {
   /// What each project will have been charged at the month's end, before credits. Empty once the month is over.
   std::map<Symbol, Money> forecasts;
   Notes notes;
-  bool failed = false;  ///< Then there is only the note that says why.
+  bool failed = false;  ///< If set, there are no figures, and a note says why.
 };
 
 /// Its rows point into `clusters`, so it is moved and never copied.
@@ -38,7 +38,7 @@ struct MonthReport {
   Instant first_in_ledger = distant_future;
 
   std::list<Cluster> clusters;  ///< Only their present names and their platforms.
-  bool has_revenue = false;     ///< Not if projects were picked, since unsold hours belong to none.
+  bool has_revenue = false;     ///< False under --project, since unsold hours belong to no project.
   std::vector<Occupancy> days;
   std::vector<Revenue> revenue;
   Notes notes;

@@ -10,9 +10,8 @@ namespace gpuacct {
 
 /// What is done to clusters between reading them and answering a question about them.
 
-/// Lets the aliases table, the accepted gaps and the allocations have their say on what was read. It comes after the
-/// ledger, which keeps what was reported. ColdFront is asked only if the question needs it; the first topic is the
-/// question's own.
+/// Applies the aliases table, the accepted gaps and the allocations to what was read. The ledger stores data without
+/// them. ColdFront is asked only if the topics need it; the first topic is the main one.
 void apply_site_tables(Config& config, std::vector<Cluster>& clusters, const std::vector<Topic>& topics,
                        Interval period, Notes& notes);
 

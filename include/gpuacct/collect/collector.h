@@ -20,10 +20,10 @@ class Collector {
   Collector(Ledger& ledger, const Terms& terms, std::span<const Reader> readers, ReadOptions options);
 
   void collect_files(std::span<const Input> inputs, Notes& notes);
-  /// The sources are asked side by side. Without a `period`, each is asked from where it stopped, for the last two
-  /// days again, and for its recent gaps and the runs that it has stopped listing; at first, from its `from` or the
-  /// start of last month. One that keeps no history is asked for a snapshot, and so is one with samples, for what those
-  /// do not show.
+  /// The sources are asked in parallel. Without a `period`, each is asked for the time since its last collection, the
+  /// last two days again, its recent gaps, and the runs that it has stopped listing. The first collection begins at its
+  /// `from`, or else at the start of last month. A snapshot is taken of a source without history, and of one with
+  /// samples, for what those do not show.
   void collect_sources(std::span<const Source> sources, std::optional<Interval> period, Notes& notes);
 
   /// By cluster.

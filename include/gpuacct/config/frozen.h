@@ -19,10 +19,10 @@ struct FrozenFiles {
 /// Each entry stays on its line, so that messages and evidence name the same places.
 FrozenFiles freeze(const Config& config);
 
-/// A server that named the payers is not asked again.
+/// The configuration from a frozen copy. ColdFront is not asked again; its frozen answer is used.
 Config thaw(const FrozenFiles& files);
 
-/// Gives `config` the frozen payers. A server would name today's, who do not owe what was billed to earlier ones.
+/// Gives `config` ColdFront's frozen answer, since the server would name today's payers and not that month's.
 void use_frozen_payers(Config& config, const FrozenFiles& files);
 
 }  // namespace gpuacct

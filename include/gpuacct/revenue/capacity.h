@@ -25,8 +25,8 @@ struct Capacity {
   CapacitySource source = CapacitySource::history;
 };
 
-/// What a cluster owned in the period. Where its nodes have no history, a snapshot stands for all of the time,
-/// without the state that they were in; where that is missing too, the hostname table does.
+/// What a cluster owned in the period. A node without history is taken from a snapshot, ignoring its state, or else
+/// from the hostname table.
 std::vector<Capacity> capacity_of(const Cluster& cluster, Interval period, const HostTable& hosts);
 
 /// The list price of an hour of one whole card.
