@@ -140,7 +140,7 @@ void add_rows(const Times& busy, Holders& holders, Seconds allowed, Audit& rows)
     row.witness = "GPU readings";
     row.verdict = Verdict::differs;
     row.note = fmt::format(
-        "the readings show a GPU busy {} {} for {} from {}, and nothing holds that one then; look "
+        "the readings show a GPU busy {} {} for {} from {}, and no workload holds that GPU then; look "
         "for work that has a GPU without asking for it, or for missing records",
         place.workload.empty() ? "on" : "in", row.subject, describe_duration(unheld.overlap({})),
         rfc3339(unheld.extent().start));

@@ -299,7 +299,8 @@ void test_capacity_now(const Cluster& cluster, const Terms& terms, Instant now, 
     const Symbol node = row.nodes;
     if (row.verdict != Verdict::differs) continue;
     row.note = fmt::format(
-        "{} has {} cards, and {} are held on it; give lists of one time only, or state the node's "
+        "{} has {} cards, and {} are held on it; save the lists of nodes and holders at the same time, or state the "
+        "node's "
         "'gpus' in the hostname table",
         node.str(), row.theirs->decimal(2), row.ours->decimal(2));
   }

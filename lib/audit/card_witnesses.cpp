@@ -90,7 +90,7 @@ class CardCheck {
 
   Audit rows() && {
     for (const auto& [vendor, cards] : by_vendor_) {
-      if (cards.is_comparable()) hear_node(vendor, cards);
+      if (cards.is_comparable()) check_node(vendor, cards);
     }
     if (is_described_) check_table();
     if (rows_.empty()) add_no_witness();
@@ -109,7 +109,7 @@ class CardCheck {
                      .note = std::move(outcome.note)});
   }
 
-  void hear_node(Symbol vendor, const Cards& cards) {
+  void check_node(Symbol vendor, const Cards& cards) {
     const std::size_t first = rows_.size();
     for (const Supply* supply : cards.supplies) {
       for (const CardCount& count : supply->pool.counts) {
@@ -176,11 +176,12 @@ class CardCheck {
     if (purpose_ == CardsFor::billing && cards.any([](const Supply& supply) { return supply.pool.may_be_stale; }) &&
         !cards.any(is_too_great))
       return agrees("a stale resource adds no card, and each resource names the size of its units");
-    return differs(fmt::format("offers {}, which make {}, and its {} gives {}; {}", amount(cards.units, "unit"),
-                               amount(cards.offered.value_or(0), "card"), count.witness.str(), count.number.decimal(3),
-                               cards.is_guest() ? "state 'profile: vgpu' in the hostname table, with the units to a "
-                                                  "card as 'replicas'"
-                                                : hostname_table_advice));
+    return differs(fmt::format(
+        "offers {}, which make {}, and its {} gives {}; {}", amount(cards.units, "unit"),
+        amount(cards.offered.value_or(0), "card"), count.witness.str(), count.number.decimal(3),
+        cards.is_guest()
+            ? "state 'profile: vgpu' in the hostname table, with the number of virtual GPUs per card as 'replicas'"
+            : hostname_table_advice));
   }
 
   void check_parts(const Supply& supply, const CardCount& count, const Cards& cards) {
@@ -305,7 +306,7 @@ class CardCheck {
     if (cards.counted < theirs && cards.any(is_listed))
       return agrees("the platform lists the host's cards one by one, and the table counts only where it does not");
     if (cards.counted != theirs) {
-      return differs(fmt::format("has {} by its own account, and the entry at {} says {}; {}",
+      return differs(fmt::format("has {} by its own count, and the entry at {} says {}; {}",
                                  amount(cards.counted.value_or(0), "card"), entry.origin, theirs.decimal(3),
                                  cards.counted < theirs
                                      ? "look for a failed card, or correct 'gpus' with a date in 'from'"

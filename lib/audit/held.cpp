@@ -205,7 +205,7 @@ void test_held_now(const Cluster& cluster, Audit& rows) {
   rows.push_back({.test = AuditTest::held,
                   .verdict = Verdict::no_witness,
                   .note = can_be_had ? fmt::format("add the output of '{}'", topics.command(missing))
-                                     : "nothing but the holders themselves says what is in use"});
+                                     : "the input has no second figure for what is in use"});
 }
 
 }  // namespace gpuacct::audit

@@ -147,10 +147,11 @@ void doubt_other_carriers(Cluster& host) {
   }
   for (const Usage& usage : carriers.empty() ? std::span<const Usage>() : host.history.usage) {
     if (usage.request->claims.empty() || !carriers.contains({usage.project, usage.workload.str()})) continue;
-    host.history.witnesses.push_back(unsettled(
-        usage.project, usage.nodes, usage.when,
-        "has workloads that run Slurm nodes, and are billed since no Slurm cluster here is seen to have those; "
-        "add 'scontrol show node', or if their jobs are not billed, list it in accepted_differences"));
+    host.history.witnesses.push_back(
+        unsettled(usage.project, usage.nodes, usage.when,
+                  "has workloads that run Slurm nodes, which no Slurm cluster in the input has, so they and their "
+                  "Slurm jobs may both be billed; add the output of 'scontrol show node', or if those jobs are not "
+                  "billed, list this in accepted_differences"));
   }
 }
 

@@ -192,9 +192,9 @@ AuditRow outcome_row(Key key, const Outcome& outcome, Symbol source) {
   row.note = fmt::format(
       "the jobs of {} add up to {} {}, and {} has {}, with the difference in {}; {}{}{}", project.str(),
       row.ours->decimal(2), row.unit, source.str(), row.theirs->decimal(2), to_string(outcome.differs.extent()),
-      outcome.is_short ? "jobs are missing, unless that is a reservation's idle time: get them again as an operator, "
-                         "with the earlier runs of those that were requeued"
-                       : "a job is there that did not run so, or the sums are out of date: get both again",
+      outcome.is_short ? "jobs are missing, unless that is a reservation's idle time: save them again as an operator, "
+                         "including the earlier runs of requeued jobs"
+                       : "a job's record is wrong, or the totals are out of date: save both outputs again",
       outcome.advice.empty() ? "" : "; ", outcome.advice.str());
   return row;
 }
@@ -206,10 +206,11 @@ AuditRow row_without_witness(const Cluster& cluster, Interval period) {
   AuditRow row;
   row.test = AuditTest::totals;
   row.verdict = Verdict::no_witness;
-  row.note = fmt::format(
-      "{}add the output of \"{}\"",
-      std::ranges::any_of(cluster.history.witnesses, reaches_out) ? "the sums reach beyond the period; " : "",
-      totals_command(cluster.platform));
+  row.note = fmt::format("{}add the output of \"{}\"",
+                         std::ranges::any_of(cluster.history.witnesses, reaches_out)
+                             ? "the scheduler's totals reach beyond the period; "
+                             : "",
+                         totals_command(cluster.platform));
   return row;
 }
 

@@ -38,15 +38,15 @@ AuditRow unread_row(const Witness& thing, const Sightings& seen) {
       fmt::format("{} ({}{}{})", quote(row.subject), row.witness, hosts.empty() ? "" : ", on ", describe_hosts(hosts));
   if (thing.kind == Witness::Kind::accelerator) {
     row.caution = Notes::Level::note;
-    row.note = what + " is an accelerator that is no GPU, so it is not counted";
+    row.note = what + " is an accelerator but not a GPU, so it is not counted";
     row.theirs = 0;
     return row;
   }
   row.verdict = Verdict::differs;
   row.note = !thing.advice.empty() ? what + " " + thing.advice.str()
                                    : what +
-                                         " looks like a GPU that gpuacct does not know, so it is not counted; if it "
-                                         "is none, list it in accepted_differences";
+                                         " looks like a GPU that gpuacct does not know, so it is not counted; if it is "
+                                         "not a GPU, list it in accepted_differences";
   return row;
 }
 

@@ -78,7 +78,8 @@ void report_unsettled(const Home& home, Symbol project, const std::vector<const 
       "configuration, "
       "with 'resources: {{RESOURCE: {0}}}'",
       cluster.name.str(), quote(project.str()), join(resources, " and "),
-      found.size() > 1 ? "which of them is this cluster" : "that to be this cluster, which has a resource of its own");
+      found.size() > 1 ? "which of them is this cluster"
+                       : "that this resource is this cluster, whose other allocations are on another");
   cluster.topics.notes(topic).incomplete({"allocation-unsettled", cluster.name}, "{}", text);
 }
 

@@ -89,9 +89,10 @@ void Doubts::record_without_nodes(const Charge& charge) {
 void Doubts::report_lacks(Notes& notes) const {
   const std::string& cluster = cluster_.name.str();
   if (!needs_qos_.empty()) {
-    notes.incomplete({"usage-without-qos", cluster},
-                     "{}: the rate at {} is for a QOS, and some jobs do not name theirs; give history that does",
-                     cluster, needs_qos_);
+    notes.incomplete(
+        {"usage-without-qos", cluster},
+        "{}: the rate at {} is for a QOS, and some jobs have none in the input; give sacct output with the QOS column",
+        cluster, needs_qos_);
   }
   for (const auto& [lack, names] : lacking_) {
     const std::string some = join(names, ", ");
@@ -101,9 +102,10 @@ void Doubts::report_lacks(Notes& notes) const {
                        "history that has it, or a rate of 0 for work that Slurm gives no weight",
                        cluster, some);
     } else if (lack == Lack::outcome) {
-      notes.incomplete({"usage-without-state", cluster},
-                       "{}: 'waive' is set, and jobs such as {} do not say how they ended; give history with the State",
-                       cluster, some);
+      notes.incomplete(
+          {"usage-without-state", cluster},
+          "{}: 'waive' is set, and jobs such as {} do not say how they ended; give sacct output with the State column",
+          cluster, some);
     } else {
       notes.incomplete({"unknown-machine-size", cluster},
                        "{}: the CPUs or the memory of machines such as {} are unknown, so they are not billed; add the "
@@ -146,28 +148,29 @@ void Doubts::report(Notes& notes) const {
   }
   for (const auto& [item, nodes] : unsized_) {
     notes.incomplete({"unknown-unit-size", cluster},
-                     "{}: no price for {} on {}, since its size is unknown; add that to {}, or its profile to {}",
+                     "{}: no price for {} on {}, since its share of a card is unknown; add the node's 'gpus' and "
+                     "'replicas' or 'profile' to {}, or a rate for its profile to {}",
                      cluster, item.str(), describe_nodes(nodes), hosts, rates);
   }
   if (!maybe_portioned_.empty()) {
     report_doubt(cluster_.name,
                  {"unknown-sharing", maybe_portioned_time_,
-                  fmt::format("{}: the cards of {} are shared, and these few days do not show whether a plain request "
-                              "gets a replica or, as under HAMi, a whole card; give a week of metrics, or add "
-                              "'replicas' to {}",
+                  fmt::format("{}: the cards of {} are shared, and the metrics are too short to show whether a pod "
+                              "that asks for one GPU gets a replica or, as under HAMi, a whole card; give at least a "
+                              "week of metrics, or add 'replicas' to {}",
                               cluster, describe_nodes(maybe_portioned_), hosts)},
                  terms_, notes);
   }
   if (!needs_partition_.empty()) {
     notes.incomplete({"usage-without-partition", cluster}, "{}: the rate at {} is for a partition, and {}", cluster,
                      needs_partition_,
-                     names_placement_ ? "some jobs do not name theirs; give history that does"
+                     names_placement_ ? "some jobs have none in the input; give sacct output with the Partition column"
                                       : "no label says how a node is bought; give the nodes' labels with the requests");
   }
   if (!needs_nodes_.empty()) {
     notes.incomplete({"usage-without-nodes", cluster},
-                     "{}: the entry at {} is for some nodes, and some workloads do not name theirs; give history that "
-                     "does, or the entry's 'cluster' if it is another",
+                     "{}: the entry at {} is for some nodes, and some workloads have none in the input; give history "
+                     "that names their nodes, or set the entry's 'cluster' if it is for another cluster",
                      cluster, needs_nodes_);
   }
 }

@@ -25,7 +25,7 @@ std::set<Symbol> known_hosts(const Cluster& cluster, const Terms& terms, std::se
   }
   for (const HostEntry& entry : terms.hosts.entries()) {
     if (!entry.cluster.empty() && entry.cluster != cluster.name) continue;
-    // The hosts of one entry all have the same price, so one of them is enough.
+    // The hosts of one entry have the same cards, so the first stands for all.
     const std::vector<std::string> names = expand_hostlist(entry.match);
     if (!names.empty() && !entries.contains(&entry)) hosts.emplace(names.front());
   }

@@ -27,7 +27,7 @@ std::vector<Balance> balances_of_open(Months& months, const Config& config, Inte
   notes.add(of_money);
   if (priced.basis.period != month) {
     notes.note({"forecast"},
-               "the figures are up to {}; the forecast takes usage to go on as it has on average this month",
+               "the figures are up to {}; the forecast assumes that usage goes on at this month's average pace",
                rfc3339(priced.basis.period.end));
   }
   return balances_of(accounts, month, priced, notes);

@@ -87,7 +87,7 @@ void report_charges_gone(const std::vector<OneOff>& billed, std::vector<OneOff> 
     }
     notes.incomplete(
         {"charge-gone", month},
-        "{} was billed with the {} {} of {}, which is no longer in the table; put it back, and to undo it {}", month,
+        "{} was billed with the {} {} of {}, which is no longer in the table; put it back, and to undo it, {}", month,
         is_fee ? "charge" : "refund of", quote((is_fee ? charge.item : charge.refund).str()), charge.project.str(),
         is_fee ? "give it the amount 0" : "add a charge of that amount");
   }

@@ -221,8 +221,7 @@ std::optional<std::set<Symbol>> Collector::collect_history(const Source& source,
   return names;
 }
 
-/// The starts of the runs that the source no longer lists. Such a run now ends earlier, so asking for its start finds
-/// it.
+/// The starts of the runs that the source no longer lists, having backdated their ends. It still lists them there.
 IntervalSet Collector::starts_of_lost_runs(ClusterKey cluster) {
   const Traits& traits = traits_of(cluster.platform);
   if (!traits.has_accounting && !traits.bills_gpus_alone) return {};

@@ -160,13 +160,14 @@ Credit read_credit(const Record& record, const std::string& currency) {
   credit.months = record.count("months", 1);
   if (credit.months > 1200)
     record.refuse("months", "that is over a century; leave it out for a credit that does not end");
-  if (credit.months && !record.has("from")) record.refuse("months", "it counts from the month of 'from'; add that");
+  if (credit.months && !record.has("from")) record.refuse("months", "the months count from 'from', so add that key");
   if (credit.months && !credit.from_first_invoice)
     credit.when = credit.when.clip({.end = months_after(credit.when.start, *credit.months, record.sheet().zone)});
   for (const std::string& item : record.names("except_items")) credit.except_items.emplace_back(item);
   credit.paid_by = record.symbol("paid_by");
   credit.emails = read_emails(record, "email");
-  if (record.has("email") && !record.has("paid_by")) record.refuse("email", "it is the address of 'paid_by'; add that");
+  if (record.has("email") && !record.has("paid_by"))
+    record.refuse("email", "this is the sponsor's address, so add 'paid_by'");
   return credit;
 }
 

@@ -204,7 +204,7 @@ class Loader {
     config_.sources = table("sources", source_keys(), std::identity(), [&](const Record& record) {
       Source source = read_source(record, [&](const std::string& path) { return beside_config(path); });
       if (!names.insert(source.name).second)
-        record.refuse("name", "another source has it, or had it; give each its own");
+        record.refuse("name", "another source has this name, or had it; give each source its own");
       for (const Symbol former : source.former_names) {
         if (!names.insert(former).second)
           record.refuse("former_names", quote(former.str()) + " is another source's name too");

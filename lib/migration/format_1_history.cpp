@@ -69,7 +69,7 @@ class Converter {
         sighted.push_back(row);
         continue;
       }
-      // Where a sound collection covers the time, doubtful samples are ignored, as in format 1.
+      // Format 1 ignored doubtful rows where a sound collection covers the time. For samples, `reconcile` does that.
       const bool gives_way = row.rank >= doubtful && history_ != Kind::samples && sound.overlap(row.usage.when) > 0;
       for (const Interval when : gives_way ? sound.outside(row.usage.when) : std::vector{row.usage.when}) {
         row.usage.when = when;

@@ -97,7 +97,7 @@ Table audit_table(const Audit& audit) {
        {{"unit", Kind::text, "Of both figures", Shown::optional}, [](const Row& r) -> Cell { return r.unit; }},
        {{"note", Kind::text, "What differs, the rule that settled it, or how to get a witness", Shown::wide},
         [](const Row& r) -> Cell { return r.note; }},
-       {{"accepted", Kind::text, "The operator's reason for a difference that is to stand", Shown::wide},
+       {{"accepted", Kind::text, "The reason given in accepted_differences", Shown::wide},
         [](const Row& r) -> Cell { return r.accepted; }}},
       audit);
 }

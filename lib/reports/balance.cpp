@@ -25,8 +25,8 @@ Table balance_table(const std::vector<Balance>& balances) {
         [](const Row& r) { return cell_of(r.used); }},
        {{"left", Kind::money, "Negative for a budget that is exceeded"},
         [](const Row& r) { return cell_of(r.left()); }},
-       {{"forecast", Kind::money, "What will have been used at its end, or without one at the month's",
-         Shown::optional},
+       {{"forecast", Kind::money,
+         "What will have been used by the end of its period; without an end, by the month's end", Shown::optional},
         [](const Row& r) { return cell_of(r.forecast); }},
        {{"runs_out", Kind::time, "When nothing will be left; null if that is not before its end", Shown::optional},
         [](const Row& r) -> Cell { return r.runs_out; }},
@@ -36,7 +36,7 @@ Table balance_table(const std::vector<Balance>& balances) {
         [](const Row& r) { return cell_of(r.period.start); }},
        {{"until", Kind::time, "Its end; null if it has none", Shown::wide},
         [](const Row& r) { return cell_of(r.period.end); }},
-       {{"note", Kind::text, "That it is used up, or not in force", Shown::optional},
+       {{"note", Kind::text, "Says if it is used up, or not in force", Shown::optional},
         [](const Row& r) -> Cell { return r.note; }}},
       balances);
 }

@@ -56,7 +56,7 @@ Table collected_table(const std::vector<Collected>& collected) {
         [](const Collected& c) { return bound(c.covered, &Interval::end); }},
        {{"records", Kind::number, "Intervals read, whether or not the ledger had them"},
         [](const Collected& c) -> Cell { return c.records; }},
-       {{"batches", Kind::number, "Those added; 0 if the ledger had all of it"},
+       {{"batches", Kind::number, "The batches added; 0 if the ledger already had all of the data"},
         [](const Collected& c) -> Cell { return c.batches; }}},
       collected);
 }
@@ -73,14 +73,15 @@ Table batch_table(const std::vector<BatchSummary>& batches, bool short_origins) 
         [](const Row& b) { return bound(b.covered, &Interval::start); }},
        {{"until", Kind::time, "The end of the time covered"},
         [](const Row& b) { return bound(b.covered, &Interval::end); }},
-       {{"records", Kind::number, "Its intervals of usage, or without any its nodes and readings"},
+       {{"records", Kind::number, "The number of usage intervals; if there are none, of nodes and readings"},
         [](const Row& b) -> Cell { return b.records; }},
        {{"state", Kind::text, "complete, doubtful or retracted"},
         [](const Row& b) -> Cell { return b.retraction      ? "retracted"
                                           : b.doubt.empty() ? "complete"
                                                             : "doubtful"; }},
        {platform, [](const Row& b) -> Cell { return to_string(b.platform); }},
-       {{"observed", Kind::time, "When it counts as made; of two reports on one thing, the later counts", Shown::wide},
+       {{"observed", Kind::time, "When its data was observed; if two batches disagree, the later one counts",
+         Shown::wide},
         [](const Row& b) { return b.observed > Instant() ? Cell(b.observed) : Cell(); }},
        {{"retracted", Kind::time, "When it was retracted", Shown::wide},
         [](const Row& b) { return b.retraction ? Cell(b.retraction->at) : Cell(); }},

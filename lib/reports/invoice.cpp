@@ -21,7 +21,7 @@ std::vector<Field<Line>> line_fields() {
       {cluster, [](const Line& l) -> Cell { return l.cluster; }},
       {platform, platform_of},
       {project, [](const Line& l) -> Cell { return l.project; }},
-      {{"pi", Kind::text, "Who answers for the project", Shown::optional},
+      {{"pi", Kind::text, "The project's principal investigator, from the projects table", Shown::optional},
        [](const Line& l) -> Cell { return l.payer.pi; }},
       {{"item", Kind::text, "The rate's name"}, [](const Line& l) -> Cell { return l.item; }},
       {{"product", Kind::text, "What the line's GPUs have in common", Shown::wide},
@@ -47,10 +47,10 @@ std::vector<Field<Line>> line_fields() {
        [](const Line& l) -> Cell { return l.split; }},
       {{"adjusts", Kind::text, "The earlier month that the line corrects", Shown::wide},
        [](const Line& l) -> Cell { return l.adjusts; }},
-      {{"charge_start", Kind::time, "The first instant of the period at which its rate and its payer held",
+      {{"charge_start", Kind::time, "The start of the part of the period in which this rate and payer applied",
         Shown::wide},
        [](const Line& l) -> Cell { return l.charged.start; }},
-      {{"charge_end", Kind::time, "The first instant at which they no longer did", Shown::wide},
+      {{"charge_end", Kind::time, "The end of that part", Shown::wide},
        [](const Line& l) -> Cell { return l.charged.end; }},
       {share_percent, share_percent_of}};
 }

@@ -61,7 +61,7 @@ Table journal_table(const std::vector<InvoiceLine>& lines, const TimeZone& zone)
        {{"currency", Kind::text, "From the configuration"},
         [](const JournalSide& s) -> Cell { return s.line->currency; }},
        {{"reason", Kind::text, "What it is for"}, [](const JournalSide& s) -> Cell { return s.reason(); }},
-       {{"source", Kind::text, "The place of the rate, the charge or the credit", Shown::wide},
+       {{"source", Kind::text, "The file and line of the rate, the charge or the credit", Shown::wide},
         [](const JournalSide& s) -> Cell { return s.line->source; }},
        {{"charge", Kind::text, "", Shown::wide}, [](const JournalSide& s) -> Cell { return charge_of(*s.line); }},
        {shown(cluster, Shown::wide), [](const JournalSide& s) -> Cell { return s.line->cluster; }},

@@ -71,7 +71,7 @@ Table statements_table(const std::vector<Issued>& all) {
   using Shown = Column::Shown;
   static constexpr std::array states{"written", "sent-before", "would-send", "sent", "no-address", "failed"};
   return tabulate<Issued>(
-      {{{"number", Kind::text, "The same whenever it is written"},
+      {{{"number", Kind::text, "The statement's number, which is the same for the draft"},
         [](const Issued& i) -> Cell { return i.statement.number; }},
        {{"payer", Kind::text, "The PI, institution, cost code or project; or a credit's sponsor"},
         [](const Issued& i) -> Cell { return i.statement.payer; }},
