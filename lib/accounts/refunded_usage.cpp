@@ -13,15 +13,6 @@ Symbol present_name(Symbol cluster, const Renamed& renamed) {
   return LineKey{.cluster = cluster}.after(renamed).cluster;
 }
 
-/// The key of the usage that the line is for or refunds, without its price: a correction can change the price, and a
-/// refund's line keeps the one that it was first billed at.
-LineKey item_key(const InvoiceLine& line, const Renamed& renamed) {
-  LineKey key = parent_key_of(line).after(renamed);
-  if (line.kind == LineKind::refund) key.item = line.parent.item;
-  key.price.reset();
-  return key;
-}
-
 /// Adds the unrounded value of the month's usage before `until`, after discounts, to its item in `values`.
 void add_values(PricingBasis& basis, Instant until, int sign, const Renamed& renamed,
                 std::map<LineKey, Fraction>& values) {
@@ -34,6 +25,13 @@ void add_values(PricingBasis& basis, Instant until, int sign, const Renamed& ren
 }
 
 }  // namespace
+
+LineKey item_key(const InvoiceLine& line, const Renamed& renamed) {
+  LineKey key = parent_key_of(line).after(renamed);
+  if (line.kind == LineKind::refund) key.item = line.parent.item;
+  key.price.reset();
+  return key;
+}
 
 bool is_refunded_by(const OneOff& refund, const Cluster& cluster, const Usage& usage, const Renamed& renamed) {
   if (!refund.cluster.empty() && present_name(refund.cluster, renamed) != present_name(cluster.name, renamed))

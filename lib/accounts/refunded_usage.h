@@ -22,6 +22,9 @@ struct Removed {
   bool is_exact = true;  ///< It is from a scheduler's records, which have all of a job's time even if history has gaps.
 };
 
+/// The key of the usage that the line is for or refunds, without its price: a correction can change the price, and a
+/// refund's line keeps the one that it was first billed at.
+LineKey item_key(const InvoiceLine& line, const Renamed& renamed);
 /// A refund names a workload by its name or its uid. The number of a job array, or of a heterogeneous job, names all
 /// of its parts.
 bool is_refunded_by(const OneOff& refund, const Cluster& cluster, const Usage& usage, const Renamed& renamed);

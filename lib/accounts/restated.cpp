@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include "gpuacct/catalogue/catalogue.h"
+#include "refunded_usage.h"
 #include "steps.h"
 
 /// A month's charges as they stand after the adjustments and refunds on later invoices.
@@ -58,9 +59,15 @@ std::vector<Money> costs_before(const PricingBasis& basis, const Lines& lines, I
     return line.exact_hours.is_zero() ? Fraction() : hours[key_of(line).after(renamed)] / line.exact_hours;
   };
   std::vector<Money> costs(lines.size());
+  // The refunds of one item share a fraction and only their sum is exact, so each passes its rounding on to the next.
+  std::map<LineKey, Fraction> roundings;
   for (std::size_t index = 0; index < lines.size(); ++index) {
-    if (is_for_time(lines[index]) && lines[index].cost)
-      costs[index] = Money::rounded(lines[index].cost->amount() * part_of(index).rounded(12));
+    const InvoiceLine& line = lines[index];
+    if (!is_for_time(line) || !line.cost) continue;
+    Fraction exact = line.cost->amount() * part_of(index).rounded(12);
+    if (line.kind == LineKind::refund) exact += roundings[item_key(line, renamed)];
+    costs[index] = Money::rounded(exact);
+    if (line.kind == LineKind::refund) roundings[item_key(line, renamed)] = exact - costs[index].amount();
   }
   return costs;
 }
