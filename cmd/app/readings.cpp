@@ -13,6 +13,7 @@
 #include "gpuacct/ledger/history.h"
 #include "gpuacct/system/files.h"
 #include "gpuacct/utilisation/idle.h"
+#include "invoices.h"
 
 namespace gpuacct::cmd {
 namespace {
@@ -54,6 +55,25 @@ Measured read_with_readings(Context& context, const std::vector<Source>& sources
        advice());
 }
 
+/// Doubles the period until it includes the start of every workload's idle time. Files are always read whole.
+Measured read_back_to_last_use(Context& context, const std::vector<Source>& sources, Interval period) {
+  const bool has_only_files = sources.empty() && !context.args.operands.empty();
+  for (;; period.start = period.start - period.length()) {
+    Measured measured = read_with_readings(context, sources, period);
+    const auto needs_more = [&](const Cluster& each) {
+      return needs_earlier_readings(each, measured.how, context.filter);
+    };
+    if (has_only_files || std::ranges::none_of(measured.clusters, needs_more)) return measured;
+    if (const auto pipe = stream_among_inputs(context.args)) {
+      context.notes.incomplete({"idle-start-unknown", *pipe},
+                               "a workload may have been idle since before {}, and a pipe cannot be read again to "
+                               "look further back; save it to a file",
+                               rfc3339(period.start));
+      return measured;
+    }
+  }
+}
+
 }  // namespace
 
 Measured read_measured(Context& context) {
@@ -86,7 +106,7 @@ Measured read_recent(Context& context, Seconds idle_for) {
     sources = default_sources(context);
     std::erase_if(sources, [](const Source& source) { return !source.prometheus; });
   }
-  Measured measured = read_with_readings(context, sources, idle_lookback(context.now, idle_for));
+  Measured measured = read_back_to_last_use(context, sources, idle_lookback(context.now, idle_for));
   if (!context.args.operands.empty()) measured.how.period.start = distant_past;
   narrow_to_question(context, measured.clusters, {Topic::readings}, {context.now, context.now + 1});
   std::erase_if(measured.clusters, [&](const Cluster& cluster) {

@@ -45,6 +45,17 @@ bool is_still_held(const Cluster& cluster, const OwnerIndex& owners, const Workl
 
 Interval idle_lookback(Instant now, Seconds at_least) { return {now - std::max(7 * day, at_least + day), now}; }
 
+bool needs_earlier_readings(const Cluster& cluster, const Measuring& how, Filter filter) {
+  if (!filter.keeps_cluster(cluster.name)) return false;
+  const ReadingIndex index(cluster, how.period);
+  return std::ranges::any_of(index.all(), [&](const auto& entry) {
+    const Symbol project = entry.first.first;
+    const Interval idle = idle_stretch(entry.second, how);
+    return idle.start <= how.period.start + longest_gap && idle.end >= how.now - freshness - longest_gap &&
+           (project.empty() || filter.keeps_project(project));
+  });
+}
+
 std::vector<Idle> find_idle(const Cluster& cluster, Seconds at_least, Measuring how, const Terms& terms, Filter& filter,
                             Notes& notes, Notes::Level stale) {
   how.period.end = how.now;

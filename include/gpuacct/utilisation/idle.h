@@ -12,8 +12,11 @@ struct Idle {
   Interval when;         ///< It ends with the last reading.
 };
 
-/// The time before now whose readings are worth fetching to find what has been idle for `at_least`.
+/// The period whose readings are fetched first, to find what has been idle for `at_least`.
 Interval idle_lookback(Instant now, Seconds at_least);
+
+/// True if a workload has been idle all through `how.period`, so that only earlier readings can say since when.
+bool needs_earlier_readings(const Cluster& cluster, const Measuring& how, Filter filter);
 
 /// Unread time is not idle: a gap of over 15 minutes ends the stretch, and 95% of it must have been read.
 /// Readings that end over two hours before `now` say nothing of the present, and get a note of the level `stale`.
