@@ -64,7 +64,7 @@ ExitCode run_inventory(Context& context) {
   }
   const Placing placing = need ? place(*need, stocks, context.terms().zone, context.notes) : Placing();
   const std::vector<std::string> by = context.args.all("by");
-  Table table = inventory_table(need ? placing.stocks : stocks, by, context.args.has("free"), need.has_value());
+  Table table = need ? placing_table(placing, by) : inventory_table(stocks, by, context.args.has("free"));
   if (std::ranges::count(by, "partition") > 0) keep_partitions(context.args.all("partition"), table);
   context.print(std::move(table));
   return placing.is_refused ? ExitCode::no : ExitCode::done;
@@ -95,7 +95,8 @@ Command inventory() {
                         {partition_option()}),
                  output_options(usual_format, "prometheus"), present_input_options()},
       .columns = [] { return inventory_table({}); },
-      .other_columns = {{"--by", [] { return inventory_table({}, inventory_groups()); }}},
+      .other_columns = {{"--by", [] { return inventory_table({}, inventory_groups()); }},
+                        {"--need", [] { return placing_table({}); }}},
       .run = run_inventory,
       .unused_tables = tables_of_money({"projects"})};
 }

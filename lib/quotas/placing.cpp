@@ -12,11 +12,17 @@
 namespace gpuacct {
 namespace {
 
-/// What one node has of the need's GPUs, in the need's own units.
+/// What one request can draw on. A request for a resource such as Slurm's `gpu` gets any of its cards, whatever their
+/// products, and never those of another resource. A request by an alias, as in a VM's flavor, gets one kind of card.
+using RequestName = std::pair<Symbol, Symbol>;
+
+RequestName request_name_of(const Unit& unit) { return {unit.resource, unit.alias.empty() ? Symbol() : unit.type}; }
+
+/// What one request could get of the need's GPUs on one node, in the need's own units.
 struct Offer {
   const Cluster* cluster = nullptr;
   const Node* node = nullptr;
-  std::vector<const Stock*> stocks;
+  std::vector<std::pair<const Stock*, std::optional<Fraction>>> stocks;  ///< Each with what is free of it.
   std::vector<Unit> units;
   Fraction all;                               ///< If nothing were held.
   std::optional<Fraction> free = Fraction();  ///< Whatever the node's CPUs and memory.
@@ -26,11 +32,19 @@ class Placer {
  public:
   Placer(const Need& need, const std::vector<Stock>& stocks)
       : need_(need), name_(names_resource(need) ? catalogue::Name() : catalogue::read_name(need.type)) {
+    std::map<std::pair<const Node*, RequestName>, std::size_t> places;
     for (const Stock& stock : stocks) {
-      if (offers_.empty() || offers_.back().node != stock.node) offers_.push_back({stock.cluster, stock.node});
-      add(stock, offers_.back());
+      const Offer part = offer_of(stock);
+      if (part.units.empty()) continue;
+      const auto [place, is_new] =
+          places.try_emplace({stock.node, request_name_of(part.units.front())}, offers_.size());
+      if (is_new) offers_.push_back({stock.cluster, stock.node});
+      Offer& offer = offers_[place->second];
+      offer.stocks.emplace_back(&stock, part.free);
+      offer.units.insert(offer.units.end(), part.units.begin(), part.units.end());
+      offer.all += part.all;
+      add_known(offer.free, part.free);
     }
-    std::erase_if(offers_, [](const Offer& offer) { return offer.stocks.empty(); });
   }
 
   [[nodiscard]] const std::vector<Offer>& offers() const { return offers_; }
@@ -73,20 +87,20 @@ class Placer {
 
   /// The node on which time limits first free enough of the GPUs, and when.
   [[nodiscard]] std::optional<std::pair<Instant, Symbol>> first_opening() const {
-    std::map<std::pair<const Cluster*, Symbol>, const Offer*> short_of_gpus;
+    std::map<std::pair<const Cluster*, Symbol>, std::vector<const Offer*>> short_of_gpus;
     std::map<const Offer*, std::map<Instant, Fraction>> ends;
     std::set<const Cluster*> clusters;
     for (const Offer& offer : offers_) {
       if (!offer.node->available || !offer.free || *offer.free >= need_.count) continue;
-      short_of_gpus[{offer.cluster, offer.node->name}] = &offer;
+      short_of_gpus[{offer.cluster, offer.node->name}].push_back(&offer);
       clusters.insert(offer.cluster);
     }
     for (const Cluster* cluster : clusters) {
       for (const Holding& holding : cluster->snapshot.holdings) {
         for (const Placement& placement : holding.placements) {
           const auto found = short_of_gpus.find({cluster, placement.nodes});
-          if (holding.until && found != short_of_gpus.end())
-            ends[found->second][*holding.until] += units_of(*found->second, placement.claims);
+          if (!holding.until || found == short_of_gpus.end()) continue;
+          for (const Offer* offer : found->second) ends[offer][*holding.until] += units_of(*offer, placement.claims);
         }
       }
     }
@@ -114,12 +128,13 @@ class Placer {
     return units;
   }
 
-  void add(const Stock& stock, Offer& offer) const {
+  /// The result has no units if the stock has none of the need's GPUs.
+  [[nodiscard]] Offer offer_of(const Stock& stock) const {
+    Offer offer{stock.cluster, stock.node};
     const auto is_its_type = [&](const Supply& supply) { return supply.pool.unit.type.str() == lower(need_.type); };
     const bool is_card = !name_.product || (stock.product && name_.product->covers(*stock.product));
-    if (!is_card && std::ranges::none_of(stock.supplies, is_its_type)) return;
+    if (!is_card && std::ranges::none_of(stock.supplies, is_its_type)) return offer;
     const bool wants_cards = name_.mig.empty() && !names_resource(need_);
-    const std::size_t before = offer.units.size();
     for (const auto& [pool, gpu, held, held_cards] : stock.supplies) {
       const bool is_divisible = pool.card_memory_mib != 0;
       if (names_resource(need_) ? pool.unit.resource.str() != need_.type
@@ -135,10 +150,9 @@ class Placer {
         left = std::min(*left, (*stock.counts.free / *gpu.worth).floor());
       add_known(offer.free, left);
     }
-    if (offer.units.size() == before) return;
-    offer.stocks.push_back(&stock);
     const Counts& counts = stock.counts;
     if (wants_cards) add_known(offer.free, stock.is_stranded() ? counts.free.value_or(0).floor() : counts.free_whole);
+    return offer;
   }
 
   const Need& need_;
@@ -155,8 +169,12 @@ Placing place(const Need& need, const std::vector<Stock>& stocks, const TimeZone
   for (const Offer& offer : placer.offers()) {
     const std::optional<bool> fits = placer.fits(offer);
     if (!fits) unknown.push_back(offer.node->name.str());
-    for (const Stock* stock : fits == true ? offer.stocks : std::vector<const Stock*>())
+    if (fits != true) continue;
+    for (const auto& [stock, free] : offer.stocks) {
+      if (free == 0) continue;
       placing.stocks.push_back(*stock);
+      if (free < need.count) placing.mixed.emplace(stock->node, name_of(stock->product));
+    }
   }
   // A node whose cards have no name may have the ones that are asked for.
   for (const Stock& stock : stocks) {

@@ -70,13 +70,16 @@ std::vector<Field<Stock>> node_fields(Shown room) {
 struct Member {
   const Stock* stock = nullptr;
   Symbol partition;
+  bool is_mixed = false;
 };
 
 struct Sum : StockSum {
   std::set<const Node*> nodes;
+  bool is_mixed = false;
 
   void add(const Member& member) {
     nodes.insert(member.stock->node);
+    is_mixed = is_mixed || member.is_mixed;
     StockSum::add(*member.stock);
   }
 };
@@ -91,13 +94,19 @@ std::vector<Field<Member>> key_fields() {
           {model, [](const Member& m) { return model_of(m.stock->product); }}};
 }
 
-Table grouped_table(const std::vector<Stock>& stocks, const By& by, bool only_free) {
+Column mixed_column(const Placing& placing) {
+  return {"mixed", Kind::flag, "True if a node has too few of this product free, so the job would also get another",
+          placing.mixed.empty() ? Shown::wide : Shown::always};
+}
+
+/// `placing` is null without --need.
+Table grouped_table(const std::vector<Stock>& stocks, const By& by, bool only_free, const Placing* placing) {
   const bool by_partition = by.names("partition");
   std::vector<Member> members;
   for (const Stock& stock : stocks) {
     const bool split = by_partition && !stock.node->partitions.empty();
     for (const Symbol partition : split ? stock.node->partitions : std::vector<Symbol>(1))
-      members.push_back({&stock, partition});
+      members.push_back({&stock, partition, placing != nullptr && placing->is_mixed(stock)});
   }
   std::vector<Field<Member>> fields = key_fields();
   by.add_labels<Member>(fields, [](const Member& m) -> const LabelSet& { return m.stock->node->labels; });
@@ -109,6 +118,7 @@ Table grouped_table(const std::vector<Stock>& stocks, const By& by, bool only_fr
   add_count_fields(figures);
   // Partitions share nodes, so their sum is no count of anything.
   for (Field<Sum>& field : figures) field.column.total = field.column.total && !by_partition;
+  if (placing != nullptr) figures.push_back({mixed_column(*placing), [](const Sum& s) -> Cell { return s.is_mixed; }});
   return tabulate(keys, figures, groups);
 }
 
@@ -120,12 +130,18 @@ const std::vector<std::string>& inventory_groups() {
   return groups;
 }
 
-Table inventory_table(const std::vector<Stock>& stocks, const std::vector<std::string>& by, bool only_free,
-                      bool shows_room) {
-  if (!by.empty()) return grouped_table(stocks, By(by), only_free);
+Table inventory_table(const std::vector<Stock>& stocks, const std::vector<std::string>& by, bool only_free) {
+  if (!by.empty()) return grouped_table(stocks, By(by), only_free, nullptr);
   std::vector<Stock> rows = stocks;
   if (only_free) std::erase_if(rows, [](const Stock& row) { return row.counts.free == 0; });
-  return tabulate(node_fields(shows_room ? Shown::optional : Shown::wide), rows);
+  return tabulate(node_fields(Shown::wide), rows);
+}
+
+Table placing_table(const Placing& placing, const std::vector<std::string>& by) {
+  if (!by.empty()) return grouped_table(placing.stocks, By(by), false, &placing);
+  std::vector<Field<Stock>> fields = node_fields(Shown::optional);
+  fields.push_back({mixed_column(placing), [&](const Stock& s) -> Cell { return placing.is_mixed(s); }});
+  return tabulate(fields, placing.stocks);
 }
 
 }  // namespace gpuacct
