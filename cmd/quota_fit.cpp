@@ -11,16 +11,6 @@
 namespace gpuacct::cmd {
 namespace {
 
-/// A QOS whose limits the input lacks matters only if the job is to run in it.
-void require_limits_of(std::string_view qos, Notes& notes) {
-  const auto lacks_it = [&](const Notes::Entry& note) {
-    return note.code == "qos-limits-unknown" && std::ranges::count(split(note.subject, ','), qos) > 0;
-  };
-  if (std::ranges::any_of(notes.entries(), lacks_it))
-    notes.incomplete({"qos-limits-needed", qos}, "the QOS {} may have limits for each user that the input lacks",
-                     quote(qos));
-}
-
 ExitCode run_quota_fit(Context& context) {
   const Arguments& args = context.args;
   std::optional<Need> need = need_in(args);
@@ -35,7 +25,6 @@ ExitCode run_quota_fit(Context& context) {
   const auto jobs = args.count("jobs", 1, 1'000'000);
 
   const std::vector<Cluster> clusters = read_present(context, {.main = Topic::quotas});
-  require_limits_of(args.text("qos").value_or("normal"), context.notes);
   const FitReport report = fit_quotas(clusters, *need, jobs, context.filter, context.notes);
   warn_if_no_node(*need, clusters, context.terms().hosts, context.now, context.notes);
   context.write(context.format(fit_table(report), context.style()) +

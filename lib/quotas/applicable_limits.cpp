@@ -170,13 +170,17 @@ Submission as_sent(Need need, const Survey& survey, Symbol project) {
     nearest = find(need.user, {});
   }
   if (nearest == nullptr) nearest = find({}, {});
-  if (nearest == nullptr) return {std::move(need)};
+  const auto unknown_qos_of = [asked = need.qos](const Membership& one) {
+    const Symbol qos = asked.empty() ? one.default_qos : asked;
+    return std::ranges::count(one.qos_with_unknown_limits, qos) > 0 ? qos : Symbol();
+  };
+  if (nearest == nullptr) return {std::move(need), true, members.empty() ? Symbol() : unknown_qos_of(*members.front())};
   // Where the job is nobody's in particular, it is enough that someone in the project may name the QOS.
   const bool is_someones = !need.qos.empty() && nearest->user.empty() &&
                            std::ranges::any_of(members, [&](const Membership* one) { return one->may_use(need.qos); });
   if (need.qos.empty()) need.qos = nearest->default_qos;
   const bool has_qos = is_someones || nearest->may_use(need.qos);
-  return {std::move(need), has_qos};
+  return {std::move(need), has_qos, unknown_qos_of(*nearest)};
 }
 
 std::vector<const Quota*> non_regional_limits(const std::vector<const Quota*>& limits, const Need& need,
@@ -188,15 +192,9 @@ std::vector<const Quota*> non_regional_limits(const std::vector<const Quota*>& l
     if (!quota->reach.user.empty()) return quota->reach.partition != need.partition;
     return quota->reach.avoidable && !(names_resource(need) && quota->reach.words.empty());
   });
-  // A QOS's limit takes the place of the project's on the same thing, and a user's size of job that of the project.
-  const std::vector<const Quota*> all = applicable;
-  std::erase_if(applicable, [&](const Quota* quota) {
-    return std::ranges::any_of(all, [&](const Quota* other) {
-      if (other->metric != quota->metric || quota->project.empty()) return false;
-      return (other->project.empty() && !other->reach.qos.empty()) ||
-             (quota->measure.is_per_job() && quota->reach.user.empty() && !other->reach.user.empty());
-    });
-  });
+  std::map<Symbol, int> highest;  // By metric.
+  for (const Quota* quota : applicable) highest[quota->metric] = std::max(highest[quota->metric], quota->precedence);
+  std::erase_if(applicable, [&](const Quota* quota) { return quota->precedence < highest.at(quota->metric); });
   return applicable;
 }
 

@@ -31,7 +31,8 @@ std::vector<const Quota*> regional_limits(const std::vector<const Quota*>& limit
 struct Submission {
   /// With the QOS that the job gets, and without a partition in which its user is like any other.
   Need need;
-  bool has_qos = true;  ///< False if the input says that the job may not have that QOS.
+  bool has_qos = true;                  ///< False if the input says that the job may not have that QOS.
+  Symbol qos_with_unknown_limits = {};  ///< The job's QOS, if the input lacks some of its limits.
 };
 
 /// The ways through a project's queues that have the need's GPUs; only those of its queue, if it names one.

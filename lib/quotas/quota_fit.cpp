@@ -111,6 +111,11 @@ void fit_as_sent(const Survey& survey, Fit& fit, const std::vector<const Quota*>
   }
   fit.limits = non_regional_limits(limits, sent.need, survey);
   judge(fit, need);
+  if (fit.verdict != FitVerdict::no && !sent.qos_with_unknown_limits.empty()) {
+    fit.qos_with_unknown_limits = sent.qos_with_unknown_limits;
+    return give_up(fit, fmt::format("the QOS {} may have limits for each user that the input lacks",
+                                    quote(sent.qos_with_unknown_limits.str())));
+  }
   std::set<std::string> others;
   for (const Quota* quota : limits_on(limits, need, survey)) {
     const bool is_other_user = !need.user.empty() && !quota->reach.user.empty() && quota->reach.user != need.user;
@@ -311,6 +316,8 @@ FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::o
   for (Fit& fit : report.fits) {
     if (lacks_queues && fit.verdict == FitVerdict::yes && fit.route.queue.empty())
       give_up(fit, "the input lacks the queues");
+    if (!fit.qos_with_unknown_limits.empty())
+      notes.incomplete({"qos-limits-needed", fit.qos_with_unknown_limits}, "{}", fit.note);
     FitVerdict& verdict = best.try_emplace({fit.cluster, fit.project}, fit.verdict).first->second;
     verdict = std::max(verdict, fit.verdict);
     if (fit.verdict == FitVerdict::no) fit.raises = raises_for(fit, need, 1, {});

@@ -45,6 +45,8 @@ struct Membership {
   Symbol default_qos;  ///< What a job gets that names none.
   /// Those that a job may have. Empty if the input does not say.
   std::vector<Symbol> allowed_qos;
+  /// The QOS whose limits for each user and account are missing from the input.
+  std::vector<Symbol> qos_with_unknown_limits;
 
   [[nodiscard]] bool may_use(Symbol qos) const;
 };
@@ -109,6 +111,8 @@ struct Quota {
   std::optional<Fraction> limit;  ///< Nothing if it is unlimited.
   std::optional<Fraction> used;   ///< Nothing if the input does not say.
   bool states_its_use = false;    ///< `used` is the platform's own sum of just what holders draw.
+  /// If a job comes under several limits with one metric, only those with the highest precedence apply to it.
+  int precedence = 0;
   std::optional<QueueLimit> queue;
   Raise raise;
 

@@ -28,6 +28,7 @@ struct Fit {
   std::optional<std::int64_t> jobs;
   std::string note;
   std::vector<std::string> raises;  ///< The commands that would make room.
+  Symbol qos_with_unknown_limits;   ///< Set if that is why the verdict is unknown.
 };
 
 /// The fits taken together, as a pool that has to carry some number of jobs.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <limits>
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/text.h"
 #include "gres.h"
@@ -195,14 +196,17 @@ std::vector<Bearer> Limits::lineage_of(const Bearer& job) const {
   return lineage;
 }
 
+int Limits::precedence_of(const Key& key) const {
+  if (!key.bearer.qos.empty()) return std::numeric_limits<int>::max();
+  return key.kind == LimitKind::per_job ? static_cast<int>(lineage_of(key.bearer).size()) : 0;
+}
+
 bool Limits::is_replaced(const Key& key, const Bearer& job) const {
-  if (!key.bearer.qos.empty()) return false;
-  const auto has_one = [&](const Bearer& bearer) { return limits_.contains({bearer, key.kind, key.tres}); };
-  if (!job.qos.empty() && has_one({.qos = job.qos})) return true;
-  if (key.kind != LimitKind::per_job) return false;
-  const std::vector<Bearer> lineage = lineage_of(job);
-  const auto nearest = std::ranges::find_if(lineage, has_one);
-  return nearest != lineage.end() && *nearest != key.bearer;
+  const int own = precedence_of(key);
+  return std::ranges::any_of(bearers_of(job), [&](const Bearer& bearer) {
+    const Key other{bearer, key.kind, key.tres};
+    return limits_.contains(other) && precedence_of(other) > own;
+  });
 }
 
 Quota Limits::make_quota(const Key& key, const Figures& figures) const {
@@ -212,7 +216,8 @@ Quota Limits::make_quota(const Key& key, const Figures& figures) const {
               .scope = scope_of(bearer),
               .metric = key.metric(),
               .limit = figures.limit,
-              .used = figures.used};
+              .used = figures.used,
+              .precedence = precedence_of(key)};
   if (key.kind == LimitKind::per_job && bearer.user.empty())
     std::erase_if(quota.members, [&](Symbol account) { return is_replaced(key, {.account = account}); });
   if (quota.members == std::vector{quota.project}) quota.members.clear();
@@ -263,12 +268,22 @@ std::vector<Bearer> Limits::bearers_of(const Bearer& job) const {
   return {bearers.begin(), bearers.end()};
 }
 
+std::vector<std::string> Limits::qos_with_unknown_limits() const {
+  std::vector<std::string> names;
+  std::ranges::set_difference(unused_qos_, qos_in_full_, std::back_inserter(names));
+  return names;
+}
+
 void Limits::add_memberships(Cluster& cluster) {
+  std::vector<Symbol> unknown;
+  std::ranges::transform(qos_with_unknown_limits(), std::back_inserter(unknown),
+                         [](const std::string& name) { return Symbol(name); });
   if (associations_.empty()) usual_qos_.insert(default_qos_of({}));
   for (const Bearer& association : associations_) {
     const Symbol qos = default_qos_of(association);
     usual_qos_.insert(qos);
     cluster.snapshot.memberships.push_back({association.account, association.user, association.partition, qos});
+    cluster.snapshot.memberships.back().qos_with_unknown_limits = unknown;
     if (const auto allowed = allowed_qos_.find(association); allowed != allowed_qos_.end())
       cluster.snapshot.memberships.back().allowed_qos.assign(allowed->second.begin(), allowed->second.end());
   }
@@ -318,10 +333,8 @@ void Limits::finish(const std::vector<JobLoad>& jobs, bool jobs_known, Cluster& 
     cluster.snapshot.quotas.push_back(std::move(quota));
   }
   Notes& notes = cluster.topics.notes(Topic::quotas);
-  std::vector<std::string> unknown;
-  std::ranges::set_difference(unused_qos_, qos_in_full_, std::back_inserter(unknown));
-  if (!unknown.empty()) {
-    notes.note({"qos-limits-unknown", join(unknown, ",")},
+  if (const std::vector<std::string> unknown = qos_with_unknown_limits(); !unknown.empty()) {
+    notes.note({"qos-limits-unknown", cluster.name},
                "{}: no job has run in the QOS {}, so the controller does not give the limits for each user and account "
                "there; add '{}'",
                cluster.name.str(), abridged(unknown), qos_command);

@@ -76,13 +76,17 @@ class Limits {
   void spread_over_bearers();
   void index_qos();
   void index_accounts();
+  [[nodiscard]] std::vector<std::string> qos_with_unknown_limits() const;
   void add_memberships(Cluster& cluster);
   [[nodiscard]] std::vector<Bearer> users_of(Symbol qos) const;
   [[nodiscard]] std::vector<Symbol> accounts_of(const Bearer& bearer) const;
   [[nodiscard]] Symbol default_qos_of(const Bearer& association) const;
   /// A job's association and those above it, nearest first.
   [[nodiscard]] std::vector<Bearer> lineage_of(const Bearer& job) const;
-  /// True if the job's QOS has a limit in place of this one, or, for the size of a job, a nearer association has.
+  /// Slurm's order among limits on the same thing. A QOS's limit replaces an association's. Of the associations'
+  /// MaxTRES the one nearest to the job applies, while their GrpTRES all do.
+  [[nodiscard]] int precedence_of(const Key& key) const;
+  /// True if the job comes under a limit on the same thing that has a higher precedence.
   [[nodiscard]] bool is_replaced(const Key& key, const Bearer& job) const;
   [[nodiscard]] Quota make_quota(const Key& key, const Figures& figures) const;
   [[nodiscard]] std::vector<Bearer> bearers_of(const Bearer& job) const;
