@@ -8,6 +8,7 @@
 #include "app/options.h"
 #include "app/sources.h"
 #include "gpuacct/base/text.h"
+#include "gpuacct/input/operand.h"
 #include "gpuacct/model/twins.h"
 #include "gpuacct/system/files.h"
 
@@ -27,9 +28,8 @@ constexpr Seconds usual_stale_after = 90 * minute;
 std::map<Symbol, std::vector<std::string>> operands_by_cluster(const Context& context) {
   std::map<Symbol, std::vector<std::string>> groups;
   for (const std::string& operand : context.args.operands) {
-    const Symbol name(before(operand, "="));
-    if (name.empty() || name.str() == operand || contains(name.str(), "/") || file_exists(operand))
-      return {{Symbol(), context.args.operands}};
+    const Symbol name = parse_operand(operand).cluster;
+    if (name.empty()) return {{Symbol(), context.args.operands}};
     const auto& renamed = context.terms().renamed;
     groups[renamed.contains(name) ? renamed.at(name) : name].push_back(operand);
   }
