@@ -13,6 +13,12 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+/// CLI11 takes the word `++` for the end of a subcommand, and drops it. So it is given this instead, which no command
+/// line can contain.
+constexpr std::string_view escaped_plus_plus("++\0", 3);
+
+std::string as_typed(const std::string& word) { return word == escaped_plus_plus ? "++" : word; }
+
 bool looks_like_option(const std::string& word) { return word.size() > 1 && word.front() == '-'; }
 
 const Option* option_named(std::string_view name, const Command& command) {
@@ -96,6 +102,7 @@ class Parser {
     }
     Words rest = app_.remaining();
     std::erase(rest, "--");
+    std::ranges::transform(rest, rest.begin(), as_typed);
     if (call_.wants_version) return call_;
     if (call_.command == nullptr) {
       const std::string noun = app_.get_subcommands().empty() ? "" : app_.get_subcommands().front()->get_name();
@@ -111,7 +118,7 @@ class Parser {
  private:
   void begin(const Command& command, CLI::App& own) {
     if (const Words stray = app_.remaining(); !stray.empty() && !looks_like_option(stray.front()))
-      refuse_command(own.get_parent()->get_name(), stray.front());
+      refuse_command(own.get_parent()->get_name(), as_typed(stray.front()));
     call_.command = &command;
     for (const Option* option : options_of(command)) declare(*option, own);
   }
@@ -122,7 +129,7 @@ class Parser {
     if (!option.other_name.empty()) names += fmt::format(",--{}", option.other_name);
     CLI::Option* const added = option.value.empty() ? app.add_flag(names)->disable_flag_override()
                                                     : app.add_option(names)->expected(1)->allow_extra_args(false);
-    added->take_all()->each([this, &option](const std::string& text) { store(option.name, text); });
+    added->take_all()->each([this, &option](const std::string& text) { store(option.name, as_typed(text)); });
   }
 
   /// CLI11 calls this once it has read all words, so the command is known.
@@ -156,7 +163,7 @@ Call parse_call(std::vector<std::string> words) {
   for (const std::string& word : std::span(words.begin(), mark)) {
     // `--project=$UNSET` would take the next word for its value.
     const bool is_empty = word.starts_with("--") && word.find('=') == word.size() - 1;
-    head.push_back(word);
+    head.push_back(word == "++" ? std::string(escaped_plus_plus) : word);
     if (is_empty) head.emplace_back();
   }
   head.emplace_back("--");
