@@ -7,9 +7,13 @@
 #include <poll.h>
 #include <pwd.h>
 #include <sys/ioctl.h>
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <mutex>
+#include <random>
 #include <system_error>
 
 #include "gpuacct/base/error.h"
@@ -21,6 +25,35 @@ namespace fs = std::filesystem;
 
 [[noreturn]] void fail_to_write(std::string_view name) {
   fail("{}: cannot write it: {}", name, std::generic_category().message(errno));
+}
+
+/// Every temporary name that this process has used. The list only grows, so a signal handler can walk it.
+struct TemporaryName {
+  std::string path;
+  const TemporaryName* next = nullptr;
+};
+std::atomic<const TemporaryName*> temporary_names = nullptr;
+
+void remove_temporary_files_and_end(int signal) {
+  for (const TemporaryName* name = temporary_names; name != nullptr; name = name->next) unlink(name->path.c_str());
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+/// A new name in the folder, whose file is removed if a signal ends the program. It has a random part because
+/// programs on other hosts or in other containers may have our process id.
+std::string temporary_name_in(const fs::path& folder) {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU}) {
+    struct sigaction present{};  // One that is ignored, as under nohup, stays so.
+    if (sigaction(signal, nullptr, &present) == 0 && present.sa_handler == SIG_DFL)
+      std::signal(signal, remove_temporary_files_and_end);
+  }
+  static std::random_device random;
+  std::string path = (folder / fmt::format(".gpuacct-{}-{:08x}.tmp", getpid(), random())).string();
+  temporary_names = new TemporaryName{path, temporary_names};
+  return path;
 }
 
 using Make = std::function<void(const StagedFile::Write&)>;
@@ -82,8 +115,8 @@ StagedFile::StagedFile(const std::string& path, const Make& make) : name_(path),
   const fs::path target(target_);
   int descriptor = -1;
   std::string staged;
-  for (int attempt = 0; descriptor < 0; ++attempt) {
-    staged = (target.parent_path() / fmt::format(".gpuacct-{}-{}.tmp", getpid(), attempt)).string();
+  while (descriptor < 0) {
+    staged = temporary_name_in(target.parent_path());
     descriptor = open(staged.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? old.st_mode & 0777U : 0666U);
     if (descriptor < 0 && errno != EEXIST) fail_to_write(path);
   }
