@@ -11,23 +11,23 @@ namespace {
 
 using Data = kainjow::mustache::data;
 
-/// The library's `set` would copy all that is inside the value.
-Data data_of(const Fields& fields) {
-  Data data;
+/// Moves the fields into `data` row by row, so that a large page is in memory once. The library's `set` and
+/// `push_back` copy all that is inside a value, so each list gets its size first and is filled in place.
+void fill(Data& data, Fields fields) {
   for (const auto& [name, text] : fields.texts) data[name] = text.empty() ? Data(false) : Data(printable(text));
-  for (const auto& [name, items] : fields.lists) {
-    Data& list = data[name] = Data(Data::type::list);
-    for (const Fields& item : items) list.push_back(data_of(item));
+  for (auto& [name, items] : fields.lists) {
+    auto& list = const_cast<kainjow::mustache::list&>((data[name] = Data(Data::type::list)).list_value());
+    list.resize(items.size());
+    for (std::size_t index = 0; index < items.size(); ++index) fill(list[index], std::move(items[index]));
   }
-  return data;
 }
 
 }  // namespace
 
-std::string render_html(std::string_view layout, const Fields& fields,
-                        const std::map<std::string, std::string_view>& parts) {
+std::string render_html(std::string_view layout, Fields fields, const std::map<std::string, std::string_view>& parts) {
   kainjow::mustache::mustache page{std::string(layout)};
-  Data data = data_of(fields);
+  Data data;
+  fill(data, std::move(fields));
   for (const auto& part : parts)
     data[part.first] = Data(kainjow::mustache::partial([&part] { return std::string(part.second); }));
   std::string html = page.render(data);

@@ -203,7 +203,7 @@ std::string draw_page(const Overview& overview, const std::vector<ShownMonth>& m
   fields.lists["cluster_options"] = page::options_for(sheet.clusters);
   fields.lists["product_options"] = page::options_for(sheet.products);
   fields.lists["project_options"] = page::options_for(sheet.projects);
-  return render_html(dashboard_page_html(), fields, page::template_parts());
+  return render_html(dashboard_page_html(), std::move(fields), page::template_parts());
 }
 
 std::string expected_files_in(std::string_view page) {

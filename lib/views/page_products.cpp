@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <set>
 #include "gpuacct/base/text.h"
 #include "gpuacct/views/tiles.h"
 #include "page_sections.h"
@@ -36,7 +37,7 @@ struct CardSum {
 struct Offer {
   CardSum sum;
   std::map<Symbol, CardSum> by_cluster;
-  Scope::Values projects{""};  ///< Those that hold it or wait for it.
+  std::set<std::string> projects{""};  ///< Those that hold it or wait for it.
   Total waiting;
   Total may_wait;  ///< For work that names no product, or names it less exactly.
   std::optional<Product> product;
@@ -57,14 +58,14 @@ Offers offers_of(const Overview& overview) {
   for (const Holder& holder : overview.holders) {
     for (const std::string& cluster : off_or(holder.cluster->name.str())) {
       if (const auto found = offers.find({cluster, product_name(holder.gpu.product)}); found != offers.end())
-        add_value(found->second.projects, holder.first().project.str());
+        found->second.projects.insert(Privacy::name(holder.first().project.str()));
     }
   }
   for (const Holder& waiter : overview.waiting) {
     for (auto& [key, offer] : offers) {
       if (!offer.by_cluster.contains(waiter.cluster->name) || !could_use(waiter, offer.product)) continue;
       (wanted_product(waiter) == key.second ? offer.waiting : offer.may_wait).add(waiter.gpus);
-      add_value(offer.projects, waiter.first().project.str());
+      offer.projects.insert(Privacy::name(waiter.first().project.str()));
     }
   }
   return offers;
@@ -96,7 +97,9 @@ Fields offer_row(const Sheet& sheet, const std::string& cluster, const Offer& of
   const CardSum& sum = offer.sum;
   const std::string product = product_name(offer.product);
   const Counts free{.free = sum.whole.known + sum.in_parts.known, .free_whole = sum.whole.known};
-  Fields row = row_for(product, {{cluster}, off_or(product), offer.projects, free_values(free)});
+  Fields row = row_for(
+      product,
+      {{cluster}, off_or(product), Scope::Values(offer.projects.begin(), offer.projects.end()), free_values(free)});
   put_link(row, "product", product);
   std::vector<std::string> slices;
   for (const auto& [slice, count] : sum.slices) slices.push_back(fmt::format("{} x {}", count, slice.str()));

@@ -14,7 +14,7 @@ struct Fields {
 };
 
 /// Every text is made printable and escaped for HTML. `parts` are the further templates that `{{>name}}` includes.
-std::string render_html(std::string_view layout, const Fields& fields,
+std::string render_html(std::string_view layout, Fields fields,
                         const std::map<std::string, std::string_view>& parts = {});
 
 }  // namespace gpuacct
