@@ -27,11 +27,15 @@ PageSettings page_settings(const Context& context, Seconds interval) {
           .is_served = context.args.has("listen"),
           .shows_costs = context.args.has("costs"),
           .projects = context.filter.values().projects,
-          .usual_month = usual_month(context),
-          .payer_names = payer_names_in(context.config)};
+          .usual_month = usual_month(context)};
 }
 
-/// The page names only the place of what may quote a table. The log has all of it.
+/// Why the month has no figures, or no costs. The page leaves this out, since it may quote the payers' tables.
+Notes failures_of(const MonthReport& month) {
+  if (!month.missing.empty()) return month.notes;
+  return month.costs && month.costs->failed ? month.costs->notes : Notes();
+}
+
 Notes notes_to_log(const Poller& poller, const Overview& overview, const MonthReport* month) {
   Notes notes = config_notes(poller, overview);
   const auto add_faults = [&](const Notes& more) {
@@ -40,7 +44,7 @@ Notes notes_to_log(const Poller& poller, const Overview& overview, const MonthRe
     }
   };
   add_faults(overview.notes);
-  if (month != nullptr && month->costs && month->costs->failed) add_faults(month->costs->notes);
+  if (month != nullptr) add_faults(failures_of(*month));
   return notes;
 }
 
@@ -102,7 +106,9 @@ void write_page(Context& context) {
   const Interval before = context.terms().zone.month_of(settings.usual_month.start - 1);
   if (months.front().report->first_in_ledger < before.end)
     months.push_back({before, read_month(poller.context(), before, *overview)});
-  if (const auto& costs = months.front().report->costs; costs && costs->failed) context.notes.add(costs->notes);
+  for (const ShownMonth& month : months) {
+    if (&month == &months.front() || !month.report->missing.empty()) context.notes.add(failures_of(*month.report));
+  }
   context.write(draw_page(*overview, months, settings));
 }
 

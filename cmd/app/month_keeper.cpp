@@ -40,7 +40,9 @@ std::shared_ptr<const MonthReport> read_month(Context context, Interval month, c
     *report = report_on_month(ledger, context.config,
                               {month, report->made, context.filter, present.clusters, context.args.has("costs")});
   } catch (const std::exception& error) {
-    report->missing = error.what();
+    // The error may quote the payers' tables, so only the log gets it.
+    report->missing = "the ledger or the configuration has a fault; 'gpuacct revenue' says which";
+    report->notes.warn({"month-failed"}, "{}", error.what());
   }
   return report;
 }

@@ -33,7 +33,7 @@ void add_status(Sheet& sheet) {
   for (const State state : {State::down, State::awaited, State::old}) {
     std::vector<std::string> names;
     for (const SourceHealth& source : overview.sources) {
-      if (source.state == state) names.push_back(Privacy::name(source.label()));
+      if (source.state == state) names.push_back(without_mail_domains(source.label()));
     }
     if (!names.empty())
       troubles.push_back(fmt::format("{} {} {}", abridged(names), names.size() == 1 ? "is" : "are", to_string(state)));
@@ -43,16 +43,16 @@ void add_status(Sheet& sheet) {
                                  : overview.is_complete() ? "All current"
                                                           : "Counts are incomplete";
   sheet.fields.texts["status_kind"] = !troubles.empty() ? "bad" : overview.is_complete() ? "good" : "doubt";
-  sheet.fields.texts["config_fault"] = overview.config_fault ? sheet.privacy.text(overview.config_fault->place) : "";
+  sheet.fields.texts["config_fault"] = overview.config_fault ? without_mail_domains(overview.config_fault->place) : "";
 }
 
 void add_sources(Sheet& sheet) {
   for (const SourceHealth& source : sheet.overview.sources) {
     Fields row;
-    row.texts = {{"name", Privacy::name(source.label())},
+    row.texts = {{"name", without_mail_domains(source.label())},
                  {"state", source.is_current() ? "" : to_string(source.state)},
                  {"verb", source.name == files_source ? "written" : "read"},
-                 {"fault", sheet.privacy.text(source.fault)}};
+                 {"fault", without_mail_domains(source.fault)}};
     if (source.answered) put_time(row, "answered", *source.answered, sheet.overview.zone);
     if (!source.is_current()) sheet.fields.lists["faults"].push_back(row);
     sheet.fields.lists["sources"].push_back(std::move(row));
@@ -71,8 +71,8 @@ void add_reading_notes(Sheet& sheet) {
                                                                 : "plain_notes";
     const bool is_of_cluster = std::ranges::count(sheet.overview.clusters, Symbol(note.subject), &Cluster::name) > 0;
     Fields row = row_for(note.text, {is_of_cluster ? off_or(note.subject) : Scope::Values()});
-    row.texts.insert({{"text", sheet.privacy.text(note.text)},
-                      {"level", note.level == Notes::Level::warning ? "warning" : "incomplete"}});
+    row.texts.insert(
+        {{"text", public_text(note)}, {"level", note.level == Notes::Level::warning ? "warning" : "incomplete"}});
     sheet.fields.lists[list].push_back(std::move(row));
   }
   sheet.fields.texts["has_plain_notes"] = flag(sheet.fields.lists.contains("plain_notes"));
@@ -115,7 +115,7 @@ void add_month(Sheet& sheet, const ShownMonth& shown, const std::vector<Interval
   const MonthReport* const report = shown.report.get();
   heading.texts["is_pending"] = flag(report == nullptr);
   if (report != nullptr && !report->missing.empty()) {
-    heading.texts["missing"] = sheet.privacy.text(report->missing);
+    heading.texts["missing"] = without_mail_domains(report->missing);
   } else if (report != nullptr) {
     const bool is_empty = report->has_revenue && report->days.empty();
     // The ledger is up to date, and was last collected before the month began.
@@ -175,11 +175,7 @@ void Sheet::offer(const Scope& scope) {
 }  // namespace page
 
 std::string draw_page(const Overview& overview, const std::vector<ShownMonth>& months, const PageSettings& settings) {
-  std::vector<const MonthReport*> reports;
-  reports.reserve(months.size());
-  for (const ShownMonth& shown : months) reports.push_back(shown.report.get());
-  const Privacy privacy(settings.payer_names, overview, reports);
-  page::Sheet sheet{overview, settings, privacy};
+  page::Sheet sheet{overview, settings};
   Fields& fields = sheet.fields;
   fields.texts = {{"interval", std::to_string(settings.interval)},
                   {"clock_stopped", page::flag(settings.clock_stopped)},

@@ -62,7 +62,7 @@ std::map<std::string, std::string> projects_of(const Balance& balance) {
   std::map<std::string, std::string> projects;
   for (const auto& [project, payer] : balance.users) {
     if (!project.empty() && project.str() != Holders::each)
-      projects.emplace(lower(Privacy::name(project.str())), Privacy::name(project.str()));
+      projects.emplace(lower(without_mail_domains(project.str())), without_mail_domains(project.str()));
   }
   return projects;
 }
@@ -94,22 +94,13 @@ Fields balance_fields(const Balance& balance, const MonthReport& report, const T
   return fields;
 }
 
-std::string without_names(const Notes::Entry& note) {
-  if (note.code == "costs-failed")
-    return "The costs cannot be worked out; 'gpuacct invoice' and 'gpuacct balance' say why.";
-  if (note.code == "earlier-month-unknown")
-    return "An earlier month is not fully collected or priced, so what is left of a credit or a budget is not known.";
-  return fmt::format("Something is in doubt ({}); 'gpuacct invoice' and 'gpuacct balance' say what.", note.code);
-}
-
-/// The notes on credits and charges name their holders, so only those on a cluster are shown as they are.
 void add_cost_notes(Sheet& sheet, const MonthReport& report, const Scope::Values& when) {
   std::set<std::string> seen;
   for (const Notes::Entry& note : report.costs->notes.entries()) {
     if (note.level == Notes::Level::note) continue;
     const bool is_of_cluster = sheet.clusters.contains(note.subject);
-    const std::string text = is_of_cluster ? sheet.privacy.text(note.text) : without_names(note);
-    if (!seen.insert(text).second) continue;
+    const std::string text = public_text_of_month(note);
+    if (!seen.insert((is_of_cluster ? note.subject : "") + text).second) continue;
     Fields row = row_for(text, {.clusters = is_of_cluster ? off_or(note.subject) : Scope::Values(), .months = when});
     row.texts.insert({{"text", text}, {"level", note.level == Notes::Level::incomplete ? "incomplete" : "warning"}});
     sheet.fields.lists["cost_notes"].push_back(std::move(row));
@@ -159,7 +150,7 @@ void add_costs(Sheet& sheet, const MonthReport& report, const Scope::Values& whe
   auto balances = balances_by_project(sheet, report, sums);
   std::map<std::string, Fraction> forecasts;
   for (const auto& [project, amount] : report.costs->forecasts)
-    forecasts[Privacy::name(project.str())] += amount.amount();
+    forecasts[without_mail_domains(project.str())] += amount.amount();
   add_cost_notes(sheet, report, when);
 
   std::vector<std::pair<Choice, CostSum>> order(sums.begin(), sums.end());

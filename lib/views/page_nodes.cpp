@@ -87,7 +87,7 @@ NodeRow node_row(Sheet& sheet, std::span<const Stock> stocks, Scope::Values prod
                     {"closed", node.available       ? ""
                                : node.state.empty() ? "unavailable"
                                                     : node.state.str()},
-                    {"reason", sheet.privacy.text(node.reason)},
+                    {"reason", without_mail_domains(node.reason)},
                     {"stranded", flag(std::ranges::any_of(stocks, &Stock::is_stranded))}});
   return {whole, free, std::move(row)};
 }

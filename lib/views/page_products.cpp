@@ -58,14 +58,14 @@ Offers offers_of(const Overview& overview) {
   for (const Holder& holder : overview.holders) {
     for (const std::string& cluster : off_or(holder.cluster->name.str())) {
       if (const auto found = offers.find({cluster, product_name(holder.gpu.product)}); found != offers.end())
-        found->second.projects.insert(Privacy::name(holder.first().project.str()));
+        found->second.projects.insert(without_mail_domains(holder.first().project.str()));
     }
   }
   for (const Holder& waiter : overview.waiting) {
     for (auto& [key, offer] : offers) {
       if (!offer.by_cluster.contains(waiter.cluster->name) || !could_use(waiter, offer.product)) continue;
       (wanted_product(waiter) == key.second ? offer.waiting : offer.may_wait).add(waiter.gpus);
-      offer.projects.insert(Privacy::name(waiter.first().project.str()));
+      offer.projects.insert(without_mail_domains(waiter.first().project.str()));
     }
   }
   return offers;

@@ -107,7 +107,7 @@ void add_caveats(const Sheet& sheet, const MonthReport& report, const Choice& ch
     const bool is_of_revenue =
         note.level != Notes::Level::note || note.code == "accepted-gap" || note.code == "late-data";
     const std::string place = is_of_cards ? "unsold" : is_of_revenue ? "revenue" : "other";
-    view.lists[place + "_notes"].emplace_back().texts = {{"text", sheet.privacy.text(note.text)}};
+    view.lists[place + "_notes"].emplace_back().texts = {{"text", public_text_of_month(note)}};
     view.texts["has_" + place + "_notes"] = flag(true);
     // What is missing from the revenue, be it a cluster, some days or a rate, is missing from the unsold figures too.
     if (note.level == Notes::Level::incomplete)
@@ -134,7 +134,7 @@ void add_revenue(Sheet& sheet, const MonthReport& report, const Scope::Values& w
     for (const Choice& choice : scope_of_cards(row.cluster->name, row.product).choices()) days[choice].push_back(&row);
   }
   // A cluster without any history has the note that says so.
-  for (const Cluster& cluster : report.clusters) sheet.clusters.insert(Privacy::name(cluster.name.str()));
+  for (const Cluster& cluster : report.clusters) sheet.clusters.insert(without_mail_domains(cluster.name.str()));
   for (const Notes::Entry& note : report.notes.entries()) {
     if (note.level == Notes::Level::incomplete && sheet.clusters.contains(note.subject)) views[{note.subject}];
   }

@@ -23,7 +23,7 @@ std::string bounded(const Total& total, std::string (*text)(const Fraction&)) {
 }
 
 /// As the page shows it, and so as the address has it.
-std::string address_word(std::string_view name) { return url_word(printable(Privacy::name(name))); }
+std::string address_word(std::string_view name) { return url_word(printable(without_mail_domains(name))); }
 
 }  // namespace
 
@@ -55,7 +55,7 @@ Scope::Values off_or(std::string_view name) {
 }
 
 void add_value(Scope::Values& values, std::string_view name) {
-  std::string shown = Privacy::name(name);
+  std::string shown = without_mail_domains(name);
   if (std::ranges::count(values, shown) == 0) values.push_back(std::move(shown));
 }
 
@@ -106,7 +106,7 @@ std::string url_word(std::string_view text) {
 }
 
 void put_link(Fields& fields, const std::string& field, std::string_view name) {
-  fields.texts[field] = Privacy::name(name);
+  fields.texts[field] = without_mail_domains(name);
   fields.texts[field + "_link"] = "?" + field + "=" + address_word(name);
 }
 

@@ -16,7 +16,6 @@ namespace gpuacct::page {
 struct Sheet {
   const Overview& overview;
   const PageSettings& settings;
-  const Privacy& privacy;
 
   Fields fields = {};
   /// The names that the filters offer.

@@ -64,8 +64,8 @@ class WorkLister {
       const Scope scope = scope_of_waiter(*waiter);
       Fields& row = rows.emplace_back(work_row(*waiter, scope, product));
       if (!waiter->gpu.product) row.texts["product_link"].clear();
-      row.texts["queue"] = sheet_.privacy.text(waiter->first().queue.str());
-      row.texts["reason"] = sheet_.privacy.text(waiter->first().reason);
+      row.texts["queue"] = without_mail_domains(waiter->first().queue.str());
+      row.texts["reason"] = without_mail_domains(waiter->first().reason);
       cells.push_back({row.texts["project"], row.texts["workload"], waiter->gpus, product, waiter->cluster->name,
                        row.texts["reason"], waiter->since});
       for (const Choice& choice : scope.choices())
@@ -81,7 +81,6 @@ class WorkLister {
   }
 
   void add_findings() {
-    const Privacy& privacy = sheet_.privacy;
     for (const auto& [cluster, finding] : overview_.findings) {
       const Scope scope = scope_on(*cluster, finding.project, finding.nodes, "");
       sheet_.offer(scope);
@@ -89,9 +88,9 @@ class WorkLister {
       put_link(row, "cluster", cluster->name.str());
       row.texts.insert({{"severity", to_string(finding.severity)},
                         {"check", finding.check.str()},
-                        {"subject", privacy.text(finding.subject)},
-                        {"message", privacy.text(finding.message)},
-                        {"fix", privacy.text(finding.fix)},
+                        {"subject", without_mail_domains(finding.subject)},
+                        {"message", without_mail_domains(finding.message)},
+                        {"fix", without_mail_domains(finding.fix)},
                         {"stale", sheet_.stale_flag(cluster->name)}});
       sheet_.fields.lists["findings"].push_back(std::move(row));
     }
@@ -130,7 +129,6 @@ class WorkLister {
 
   Fields work_row(const Holder& holder, const Scope& scope, const std::string& product) {
     const Holding& first = holder.first();
-    const Privacy& privacy = sheet_.privacy;
     sheet_.offer(scope);
     Fields row = row_for(join(std::vector{holder.cluster->name.str(), first.project.str(), describe_owner(first),
                                           holder.nodes.str(), product, holder.gpu.profile.str()},
@@ -142,9 +140,9 @@ class WorkLister {
     const std::string_view job_name = job_name_of(first);
     const bool is_usual = first.state == Holding::State::running || first.state == Holding::State::waiting;
     const std::string kind = job_name.empty() ? first.owner.kind.str() : describe_owner(first);
-    row.texts.insert({{"user", privacy.text(first.user.str())},
-                      {"workload", privacy.text(job_name.empty() ? owner_name(first) : job_name)},
-                      {"kind", privacy.text(is_usual ? kind : kind + ", " + to_string(first.state))},
+    row.texts.insert({{"user", without_mail_domains(first.user.str())},
+                      {"workload", without_mail_domains(job_name.empty() ? owner_name(first) : job_name)},
+                      {"kind", without_mail_domains(is_usual ? kind : kind + ", " + to_string(first.state))},
                       {"gpus", holder.gpus ? number_text(*holder.gpus) : "unknown"},
                       {"profile", holder.gpu.profile.str()},
                       {"stale", sheet_.stale_flag(holder.cluster->name)}});

@@ -60,10 +60,10 @@ Table present_table(const std::string& path, const Overview& overview) {
   return path == "/sources.json" ? health_table(whole_sources(overview.sources)) : clusters_table(overview.sources);
 }
 
-/// Only the columns that cannot name a payer. A credit is often named after its grant, so it goes by its kind.
+/// Only the columns that cannot name a payer. A fee or a credit may be named after its grant, so its item is its kind.
 Table public_invoice_table(std::vector<InvoiceLine> lines) {
   for (InvoiceLine& line : lines) {
-    if (line.is_of_credit()) line.item = Symbol(to_string(line.kind));
+    if (!line.has_hours()) line.item = Symbol(to_string(line.kind));
   }
   Table table = invoice_table(lines);
   table.select({"period_start", "period_end", "cluster", "platform", "project", "item", "product", "gpu_hours", "hours",
@@ -103,25 +103,24 @@ Document Site::of_month(const std::string& path, const MonthReport* report) cons
     busy.headers["Retry-After"] = "5";
     return busy;
   }
-  const Privacy privacy(settings_.payer_names, *overview_, {report});
-  if (!report->missing.empty()) return plain_text(503, privacy.text(report->missing));
+  if (!report->missing.empty()) return plain_text(503, without_mail_domains(report->missing));
   const bool is_configured = !overview_->config_fault;
   if (path == "/revenue.json") {
     if (!report->has_revenue) return plain_text(503, "unsold hours belong to no project");
-    return json_document(privacy.table(revenue_table(report->revenue, report->currency)),
+    return json_document(without_mail_domains(revenue_table(report->revenue, report->currency)),
                          is_configured && !report->notes.is_incomplete());
   }
   const ProjectCosts& costs = *report->costs;
   if (costs.failed) return plain_text(503, "the invoice cannot be made; 'gpuacct invoice' says why");
-  return json_document(privacy.table(public_invoice_table(costs.lines)), is_configured && !costs.notes.is_incomplete());
+  return json_document(without_mail_domains(public_invoice_table(costs.lines)),
+                       is_configured && !costs.notes.is_incomplete());
 }
 
 Document Site::make(const std::string& path, const ShownMonth& month) const {
   if (path == "/") return {"text/html; charset=utf-8", draw_page(*overview_, {month}, settings_)};
   if (path == "/metrics") return {"text/plain; version=0.0.4; charset=utf-8", overview_metrics(*overview_)};
   if (std::ranges::count(month_paths, path) > 0) return of_month(path, month.report.get());
-  const Privacy privacy(settings_.payer_names, *overview_, {});
-  Document rows = json_document(privacy.table(present_table(path, *overview_)), overview_->is_complete());
+  Document rows = json_document(without_mail_domains(present_table(path, *overview_)), overview_->is_complete());
   std::vector<std::string> stale;
   for (const SourceHealth& source : overview_->sources) {
     if (!source.is_current()) stale.push_back(page::url_word(source.label()));

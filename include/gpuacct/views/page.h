@@ -17,7 +17,6 @@ struct PageSettings {
   bool shows_costs = false;
   std::vector<std::string> projects;  ///< If any are named, it shows the costs of no others.
   Interval usual_month;               ///< Shown if the address names none.
-  std::vector<Symbol> payer_names;    ///< They are taken out of every text.
   std::string expected_files = {};    ///< Kept in the page for the run that writes it next.
 };
 
@@ -32,8 +31,5 @@ std::string draw_page(const Overview& overview, const std::vector<ShownMonth>& m
 
 /// What `PageSettings::expected_files` was for that page; empty for any other text.
 std::string expected_files_in(std::string_view page);
-
-/// The PIs, mail addresses and cost codes in the configuration and its tables.
-std::vector<Symbol> payer_names_in(const Config& config);
 
 }  // namespace gpuacct
