@@ -37,6 +37,12 @@ bool has_workloads_without_nodes(const Cluster& cluster) {
   return cluster.snapshot.nodes.empty() && std::ranges::any_of(cluster.snapshot.holdings, is_running);
 }
 
+/// A cloud that rents out its cards has no nodes to list, and a lone host may have only readings.
+bool should_have_nodes(const Cluster& cluster) {
+  const auto traits = traits_of(cluster.platform);
+  return !traits.is_rented && !traits.is_only_measured;
+}
+
 void add_health(SourceHealth health, Gathered& all) {
   const std::string who = health.name == files_source ? health.label() : "source " + health.name;
   if (health.state == State::old) {
@@ -191,11 +197,21 @@ void Feed::add_rows(const Cluster& cluster, bool is_up, Gathered& all) const {
     }
   }
   if (!is_up) return;
-  for (const Topic topic : {Topic::nodes, Topic::holdings}) all.notes.add(cluster.topics.notes(topic));
+  for (const Topic topic : {Topic::nodes, Topic::holdings}) {
+    for (const Notes::Entry& note : cluster.topics.notes(topic).entries()) {
+      // Looking at one namespace is a fair question for `inventory`, but these commands exist to say what is free.
+      const bool is_partial = note.code == "one-namespace-only";
+      all.notes.add(is_partial ? Notes::Level::incomplete : note.level, {note.code, note.subject}, note.text);
+    }
+  }
   if (has_workloads_without_nodes(cluster)) {
     all.notes.incomplete({"no-nodes", cluster.name},
                          "{}: the input has its workloads and not its nodes, so its cards are not counted",
                          cluster.name.str());
+  } else if (!cluster.topics.has(Topic::nodes) && should_have_nodes(cluster) &&
+             (!cluster_.empty() || cluster.topics.has(Topic::quotas) || cluster.topics.has(Topic::owners))) {
+    all.notes.incomplete({"no-nodes", cluster.name},
+                         "{}: none of its files lists its nodes, so its cards are not counted", cluster.name.str());
   }
 }
 

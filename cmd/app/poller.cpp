@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include <filesystem>
 #include "app/findings.h"
 #include "app/inputs.h"
 #include "app/options.h"
@@ -34,6 +35,27 @@ std::map<Symbol, std::vector<std::string>> operands_by_cluster(const Context& co
     groups[renamed.contains(name) ? renamed.at(name) : name].push_back(operand);
   }
   return groups;
+}
+
+/// A folder that is given without CLUSTER= stands for the whole site, so it should have every cluster for which the
+/// hostname table lists cards. This finds a file that was already gone before the first run.
+void require_configured_clusters(const Context& context, Gathered& all) {
+  const auto is_unnamed_folder = [](const std::string& word) {
+    std::error_code ignored;
+    return std::filesystem::is_directory(word, ignored);
+  };
+  if (!context.filter.values().clusters.empty() || !std::ranges::all_of(all.health, &SourceHealth::is_up) ||
+      std::ranges::none_of(context.args.operands, is_unnamed_folder))
+    return;
+  for (const HostEntry& entry : context.terms().hosts.entries()) {
+    if (entry.cluster.empty() || !entry.when.contains(context.now) ||
+        std::ranges::count(all.clusters, entry.cluster, &Cluster::name) > 0)
+      continue;
+    all.notes.incomplete({"cluster-not-in-input", entry.cluster},
+                         "{0}: the hostname table lists its cards, and no file is of that cluster; give its files as "
+                         "{0}=PATH, or name the other clusters with --cluster",
+                         entry.cluster.str());
+  }
 }
 
 }  // namespace
@@ -165,6 +187,7 @@ std::shared_ptr<const Overview> Poller::gather() {
       std::ranges::none_of(feeds_, [](const Feed& feed) { return !feed.source() && feed.has_nodes(); });
   Gathered all;
   for (const Feed& feed : feeds_) feed.report(context_.now, expected_, files_lack_nodes, context_.filter, all);
+  require_configured_clusters(context_, all);
   try {
     return last_ = overview_of(std::move(all));
   } catch (const Error& error) {

@@ -50,7 +50,9 @@ Overview::Overview(std::vector<Cluster> read, std::vector<SourceHealth> health, 
   }
   for (const Notes::Entry& entry : of_holders.entries())
     notes.add(Notes::Level::note, {entry.code, entry.subject}, entry.text);
-  if (std::ranges::all_of(sources, &SourceHealth::is_up)) filter.report(notes);
+  if (!std::ranges::all_of(sources, &SourceHealth::is_up)) return;
+  filter.require_clusters(notes);
+  filter.report(notes);
 }
 
 const SourceHealth& Overview::source_of(Symbol cluster) const {

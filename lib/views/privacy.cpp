@@ -13,6 +13,7 @@ namespace {
 constexpr auto codes_without_payers = std::to_array<std::string_view>({"gap-tolerance-exceeded",
                                                                        "held-exceeds-capacity",
                                                                        "history-gap",
+                                                                       "host-table-overruled",
                                                                        "hours-from-snapshots",
                                                                        "late-data",
                                                                        "no-capacity-history",

@@ -87,6 +87,12 @@ RuleState state_of(const Finding& finding) {
   return {true, fmt::format("{} {}: {}", to_string(finding.severity), subject_of(finding), finding.message)};
 }
 
+/// The cards that other namespaces hold would then seem to be free.
+bool has_one_namespace_only(const Cluster& cluster) {
+  return std::ranges::count(cluster.topics.notes(Topic::nodes).entries(), "one-namespace-only", &Notes::Entry::code) >
+         0;
+}
+
 std::map<std::string, RuleState> judge_cluster(const WatchRule& rule, const Cluster& cluster, const Overview& overview,
                                                const Terms& terms, Filter& filter) {
   std::map<std::string, RuleState> verdicts;
@@ -105,8 +111,9 @@ std::map<std::string, RuleState> judge_cluster(const WatchRule& rule, const Clus
   if (rule.kind == Kind::node_available) {
     for (const Stock* stock : stocks) verdicts[stock->node->name.str()] = judge_node(*stock->node);
   } else if (!stocks.empty()) {
-    verdicts[""] =
-        rule.kind == Kind::free_whole ? judge_free(rule, stocks) : judge_unsold(rule, stocks, terms, overview.at);
+    verdicts[""] = has_one_namespace_only(cluster) ? RuleState()
+                   : rule.kind == Kind::free_whole ? judge_free(rule, stocks)
+                                                   : judge_unsold(rule, stocks, terms, overview.at);
   }
   return verdicts;
 }
