@@ -48,7 +48,7 @@ Notes notes_to_log(const Poller& poller, const Overview& overview, const MonthRe
   return notes;
 }
 
-/// Waits for the next reading. `notes` gets what the log should say of it.
+/// Waits until the inputs have been read again, and returns the site to serve. `notes` gets the messages for the log.
 Server::Site next_site(Poller& poller, MonthKeeper& months, Seconds interval, Notes& notes) {
   const std::shared_ptr<const Overview> overview = poller.next();
   const auto in_force = std::make_shared<const Context>(poller.context());

@@ -11,7 +11,7 @@
 namespace gpuacct::cmd {
 namespace {
 
-/// A file, or a typo for `learn`, would pass for a host that the table lacks.
+/// Without this check, a file's name or a mistyped `learn` would be reported as a host that is not in the table.
 void refuse_typos(const std::vector<HostMatch>& matches) {
   for (const HostMatch& match : matches) {
     if (match.entry == nullptr && (nearest(match.host, {"learn"}) || file_exists(match.host)))

@@ -24,7 +24,7 @@ bool wants_metrics(const Arguments& args) {
   return true;
 }
 
-/// The nodes of one partition are only some of those of another.
+/// A node can be in several partitions, so --by partition would also show rows for those that --partition did not name.
 void keep_partitions(const std::vector<std::string>& names, Table& table) {
   if (names.empty()) return;
   const std::size_t column = table.index_of("partition");
@@ -33,7 +33,7 @@ void keep_partitions(const std::vector<std::string>& names, Table& table) {
   });
 }
 
-/// A difference on a node that --partition or -l leaves out has no bearing on the result.
+/// Audits only the nodes that --partition and -l keep, since the others do not affect the result.
 Audit audit_of_kept_nodes(const Context& context, const std::vector<Cluster>& clusters) {
   Filter filter = context.filter;
   std::set<std::pair<Symbol, Symbol>> left_out;

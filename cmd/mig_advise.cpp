@@ -17,7 +17,8 @@ Advising advising_of(const Arguments& args) {
           .occupancy = percent("occupancy", 100).value_or(usual.occupancy)};
 }
 
-/// A person gets both tables. A program gets one array, and asks for the plan with --plan.
+/// The table formats show the advice and the plan. JSON and CSV can hold only one table, so there --plan picks the
+/// plan.
 std::string tables(Context& context, const std::vector<Advice>& advice, const std::vector<MigPlan>& plans) {
   const Style style = context.style();
   const std::string& currency = context.terms().currency;

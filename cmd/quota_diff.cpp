@@ -19,7 +19,7 @@ std::vector<Cluster> read_side(Context& context, const std::string& name) {
   std::vector<Cluster> clusters = is_source
                                       ? read_all(context, {}, sources_named(context, name), {.topics = {Topic::quotas}})
                                       : read_paths(context, {name});
-  // A side is what it holds itself: the site's allocations would add every other project to it.
+  // Ignore the site's ColdFront allocations, which would add every other project to each side.
   Config own = context.config;
   own.allocations.clear();
   own.coldfront.reset();

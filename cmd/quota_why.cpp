@@ -9,7 +9,7 @@
 namespace gpuacct::cmd {
 namespace {
 
-/// --project, or else the first operand, which then is no input.
+/// The project from --project, or else from the first operand, which is then removed from the inputs.
 Symbol take_project(Context& context) {
   if (const auto named = context.args.text("project")) {
     context.filter = Filter({.clusters = context.args.all("cluster")});

@@ -65,7 +65,7 @@ Watch watch_of(const Context& context) {
   return {rules_of(context), destinations_of(context), context.filter.values()};
 }
 
-/// The ledger remembers which files the operands had, so that a run from cron can miss one.
+/// The ledger remembers which files the operands had, so that the next run from cron notices if one is gone.
 std::string expected_files_key(const Context& context) {
   return "watch/files/" + printable(join(context.args.operands, " "));
 }
@@ -130,7 +130,7 @@ ExitCode run_watch(Context& context) {
   Watch watch = watch_of(context);
   const bool dry = context.args.has("dry-run");
   const auto open = [&] { return &ledger_for_state(context, dry ? LedgerUse::read : LedgerUse::write); };
-  // A bad call is refused before a ledger is made.
+  // The options are checked first, so that a mistake in them does not create a ledger.
   Ledger* ledger = file_exists(ledger_path(context)) ? open() : nullptr;
   Poller poller(context, polling_for(context, watch, ledger));
   if (!dry) ledger = open();

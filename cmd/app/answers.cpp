@@ -34,7 +34,8 @@ bool is_temporary(const Input& input) {
          (name.starts_with("tmp.") || name.ends_with(".tmp") || name.ends_with(".new") || name.ends_with(".part"));
 }
 
-/// A reader takes an empty list for one of every kind. It must not pass for the cluster's nodes.
+/// The Kubernetes reader counts an empty list as a list of every kind. Clear its topics, so that it cannot replace the
+/// file of nodes.
 void mark_empty_lists(Answer& answer) {
   for (const Cluster& cluster : answer.clusters) {
     for (const Notes::Entry& note : cluster.topics.notes(Topic::holdings).entries()) {
@@ -70,7 +71,7 @@ Answer ask_source(Context context, const Source& source) try {
   Answer answer;
   answer.at = context.now;
   answer.clusters = read_all(context, {}, {source}, {.topics = polled_topics()});
-  // It may be only the quotas that are forbidden, and the counts do without them.
+  // Perhaps only the quotas may not be listed. The counts do not need them, so ask again for nodes and workloads alone.
   answer.partial = context.notes.is_incomplete();
   if (answer.partial) {
     const Notes first = std::exchange(context.notes, {});

@@ -18,7 +18,7 @@ TextFile ConfigReloader::open(const std::string& path, const Config& in_force) {
   if (was_read && pipes_.contains(path)) return TextFile::from_bytes(before->second);
   stamps_[path] = stamp_of_file(path);
   TextFile file = TextFile::open(path);
-  // That is how a file looks while it is being written, or after its writer has failed.
+  // A file is empty while it is being written, or after its writer has failed.
   if (was_read && trim(file.text()).empty() && !trim(before->second).empty()) fail("it has become empty");
   return file;
 }

@@ -29,7 +29,7 @@ ConfigFiles config_files(const Arguments& args, const std::vector<std::string>& 
   return files;
 }
 
-/// A table of text under such a name would not open in the program that the name promises.
+/// Refuses an output file such as report.xlsx, since plain text under that name would not open.
 void refuse_foreign_ending(std::string_view path) {
   for (const char* const ending : {".xlsx", ".xls", ".ods", ".tsv", ".xml", ".html", ".pdf"}) {
     if (lower(path).ends_with(ending))
@@ -37,8 +37,8 @@ void refuse_foreign_ending(std::string_view path) {
   }
 }
 
-/// Pods whose owners are missing, and leftovers that cannot be found for the same reason, are mended by one command.
-bool is_told_otherwise(const Notes::Entry& note, const Notes& all) {
+/// True if another note already gives the command that would fix this one.
+bool is_covered_by_another(const Notes::Entry& note, const Notes& all) {
   return note.code == "missing-pod-owners" && std::ranges::any_of(all.entries(), [&](const Notes::Entry& other) {
            return other.code == "no-owners" && other.subject == note.subject;
          });
@@ -152,7 +152,7 @@ ExitCode Context::finish(ExitCode code) {
   notes.add(std::exchange(table_notes_, {}));
   for (const Notes::Entry& note : notes.entries()) {
     if (note.level == Notes::Level::note && std::ranges::count(unwanted_notes, note.code) > 0) continue;
-    if (prints(note.level) && !is_told_otherwise(note, notes))
+    if (prints(note.level) && !is_covered_by_another(note, notes))
       say(fmt::format("{}: {}", levels.at(static_cast<std::size_t>(note.level)), note.text));
   }
   const bool incomplete = notes.is_incomplete() && !args.has("allow-incomplete");

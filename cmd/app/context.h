@@ -17,7 +17,7 @@ class Ledger;
 
 namespace gpuacct::cmd {
 
-/// What a running command has: its arguments, the configuration, the present, and the way to its output.
+/// A running command's arguments, configuration, current time, notes and output.
 class Context {
  public:
   /// Loads the configuration, without the notes on `unused_tables`.
@@ -32,7 +32,7 @@ class Context {
   bool quiet = false;              ///< Plain notes are not printed.
   bool polls = false;              ///< The inputs are read again and again, and may be rewritten meanwhile.
   std::vector<std::string_view> unwanted_notes;  ///< As in Command.
-  std::vector<Source> asked;                     ///< The sources of the last reading.
+  std::vector<Source> asked;                     ///< The live sources that were last read.
   std::vector<std::string> looked_at;            ///< The clusters that were read, and from where.
 
   [[nodiscard]] const Terms& terms() const { return config.terms; }
@@ -45,7 +45,7 @@ class Context {
   [[nodiscard]] Style style(Format usual = Format::table) const;
   /// True unless a format or columns were asked for: then a report that is usually sentences gives its rows.
   [[nodiscard]] bool wants_prose() const;
-  /// Warns of the options for rows, when `option` has asked for something else.
+  /// Warns that --columns, --sort and the like have no effect together with `option`.
   void warn_of_row_options(std::string_view option);
   /// The table with --sort and --columns applied, as text.
   [[nodiscard]] std::string format(Table table, Style style) const;
@@ -54,12 +54,12 @@ class Context {
   void print(Table table) const { write(format(std::move(table), style())); }
   /// True if the options let rows be printed as they are made.
   [[nodiscard]] bool can_stream() const { return can_be_streamed(style().format) && !args.has("sort"); }
-  /// Only if they do.
+  /// Prints rows as they are made. Call it only if `can_stream()`.
   void stream(Listing listing) const;
 
-  /// Refuses an --output-file that is this file, which the command reads.
+  /// Throws if --output-file is `path`, which the command reads.
   void protect(const std::string& path) const;
-  /// For a run that is usually cron's, which mails whatever is printed: plain notes are kept for a terminal.
+  /// Hides plain notes unless there is a terminal, since cron mails whatever a command prints.
   void hush();
   [[nodiscard]] bool prints(Notes::Level level) const { return !quiet || level != Notes::Level::note; }
   /// Prints the notes gathered so far on standard error, and returns `code`, or 3 if they make it incomplete.
@@ -69,7 +69,7 @@ class Context {
   [[nodiscard]] bool showed_nothing() const { return showed_nothing_; }
 
  private:
-  // Printing leaves these behind, and changes nothing else.
+  // The only members that printing changes.
   mutable Notes table_notes_;
   mutable bool showed_nothing_ = false;
 };

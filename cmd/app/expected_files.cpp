@@ -41,7 +41,8 @@ bool any_gives(const Given& given, Topic topic) {
   return std::ranges::any_of(given, [&](const auto& file) { return file.second.contains(topic); });
 }
 
-/// An empty list does not say what it is a list of. It may stand for anything but the nodes.
+/// True if a file with `topics` can replace one that had `earlier`. An empty list has no topics, and can replace any
+/// file but that of the nodes.
 bool can_stand_for(const std::set<Topic>& topics, const std::set<Topic>& earlier) {
   if (topics.empty()) return !earlier.contains(Topic::nodes);
   const auto is_kept = [&](Topic topic) { return topics.contains(topic) || !earlier.contains(topic); };
@@ -121,7 +122,7 @@ std::string ExpectedFiles::lack(Symbol cluster, const FileListing& now) const {
   for (const auto& [path, file] : files_.at(cluster)) {
     if (replaced.contains(path)) continue;
     const bool is_there = now.written.contains(path);
-    // That is how the list of workloads looks once the last one has ended.
+    // A list of workloads is empty once the last one has ended, which is not a fault.
     const bool is_empty_list = is_there && (!given.contains(path) || given.at(path).empty());
     for (const auto& [topic, noun] : {std::pair{Topic::nodes, "nodes"}, {Topic::holdings, "pods, jobs or servers"}}) {
       if (file.topics.contains(topic) && !any_gives(given, topic) && !(topic == Topic::holdings && is_empty_list))

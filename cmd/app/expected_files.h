@@ -19,35 +19,35 @@ struct FileListing {
   std::map<Symbol, Given> given;           ///< By cluster. History is left out.
 };
 
-/// The files that each cluster has had. A cluster that loses one would look as if it had fewer cards, or more of them
-/// free, and nothing in the files that are left would show it.
+/// Remembers each cluster's files. If one went missing, the cluster would seem to have fewer cards or more free ones,
+/// and the other files would not show that.
 class ExpectedFiles {
  public:
   /// `saved` is what an earlier run's `save` gave, or empty. It counts only if that run had the same operands.
   ExpectedFiles(const std::vector<std::string>& operands, std::string_view saved);
-  /// Letters and digits.
+  /// The remembered files as a text of only letters and digits, which is safe to put in a page.
   [[nodiscard]] std::string save() const;
 
   [[nodiscard]] std::vector<Symbol> clusters() const;
   /// What the cluster had and now lacks, as a sentence; empty if it lacks nothing.
   [[nodiscard]] std::string lack(Symbol cluster, const FileListing& now) const;
-  /// For a cluster that lacks nothing: from now on, these are its files.
+  /// Remembers the cluster's present files. Call it only if `lack` is empty.
   void learn(Symbol cluster, const FileListing& now);
-  /// Those with its nodes or its workloads.
+  /// The cluster's files that list nodes or workloads.
   [[nodiscard]] std::vector<std::string> files_of_counts(Symbol cluster) const;
 
  private:
   struct File {
     std::set<Topic> topics;  ///< One that has become an empty list keeps those that it had.
-    /// A new file is missed only once it has been seen twice, since it may be one that is about to be renamed.
+    /// True once it has been seen twice. Until then it may be a temporary file, and is allowed to disappear.
     bool is_steady = false;
-    bool is_outdated = false;  ///< Another has come since it was last written.
-    /// When it came, unless it was there from the start or has taken another's place already.
+    bool is_outdated = false;  ///< A new file has appeared since this one was last written.
+    /// When it first appeared. Not set if it was there from the start, or has already replaced another file.
     std::optional<Instant> came;
   };
   using Files = std::map<std::string, File>;
 
-  /// For each file that is gone, the one that has taken its place, as files with the time in their names do.
+  /// Maps each file that is gone to the file that replaces it, as pods-1005.json replaces pods-1000.json.
   static std::map<std::string, std::string> successors(const Files& had, const FileListing::Given& given,
                                                        const FileListing& now);
 

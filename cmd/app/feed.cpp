@@ -13,7 +13,7 @@ using State = SourceHealth::State;
 
 /// Finding what is idle takes a day of readings, which is too much to ask for in every round.
 constexpr auto idle_interval = 15min;
-/// Nothing says how long a source takes before it has answered once. Each command has its own time limit as well.
+/// The time limit for a source's first answer, when its usual time is not known yet. Each command also has its own.
 constexpr auto longest_first_reading = 5min;
 constexpr auto least_patience = 5s;
 
@@ -22,7 +22,8 @@ bool has_arrived(const std::future<Result>& pending) {
   return pending.valid() && pending.wait_for(0s) == std::future_status::ready;
 }
 
-/// Of the files that say what there is and what is held. Flavors and quotas may well be saved once.
+/// The time and path of the oldest file of nodes or workloads. Flavors and quotas are left out, as they may be saved
+/// only once.
 std::pair<Instant, std::string> oldest_file_of(Symbol cluster, const ExpectedFiles& expected, const Answer& answer) {
   std::pair<Instant, std::string> oldest{answer.at, ""};
   for (const std::string& path : expected.files_of_counts(cluster)) {
@@ -239,7 +240,7 @@ void Feed::report(Instant now, const ExpectedFiles& expected, bool lacks_nodes, 
   for (const Symbol name : names) {
     SourceHealth health = health_of(name, whole, now);
     if (!health.clusters.empty()) add_rows(*kept_.at(name).cluster, health.is_up(), all);
-    // If --cluster keeps none of them, a fault of the files may be why.
+    // If the files cannot be read, their cluster is unknown, so --cluster must not hide the fault.
     const bool is_wanted = name.empty() || filter.keeps_cluster(name) || (!whole.is_up() && cluster_.empty());
     if (is_wanted) add_health(std::move(health), all);
   }

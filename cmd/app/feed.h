@@ -12,15 +12,15 @@
 
 namespace gpuacct::cmd {
 
-/// What the feeds have given, together.
+/// The clusters, health and notes of all feeds.
 struct Gathered {
   std::vector<Cluster> clusters;
   std::vector<SourceHealth> health;
   Notes notes;
 };
 
-/// One source, or files that are read together. It is read on a thread of its own, so that it holds up no other, and
-/// it keeps the last good rows of each of its clusters. To destroy it is to wait for a reading that has begun.
+/// One source, or some files that are read together. Each feed is read on its own thread, so a slow one does not delay
+/// the others. It keeps the last good rows of each cluster. The destructor waits for a reading that is under way.
 class Feed {
  public:
   using Clock = std::chrono::steady_clock;
@@ -36,7 +36,7 @@ class Feed {
   Feed(std::vector<std::string> paths, Symbol cluster, Limits limits)
       : paths_(std::move(paths)), cluster_(cluster), limits_(limits) {}
 
-  /// Nothing for files.
+  /// Not set for a feed of files.
   [[nodiscard]] const std::optional<Source>& source() const { return source_; }
   /// After a change of the configuration: it is read again at once.
   void renew(const std::optional<Source>& source);
@@ -46,18 +46,18 @@ class Feed {
   /// True if the last `start` came before the end of the pause, as it does for a source that answers slowly.
   [[nodiscard]] bool is_behind() const { return is_behind_; }
   [[nodiscard]] bool is_busy() const { return asking_.valid() || asking_idle_.valid(); }
-  /// True while a reading that began no earlier than that is under way.
+  /// True while a reading that started at or after `then` is under way.
   [[nodiscard]] bool is_busy_since(Clock::time_point then) const { return is_busy() && started_ >= then; }
-  /// Takes in what has arrived. True if anything has.
+  /// Stores the answers that have arrived, and returns true if there were any.
   bool take(ExpectedFiles& expected, Filter filter);
 
   [[nodiscard]] bool has_nodes() const;
-  /// `lacks_nodes` says that no files at all have any nodes.
+  /// Adds its rows, health and notes to `all`. `lacks_nodes` is true if no feed of files has any nodes.
   void report(Instant now, const ExpectedFiles& expected, bool lacks_nodes, Filter filter, Gathered& all) const;
 
  private:
   struct Kept {
-    std::optional<Cluster> cluster;  ///< Nothing if it has never been good.
+    std::optional<Cluster> cluster;  ///< Not set until the cluster has been read successfully.
     Instant at;
     std::string oldest_file;
     std::string fault;
@@ -66,7 +66,7 @@ class Feed {
   void take_from_source(Answer& answer);
   void take_from_files(Answer& answer, ExpectedFiles& expected, Filter& filter);
   [[nodiscard]] std::vector<Symbol> expected_clusters(const ExpectedFiles& expected) const;
-  /// How it stands as a whole.
+  /// The health of the feed itself, whatever that of each cluster.
   [[nodiscard]] SourceHealth health() const;
   [[nodiscard]] SourceHealth health_of(Symbol cluster, SourceHealth whole, Instant now) const;
   void add_rows(const Cluster& cluster, bool is_up, Gathered& all) const;

@@ -14,8 +14,8 @@ Option idle_for_option();
 CheckOptions check_options(const Context& context);
 /// True for a site that only bills: it has budgets to check, and no source of its present state.
 bool has_only_budgets(const Context& context);
-/// Those of this month, from the ledger or, without one, from the history among the inputs. A filter for clusters,
-/// products or nodes leaves them out.
+/// The findings on this month's budgets, from the ledger or, without one, from the history in the inputs. There are
+/// none if --cluster, --product or --node is given.
 BudgetFindings check_budgets(const Context& context, Notes& notes);
 /// The time whose readings a live source is asked for; empty if none are needed.
 Interval readings_needed(const CheckOptions& options);

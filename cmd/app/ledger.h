@@ -21,7 +21,7 @@ Ledger& ledger_with_history(Context& context, LedgerUse use = LedgerUse::read);
 /// True if history comes from the ledger, because neither files nor sources are named.
 bool reads_ledger(const Context& context);
 
-/// The user, the present and --reason, for the record of what is done to the ledger.
+/// The user, the time and --reason, which the ledger records with each change.
 Signature signature_of(const Context& context);
 
 }  // namespace gpuacct::cmd

@@ -58,7 +58,7 @@ void follow(const Context& context, Poller& poller, Pending& pending, FrameStyle
 void show_live(const Context& context, Poller& poller, const FrameStyle& style) {
   Pending pending;
   follow(context, poller, pending, style);
-  std::_Exit(0);  // To return would be to wait for a source that may hang.
+  std::_Exit(0);  // Returning would wait for a source that may hang.
 }
 
 }  // namespace gpuacct::cmd

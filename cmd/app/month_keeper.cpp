@@ -10,10 +10,10 @@ namespace gpuacct::cmd {
 namespace {
 
 constexpr std::chrono::minutes month_lasts(10);
-/// After that, a month that nobody has asked for again is dropped.
+/// A month that no reader has asked for in this time is no longer kept.
 constexpr std::chrono::minutes interest_lasts(5);
 constexpr std::size_t most_months_kept = 12;
-/// The server has few threads, and /healthz needs one.
+/// How many requests may wait for a month at once. The server has few threads, and /healthz needs one.
 constexpr int most_waiting = 4;
 
 std::size_t hash_of_settings(const Context& context, const Overview& present) {
@@ -89,7 +89,7 @@ std::shared_ptr<const MonthReport> MonthKeeper::get(Interval month, std::chrono:
 std::optional<Interval> MonthKeeper::most_urgent(const Basis& basis) const {
   const Clock::time_point now = Clock::now();
   const auto is_due = [&](const Entry& entry) {
-    return !entry.report || now >= entry.expires || (now >= entry.rested && entry.basis != basis);
+    return !entry.report || now >= entry.expires || (now >= entry.not_before && entry.basis != basis);
   };
   // The usual month goes first. Then come those that a reader is waiting for, and of those the latest.
   if (entries_.contains(usual_) && is_due(entries_.at(usual_))) return usual_;
@@ -124,7 +124,7 @@ void MonthKeeper::work() {
     has_news_ = true;
     if (!entries_.contains(*month)) continue;
     Entry& entry = entries_.at(*month);
-    // A ledger that was busy may not be so for long.
+    // After a failure try again soon, since the ledger may only have been locked.
     const Clock::duration lasts = report->missing.empty() ? Clock::duration(month_lasts) : std::chrono::minutes(1);
     entry = {report, basis, entry.asked, now + 3 * (now - began), now + lasts};
     made_.notify_all();

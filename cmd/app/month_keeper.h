@@ -15,7 +15,7 @@
 
 namespace gpuacct::cmd {
 
-/// The month as the ledger has it, wherever the present comes from. A fault costs only its figures, and is `missing`.
+/// Works out a month's figures from the ledger. It never throws: a fault is returned in `missing`.
 std::shared_ptr<const MonthReport> read_month(Context context, Interval month, const Overview& present);
 
 /// Keeps the months that the dashboard's readers ask for up to date. It works on a thread of its own and on one month
@@ -27,9 +27,9 @@ class MonthKeeper {
   MonthKeeper& operator=(const MonthKeeper&) = delete;
   ~MonthKeeper();
 
-  /// The configuration and the nodes to go by from now on. The `usual` month is kept whatever else is asked for.
+  /// Sets the configuration and the nodes to use from now on. The `usual` month is always kept.
   void follow(std::shared_ptr<const Context> context, std::shared_ptr<const Overview> present, Interval usual);
-  /// The month as it was last worked out. If it never was, this waits for it that long, and may give null.
+  /// The month's latest report. If there is none yet, it waits up to `patience`, and then returns null.
   std::shared_ptr<const MonthReport> get(Interval month, std::chrono::seconds patience);
 
  private:
@@ -46,8 +46,8 @@ class MonthKeeper {
     std::shared_ptr<const MonthReport> report;
     Basis basis;
     Clock::time_point asked;
-    Clock::time_point rested;   ///< It is not worked out again before, however often its basis changes,
-    Clock::time_point expires;  ///< and not after, though nothing changes.
+    Clock::time_point not_before;  ///< The earliest time to work it out again.
+    Clock::time_point expires;     ///< The latest, even if nothing changes.
   };
 
   void work();

@@ -93,7 +93,7 @@ class Parser {
     for (const auto& [name, option] : options) declare(*option, app_);
   }
 
-  /// `words` end with `--`, which an option that lacks its value takes for one.
+  /// `words` must end with `--`. An option that lacks its value takes that as its value, which `store` refuses.
   Call parse(const Words& words) {
     try {
       app_.parse(Words(words.rbegin(), words.rend()));

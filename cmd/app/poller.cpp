@@ -18,7 +18,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// How long a round waits for its answers. Those that take longer are shown when they come.
+/// How long a round waits for the sources. A slower source is shown when it answers.
 constexpr auto round_patience = 1s;
 constexpr auto first_round_patience = 5s;
 constexpr auto between_looks = 10ms;
@@ -69,7 +69,7 @@ Poller::Poller(const Context& context, Options options)
       expected_(context.args.operands, context.args.has("accept-inputs") ? "" : options_.expected_files) {
   context_.polls = true;
   context_.ledger.reset();
-  // A mistyped path is a bad call. One that an earlier run could read is a source that is down.
+  // A missing path is an error on the first run. If an earlier run could read it, its cluster is reported as down.
   if (expected_.clusters().empty()) inputs_at(context, context.args.operands);
   add_files();
   set_sources(sources_in(context_));
@@ -167,7 +167,7 @@ std::shared_ptr<const Overview> Poller::look_once(Context& context) {
   if (!overview->sources.empty() && std::ranges::none_of(overview->sources, &SourceHealth::is_up) && !was_read_before)
     fail("{}", overview->notes.why_incomplete());
   context.notes.add(overview->notes);
-  context.filter = {};  // The overview has told of the values that matched nothing.
+  context.filter = {};  // The overview's notes already name the filters that matched nothing.
   return overview;
 }
 
@@ -192,7 +192,7 @@ std::shared_ptr<const Overview> Poller::gather() {
     return last_ = overview_of(std::move(all));
   } catch (const Error& error) {
     if (!last_) throw;
-    // Inputs that cannot be counted together: nobody can tell which is at fault, so all keep their last rows.
+    // The inputs conflict, as when two give the same cluster. Any of them may be wrong, so all keep their last rows.
     Gathered earlier{last_->clusters, last_->sources, {}};
     for (SourceHealth& source : earlier.health) {
       source.state = SourceHealth::State::down;

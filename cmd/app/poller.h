@@ -16,12 +16,12 @@ class Poller {
  public:
   struct Options {
     Seconds interval = 0;
-    /// It may depend on the configuration.
+    /// Whether findings are needed, which can change with the configuration.
     Overview::Depth (*depth)(const Context&) = [](const Context&) { return Overview::Depth::all; };
     bool finds_idle = false;  ///< A source's Prometheus is asked for readings too.
     bool may_have_no_input = false;
-    std::string expected_files;  ///< As an earlier run gave them.
-    /// It may refuse a changed configuration with an Error.
+    std::string expected_files;  ///< What `expected_files()` returned in an earlier run.
+    /// Called when the configuration changes. It throws an Error to keep the earlier one.
     std::function<void(const Context&)> check_config;
   };
 
@@ -32,12 +32,12 @@ class Poller {
   std::shared_ptr<const Overview> next();
   /// One round that waits for all.
   std::shared_ptr<const Overview> read_all_now();
-  /// The same for a single look: it is an Error if nothing at all could be read, and the notes go to the context.
+  /// The same for a command that reads once. It throws if nothing could be read, and adds the notes to `context`.
   std::shared_ptr<const Overview> look_once(Context& context);
 
-  /// With the configuration that is in force, and its notes.
+  /// The context with the configuration that is now in use, and that configuration's notes.
   [[nodiscard]] const Context& context() const { return context_; }
-  /// To be given to the next run, so that it misses the files that this one had.
+  /// The files that this run read. Given to the next run, it lets that one notice a file that is gone.
   [[nodiscard]] std::string expected_files() const { return expected_.save(); }
 
  private:
@@ -74,7 +74,7 @@ Notes config_notes(const Poller& poller, const Overview& overview);
 
 Option interval_option(std::string_view help);
 Seconds interval_of(const Context& context, Seconds usual);
-/// For a run that goes by what an earlier one read.
+/// --accept-inputs, for commands that remember their files between runs.
 Option accept_inputs_option();
 /// A command's own options, the filters and `input`.
 std::vector<OptionGroup> with_polling_options(std::vector<OptionGroup> own, OptionGroup input);

@@ -33,7 +33,7 @@ std::vector<Cluster> stored_readings(Context& context, Interval period) {
   return clusters;
 }
 
-/// From the operands and these sources, or else from the ledger.
+/// Reads the operands and these sources, or the ledger if there are neither.
 Measured read_with_readings(Context& context, const std::vector<Source>& sources, Interval period) {
   const auto level =
       context.args.get("idle-below", [](const std::string& text) { return parse_percent(text, 0, 100); });

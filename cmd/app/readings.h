@@ -18,8 +18,8 @@ struct Measured {
 /// their readings span.
 Measured read_measured(Context& context);
 
-/// The same, for finding what has been idle for so long. Without inputs it asks the configured sources that have a
-/// Prometheus, if there are any.
+/// The clusters that have readings, for finding idle workloads. If no input is named, it asks the configured sources
+/// that have a Prometheus, or else the ledger.
 Measured read_recent(Context& context, Seconds idle_for);
 
 }  // namespace gpuacct::cmd

@@ -46,7 +46,7 @@ Product complete(Product product) {
   return product;
 }
 
-/// Parts `a100sxm4` and `a10080gb`, as price lists and GRES types write them.
+/// Splits names that price lists and GRES types write as one word: `a100sxm4`, `a10080gb`.
 Words unglue(const Words& glued) {
   Words parted;
   for (const std::string& word : glued) {
@@ -61,7 +61,7 @@ Words unglue(const Words& glued) {
   return parted;
 }
 
-/// Takes the one product that the words name out of them. Nothing if they name none, or several.
+/// Finds the product that the words name, and removes its words. Not set if they name none, or several.
 std::optional<Product> take_family(Words& all) {
   std::optional<Product> found;
   for (auto first = all.begin(); first != all.end();) {
@@ -123,7 +123,8 @@ std::optional<Wording> read_words(Words words) {
   return wording;
 }
 
-/// No card of the family is so small, and a slice may be. Cards are made to order with a little less, as an H100 of 64.
+/// True if the memory is too small for any card of the family, so that this may be a slice. Custom cards have only a
+/// little less, such as the H100 with 64 GB.
 bool has_memory_of_a_slice(const Product& product) {
   int least = std::numeric_limits<int>::max();
   int most = 0;
@@ -140,7 +141,7 @@ Product unlisted(std::string_view name) {
   return {.name = Symbol(name), .model = Symbol(name), .key = Symbol(own.empty() ? lower(name) : join(own, ""))};
 }
 
-/// An unlisted name that still says nothing of the card.
+/// True for a name such as `nvidia` or `unknown`, which identifies no card.
 bool is_empty_name(std::string_view name) {
   const std::string word = join(words_of(name), "");
   return word.empty() || word == "nvidia" || word == "amd" || word == "unknown" || word == "null";
@@ -184,7 +185,7 @@ Name parse_name(std::string_view name) {
 }  // namespace
 
 Name read_name(std::string_view name) {
-  // A few names are asked about for every node and every change in its labels.
+  // Cached, since the same few names come up for every node and every change of its labels.
   thread_local std::map<const Data*, std::map<std::string, Name, std::less<>>> by_catalogue;
   auto& known = by_catalogue[&data()];
   const auto found = known.find(name);
@@ -289,7 +290,7 @@ std::vector<const MigGeometry*> geometries(const std::optional<Product>& product
 }
 
 std::optional<Fraction> mig_share(const std::optional<Product>& product, Symbol profile) {
-  // A listed product has its compute slices whatever the profile is called; any other is told by the profile.
+  // A card in the catalogue has a known number of compute slices. For any other, the profile's name has to tell.
   const bool listed = product && is_listed(*product);
   std::set<int> totals;
   for (const MigGeometry* geometry : geometries(product)) {

@@ -23,7 +23,7 @@ std::vector<std::string> texts(Value list) {
   return all;
 }
 
-/// A product's profiles are named in the order of its layout's shapes; `|` parts other names of one profile.
+/// `profiles` has the names in the order of the layout's shapes. A `|` separates several names of one profile.
 MigGeometry read_geometry(Value layout, const std::vector<std::string>& profiles) {
   MigGeometry geometry{.compute = number(layout["compute"]), .memory = number(layout["memory"])};
   for (const Value item : layout["shapes"].items()) {

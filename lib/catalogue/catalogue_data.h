@@ -34,7 +34,7 @@ struct Data {
   std::map<std::string, std::string, std::less<>> exact_names;
   /// Names that several families go by, so that only other evidence can pick one.
   std::map<std::string, std::vector<Symbol>> ambiguous_names;
-  /// Beside a listed name, each makes it the name of another card: `RTX A5000 Laptop GPU`, `Arc Pro A40`.
+  /// Words that turn a listed name into that of another card: `RTX A5000 Laptop GPU`, `Arc Pro A40`.
   std::vector<std::string> words_of_other_cards;
   std::vector<InstanceType> instance_types;
   HostIndex instance_index;  ///< By instance_key().

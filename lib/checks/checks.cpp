@@ -39,7 +39,7 @@ class Checker {
  private:
   void add(Finding finding) {
     if (!filter_.keeps_project(finding.project) || !filter_.keeps_nodes(finding.nodes)) return;
-    // Only a node is known to be of a product.
+    // A finding has no product of its own, so --product keeps it if one of its nodes has that product.
     const auto is_kept = [&](const std::string& host) { return of_kept_product_.contains(Symbol(host)); };
     if (!filter_.values().products.empty() && std::ranges::none_of(expand_hostlist(finding.nodes.str()), is_kept))
       return;
@@ -106,7 +106,7 @@ class Checker {
     }
     if (stock.source != ProductSource::reported || table.empty()) return;
     const std::vector<HostEntry> fitting = entries_for({}, stock.product, table);
-    // An entry may speak of only one of a node's products.
+    // An entry may describe only one of a node's products.
     if (fitting.empty() && (alone || table.size() > 1 || !table.front().gpus)) {
       add(host, "table-disagrees", Severity::warning,
           fmt::format("the node reports {}, and the hostname table says {}", name_of(stock.product).str(),
@@ -161,7 +161,7 @@ class Checker {
         "see which work takes them, and keep work without GPUs off the node: " + look_into(*stock.node));
   }
 
-  /// A site without any rate only counts.
+  /// A site without any rates does not bill, so none is missing.
   void check_rates(const Stock& stock) {
     if (terms_.rates.rates().empty() || !stock.product) return;
     const std::vector<Symbol>& partitions = stock.node->partitions;

@@ -19,7 +19,7 @@ struct Benches {
 std::vector<std::string> reasons_for(const Holder& row, const Benches& benches, const CheckOptions& options) {
   std::vector<std::string> reasons;
   const Holding& holding = row.first();
-  // A workbench that is stopped and still has its pod is on its way out.
+  // The pod of a stopped workbench is about to end, so it is not a leftover.
   if (benches.count > 0 && benches.all_stopped && !is_workbench(holding.owner)) {
     reasons.push_back(benches.count == 1
                           ? "the project's only workbench is stopped"
@@ -37,7 +37,7 @@ std::vector<std::string> reasons_for(const Holder& row, const Benches& benches, 
   return reasons;
 }
 
-/// Stopping an owner stops all of it, so the finding speaks of all of its rows.
+/// One finding for all of an owner's rows, since stopping the owner frees them all.
 Finding make_finding(const std::vector<const Holder*>& rows, const std::vector<std::string>& reasons,
                      const Holding& holding, const std::string& currency) {
   std::map<std::optional<Product>, std::optional<Fraction>> held;

@@ -5,7 +5,7 @@
 
 #include "gpuacct/checks/checks.h"
 
-/// The findings on GPUs that are held for nothing.
+/// The findings on GPUs that are held but not used.
 namespace gpuacct {
 
 /// The `leftover` and `vm-stopped` findings, one of each for an owner.

@@ -57,7 +57,7 @@ class Lister {
   Fallbacks fallbacks;
 
  private:
-  /// A workload is priced whole, as on an invoice, and each node bears its part.
+  /// One node's part of a workload's daily cost. The workload is priced as a whole first, as on an invoice.
   std::optional<Fraction> cost_per_day(const Holding& holding, const Share& part, const std::vector<Share>& whole) {
     const Quote quote = terms_.rates.quote(
         {.cluster = cluster_.name,

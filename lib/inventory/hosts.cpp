@@ -44,7 +44,7 @@ std::vector<HostMatch> match_hosts(const HostTable& table, const std::vector<std
     std::set<const HostEntry*> fitting;
     for (const Symbol name : clusters)
       std::ranges::copy(table.matches(name, Symbol(host)), std::inserter(fitting, fitting.end()));
-    // Globs that contradict each other are found out only on a real host.
+    // `lookup` throws if two globs contradict each other on this host.
     static_cast<void>(table.lookup(cluster, Symbol(host), at));
     for (const HostEntry* entry : fitting) matches.push_back(judge(host, *entry, cluster, at));
     if (fitting.empty()) matches.push_back({.host = host, .reason = "no pattern fits"});

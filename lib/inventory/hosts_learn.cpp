@@ -11,7 +11,7 @@
 namespace gpuacct {
 namespace {
 
-/// Nothing is stated that the node does not show: a wrong count in the table would size its units wrongly.
+/// The entry has only what the node reports, since a guessed count would give its slices or replicas the wrong size.
 HostEntry entry_for(const Stock& stock, bool alone) {
   HostEntry entry{.product = stock.product.value_or(Product()), .machine = stock.machine};
   std::set<Cut> cuts;
@@ -26,7 +26,8 @@ HostEntry entry_for(const Stock& stock, bool alone) {
   return entry;
 }
 
-/// A table takes `A100` and `A100-80GB` with one count for two descriptions of the same cards.
+/// True if the table would take two of the node's products for one, as it does `A100` and `A100-80GB` with equal
+/// counts.
 bool would_be_merged(const std::vector<Stock>& stocks) {
   return std::ranges::any_of(stocks, [&](const Stock& one) {
     return std::ranges::any_of(stocks, [&](const Stock& other) {
@@ -36,7 +37,7 @@ bool would_be_merged(const std::vector<Stock>& stocks) {
   });
 }
 
-/// What a pattern goes by: it also fits the name with a domain, in any letter case.
+/// The name as patterns match it: without its domain, in lower case.
 std::string short_name(const Node& host) { return lower(before(host.name.str(), ".")); }
 
 std::map<std::string, std::set<Symbol>> clusters_by_host(std::span<const Cluster> clusters) {
@@ -61,7 +62,7 @@ std::vector<HostEntry> learn_hosts(std::span<const Cluster> clusters, Instant no
       if (!filter.keeps_nodes(host.name)) continue;
       const std::vector<Stock> stocks = take_stock(each, host, none, now);
       const auto is_reported = [](const Stock& stock) { return stock.source == ProductSource::reported; };
-      // Half of a host would name all of it.
+      // Skip a host if only some of its products are known, since an entry would be taken to describe all its cards.
       if (!std::ranges::all_of(stocks, is_reported) || (stocks.empty() && host.shows_gpus)) {
         unnamed.push_back(host.name.str());
         continue;

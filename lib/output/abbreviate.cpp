@@ -23,7 +23,7 @@ std::vector<std::string_view> parts_of_name(std::string_view name) {
   return parts;
 }
 
-/// With one mark for each run of words that are gone.
+/// Joins the words, with `...` for each run of words that were dropped.
 std::string rejoined(const std::vector<std::string_view>& parts, const std::vector<bool>& is_gone) {
   std::string text;
   for (std::size_t index = 0; index < parts.size(); ++index) {
@@ -60,8 +60,8 @@ std::string Abbreviator::shortened(std::string_view name, std::size_t width) con
   constexpr std::size_t longest_name = 300;
   if (display_width(name) <= width || is_sentence(name) || name.size() > longest_name) return shorten(name, width);
   const std::vector<std::string_view> parts = parts_of_name(name);
-  // The word that most names have goes first, and of equal ones the last. The first word says what kind of thing it is,
-  // so it goes only before those that no other name has, and never if it is a card's model.
+  // Drop the words that most names share first, and among equals the last one. The first word says what kind of thing
+  // this is, so it is dropped only before words that no other name has, and never if it is a card's model.
   const bool has_model = name.front() >= 'A' && name.front() <= 'Z' && std::ranges::any_of(parts.front(), is_digit);
   const auto rank = [&](std::size_t index) {
     const std::size_t sharers = sharers_.at(parts[index]);

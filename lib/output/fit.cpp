@@ -15,23 +15,24 @@ namespace {
 constexpr std::size_t readable_width = 14;
 constexpr std::size_t least_width = 9;
 
-bool is_text(const Strip& strip) { return strip.column->kind == Column::Kind::text; }
+bool is_text(const PrintedColumn& strip) { return strip.column->kind == Column::Kind::text; }
 
 class Fitter {
  public:
-  Fitter(std::vector<Strip>& strips, std::size_t width) : strips_(strips), room_(width) {
-    for (const Strip& strip : strips) slots_.push_back({.strip = &strip, .width = strip.width});
+  Fitter(std::vector<PrintedColumn>& strips, std::size_t width) : strips_(strips), room_(width) {
+    for (const PrintedColumn& strip : strips) slots_.push_back({.strip = &strip, .width = strip.width});
   }
 
   void run(Notes& notes) {
     if (fits()) return;
-    // A single row is all that there is to see of its columns.
+    // With a single row every column is uniform, which is no reason to drop it.
     const bool has_rows = strips_.front().rows > 1;
-    give_up([](const Strip& strip) { return strip.uniform && strip.column->shown != Column::Shown::always; });
-    give_up([&](const Strip& strip) { return has_rows && strip.uniform && is_text(strip); });
-    give_up([](const Strip& strip) { return strip.column->shown == Column::Shown::optional; });
+    give_up([](const PrintedColumn& strip) { return strip.uniform && strip.column->shown != Column::Shown::always; });
+    give_up([&](const PrintedColumn& strip) { return has_rows && strip.uniform && is_text(strip); });
+    give_up([](const PrintedColumn& strip) { return strip.column->shown == Column::Shown::optional; });
     narrow(readable_width);
-    give_up([&](const Strip& strip) { return has_rows && strip.uniform && trim(strip.cells().front()) == "0"; });
+    give_up(
+        [&](const PrintedColumn& strip) { return has_rows && strip.uniform && trim(strip.cells().front()) == "0"; });
     narrow(least_width);
     take_back();
     report(notes);
@@ -40,9 +41,9 @@ class Fitter {
 
  private:
   struct Slot {
-    const Strip* strip = nullptr;
+    const PrintedColumn* strip = nullptr;
     std::size_t width = 0;
-    std::size_t floor = 0;  ///< Below it, two of its names would look alike.
+    std::size_t floor = 0;  ///< Any narrower, and two of its names would look alike.
     bool is_shown = true;
 
     [[nodiscard]] bool is_cut() const { return is_shown && width < strip->width; }
@@ -66,7 +67,7 @@ class Fitter {
     return rows.size();
   }
 
-  /// From the right, but not a column that alone tells two rows apart, nor the last one.
+  /// Drops columns from the right, but never the only one that tells two rows apart, nor the last one left.
   template <typename Test>
   void give_up(const Test& may_go) {
     const std::size_t rows = fits() ? 0 : different_rows();
@@ -78,7 +79,7 @@ class Fitter {
     }
   }
 
-  /// The widest text gives way first.
+  /// Shortens the widest text column first.
   void narrow(std::size_t least) {
     const auto slack = [&](const Slot& slot) {
       const std::size_t floor = std::max({least, slot.floor, slot.strip->column->name.size()});
@@ -96,7 +97,7 @@ class Fitter {
     }
   }
 
-  /// A wide column that went last may have made room for a narrow one that went before it.
+  /// Restores columns that fit again: dropping a wide one may have made room for a narrow one that was dropped earlier.
   void take_back() {
     if (std::ranges::any_of(slots_, &Slot::is_cut)) return;
     for (Slot* const slot : std::views::reverse(gone_)) {
@@ -109,7 +110,7 @@ class Fitter {
     std::vector<std::string> gone;
     std::vector<std::string> cut;
     for (const Slot& slot : slots_) {
-      const Strip& strip = *slot.strip;
+      const PrintedColumn& strip = *slot.strip;
       const std::string_view value = strip.uniform && strip.rows > 0 ? trim(strip.cells().front()) : "";
       const bool tells_value = !value.empty() && !contains(value, " ");
       if (!slot.is_shown) gone.push_back(upper(strip.column->name) + (tells_value ? fmt::format(" ({})", value) : ""));
@@ -123,10 +124,10 @@ class Fitter {
   }
 
   void apply() {
-    std::vector<Strip> kept;
+    std::vector<PrintedColumn> kept;
     for (const Slot& slot : slots_) {
       if (!slot.is_shown) continue;
-      Strip& strip = kept.emplace_back(*slot.strip);
+      PrintedColumn& strip = kept.emplace_back(*slot.strip);
       if (!slot.is_cut()) continue;
       const Abbreviator names(slot.strip->cells());
       strip.width = 0;
@@ -138,14 +139,14 @@ class Fitter {
     strips_ = std::move(kept);
   }
 
-  std::vector<Strip>& strips_;
+  std::vector<PrintedColumn>& strips_;
   std::size_t room_;
   std::vector<Slot> slots_;
-  std::vector<Slot*> gone_;  ///< In the order in which they went.
+  std::vector<Slot*> gone_;  ///< In the order in which they were dropped.
 };
 
 }  // namespace
 
-void fit(std::vector<Strip>& strips, std::size_t width, Notes& notes) { Fitter(strips, width).run(notes); }
+void fit(std::vector<PrintedColumn>& strips, std::size_t width, Notes& notes) { Fitter(strips, width).run(notes); }
 
 }  // namespace gpuacct

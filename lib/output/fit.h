@@ -12,7 +12,7 @@ namespace gpuacct {
 constexpr std::size_t column_gap = 2;
 
 /// A column as it will be printed: its heading, its cells, and its total.
-struct Strip {
+struct PrintedColumn {
   const Column* column = nullptr;
   std::vector<std::string> lines;
   std::size_t first_row = 0;
@@ -26,6 +26,6 @@ struct Strip {
 /// Makes a table as narrow as `width`, if that can be done without cutting a number or making two rows look alike. It
 /// gives up the columns that are the same in every row, then the optional ones, and then shortens names. A note says
 /// what is gone.
-void fit(std::vector<Strip>& strips, std::size_t width, Notes& notes);
+void fit(std::vector<PrintedColumn>& strips, std::size_t width, Notes& notes);
 
 }  // namespace gpuacct

@@ -18,7 +18,7 @@ std::string json_member(const Cell& cell, const Column& column) {
   return fmt::format("\"{}\":{}", column.name, cell.is_null() ? "null" : quoted ? json_string(text) : text);
 }
 
-/// Most text is such, and needs no closer look.
+/// True for text that needs no quotes or escapes, as most does.
 bool is_plain_in_csv(std::string_view text) {
   const auto is_plain = [](char c) {
     return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.' || c == ' ';

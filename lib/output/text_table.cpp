@@ -42,9 +42,9 @@ void align_points(std::vector<std::string>& lines, std::size_t first) {
   for (std::size_t index = first; index < lines.size(); ++index) lines[index].append(longest - tail(lines[index]), ' ');
 }
 
-Strip make_strip(const Table& table, std::size_t index, const Style& style, bool totals) {
+PrintedColumn make_strip(const Table& table, std::size_t index, const Style& style, bool totals) {
   const Column& column = table.columns[index];
-  Strip strip{.column = &column, .first_row = style.headers ? 1U : 0U, .rows = table.rows.size()};
+  PrintedColumn strip{.column = &column, .first_row = style.headers ? 1U : 0U, .rows = table.rows.size()};
   if (style.headers) strip.lines.push_back(upper(column.name));
   for (const auto& row : table.rows) {
     strip.lines.push_back(show(row[index], column));
@@ -68,7 +68,7 @@ std::string render_text_table(const Table& table, const Style& style, Notes& not
   };
   const bool totals = style.headers && table.rows.size() > 1 &&
                       std::ranges::any_of(table.columns, [&](const Column& c) { return c.total && is_shown(c); });
-  std::vector<Strip> strips;
+  std::vector<PrintedColumn> strips;
   for (std::size_t index = 0; index < table.columns.size(); ++index) {
     if (!is_shown(table.columns[index])) continue;
     const auto is_null = [&](const std::vector<Cell>& row) { return row[index].is_null(); };
@@ -87,7 +87,7 @@ std::string render_text_table(const Table& table, const Style& style, Notes& not
   const std::size_t count = strips.front().lines.size();
   for (std::size_t number = 0; number < count; ++number) {
     std::string line;
-    for (const Strip& strip : strips) {
+    for (const PrintedColumn& strip : strips) {
       const std::string& cell = strip.lines[number];
       const std::string padding(strip.width - display_width(cell), ' ');
       line.append(strip.column->is_numeric() ? padding + cell : cell + padding).append(column_gap, ' ');

@@ -17,7 +17,7 @@ std::string yaml_value(const Cell& cell, const Column& column) {
   return begins_plainly && std::ranges::all_of(text, is_plain) ? text : json_string(text);
 }
 
-/// For any program's parser: in quotes, unless neither YAML 1.1 nor 1.2 could take it for anything but text.
+/// Quotes the text, unless both YAML 1.1 and 1.2 would read it as a string without.
 std::string yaml_text(std::string_view text) {
   const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || contains("-_./", {&c, 1}); };
   const auto reserved = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"};

@@ -19,7 +19,7 @@ struct Meaning {
   bool known = true;
 };
 
-/// What the audit is told of an unknown unit. Nothing for a device or a flavor, which the translation itself reports.
+/// The audit's record of an unknown unit. Not set for a device or a flavor, which `Translator` reports itself.
 std::optional<Witness> witness_of(const Unit& unit) {
   if (unit.resource.str() == "accelerator")
     return Witness{.kind = Witness::Kind::accelerator, .subject = unit.alias, .source = Symbol("device name")};
@@ -131,7 +131,7 @@ class Translator {
   }
 
  private:
-  /// Who has each thing that is unknown, by its kind and name.
+  /// The nodes or workloads that have each unknown alias, by the alias's kind and name.
   using Holders = std::map<std::pair<Symbol, Symbol>, std::set<std::string>>;
 
   const Meaning& meaning(const Unit& unit) {

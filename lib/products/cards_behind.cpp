@@ -31,7 +31,7 @@ std::optional<Fraction> cards_behind(const std::optional<Product>& product, std:
   std::map<Symbol, std::int64_t> slices;
   for (const auto& [pool, gpu, held, held_cards] : supplies) {
     if (gpu.overlay) continue;
-    // What is held of a stale resource is held of cards that another resource counts.
+    // Units held under a stale resource are on cards that another resource already counts.
     const Fraction units = std::max<Fraction>(pool.capacity.value_or(0), pool.may_be_stale ? 0 : held.value_or(0));
     if (gpu.is_guest) {
       add_known(cards, gpu.cards(std::max<Fraction>(units, Fraction(pool.devices.value_or(0)) * gpu.vgpu_replicas)));

@@ -23,7 +23,7 @@ bool keeps_name(const std::vector<std::string>& wanted, Verdicts& seen, Symbol n
   return verdict(wanted, seen, name, [&] { return std::ranges::count(wanted, name.str()) > 0; });
 }
 
-/// Products' names are all alike, so H100 is no typo for P100 or H200.
+/// Suggests a product for a typo. Product names differ by few letters, so H100 is not taken as a typo for P100 or H200.
 std::optional<std::string> nearest_product(std::string_view wanted, const std::vector<std::string>& names) {
   const auto near = nearest(wanted, names);
   const auto product = catalogue::read_name(wanted).product;

@@ -16,7 +16,7 @@ bool is_of_vendor(const Product& product, const Unit& unit) {
   return unit.vendor.empty() || vendor.empty() || vendor == unit.vendor;
 }
 
-/// With the slice that the product's name shows, where the platform leaves that open.
+/// The unit's cut. If the platform states no MIG profile, the one in the product's name is used.
 Cut cut_of(const Unit& unit) {
   Cut cut = unit.cut;
   if (cut.mig_stated || !cut.mig.empty() || unit.product.empty()) return cut;
@@ -25,7 +25,7 @@ Cut cut_of(const Unit& unit) {
   return cut;
 }
 
-/// What is certain of a cut that is one of two.
+/// The parts on which two cuts agree.
 Cut common_cut(Cut left, const Cut& right) {
   if (left.mig != right.mig) left.mig = unsized_mig();
   left.mig_stated = left.mig_stated && right.mig_stated;
@@ -114,8 +114,8 @@ bool is_opaque_device(const Unit& unit) {
   return !unit.cut.mig_stated && unit.cut.sharing_stated && unit.cut.sharing == Sharing::none;
 }
 
-/// Such devices, and the overlays on them, are what the table's `profile` says. But a node that has a type for its
-/// slices has none under another.
+/// Applies the table's `profile` to such devices and to their shards or MPS shares. If the node lists its slices under
+/// a type of their own, its other devices are whole cards.
 void describe_devices(Gpu& gpu, const Unit& unit, const HostEntry& entry, std::span<const Pool> pools) {
   const auto any_pool = [&](const auto& test) { return std::ranges::any_of(pools, test, &Pool::unit); };
   const bool has_one_type = std::ranges::count_if(pools, [](const Pool& pool) { return !pool.unit.overlay; }) == 1;
@@ -138,7 +138,7 @@ void describe_devices(Gpu& gpu, const Unit& unit, const HostEntry& entry, std::s
   }
 }
 
-/// The table's `profile` and `replicas`. Sharing of one kind says nothing of another.
+/// Applies the table's `profile` and `replicas`. An entry for one kind of sharing does not size another kind.
 void fill_from_table(Gpu& gpu, const Unit& unit, const HostEntry& entry, std::span<const Pool> pools) {
   if (unit.overlay || is_opaque_device(unit)) return describe_devices(gpu, unit, entry, pools);
   Cut& cut = gpu.cut;
@@ -150,7 +150,8 @@ void fill_from_table(Gpu& gpu, const Unit& unit, const HostEntry& entry, std::sp
   fill(cut, stated);
 }
 
-/// True unless the node's capacity shows another layout than `side` had. It may have lost whole cards.
+/// True if the node's capacity still fits the layout that it had in `side`. Losing whole cards does not count as a
+/// change.
 bool has_layout_of(const Offer& side, const Offer& now) {
   const std::int64_t present = now.pools == 1 ? now.first.capacity.value_or(0) : 0;
   const std::int64_t then = side.pools == 1 ? side.first.capacity.value_or(0) : 0;
@@ -212,7 +213,8 @@ void size(Gpu& gpu, const Unit& unit, const Offer& now, const Evidence& evidence
   }
   const Offer before = offer_for(unit, evidence.before);
   const Offer after = offer_for(unit, evidence.after);
-  // What is evident from the capacity alone gives way to labels on both sides that account for it.
+  // If the node had the same labels before and after, and they explain its capacity, prefer them to a guess from the
+  // capacity.
   if (before.cut == after.cut && before.cut.is_settled() && !now.cut.is_settled() &&
       (has_layout_of(before, now) || has_layout_of(after, now)))
     fill(gpu.cut, before.cut);
@@ -229,7 +231,8 @@ void size(Gpu& gpu, const Unit& unit, const Offer& now, const Evidence& evidence
   const std::int64_t capacity = now.pools == 1 && alone ? now.first.capacity.value_or(0) : 0;
   gpu.table_overruled = reported.is_whole() && !unit.overlay && cards && shows_whole_cards(gpu, capacity, *cards);
   if (gpu.table_overruled) gpu.cut = reported;
-  // A product's name without a suffix is weaker than the table and the capacity together, unless cards are counted.
+  // A label without -SHARED or -MIG suggests whole cards. The table and the capacity together overrule it, unless the
+  // labels also count the cards.
   const bool are_counted = now.first.cards || before.first.cards || after.first.cards;
   if (gpu.cut.is_whole() && !are_counted && !unit.overlay && !is_opaque_device(unit) && entries.size() == 1 &&
       shows_layout_of(entries.front(), gpu.product, capacity > 0 ? capacity : evidence.last_capacity,
@@ -275,11 +278,11 @@ void size_by_name(Gpu& gpu, const catalogue::Name& name, const Pool& pool,
   if ((name.vgpu_gb == 0 && !partial) || !cut.mig.empty()) return;
   std::int64_t sharers = name.vgpu_gb != 0 && gpu.product ? gpu.product->memory_gb / name.vgpu_gb : 0;
   if (sharers == 0 && partial && implied->cards) sharers = (1 / *implied->cards).to_integer();
-  // Elsewhere replicas are the virtual GPUs themselves, as the node's capacity shows them.
+  // Only a guest shares its virtual GPUs further. On a host, the replicas are the virtual GPUs.
   cut.share(Sharing::vgpu, sharers * (gpu.is_guest ? replicas : 1));
 }
 
-/// The pool whose labels describe the unit: its own, or that on both sides of a time without labels.
+/// The pool whose labels describe the unit. While a node has no labels, it is the pool that it had before and after.
 Pool labelled_pool(const Unit& unit, const Offer& now, const Evidence& evidence) {
   if (!now.first.unit.product.empty() || evidence.before.empty()) return now.first;
   const Offer before = offer_for(unit, evidence.before);

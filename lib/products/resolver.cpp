@@ -11,8 +11,8 @@ bool offers(std::span<const Pool> pools, const Unit& unit) {
   return std::ranges::any_of(pools, [&](const Pool& pool) { return unit.is_met_by(pool.unit); });
 }
 
-/// The spans that name the unit's product. Labels that also say how its cards are divided come and go apart from a
-/// provider's, which do not, so where there are any only they count.
+/// The spans in which the node's labels name the unit's product. If any have labels that also say how the cards are
+/// divided, only those count, since a cloud provider's labels stay when those are lost.
 std::vector<const NodeSpan*> labelled_spans(const std::vector<NodeSpan>& spans, const Unit& unit) {
   std::vector<const NodeSpan*> named;
   std::vector<const NodeSpan*> sized;
@@ -117,7 +117,7 @@ Resolver::Timeline Resolver::timeline_of_group(const std::vector<std::string>& n
   for (const std::string& name : nodes) {
     const Symbol node(name);
     const auto known = known_.find(node);
-    // A job's GPUs are not on those of its nodes that have none of the kind.
+    // Skip the job's nodes that have no GPUs of this kind.
     if (known != known_.end() && known->second.standing != nullptr && !offers(known->second.standing->pools, unit))
       continue;
     members.push_back(&timeline(node, unit));

@@ -22,8 +22,8 @@ void keep_only(std::span<Pool* const> pools, const Test& is_current) {
   }
 }
 
-/// A card that is cut up cannot be handed out whole as well, so the least divided resource gets the cards that are
-/// left. One that offers more cards than there are was never right, and so is not stale.
+/// A divided card cannot also be offered whole, so the least divided resource gets only the cards that are left. A
+/// resource that offers more cards than the node has was never right, so it is not treated as stale.
 void cut_down_least_divided(std::span<Pool* const> pools, std::int64_t cards) {
   std::vector<Pool*> others(pools.begin(), pools.end());
   std::erase_if(others, [](const Pool* pool) { return pool->capacity.value_or(0) == 0; });

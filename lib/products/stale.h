@@ -8,7 +8,7 @@
 /// Resources that a node still advertises after their cards have gone to another one.
 namespace gpuacct {
 
-/// The fewest cards behind all of these pools, by their own words.
+/// The fewest cards that could provide all these pools, as the node advertises them.
 std::optional<Fraction> cards_offered(std::span<Pool* const> pools);
 
 /// Takes units off the pools, which are one vendor's, until they fit on `cards`. Returns false, and changes nothing,

@@ -32,7 +32,8 @@ void hold(Supply& supply, const Claim& claim, const Fraction& units) {
   add_known(supply.held_cards, (claim.portion ? supply.gpu.with(*claim.portion) : supply.gpu).cards(units));
 }
 
-/// Places a claim that fits several pools. Unless it has one place to go, or fills them all, their use is unknown.
+/// Records a claim that could be on any of several pools. Their use becomes unknown, unless only one has room or the
+/// claim fills them all.
 void hold_among(std::vector<Supply*> pools, const Claim& claim) {
   const auto room = [](const Supply* supply) { return supply->pool.capacity.value_or(0) - supply->held.value_or(0); };
   Supply* const first = pools.front();
@@ -81,7 +82,8 @@ std::optional<Fraction> count_cards(const Stock& stock, const std::vector<HostEn
   return std::max(stated, stock.offered);
 }
 
-/// Adds what one pool leaves for new jobs, or, for an overlay, takes off what it holds of the others' cards.
+/// Adds what is free in one pool. An overlay has no cards of its own, so what it holds is taken off the other pools'
+/// cards.
 void add_free(Counts& counts, const Supply& supply, const Fraction& held) {
   const auto& [pool, gpu, unused, held_cards] = supply;
   const bool by_portion = pool.card_memory_mib != 0 || (pool.touched && !gpu.overlay);
@@ -96,9 +98,10 @@ void add_free(Counts& counts, const Supply& supply, const Fraction& held) {
     if (gpu.cut.mig.empty()) add_known(counts.free_whole, gpu.cards(pool.usable));
   }
   add_known(counts.free, held_cards ? std::optional(-*held_cards) : std::nullopt);
-  // Unless the node says which cards are touched: shards are packed, and chosen portions may each be anywhere.
+  // If the node does not say how many cards are in use, assume that shards are packed together and that each chosen
+  // portion is on a card of its own.
   const Fraction touched = pool.touched ? *pool.touched : by_portion ? held : held_cards.value_or(held).ceil();
-  // Shares of a slice take no whole card; a slice that is another way to hand out a card does.
+  // Sharing a slice uses up no further whole card, but a slice that is cut on demand does.
   if (gpu.cut.mig.empty() || (gpu.overlay && gpu.cut.sharing == Sharing::none)) add_known(counts.free_whole, -touched);
 }
 
@@ -154,7 +157,7 @@ void add_unadvertised(std::vector<Supply>& supplies, const std::vector<HostEntry
   }
 }
 
-/// What is held is then no count of what there is.
+/// Makes the capacity unknown, for a node that shows only the cards that are held.
 void forget_capacity(Stock& stock, const std::vector<HostEntry>& entries) {
   if (std::ranges::all_of(stock.supplies, [](const Supply& supply) { return supply.pool.capacity.has_value(); }))
     return;
@@ -227,7 +230,7 @@ std::vector<Supply> supplies_of(const Node& node, const Evidence& evidence) {
   return supplies;
 }
 
-/// A request for any whole card holds one of the node's, even if nothing tells of which product.
+/// Counts the node's products together. A request for any whole card holds one, even if its product is unknown.
 void count_together(std::vector<Stock>& stocks, const Node& node) {
   if (stocks.size() < 2 || !node.held || node.may_have_more) return;
   if (std::ranges::all_of(stocks, [](const Stock& stock) { return stock.counts.allocated.has_value(); })) return;
@@ -292,7 +295,7 @@ std::vector<Stock> take_stock(const Cluster& cluster, const Node& node, const Ev
   for (Stock& stock : stocks) {
     auto entries = entries_for(stock.supplies.front().pool.unit, stock.product, evidence.table);
     stock.machine = node.machine.empty() && !entries.empty() ? entries.front().machine : node.machine;
-    // An entry that fits two of the node's products counts neither.
+    // If an entry matches two of the node's products, its count applies to neither.
     const auto fits = [&](const Stock& other) { return !entries_for({}, other.product, entries).empty(); };
     if (std::ranges::count_if(stocks, fits) > 1) entries.clear();
     stock.offered = cards_behind(stock.product, stock.supplies);

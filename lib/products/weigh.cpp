@@ -15,10 +15,10 @@ constexpr std::int64_t most_cards = 16;
 /// What HAMi multiplies a node's capacity by, unless it is told otherwise. The labels do not show it.
 constexpr std::int64_t hami_splits = 10;
 
-/// The one resource under which a node offers a vendor's cards.
-class Scales {
+/// Reconciles the capacity of the one resource under which a node offers a vendor's cards.
+class CapacityCheck {
  public:
-  Scales(Pool& pool, const std::vector<HostEntry>& table) : pool_(pool), units_(pool.capacity.value_or(0)) {
+  CapacityCheck(Pool& pool, const std::vector<HostEntry>& table) : pool_(pool), units_(pool.capacity.value_or(0)) {
     if (!pool.unit.product.empty()) product_ = catalogue::read_name(pool.unit.product.str()).product;
     if (const auto own = entries_for(pool.unit, product_, table); own.size() == 1) entry_ = own.front();
     all_entries_ = entries_for(pool.unit, std::nullopt, table);
@@ -56,7 +56,8 @@ class Scales {
            !catalogue::geometries(product_).empty();
   }
 
-  /// A node may lose whole cards. But a unit for each card is what it offers once they are no longer divided.
+  /// True if the labels' division does not give the capacity. Losing whole cards is allowed, but exactly one unit for
+  /// each card means that they are no longer divided.
   [[nodiscard]] bool labels_misfit() const {
     const Cut& cut = pool_.unit.cut;
     const auto slices = slices_per_card(product_, cut.mig);
@@ -187,15 +188,16 @@ class Scales {
   std::vector<HostEntry> all_entries_;
 };
 
-/// Only labels go stale, so a pool is weighed if it has counts or a label's replicas. A holder who chooses a portion
-/// does so on cards that the node lists one by one, and a virtual GPU's name says what it is.
+/// True if the pool's counts or replicas come from labels, which can be out of date. Cards that the node lists one by
+/// one, and virtual GPUs, need no reconciling.
 bool is_from_labels(const Pool& pool) {
   const Cut& cut = pool.unit.cut;
   if (pool.card_memory_mib != 0 || cut.sharing == Sharing::vgpu || (pool.devices && cut.mig.empty())) return false;
   return !pool.counts.empty() || pool.memory_mib != 0 || (cut.sharers > 1 && !pool.unit.product.empty());
 }
 
-/// Beside slices, the table's `replicas` sizes units that would else be more whole cards than the node has.
+/// On a node that also has slices, applies the table's `replicas` to units that would otherwise be more whole cards
+/// than it has.
 bool share_whole_cards(std::span<Pool* const> pools, const HostEntry& entry, std::int64_t cards) {
   const auto whole = std::ranges::find_if(pools, [](const Pool* pool) { return pool->unit.cut.is_whole(); });
   if (whole == pools.end() || entry.cut.sharers < 2 || cards_offered(pools) <= Fraction(cards)) return false;
@@ -233,7 +235,7 @@ Ruling weigh_vendor(Symbol vendor, std::vector<Pool>& pools, const std::vector<H
     return weigh_several(offered, counted, table);
   if (offered.size() > 1 || !is_from_labels(*offered.front())) return Ruling::none;
   std::vector<Pool> others;
-  const Ruling ruling = Scales(*offered.front(), table).weigh(others);
+  const Ruling ruling = CapacityCheck(*offered.front(), table).weigh(others);
   std::ranges::move(others, std::back_inserter(pools));
   return ruling;
 }

@@ -28,7 +28,8 @@ std::set<std::string> extra_words(const std::string& name, const Product& produc
   return extra;
 }
 
-/// The names are as given: `nvidia-tesla-a100` says which A100 it is, and `a100` does not.
+/// True if both names mean the same card. They must not be shortened: `nvidia-tesla-a100` says which A100 it is, and
+/// `a100` does not.
 bool are_one_card(std::string_view wanted, std::string_view limited) {
   const auto left = catalogue::read_name(wanted).product;
   const auto right = catalogue::read_name(limited).product;
@@ -36,7 +37,7 @@ bool are_one_card(std::string_view wanted, std::string_view limited) {
          extra_words(plain_name(wanted), *left) == extra_words(plain_name(limited), *right);
 }
 
-bool is_on(const Quota& quota, const Need& need) {
+bool counts_need(const Quota& quota, const Need& need) {
   if (!quota.unit) return !need.amount_in(quota).is_zero();
   Unit unit = *quota.unit;
   // A job that names no card may get any flavor of a queue.
@@ -77,7 +78,7 @@ bool knows_type(const Cluster& cluster, Symbol type) {
 
 }  // namespace
 
-Survey::Survey(const Cluster& cluster, const Need& need)
+ClusterIndex::ClusterIndex(const Cluster& cluster, const Need& need)
     : lists_user(is_member(need.user, {&cluster, 1})),
       has_type(!need.type.empty() && knows_type(cluster, Symbol(lower(need.type)))) {
   for (const Membership& one : cluster.snapshot.memberships) memberships[one.project].push_back(&one);
@@ -92,7 +93,7 @@ Survey::Survey(const Cluster& cluster, const Need& need)
   }
 }
 
-const std::vector<const Membership*>& Survey::members_of(Symbol project) const {
+const std::vector<const Membership*>& ClusterIndex::members_of(Symbol project) const {
   static const std::vector<const Membership*> none;
   return memberships.contains(project) ? memberships.at(project) : none;
 }
@@ -117,22 +118,23 @@ std::vector<const Quota*> regional_limits(const std::vector<const Quota*>& limit
   return named.empty() ? alike : named;
 }
 
-std::vector<const Quota*> limits_on(const std::vector<const Quota*>& limits, const Need& need, const Survey& survey) {
+std::vector<const Quota*> limits_on(const std::vector<const Quota*>& limits, const Need& need,
+                                    const ClusterIndex& lookup) {
   std::vector<const Quota*> found = limits;
-  std::erase_if(found, [&](const Quota* quota) { return !is_on(*quota, need); });
+  std::erase_if(found, [&](const Quota* quota) { return !counts_need(*quota, need); });
   // A scheduler's types are separate, however alike the cards are.
   const Symbol type(lower(need.type));
   const auto is_other_type = [&](const Quota* quota) {
     return quota->unit && !quota->unit->type.empty() && quota->unit->type != type;
   };
-  if (survey.has_type) std::erase_if(found, is_other_type);
+  if (lookup.has_type) std::erase_if(found, is_other_type);
   return found;
 }
 
 std::vector<Route> routes_for(const std::vector<const Quota*>& limits, const Need& need) {
   std::set<Route> routes;
   for (const Quota* quota : limits) {
-    if (!quota->queue || !quota->unit || !is_on(*quota, need)) continue;
+    if (!quota->queue || !quota->unit || !counts_need(*quota, need)) continue;
     for (const Route& route : quota->queue->routes) {
       const bool is_open = need.queue.empty() || route.queue == need.queue;
       if (route.queue == quota->scope && is_open) routes.insert(route);
@@ -147,9 +149,9 @@ std::vector<const Quota*> limits_along(std::vector<const Quota*> limits, const R
   return limits;
 }
 
-std::vector<Symbol> only_partitions(Symbol user, const Survey& survey, Symbol project) {
+std::vector<Symbol> only_partitions(Symbol user, const ClusterIndex& lookup, Symbol project) {
   std::vector<Symbol> partitions;
-  for (const Membership* one : survey.members_of(project)) {
+  for (const Membership* one : lookup.members_of(project)) {
     if (one->user != user) continue;
     if (one->partition.empty()) return {};
     partitions.push_back(one->partition);
@@ -157,8 +159,8 @@ std::vector<Symbol> only_partitions(Symbol user, const Survey& survey, Symbol pr
   return partitions;
 }
 
-Submission as_sent(Need need, const Survey& survey, Symbol project) {
-  const std::vector<const Membership*>& members = survey.members_of(project);
+Submission as_submitted(Need need, const ClusterIndex& lookup, Symbol project) {
+  const std::vector<const Membership*>& members = lookup.members_of(project);
   const auto find = [&](Symbol user, Symbol partition) -> const Membership* {
     const auto found = std::ranges::find_if(
         members, [&](const Membership* one) { return one->user == user && one->partition == partition; });
@@ -175,7 +177,7 @@ Submission as_sent(Need need, const Survey& survey, Symbol project) {
     return std::ranges::count(one.qos_with_unknown_limits, qos) > 0 ? qos : Symbol();
   };
   if (nearest == nullptr) return {std::move(need), true, members.empty() ? Symbol() : unknown_qos_of(*members.front())};
-  // Where the job is nobody's in particular, it is enough that someone in the project may name the QOS.
+  // Without --user, it is enough that any user of the project may use the QOS.
   const bool is_someones = !need.qos.empty() && nearest->user.empty() &&
                            std::ranges::any_of(members, [&](const Membership* one) { return one->may_use(need.qos); });
   if (need.qos.empty()) need.qos = nearest->default_qos;
@@ -184,8 +186,8 @@ Submission as_sent(Need need, const Survey& survey, Symbol project) {
 }
 
 std::vector<const Quota*> non_regional_limits(const std::vector<const Quota*>& limits, const Need& need,
-                                              const Survey& survey) {
-  std::vector<const Quota*> applicable = limits_on(limits, need, survey);
+                                              const ClusterIndex& lookup) {
+  std::vector<const Quota*> applicable = limits_on(limits, need, lookup);
   std::erase_if(applicable, [&](const Quota* quota) {
     if (!quota->reach.user.empty() && quota->reach.user != need.user) return true;
     if (!quota->reach.qos.empty()) return need.qos.empty() ? quota->reach.avoidable : quota->reach.qos != need.qos;

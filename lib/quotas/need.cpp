@@ -14,7 +14,8 @@ namespace {
 
 using Names = std::set<std::string>;
 
-/// Only the names that have limits are known, so another may well be right, unless it is nearly one of them.
+/// The input names only what has a limit, so an unknown name may be right. It gets a warning only if it looks like a
+/// typo.
 void report_unknown(std::string_view flag, const std::string& name, const std::vector<std::string>& known,
                     Notes& notes) {
   const std::string text = fmt::format("{}: no limit in the input is for {}", flag, quote(name));
@@ -37,7 +38,7 @@ void report_type(const Need& need, std::span<const Cluster> clusters, Notes& not
   report_unknown("--need", need.type, {cards.begin(), cards.end()}, notes);
 }
 
-/// `may_bar` says that the name can keep a job out even where no limit depends on it.
+/// `may_bar` is true if the name can keep a job from starting even where no limit depends on it.
 void report_name(std::string_view flag, Symbol name, Names limited, bool may_bar, Notes& notes) {
   limited.erase("");
   if (name.empty() || limited.contains(name.str())) return;

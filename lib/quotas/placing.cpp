@@ -24,8 +24,8 @@ struct Offer {
   const Node* node = nullptr;
   std::vector<std::pair<const Stock*, std::optional<Fraction>>> stocks;  ///< Each with what is free of it.
   std::vector<Unit> units;
-  Fraction all;                               ///< If nothing were held.
-  std::optional<Fraction> free = Fraction();  ///< Whatever the node's CPUs and memory.
+  Fraction all;                               ///< Held or free.
+  std::optional<Fraction> free = Fraction();  ///< Ignoring CPUs and memory.
 };
 
 class Placer {
@@ -49,7 +49,7 @@ class Placer {
 
   [[nodiscard]] const std::vector<Offer>& offers() const { return offers_; }
 
-  /// Nothing if the input leaves it open.
+  /// Not set if the input does not say what is free.
   [[nodiscard]] std::optional<bool> fits(const Offer& offer) const {
     const Room& room = offer.node->room;
     const auto lacks = [](const std::optional<Fraction>& left, const Fraction& wanted) {
@@ -145,7 +145,7 @@ class Placer {
       offer.all += wants_cards ? gpu.cards(pool.capacity.value_or(0)).value_or(0) : pool.capacity.value_or(0);
       if (wants_cards) continue;
       std::optional<Fraction> left = held ? std::optional(std::max<Fraction>(0, pool.usable - *held)) : std::nullopt;
-      // Parts that are cut on demand overlap, so no more are free than fit the free cards.
+      // Slices that are made on demand share the same cards, so no more are free than fit on the free cards.
       if (left && gpu.overlay && gpu.worth && stock.counts.free)
         left = std::min(*left, (*stock.counts.free / *gpu.worth).floor());
       add_known(offer.free, left);

@@ -11,7 +11,7 @@
 namespace gpuacct {
 namespace {
 
-/// A side's only scope, if that is a quota's name and not a place.
+/// The name of the side's only quota. Empty if it has several, or if its scope is a region.
 Symbol lone_name(const std::vector<const Quota*>& side) {
   const auto is_like_first = [&](const Quota* quota) {
     return quota->scope == side.front()->scope && quota->reach.region.empty();

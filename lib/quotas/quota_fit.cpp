@@ -16,7 +16,7 @@ constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
 Symbol everywhere() { return Symbol("global"); }
 Symbol region_of(const Quota* quota) { return quota->reach.region; }
 
-/// The most jobs that a limit lets through; fewer, if its use is unknown.
+/// How many jobs fit in a limit. If its use is unknown, this is an upper bound.
 std::int64_t room_in(const Quota& quota, const Need& need) {
   if (quota.is_closed()) return 0;
   if (!quota.limit) return unlimited;
@@ -25,7 +25,7 @@ std::int64_t room_in(const Quota& quota, const Need& need) {
   return quota.measure.in_minutes() ? (free.is_zero() ? 0 : unlimited) : (free / need.amount_in(quota)).to_integer();
 }
 
-/// A budget whose use is not given is taken not to be spent.
+/// True if `room_in` is exact. A budget of minutes whose use is unknown is assumed not to be spent.
 bool is_certain(const Quota* quota) {
   return !quota->limit || quota->used || quota->measure.is_per_job() || quota->measure.in_minutes();
 }
@@ -58,7 +58,7 @@ void judge(Fit& fit, const Need& need) {
   }
 }
 
-void give_up(Fit& fit, std::string why) {
+void mark_unknown(Fit& fit, std::string why) {
   fit.verdict = FitVerdict::unknown;
   fit.jobs.reset();
   fit.note = std::move(why);
@@ -74,24 +74,24 @@ void fit_region(Fit& fit, const std::vector<const Quota*>& limits, const Need& n
     if (found || attempt.verdict == FitVerdict::no) return found;
     attempt.binds = nullptr;
     const bool has_region = std::ranges::count(limits, attempt.region, region_of) > 0;
-    give_up(attempt,
-            !has_region ? "the input has no limits of the region"
-            : need.type.empty()
-                ? "limits here are by product; name one in --need"
-                : fmt::format("the input has no {} limit on {}{}", to_string(class_of(need, spot)), quote(need.type),
-                              is_in_catalogue(need) ? "; newer cards have theirs in Cloud Quotas" : ""));
+    mark_unknown(attempt, !has_region ? "the input has no limits of the region"
+                          : need.type.empty()
+                              ? "limits here are by product; name one in --need"
+                              : fmt::format("the input has no {} limit on {}{}", to_string(class_of(need, spot)),
+                                            quote(need.type),
+                                            is_in_catalogue(need) ? "; newer cards have theirs in Cloud Quotas" : ""));
     return false;
   };
   if (!try_class(fit, need.spot) || !need.spot || fit.limits.front()->limit != 0) return;
   Fit ordinary = fit;
   try_class(ordinary, false);
   if (ordinary.verdict != FitVerdict::no)
-    give_up(fit, "a project that never had preemptible quota may fall back on its on-demand quota");
+    mark_unknown(fit, "a project that never had preemptible quota may fall back on its on-demand quota");
 }
 
 /// True if the input lists the user's projects, and this is none of them.
-bool is_outsider(Symbol user, const Survey& survey, Symbol project) {
-  return survey.lists_user && std::ranges::count(survey.members_of(project), user, &Membership::user) == 0;
+bool is_outsider(Symbol user, const ClusterIndex& lookup, Symbol project) {
+  return lookup.lists_user && std::ranges::count(lookup.members_of(project), user, &Membership::user) == 0;
 }
 
 void refuse(Fit& fit, std::string why) {
@@ -100,24 +100,24 @@ void refuse(Fit& fit, std::string why) {
   fit.note = std::move(why);
 }
 
-void fit_as_sent(const Survey& survey, Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
-  const Submission sent = as_sent(need, survey, fit.project);
+void fit_as_submitted(const ClusterIndex& lookup, Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
+  const Submission sent = as_submitted(need, lookup, fit.project);
   if (!sent.has_qos && need.qos.empty())
-    return give_up(fit, "the input names no default QOS that the job may use; name one with --qos");
+    return mark_unknown(fit, "the input names no default QOS that the job may use; name one with --qos");
   if (!sent.has_qos) {
-    return refuse(fit, survey.lists_user
+    return refuse(fit, lookup.lists_user
                            ? fmt::format("{} may not use the QOS {}", need.user.str(), quote(need.qos.str()))
                            : fmt::format("nobody in this project may use the QOS {}", quote(need.qos.str())));
   }
-  fit.limits = non_regional_limits(limits, sent.need, survey);
+  fit.limits = non_regional_limits(limits, sent.need, lookup);
   judge(fit, need);
   if (fit.verdict != FitVerdict::no && !sent.qos_with_unknown_limits.empty()) {
     fit.qos_with_unknown_limits = sent.qos_with_unknown_limits;
-    return give_up(fit, fmt::format("the QOS {} may have limits for each user that the input lacks",
-                                    quote(sent.qos_with_unknown_limits.str())));
+    return mark_unknown(fit, fmt::format("the QOS {} may have limits for each user that the input lacks",
+                                         quote(sent.qos_with_unknown_limits.str())));
   }
   std::set<std::string> others;
-  for (const Quota* quota : limits_on(limits, need, survey)) {
+  for (const Quota* quota : limits_on(limits, need, lookup)) {
     const bool is_other_user = !need.user.empty() && !quota->reach.user.empty() && quota->reach.user != need.user;
     const bool may_apply = std::ranges::count(fit.limits, quota) == 0 && !is_other_user && !quota->reach.words.empty();
     if (may_apply && room_in(*quota, need) < fit.jobs.value_or(unlimited)) others.insert(quota->reach.words);
@@ -126,42 +126,43 @@ void fit_as_sent(const Survey& survey, Fit& fit, const std::vector<const Quota*>
     fit.note = "fewer for " + abridged(std::vector(others.begin(), others.end()));
 }
 
-/// The job goes to one of these partitions, and the input does not say which is the default. So the worst of them
-/// answers, unless they disagree on whether it fits.
-void fit_in_each(const Survey& survey, Fit& fit, const std::vector<const Quota*>& limits, Need need,
+/// The job runs in one of these partitions, and the input does not say which is the default. The answer is that of the
+/// tightest, or unknown if the job fits in only some.
+void fit_in_each(const ClusterIndex& lookup, Fit& fit, const std::vector<const Quota*>& limits, Need need,
                  const std::vector<Symbol>& partitions) {
   std::vector<Fit> fits(partitions.size(), fit);
   for (std::size_t index = 0; index < fits.size(); ++index) {
     need.partition = partitions[index];
-    fit_as_sent(survey, fits[index], limits, need);
+    fit_as_submitted(lookup, fits[index], limits, need);
     const std::string& note = fits[index].note;
     fits[index].note = fmt::format("in partition {}{}{}", need.partition.str(), note.empty() ? "" : ": ", note);
   }
   if (std::ranges::count(fits, fits.front().verdict, &Fit::verdict) != std::ssize(fits))
-    return give_up(fit, "it depends on the partition; name one with --partition");
+    return mark_unknown(fit, "it depends on the partition; name one with --partition");
   fit = std::ranges::min(fits, {}, [](const Fit& each) { return each.jobs.value_or(unlimited); });
 }
 
-void fit_plainly(const Survey& survey, Fit& fit, const std::vector<const Quota*>& limits, const Need& need) {
-  if (limits.empty()) return give_up(fit, "the input has no quota of this project");
-  if (is_outsider(need.user, survey, fit.project))
+void fit_without_regions(const ClusterIndex& lookup, Fit& fit, const std::vector<const Quota*>& limits,
+                         const Need& need) {
+  if (limits.empty()) return mark_unknown(fit, "the input has no quota of this project");
+  if (is_outsider(need.user, lookup, fit.project))
     return refuse(fit, need.user.str() + " is not a user of this project");
-  const std::vector<Symbol> partitions = only_partitions(need.user, survey, fit.project);
+  const std::vector<Symbol> partitions = only_partitions(need.user, lookup, fit.project);
   if (partitions.empty() || std::ranges::count(partitions, need.partition) > 0)
-    return fit_as_sent(survey, fit, limits, need);
-  if (need.partition.empty()) return fit_in_each(survey, fit, limits, need, partitions);
+    return fit_as_submitted(lookup, fit, limits, need);
+  if (need.partition.empty()) return fit_in_each(lookup, fit, limits, need, partitions);
   refuse(fit, fmt::format("{} is not a user of this project in the partition {}", need.user.str(),
                           quote(need.partition.str())));
 }
 
-/// A row for each way through the queues, of which the job needs one.
-void fit_routes(const Survey& survey, const Fit& blank, std::vector<const Quota*> limits, Need need,
+/// Adds a row for each route through the queues. The job needs to fit in only one.
+void fit_routes(const ClusterIndex& lookup, const Fit& blank, std::vector<const Quota*> limits, Need need,
                 std::vector<Fit>& fits) {
   for (const Quota* quota : limits) {
-    if (survey.named_locally.contains({quota, blank.project})) need.queue = quota->scope;
+    if (lookup.named_locally.contains({quota, blank.project})) need.queue = quota->scope;
   }
   // Any project may name a queue that has no flavors.
-  if (const auto open = survey.without_flavors.find(need.queue); open != survey.without_flavors.end()) {
+  if (const auto open = lookup.without_flavors.find(need.queue); open != lookup.without_flavors.end()) {
     for (const Quota* quota : open->second) {
       if (std::ranges::count(limits, quota) == 0) limits.push_back(quota);
     }
@@ -170,7 +171,7 @@ void fit_routes(const Survey& survey, const Fit& blank, std::vector<const Quota*
   for (const Route& route : routes) {
     Fit& fit = fits.emplace_back(blank);
     fit.route = route;
-    fit_plainly(survey, fit, limits_along(limits, route), need);
+    fit_without_regions(lookup, fit, limits_along(limits, route), need);
   }
   if (!routes.empty()) return;
   const auto has_flavors = [](const Quota* quota) { return quota->queue && !quota->queue->local_names.empty(); };
@@ -181,7 +182,7 @@ void fit_routes(const Survey& survey, const Fit& blank, std::vector<const Quota*
                            : fmt::format("the project has no such GPUs in the queue {}", quote(need.queue.str())));
   }
   if (!limits.empty() && limits_along(limits, {}).empty()) return judge(fit, need);
-  fit_plainly(survey, fit, limits_along(limits, {}), need);
+  fit_without_regions(lookup, fit, limits_along(limits, {}), need);
 }
 
 Symbol as_listed(Symbol name, const std::set<Symbol>& names) {
@@ -208,11 +209,11 @@ Need with_names_as_listed(Need need, std::span<const Cluster> clusters) {
   return need;
 }
 
-void add_project(const Survey& survey, const Cluster& cluster, Symbol project, const std::vector<const Quota*>& limits,
-                 FitReport& report, Notes& notes) {
+void add_project(const ClusterIndex& lookup, const Cluster& cluster, Symbol project,
+                 const std::vector<const Quota*>& limits, FitReport& report, Notes& notes) {
   const Need& need = report.need;
   if (std::ranges::all_of(limits, [](const Quota* quota) { return quota->reach.region.empty(); })) {
-    fit_routes(survey, {.cluster = &cluster, .project = project}, limits, need, report.fits);
+    fit_routes(lookup, {.cluster = &cluster, .project = project}, limits, need, report.fits);
     return;
   }
   std::set<Symbol> regions;
@@ -225,7 +226,7 @@ void add_project(const Survey& survey, const Cluster& cluster, Symbol project, c
     Fit& fit = report.fits.emplace_back(Fit{.cluster = &cluster, .project = project, .region = region});
     fit_region(fit, limits, need);
     if (fit.verdict == FitVerdict::yes && !need.cpus.is_zero())
-      give_up(fit, "the GPUs fit; which limit is on the CPUs depends on the machine's family");
+      mark_unknown(fit, "the GPUs fit; which limit is on the CPUs depends on the machine's family");
   }
   if (std::ranges::count(limits, everywhere(), region_of) == 0) {
     notes.note(
@@ -235,7 +236,7 @@ void add_project(const Survey& survey, const Cluster& cluster, Symbol project, c
   }
 }
 
-/// The commands that give the fit room for this many more jobs than `taken` has set aside.
+/// The commands that raise the limits enough for `more` jobs, on top of those already counted in `taken`.
 std::vector<std::string> raises_for(const Fit& fit, const Need& need, std::int64_t more,
                                     const std::map<const Quota*, std::int64_t>& taken) {
   std::vector<std::string> commands;
@@ -285,7 +286,7 @@ FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::o
                      Filter& filter, Notes& notes) {
   FitReport report{.need = with_names_as_listed(need, clusters)};
   report_unmatched(report.need, clusters, notes);
-  const bool has_holes = notes.is_incomplete();
+  const bool is_input_incomplete = notes.is_incomplete();
   std::set<Symbol> seen;
   for (const Cluster& cluster : clusters) {
     std::map<Symbol, std::vector<const Quota*>> projects;
@@ -299,10 +300,10 @@ FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::o
     for (const Quota& quota : cluster.snapshot.quotas) {
       if (lacks_users && quota.queue) projects[Symbol()].push_back(&quota);
     }
-    const Survey survey(cluster, report.need);
+    const ClusterIndex lookup(cluster, report.need);
     for (const auto& [project, limits] : projects) {
-      if (filter.values().projects.empty() && is_outsider(need.user, survey, project)) continue;
-      add_project(survey, cluster, project, limits, report, notes);
+      if (filter.values().projects.empty() && is_outsider(need.user, lookup, project)) continue;
+      add_project(lookup, cluster, project, limits, report, notes);
       seen.insert(project);
     }
   }
@@ -315,7 +316,7 @@ FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::o
   std::map<std::pair<const Cluster*, Symbol>, FitVerdict> best;
   for (Fit& fit : report.fits) {
     if (lacks_queues && fit.verdict == FitVerdict::yes && fit.route.queue.empty())
-      give_up(fit, "the input lacks the queues");
+      mark_unknown(fit, "the input lacks the queues");
     if (!fit.qos_with_unknown_limits.empty())
       notes.incomplete({"qos-limits-needed", fit.qos_with_unknown_limits}, "{}", fit.note);
     FitVerdict& verdict = best.try_emplace({fit.cluster, fit.project}, fit.verdict).first->second;
@@ -325,8 +326,8 @@ FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::o
   report.verdict = best.empty() ? FitVerdict::unknown : FitVerdict::yes;
   for (const auto& [project, verdict] : best) report.verdict = std::min(report.verdict, verdict);
   if (jobs && !best.empty()) report.verdict = report.pool.emplace(pool_of(report, *jobs)).verdict;
-  // What could not be read may be where the room is.
-  if (report.verdict == FitVerdict::no && has_holes) report.verdict = FitVerdict::unknown;
+  // The input is incomplete, and the missing part may have room.
+  if (report.verdict == FitVerdict::no && is_input_incomplete) report.verdict = FitVerdict::unknown;
   if (report.verdict == FitVerdict::unknown)
     notes.incomplete({"fit-unknown"}, "the input is not enough to say whether it fits");
   return report;

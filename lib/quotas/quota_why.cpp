@@ -39,7 +39,7 @@ class QuotaExplainer {
     for (const auto& [key, owned] : owners_.by_owner()) {
       if (key.project == project && !owned.is_kept) stoppable_.push_back(&owned);
     }
-    // What is least likely to be in someone's hands comes first: anything before a workbench, then the oldest.
+    // Suggest first what is least likely to be in use: other workloads before workbenches, and then the oldest.
     std::ranges::stable_sort(stoppable_, {}, [](const OwnerHoldings* owned) {
       return std::pair(is_workbench(owned->parts.front()->owner), owned->parts.front()->since);
     });
@@ -108,7 +108,8 @@ class QuotaExplainer {
     }
   }
 
-  /// Many waiters have the same blocks. Two ways out of those are enough, since only one can be the waiter itself.
+  /// A workload whose stopping would clear the blocks. Many waiters have the same blocks, so the answers are cached;
+  /// two are enough, since only one can be the waiter itself.
   const Holding* way_out(const Holding& waiter, const std::vector<Block>& blocks) {
     if (blocks.empty()) return nullptr;
     const auto [entry, is_new] = ways_out_.try_emplace(blocks);
@@ -132,7 +133,7 @@ class QuotaExplainer {
   OwnerIndex owners_;
   LimitIndex limits_;
   std::vector<const OwnerHoldings*> stoppable_;
-  /// What counts in each limit, and whether it still waits.
+  /// The workloads that count against each limit, each with whether it is still waiting.
   std::map<const Quota*, std::vector<std::pair<const Holding*, bool>>> drawers_;
   std::map<std::vector<Block>, std::vector<const Holding*>> ways_out_;
   std::vector<Holder> holders_;

@@ -72,7 +72,7 @@ std::vector<Field<Holder>> holder_fields() {
   return fields;
 }
 
-/// They stand after the currency, so that the other columns keep their places.
+/// The columns that come after `currency`, so that the released ones keep their places.
 std::vector<Field<Holder>> later_fields() {
   return {{{"until", Kind::time, "When its time limit ends it", Shown::wide},
            [](const Holder& h) -> Cell { return h.until; }},

@@ -14,7 +14,7 @@ using Slice = SlicePrice;
 
 Cell platform_of(const Slice& row) { return row.whole.platform ? Cell(to_string(*row.whole.platform)) : Cell(); }
 
-/// Of a service unit, scaled to the slice and rounded up.
+/// The CPUs of the card's service unit, scaled to the slice and rounded up.
 Cell cpus_of(const Slice& row) {
   const Rate& whole = row.whole;
   return whole.cpus ? Cell((*whole.cpus * row.share / whole.gpus * 100).ceil() / 100) : Cell();
@@ -28,7 +28,7 @@ Cell memory_of(const Slice& row) {
 }  // namespace
 
 Table slice_price_table(const std::vector<SlicePrice>& prices, const std::string& currency) {
-  // Rows that differ only in these must not lose them to a narrow terminal.
+  // These columns may be all that tells two rows apart, so a narrow terminal must not drop them.
   const auto scope = [&](std::string_view name, Cell (*cell)(const Slice&)) {
     const bool is_set = std::ranges::any_of(prices, [&](const Slice& row) { return !cell(row).is_null(); });
     return Field<Slice>{{name, Kind::text, "Set if the rate is for one", is_set ? Shown::always : Shown::wide}, cell};

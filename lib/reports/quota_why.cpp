@@ -167,8 +167,9 @@ std::string raise_for(const Block& block) {
   return Raise{raise.before, "Gi" + raise.after}.to((block.enough() / gibibyte).ceil());
 }
 
-/// A cloud has dozens of limits on cards that a project never touches, and a QOS one for each user.
-bool is_aside(const Story::Limit& limit) {
+/// True for an unused limit that is left out. A cloud has dozens on cards that a project never uses, and a QOS has one
+/// for each user.
+bool is_left_out(const Story::Limit& limit) {
   const Quota& quota = *limit.quota;
   return (!quota.reach.region.empty() || quota.reach.avoidable) && quota.used.value_or(0).is_zero() &&
          limit.fillers.empty();
@@ -257,10 +258,10 @@ std::string tell_stories(const std::vector<QuotaStory>& stories) {
     if (!page.text.empty()) page.line("");
     page.line("Project {} on {}", story.project.str(), story.cluster->name.str());
     for (const Story::Limit& limit : story.limits) {
-      if (!is_aside(limit)) tell_limit(story, limit, page);
+      if (!is_left_out(limit)) tell_limit(story, limit, page);
     }
     if (story.limits.empty() && story.cluster->topics.has(Topic::quotas)) page.line("It has no limit on GPUs.");
-    if (const auto aside = static_cast<std::size_t>(std::ranges::count_if(story.limits, is_aside)); aside > 0) {
+    if (const auto aside = static_cast<std::size_t>(std::ranges::count_if(story.limits, is_left_out)); aside > 0) {
       page.line("");
       page.line("Left out: {} that nothing is known to use; see 'gpuacct quota list'.", counted(aside, "limit"));
     }

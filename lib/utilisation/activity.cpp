@@ -25,7 +25,7 @@ bool is_held(const std::vector<HeldSpan>& held_spans, Interval when) {
   return held;
 }
 
-/// The most that the steps' figures can have come to at one time.
+/// The highest sum of the peaks of steps that ran at the same time.
 std::optional<std::int64_t> highest_sum(const Peaks& peaks, std::optional<std::int64_t> Peak::* figure) {
   PeakCounter counter;
   for (const Peak* peak : peaks) {
@@ -34,7 +34,8 @@ std::optional<std::int64_t> highest_sum(const Peaks& peaks, std::optional<std::i
   return counter.empty() ? std::nullopt : std::optional(counter.peak());
 }
 
-/// While a step that lacks the figure ran. `extern` is no work of the job's own, and many sites have none.
+/// The time in which a step without this figure ran. The step `extern` is ignored: it runs none of the job's work, and
+/// many sites lack it.
 IntervalSet time_unread(const Peaks& peaks, std::optional<std::int64_t> Peak::* figure) {
   IntervalSet unread;
   for (const Peak* peak : peaks) {
@@ -43,7 +44,7 @@ IntervalSet time_unread(const Peaks& peaks, std::optional<std::int64_t> Peak::* 
   return unread;
 }
 
-/// When the steps tell a figure: while one that has it ran, and none that lacks it.
+/// The time in which a step with this figure ran, and none without it.
 IntervalSet time_read(const Peaks& peaks, std::optional<std::int64_t> Peak::* figure) {
   IntervalSet read;
   for (const Peak* peak : peaks) {
@@ -71,7 +72,7 @@ class Meter {
     row_.memory_read = held_and_read(readings, Gauge::memory);
   }
 
-  /// Step peaks count only for what no samples tell. Slurm has none for a slice, and writes 0.
+  /// Slurm's peaks are used only where there are no samples. For a MIG slice Slurm measures nothing, and writes 0.
   void read(Peaks peaks) {
     std::erase_if(peaks, [&](const Peak* peak) { return !is_held(row_.held_spans, peak->when); });
     if (peaks.empty()) return;
@@ -114,7 +115,7 @@ class Meter {
     return part.length() - (span.billed == span.when.length() ? 0 : downtime_.within(part, span.nodes));
   }
 
-  /// `part` of the span's devices was idle for so long.
+  /// Records that `part` of the span's devices was idle for `idle` seconds.
   void add_idle(const HeldSpan& span, const Fraction& part, Seconds idle, Seconds idle_billed) {
     Use more;
     if (span.cards || idle == 0) more.idle_gpu_seconds = span.cards.value_or(0) * part * idle;
@@ -181,7 +182,7 @@ class Meter {
   }
 
   void add(const HeldSpan& span, std::int64_t devices_read, const Tally& tally) {
-    // Several replicas can be one device, so there the devices that are read are all that there are.
+    // A workload's time-sliced replicas may all be on one card, so assume that it has only the devices that were read.
     const bool may_be_one = row_.use.shared && span.cards != span.devices;
     const Fraction part = 1 / std::max<Fraction>(devices_read, may_be_one ? 1 : span.devices);
     const Fraction weight = part * span.cards.value_or(span.devices);

@@ -72,7 +72,7 @@ std::optional<Request> DriverCrossCheck::amend(const Usage& usage, Interval when
   const DriverReport said = driver_report_of(readings, when);
   if (said.profiles.empty()) return std::nullopt;
   Gpu gpu = share.gpu;
-  // Of another node's devices, those that were read say nothing.
+  // If only some devices were read, those on the job's other nodes may differ.
   if (share.units <= std::ssize(said.devices) || count_hostlist(usage.nodes.str()) == 1) {
     gpu.product = product_of(gpu.product, said.products);
     const Symbol profile = *said.profiles.begin();
@@ -102,7 +102,7 @@ std::vector<Usage> DriverCrossCheck::amend(const Usage& usage, Interval period) 
   bool any = false;
   resolver_.each_stretch(usage, period, [&](Interval when, std::span<const Share> shares) {
     parts.emplace_back(usage).when = when;
-    // Of several kinds of device, nothing tells which reading is of which.
+    // With several kinds of device, the readings cannot be matched to them.
     auto request = shares.size() == 1 ? amend(usage, when, shares.front(), readings) : std::nullopt;
     if (!request) return;
     parts.back().request = intern(std::move(*request));

@@ -11,7 +11,7 @@
 
 namespace gpuacct {
 
-/// Sets what the driver says of a workload's devices against what the history makes of them.
+/// Compares the product and slice that the driver reports for a workload with those in the history.
 class DriverCrossCheck {
  public:
   DriverCrossCheck(const Cluster& cluster, const ReadingIndex& index, const HostTable& hosts);
@@ -19,7 +19,8 @@ class DriverCrossCheck {
   /// The record, within `period`, with the product and the slice that its readings name and the history leaves open.
   /// Empty if they add nothing.
   std::vector<Usage> amend(const Usage& usage, Interval period);
-  /// Names the workloads for which an invoice, which never looks at readings, takes other GPUs than those read.
+  /// Adds a note on the workloads whose readings show other GPUs than an invoice charges for. Invoices never use
+  /// readings.
   void report(Notes& notes) const;
 
  private:

@@ -13,8 +13,8 @@ namespace {
 
 using Key = ReadingIndex::Key;
 
-/// The time for which the history speaks of a workload: all that it covers, and beyond that the workload's own records,
-/// such as the start of a job or what earlier snapshots showed.
+/// The time for which the history says whether a workload held GPUs: all that it covers, and any of the workload's own
+/// records outside that, such as a job's earlier start.
 class KnownTime {
  public:
   explicit KnownTime(const History& history) : covered_(history.coverage) {
@@ -89,7 +89,7 @@ std::vector<Usage> held_in_readings(const ReadingIndex& index, const KnownTime& 
   return records;
 }
 
-/// Makes one span of those that overlap, such as the two of a job with two products.
+/// Cuts overlapping spans into ones that do not overlap and adds them up, as for a job with two products.
 std::vector<HeldSpan> set_apart(std::vector<HeldSpan> parts) {
   std::ranges::stable_sort(parts, {}, &HeldSpan::when);
   const auto overlap = [](const HeldSpan& left, const HeldSpan& right) { return right.when.start < left.when.end; };
@@ -182,7 +182,8 @@ class Gatherer {
   Instant last_end_;
 };
 
-/// Gathers the records of `held`, with what the readings add to them, so that the filter and the rates go by that.
+/// Gathers the records of `held`. A product or slice that only the readings name is filled in first, so that the filter
+/// and the rates see it.
 void gather(const Cluster& held, const ReadingIndex& index, const Measuring& how, const Terms& terms, Filter& filter,
             Gatherer& gatherer, Notes& notes) {
   DriverCrossCheck cross_check(held, index, terms.hosts);

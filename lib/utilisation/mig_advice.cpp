@@ -18,7 +18,7 @@ using Judgement = std::pair<MigVerdict, std::string>;
 
 std::string percent(const Fraction& part) { return (part * 100).decimal(1) + "%"; }
 
-/// Why what the workload held rules out a slice, whatever it did there.
+/// The verdict if the workload's GPUs alone rule out a slice, whatever its readings.
 std::optional<Judgement> judge_holding(const WorkloadUse& row) {
   const Fraction devices = std::ranges::max(row.held_spans, {}, &HeldSpan::devices).devices;
   if (!row.profile.empty() || row.use.shared)
@@ -116,9 +116,8 @@ std::optional<std::int64_t> fewest_per_node(const MigPlan& plan, const std::set<
   return fewest;
 }
 
-/// The time for which the saving is known, and so the only time whose resale can be set against it: what has history
-/// or readings, unless all the workloads that might then have fitted had too few readings or a card that is not
-/// known well enough.
+/// The time for which the saving is known. The resale is worked out for the same time. It is the time with history or
+/// readings, except where every candidate had too few readings or an unidentified card.
 IntervalSet time_judged(const MigPlan& plan, std::span<const Advice> advice) {
   IntervalSet known = plan.cluster->history.coverage;
   for (const Reading& reading : plan.cluster->history.readings) {

@@ -8,7 +8,7 @@
 
 namespace gpuacct {
 
-/// Counts how much there was at once, at most.
+/// Finds the highest total of overlapping intervals.
 class PeakCounter {
  public:
   void add(Interval when, std::int64_t weight = 1) {

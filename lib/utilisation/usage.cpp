@@ -20,7 +20,7 @@ struct KeyHash {
   }
 };
 
-/// What a share brings to a total in each second.
+/// What one second of a share adds to a total.
 struct Weight {
   UsageKey key;  ///< The parts that do not depend on the record.
   ProductSource source;
@@ -96,7 +96,7 @@ class Totals {
   FlatMap<UsageKey, Sums, KeyHash> rows_;
 };
 
-/// What one thread has of a cluster's records.
+/// The totals of the records that one thread has added up.
 struct Part {
   Totals totals;
   Filter filter;

@@ -122,7 +122,7 @@ class Frame {
     return text;
   }
 
-  /// The widest of the columns gives way until they fit `room`.
+  /// Narrows the widest column until all fit in `room`.
   static std::vector<std::size_t> widths_of(const std::vector<std::vector<std::string>>& rows, std::size_t room) {
     std::vector<std::size_t> widths(rows.front().size());
     std::size_t total = 0;

@@ -59,7 +59,7 @@ void add_sources(Sheet& sheet) {
   }
 }
 
-/// What leaves a count in doubt stands above the counts, and what leaves the findings in doubt above those.
+/// Puts each note above the section that it affects: the counts, the holders or the findings.
 void add_reading_notes(Sheet& sheet) {
   for (const Notes::Entry& note : sheet.overview.notes.entries()) {
     if (note.code == "source-failed" || note.code == "stale-file") continue;  // These have their alerts.

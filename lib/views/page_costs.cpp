@@ -26,7 +26,7 @@ struct CostSum {
   [[nodiscard]] Total to_pay() const { return {charges.known - credit, charges.has_known, charges.has_unknown}; }
 };
 
-/// A line knows only what its GPUs have in common, so it may be of several of its cluster's products.
+/// The products that a line may be for. A line for A100 can cover both A100-40GB and A100-80GB.
 std::vector<std::string> products_of(const InvoiceLine& line, const MonthReport& report) {
   if (!line.has_hours() || (!line.product && line.gpu_hours == 0)) return {};
   std::vector<std::string> names;
@@ -57,7 +57,7 @@ std::map<Choice, CostSum> cost_sums(Sheet& sheet, const MonthReport& report) {
   return sums;
 }
 
-/// The projects that it is for, by their names in lower case.
+/// The projects that use a credit or a budget, by their names in lower case.
 std::map<std::string, std::string> projects_of(const Balance& balance) {
   std::map<std::string, std::string> projects;
   for (const auto& [project, payer] : balance.users) {
@@ -67,7 +67,7 @@ std::map<std::string, std::string> projects_of(const Balance& balance) {
   return projects;
 }
 
-/// Without its name or its holder, since either may be a PI or a grant.
+/// A credit's or a budget's figures. Its name and holder are left out, since either may be a PI or a grant.
 Fields balance_fields(const Balance& balance, const MonthReport& report, const TimeZone& zone) {
   const std::vector<Finding> findings = budget_findings({balance}, zone);
   const std::size_t others = projects_of(balance).size() - 1;
@@ -123,7 +123,8 @@ Fields cost_fields(const Choice& choice, const CostSum& sum, const Scope::Values
   return row;
 }
 
-/// By the project's name in lower case. A project that has one and no line gets a sum of nothing.
+/// Each project's credits and budgets, by its name in lower case. A project that has some and no invoice line gets an
+/// empty sum.
 std::map<std::string, std::vector<Fields>> balances_by_project(Sheet& sheet, const MonthReport& report,
                                                                std::map<Choice, CostSum>& sums) {
   std::set<std::string> billed;

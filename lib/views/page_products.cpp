@@ -37,7 +37,7 @@ struct CardSum {
 struct Offer {
   CardSum sum;
   std::map<Symbol, CardSum> by_cluster;
-  std::set<std::string> projects{""};  ///< Those that hold it or wait for it.
+  std::set<std::string> projects{""};  ///< The projects that hold it or wait for it.
   Total waiting;
   Total may_wait;  ///< For work that names no product, or names it less exactly.
   std::optional<Product> product;

@@ -22,7 +22,7 @@ std::string bounded(const Total& total, std::string (*text)(const Fraction&)) {
   return (total.has_unknown ? "at least " : "") + text(total.known);
 }
 
-/// As the page shows it, and so as the address has it.
+/// A name as the page shows it, encoded for use in a URL.
 std::string address_word(std::string_view name) { return url_word(printable(without_mail_domains(name))); }
 
 }  // namespace

@@ -35,15 +35,15 @@ struct Scope {
   Values nodes = {};
   Values months = {};
 
-  /// Just this setting, and with no node picked.
+  /// A scope that matches only this setting of the filters, with no node picked.
   static Scope only(const Choice& choice);
   /// Every setting under which the row is shown.
   [[nodiscard]] std::vector<Choice> choices() const;
 };
 
-/// With the filter off, or set to this name, if there is one.
+/// The values for a row that is shown when the filter is off or set to `name`.
 Scope::Values off_or(std::string_view name);
-/// Unless it is there.
+/// Adds the name, unless `values` has it already.
 void add_value(Scope::Values& values, std::string_view name);
 
 /// A row with its `marker`, and with `narrow` unless it is shown while all filters are off. `key` tells it from the
@@ -58,7 +58,7 @@ std::string url_word(std::string_view text);
 void put_link(Fields& fields, const std::string& field, std::string_view name);
 /// Sets `field` for a person, and `field_iso` for the script.
 void put_time(Fields& fields, const std::string& field, Instant at, const TimeZone& zone);
-/// For a section of a template.
+/// The value that turns a section of a template on or off.
 inline std::string flag(bool is_set) { return is_set ? "yes" : ""; }
 
 /// A sum of which some terms may be unknown.
@@ -83,7 +83,7 @@ std::string money_text(const Fraction& amount);
 std::string number_text(const Fraction& number);
 /// `1 GPU`, `at least 2.5 GPUs`.
 std::string gpus_text(const Total& gpus);
-/// For a style: the part of `whole`, from 0 to 100.
+/// The percentage of `whole`, from 0 to 100, for a width in CSS.
 std::string percent_of(const Fraction& part, const Fraction& whole);
 
 }  // namespace gpuacct::page

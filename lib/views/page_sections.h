@@ -12,7 +12,7 @@
 /// Each of these fills in the fields of one part of the templates in share/dashboard.
 namespace gpuacct::page {
 
-/// What every section is made from, and what they make.
+/// The data that the sections are made from, and the template's fields that they fill in.
 struct Sheet {
   const Overview& overview;
   const PageSettings& settings;
@@ -30,9 +30,9 @@ struct Sheet {
 
 /// The values of the free filter under which these cards are shown.
 Scope::Values free_values(const Counts& counts);
-/// `any` for one that asks for no product.
+/// The product that a waiting workload asks for, or `any`.
 std::string wanted_product(const Holder& waiter);
-/// True if cards of this product would do for it.
+/// True if the waiting workload could run on this product.
 bool could_use(const Holder& waiter, const std::optional<Product>& product);
 
 void add_products(Sheet& sheet);

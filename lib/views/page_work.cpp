@@ -10,7 +10,7 @@ namespace {
 struct WorkSum {
   Total gpus;
   Total cost;
-  Total other_gpus;  ///< Of waiting work that the picked product would do for, and that does not name just that one.
+  Total other_gpus;  ///< Waiting GPUs that could be of the picked product or of another.
 };
 
 class WorkLister {
@@ -47,7 +47,7 @@ class WorkLister {
     }
     add_ranks(rows, cells);
     for (const auto& [choice, sum] : sums) {
-      // What one project's holdings add up to is a cost of that project.
+      // One project's total is shown only with --costs.
       const bool has_cost = sum.cost.has_known && (sheet_.settings.shows_costs ||
                                                    (choice.project.empty() && sheet_.settings.projects.empty()));
       Fields& total = sheet_.fields.lists["held_totals"].emplace_back(row_for("", Scope::only(choice)));
@@ -97,7 +97,8 @@ class WorkLister {
   }
 
  private:
-  /// With the products of those nodes. What is free there counts if it is of `product`, or if that is empty.
+  /// The filters under which something on these nodes is shown. For the free filter only cards of `product` count, or
+  /// all if it is empty.
   [[nodiscard]] Scope scope_on(const Cluster& cluster, Symbol project, Symbol nodes, const std::string& product) const {
     Scope scope{off_or(cluster.name.str()), {""}, off_or(project.str()), {""}, {""}};
     for (const std::string& host : expand_hostlist(nodes.str())) {
@@ -113,7 +114,7 @@ class WorkLister {
     return scope;
   }
 
-  /// It is shown with every product that would do for it.
+  /// Waiting work is shown under every product that it could run on.
   [[nodiscard]] Scope scope_of_waiter(const Holder& waiter) const {
     Scope scope = scope_on(*waiter.cluster, waiter.first().project, {}, "");
     add_value(scope.products, name_of(waiter.gpu.product).str());

@@ -71,7 +71,7 @@ Table public_invoice_table(std::vector<InvoiceLine> lines) {
   return table;
 }
 
-/// The rows are those of the commands, which have no column for these, so they go in headers.
+/// The rows are the same as the commands print, so whether they are complete goes in a header.
 Document json_document(const Table& table, bool is_complete) {
   return {"application/json",
           render(table, {.format = Format::json}),
@@ -84,7 +84,7 @@ Document json_document(const Table& table, bool is_complete) {
 Site::Site(std::shared_ptr<const Overview> overview, PageSettings settings, Months months)
     : overview_(std::move(overview)), settings_(std::move(settings)), months_(std::move(months)) {}
 
-/// It needs no token, so it names nothing.
+/// /healthz needs no token, so its answer names no source or file.
 Document Site::health() const {
   const auto states = [&](SourceHealth::State state) {
     return std::ranges::count(overview_->sources, state, &SourceHealth::state);
@@ -145,7 +145,7 @@ Document Site::answer(const Server::Request& request) {
     }
     if (month.month.start > overview_->at && month.month != settings_.usual_month)
       return plain_text(404, "that month has not begun");
-    // The page can do without it for a while, and asks again.
+    // The page waits only briefly for a month, since its script asks again.
     month.report = months_.report(month.month, path == "/" ? 5 : minute);
   } else if (std::ranges::count(present_paths, path) == 0) {
     return plain_text(404, "there is no such page");

@@ -18,7 +18,7 @@ namespace {
 
 using Kind = Destination::Kind;
 
-/// Old news says how old it is.
+/// An event that is delivered late includes its time.
 std::string line_of(const Event& event, Instant now) {
   return fmt::format("{}: {}{}\n", event.cluster, event.text, event.at < now ? " (at " + rfc3339(event.at) + ")" : "");
 }

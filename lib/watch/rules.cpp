@@ -183,7 +183,7 @@ void judge_budgets(const WatchRule& rule, const BudgetFindings& budgets, RuleSta
   if (budgets.are_all) verdicts.seen.insert(place);
   for (const Finding& finding : budgets.findings) {
     if (finding.severity < rule.severity) continue;
-    // That a budget was near its end is not resolved by its being exceeded.
+    // A budget that is now exceeded must not be announced as no longer near its end.
     verdicts.subjects.try_emplace({place, printable("budget-near " + finding.subject)});
     verdicts.subjects[{place, printable(subject_of(finding))}] = state_of(finding);
   }

@@ -88,7 +88,7 @@ class Memory {
   std::map<std::string, std::string> changes_;
 };
 
-/// Adds the news to what is still to be sent.
+/// Adds the new events to those that are still to be sent.
 void gather(const Watch& watch, const Overview& overview, const Terms& terms, Memory& memory, Notes& notes) {
   std::vector<Event> events = memory.unsent();
   for (const WatchRule& rule : watch.rules) {

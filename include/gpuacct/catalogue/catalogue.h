@@ -16,8 +16,8 @@ struct Data;
 /// The text of the catalogue that is compiled in.
 std::string_view built_in();
 
-/// While it lasts, this thread goes by another text of the catalogue, such as the one frozen with a closed month.
-/// An empty text changes nothing.
+/// While this object exists, the thread uses another catalogue, such as the one frozen with a closed month. An empty
+/// text changes nothing.
 class InUse {
  public:
   explicit InUse(std::string_view text);
@@ -29,7 +29,7 @@ class InUse {
   const Data* previous_;
 };
 
-/// All that a name says: `NVIDIA-A100-SXM4-40GB-MIG-1g.5gb-SHARED`, `a100_3g.20gb`, `GRID_T4-2Q`.
+/// The parts of a GPU's name, such as `NVIDIA-A100-SXM4-40GB-MIG-1g.5gb-SHARED`, `a100_3g.20gb` or `GRID_T4-2Q`.
 struct Name {
   std::optional<Product> product;  ///< Nothing if the name is only a profile. An unlisted product is kept as written.
   Symbol mig;                      ///< unsized_mig() if it shows a slice and no profile: `a100_mig`, `a100_10gb`.

@@ -25,8 +25,8 @@ struct SourceHealth {
   };
 
   std::string name;
-  Symbol part;  ///< For files, their cluster, if that is known.
-  /// When its rows were true: the time of the reading, or that of the oldest file. Nothing if it has no rows.
+  Symbol part;  ///< For files, the name of their cluster, if that is known.
+  /// When the source was read, or the oldest file written. Not set if it has no rows.
   std::optional<Instant> answered;
   std::vector<Symbol> clusters;
   State state = State::current;
@@ -80,7 +80,7 @@ struct Overview {
   std::vector<ClusterFinding> findings;
 };
 
-/// The name that its owner gave to a job that goes by a number; else empty.
+/// The name of a Slurm job, whose id is a number. Empty for other workloads.
 std::string_view job_name_of(const Holding& holding);
 
 /// Two decimals at most, and `?` for what is unknown.

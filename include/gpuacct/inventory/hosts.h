@@ -14,7 +14,7 @@ namespace gpuacct {
 /// The entries that the filter keeps, in the table's own order.
 std::vector<HostEntry> list_hosts(const HostTable& table, Filter& filter);
 
-/// What one entry has to say of one host.
+/// Whether one entry of the table applies to one host, and why.
 struct HostMatch {
   std::string host;
   const HostEntry* entry = nullptr;  ///< Null if no pattern fits the host.
@@ -28,8 +28,8 @@ std::vector<HostMatch> match_hosts(const HostTable& table, const std::vector<std
                                    Instant at);
 bool all_matched(const std::vector<HostMatch>& matches);
 
-/// Entries for the nodes that name their own product, those that are alike in one hostlist. A host that was not
-/// seen, or did not name its product, is in none. An entry names its cluster only if another has a host of that name.
+/// Entries for the nodes that report their product. Nodes with the same GPUs share one entry, whose hostlist has no
+/// other host. An entry names its cluster only if another cluster has a host of the same name.
 std::vector<HostEntry> learn_hosts(std::span<const Cluster> clusters, Instant now, Filter& filter, Notes& notes);
 
 }  // namespace gpuacct

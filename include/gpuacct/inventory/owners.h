@@ -35,7 +35,7 @@ struct OwnerKey {
 /// All that one owner holds. Stopping the owner stops all of it.
 struct OwnerHoldings {
   std::vector<const Holding*> parts;
-  bool is_kept = false;  ///< Some part is marked as wanted.
+  bool is_kept = false;  ///< Some part is marked gpuacct/keep.
 };
 
 /// A cluster's holdings, by their owners and by their ids. It points into the cluster.

@@ -10,7 +10,7 @@
 
 namespace gpuacct {
 
-/// What a limit stands in the way of. Classes are separate limits on the same hardware and are never added up.
+/// The kind of work that a limit applies to. Classes are separate limits on the same hardware and are never added up.
 enum class QuotaClass : std::uint8_t {
   on_demand,
   all,  ///< Every class together.
@@ -37,13 +37,14 @@ struct Raise {
   [[nodiscard]] std::string to(const Fraction& limit) const;
 };
 
-/// That a user may send work as a project, where the platform says so. Without a user it is the project's own.
+/// A user's right to submit jobs for a project, such as a Slurm association. Without a user, it has the project's own
+/// settings.
 struct Membership {
   Symbol project;
   Symbol user;
-  Symbol partition;    ///< Set if it takes the place of the user's other one in this partition.
-  Symbol default_qos;  ///< What a job gets that names none.
-  /// Those that a job may have. Empty if the input does not say.
+  Symbol partition;    ///< Set if it applies only in this partition.
+  Symbol default_qos;  ///< The QOS of a job that names none.
+  /// The QOS that a job may name. Empty if the input does not say.
   std::vector<Symbol> allowed_qos;
   /// The QOS whose limits for each user and account are missing from the input.
   std::vector<Symbol> qos_with_unknown_limits;
@@ -67,7 +68,7 @@ struct Measure {
   [[nodiscard]] bool in_bytes() const { return of >= Of::memory && !in_minutes(); }
 };
 
-/// Which of a project's work a limit counts. What is not set narrows nothing.
+/// Which of a project's work a limit counts. An empty field means any.
 struct QuotaReach {
   QuotaClass quota_class = QuotaClass::on_demand;
   /// A platform with regions lists every limit, so there a missing one is unknown; elsewhere it means no limit.
@@ -75,11 +76,11 @@ struct QuotaReach {
   Symbol user;
   Symbol qos;
   Symbol partition;
-  bool avoidable = false;  ///< A job that asks for nothing special does not come under it.
-  std::string words;       ///< The same for a reader: `user bob, QOS high`.
+  bool avoidable = false;  ///< It does not apply to a job with the default QOS, partition and priority.
+  std::string words;       ///< The same in words: `user bob, QOS high`.
 };
 
-/// One way into a cluster with queues. A job needs room in all the limits of one route.
+/// A queue and flavor through which a job can be admitted. The job needs room in all the limits of one route.
 struct Route {
   Symbol queue;
   Symbol flavor;  ///< Set where the queue admits only what one of its flavors has.
@@ -87,7 +88,7 @@ struct Route {
   friend auto operator<=>(const Route&, const Route&) = default;
 };
 
-/// What sets apart the limit of a queue, or of a group of queues.
+/// The extra facts about the limit of a queue, or of a group of queues.
 struct QueueLimit {
   std::vector<Route> routes;
   std::optional<Fraction> guaranteed;  ///< What is the queue's own. Use beyond that is borrowed.
@@ -110,7 +111,7 @@ struct Quota {
   QuotaReach reach;
   std::optional<Fraction> limit;  ///< Nothing if it is unlimited.
   std::optional<Fraction> used;   ///< Nothing if the input does not say.
-  bool states_its_use = false;    ///< `used` is the platform's own sum of just what holders draw.
+  bool states_its_use = false;    ///< The platform reported `used`, and it should equal the holders' sum.
   /// If a job comes under several limits with one metric, only those with the highest precedence apply to it.
   int precedence = 0;
   std::optional<QueueLimit> queue;
@@ -118,7 +119,7 @@ struct Quota {
 
   /// True if it is a limit on this project, alone or with others.
   [[nodiscard]] bool covers(Symbol name) const;
-  /// What these draws of one workload come to in this limit.
+  /// How much one workload, with these draws, uses of this limit.
   [[nodiscard]] Fraction drawn(const std::vector<Draw>& draws) const;
   /// What is left, never below 0. Nothing if it is unlimited or the use is unknown.
   [[nodiscard]] std::optional<Fraction> free() const;

@@ -91,7 +91,7 @@ struct Listing {
   std::vector<Column> columns;
   std::function<void(const Visit&)> each_row;
 
-  /// As Table's.
+  /// Keeps the named columns, in the order given.
   void select(const std::vector<std::string>& names);
 };
 

@@ -8,7 +8,7 @@
 
 namespace gpuacct {
 
-/// Remembers the nodes whose own data was not enough, so that the operator is always told.
+/// Collects the nodes whose product or size came from the hostname table or stayed unknown, to name them in notes.
 class Fallbacks {
  public:
   void record(Symbol nodes, const Gpu& gpu);

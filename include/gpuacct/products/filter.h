@@ -37,19 +37,18 @@ class Filter {
   bool keeps_cluster(Symbol cluster);
   bool keeps_project(Symbol project);
   bool keeps_user(Symbol user);
-  /// True if it keeps any of them. Commas part the partitions of a job that could start in several.
+  /// True if it keeps any of them. A job that could start in several partitions lists them with commas.
   bool keeps_partitions(std::span<const Symbol> partitions);
   bool keeps_product(const std::optional<Product>& product);
-  /// False if GPUs that have only `common` in common may be some that it keeps and some that it does not.
+  /// False if `common` is too vague for --product, as A100 is for --product A100-80GB.
   [[nodiscard]] bool can_judge(const std::optional<Product>& common) const;
   /// True if it keeps any node of the hostlist.
   bool keeps_nodes(Symbol nodes);
   bool keeps_labels(const LabelSet& labels);
 
-  /// Takes over what a copy has seen.
+  /// Adds the values that a copy, such as another thread's, has seen.
   void absorb(Filter& copy);
-  /// Once it has seen every cluster there is: of one that is asked for and absent nothing is known, which is
-  /// incomplete.
+  /// Makes the result incomplete if --cluster names one that was not seen. Call it after `keeps_cluster` has seen all.
   void require_clusters(Notes& notes) const;
   void report(Notes& notes) const;
 

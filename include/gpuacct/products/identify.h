@@ -11,7 +11,7 @@
 
 namespace gpuacct {
 
-/// What one unit turns out to be.
+/// One of a scheduler's units, identified: its product, and how much of a card it is.
 struct Gpu {
   std::optional<Product> product;
   ProductSource source = ProductSource::unknown;
@@ -21,7 +21,7 @@ struct Gpu {
   Symbol profile;
   bool overlay = false;
   bool sized_by_table = false;
-  bool replicas_unused = false;  ///< The table has bare `replicas` for the node, which do not size such a unit.
+  bool replicas_unused = false;  ///< The table has `replicas` without a `profile`, which does not apply to this unit.
   bool table_overruled = false;  ///< The table divides the node's cards, and its capacity shows that they are whole.
   /// Only the node's capacity over its cards says that they are shared, and nothing says how.
   bool sharing_inferred = false;
@@ -66,7 +66,7 @@ struct Evidence {
 /// Names the product (reported, then the hostname table, then inferred) and works out what the unit is worth.
 Gpu identify(const Unit& unit, const Evidence& evidence);
 
-/// What can be said of a unit that is one of two, such as those of a job on two nodes.
+/// What two units have in common, for a unit that may be either, as in a job on two nodes.
 Gpu either(const Gpu& left, const Gpu& right);
 
 /// The entries of `table` that can be about this unit.

@@ -11,11 +11,11 @@
 
 namespace gpuacct {
 
-/// Tells what the claims of one cluster's workloads were, at any time, from the nodes' history and the hostname table.
+/// Turns a workload's claims into shares of named cards, at any time, from the nodes' history and the hostname table.
 class Resolver {
  public:
   Resolver(const Cluster& cluster, const HostTable& hosts);
-  /// For what is held now. The nodes' descriptions stand, however long ago each was last reported.
+  /// For what is held now. Each node's latest description is used, however old it is.
   static Resolver of_present(const Cluster& cluster, const HostTable& hosts);
 
   /// Claims that turn out to be of one kind are added up. The result lasts until the next call.
@@ -39,7 +39,7 @@ class Resolver {
   using Timeline = std::vector<Step>;
   struct Known {
     std::vector<NodeSpan> spans;     ///< In order.
-    const Node* standing = nullptr;  ///< A description that has no time.
+    const Node* standing = nullptr;  ///< An undated description, which applies at any time.
   };
 
   const Timeline& timeline(Symbol nodes, const Unit& unit);

@@ -25,8 +25,9 @@ struct Counts {
 struct Supply {
   Pool pool;
   Gpu gpu;
-  std::optional<Fraction> held;        ///< Units.
-  std::optional<Fraction> held_cards;  ///< Not always held times worth: holders may choose their own part.
+  std::optional<Fraction> held;  ///< Units.
+  /// Not always `held` times the unit's worth, since a holder may choose its own part of a card.
+  std::optional<Fraction> held_cards;
 };
 
 /// The cards of one product in one node.
@@ -38,8 +39,8 @@ struct Stock {
   Symbol machine;
   Counts counts;
   std::vector<Supply> supplies;
-  std::optional<Fraction> offered;  ///< The fewest cards that could stand behind its units.
-  /// Where it is known how much of a node is held and not of which product, each of its stocks has the counts of all.
+  std::optional<Fraction> offered;  ///< The fewest cards that could provide its units.
+  /// The whole node's counts. Set if the input says how much of the node is held, but not of which product.
   std::optional<Counts> of_node;
   std::size_t siblings = 0;  ///< The node's other stocks.
 
@@ -47,7 +48,7 @@ struct Stock {
   [[nodiscard]] bool is_stranded() const { return node->room.is_full && counts.free > Fraction(); }
 };
 
-/// Adds up stocks, of which those of one node come together.
+/// Adds up stocks. Those of one node must be added one after another.
 struct StockSum {
   Counts counts;
 

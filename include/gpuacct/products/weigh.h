@@ -10,7 +10,7 @@
 
 namespace gpuacct {
 
-/// What was made of one vendor's units on a node whose capacity is not what its labels and its counts of cards give.
+/// How it was explained that a node's capacity differs from what its labels and its counts of cards give.
 enum class Ruling : std::uint8_t {
   none,
   stale_resource,    ///< Several resources offer the same cards, and the stale ones were left out.
@@ -18,7 +18,7 @@ enum class Ruling : std::uint8_t {
   other_models,      ///< The labels count one model, and sharing cannot give the rest of the units.
   counted_by_table,  ///< The hostname table's count explains the capacity, and the node's own does not.
   sized_by_table,    ///< Likewise its `profile` or `replicas`.
-  // These are open. The pools then hold one of the possible readings.
+  // In these cases the difference is not explained, and the pools hold one possible interpretation.
   shared_or_other_models,
   labels_misfit,  ///< The cards, divided as the labels say, do not give the capacity.
   small_memory,   ///< What the labels call a card has the memory of a part of one.
@@ -29,8 +29,8 @@ using Rulings = std::map<Symbol, Ruling>;
 
 Ruling ruling_for(const Rulings& rulings, Symbol vendor);
 
-/// The one place where a node's capacity, its labels, its counts of cards and the hostname table are weighed against
-/// each other. Returns the pools as they are to be believed.
+/// Reconciles a node's capacity, labels and counts of cards with the hostname table, and returns the corrected pools.
+/// No other code does this.
 std::vector<Pool> weigh(std::span<const Pool> pools, const std::vector<HostEntry>& table, Rulings& rulings);
 
 }  // namespace gpuacct

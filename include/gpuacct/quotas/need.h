@@ -39,11 +39,11 @@ Fraction parse_memory(std::string_view text);
 bool names_resource(const Need& need);
 /// True if its type is a card that the catalogue has, or a slice.
 bool is_in_catalogue(const Need& need);
-/// True if the input says as which projects this user may send work.
+/// True if the input lists this user's projects.
 bool is_member(Symbol user, std::span<const Cluster> clusters);
 
-/// A limit that a typo keeps from applying would turn a no into a yes. So this tells of each part of the
-/// need that nothing in the input answers to.
+/// Adds a note for each name in the need that the input does not have. A mistyped name would keep a limit from
+/// applying, and so turn a no into a yes.
 void report_unmatched(const Need& need, std::span<const Cluster> clusters, Notes& notes);
 
 }  // namespace gpuacct

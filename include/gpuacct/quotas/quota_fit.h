@@ -31,13 +31,14 @@ struct Fit {
   Symbol qos_with_unknown_limits;   ///< Set if that is why the verdict is unknown.
 };
 
-/// The fits taken together, as a pool that has to carry some number of jobs.
+/// Whether all the projects together can run some number of jobs.
 struct Pooled {
   std::int64_t wanted = 0;
-  std::int64_t carried = 0;  ///< For certain, and no more than are wanted if any project is unlimited.
+  std::int64_t carried = 0;  ///< The jobs that certainly fit. An unlimited project counts as `wanted`.
   FitVerdict verdict = FitVerdict::unknown;
   std::int64_t more_gpus = 0;
-  /// Each like the smallest that carries any. Nothing if none does, or if a limit that they share binds.
+  /// How many more projects would be enough, if each had `per_project` jobs of room. Not set if no project has room, or
+  /// if the tightest limit is one that they share.
   std::optional<std::int64_t> more_projects;
   std::int64_t per_project = 0;
 };
@@ -46,7 +47,7 @@ struct FitReport {
   Need need;
   std::vector<Fit> fits;
   std::optional<Pooled> pool;
-  /// Without a pool, that of the worst project, each taken at its best region or queue.
+  /// With --jobs, the pool's verdict. Otherwise that of the worst project, each in its best region or queue.
   FitVerdict verdict = FitVerdict::unknown;
 };
 

@@ -10,11 +10,11 @@
 
 namespace gpuacct {
 
-/// Why one project on one cluster has the room that it has.
+/// What fills one project's limits on one cluster, and what they block.
 struct QuotaStory {
   /// One owner's part in a limit.
   struct Filler {
-    const Holding* holding = nullptr;  ///< The first of the owner's.
+    const Holding* holding = nullptr;  ///< The owner's first holding.
     Fraction amount;
     Fraction queued;  ///< The part of `amount` that has no node yet.
     std::string where;
@@ -34,7 +34,7 @@ struct QuotaStory {
   struct Waiter {
     const Holding* holding = nullptr;
     std::vector<Block> blocks;
-    const Holding* way_out = nullptr;  ///< Of an owner whose stopping would clear every block, if there is one.
+    const Holding* way_out = nullptr;  ///< Stopping its owner would clear every block. May be null.
   };
 
   const Cluster* cluster = nullptr;

@@ -13,7 +13,7 @@
 #include "gpuacct/model/cluster.h"
 #include "gpuacct/products/filter.h"
 
-/// What workloads used, set against what they held.
+/// How much workloads used of the GPUs that they held.
 namespace gpuacct {
 
 /// A time in which a workload held the same devices at the same price.
@@ -26,7 +26,7 @@ struct HeldSpan {
   std::optional<Fraction> cards;
   Fraction cpus;
   Fraction memory;
-  std::optional<Fraction> list_price;  ///< Of an hour of all of it.
+  std::optional<Fraction> list_price;  ///< The hourly price of all that is held.
   Fraction paid = 1;                   ///< The part of the price that is left after a discount.
 };
 
@@ -52,7 +52,7 @@ struct Use {
   bool shared = false;  ///< The readings are of devices that others used too.
   std::optional<MemoryPeak> memory;
 
-  /// Nothing where no reading tells idle from busy.
+  /// Not set if no reading says whether it was idle.
   std::optional<Fraction> idle_gpu_seconds;
   std::optional<Fraction> idle_cost;
   bool idle_unsized = false;
@@ -60,7 +60,7 @@ struct Use {
 
   /// Over the time in which the CPUs were read.
   Fraction cpu_seconds;
-  Fraction cores_used;  ///< Times seconds, as is the next.
+  Fraction cores_used;  ///< Core-seconds, as is `cores_requested`.
   Fraction cores_requested;
 
   [[nodiscard]] std::optional<Fraction> coverage() const;

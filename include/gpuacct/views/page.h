@@ -12,8 +12,8 @@ namespace gpuacct {
 
 struct PageSettings {
   Seconds interval = 0;
-  bool clock_stopped = false;  ///< The page is of a stated time: its ages count from then, and it never grows old.
-  bool is_served = false;      ///< So that it can ask for any month. A file has only those that it was given.
+  bool clock_stopped = false;  ///< With --now: ages count from that time, and the page never goes stale.
+  bool is_served = false;      ///< A served page can ask for any month; a file cannot.
   bool shows_costs = false;
   std::vector<std::string> projects;  ///< If any are named, it shows the costs of no others.
   Interval usual_month;               ///< Shown if the address names none.

@@ -18,7 +18,7 @@ class Site {
   struct Months {
     /// From `?month=`. A bad name is an Error.
     std::function<Interval(const std::string&)> named;
-    /// It waits that long at most, and then gives null.
+    /// Returns null if the report is not ready within that many seconds.
     std::function<std::shared_ptr<const MonthReport>(Interval, Seconds)> report;
   };
 

@@ -27,7 +27,7 @@ struct Tiles {
 /// The cards of a Stock, or its slices if it has some. They are sorted by use: the order is not that of the slots.
 std::vector<Tiles> tiles_of(const Stock& stock);
 
-/// Divides `length` among allocated, free, unavailable and unknown, so that nothing above zero is left unseen.
+/// Divides `length` among allocated, free, unavailable and unknown. Any part above zero gets at least one cell.
 std::vector<Tiles> bar_of(const Counts& counts, std::int64_t length);
 
 }  // namespace gpuacct

@@ -10,10 +10,10 @@
 #include "gpuacct/checks/overview.h"
 #include "gpuacct/config/watch.h"
 
-/// From rows to events: what each rule sees now, and which of that is news.
+/// Judges each rule against the current rows, and turns changes into events.
 namespace gpuacct {
 
-/// A cluster (for `source_down`, a source), and a node or a finding of it where the rule has several.
+/// What a rule is judged for: a cluster (or a source, for `source_down`), and for some rules a node or a finding in it.
 using Subject = std::pair<std::string, std::string>;
 
 struct RuleState {
@@ -23,13 +23,14 @@ struct RuleState {
 
 struct RuleStates {
   std::map<Subject, RuleState> subjects;
-  /// The clusters that answered in full. Nothing changes for any other, and in these what is not listed has ended.
+  /// The clusters that answered in full. A subject of these that is no longer listed has ended. Those of other clusters
+  /// keep their state.
   std::set<std::string> seen;
 };
 
 RuleStates judge(const WatchRule& rule, const Overview& overview, const Terms& terms, Notes& notes);
 
-/// The findings of the budgets, which are no cluster's.
+/// The findings on budgets, which belong to no cluster.
 struct BudgetFindings {
   std::vector<Finding> findings;
   bool are_all = false;  ///< Every budget's use is known, so one that has no finding has ended.
@@ -37,7 +38,7 @@ struct BudgetFindings {
 /// Adds them to the verdicts of a rule on findings, unless that is for some clusters or nodes.
 void judge_budgets(const WatchRule& rule, const BudgetFindings& budgets, RuleStates& verdicts);
 
-/// What is remembered of a subject.
+/// What `watch` remembers of a subject between rounds.
 struct Standing {
   bool holds = false;                  ///< As last announced.
   std::optional<Instant> other_since;  ///< Since when the opposite has been seen without a break.
@@ -56,7 +57,7 @@ struct Event {
 /// Brings `standings` up to date, and gives what has started or ended.
 std::vector<Event> advance(const WatchRule& rule, const RuleStates& verdicts, Instant now, Standings& standings);
 
-/// `free_whole 4 one_node product A100`: all that the rule asks, and none of its timing.
+/// The rule without its timing, such as `free_whole 4 one_node product A100`.
 std::string describe(const WatchRule& rule);
 std::string describe(const Filter::Values& scope);
 

@@ -11,7 +11,7 @@ namespace gpuacct {
 struct Watch {
   std::vector<WatchRule> rules;
   std::vector<Destination> destinations;
-  Filter::Values scope;    ///< What the overview was narrowed to. Two watches of different scopes share no memory.
+  Filter::Values scope;    ///< The command's filters. Watches with different filters are remembered separately.
   BudgetFindings budgets;  ///< As they were last worked out.
 };
 

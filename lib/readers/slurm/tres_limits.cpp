@@ -51,7 +51,7 @@ std::string describe_reach(const Bearer& bearer, LimitKind kind) {
   return join(parts, ", ");
 }
 
-/// A limit can only be on a TRES that is tracked, and a job lists every one of those that it has.
+/// The job's amount of a TRES. One that is not listed is 0, since a job lists every tracked TRES that it has.
 Fraction amount_in(std::string_view list, std::string_view tres) {
   for (const std::string_view entry : split(list, ',')) {
     if (before(entry, "=") == tres) return parse_tres_amount(tres, after(entry, "="));
@@ -71,7 +71,7 @@ Symbol Limits::Key::metric() const { return Symbol(fmt::format("{}:{}", name_of(
 
 void Limits::put(const Key& key, const Figures& figures) {
   const auto [entry, is_new] = limits_.try_emplace(key, figures);
-  // The controller's figures, which come with the use, are the ones enforced. Else the tighter.
+  // If two inputs have one limit, prefer the controller's, which is enforced and has the use. Otherwise the tighter.
   const auto rank = [](const Figures& f) { return std::tuple(!f.used, !f.limit, f.limit, -f.used.value_or(0)); };
   if (!is_new && rank(figures) < rank(entry->second)) entry->second = figures;
 }
@@ -314,7 +314,7 @@ void Limits::finish(const std::vector<JobLoad>& jobs, bool jobs_known, Cluster& 
       }
     }
   }
-  // Without the tree, a parent's limit would seem to cover nobody and to be unused.
+  // Without the accounts' parents, a parent's limit would seem to cover nobody and to be unused.
   const auto is_account = [](const Bearer& bearer) { return bearer.user.empty() && bearer.account.str() != "root"; };
   const bool has_tree = !parents_.empty() || std::ranges::count_if(associations_, is_account) < 2;
   bool use_unknown = false;

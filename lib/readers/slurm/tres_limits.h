@@ -14,7 +14,8 @@
 
 namespace gpuacct::slurm {
 
-/// Whose a limit is: an association (account, perhaps user and partition), or a QOS, perhaps for one account or user.
+/// The owner of a limit: an association (an account, perhaps with a user and a partition), or a QOS, perhaps for one
+/// account or user.
 struct Bearer {
   Symbol qos;
   Symbol account;
@@ -46,8 +47,8 @@ class Limits {
   void add(const Bearer& bearer, LimitKind kind, std::string_view list);
   void add_association(const Bearer& bearer);
   void set_parent(Symbol account, Symbol parent) { parents_[account] = parent; }
-  /// The QOS that the association may use, and the one that it gets unless it names another. Either is empty if
-  /// the output does not say.
+  /// `list` has the QOS that the association may use, and `usual` its default QOS. Either is empty if the output does
+  /// not say.
   void allow(const Bearer& bearer, std::string_view list, std::string_view usual);
   /// The controller gives a QOS's limits for each user and account only under those who have had a job in it.
   void add_unused_qos(Symbol qos) { unused_qos_.insert(qos.str()); }
@@ -94,14 +95,14 @@ class Limits {
   std::map<Key, Figures> limits_;
   std::set<Bearer> associations_;
   std::map<Symbol, Symbol> parents_;
-  std::map<Bearer, std::set<Symbol>> accounts_;     ///< Those whose jobs can come under each bearer's limits.
+  std::map<Bearer, std::set<Symbol>> accounts_;     ///< The accounts that each bearer's limits apply to.
   std::map<Bearer, std::set<Symbol>> allowed_qos_;  ///< By association, where sacctmgr tells.
   std::map<Bearer, Symbol> default_qos_;            ///< Likewise.
   std::set<Symbol> usual_qos_;                      ///< The defaults of all associations.
   std::map<Symbol, std::vector<Bearer>> users_by_qos_;
   std::vector<Bearer> users_of_any_qos_;
   std::set<std::string> unused_qos_;
-  std::set<std::string> qos_in_full_;  ///< Those whose limits for each user sacctmgr gave.
+  std::set<std::string> qos_in_full_;  ///< The QOS whose MaxTRESPU sacctmgr gave.
   bool has_use_ = false;               ///< The controller gave its own figures.
 };
 
