@@ -82,8 +82,9 @@ Server::Site next_site(Poller& poller, MonthKeeper& months, Seconds interval, No
     } catch (const Error& error) {
       if (!has_served) throw;
       notes.warn({"counts-failed"}, "{}", error.what());
-      server.publish(
-          [](const Server::Request&) { return Server::Document{"text/plain", "the counts cannot be made\n", 503}; });
+      server.publish([](const Server::Request&) {
+        return Server::Document{"text/plain", "the inputs cannot be counted; the server's log says why\n", 503};
+      });
     }
     log.say_new(context, std::move(notes));
   }

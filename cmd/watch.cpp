@@ -141,7 +141,8 @@ ExitCode run_watch(Context& context) {
   for (const SourceHealth& source : overview->sources) {
     if (source.state == SourceHealth::State::old)
       context.notes.incomplete({"rule-not-judged", source.label()},
-                               "{}: no rule is judged on stale files; --stale-after sets their limit", source.label());
+                               "{}: no rule is judged on stale files; save them again, or raise --stale-after",
+                               source.label());
   }
   if (needs_findings(watch)) watch.budgets = check_budgets(context, context.notes);
   context.filter = {};

@@ -160,7 +160,7 @@ SourceHealth Feed::health() const {
     health.fault = "it has given no answer in " + describe_duration(patience / 1s);
   } else if (!has_tried_) {
     health.state = State::awaited;
-    health.fault = "its first answer is awaited";
+    health.fault = "it has not answered yet";
   }
   return health;
 }

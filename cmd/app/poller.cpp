@@ -225,7 +225,7 @@ Seconds interval_of(const Context& context, Seconds usual) {
 }
 
 Option accept_inputs_option() {
-  return {"accept-inputs", "", "Stop missing the files that an earlier run had; for after you have removed some"};
+  return {"accept-inputs", "", "Forget the files that an earlier run read; use it once after removing some on purpose"};
 }
 
 std::vector<OptionGroup> with_polling_options(std::vector<OptionGroup> own, OptionGroup input) {

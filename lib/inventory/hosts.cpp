@@ -19,7 +19,7 @@ HostMatch judge(const std::string& host, const HostEntry& entry, Symbol wanted, 
   } else {
     match.applies = true;
     match.reason = "the pattern fits";
-    if (entry.when != Interval()) match.reason += ", and its dates take in " + rfc3339(at);
+    if (entry.when != Interval()) match.reason += ", and its dates include " + rfc3339(at);
     if (wanted.empty() && !entry.cluster.empty()) match.reason += ", in the cluster " + entry.cluster.str();
   }
   return match;

@@ -72,7 +72,8 @@ void Fallbacks::report(Symbol cluster, Notes::Level unsized, Notes& notes) const
   for (const std::string& host : hosts_in(with_overlays_)) hosts.erase(host);
   if (hosts.empty()) return;
   notes.warn({"replicas-unused", cluster},
-             "{}: 'replicas' in the hostname table sized nothing on {}, since alone it sizes only shards and MPS; add "
+             "{}: 'replicas' in the hostname table has no effect on {}, since without 'profile' it applies only to "
+             "shards and MPS; add "
              "'profile: replica' if the GPUs are replicas, or else 'profile: shard' or 'profile: mps'",
              cluster.str(), describe_hosts({hosts.begin(), hosts.end()}));
 }

@@ -153,7 +153,7 @@ void Filter::report(Notes& notes) const {
   }
   std::ranges::sort(spanning, natural_less);
   if (!spanning.empty())
-    notes.note({"spans-other-nodes", "--node"}, "--node keeps the whole of what spans other nodes too: {}",
+    notes.note({"spans-other-nodes", "--node"}, "--node also counts the other nodes of jobs that span several: {}",
                abridged(spanning));
 }
 

@@ -69,7 +69,7 @@ class Placer {
   }
 
   [[nodiscard]] std::string describe_nearest() const {
-    if (offers_.empty()) return "none has such GPUs";
+    if (offers_.empty()) return "no node has such GPUs";
     const auto rank = [&](const Offer& offer) {
       return std::tuple(offer.node->available, !offer.node->room.is_full,
                         std::min<Fraction>(offer.free.value_or(0), need_.count), offer.node->room.cpus, offer.all);
@@ -205,7 +205,7 @@ void warn_if_no_node(const Need& need, std::span<const Cluster> clusters, const 
     const std::vector<Stock> stocks = take_inventory({&cluster, 1}, hosts, now, all, unused);
     const Placer placer(need, stocks);
     if (std::ranges::any_of(placer.offers(), [&](const Offer& offer) { return placer.fits(offer) != false; })) continue;
-    notes.warn({"no-node-fits", cluster.name}, "{}: whatever the limits, no one node has room for {}; {}",
+    notes.warn({"no-node-fits", cluster.name}, "{}: quotas aside, no single node has room for {}; {}",
                cluster.name.str(), placer.describe_need(), placer.describe_nearest());
   }
 }

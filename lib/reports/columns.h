@@ -36,7 +36,7 @@ constexpr Column limit_product{"product", Kind::text, "The card, if the limit is
 constexpr Column limit_borrowed{"borrowed", Kind::number, "What a queue uses beyond its guarantee", Shown::optional};
 constexpr Column limit_class{
     "class", Kind::text,
-    "What it gates: on-demand, preemptible, workstation, preemptible-workstation, committed or all"};
+    "The work that it limits: on-demand, preemptible, workstation, preemptible-workstation, committed or all"};
 
 constexpr Column shown(Column column, Shown how) {
   column.shown = how;
@@ -53,7 +53,7 @@ inline Cell model_of(const std::optional<Product>& known) { return known ? known
 
 /// The table, with a last column that names the currency of its amounts.
 inline Table with_currency(Table table, const std::string& code) {
-  table.columns.push_back({"currency", Kind::text, "Of the amounts", Shown::wide});
+  table.columns.push_back({"currency", Kind::text, "The currency of the amounts", Shown::wide});
   for (std::vector<Cell>& row : table.rows) row.emplace_back(code);
   return table;
 }

@@ -23,7 +23,7 @@ std::vector<Field<HostEntry>> entry_fields() {
       {{"gpus", Kind::number, "Cards in each host", Shown::optional}, [](const Entry& e) -> Cell { return e.gpus; }},
       {{"machine", Kind::text, "The server model", Shown::optional}, [](const Entry& e) -> Cell { return e.machine; }},
       {profile, profile_of},
-      {{"replicas", Kind::number, "Units to a card or slice", Shown::optional},
+      {{"replicas", Kind::number, "The units that each card or slice is shared as", Shown::optional},
        [](const Entry& e) { return e.cut.sharers > 1 ? Cell(e.cut.sharers) : Cell(); }},
       {cluster, [](const Entry& e) -> Cell { return e.cluster; }}};
 }
@@ -33,9 +33,9 @@ std::vector<Field<HostEntry>> entry_fields() {
 Table hosts_table(const std::vector<HostEntry>& entries) {
   std::vector<Field<HostEntry>> fields = entry_fields();
   fields.insert(fields.end(),
-                {{{"from", Kind::time, "The first instant at which it holds", Shown::optional},
+                {{{"from", Kind::time, "When the entry begins to apply", Shown::optional},
                   [](const HostEntry& e) { return e.when.start == distant_past ? Cell() : Cell(e.when.start); }},
-                 {{"until", Kind::time, "The first at which it no longer does", Shown::optional},
+                 {{"until", Kind::time, "When it ends; that instant is not included", Shown::optional},
                   [](const HostEntry& e) { return e.when.end == distant_future ? Cell() : Cell(e.when.end); }},
                  {{"origin", Kind::text, "The file and line"}, [](const HostEntry& e) -> Cell { return e.origin; }}});
   return tabulate(fields, entries);

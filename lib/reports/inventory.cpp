@@ -33,7 +33,7 @@ void add_count_fields(std::vector<Field<Row>>& fields) {
                                 [](const Row& r) -> Cell { return r.counts.free_whole; }},
                                {summed("units", "The scheduler's own count; a slice or replica is 1", Shown::wide),
                                 [](const Row& r) -> Cell { return r.counts.units; }},
-                               {summed("units_allocated", "Those of the units that are held", Shown::wide),
+                               {summed("units_allocated", "How many of the units are held", Shown::wide),
                                 [](const Row& r) -> Cell { return r.counts.units_allocated; }}});
 }
 
@@ -61,7 +61,7 @@ std::vector<Field<Stock>> node_fields(Shown room) {
         listed<&Node::taints>},
        {{"free_cpus", Kind::number, "The node's CPUs that no work has asked for", room},
         [](const Stock& s) -> Cell { return s.node->room.cpus; }},
-       {{"free_memory", Kind::bytes, "The same of its memory, in bytes; a table shows GiB", room},
+       {{"free_memory", Kind::bytes, "The node's memory that no work has asked for, in bytes; a table shows GiB", room},
         [](const Stock& s) -> Cell { return s.node->room.memory; }}});
   return fields;
 }

@@ -73,7 +73,7 @@ Table advice_table(const std::vector<Advice>& advice, const std::string& currenc
       {measured("compute_percent", "The activity it is judged by: the 95th percentile, or the highest of Slurm's peaks",
                 Shown::wide),
        [](const Row& r) { return in_percent(r.activity); }},
-      {{"readings", Kind::text, "Which of the two that is: samples or peaks", Shown::wide},
+      {{"readings", Kind::text, "Where the activity is from: samples or peaks", Shown::wide},
        [](const Row& r) { return kind_of_readings(r.workload.use); }},
       {{"verdict", Kind::text,
         "fits, too-large, too-busy, several-gpus, no-mig, too-few-readings, not-whole or unknown-card"},
@@ -112,10 +112,10 @@ Table plan_table(const std::vector<MigPlan>& plans, const std::string& currency)
         Shown::wide},
        [](const Row& r) { return in_percent(r.occupancy); }},
       {money("resale", "What the freed cards then earn"), [](const Row& r) -> Cell { return r.resale(); }},
-      {money("net", "The resale less the saving"), [](const Row& r) -> Cell { return r.net(); }},
+      {money("net", "The resale minus the saving"), [](const Row& r) -> Cell { return r.net(); }},
       {{"break_even_percent", Kind::number, "The occupancy at which the net is 0", Shown::optional},
        [](const Row& r) { return in_percent(r.break_even()); }},
-      {{"layouts", Kind::text, "The cards, by what is on them"}, describe_layouts}};
+      {{"layouts", Kind::text, "How many cards get each set of slices"}, describe_layouts}};
   return with_currency(tabulate(fields, plans), currency);
 }
 

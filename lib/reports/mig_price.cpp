@@ -31,7 +31,8 @@ Table slice_price_table(const std::vector<SlicePrice>& prices, const std::string
   // These columns may be all that tells two rows apart, so a narrow terminal must not drop them.
   const auto scope = [&](std::string_view name, Cell (*cell)(const Slice&)) {
     const bool is_set = std::ranges::any_of(prices, [&](const Slice& row) { return !cell(row).is_null(); });
-    return Field<Slice>{{name, Kind::text, "Set if the rate is for one", is_set ? Shown::always : Shown::wide}, cell};
+    return Field<Slice>{{name, Kind::text, "Set if the rate applies only there", is_set ? Shown::always : Shown::wide},
+                        cell};
   };
   const std::vector<Field<Slice>> fields{
       {product, [](const Slice& r) -> Cell { return name_of(r.whole.product); }},
@@ -54,7 +55,7 @@ Table slice_price_table(const std::vector<SlicePrice>& prices, const std::string
        [](const Slice& r) -> Cell { return r.price_at(r.memory_share); }},
       {{"gpu_earns", Kind::exact, "An hour of a card that is sold out as this profile"},
        [](const Slice& r) -> Cell { return r.price() * r.per_card; }},
-      {{"of_whole_percent", Kind::number, "That against an hour of the whole card", Shown::optional},
+      {{"of_whole_percent", Kind::number, "gpu_earns as a percentage of the whole card's rate", Shown::optional},
        [](const Slice& r) { return in_percent(r.yield()); }},
       {{"break_even_percent", Kind::number, "The slices that must be sold to match a whole card; over 100 is never"},
        [](const Slice& r) { return in_percent(1 / r.yield()); }}};

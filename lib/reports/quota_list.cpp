@@ -41,7 +41,7 @@ Table quota_table(const std::vector<QuotaRow>& rows) {
         [](const QuotaRow& r) -> Cell { return r.quota->used; }},
        {{"free", Kind::number, "The limit less what is used, by other queues too; never below 0"},
         [](const QuotaRow& r) -> Cell { return r.quota->free(); }},
-       {{"can_start", Kind::number, "The same, capped by the limit on all regions together", Shown::wide},
+       {{"can_start", Kind::number, "What is free, capped by the limit on all regions together", Shown::wide},
         [](const QuotaRow& r) -> Cell { return r.can_start; }},
        {{"applies_to", Kind::text, "The projects that share it, or the pods that it counts", Shown::optional},
         describe_reach},

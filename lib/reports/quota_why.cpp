@@ -299,7 +299,7 @@ Table stories_table(const std::vector<QuotaStory>& stories) {
         [](const StoryRow& r) -> Cell { return r.amount; }},
        {{"limit", Kind::number, "Null if there is none"},
         [](const StoryRow& r) { return r.quota != nullptr ? Cell(r.quota->limit) : Cell(); }},
-       {{"used", Kind::number, "Of the limit, by everybody"},
+       {{"used", Kind::number, "How much of the limit all workloads use"},
         [](const StoryRow& r) { return r.quota != nullptr ? Cell(r.quota->used) : Cell(); }},
        {{"free", Kind::number, "The limit less what is used"},
         [](const StoryRow& r) { return r.quota != nullptr ? Cell(r.quota->free()) : Cell(); }},

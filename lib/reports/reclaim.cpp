@@ -23,7 +23,7 @@ std::string step_for(const Reclaim& reclaim) {
   for (const Stop& stop : reclaim.stops) {
     if (!stop.caveat.empty()) text += comment(stop.caveat);
     if (stop.command.empty() || printable(stop.command) != stop.command) {
-      const std::string message = fmt::format("not stopped, for want of a safe command: {} in {}",
+      const std::string message = fmt::format("not stopped, because no command can do that safely: {} in {}",
                                               describe_owner(*reclaim.holding), reclaim.holding->project.str());
       text += fmt::format("printf '%s\\n' {} >&2; status=1\n", shell_word(printable(message)));
       continue;

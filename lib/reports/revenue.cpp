@@ -60,7 +60,7 @@ std::vector<Field<RevenueSum>> figure_fields() {
        [](const RevenueSum& r) -> Cell { return r.revenue; }},
       {summed("unsold_value", "The unsold hours at the rate for a whole card", Shown::optional, Kind::money),
        [](const RevenueSum& r) { return in_cents(r.hours.unsold_value); }},
-      {measured("revenue_per_gpu", "The revenue over the cards owned", Shown::optional, Kind::money), per_card},
+      {measured("revenue_per_gpu", "The revenue divided by the cards owned", Shown::optional, Kind::money), per_card},
       {{"capacity_source", Kind::text, "What counted the cards: history, snapshot or hosts", Shown::wide}, sources_of}};
 }
 

@@ -23,7 +23,7 @@ std::vector<Field<Total>> key_fields(const UsageGrouping& by, const By& named) {
   add(by.project, project, [](const Total& r) -> Cell { return r.key.project; });
   add(by.user, user, [](const Total& r) -> Cell { return r.key.user; });
   add(by.workload, workload, [](const Total& r) -> Cell { return std::string(r.key.workload); });
-  add(by.partition, {"partition", Kind::text, "Where the platform has partitions"},
+  add(by.partition, {"partition", Kind::text, "The partition, if the platform has partitions"},
       [](const Total& r) -> Cell { return r.key.partition; });
   add(by.node, node, [](const Total& r) -> Cell { return r.key.node; });
   add(by.product, product, [](const Total& r) -> Cell { return r.key.product; });
