@@ -11,12 +11,13 @@
 #include "lines.h"
 #include "outputs.h"
 #include "records.h"
+#include "sinfo_cuts.h"
 
 namespace gpuacct::slurm {
 namespace {
 
 constexpr std::string_view whole_command = "sinfo -a -N -O 'NodeList:|,Partition:|,Gres:|,GresUsed:|,StateLong:'";
-/// In all rows together, so a node counts once for each of its partitions.
+/// The limit on the nodes of all rows together. A node counts once for each of its partitions.
 constexpr std::int64_t most_nodes = 500'000;
 
 /// A row stands for one node or for several that are alike; its GRES is that of each.
@@ -46,7 +47,8 @@ class Rows {
     if (node.pools.empty()) return;
     partitions_.insert(text.partitions);
     if (partitions_.size() > 1)
-      fail("a node may be in several of these partitions, and none is named; use \"{}\"", whole_command);
+      fail("these rows do not name their nodes, so a node that is in several partitions would count twice; use \"{}\"",
+           whole_command);
     const std::int64_t nodes = parse_count(count);
     count_nodes(nodes);
     unnamed_.emplace_back(static_cast<std::size_t>(nodes), node);
@@ -90,65 +92,31 @@ std::vector<std::string_view> cells_of(std::string_view line) {
   return cells;
 }
 
-/// False if the spaces only separate the cells: one between all of them, or two between all of them.
-bool is_padded(std::string_view text) {
-  return contains(text, "   ") || (contains(text, "  ") && contains(replace_all(text, "  ", ""), " "));
+HeadlessRow headless_row(std::string_view line, const std::vector<std::string_view>& cells, bool padded) {
+  std::vector<std::string_view> gres;
+  std::ranges::copy_if(cells, std::back_inserter(gres), is_gres);
+  const auto refuse = [] { fail("without a header this row cannot be read safely; use \"{}\"", whole_command); };
+  // A first cell that ends in `*` is the default partition.
+  if (gres.empty() || gres.size() > 2 || cells.front().ends_with('*') || is_gres(cells.front())) refuse();
+  HeadlessRow row{.line = line, .nodes = cells.front(), .gres = gres.front()};
+  if (gres.size() == 2) row.used = gres.back();
+  if (const auto state = std::ranges::find_if(cells, is_state); state != cells.end()) row.state = *state;
+  if (padded && fills_padded_column(row)) refuse();
+  return row;
 }
 
-/// For a cell of a padded row. One that Slurm cut fills its column, so it has a single space after it, or runs into the
-/// next, which may show in a list of GRES.
-bool seems_cut(std::string_view line, std::string_view text) {
-  const auto is_joined = [](std::string_view item) {
-    return item != "(null)" && (!contains(item, ":") || contains(item.substr(1), "gpu:") || item.ends_with("(null)") ||
-                                (contains(item, ")") && !item.ends_with(')') && !contains(item, "(null)")));
-  };
-  const std::string_view rest = line.substr(static_cast<std::size_t>(text.data() - line.data()) + text.size());
-  return !rest.starts_with("  ") ||
-         (is_gres(text) && std::ranges::any_of(split_outside(text, ',', '(', ')'), is_joined));
-}
-
-/// `gpu:a100:18` may be `gpu:a100:16`, cut to ten characters, and the 8 of the next column.
-bool may_be_two_cells(std::string_view text) {
-  constexpr std::size_t narrowest_column = 8;
-  return text.size() > narrowest_column && !text.ends_with(')') && !text.ends_with(']');
-}
-
-/// The GPUs in a list of GRES. Nothing if an entry lacks its count: `gpu:a10` may be what is left of `gpu:a100:4`.
-std::optional<std::int64_t> gpus_listed(std::string_view list) {
-  std::int64_t gpus = 0;
-  for (const std::string_view item : split_outside(list, ',', '(', ')')) {
-    if (!item.starts_with("gpu:") && !std::string_view("gpu").starts_with(item)) continue;
-    const std::string entry = replace_all(item, "(null)", "");
-    const std::string_view name = before(entry, "(");
-    const auto count = to_integer(name.substr(name.rfind(':') + 1));
-    if (!count) return std::nullopt;
-    gpus += std::clamp<std::int64_t>(*count, 0, INT32_MAX);
+/// Gives a row without a known state the cell in the place where the other rows have theirs, such as `drai`. The node
+/// is then reported as having a cut state, and does not pass for one without any.
+void add_cut_states(std::vector<HeadlessRow>& rows) {
+  const auto known = std::ranges::find_if(rows, [](const HeadlessRow& row) { return !row.state.empty(); });
+  if (known == rows.end()) return;
+  const auto usual = cells_of(known->line);
+  const auto column = static_cast<std::size_t>(std::ranges::find(usual, known->state) - usual.begin());
+  for (HeadlessRow& row : rows) {
+    if (!row.state.empty()) continue;
+    if (const auto cells = cells_of(row.line); cells.size() == usual.size()) row.state = cells[column];
   }
-  return gpus;
 }
-
-/// Cells that fill their columns leave no padding to show a cut. This looks for rows that contradict themselves or each
-/// other instead.
-class CutSigns {
- public:
-  void add(std::string_view nodes, const NodeText& node) {
-    constexpr std::int64_t most_gpus = 64;  // Eight cards in eight slices each.
-    const auto gpus = gpus_listed(node.gres);
-    const auto used = node.gres_used ? gpus_listed(*node.gres_used) : 0;
-    if (!gpus || !used || *used > *gpus || *gpus > most_gpus) cell_ = used ? node.gres : *node.gres_used;
-    // A node has a row for each of its partitions, and the same state in all of them.
-    const bool has_two_states =
-        !all_digits(nodes) && states_.try_emplace(nodes, node.state).first->second != node.state;
-    if (nodes.ends_with(',') || has_two_states) cell_ = nodes;
-  }
-
-  /// A cell that seems cut, or joined to the next; empty if there is none.
-  [[nodiscard]] std::string_view cell() const { return cell_; }
-
- private:
-  std::map<std::string_view, std::string> states_;
-  std::string_view cell_;
-};
 
 /// Looks for signs that the first cells of the rows are not the nodes, but partitions or numbers of CPUs.
 class FirstColumn {
@@ -189,41 +157,33 @@ bool read_headless(const TextFile& file, std::string_view text, Intake& intake) 
   auto& records = intake.draft<Records>();
   Rows rows(records);
   FirstColumn first_column;
-  CutSigns cut_signs;
   const bool padded = is_padded(text);
-  std::string_view unsure;
+  std::vector<HeadlessRow> table;
   each_row(file, text, [&](std::string_view line) {
     const auto cells = cells_of(line);
-    std::vector<std::string_view> gres;
-    std::ranges::copy_if(cells, std::back_inserter(gres), is_gres);
-    std::vector<std::string_view> counted = gres;
-    counted.push_back(cells.front());
-    // Without a header nothing shows the widths, or which of several names is the node's.
-    const auto state = std::ranges::find_if(cells, is_state);
-    const auto is_cut = [&](std::string_view each) { return seems_cut(line, each); };
-    if (gres.empty() || gres.size() > 2 || (padded && std::ranges::any_of(counted, is_cut)) ||
-        cells.front().ends_with('*') || is_gres(cells.front())) {
-      fail("without a header this row cannot be read safely; use \"{}\"", whole_command);
-    }
-    const auto open = std::ranges::find_if(counted, may_be_two_cells);
-    if (padded && !contains(line, "|") && open != counted.end() && unsure.empty()) unsure = *open;
+    table.push_back(headless_row(line, cells, padded));
     first_column.add(cells);
-    NodeText node{.state = state == cells.end() ? "" : std::string(*state), .gres = gres.front()};
-    if (gres.size() == 2) node.gres_used = gres.back();
-    cut_signs.add(cells.front(), node);
-    all_digits(cells.front()) ? rows.add("", cells.front(), node) : rows.add(cells.front(), "", node);
+  });
+  add_cut_states(table);
+  auto row = table.begin();
+  each_row(file, text, [&](std::string_view) {
+    NodeText node{.state = std::string(row->state), .gres = row->gres};
+    if (!row->used.empty()) node.gres_used = row->used;
+    all_digits(row->nodes) ? rows.add("", row->nodes, node) : rows.add(row->nodes, "", node);
+    ++row;
   });
   rows.finish();
-  if (unsure.empty()) unsure = cut_signs.cell();
+  const std::string_view cut = find_cut_cell(table, padded);
   Notes& notes = records.topics.notes(Topic::nodes);
   if (first_column.is_doubtful()) {
+    notes.incomplete(
+        {"sinfo-without-header", intake.name()},
+        "{}: without a header, the first column is read as the nodes, but may be a partition or the CPUs; leave out -h",
+        intake.name());
+  } else if (!cut.empty()) {
     notes.incomplete({"sinfo-without-header", intake.name()},
-                     "{}: without a header its first column is taken for the nodes, which it may not be; leave out -h",
-                     intake.name());
-  } else if (!unsure.empty()) {
-    notes.incomplete({"sinfo-without-header", intake.name()},
-                     "{}: without a header nothing shows that {} is one whole cell; leave out -h", intake.name(),
-                     quote(unsure));
+                     "{}: without a header, {} may be cut to fit its column or run into the next; leave out -h",
+                     intake.name(), quote(cut));
   }
   if (!text.ends_with('\n')) report_open_end(file, text.substr(text.find_last_of("| ") + 1), intake);
   return true;
