@@ -81,12 +81,21 @@ std::int64_t tasks_in(std::string_view id) {
   return count;
 }
 
-/// In a federation the number of a job's first cluster stands above the 26 bits that other ids keep to.
+/// In a federation, the bits of a job id above the lowest 26 hold the number of the cluster where it was submitted.
 bool is_federated(std::string_view id) { return to_integer(id).value_or(0) >= std::int64_t{1} << 26U; }
 
 Stop stop_for(const JobText& text, bool running) {
   if (text.id.empty() || !is_digit(text.id.front()) || printable(text.id) != text.id)
     return {.caveat = "Its id is not one that Slurm gives."};
+  if (!text.id_doubt.empty()) return {.caveat = std::string(text.id_doubt)};
+  if (contains(text.id, "[") && (!text.id.ends_with(']') || contains(text.id, "...")))
+    return {.caveat = "Slurm has cut its list of tasks. Save the jobs again with SLURM_BITSTR_LEN=0 to get a command."};
+  // `scancel 7+0` cancels every component, and Slurm refuses to cancel one component of a job that waits.
+  if (contains(text.id, "+") && (!running || text.id.ends_with("+0"))) {
+    return {.caveat = fmt::format(
+                "This component of a heterogeneous job cannot be cancelled alone; 'scancel {}' cancels all of them.",
+                shell_word(before(text.id, "+")))};
+  }
   const std::string id = shell_word(contains(text.id, "%") ? std::string(before(text.id, "%")) + "]" : text.id);
   if (!running || !text.can_requeue || contains(text.id, "+")) return {.command = "scancel " + id};
   return {"scontrol requeuehold " + id, "scontrol release " + id,
@@ -150,7 +159,7 @@ std::vector<Witness> strangers_of(const JobText& text) {
   return found;
 }
 
-/// For a job that has ended.
+/// True if any field mentions a GRES. That is all there is to go by for a job that has ended.
 bool shows_gres(const JobText& text) {
   const auto lists = {text.tres, text.job_gres, text.per_job, text.per_node, text.per_task};
   return std::ranges::any_of(lists,
@@ -164,6 +173,10 @@ bool holds_allocation(std::string_view state) {
                           "SIGNALING", "SI"});
 }
 
+std::string array_id(std::string_view array, std::string_view tasks) {
+  return all_digits(tasks) ? fmt::format("{}_{}", array, tasks) : fmt::format("{}_[{}]", array, tasks);
+}
+
 std::string_view node_list(std::string_view text) {
   return text == "None assigned" || text == "None" || text.starts_with('(') ? std::string_view() : text;
 }
@@ -171,7 +184,7 @@ std::string_view node_list(std::string_view text) {
 JobRecord make_job(const JobText& text) {
   JobRecord record{.holding = {.id = text.id, .project = Symbol(text.account), .user = Symbol(before(text.user, "("))}};
   if (!text.submitted.empty()) record.holding.uid = fmt::format("{} {} {}", text.id, text.user, text.submitted);
-  // Each member that may run it has a copy, with a time of submission of its own.
+  // Each cluster of a federation that may run the job has a copy, with its own submit time.
   if (is_federated(text.id)) record.holding.uid = fmt::format("{} {}", text.id, record.holding.user.str());
   record.running = holds_allocation(text.state);
   // In a federation, a job's first cluster keeps it as pending and revoked while a sibling runs it.

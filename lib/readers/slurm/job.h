@@ -15,6 +15,7 @@ namespace gpuacct::slurm {
 /// What scontrol or squeue says of a job that Slurm still has in its queue.
 struct JobText {
   std::string id;
+  std::string_view id_doubt;  ///< Why a command with this id may reach other jobs; empty if it cannot.
   std::string_view user;
   std::string_view account;
   std::string state;
@@ -43,7 +44,7 @@ struct JobText {
 };
 
 struct JobRecord {
-  /// How exactly its GPUs are placed, from the least.
+  /// How exactly the input says which node has which GPUs, from the least exact to the most.
   enum class Detail : std::uint8_t { in_total, worked_out, stated };
 
   Holding holding;  ///< With no placements if it holds no GPU.
@@ -57,7 +58,7 @@ struct JobRecord {
   std::string unreadable_expiry;
   std::vector<Witness> strangers;
 
-  // These tell what was changing when the list was made.
+  // These show which nodes were changing when the list was made.
   std::string nodes;
   std::string until;  ///< When it ended, as written.
   std::string ran;    ///< For how long it had run, as written.
@@ -68,6 +69,9 @@ struct JobRecord {
 };
 
 JobRecord make_job(const JobText& text);
+
+/// `5_2` for the task `2` of array 5, and `5_[3-9]` for its tasks `3-9`.
+std::string array_id(std::string_view array, std::string_view tasks);
 
 /// True for a state, long or short, in which a job has its allocation.
 bool holds_allocation(std::string_view state);

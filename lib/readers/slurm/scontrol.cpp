@@ -104,7 +104,7 @@ void add_job(const Fields& fields, Records& records) {
               .can_requeue = fields["Requeue"] == "1" && to_integer(fields["BatchFlag"]) > 0,
               .name = fields["JobName"]};
   if (const std::string_view task = fields["ArrayTaskId"]; !task.empty()) {
-    job.id = fmt::format(fmt::runtime(all_digits(task) ? "{}_{}" : "{}_[{}]"), fields["ArrayJobId"], task);
+    job.id = array_id(fields["ArrayJobId"], task);
   } else if (fields.find("HetJobOffset")) {
     job.id = fmt::format("{}+{}", fields["HetJobId"], fields["HetJobOffset"]);
   }

@@ -4,6 +4,7 @@
 #include "lines.h"
 #include "outputs.h"
 #include "records.h"
+#include "squeue_ids.h"
 
 namespace gpuacct::slurm {
 
@@ -39,21 +40,22 @@ bool read_squeue(const TextFile& file, std::string_view text, Intake& intake) {
     return records;
   };
   if (trim(text).empty()) records_of({});
+  SqueueIds ids(columns, *id, file, text);
   Columns::Cells cells;
   each_row(file, text, [&](std::string_view line) {
     columns.split(line, cells);
-    if (cells[*id].empty() || !is_digit(cells[*id].front()))
-      fail("{} is not a job id; save the command's output again, unedited", quote(cells[*id]));
+    const SqueueIds::Id job = ids.read(line, cells);
     const std::string_view whole_state = job_state_in(cells[*state]);
     const bool holds = holds_allocation(whole_state);
     if (holds && !nodes) refuse();
+    if (holds) ids.refuse_if_repeated(job, cell(cells, cluster));
     for (const auto column : {tres, per_node, per_job, per_task, account, holds ? nodes : std::nullopt}) {
       if (!column || !columns.may_be_cut(line, cells, *column)) continue;
       fail("the {} cell {} fills its column, so squeue may have cut it; use '{}'", columns.heading(*column),
            quote(cells[*column]), jobs_command);
     }
     Records& records = records_of(cluster_in(cell(cells, cluster)));
-    // What a waiting job asks for in all is all that there is to know of it.
+    // A waiting job has no allocation yet, so its total request is exact.
     const bool is_exact = !holds && (contains(cell(cells, per_job), "gpu") ||
                                      (contains(cell(cells, per_node), "gpu") && cell(cells, node_count) == "1"));
     if (!tres && !is_exact) {
@@ -62,7 +64,8 @@ bool read_squeue(const TextFile& file, std::string_view text, Intake& intake) {
                       "{}: it has what jobs asked for{}, which misses {} and --exclusive; use '{}'", intake.name(),
                       per_node ? " on each node" : "", per_node ? "--gpus" : "--gres", jobs_command);
     }
-    records.add_job(make_job({.id = std::string(cells[*id]),
+    records.add_job(make_job({.id = job.text,
+                              .id_doubt = job.doubt,
                               .user = cell(cells, user),
                               .account = cell(cells, account),
                               .state = std::string(whole_state),
