@@ -9,12 +9,12 @@ namespace {
 
 using Kind = Observation::Kind;
 
-/// It tells of every workload in the time that it covers, as a snapshot does not.
+/// True if the observation lists every workload of the time that it covers. A snapshot does not.
 bool is_history(const Observation& observation) {
   return observation.gives_usage() && observation.kind != Kind::snapshot;
 }
 
-/// The snapshots' own seconds, and the time between those that are close enough.
+/// The second of each snapshot, and the time between snapshots that are less than `tolerance` apart.
 IntervalSet bridged(const std::vector<Instant>& snapshots, Seconds tolerance) {
   IntervalSet time;
   for (const Instant taken : snapshots) {
@@ -24,7 +24,7 @@ IntervalSet bridged(const std::vector<Instant>& snapshots, Seconds tolerance) {
   return time;
 }
 
-/// The time for which observations without a doubt speak of all of these parts of a request. A reply for CPUs does not
+/// The time for which observations without a doubt give all of these parts of a request. A reply for CPUs does not
 /// replace one for GPUs.
 IntervalSet sound_time(const Observations& observations, RequestParts parts) {
   const bool gpus_alone = traits_of(observations.platform).bills_gpus_alone;
@@ -59,7 +59,7 @@ Coverage coverage_of(const Observations& observations, const Rules& rules) {
   std::map<std::string, IntervalSet> doubts;
   IntervalSet covered;
   for (const Observation* observation : observations.all) {
-    // A partial snapshot vouches for no time, and nor does one that was taken only to go beside samples.
+    // A snapshot covers no time if it is partial, or if it was taken only to supplement samples.
     if (observation->kind == Kind::snapshot && observation->doubt.empty() && observation->parts.all()) {
       for (const Interval taken : observation->covers.intervals()) coverage.snapshots.push_back(taken.start);
     }

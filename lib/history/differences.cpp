@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::string_view any_host = "*";
 
-/// The records of each list that the other does not have. Most are in both, and their times alone put them in order.
+/// For each list, the records that the other list lacks. Most records are in both, and comparing times usually orders
+/// them.
 template <typename Record, typename Subject>
 auto unmatched(const std::vector<Record>& one, const std::vector<Record>& other, const Subject& subject) {
   const auto is_before = [&](const Record* left, const Record* right) {
@@ -32,7 +33,7 @@ auto unmatched(const std::vector<Record>& one, const std::vector<Record>& other,
   return rest;
 }
 
-/// Adds the time in which the records that `subject` makes alike are not as many in the one list as in the other.
+/// Adds the time in which the two lists have different numbers of records with the same `subject`.
 template <typename Record, typename Subject>
 void add_differences(const std::vector<Record>& one, const std::vector<Record>& other, const Subject& subject,
                      IntervalSet& time) {
@@ -57,12 +58,12 @@ void add_differences(const std::vector<Record>& one, const std::vector<Record>& 
   }
 }
 
-/// All that pricing is given of a node for the period.
+/// Everything about a node that pricing uses for the period.
 auto view_of(const Past& past, Symbol name, Interval period) {
   static const NodeTimeline unknown;
   const auto found = past.nodes.find(name);
   const NodeTimeline& node = found == past.nodes.end() ? unknown : found->second;
-  // Of what lies outside, only the side and the order matter.
+  // For an instant outside the period, it matters only whether it is before or after.
   const auto inside = [&](Instant at) { return std::clamp(at, period.start, period.end); };
   std::vector<std::pair<Interval, std::vector<Pool>>> spans;
   for (const NodeSpan* span : history::spans_around(node, period))
@@ -72,7 +73,7 @@ auto view_of(const Past& past, Symbol name, Interval period) {
                     node.portioned.inside(period));
 }
 
-/// The nodes of which the two know anything different, at any time.
+/// The nodes whose timelines differ between the two, at any time.
 std::set<Symbol> changed_nodes(const Past& before, const Past& after) {
   std::set<Symbol> names;
   for (const auto& [one, other] : {std::pair{&before, &after}, {&after, &before}}) {
@@ -95,7 +96,7 @@ bool nodes_differ(const Past& before, const Past& after, Interval period, const 
   return false;
 }
 
-/// The names that the period's usage goes by.
+/// The project names and ids of the period's usage.
 auto names_in(const Past& past, Interval period) {
   Cluster cluster;
   std::set<std::tuple<Symbol, Symbol, Interval>> names;
@@ -113,7 +114,7 @@ auto names_in(const Past& past, Interval period) {
   return std::pair(cluster.history.project_ids, names);
 }
 
-/// What is in doubt or guessed, and what the witnesses say.
+/// The period's doubts, guessed time and witnesses.
 auto open_in(const Past& past, Interval period) {
   std::set<std::string> doubts;
   for (Doubt& doubt : history::doubts_in(past, period)) doubts.insert(std::move(doubt.text));

@@ -11,7 +11,7 @@ namespace {
 
 using Kind = OpenQuestion::Kind;
 
-/// The questions that one message is about.
+/// The open questions that are reported together in one message.
 struct Group {
   std::set<std::string> workloads;
   IntervalSet time;
@@ -28,20 +28,20 @@ Doubt doubt_of(const std::string& cluster, Kind kind, Instant end, const Group& 
   const std::string names = abridged({group.workloads.begin(), group.workloads.end()});
   switch (kind) {
     case Kind::end:
-      // It is accepted by the instant at which they were last seen, so that no more than that need be.
+      // The doubt's time is only the second in which they were last seen, so accepted_gaps need list no more than that.
       return {"no-end-time", IntervalSet({end, end + 1}),
               fmt::format("{0}: later data gives no end for {1}, last seen running at {2}; collect the time from {3} "
                           "again, or list {2} in accepted_gaps",
                           cluster, names, rfc3339(end), rfc3339(group.start))};
     case Kind::size:
       return {"unknown-size-before-resize", group.time,
-              fmt::format("{}: nothing gives the size before the resize of {}, so the later one counts for {}; "
+              fmt::format("{}: nothing gives the size before the resize of {}, so the size after it is used for {}; "
                           "collect a listing of that time with --now, or list it in accepted_gaps",
                           cluster, names, listed(group.time))};
     case Kind::contradiction:
       return {"outputs-contradict", group.time,
-              fmt::format("{}: two outputs differ on the account, end or size of job {}, and nothing says which is the "
-                          "later; leave out the older, or collect the newer again on its own",
+              fmt::format("{}: two outputs differ on the account, end or size of job {}, and nothing says which is "
+                          "newer; leave out the older output, or collect the newer one again on its own",
                           cluster, names)};
     case Kind::release:
       return {
@@ -52,8 +52,8 @@ Doubt doubt_of(const std::string& cluster, Kind kind, Instant end, const Group& 
     case Kind::repetition: break;
   }
   return {"run-or-zone", group.time,
-          fmt::format("{}: job {} either ran twice or was read in two time zones, and counts once; give an output of "
-                      "that time in epoch seconds in place of the one without a zone",
+          fmt::format("{}: job {} either ran twice or was read in two time zones, and counts once; run sacct for that "
+                      "time with SLURM_TIME_FORMAT=%s, and use that instead of the output with local times",
                       cluster, names)};
 }
 

@@ -8,7 +8,7 @@
 namespace gpuacct {
 namespace {
 
-/// Where holders choose their part of a card, one that chooses none gets a whole card.
+/// On a node where holders can choose a part of a card, a holder that chooses none gets a whole card.
 void give_whole_cards(const Past& past, Interval period, std::vector<Usage>& records) {
   std::unordered_map<Symbol, const IntervalSet*> times;
   for (const auto& [name, node] : past.nodes) {
@@ -38,12 +38,12 @@ void note_error_bound(const Coverage& coverage, Interval period, Notes& notes) {
   }
   if (longest == 0) return;
   notes.note({"hours-from-snapshots", coverage.cluster},
-             "{}: the hours come from snapshots at most {} apart; a workload that was deleted may be short by up to "
-             "that much, and one that came and went between two snapshots is missed",
+             "{}: the hours come from snapshots at most {} apart; a deleted workload's hours may be short by up to "
+             "that much, and a workload that came and went between two snapshots is missed",
              coverage.cluster.str(), describe_duration(longest));
 }
 
-/// Adds all that depends on the period to a cluster that has its usage.
+/// Adds everything that depends on the period. The cluster must have its usage already.
 void complete(const Past& past, Interval period, Cluster& cluster) {
   cluster.name = past.coverage.cluster;
   cluster.platform = past.coverage.platform;
@@ -84,7 +84,7 @@ Cluster during(const Past& past, Interval period) {
 std::vector<Cluster> with_history(std::vector<ClusterInput> inputs, Interval period, const Rules& rules) {
   std::vector<Cluster> clusters;
   for (ClusterInput& input : inputs) {
-    // A snapshot that is not collected says what is held now, and is no history.
+    // Without a ledger, a snapshot says only what is held now, so it gives no history.
     std::erase_if(input.batch.outputs,
                   [](const Output& output) { return output.observation.kind == Observation::Kind::snapshot; });
     Past past = reconcile(Observations(input.batch), rules);

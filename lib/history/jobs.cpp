@@ -22,7 +22,7 @@ struct Copy : Run {
   [[nodiscard]] Instant wall_clock() const { return usage.when.start + facts.zone_offset * quarter_hour; }
 };
 
-/// Jobs are numbered in a row.
+/// The job's number, or a hash if its id is not a number. Consecutive numbers make `maybe_repeated` fast.
 std::size_t number_of(const CompactText& job) {
   std::size_t number = 0;
   for (const char c : job.view()) {
@@ -37,13 +37,13 @@ bool may_share_nodes(const Usage& one, const Usage& other) {
          same_hosts(one.nodes.str(), other.nodes.str());
 }
 
-/// Two jobs of one number, from clusters that nothing names, have another project, other nodes and another start.
+/// Unnamed clusters can each have a job with the same number. Those jobs differ in project, nodes and start.
 bool is_same_run(const Usage& one, const Usage& other) {
   if (one.when.start == other.when.start) return true;
   return one.when.overlaps(other.when) && (one.project == other.project || may_share_nodes(one, other));
 }
 
-/// True if more than chance puts one report after another: their dates, or that each was collected on its own.
+/// True if `one` is known to be the later report: by their dates, or because they were collected in different batches.
 bool is_surely_after(const Copy& one, const Copy& other) {
   const Observation& later = one.by();
   const Observation& earlier = other.by();
@@ -65,8 +65,8 @@ bool differ_in_any_zone(const Copy& left, const Copy& right) {
 
 enum class Answer : std::uint8_t { no, yes, unknown };
 
-/// Whether `copy`, whose times had no zone, is the run `better` read in the wrong one. The other explanation is that
-/// the job was requeued.
+/// Whether `copy`, whose times had no zone, is the same run as `better` read in the wrong zone. If it is not, the job
+/// was requeued and ran twice.
 Answer is_shifted(const Copy& copy, const Copy& better) {
   const Seconds shift = better.usage.when.start - copy.usage.when.start;
   if (shift % quarter_hour != 0 || std::abs(shift) > largest_shift || !may_share_nodes(copy.usage, better.usage))
@@ -79,23 +79,23 @@ Answer is_shifted(const Copy& copy, const Copy& better) {
   if (copy.facts.may_be_an_hour_later && shift == hour) return Answer::yes;
   const bool overlap = copy.usage.when.overlaps(better.usage.when);
   if (copy.facts.waited != RunFacts::no_wait && better.facts.waited != RunFacts::no_wait) {
-    // Had it been a run of its own, an output that covers its time would list it.
+    // If `copy` were a separate run, the output of `better` would list it too, since it covers that time.
     if (overlap || (both_ended && better.by().covers.overlap(copy.usage.when) > 0)) return Answer::yes;
     return both_ended ? Answer::unknown : Answer::no;
   }
-  // Runs that touch are the pieces of one that was cut to windows.
+  // Two runs that touch are pieces of one run, which sacct -T cut at the edge of its window.
   if (!both_ended || std::abs(shift) == copy.usage.when.length()) return Answer::no;
   return overlap || copy.facts.succeeded ? Answer::yes : Answer::unknown;
 }
 
-/// The reports of one job number, and the runs that they come to.
+/// Merges all reports of one job number into the job's runs.
 class Job {
  public:
   Job(std::span<Copy> copies, Past& past) : copies_(copies), past_(past) {}
 
   std::vector<Copy> runs() {
     correct_zones();
-    // A run that has ended is later news than one that has not, whenever it was collected.
+    // A report that the run has ended outranks a report that it is running, whenever each was collected.
     std::ranges::sort(copies_, std::greater(), [](const Copy& copy) {
       const Usage& usage = copy.usage;
       return std::tuple(copy.has_ended(), copy.by().order(), usage.when, usage.project, usage.nodes, usage.partition,
@@ -106,7 +106,7 @@ class Job {
   }
 
  private:
-  /// True if the observation of `copy` also has `run`, at the same time.
+  /// True if the output that reported `copy` also lists `run`, with the same start.
   [[nodiscard]] bool is_listed_beside(const Copy& copy, const Copy& run) const {
     return std::ranges::any_of(copies_, [&](const Copy& other) {
       if (&other.by() != &copy.by() || other.usage.when.start != run.usage.when.start) return false;
@@ -115,11 +115,12 @@ class Job {
     });
   }
 
-  /// Gives a run that was read in the wrong zone the times of a report that had a zone, or else of the latest.
+  /// Corrects the times of a run that was read in the wrong zone. They come from a report that had a zone, or else from
+  /// the latest report.
   void correct_zones() {
     if (std::ranges::all_of(copies_, &Copy::has_zone)) return;
     std::ranges::sort(copies_, std::greater(), [](const Copy& copy) {
-      // What is read in the wrong zone has a wrong date too, so the order is that of collection.
+      // An output that was read in the wrong zone has a wrong date too, so sort by the order of collection.
       const Observation& by = copy.by();
       return std::tuple(copy.has_zone(), by.doubt.empty(), by.first_batch, by.order(), copy.usage.when);
     });
@@ -151,7 +152,7 @@ class Job {
     const bool is_later = is_surely_after(better, copy);
     Interval time = better.usage.when;
     if (better.has_ended() && !better.is_cut_short() && (is_later || !copy.has_ended())) time.end = distant_future;
-    // One that only starts later is the rest of the run, cut to the time that was asked about.
+    // If `better` differs only in starting later, it is the rest of the run, cut to the window that was asked for.
     const bool is_rest = better.by().window.start == time.start || better.usage.when.end == copy.usage.when.end;
     if (is_later && copy.has_ended() && !is_rest) time.start = distant_past;
     return time;
@@ -172,7 +173,7 @@ class Job {
     ask(OpenQuestion::Kind::contradiction, copy, when);
   }
 
-  /// Adds what is left of a report beside the better ones.
+  /// Adds the parts of `copy` that no better report covers.
   void add(const Copy& copy) {
     IntervalSet replaced;
     bool is_known = false;
@@ -217,8 +218,8 @@ class Job {
   std::vector<Copy> runs_;
 };
 
-/// The request with the run's QOS and outcome. A job that goes on to succeed keeps its request, so that its end does
-/// not look like a change to a closed month.
+/// The request with the run's QOS and outcome added. A running job and a job that succeeded get the same request, so
+/// that a job's normal end does not look like a change to a closed month.
 const Request* treated(const Request* request, const RunFacts& facts, bool has_outcome) {
   const bool is_unbroken = facts.succeeded || (facts.ending == Ending::open && !has_outcome);
   Request own = *request;
@@ -226,7 +227,7 @@ const Request* treated(const Request* request, const RunFacts& facts, bool has_o
   return intern(std::move(own));
 }
 
-/// The same for the runs of a list, of which many have one request and the same facts.
+/// Caches `treated` for the runs of a list, many of which have the same request and facts.
 class Treatments {
  public:
   explicit Treatments(const RunList& runs) : runs_(runs) {}
@@ -242,7 +243,7 @@ class Treatments {
   std::vector<FlatMap<const Request*, const Request*, PointerHash>> by_kind_;
 };
 
-/// Notes what is open about a run that counts. `others` are the runs of its job.
+/// Records the guesses and open questions about a run that counts. `others` are all the runs of its job.
 void weigh(const Copy& run, std::span<const Copy> others, const Rules& rules, Past& past) {
   if (run.facts.may_be_an_hour_later) {
     past.guesses.push_back({Guess::Kind::later, run.usage});

@@ -9,15 +9,15 @@
 namespace gpuacct::history {
 namespace {
 
-/// Even a cloud that takes GPUs back at once needs a while for it.
+/// How long a cloud may take to free a machine's GPUs, even if it is set to free them at once.
 constexpr Seconds time_to_let_go = hour;
 
-/// A saved listing is taken to be of the time that it covers.
+/// When the listing was made. An undated one is assumed to be from the end of the time that it covers.
 Instant made_at(const Observation& listing) {
   return listing.is_dated() ? listing.observed : listing.covers.empty() ? distant_past : listing.covers.extent().end;
 }
 
-/// The times after a run of the latest listing in which it has no other.
+/// The times in which, by the latest listing, the machine held nothing: between its runs, and after the last one.
 std::vector<Interval> pauses_of(const Listings& listings) {
   const Report& latest = *listings.latest().report;
   IntervalSet held;
@@ -27,8 +27,8 @@ std::vector<Interval> pauses_of(const Listings& listings) {
   return held.empty() ? std::vector<Interval>() : held.outside({.start = held.extent().start});
 }
 
-/// Of the stopped runs that go on into a pause though their listing has the event that begins it, the best known:
-/// one with an end, or else the one that was seen last.
+/// Finds a run that shows the machine stopped and still holding its GPUs when `pause` begins. Only a listing that has
+/// the event at the start of the pause counts. A run with an end is preferred, and then the one that was seen last.
 const Reported<Run>* run_into(Interval pause, const Listings& listings) {
   const auto rank = [](const Reported<Run>& run) {
     const Observation& last = run.report->last();
@@ -45,7 +45,7 @@ const Reported<Run>* run_into(Interval pause, const Listings& listings) {
   return best;
 }
 
-/// When the machine was next listed; the distant future if it was not.
+/// When the machine was next listed after `after`; the distant future if it never was.
 Instant next_listed(const Observation& after, const Listings& listings) {
   Instant next = distant_future;
   for (const State& state : listings.states) {
@@ -79,7 +79,7 @@ std::vector<Usage> MachineEnds::time_kept(const Listings& listings) {
     if (lasts) {
       const Observation& last = run->report->last();
       const Instant next = next_listed(last, listings);
-      // A listing that was collected after one with later events is older than it is taken to be.
+      // If this is the last listing collected and an earlier one has later events, its date is too late to be trusted.
       const Instant seen = next == distant_future ? pause.start : std::max(pause.start, made_at(last));
       if (last.observed < pause.start + time_to_let_go) continue;
       const Interval open = pause.clip({seen, next});
@@ -131,10 +131,9 @@ void MachineEnds::report_losses(Coverage& coverage) const {
     time.add(rest);
   }
   if (time.empty()) return;
-  coverage.doubts.emplace_back(time,
-                               fmt::format("{}: the cloud no longer lists {}, so it may have dropped other deleted "
-                                           "machines of a time that no earlier listing covers",
-                                           coverage.cluster.str(), listed(names)));
+  coverage.doubts.emplace_back(time, fmt::format("{}: the cloud no longer lists {}, so it may have dropped other "
+                                                 "deleted machines too, and no earlier listing covers that time",
+                                                 coverage.cluster.str(), listed(names)));
 }
 
 void MachineEnds::report(Past& past) const {
@@ -144,9 +143,10 @@ void MachineEnds::report(Past& past) const {
   Coverage& coverage = past.coverage;
   const std::string& cluster = coverage.cluster.str();
   for (const auto& [when, names] : vanished_) {
-    coverage.doubts.emplace_back(IntervalSet(when),
-                                 fmt::format("{}: the listing of {} lacks {}, even as deleted, so the hours stop at {}",
-                                             cluster, rfc3339(when.end), listed(names), rfc3339(when.start)));
+    coverage.doubts.emplace_back(
+        IntervalSet(when),
+        fmt::format("{}: the listing made at {} does not show {}, even as deleted, so the hours stop at {}", cluster,
+                    rfc3339(when.end), listed(names), rfc3339(when.start)));
   }
   report_losses(coverage);
 }

@@ -10,23 +10,25 @@
 
 namespace gpuacct::history {
 
-/// The ends of machines that the latest listing does not give. A cloud may take GPUs back by a timer, with no event,
-/// and may forget a machine altogether once it is deleted.
+/// Works out when machines freed their GPUs, where the latest listing does not say. A cloud may take GPUs back on a
+/// timer and write no event, and it may drop a deleted machine from its listings altogether.
 class MachineEnds {
  public:
   MachineEnds(const Observations& observations, const Rules& rules);
 
-  /// The time for which earlier listings saw a stopped machine keep its GPUs, and which the latest one leaves out.
+  /// The time in which earlier listings saw a stopped machine keep its GPUs, if the latest listing leaves that time
+  /// out.
   std::vector<Usage> time_kept(const Listings& listings);
-  /// Looks for later listings that should have the machine. A run without an end is counted until `lasts_until`.
+  /// Records the later listings that should have the machine and do not. A run without an end counts until
+  /// `lasts_until`.
   void look_for_omissions(const Listings& listings, Instant lasts_until);
 
-  /// Adds what all the machines leave open.
+  /// Adds the open questions and doubts about all machines to `past`.
   void report(Past& past) const;
 
  private:
   using Names = std::set<std::string>;
-  /// A listing lacks machines that held GPUs until then, so it may lack others of that time.
+  /// Machines that one listing lacks, though they held GPUs until `until`. It may lack others from before then too.
   struct Loss {
     Instant until = distant_past;
     Names names;
@@ -35,10 +37,11 @@ class MachineEnds {
   void report_losses(Coverage& coverage) const;
 
   Seconds tolerance_;
-  std::vector<const Observation*> listings_;  ///< Those that claim to have every machine, in their order.
+  /// The listings that claim to have every machine, oldest first.
+  std::vector<const Observation*> listings_;
   IntervalSet covered_otherwise_;
-  std::map<Interval, Names> released_;  ///< By the time within which they let go of their GPUs.
-  std::map<Interval, Names> vanished_;  ///< Likewise.
+  std::map<Interval, Names> released_;  ///< Machine names, by the interval in which they freed their GPUs.
+  std::map<Interval, Names> vanished_;  ///< Machine names, by the interval in which they left the listings.
   std::map<const Observation*, Loss> losses_;
 };
 

@@ -8,7 +8,7 @@
 
 namespace gpuacct::history {
 
-/// A record with the report that it is in.
+/// A record, and the report that it came from.
 template <typename Record>
 struct Reported {
   Record record;
@@ -29,7 +29,8 @@ struct Listings {
   std::vector<Reported<Run>> runs;
   std::vector<Reported<MachineChange>> changes;
 
-  /// Events are only ever added, so the listing that has the latest is the later one, whenever it was collected.
+  /// The state from the newest listing. Events are only ever added, so the listing with the latest event is the newest,
+  /// whenever it was collected.
   [[nodiscard]] const State& latest() const {
     return *std::ranges::max_element(states, {}, [](const State& state) {
       return std::tuple(state.record.last_event, state.report->last().order());

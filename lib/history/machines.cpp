@@ -8,7 +8,7 @@
 namespace gpuacct::history {
 namespace {
 
-/// The end of the time that the listings of a state cover.
+/// The end of the time covered by the listings that reported this state.
 Instant covered_until(const State& state) {
   if (state.record.when) return state.record.when->end;
   Instant until = distant_past;
@@ -18,18 +18,19 @@ Instant covered_until(const State& state) {
   return until;
 }
 
-/// A saved listing is taken to be of the time that it covers.
+/// When the state was last seen. An undated listing is assumed to be from the end of the time that it covers.
 Instant last_seen(const State& state) {
   const Observation& last = state.report->last();
   return !state.record.when && last.is_dated() ? last.observed : covered_until(state);
 }
 
-/// One property of a machine, its size or its host. Changes part its life into stages, in each of which the property
-/// is what a listing made in that stage says. Where listings of one stage differ, each holds until it was last seen.
+/// The size or the host of a machine over time. Resizes and moves divide its life into stages. In each stage the value
+/// comes from a listing that was made in that stage. If listings of one stage differ, each value applies until it was
+/// last seen.
 template <typename Value>
 class Property {
  public:
-  /// `changes` are in order. A move is ignored unless it `counts_moves`.
+  /// `changes` are in order of time. Moves are ignored unless `counts_moves` is set.
   Property(const std::vector<MachineChange>& changes, bool counts_moves) {
     std::size_t before_last = 0;
     for (const MachineChange& change : changes) {
@@ -45,7 +46,7 @@ class Property {
     seen_.resize(starts_.size());
   }
 
-  /// States come in their order, so that of two for the same time the later counts.
+  /// Call it with the oldest state first, so that of two states for the same time the later one counts.
   void add(const State& state, Value value) {
     const Instant until = last_seen(state);
     if (state.record.when || state.record.last_event) {
@@ -53,7 +54,7 @@ class Property {
       seen_[stage_at(at)->second].insert_or_assign(until, value);
       return;
     }
-    // Without its events, only its date tells its stage.
+    // If the listing has no events, only its date shows which stage it belongs to.
     for (const Observation* by : {&state.report->first(), &state.report->last()}) {
       if (stage_at(by->earliest) == stage_at(by->observed))
         seen_[stage_at(by->observed)->second].insert_or_assign(std::min(until, by->observed), value);
@@ -67,7 +68,7 @@ class Property {
     }
   }
 
-  /// Nothing if no listing of that stage says.
+  /// The value at this instant; nothing if no listing was made in that stage.
   [[nodiscard]] std::optional<Value> at(Instant instant) const {
     const std::map<Instant, Value>& seen = seen_[stage_at(instant)->second];
     if (seen.empty()) return std::nullopt;
@@ -75,7 +76,7 @@ class Property {
     return (next == seen.end() ? std::prev(next) : next)->second;
   }
 
-  /// The first that is known of a later stage.
+  /// The first known value of a later stage.
   [[nodiscard]] std::optional<Value> after(Instant instant) const {
     for (auto stage = stage_at(instant) + 1; stage != starts_.end(); ++stage) {
       if (const auto value = at(stage->first)) return value;
@@ -83,7 +84,7 @@ class Property {
     return std::nullopt;
   }
 
-  /// The same number for all the time in which the property is the same.
+  /// The number of the stage at this instant. A revert goes back to an earlier stage's number.
   [[nodiscard]] std::size_t stage_of(Instant instant) const { return stage_at(instant)->second; }
 
  private:
@@ -94,12 +95,12 @@ class Property {
   }
 
   Starts starts_{{distant_past, 0}};
-  std::vector<std::map<Instant, Value>> seen_;  ///< By stage: each value, by when it was last seen.
+  std::vector<std::map<Instant, Value>> seen_;  ///< For each stage, its values by when they were last seen.
 };
 
 class Machine {
  public:
-  /// `listed_if_with_gpus` is the time for which there are states of all machines with GPUs, and of no others.
+  /// `listed_if_with_gpus` is the time for which the listings have all the machines with GPUs and no others.
   Machine(const Listings& listings, const IntervalSet& listed_if_with_gpus)
       : listings_(listings),
         latest_(listings.latest()),
@@ -115,7 +116,7 @@ class Machine {
       if (state.record.request != nullptr) add_size(state);
       if (state.record.when) described_.add(*state.record.when);
       state.record.node.empty() ? hostless_.add(state, true) : host_.add(state, state.record.node);
-      // Time that has been collected keeps the name that it had.
+      // A renamed machine keeps its old name for the time that was already collected.
       if (names_.empty() || names_.rbegin()->first < last_seen(state)) names_[last_seen(state)] = state.record.name;
       lasts_until_ = std::max(lasts_until_, covered_until(state));
     }
@@ -162,7 +163,7 @@ class Machine {
     return changes;
   }
 
-  /// States come in their order.
+  /// Call it with the oldest state first.
   void add_size(const State& state) {
     const Request* const size = state.record.request;
     size_.add(state, size);
@@ -182,15 +183,16 @@ class Machine {
     }
   }
 
-  /// Only a resize gives a machine GPUs. So where a later listing has them, an earlier one of that stage missed them.
+  /// Only a resize gives a machine GPUs. So if a later listing of the same stage shows GPUs, the earlier listing missed
+  /// them.
   [[nodiscard]] std::optional<const Request*> size_at(Instant instant) const {
     const auto size = size_.at(instant);
     if (!size || !(*size)->claims.empty() || !listed_again_with_gpus_.contains(instant)) return size;
     return size_with_gpus_.at(instant).value_or(*size);
   }
 
-  /// The next host that is known, or one that it had with this size, since another size may need other cards. None if a
-  /// listing of that stage had none.
+  /// The host to assume where no listing saw one. It is the next known host, unless the machine had this size only on
+  /// other hosts, since another size may need other cards. Empty if a listing of that stage showed it on no host.
   [[nodiscard]] Symbol stand_in_host(const Usage& usage) const {
     if (hostless_.at(usage.when.start)) return {};
     const Symbol next = host_.after(usage.when.start).value_or(usage.nodes);
@@ -206,7 +208,7 @@ class Machine {
 
     const auto size = size_at(when.start);
     if (!size && !described_.contains(when.start) && stages_without_gpus_.contains(size_.stage_of(when.start))) return;
-    // The next size that is known stands in, so that a later resize does not change it.
+    // If the size is unknown, assume the next known size, so that a later resize does not change this record.
     usage.request = size ? *size : size_.after(when.start).value_or(usage.request);
     const bool has_gpus = !usage.request->claims.empty();
     if (!size && (has_gpus || when.length() >= rules.gap_tolerance))
@@ -222,15 +224,16 @@ class Machine {
   const State& latest_;
   std::vector<MachineChange> changes_;
   Property<const Request*> size_;
-  Property<const Request*> size_with_gpus_;  ///< From the listings that came after one without any.
+  /// The size by the listings that came after a listing without GPUs.
+  Property<const Request*> size_with_gpus_;
   bool was_without_gpus_ = false;
   IntervalSet listed_again_with_gpus_;
-  IntervalSet described_;  ///< The time of the states that name their own.
+  IntervalSet described_;  ///< The time covered by states that have an interval of their own.
   std::set<std::size_t> stages_without_gpus_;
   Property<Symbol> host_;
   Property<bool> hostless_;
   std::map<const Request*, std::vector<Symbol>> hosts_by_size_;
-  std::map<Instant, Symbol> names_;  ///< Each by when it was last seen.
+  std::map<Instant, Symbol> names_;  ///< The machine's names, by when each was last seen.
   std::vector<Instant> cuts_;
   Instant lasts_until_ = distant_past;
 };

@@ -7,7 +7,7 @@
 namespace gpuacct::history {
 namespace {
 
-/// Two snapshots that describe a node alike, this close together, are taken to describe the time between.
+/// If two snapshots at most this far apart describe a node alike, the description applies to the time between them too.
 constexpr Seconds longest_gap = day + hour;
 
 struct Description {
@@ -21,7 +21,7 @@ struct Description {
   }
 };
 
-/// The times that records without one of their own have in a report.
+/// The times to use for a report's records that have no time of their own.
 struct ImpliedTimes {
   IntervalSet covered;
   IntervalSet seen;
@@ -35,7 +35,8 @@ struct ImpliedTimes {
   }
 };
 
-/// Of two that overlap, the one from samples counts, then the one that names products, then the fuller, then the later.
+/// Ranks descriptions that overlap. One from samples wins, then one that names products, then one with a capacity, then
+/// the later one.
 auto worth(const Description& description) {
   const std::vector<Pool>& pools = *description.pools;
   return std::tuple(description.origin == NodeOrigin::samples,
@@ -44,7 +45,7 @@ auto worth(const Description& description) {
                     description.by->order(), description.when.start);
 }
 
-/// Sorts them by time, and joins snapshots and configurations to the one before if that is alike.
+/// Sorts the descriptions by time, and merges each snapshot or configuration into the previous one if they are alike.
 void join_alike(std::vector<Description>& all) {
   std::ranges::sort(all, {}, [](const Description& each) { return std::pair(each.when.start, each.by->order()); });
   std::vector<Description> joined;
@@ -68,7 +69,7 @@ void join_alike(std::vector<Description>& all) {
   all = std::move(joined);
 }
 
-/// A configuration holds until the next one, and the first is the best that is known of the time before it.
+/// A configuration applies until the next one. The first also applies to all earlier time, for lack of anything better.
 void stretch_configurations(std::vector<Description>& all) {
   std::optional<Description> before;
   Description* previous = nullptr;
@@ -83,7 +84,7 @@ void stretch_configurations(std::vector<Description>& all) {
     description.when.end = distant_future;
     previous = &description;
   }
-  // It stays a span of its own, so that it can be told from what was seen.
+  // The assumed time before the first configuration is a separate span, so that it can be told from what was seen.
   if (before) all.insert(all.begin(), *before);
 }
 
@@ -121,7 +122,8 @@ bool shows_portions(const NodeReport& node) {
          std::ranges::any_of(node.pools, [](const Pool& pool) { return pool.card_memory_mib > 0; });
 }
 
-/// Adds those of the spans, given from the period outwards, that are the first to name a unit's product or to count it.
+/// Goes through the spans from the period outwards, and adds the first one that names each unit's product and the first
+/// that counts it.
 template <typename Spans>
 void add_nearest(Spans first, const Spans& last, Instant edge, Interval period, std::vector<const NodeSpan*>& found) {
   std::set<std::tuple<Symbol, Symbol, bool>> known;
@@ -133,7 +135,7 @@ void add_nearest(Spans first, const Spans& last, Instant edge, Interval period, 
       if (!pool.unit.product.empty()) known.emplace(pool.unit.resource, pool.unit.type, true);
       if (pool.capacity > 0 && first->pools.size() == 1) known.emplace(pool.unit.resource, pool.unit.type, false);
     }
-    // The very nearest tells whether the node was there.
+    // The nearest span is always added, since it shows whether the node existed.
     if (first->when.contains(edge) || known.size() == 0) known.emplace();
     if (!is_within && known.size() > count) found.push_back(&*first);
   }

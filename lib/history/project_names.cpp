@@ -7,8 +7,8 @@
 namespace gpuacct::history {
 namespace {
 
-/// A project that has an id can be renamed, or deleted and then known by its id alone. Time that has been collected
-/// keeps the name that it had, so that neither changes a closed month.
+/// A project with an id can be renamed, or deleted and then known by its id alone. Time that was already collected
+/// keeps the old name, so that neither changes a closed month.
 
 using Names = std::map<Instant, Symbol>;
 
@@ -17,7 +17,8 @@ Names::const_iterator name_at(const Names& names, Instant at) {
   return next == names.begin() ? next : std::prev(next);
 }
 
-/// Cuts the records where their projects' names change. The later part goes to the back, and has its turn there.
+/// Splits each record where its project's name changes. The later part is appended, so the loop reaches it and may
+/// split it again.
 void cut_at_changes(const ProjectTimelines& projects, std::vector<Usage>& records) {
   for (std::size_t index = 0; index < records.size(); ++index) {
     const Usage usage = records[index];
@@ -30,21 +31,22 @@ void cut_at_changes(const ProjectTimelines& projects, std::vector<Usage>& record
   }
 }
 
-/// The projects that had a name by the end of the period, or else the first to take it later. So a namesake that comes
-/// later changes nothing.
+/// The projects that had this name by the end of the period, or else the first project to take it later. So a later
+/// project with the same name changes nothing.
 std::set<Symbol> bearers_of(const ProjectTimelines& projects, Symbol name, Interval period) {
   std::map<Instant, std::set<Symbol>> by_turn;
   for (const Symbol id : projects.ids.at(name)) {
     const Names& names = projects.names.at(id);
     const auto taken = std::ranges::find(names, name, &Names::value_type::second);
-    // A first name is dated a second early. One without a date comes between the two kinds.
+    // A project's first name is dated one second early. An undated name ranks after those taken in time and before
+    // those taken later.
     const bool is_in_time = taken != names.end() && taken->first + 1 < period.end;
     by_turn[is_in_time ? distant_past : taken == names.end() ? period.start : taken->first].insert(id);
   }
   return by_turn.begin()->second;
 }
 
-/// For each listing, the end of the time that those collected before it cover.
+/// For each listing, the end of the time that the listings collected before it cover.
 std::map<const Observation*, Instant> time_reached(const Observations& observations) {
   std::map<const Observation*, Instant> reached;
   Instant end;

@@ -11,7 +11,8 @@ using Kind = Observation::Kind;
 
 Interval with_margin(Interval when, Seconds margin) { return {when.start - margin, when.end + margin}; }
 
-/// Out to the nearest sound snapshot on either side. The margin is for a cluster whose snapshots come in parts.
+/// Widens `time` to the nearest snapshot without a doubt on each side. The margin is for a cluster whose snapshots come
+/// in parts.
 Interval snapshots_around(const Observations& observations, Interval time, const Rules& rules) {
   time = with_margin(time, std::max(2 * day, rules.gap_tolerance));
   Interval around;
@@ -43,7 +44,7 @@ std::vector<Overhang> overhangs(const Observations& read_so_far, const Reach& re
       const Interval when = runs.usage[index].when;
       const Interval near = with_margin(when, history::largest_shift);
       if (reach.asked.overlap(when) == 0 || reach.time.overlap(near) == near.length()) continue;
-      // Only a later report takes time from a run, but any can tell its zone.
+      // Only a later report can shorten a run, but any report can correct its time zone.
       const bool is_firm = runs.facts(index).zone_offset == RunFacts::no_zone;
       times[is_firm ? &report.last() : nullptr].add(near);
     }
@@ -60,11 +61,11 @@ IntervalSet time_affected(std::span<const Observation* const> changed, const Obs
   for (const Observation* observation : changed) {
     if (observation->kind == Kind::snapshot) snapshots.widen({observation->observed, observation->observed + 1});
     if (!observation->gives_usage()) continue;
-    // It may leave a run that was last seen just before it without an end.
+    // The observation may show that a run last seen just before it is missing its end.
     for (const Interval when : observation->covers.intervals())
       time.add({when.start - rules.gap_tolerance - 1, when.end});
   }
-  // A snapshot counts for all time whose nearest snapshots it is among.
+  // A snapshot affects all the time from the snapshot before it to the one after it.
   if (!snapshots.empty()) time.add(snapshots_around(others, snapshots, rules));
   return time;
 }

@@ -9,7 +9,7 @@ namespace {
 
 using Kind = Observation::Kind;
 
-/// Labels and readings contradict nothing: all of them count.
+/// Labels and readings never replace each other, so those of all reports count.
 void add_labels_and_readings(std::vector<Report>& reports, Past& past) {
   for (Report& report : reports) {
     for (LabelSpan& span : report.records.labels) {

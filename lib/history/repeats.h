@@ -6,9 +6,9 @@
 
 namespace gpuacct::history {
 
-/// The indexes, in order, of those of `count` records that may share their key with another. Most share none, and
-/// sorting millions to find out would be slow. `number_of(index)` is the same for the same key; it is quickest where
-/// neighbours have numbers in a row. With scattered numbers, about one in `room` is named though it is alone.
+/// Finds the records that may share their key with another, and returns their indexes in order. Most keys are unique,
+/// and sorting millions of records to find out would be slow. `number_of(index)` must be equal for equal keys, and
+/// consecutive numbers are fastest. With scattered numbers, about one unique record in `room` is returned too.
 template <typename NumberOf>
 std::vector<std::size_t> maybe_repeated(std::size_t count, std::size_t room, const NumberOf& number_of) {
   const std::size_t size = std::bit_ceil(room * count + 1);

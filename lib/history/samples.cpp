@@ -11,7 +11,7 @@ void add_samples(Reports reports, const Observations& observations, Past& past) 
   std::size_t count = 0;
   for (const Report& report : reports) count += report.records.runs.size();
   usage.reserve(count);
-  // Until they are united, records have their report's place in the order for their batch.
+  // For `unite`, each record's `batch` is its report's position. The real batch is put back afterwards.
   for (std::size_t place = 0; place < reports.size(); ++place) {
     const Observation& by = reports[place].last();
     const auto [better, is_new] = outranked.try_emplace({by.doubt.empty(), by.rank, by.parts.to_ulong()});

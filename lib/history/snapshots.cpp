@@ -6,25 +6,26 @@
 namespace gpuacct::history {
 namespace {
 
-/// What some snapshots in a row showed of one run.
+/// What consecutive snapshots showed of one run.
 struct Sighting : Run {
   const Report* report = nullptr;
 
   [[nodiscard]] bool is_running() const { return facts.ending == Ending::open; }
-  /// It lasted at least until then.
+  /// The run lasted at least until this instant.
   [[nodiscard]] Instant end() const {
     return usage.when.end == distant_future ? report->last().observed : usage.when.end;
   }
 };
 
-/// A run is told by its start. What has a uid can be renamed.
+/// What identifies a run: its workload and its start. A workload with a uid can be renamed, so its name is left out.
 auto run_of(const Sighting& sighting) {
   const Usage& usage = sighting.usage;
   return std::tuple(usage.uid.id(), usage.project.id(), usage.uid.empty() ? usage.workload : CompactText(),
                     usage.when.start);
 }
 
-/// The end that the platform last gave it, or else the last time at which it is known to have been there.
+/// The sighting that gives the run's end: the latest in which the platform states one, or else the last that shows it
+/// at all.
 const Sighting& last_word(std::span<const Sighting> sightings) {
   return *std::ranges::max_element(sightings, {}, [](const Sighting& sighting) {
     const bool has_ended = sighting.facts.ending == Ending::known;
@@ -49,7 +50,7 @@ std::vector<std::pair<Instant, const Sighting*>> times_seen(std::span<const Sigh
   return times;
 }
 
-/// A run's devices do not change, but only while it runs does the platform say what it was given.
+/// The run's GPUs. They never change, but the platform names them only while the workload runs.
 const std::vector<Claim>& gpus_of(const std::vector<std::pair<Instant, const Sighting*>>& times) {
   const auto best = std::ranges::max_element(times, {}, [](const auto& time) {
     const Sighting& sighting = *time.second;
@@ -58,8 +59,8 @@ const std::vector<Claim>& gpus_of(const std::vector<std::pair<Instant, const Sig
   return best->second->usage.request->claims;
 }
 
-/// One that is resized in place has each size until it was last seen with it. One that no snapshot saw running is as
-/// the first after it showed, since a stopped machine can be changed.
+/// Adds the records of one run. If it was resized in place, each size applies until it was last seen. If no snapshot
+/// saw it running, the first snapshot after it gives the size, since a stopped machine can be changed later.
 void add_run(std::span<const Sighting> sightings, std::vector<Usage>& records) {
   const Sighting& last = last_word(sightings);
   Interval rest{last.usage.when.start, last.end()};

@@ -7,29 +7,31 @@
 
 namespace gpuacct::history {
 
-/// The parts of `reconcile`. Each takes the reports of one kind, and adds to a Past that has its coverage.
+/// The steps of `reconcile`. Each takes the reports of one kind and adds to a Past whose coverage is already set.
 
 using Reports = std::span<Report>;
 
 void add_jobs(Reports reports, const Rules& rules, Past& past);
 void add_samples(Reports reports, const Observations& observations, Past& past);
 void add_snapshots(Reports reports, const Rules& rules, Past& past);
-/// Of the runs that snapshots have `seen`, those whose GPUs samples do not show take the place of their samples.
+/// `seen` has the runs from snapshots. If samples cannot show a run's GPUs, the run replaces its sampled record.
 void join_unmeasured(const std::vector<Usage>& seen, const Rules& rules, Past& past);
-/// After the witnesses, and for the reports of all kinds: such runs are unread where no snapshot is near.
+/// Reports such runs as `unread` for the time in which no snapshot is near. Call it after `add_witnesses`, with the
+/// reports of all kinds.
 void check_unmeasured(Reports reports, const Observations& observations, const Rules& rules, Past& past);
 void add_machines(Reports reports, const Observations& observations, const Rules& rules, Past& past);
 void add_project_names(Reports reports, const Observations& observations, const Rules& rules, Past& past);
 void add_nodes(Reports reports, Past& past);
-/// It takes the reports of all kinds, before the other parts take their records. Of two reports of totals for the very
-/// same time, the later counts.
+/// Call it with the reports of all kinds, before the other steps move their records out. If two reports give totals for
+/// exactly the same interval, the later one counts.
 void add_witnesses(Reports reports, Past& past);
 
-/// The time in which the samples of an observation give way to better ones.
+/// The time for which better observations replace this observation's samples.
 IntervalSet outranked_time(const Observation& observation, const Observations& observations);
 
-/// Where records of one workload overlap, the one with the greater `batch` counts, with what its request lacks taken
-/// from the others. Those that continue each other are joined. The result does not depend on their order.
+/// Removes overlaps between the records of each workload. The record with the greater `batch` wins, and takes any part
+/// that its request lacks from the others. Records that continue each other are joined. The input's order does not
+/// matter.
 void unite(std::vector<Usage>& records);
 
 /// True if a run that was last seen running at `end` should have been listed since.
@@ -38,22 +40,23 @@ inline bool is_missed(Instant end, const Past& past, const Rules& rules) {
   return past.coverage.sure.contains(end + rules.gap_tolerance);
 }
 
-/// The parts of `during`.
+/// The steps of `during`.
 
-/// A wall clock that is read in the wrong zone is off by no more.
+/// The most by which a local time can be off when it is read in the wrong time zone.
 constexpr Seconds largest_shift = 26 * hour;
-/// How long a node counts as one where holders choose their part of a card, before and after one did.
+/// Once a holder has chosen a part of a card on a node, the node counts as sharing its cards for this long before and
+/// after.
 constexpr Seconds portion_reach = 31 * day;
 
-/// The spans that overlap `period`, and those on either side that tell what the node was within it.
+/// The node's spans that overlap `period`, and the nearest ones outside it that name a product or count cards.
 std::vector<const NodeSpan*> spans_around(const NodeTimeline& node, Interval period);
-/// Null if it was never described.
+/// The node's last description before this instant, or else its first. Null if it has none.
 const Node* description_at(const NodeTimeline& node, Instant before);
-/// Fills in the cluster's project ids, and gives its usage the names of the time.
+/// Fills in the cluster's project ids, and replaces the ids in its usage by the names that the projects had at the
+/// time.
 void name_projects(const ProjectTimelines& projects, Interval period, Cluster& cluster);
-/// `usage` is that of the past, which shows when a node was there.
+/// The witnesses of `period`. `usage` shows when each node existed.
 std::vector<Witness> witnesses_in(const Past& past, std::span<const Usage> usage, Interval period);
-/// What is in doubt in `period`.
 std::vector<Doubt> doubts_in(const Past& past, Interval period);
 bool may_hide_portions(const Coverage& coverage, Interval period);
 

@@ -7,13 +7,13 @@
 namespace gpuacct::history {
 namespace {
 
-/// Its order only brings a workload's records together, so it need not be that of the names.
+/// Identifies a workload. Sorting by it brings a workload's records together, in no alphabetical order.
 std::tuple<std::uint32_t, std::uint32_t, CompactText> identity_of(const Usage& usage) {
   if (!usage.uid.empty()) return {usage.uid.id(), 0, {}};
   return {0, usage.project.id(), usage.workload};
 }
 
-/// Within a batch, the one that started later counts, and then the fuller.
+/// The record of the later batch wins. Within a batch the later start wins, and then the record with more fields set.
 bool takes_precedence(const Usage& left, const Usage& right) {
   const auto rank = [](const Usage& usage) {
     return std::tie(usage.when.start, usage.nodes, usage.partition, usage.user, *usage.request, usage.when.end,
@@ -22,13 +22,14 @@ bool takes_precedence(const Usage& left, const Usage& right) {
   return left.batch != right.batch ? left.batch > right.batch : rank(left) > rank(right);
 }
 
-/// Replies that were collected apart each hold a part of a pod's request: its CPUs, its memory or its GPUs.
+/// Replies that were collected separately each hold one part of a pod's request: its CPUs, its memory or its GPUs.
 bool completes(const Usage& other, const Usage& usage) {
   return other.request != usage.request && other.when.overlaps(usage.when) && usage.uid.empty() &&
          other.nodes == usage.nodes;
 }
 
-/// Adds a record, with what its request lacks taken from the first of the workload's records of that time to have it.
+/// Adds a record. A part that its request lacks comes from the first of the workload's records that has that part at
+/// that time.
 void add_completed(const Usage& usage, std::span<const Usage> workload, std::vector<Usage>& records) {
   std::vector<const Usage*> others;
   std::vector<Instant> changes;
@@ -52,7 +53,7 @@ void add_completed(const Usage& usage, std::span<const Usage> workload, std::vec
   }
 }
 
-/// Adds records of one workload that overlap, in the order of time, each for the time that better ones leave.
+/// Adds overlapping records of one workload in order of time. Each keeps only the time that no better record covers.
 void add_united(std::span<Usage> overlapping, std::vector<Usage>& records) {
   if (overlapping.size() == 1) return records.push_back(overlapping.front());
   std::ranges::sort(overlapping, takes_precedence);

@@ -4,8 +4,8 @@
 #include "gpuacct/base/time.h"
 #include "steps.h"
 
-/// Samples name a resource and an amount. They show neither the devices that a workload claims, nor a part of a card
-/// that it is granted without asking for a resource. Snapshots do, so the two are joined.
+/// Metric samples give only a resource name and an amount. They miss DRA devices, and parts of cards that a pod gets
+/// without asking for a resource. Snapshots show both, so this file joins snapshots with samples.
 namespace gpuacct::history {
 namespace {
 
@@ -22,8 +22,9 @@ bool has_resources_of(const Request& sampled, const Request& seen) {
   });
 }
 
-/// What is left of a sampled record beside the runs. A sample stands for a whole step, so it may outlast its run by a
-/// little, which is dropped. Longer time, which no snapshot saw, has the GPUs of the run before it.
+/// Adds the parts of a sampled record that none of `runs` covers. A sample stands for a whole step, so it may outlast
+/// its run by a little; that surplus is dropped. A longer part, which no snapshot saw, gets the GPUs of the run before
+/// it.
 void add_rest(const Usage& sampled, const std::vector<const Usage*>& runs, Seconds tolerance,
               std::vector<Usage>& records) {
   IntervalSet seen;
@@ -40,7 +41,7 @@ void add_rest(const Usage& sampled, const std::vector<const Usage*>& runs, Secon
   }
 }
 
-/// From the snapshot before each of these to the one after it.
+/// For each observation of the report, the time from the snapshot before it to the snapshot after it.
 IntervalSet time_around(const Report& report, const std::vector<Instant>& snapshots) {
   IntervalSet time;
   for (const Observation* by : report.by) {
@@ -101,11 +102,11 @@ void check_unmeasured(Reports reports, const Observations& observations, const R
   const auto add = [&](Witness witness, const IntervalSet& time) {
     witness.kind = Witness::Kind::unread;
     witness.when = {};
-    witness.advice = Symbol(fmt::format(
-        "stands for GPUs whose holders metrics do not show, and no snapshot does at that time; run 'gpuacct collect' "
-        "on "
-        "the cluster every few minutes (at most {} apart), and list the time before that in accepted_differences",
-        describe_duration(rules.gap_tolerance)));
+    witness.advice =
+        Symbol(fmt::format("hands out GPUs whose holders metrics do not show, and no snapshot was collected then, so "
+                           "those GPUs are not billed; run 'gpuacct collect' on the cluster every few minutes (at most "
+                           "{} apart), and list the earlier time in accepted_differences",
+                           describe_duration(rules.gap_tolerance)));
     times[witness].add(time.intersection(blind));
   };
   for (const Report& report : reports) {

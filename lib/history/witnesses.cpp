@@ -11,7 +11,7 @@ namespace gpuacct::history {
 
 namespace {
 
-/// What a finished workload had is unread only if no snapshot saw it running.
+/// Drops the `unread` witness of a finished workload if some snapshot saw it running, since that showed its devices.
 void drop_those_seen_running(Reports reports, std::vector<Witness>& witnesses) {
   std::map<std::tuple<Instant, Symbol, std::string_view>, bool> seen;
   for (const Witness& witness : witnesses) {
@@ -31,8 +31,8 @@ void drop_those_seen_running(Reports reports, std::vector<Witness>& witnesses) {
   });
 }
 
-/// Finds the time for which a later batch brought what a witness misses. That a later batch lacks the witness is not
-/// enough, since it may lack the very series or column that showed it.
+/// Finds the time for which a later batch supplied the data that a witness reports as missing. It is not enough that
+/// the later batch lacks the witness, since it may also lack the series or column that revealed the problem.
 class Mender {
  public:
   explicit Mender(Reports reports) : reports_(reports) {}
@@ -85,13 +85,15 @@ class Mender {
 
   Reports reports_;
   bool is_indexed_ = false;
-  /// The sound samples in which each project holds GPUs, each after the observation that first had those records.
+  /// For each project, the observations without a doubt in which it holds GPUs. Each is paired with the observation
+  /// that first had those records.
   std::unordered_map<Symbol, std::set<std::pair<const Observation*, const Observation*>>> by_project_;
   std::map<BatchId, IntervalSet> sampled_;
   std::map<const Observation*, IntervalSet> labelled_;
 };
 
-/// A node is a machine until it is first seen to be another, and it was its first one before that too.
+/// Works out which virtual machine each node was. A machine applies from when it was first seen until another is seen.
+/// The first machine also applies to all earlier time.
 void add_machines_of_nodes(Reports reports, Past& past) {
   std::map<Symbol, std::set<std::pair<Instant, Witness>>> by_node;
   for (const Report& report : reports) {
@@ -147,7 +149,7 @@ void add_witnesses(Reports reports, Past& past) {
 }
 
 std::vector<Witness> witnesses_in(const Past& past, std::span<const Usage> usage, Interval period) {
-  // A machine starts before its node is first seen, and stops after it was last.
+  // A machine starts a little before its node is first seen, and stops a little after it is last seen.
   const auto padded = [](Interval when) { return Interval{when.start - hour, when.end + hour}; };
   std::unordered_map<Symbol, IntervalSet> lives;
   for (const Witness& witness : past.witnesses) {

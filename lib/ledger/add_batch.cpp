@@ -10,17 +10,17 @@ namespace {
 
 using Kind = Observation::Kind;
 
-/// A chain ends when it has stored this many times the rows of its last observation, so that reading it stays quick.
+/// A chain ends when it holds this many times the rows of its last observation, so that reading it stays quick.
 constexpr std::int64_t longest_chain = 5;
 
-/// An output on its way into the ledger.
+/// An output that is about to be stored.
 struct Pending {
   StoredObservation observation;
   std::vector<RecordRow> rows;
-  bool is_known = false;  ///< It says nothing new.
+  bool is_known = false;  ///< The ledger already has everything in it.
 };
 
-/// Its records have times of their own, so they are the same facts whenever they are read.
+/// True if the observation's records carry their own times, so that they are the same facts whenever they are read.
 bool stands_alone(const Observation& observation) {
   return observation.kind != Kind::machines && observation.kind != Kind::snapshot && observation.kind != Kind::nodes;
 }
@@ -48,8 +48,8 @@ Pending pending_of(const Output& output, RecordCodec& codec) {
   return pending;
 }
 
-/// Outputs that contradict each other are known only in this very company. If one kept the date at which it came
-/// before, that would settle the matter by chance.
+/// Mixes the digests of outputs that contradict each other, so that they count as already stored only if the same set
+/// comes again. Otherwise one of them would keep the date of an earlier collection, and lose the dispute by chance.
 void bind_together(std::vector<Pending>& outputs) {
   std::multiset<std::int64_t> digests;
   for (const Pending& pending : outputs) digests.insert(pending.observation.digest);
@@ -62,7 +62,7 @@ class Writer {
  public:
   Writer(BatchIndex& index, ClusterKey cluster) : index_(index), cluster_(cluster) {}
 
-  /// Looks for the output among those that count.
+  /// Looks for the same output among the stored observations that are not retracted.
   void compare(Pending& pending, Batches::Added& added) const {
     StoredObservation& next = pending.observation;
     const StoredObservation* latest = nullptr;
@@ -83,7 +83,7 @@ class Writer {
     }
 
     pending.is_known = twin != nullptr && next.covers.without(covered).empty();
-    // A node may well get back the configuration that it once had.
+    // A node may return to an earlier configuration, so only a match with the latest one counts as known.
     if (next.kind == Kind::nodes && next.covers.empty() && !has_other_kinds && twin != latest) pending.is_known = false;
     if (twin == nullptr && retracted) added.brings_back = retracted;
     if (twin == nullptr || !stands_alone(next)) return;
@@ -105,7 +105,8 @@ class Writer {
   bool has_other_kinds = false;  ///< The batch has more than nodes.
 
  private:
-  /// The last of its kind, if that is also the latest but for this one, so that a chain is in both orders.
+  /// The observation that `next` may follow in a chain, or null. It must be the last one stored of this kind and also
+  /// the latest observed, so that a chain is in order both of collection and of time.
   [[nodiscard]] const StoredObservation* observation_before(const StoredObservation& next,
                                                             std::int64_t cluster_row) const {
     const StoredObservation* last = nullptr;
@@ -117,7 +118,7 @@ class Writer {
     }
     if (last == nullptr || last->observed < latest || next.observed < latest) return nullptr;
     const bool may_share = !stands_alone(next) || last->extent.overlaps(next.extent);
-    // Samples give way to others by their doubt.
+    // Samples are ranked by their doubt and their parts, so those must be the same throughout a chain.
     const bool is_alike = next.kind != Kind::samples || (last->doubt == next.doubt && last->parts == next.parts);
     return may_share && is_alike && index_.counts(last->batch) && index_.batch(last->batch).cluster == cluster_row
                ? last
@@ -146,13 +147,13 @@ class Writer {
     return std::string(1, static_cast<char>(table)).append(bytes);
   }
 
-  /// Leaves the output only the rows that `previous` lacks, if they share enough.
+  /// Chains the output to `previous` and drops the rows that they share, if those are at least a quarter of its rows.
   void follow(const StoredObservation& previous, Pending& pending) const {
     const Chain chain = index_.chain_to(previous);
     std::int64_t stored = 0;
     for (const StoredObservation* observation : chain) {
       for (const Block& block : observation->blocks) stored += block.count;
-      // Its rows may be the very reason.
+      // A retracted batch may have been retracted because its rows are damaged.
       if (!index_.counts(observation->batch)) return;
     }
     if (stored > longest_chain * std::ssize(pending.rows) + 100) return;

@@ -33,7 +33,7 @@ std::optional<std::int64_t> unless_zero(std::int64_t number) {
   return number != 0 ? std::optional(number) : std::nullopt;
 }
 
-/// Long runs are kept apart, or each would make its whole block bear on all of its time.
+/// Long runs get blocks of their own. Otherwise a long run's whole block would have to be read for all of its time.
 auto group_of(const RecordRow& row) {
   const Seconds length = row.when.length();
   return std::pair(row.table, row.when.end == distant_future ? 3 : length > 8 * day ? 2 : length > day ? 1 : 0);
@@ -95,7 +95,7 @@ void BatchIndex::catch_up() {
     return observations.at(static_cast<std::size_t>(row.integer() - 1));
   };
   tables().coverage.each(ledger, coverage_rows, [&](std::int64_t, RowReader row) {
-    row.integer();  // The cluster is there for people's own queries.
+    row.integer();  // The cluster column is only for the operator's own SQL queries.
     IntervalSet& covers = owner(row).covers;
     covers.add(row.interval());
     ++coverage_rows;
@@ -182,7 +182,7 @@ void BatchIndex::read_block(const StoredObservation& owner, const Block& block, 
   const auto gather = [&](std::string_view table) {
     ledger.gather(table, layout.columns, block.first, block.first + block.count, values);
   };
-  // The two halves of the view `usage` are read apart, as SQLite would pass each row of their union on once more.
+  // The two halves of the view `usage` are read separately, which is faster than SQLite's union of them.
   if (block.table == RecordTable::usage) gather("earlier_runs");
   gather(block.table == RecordTable::usage ? "grouped_runs" : layout.name);
   if (values.checksum() == block.checksum) {
@@ -190,7 +190,7 @@ void BatchIndex::read_block(const StoredObservation& owner, const Block& block, 
       kept_blocks.emplace(block.first, values);
     return;
   }
-  // What a closed month was priced from is needed to work out its late data, even after a retraction.
+  // A batch that a closed month was priced from is needed for its adjustments, even after it is retracted.
   const bool is_priced =
       ledger
           .query("SELECT 1 FROM closings WHERE last_batch >= ?1 UNION SELECT 1 FROM adjustments WHERE last_batch >= ?1",

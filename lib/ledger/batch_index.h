@@ -12,13 +12,13 @@
 
 namespace gpuacct {
 
-/// How batches lie in the ledger.
+/// How batches are stored in the ledger.
 ///
 /// An observation that is much like the one before it *follows* that: it stores only its new rows, and the numbers of
 /// those that have gone. Observations that follow each other are a *chain*. An output that comes again is stored as
 /// the *same as* the first, with no rows at all.
 
-/// Rows of one table with numbers in a row, and so of like times.
+/// Consecutively numbered rows of one table. Rows are sorted before they are stored, so these have similar times.
 struct Block {
   RecordTable table = RecordTable::usage;
   std::int64_t first = 0;
@@ -33,7 +33,8 @@ struct StoredObservation : Observation {
   Interval extent;
   std::int64_t same_as = 0;
   std::int64_t follows = 0;
-  std::vector<std::pair<std::int64_t, std::int64_t>> gone;  ///< The first and the last number of each run of rows.
+  /// The rows that have gone, as ranges from a first to a last number.
+  std::vector<std::pair<std::int64_t, std::int64_t>> gone;
   std::vector<Block> blocks;
 };
 
@@ -47,21 +48,21 @@ struct StoredBatch {
 
 using Chain = std::vector<const StoredObservation*>;
 
-/// All of the batches but their records. Whatever has a number is at the place before it.
+/// Everything about the batches except their records. The item numbered N is at index N - 1.
 struct BatchIndex {
   Ledger& ledger;
   std::map<Symbol, Symbol> renamed;
 
   std::vector<ClusterKey> clusters;  ///< By the names under which they were stored.
-  std::vector<ClusterKey> present;   ///< The same by their present names.
+  std::vector<ClusterKey> present;   ///< The same clusters under their present names.
   std::vector<StoredBatch> batches;
   std::deque<StoredObservation> observations;
   std::size_t coverage_rows = 0;
   std::size_t block_rows = 0;
   std::size_t event_rows = 0;
   std::int64_t next_row = 1;
-  /// The first blocks of jobs that were read, by their first row. Those around a month's start are needed several
-  /// times.
+  /// A cache of the first blocks of jobs that were read, by their first row. The blocks around the start of a month are
+  /// needed several times.
   mutable std::unordered_map<std::int64_t, Row> kept_blocks;
 
   void catch_up();
@@ -76,15 +77,15 @@ struct BatchIndex {
   [[nodiscard]] bool counts(BatchId id, LedgerMark mark = {}) const {
     return id <= mark.batch && (!batch(id).retraction || batch(id).retraction->id > mark.event);
   }
-  /// In the order of collection, whether or not they count.
+  /// In the order of collection, retracted ones included.
   [[nodiscard]] std::vector<const StoredObservation*> observations_of(ClusterKey cluster) const;
-  /// From its first observation to this one.
+  /// The chain from its first observation to `last`.
   [[nodiscard]] Chain chain_to(const StoredObservation& last) const;
 
-  /// The row of `clusters` for new batches of this one, which is added if need be.
+  /// The cluster's row number in the table `clusters`. The row is added if there is none.
   std::int64_t cluster_row(ClusterKey cluster);
   BatchId add_batch(const StoredBatch& batch);
-  /// `rows` are its own, in order.
+  /// `rows` are the rows that this observation stores itself, sorted by `is_stored_before`.
   void add_observation(const StoredObservation& observation, std::int64_t cluster, std::span<const RecordRow> rows);
 
   /// The values of a block's rows, one after the other.
@@ -107,7 +108,7 @@ class LastShown {
   std::size_t end_;
 };
 
-/// Rows are kept in this order, so that a block is of one table, and of runs that are alike in length and time.
+/// The order in which rows are stored. It makes each block hold one table's rows, and runs of similar length and time.
 bool is_stored_before(const RecordRow& left, const RecordRow& right);
 
 }  // namespace gpuacct

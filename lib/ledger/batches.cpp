@@ -11,7 +11,8 @@
 namespace gpuacct {
 namespace {
 
-/// A job's run is read whole wherever it is met, so one that touches the observation's own time needs no more.
+/// Adds the time of the block's runs that lie wholly outside what their observation covers. A run that touches the
+/// covered time is read whole anyway.
 void add_runs_outside_coverage(const BatchIndex& index, const StoredObservation& owner, const Block& block,
                                IntervalSet& time) {
   if (owner.covers.overlap(block.when) == block.when.length()) return;
@@ -59,7 +60,7 @@ std::vector<BatchSummary> Batches::list() const {
   for (const StoredObservation& observation : index_->observations) {
     const auto place = static_cast<std::size_t>(observation.batch - 1);
     BatchSummary& summary = all.at(place);
-    // The nodes and readings that come beside usage are not counted. Usage comes first.
+    // If a batch has usage, its nodes and readings are not counted as records. Usage is stored first.
     if (has_usage[place] && !observation.gives_usage()) continue;
     has_usage[place] = observation.gives_usage();
     summary.observed = std::max(summary.observed, observation.observed);
@@ -115,11 +116,11 @@ std::optional<IntervalSet> Batches::time_changed(ClusterKey cluster, LedgerMark 
       continue;
     }
     changed.push_back(observation);
-    // What it shares with an observation that counts was there already.
+    // Rows that it shares with an observation that is not retracted are no change.
     const std::int64_t base = observation->same_as != 0 ? observation->same_as : observation->follows;
     const bool is_added = counts_now(*observation) && (base == 0 || counts_now(index_->observation(base)));
     if (!is_added) time.add(observation->extent);
-    // What a snapshot shows running has run since its start, however long ago that is.
+    // A workload that a snapshot shows running has run since its start, however long ago that was.
     const bool is_snapshot = observation->kind == Observation::Kind::snapshot;
     if (is_snapshot && !is_added) time.add({.end = observation->observed});
     for (const Block& block : observation->blocks) {
@@ -135,7 +136,7 @@ std::optional<IntervalSet> Batches::time_changed(ClusterKey cluster, LedgerMark 
   }
   if (changed.empty()) return std::nullopt;
   time.add(time_affected(changed, unchanged, rules));
-  // What came for later time bears on the time before only through a run that reaches across.
+  // Data about later time affects earlier time only through a run that crosses `until`.
   time.add({until - 1, until});
   return time.intersection(IntervalSet({.end = until}));
 }

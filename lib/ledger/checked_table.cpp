@@ -26,7 +26,7 @@ CheckedTable::CheckedTable(std::string_view name, std::string_view columns)
       select_(fmt::format("SELECT checksum, rowid, {} FROM {} WHERE rowid BETWEEN ? AND ?", columns, name)) {}
 
 std::int64_t CheckedTable::size(Ledger& ledger) const {
-  // SQLite counts the rows that it has numbered, apart from the rows themselves.
+  // SQLite keeps the highest row number in a separate table, which reveals rows lost from the end.
   const std::int64_t numbered = ledger.number("SELECT seq FROM sqlite_sequence WHERE name = ?", name_);
   if (numbered != ledger.number("SELECT max(rowid) FROM " + name_)) ledger.fail_as_damaged("the table " + name_);
   return numbered;

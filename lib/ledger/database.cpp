@@ -51,7 +51,8 @@ void bind_next(sqlite3_stmt* statement, int index, RowReader& row, sqlite3_destr
   }
 }
 
-/// It is direct only, so that nothing in a file's own schema can call it. SQLite before 3.30 ignores that.
+/// The function is registered as direct-only, so that a trigger or view in the file cannot call it. SQLite before 3.30
+/// ignores that flag.
 void add_functions(sqlite3* connection) {
   constexpr int direct_only = 0x80000;  // SQLITE_DIRECTONLY
   sqlite3_create_function(connection, "gather", -1, SQLITE_UTF8 | direct_only, nullptr, gather_values, nullptr,
@@ -137,7 +138,8 @@ void Database::insert(std::string_view table, std::string_view columns, const Ro
   RowReader row(values);
   for (const std::size_t at_once : {rows_at_once, std::size_t{1}}) {
     if (rows < at_once) continue;
-    // The whole transaction is undone after a fault, and OR FAIL spares SQLite a journal for each statement.
+    // After an error the whole transaction is rolled back anyway, and OR FAIL saves SQLite a journal for each
+    // statement.
     sqlite3_stmt* const statement = prepared(fmt::format("INSERT OR FAIL INTO {} ({}) VALUES {}", table, columns,
                                                          join(std::vector<std::string_view>(at_once, marks), ",")));
     for (; rows >= at_once; rows -= at_once) {
@@ -187,7 +189,8 @@ void Database::bind(sqlite3_stmt* statement, int& index, const Row& values) {
 
 Transaction::Transaction(Database& database, Kind kind)
     : database_(database), nested_(sqlite3_get_autocommit(database.connection_) == 0) {
-  // Writing comes back to the pages of the indexes; reading passes over each once, and is faster in the small cache.
+  // Writing revisits the index pages, so it gets a large cache. Reading visits each page once, and is faster with a
+  // small one.
   if (!nested_) database.script(kind == Kind::write ? "PRAGMA cache_size = -32000; BEGIN IMMEDIATE" : "BEGIN");
 }
 

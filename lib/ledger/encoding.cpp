@@ -13,7 +13,7 @@ using Json = nlohmann::json;
 
 constexpr std::array<std::string_view, 5> node_origins{"metrics", "snapshot", "configuration", "partial", "portions"};
 
-/// Each type lists its fields once, for both directions.
+/// Each type lists its fields once, for both encoding and decoding.
 template <typename Self, typename Visit>
 void unit_fields(Self& unit, const Visit& visit) {
   visit("resource", unit.resource);

@@ -19,7 +19,7 @@ const CheckedTable& event_table() {
 }  // namespace
 
 LedgerEvent::Action parse_action(std::string_view name) {
-  return named<LedgerEvent::Action>(action_names, name, "something that is done to a ledger");
+  return named<LedgerEvent::Action>(action_names, name, "a kind of ledger event");
 }
 
 std::int64_t record_event(Ledger& ledger, const LedgerEvent& event) {

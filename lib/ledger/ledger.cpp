@@ -22,7 +22,7 @@ const std::string& checked(const std::string& path, Ledger::Missing missing) {
   if (!std::filesystem::exists(path, error)) {
     if (missing == Ledger::Missing::refuse) fail("{}: there is no ledger here; 'gpuacct collect' makes one", path);
     std::filesystem::create_directories(std::filesystem::path(path).parent_path(), error);
-    // SQLite would let everyone read it. If this fails, so does SQLite, and that is reported.
+    // SQLite would create the file readable by everyone. If this call fails, SQLite fails too and reports why.
     if (const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600); file >= 0) close(file);
     return path;
   }
@@ -57,7 +57,7 @@ Ledger::Ledger(const std::string& path, Missing missing) : Database(checked(path
   }
 }
 
-/// SQLite reads the missing end of a last page as zeros.
+/// Fails if the file is truncated. SQLite would read the missing end of the last page as zeros.
 void Ledger::check_size() {
   const Transaction unchanging(*this, Transaction::Kind::read);
   const bool has_pages = number("PRAGMA page_count") > 0;

@@ -10,14 +10,15 @@ namespace {
 
 using Kind = Observation::Kind;
 
-/// Says whether a block is to be read. The observations are the one that stored it and the last to have any of its
-/// rows.
+/// Says whether to read a block. It gets the observation that stored the block, and the last observation that has any
+/// of its rows.
 using Choice = std::function<bool(const Block&, const Observation&, const Observation&)>;
 
-/// A chain as it was at a mark.
+/// Reads a chain as it was at a LedgerMark.
 class ChainReader {
  public:
-  /// `counting` has, for each of its observations, the one that stands for it; null if none does.
+  /// For each observation of the chain, `counting` has the observation that counts in its place; null if it is
+  /// retracted.
   ChainReader(Chain chain, const std::vector<const Observation*>& counting, Observations& into)
       : chain_(std::move(chain)), last_shown_(chain_), into_(into), sequence_(into.sequences.emplace_back()) {
     for (const Observation* observation : counting) {
@@ -43,12 +44,13 @@ class ChainReader {
   }
 
  private:
-  /// The places in `sequence_` of the observations that have a row which the one at `place` stored.
+  /// The range in `sequence_` of the observations that have this row, which the observation at `place` stored.
   [[nodiscard]] std::pair<std::size_t, std::size_t> shown_by(std::int64_t row, std::size_t place) const {
     return {counted_before_[place], counted_before_[last_shown_(row) + 1]};
   }
 
-  /// Null if only retracted batches have its rows, so that damage to them does no harm.
+  /// The last observation that has any row of the block. Null if only retracted batches do, so that damage to the block
+  /// does no harm.
   [[nodiscard]] const Observation* last_to_show(const Block& block, std::size_t place) const {
     std::size_t end = 0;
     for (std::int64_t row = block.first; row < block.first + block.count; ++row)
@@ -80,7 +82,7 @@ class ChainReader {
 };
 
 std::vector<ChainReader> chains_of(const BatchIndex& index, ClusterKey cluster, LedgerMark mark, Observations& into) {
-  // An output that came again stands for the first, if that is retracted or came with a doubt.
+  // A repeated output takes the place of its first copy, if the first is retracted or came with a doubt.
   std::unordered_map<std::int64_t, const Observation*> standing;
   std::set<std::int64_t> ends;
   for (const StoredObservation* observation : index.observations_of(cluster)) {
@@ -89,7 +91,7 @@ std::vector<ChainReader> chains_of(const BatchIndex& index, ClusterKey cluster, 
       ends.erase(observation->follows);
       ends.insert(observation->number);
     } else if (index.cluster_of(index.observation(observation->same_as).batch) != cluster) {
-      ends.insert(observation->same_as);  // The two have since been told apart.
+      ends.insert(observation->same_as);  // The copy and the first now belong to different clusters.
     }
     if (!index.counts(observation->batch, mark)) continue;
     const Observation*& stands = standing[observation->same_as != 0 ? observation->same_as : observation->number];
@@ -123,7 +125,7 @@ Observations Batches::read(ClusterKey cluster, const IntervalSet& time, const Ru
     const bool is_wanted =
         readings == ReadingsWanted::all || (readings == ReadingsWanted::activity && block.table != RecordTable::peaks);
     if ((owner.kind == Kind::readings && !is_wanted) || reach.time.overlap(block.when) == 0) return false;
-    // What was last seen before the time is over by then. What was first seen after it may have begun in it.
+    // A run last seen before the time asked for had ended by then. A run first seen after it may have begun in it.
     return block.when.end != distant_future || last.observed >= reach.snapshots_from;
   });
   const std::vector<Overhang> more = overhangs(found, reach);

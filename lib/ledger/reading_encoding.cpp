@@ -20,7 +20,7 @@ std::string encode_slots(const Reading& reading) {
   return join(parts, ",");
 }
 
-[[noreturn]] void fail_on_reading() { fail("the ledger has a reading that makes no sense; restore it from a backup"); }
+[[noreturn]] void fail_on_reading() { fail("the ledger holds a damaged reading; restore it from a backup"); }
 
 void decode_slots(std::string_view text, Reading& reading) {
   const auto number = [&](std::string_view digits, std::int64_t most) {

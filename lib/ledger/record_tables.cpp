@@ -35,7 +35,7 @@ const CheckedTable& request_table() {
 constexpr std::int64_t succeeded_mark = 1;
 constexpr std::int64_t hour_mark = 2;
 
-/// An end that is the observation's is null.
+/// An end in the distant future, which means "until the observation", is stored as null.
 Row lasting(Interval when) {
   return Row() << when.start << (when.end == distant_future ? std::nullopt : std::optional(when.end));
 }

@@ -11,7 +11,7 @@
 
 namespace gpuacct {
 
-/// Records to the rows of their tables, and back.
+/// Converts records to the rows of their tables, and back.
 
 enum class RecordTable : std::uint8_t {
   usage,
@@ -35,17 +35,17 @@ RecordTable parse_record_table(std::string_view name);
 
 struct RecordRow {
   RecordTable table = RecordTable::usage;
-  Interval when;  ///< By which it is looked for; all time for one that is always read.
+  Interval when;  ///< The time for which the row has to be read; all time if it is always needed.
   Row values;
 };
 
-/// It remembers the sizes and pools that it has met, so it serves one transaction.
+/// It caches the requests and pools that it has met, so use it for only one transaction.
 class RecordCodec {
  public:
   /// With `only_activity`, the readings of other gauges are passed over.
   explicit RecordCodec(Ledger& ledger, bool only_activity = false) : ledger_(ledger), only_activity_(only_activity) {}
 
-  /// Sizes that are new are added to the ledger.
+  /// Adds any new requests to the ledger's table `requests`.
   std::vector<RecordRow> rows_of(const Records& records);
   /// Takes one row's values from `row`.
   void add_record(RecordTable table, RowReader& row, Records& records);
@@ -58,7 +58,7 @@ class RecordCodec {
 
   Ledger& ledger_;
   bool only_activity_;
-  Row run_row_;  ///< Each run is put together here, so that its own row need not grow.
+  Row run_row_;  ///< A buffer for building each run's row, so that the row itself is allocated only once.
   std::unordered_map<const Request*, std::int64_t> ids_;
   std::unordered_map<std::int64_t, const Request*> requests_;
   std::map<std::string, std::vector<Pool>, std::less<>> pools_;

@@ -20,7 +20,7 @@ void RecordWriter::insert(std::int64_t first, std::span<const RecordRow> rows) {
   }
 }
 
-/// Parts a row of the view `usage` between `runs` and `run_groups`, whose columns take turns in it.
+/// Splits a row of the view `usage` between the tables `runs` and `run_groups`, whose columns alternate in it.
 void RecordWriter::add_run(const Row& usage, Row& values) {
   RowReader row(usage);
   values.append(row.values(6));  // From start to user.

@@ -5,7 +5,7 @@
 namespace gpuacct {
 namespace {
 
-/// SXM covers SXM4, as an unstated form covers any.
+/// The form SXM covers SXM4, and an unstated form covers every form.
 bool form_covers(Symbol general, Symbol exact) { return exact.str().starts_with(general.str()); }
 
 }  // namespace

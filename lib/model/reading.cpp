@@ -6,7 +6,7 @@
 namespace gpuacct {
 namespace {
 
-/// Folds each run of `same` neighbours into its first.
+/// Merges neighbouring records that are `same` into the first of them.
 template <typename Record, typename Same, typename Merge>
 void fold(std::vector<Record>& records, const Same& same, const Merge& merge) {
   std::size_t kept = 0;
@@ -33,7 +33,8 @@ void Slot::merge(const Slot& other, Gauge gauge) {
     *this = other;
     return;
   }
-  // Where the two overlap the longer one counts, and of two as long the higher, so that doubt never reads as idle.
+  // Where two slots overlap the longer one counts. If they are equally long the higher counts, so that doubt never
+  // looks like idleness.
   const auto rank = [](const Slot& slot) { return std::pair(slot.until - slot.from, slot.value); };
   const Slot main = rank(other) > rank(*this) ? other : *this;
   const Slot rest = rank(other) > rank(*this) ? *this : other;

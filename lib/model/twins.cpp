@@ -11,7 +11,8 @@ namespace {
 
 using Prints = std::vector<std::size_t>;
 
-/// Two real clusters can share a few names (a monitoring pod on wrk-0), so it takes more than half of the smaller.
+/// True if more than half of the smaller list is in the other. Two real clusters can share a few names, such as a
+/// monitoring pod on wrk-0.
 bool mostly_equal(Prints left, Prints right) {
   std::ranges::sort(left);
   std::ranges::sort(right);
@@ -20,7 +21,7 @@ bool mostly_equal(Prints left, Prints right) {
   return shared.size() * 2 > std::min(left.size(), right.size());
 }
 
-/// A workload on its nodes, for some time. Two kinds of history agree on no more than that.
+/// A workload on its nodes for some time. That is all that two kinds of history have in common.
 struct Stay {
   std::size_t print;
   Interval when;
@@ -29,7 +30,7 @@ struct Stay {
   friend auto operator<=>(const Stay&, const Stay&) = default;
 };
 
-/// Sorted, and whole, though they reach outside `time`.
+/// The stays that overlap `time`, sorted and not clipped to it.
 std::vector<Stay> stays_in(const Cluster& cluster, const IntervalSet& time) {
   std::vector<Stay> stays;
   for (const Usage& usage : cluster.history.usage) {
@@ -41,14 +42,14 @@ std::vector<Stay> stays_in(const Cluster& cluster, const IntervalSet& time) {
   return stays;
 }
 
-/// From its first usage to its last.
+/// The time from the cluster's first usage to its last.
 Interval time_in_use(const Cluster& cluster) {
   Interval hull = no_time;
   for (const Usage& usage : cluster.history.usage) hull.widen(usage.when);
   return hull;
 }
 
-/// Calls `visit` with each pair that is one workload at one time.
+/// Calls `visit` with each pair of stays that are the same workload at the same time.
 template <typename Visit>
 void each_shared(const std::vector<Stay>& left, const std::vector<Stay>& right, const Visit& visit) {
   for (auto one = left.begin(), other = right.begin(); one != left.end() && other != right.end();) {
@@ -57,8 +58,8 @@ void each_shared(const std::vector<Stay>& left, const std::vector<Stay>& right, 
   }
 }
 
-/// Copies begin together, unless the later was cut where its cluster's data begins or was read in another zone.
-/// Samples can be a step apart, and accounting records cannot.
+/// Two copies of one run start at the same time, unless the later was cut where its cluster's data begins, or was read
+/// in another time zone. Starts from samples can be one step apart; those from accounting cannot.
 bool may_be_copies(Interval one, Interval other, const Cluster& of_later) {
   const Instant later = std::max(one.start, other.start);
   if (of_later.history.coverage.contains(later) && !of_later.history.coverage.contains(later - hour)) return true;
@@ -66,8 +67,8 @@ bool may_be_copies(Interval one, Interval other, const Cluster& of_later) {
   return one.start == other.start || one.end == other.end || one.length() == other.length();
 }
 
-/// More than half of the smaller's time must be shared: its GPU time if both have some, since one of the two may have
-/// been saved without the other workloads.
+/// True if the clusters share more than half of the smaller one's workload time. Only GPU workloads are compared if
+/// both have some, since one input may have been saved without the others.
 bool share_history(const Cluster& left, const Cluster& right) {
   // A file can claim far more time than it shows, and a job can reach out of the time that its file covers.
   const IntervalSet in_use(time_in_use(left).clip(time_in_use(right)));
@@ -90,7 +91,7 @@ bool share_history(const Cluster& left, const Cluster& right) {
     shared += both.overlap(one.when.clip(other.when));
     same_start = same_start || one.when.start == other.when.start;
   });
-  // A job's number with the second of its start is no coincidence, as a pod's name and first sample can be.
+  // The same job number with the same start second cannot be chance. The same pod name and first sample can be.
   return (same_start && exact) || shared * 2 > std::min(total(ours), total(theirs));
 }
 
@@ -118,7 +119,7 @@ void refuse_twins(const std::vector<Cluster>& clusters) {
       if (!are_twins(*first, *second)) continue;
       fail(
           "the clusters '{0}' and '{1}' have the same workloads or nodes, which would count twice; if they are one "
-          "cluster, give all of its files one name, as in {0}=PATH, or list one in the other's former_names",
+          "cluster, give all of its files one name, as in {0}=PATH, or list one name in the other's former_names",
           first->name.str(), second->name.str());
     }
   }

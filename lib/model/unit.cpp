@@ -19,7 +19,8 @@ std::string_view take_amount(std::string_view& text, std::string_view unit) {
   return digits;
 }
 
-/// Takes a suffix that keeps a profile's size, in any of its spellings; returns NVIDIA's.
+/// Takes off a suffix that does not change a MIG profile's size, such as `+me`, in any spelling. Returns NVIDIA's
+/// spelling.
 std::string_view take_variant(std::string_view& text) {
   if (text.empty() || !is_joint(text.front())) return {};
   std::string_view rest = text.substr(1);

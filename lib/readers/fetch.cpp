@@ -53,7 +53,7 @@ Process process_on(const Source& source, std::vector<std::string> command,
                    const std::vector<std::string>& environment) {
   if (source.prefix.empty())
     return {.command = std::move(command), .environment = environment, .timeout = source.timeout};
-  // Our environment does not reach the far side, and ssh hands its words to a shell there.
+  // Our environment variables do not reach the remote host, so they go on the command line. ssh passes that to a shell.
   if (!environment.empty()) {
     command.insert(command.begin(), environment.begin(), environment.end());
     command.insert(command.begin(), "env");

@@ -10,7 +10,7 @@
 
 namespace gpuacct {
 
-/// The clusters that an input's data names.
+/// The cluster names that appear in an input's data.
 std::set<std::string> names_in(Intake& intake);
 
 /// Gives every draft its cluster's name. There is an intake for each input.

@@ -9,7 +9,7 @@ namespace gpuacct {
 
 namespace {
 
-/// A time is of one width, so it has lost nothing if one above is as long.
+/// Timestamps have a fixed width, so one that is as long as the one in the row above is whole.
 bool is_whole_time(std::string_view value, std::string_view line) {
   constexpr std::size_t epoch_digits = 10;
   const auto is_time = [](std::string_view text) {
@@ -19,7 +19,8 @@ bool is_whole_time(std::string_view value, std::string_view line) {
   return is_time(line.substr(line.size() - value.size())) && !is_time(line.substr(line.size() - value.size() - 1));
 }
 
-/// An item of a list in YAML that is the one above but for its last letter, as the zones of a region are.
+/// True for an item of a YAML list that differs from the one above only in its last letter, as the zones of a region
+/// do.
 bool is_next_item(std::string_view value, std::string_view line) {
   return value.starts_with("- ") && line.size() == value.size() && line.starts_with(value.substr(0, value.size() - 1));
 }

@@ -15,7 +15,7 @@
 namespace gpuacct {
 namespace {
 
-/// Live inputs are mostly waited for, so their number does not go by the cores.
+/// Live inputs mostly wait for an answer, so the number of threads for them does not depend on the cores.
 constexpr unsigned live_threads = 8;
 
 /// Returns why the input was skipped, if it was.
@@ -42,17 +42,18 @@ std::string read_one(const Input& input, std::span<const Reader> readers, Intake
       return read_or_skip(input, readers, intake);
     } catch (const std::bad_alloc&) {
       intake.entries().clear();
-      fail("out of memory while reading it; give smaller files, or plain ones instead of pipes and gzip");
+      fail("out of memory while reading it; give smaller files, or uncompressed files instead of pipes and gzip");
     }
   });
 }
 
-/// What a live source fails to give leaves nothing behind, not even the part that was read.
+/// If a live input fails, everything that was read from it is dropped.
 void read_live(const Input& input, Input::Live& live, std::span<const Reader> readers, unsigned threads,
                Intake& intake) {
   try {
     std::optional<ListReader> lists = list_reader(readers, intake);
-    if (lists) lists->threads = threads;  // Of a source's many lists, that of the pods is far the longest.
+    // The list of pods is by far the longest, so one list gets all the threads.
+    if (lists) lists->threads = threads;
     Inflow inflow(std::move(lists));
     if (const std::optional<TextFile> file = input.open(inflow)) read_content(*file, readers, intake);
     if (!input.cluster.empty() && names_in(intake).size() > 1)
@@ -63,7 +64,8 @@ void read_live(const Input& input, Input::Live& live, std::span<const Reader> re
   }
 }
 
-/// An empty list does not say what it is a list of. Among other inputs it adds nothing; alone, it is an answer.
+/// An empty list does not say what it is a list of. It is ignored beside other inputs, and is an empty answer if it is
+/// alone.
 void read_lone_empty_list(std::span<const Input> inputs, std::span<const Reader> readers,
                           std::vector<Intake>& intakes) {
   if (std::ranges::any_of(intakes, [](Intake& intake) { return !intake.entries().empty(); })) return;
@@ -73,7 +75,7 @@ void read_lone_empty_list(std::span<const Input> inputs, std::span<const Reader>
     for (const Reader& reader : readers) {
       if (reader.read_empty_list != nullptr) reader.read_empty_list(intake);
     }
-    // A guess must not give a known cluster a namesake on another platform.
+    // The platform is only a guess, so it must not create a second cluster with the name of a known one.
     std::erase_if(intake.entries(), [&](const Intake::Entry& entry) {
       return std::ranges::any_of(intake.options().known_clusters, [&](const auto& known) {
         return known.first != entry.platform && known.second.contains(inputs[index].cluster.str());
@@ -93,9 +95,9 @@ void report_topics(std::vector<Intake>& intakes, const ReadOptions& options) {
   }
 }
 
-/// Adds what every platform's snapshot tells of the past alike: its nodes, and which machines they are.
+/// Adds to the batch what a snapshot of any platform gives to history: its nodes, and which virtual machines they are.
 void complete_batch(const Cluster& cluster, Instant now, Batch& batch) {
-  // Beside history, a snapshot is there for its nodes.
+  // If the input has history too, only the snapshot's nodes are kept.
   if (has_history(cluster)) {
     std::erase_if(batch.outputs,
                   [](const Output& output) { return output.observation.kind == Observation::Kind::snapshot; });
@@ -139,7 +141,7 @@ void Intake::absorb(Intake& part) {
 
 std::vector<ClusterInput> read_inputs(std::span<const Input> inputs, std::span<const Reader> readers,
                                       const ReadOptions& options, Notes& notes) {
-  // The threads go to the inputs, or, where those are few, to the parts of each.
+  // Threads read different inputs. If there are few inputs, they read different parts of each.
   ReadOptions each = options;
   each.threads = inputs.size() > 2 * std::size_t{thread_count(options.threads)} ? 1 : options.threads;
   std::vector<Intake> intakes;
@@ -172,7 +174,7 @@ std::vector<ClusterInput> read_inputs(std::span<const Input> inputs, std::span<c
   std::map<std::pair<Symbol, Platform>, std::map<std::type_index, std::unique_ptr<Draft>>> drafts;
   std::map<std::pair<Symbol, Platform>, std::vector<std::string>> origins;
   for (std::size_t index = 0; index < inputs.size(); ++index) {
-    // The pieces that a source gave are one origin.
+    // All pieces from one source count as one origin.
     const std::string_view whole_name = inputs[index].name;
     const std::string_view name = inputs[index].live ? before(whole_name, ", ") : whole_name;
     for (auto& [platform, cluster, draft] : intakes[index].entries()) {

@@ -39,14 +39,14 @@ std::vector<std::string_view> long_lists_of(std::span<const Reader> readers) {
 bool read_documents(const TextFile& file, std::string_view text, std::span<const Reader> readers, Intake& intake) {
   bool known = false;
   bool foreign = false;
-  std::optional<Envelope> envelope;  // That of all the documents that no reader knows as they are.
+  std::optional<Envelope> envelope;  // The wrapper for the documents that no reader recognises without one.
   each_document(file, text, long_lists_of(readers), [&](const Document& document) {
     if (read_document(document, readers, intake)) {
       known = true;
     } else {
       const auto own = envelope_of(document.head(), readers);
       if (foreign && own && envelope && own != envelope)
-        fail("it mixes objects of several kinds, without their lists; save each kind on its own");
+        fail("it mixes objects of several kinds that were taken out of their lists; save each kind on its own");
       envelope = !foreign || own == envelope ? own : std::nullopt;
       foreign = true;
     }
@@ -74,13 +74,14 @@ bool read_whole(const TextFile& file, std::string_view text, std::span<const Rea
   return true;
 }
 
-/// A command without its prompt, a row of empty cells, or the `sep=;` that tells Excel the delimiter.
+/// True for a command without its prompt, a row of empty cells, or the `sep=;` that tells Excel the delimiter.
 bool says_nothing(std::string_view line) {
   return is_command(line) || line.find_first_not_of("|,;\t ") == std::string_view::npos ||
          (line.starts_with("sep=") && line.size() == 5);
 }
 
-/// A line that somebody or a spreadsheet put above an output. It cannot be the rest of one, nor tell of a failure.
+/// True for a title that a person or a spreadsheet put above an output. It must not look like a part of an output, or
+/// like an error message.
 bool is_title(std::string_view line) {
   if (says_nothing(line)) return true;
   line = line.substr(0, line.find_last_not_of("|,;\t ") + 1);
@@ -93,7 +94,7 @@ bool is_title(std::string_view line) {
          std::ranges::none_of(signs, [&](const char* sign) { return contains(lower(line), sign); });
 }
 
-/// Tries again from each of the next few lines on, and notes what it passed over.
+/// Skips one line at a time from the top and tries again, up to a few lines. Adds a note on the lines that it skipped.
 bool read_below_title(const TextFile& file, std::string_view text, std::span<const Reader> readers, Intake& intake) {
   constexpr std::size_t most_lines = 6;
   std::vector<std::string> titles;

@@ -14,7 +14,7 @@ class Unrecognised : public Error {
   using Error::Error;
 };
 
-/// Has the reader whose kind of content it is read the file into `intake`.
+/// Finds the reader that recognises the file's content, and reads the file into `intake`.
 void read_content(const TextFile& file, std::span<const Reader> readers, Intake& intake);
 
 /// Reads into `intake` the long lists of a reader that can take them in parts.

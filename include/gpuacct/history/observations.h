@@ -8,7 +8,8 @@
 
 namespace gpuacct {
 
-/// Records, with the observations that each reported all of them: one or more of one kind, in their order.
+/// Some records, and the observations that reported every one of them. There is at least one observation; all are of
+/// one kind, oldest first.
 struct Report {
   std::span<const Observation* const> by;
   Records records;
@@ -17,17 +18,18 @@ struct Report {
   [[nodiscard]] const Observation& last() const { return *by.back(); }
 };
 
-/// The batches of one cluster, with a record that did not change from one to the next there only once. It refers to
-/// observations that are kept elsewhere.
+/// The batches of one cluster. A record that did not change from one batch to the next appears only once. The
+/// observations that it points to are owned elsewhere.
 struct Observations {
   Symbol cluster;
   Platform platform = Platform::kubernetes;
   std::vector<const Observation*> all;  ///< In the order of collection.
   std::vector<Report> reports;
-  std::list<std::vector<const Observation*>> sequences;  ///< What the reports' `by` are parts of.
+  /// The storage that each report's `by` points into.
+  std::list<std::vector<const Observation*>> sequences;
 
   Observations(Symbol name, Platform of) : cluster(name), platform(of) {}
-  /// Takes the records out of one batch, which has to last.
+  /// Moves the records out of `batch`, which must outlive this object.
   explicit Observations(Batch& batch);
   Observations(Observations&&) = default;
   Observations& operator=(Observations&&) = default;

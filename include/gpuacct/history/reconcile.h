@@ -10,23 +10,24 @@
 
 namespace gpuacct {
 
-/// Batches into history. Of two reports on the same thing, the one observed later counts; silence takes nothing back.
-/// Nothing here reads a file, a ledger or a clock, so files and the ledger cannot give different answers.
+/// Turns batches into history. If two reports describe the same thing, the one observed later counts. A report that
+/// leaves something out does not remove it. Nothing here reads a file, a ledger or a clock, so files and the ledger
+/// cannot give different answers.
 
 struct Rules {
   Seconds gap_tolerance = hour;
-  /// A name that a project was given after this batch is ignored, unless it had none.
+  /// A project's renaming after this batch is ignored. Its first name is always used.
   BatchId names_until = INT64_MAX;
 };
 
-/// A workload of which something is not known for a time.
+/// Something that is not known about a workload for some time.
 struct OpenQuestion {
   enum class Kind : std::uint8_t {
-    end,            ///< It was last seen running, and what came later does not list it.
-    size,           ///< No listing saw the size that it had.
+    end,            ///< It was last seen running, and later data does not list it.
+    size,           ///< No listing shows the size that it had then.
     contradiction,  ///< Two reports differ, and nothing says which is the later.
     repetition,     ///< Two reports are either two runs, or one run in two time zones.
-    release,        ///< It was stopped, and let go of its GPUs at some instant of this time.
+    release,        ///< It was stopped, and freed its GPUs at an unknown instant in this time.
   };
   Kind kind = Kind::end;
   std::string workload;
@@ -35,21 +36,23 @@ struct OpenQuestion {
 
 /// What is known of one node at all times.
 struct NodeTimeline {
-  std::vector<NodeSpan> spans;  ///< In order, and apart.
-  /// Its snapshots and configurations, each with the instant from which it is the latest.
+  std::vector<NodeSpan> spans;  ///< In order of time, without overlaps.
+  /// The node as each snapshot or configuration described it, with the instant from which that description applies.
   std::vector<std::pair<Instant, Node>> descriptions;
-  IntervalSet portioned;  ///< When a holder that chooses no part of a card gets a whole one.
+  /// When holders could choose a part of a card, so that one that chose none got a whole card.
+  IntervalSet portioned;
 
   friend bool operator==(const NodeTimeline&, const NodeTimeline&) = default;
 };
 
 struct ProjectTimelines {
-  /// By id. Each name holds from its instant until the next, and the first also before.
+  /// The names of each project id. A name applies from its instant until the next; the first name also applies to all
+  /// earlier time.
   std::map<Symbol, std::map<Instant, Symbol>> names;
-  std::map<Symbol, std::vector<Symbol>> ids;  ///< Of all that have had the name.
+  std::map<Symbol, std::vector<Symbol>> ids;  ///< For each name, the ids of all projects that have had it.
 };
 
-/// All that some batches tell of a cluster. Projects that have ids still go by them.
+/// Everything that some batches say about a cluster. Projects that have ids are still named by their ids.
 struct Past {
   Coverage coverage;
   std::vector<Usage> usage;
@@ -68,15 +71,15 @@ Past reconcile(Observations observations, const Rules& rules);
 /// The coverage alone, which needs no records.
 Coverage coverage_of(const Observations& observations, const Rules& rules);
 
-/// The cluster as it was in `period`: what overlaps that, with what its nodes were before and after as far as that
-/// tells what they were within it. Its snapshot has the nodes as they were last described.
+/// The cluster as it was in `period`: the records that overlap it, and the descriptions of nodes from before and after
+/// it that are needed to know what the nodes were. Its snapshot has the nodes as they were last described.
 Cluster during(const Past& past, Interval period);
 
-/// The clusters of files that are read without a ledger, each with the history of its one batch. What lies outside
-/// the period stays. Two that are one cluster under two names are refused.
+/// Gives each cluster that was read from files, without a ledger, the history of its one batch. Records outside
+/// `period` are kept. Fails if two of the clusters are one cluster under two names.
 std::vector<Cluster> with_history(std::vector<ClusterInput> inputs, Interval period, const Rules& rules);
 
-/// What the outputs of one batch contradict each other on.
+/// The jobs about which the outputs of one batch contradict each other.
 std::vector<Doubt> contradictions_in(const Batch& batch);
 
 }  // namespace gpuacct

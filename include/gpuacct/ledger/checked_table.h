@@ -7,14 +7,14 @@
 
 namespace gpuacct {
 
-/// A table whose rows are numbered from 1, each with a checksum, and are only added to. A row that has changed or gone
-/// is an Error.
+/// An append-only table whose rows are numbered from 1, each with a checksum. Reading throws an Error if a row has
+/// changed or is missing.
 class CheckedTable {
  public:
-  /// `columns` are between commas, without the number and the checksum.
+  /// `columns` is a comma-separated list, without the number and the checksum.
   CheckedTable(std::string_view name, std::string_view columns);
 
-  /// Returns its number.
+  /// Returns the new row's number.
   std::int64_t add(Ledger& ledger, const Row& row) const;
   [[nodiscard]] std::int64_t size(Ledger& ledger) const;
   [[nodiscard]] Row at(Ledger& ledger, std::int64_t number) const;

@@ -28,7 +28,7 @@ class Rows {
   bool next();
   [[nodiscard]] bool is_null(int column) const;
   [[nodiscard]] std::int64_t integer(int column) const;
-  /// It lasts until the next row.
+  /// The text is valid until the next call of `next`.
   [[nodiscard]] std::string_view text(int column) const;
   [[nodiscard]] Symbol symbol(int column) const { return Symbol(text(column)); }
   /// Adds the values of the columns from `first` on.
@@ -73,12 +73,12 @@ class Database {
   }
   /// Adds to `values` the `number` and the columns of each row from `first` until `end`. It is faster than a query.
   void gather(std::string_view table, std::string_view columns, std::int64_t first, std::int64_t end, Row& values);
-  /// `values` has those of any number of rows, one after the other. It is faster than a statement for each.
+  /// Inserts many rows, whose values follow each other in `values`. It is faster than a statement for each row.
   void insert(std::string_view table, std::string_view columns, const Row& values);
-  /// From here on it works on a private copy, which is gone at the end.
+  /// Switches to a private temporary copy of the file, which is deleted on closing.
   void continue_on_copy();
 
-  /// Several statements without values.
+  /// Runs several statements that have no parameters.
   void script(const std::string& sql);
 
   [[noreturn]] void fail_with_last_error() const;
@@ -102,8 +102,8 @@ class Database {
   std::map<std::string, sqlite3_stmt*, std::less<>> statements_;
 };
 
-/// All or nothing: it is rolled back unless it is committed. One for writing waits until no other process writes;
-/// one for reading sees one state of the file throughout. Inside another, it is a part of that one.
+/// Rolled back unless it is committed. A write transaction waits until no other process writes. A read transaction sees
+/// one state of the file throughout. A nested transaction is a part of the outer one.
 class Transaction {
  public:
   enum class Kind : std::uint8_t { read, write };

@@ -11,7 +11,7 @@
 
 namespace gpuacct {
 
-/// The JSON in the ledger's columns. Whatever has its usual value is left out, and equal values give equal text.
+/// The JSON in the ledger's columns. A field with its default value is left out, and equal values give equal text.
 
 std::string encode(const std::vector<Claim>& claims);
 std::vector<Claim> decode_claims(std::string_view text);

@@ -27,16 +27,16 @@ struct LedgerEvent {
 
 LedgerEvent::Action parse_action(std::string_view name);
 
-/// Returns its id. Ids rise.
+/// Returns the event's id, which is greater than all earlier ones.
 std::int64_t record_event(Ledger& ledger, const LedgerEvent& event);
 
-/// 0 if there is none.
+/// The id of the latest event; 0 if there is none.
 std::int64_t last_event(Ledger& ledger);
 
-/// Those after the first `known`, in order.
+/// The events after the first `known`, in order.
 std::vector<LedgerEvent> read_events(Ledger& ledger, std::size_t known = 0);
 
-/// A moment in the life of a ledger: it had the batches and the retractions up to these. By default, the present.
+/// A past state of a ledger, given by its last batch and its last retraction. The default is the present state.
 struct LedgerMark {
   BatchId batch = INT64_MAX;
   std::int64_t event = INT64_MAX;

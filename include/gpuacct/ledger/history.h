@@ -8,13 +8,13 @@
 
 namespace gpuacct {
 
-/// A ledger's batches through `reconcile`. Products and prices are worked out afresh for every invoice, so a corrected
-/// table corrects it. Callers hold a Transaction.
+/// Loads a ledger's batches and passes them through `reconcile`. Products and prices are not stored, so correcting a
+/// table corrects the next invoice. Callers hold a Transaction.
 
 /// The clusters as they were in `period`, by the batches that counted at the mark, sorted by name.
 std::vector<Cluster> load_history(const Batches& batches, Interval period, const Rules& rules, LedgerMark mark = {});
 
-/// The same with their readings, and with the lone hosts that have any.
+/// Like `load_history`, with the readings. It includes hosts without a scheduler, if they have readings.
 std::vector<Cluster> load_readings(const Batches& batches, Interval period, const Rules& rules,
                                    ReadingsWanted readings = ReadingsWanted::all);
 

@@ -13,8 +13,8 @@ class Ledger : public Database {
   enum class Missing : std::uint8_t { refuse, create };
   static constexpr std::int64_t present_format = 4;
 
-  /// A file that is not a ledger, that a newer gpuacct wrote, or that has lost its end is refused untouched. One of an
-  /// earlier format has to be upgraded before it is used. A new one can be read by its owner alone.
+  /// Fails, and leaves the file untouched, if it is not a ledger, was written by a newer gpuacct, or is truncated. A
+  /// ledger of an earlier format has to be migrated before use. A new file is readable only by its owner.
   Ledger(const std::string& path, Missing missing);
 
   std::int64_t format() { return number("PRAGMA user_version"); }

@@ -24,7 +24,7 @@ class Row {
   Row& operator<<(std::integral auto number) { return add('i', static_cast<std::uint64_t>(number)); }
   Row& operator<<(Symbol name) { return *this << name.str(); }
   Row& operator<<(Instant at) { return *this << at.epoch; }
-  /// Two values.
+  /// Adds the start and the end.
   Row& operator<<(Interval when) { return *this << when.start << when.end; }
   Row& operator<<(const Row& more) { return append(more.bytes_); }
   template <typename Value>
@@ -32,7 +32,7 @@ class Row {
     return value ? *this << *value : *this << std::nullopt;
   }
 
-  /// The bytes of whole values.
+  /// Appends bytes that hold complete encoded values.
   Row& append(std::string_view bytes);
 
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
@@ -47,7 +47,7 @@ class Row {
   std::string bytes_;
 };
 
-/// Takes a Row's values in turn. The Row has to last.
+/// Reads a Row's values one after another. The Row must outlive the reader.
 class RowReader {
  public:
   explicit RowReader(const Row& row) : rest_(row.bytes()) {}
@@ -65,7 +65,7 @@ class RowReader {
   Interval interval() { return {instant(), instant()}; }
   std::optional<std::int64_t> optional_integer() { return take_null() ? std::nullopt : std::optional(integer()); }
   std::optional<Instant> optional_instant() { return take_null() ? std::nullopt : std::optional(instant()); }
-  /// The bytes of the next so many values.
+  /// Takes the next `count` values and returns their bytes.
   std::string_view values(std::size_t count);
 
  private:

@@ -12,8 +12,8 @@ namespace gpuacct {
 struct Allocation {
   Symbol id;
   Symbol resource;                   ///< The allocation system's name for the cluster.
-  std::optional<Platform> platform;  ///< Nothing if it does not say.
-  Symbol project_id;                 ///< What the platform knows the project by.
+  std::optional<Platform> platform;  ///< Nothing if the allocation system does not say.
+  Symbol project_id;                 ///< The project's id on the platform.
   Symbol project;
   Symbol pi;
   Symbol cost_code;

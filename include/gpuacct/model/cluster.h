@@ -22,15 +22,15 @@ enum class Topic : std::uint8_t {
   quotas,
   history,
   readings,
-  owners,  ///< What stands behind the holdings: their owners, their times, and the workbenches.
+  owners,  ///< The holdings' owners and times, and the workbenches.
   totals,  ///< The scheduler's own sums of the history.
 };
 
 /// The code of a note that no input gave this topic: `no-nodes`, `no-quotas`.
 std::string_view missing_code(Topic topic);
 
-/// Which topics the inputs spoke of, and what the readers have to say about each.
-/// A command shows only the notes of its own topics.
+/// Which topics the inputs gave, and the readers' notes on each. A command shows only the notes of the topics that it
+/// uses.
 class Topics {
  public:
   /// Records that an input gave this kind of fact, even if it was an empty list.

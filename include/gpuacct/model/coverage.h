@@ -11,7 +11,8 @@
 
 namespace gpuacct {
 
-/// The time that one cluster's history covers, by how good it is. No instant is in two of the first three.
+/// The time that one cluster's history covers, divided by how reliable it is. `sure`, `doubtful` and `by_snapshots` do
+/// not overlap.
 struct Coverage {
   Symbol cluster;
   Platform platform = Platform::kubernetes;
@@ -20,8 +21,9 @@ struct Coverage {
   IntervalSet by_snapshots;  ///< Between two snapshots that are less than the gap_tolerance apart.
 
   IntervalSet sampled;
-  std::vector<Instant> snapshots;                           ///< In order.
-  std::vector<std::pair<IntervalSet, std::string>> doubts;  ///< The parts of `doubtful`, each with why.
+  std::vector<Instant> snapshots;  ///< In order.
+  /// The parts of `doubtful`, each with its reason.
+  std::vector<std::pair<IntervalSet, std::string>> doubts;
 
   [[nodiscard]] IntervalSet all() const {
     IntervalSet time = sure;
@@ -37,7 +39,7 @@ struct Collected {
   Platform platform = Platform::kubernetes;
   IntervalSet covered;  ///< Empty for a snapshot.
   std::int64_t records = 0;
-  std::int64_t batches = 0;  ///< Those that were added.
+  std::int64_t batches = 0;  ///< How many batches were added.
 };
 
 /// One of a ledger's batches.

@@ -16,7 +16,8 @@ const std::vector<std::string>& severity_names();
 std::string to_string(Severity severity);
 Severity parse_severity(std::string_view name);
 
-/// Something that needs attention. A reader makes those that take a platform's words, and `check` the rest.
+/// Something that needs attention. Readers make the findings that need a platform's knowledge, and `check` makes the
+/// rest.
 struct Finding {
   Symbol check;  ///< A stable name, in lower case with hyphens: `labels-missing`.
   Severity severity = Severity::warning;
@@ -27,7 +28,8 @@ struct Finding {
   /// For the filters. A finding that names no project is dropped by --project, and likewise for the nodes.
   Symbol project;
   Symbol nodes;  ///< A hostlist.
-  /// The id of a Holding of `project`, if the cure is to stop it: `reclaim` then stops its owner, unless that is kept.
+  /// The id of a Holding of `project`, if stopping it is the fix. `reclaim` then stops its owner, unless that is marked
+  /// to keep.
   std::string holding;
 };
 

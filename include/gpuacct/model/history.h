@@ -12,17 +12,18 @@
 
 namespace gpuacct {
 
-/// Something that the observations leave open. It makes a result incomplete unless the operator accepts its `time`.
+/// Something that the observations do not settle. It makes a result incomplete unless `accepted_gaps` covers its
+/// `time`.
 struct Doubt {
-  std::string code;  ///< As a note's.
+  std::string code;  ///< The code of the note that reports it.
   IntervalSet time;
   std::string text;
 };
 
-/// Usage that may have been otherwise. That matters only if it would then cost something else.
+/// Usage of which some detail was guessed. It is reported only if the other possibility would cost a different amount.
 struct Guess {
   enum class Kind : std::uint8_t {
-    host,   ///< Nothing saw the machine's host at the time.
+    host,   ///< No listing shows the machine's host at that time.
     later,  ///< It may have been an hour later.
     times,  ///< The machine has no GPUs, and its events are missing or end too soon.
   };
@@ -41,20 +42,22 @@ struct FormerName {
 struct History {
   std::vector<Usage> usage;     ///< No two records of one run overlap.
   std::vector<NodeSpan> nodes;  ///< No two spans of one node overlap.
-  IntervalSet coverage;         ///< The time for which `usage` is complete, but for the `doubts`.
+  IntervalSet coverage;         ///< The time for which `usage` is complete, apart from the `doubts`.
   std::vector<LabelSpan> labels;
-  std::vector<Reading> readings;         ///< United.
-  std::vector<Peak> peaks;               ///< United.
-  std::map<Symbol, Symbol> project_ids;  ///< By name, where the platform gives a project both.
+  std::vector<Reading> readings;         ///< One for each key; see `unite`.
+  std::vector<Peak> peaks;               ///< One for each run of a step; see `unite`.
+  std::map<Symbol, Symbol> project_ids;  ///< Ids by name, where the platform gives a project both.
   std::vector<FormerName> former_names;  ///< Of the projects in use.
 
-  std::vector<Witness> witnesses;  ///< Those of the period. One of a machine has the time in which it was a node.
-  /// What held GPUs only for the workloads of another cluster, and is billed there. `reconcile` makes none.
+  /// The period's witnesses. A `machine` witness has the time in which the machine was a node.
+  std::vector<Witness> witnesses;
+  /// Usage that held GPUs only for another cluster's workloads, which are billed there. `reconcile` leaves it empty.
   std::vector<Usage> stand_ins;
-  std::map<Symbol, IntervalSet> lent;  ///< Likewise: when another cluster's scheduler handed out a node's cards.
+  /// For each node, when another cluster's scheduler handed out its cards. `reconcile` leaves it empty.
+  std::map<Symbol, IntervalSet> lent;
   std::vector<Doubt> doubts;
   std::vector<Guess> guesses;
-  /// It has too few days of samples to show whether holders choose their part of a card on a node.
+  /// There are too few days of samples to show whether holders can choose a part of a card on some node.
   bool may_hide_portions = false;
 };
 

@@ -18,8 +18,8 @@ struct Placement {
   std::vector<Claim> claims;
 };
 
-/// The platform's own way to make a workload let go of its GPUs. Commands are one line for a POSIX shell, with every
-/// name put through shell_word.
+/// The platform's own way to make a workload free its GPUs. Each command is one line for a POSIX shell, with every name
+/// quoted by shell_word.
 struct Stop {
   std::string command;  ///< Empty if none is known to be safe.
   std::string undo;     ///< Empty if it cannot be undone.
@@ -46,12 +46,12 @@ struct Holding {
   };
 
   std::string id;   ///< The pod's name, the job's number or the VM's name.
-  std::string uid;  ///< The same in no other cluster; may be empty.
+  std::string uid;  ///< Unique across clusters; may be empty.
   Symbol project;
   Symbol user;
   std::vector<Placement> placements;
 
-  Owner owner;  ///< The top one; itself if nothing owns it.
+  Owner owner;  ///< The top of its chain of owners; itself if nothing owns it.
   State state = State::running;
   std::optional<Instant> since;          ///< When it got its GPUs, or began to wait.
   std::optional<Instant> stopped_since;  ///< For one that is stopped, if the platform says.
@@ -59,10 +59,10 @@ struct Holding {
 
   Symbol partition;
   Fraction cpus;    ///< Over all of its nodes. 0 where only the GPUs are priced, as for a VM.
-  Fraction memory;  ///< Bytes, likewise.
+  Fraction memory;  ///< Bytes, over all of its nodes; 0 as for `cpus`.
 
-  std::vector<Draw> draws;  ///< What it counts for in the limits on its project.
-  std::vector<Draw> needs;  ///< For one that waits: what it has yet to be granted.
+  std::vector<Draw> draws;  ///< How much it uses of each limit on its project.
+  std::vector<Draw> needs;  ///< If it waits: how much of each limit it still needs.
 
   std::optional<Instant> until;  ///< When its time limit ends it.
   Symbol queue;
@@ -84,8 +84,8 @@ struct Workbench {
   State state = State::running;
   std::optional<Instant> stopped_since;
   std::vector<Claim> claims;  ///< The GPUs that it asks for when it runs.
-  std::vector<Draw> needs;    ///< What it counts for in the limits on its project when it runs.
-  std::string refusal;        ///< The platform's last words on why it could not start.
+  std::vector<Draw> needs;    ///< How much it uses of each limit on its project when it runs.
+  std::string refusal;        ///< The platform's latest message on why it could not start.
 };
 
 }  // namespace gpuacct

@@ -4,7 +4,7 @@
 
 namespace gpuacct {
 
-/// The label that has the name which a person gave to a job, where the job itself goes by a number.
+/// The label that holds a job's name, where the job itself is known by a number.
 constexpr std::string_view job_name_label = "gpuacct/name";
 
 }  // namespace gpuacct

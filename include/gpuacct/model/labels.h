@@ -11,7 +11,7 @@ namespace gpuacct {
 /// The labels of a node or a workload.
 class LabelSet {
  public:
-  /// A key that it has already keeps its value.
+  /// If the key is already present, its old value stays.
   void add(std::string_view key, std::string_view value);
   void add(const LabelSet& other) { text_ += other.text_; }
   [[nodiscard]] std::optional<std::string_view> find(std::string_view key) const;
@@ -19,7 +19,8 @@ class LabelSet {
   friend bool operator==(const LabelSet&, const LabelSet&) = default;
 
  private:
-  std::string text_;  ///< A line end before each `key=value`. Nodes have a hundred labels, and few are looked up.
+  /// Each `key=value` after a line break. One string is cheap: nodes have a hundred labels, and few are looked up.
+  std::string text_;
 };
 
 /// Conditions on labels, all of which have to hold.

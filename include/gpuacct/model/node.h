@@ -11,7 +11,7 @@
 
 namespace gpuacct {
 
-/// How many of one vendor's cards something other than the capacity says that a node has.
+/// A count of one vendor's cards on a node, from some source other than the node's capacity.
 struct CardCount {
   Symbol witness;             ///< Who says so, in a few words: `label nvidia.com/gpu.count`, `instance type`.
   Fraction number;            ///< Below 1 for a machine that has a part of a card.
@@ -26,23 +26,27 @@ struct Pool {
   Unit unit;
   std::optional<std::int64_t> capacity;  ///< Units advertised.
   std::int64_t usable = 0;               ///< Those of them that are healthy.
-  std::optional<std::int64_t> cards;     ///< Cards that the node says it has, for this pool and those of its product.
-  std::optional<std::int64_t> devices;   ///< Cards or slices behind this pool, if stated apart from the capacity.
-  std::optional<std::int64_t> touched;   ///< Devices of which some part is held, where parts are handed out.
-  std::int64_t card_memory_mib = 0;      ///< Stated where holders choose a Portion; else 0.
-  std::optional<std::int64_t> used;      ///< Units that the node itself says are held, whoever holds them.
+  /// The cards that the node reports for all pools of this product together.
+  std::optional<std::int64_t> cards;
+  std::optional<std::int64_t> devices;  ///< Cards or slices behind this pool, if stated apart from the capacity.
+  /// How many devices are at least partly held, where parts of devices are handed out.
+  std::optional<std::int64_t> touched;
+  std::int64_t card_memory_mib = 0;  ///< A card's memory, where holders choose a Portion; else 0.
+  std::optional<std::int64_t> used;  ///< Units that the node itself says are held, whoever holds them.
 
-  /// Only its capacity says that its cards are shared, and nothing says how.
+  /// Only the capacity suggests that the cards are shared, and nothing says how.
   bool sharing_inferred = false;
-  /// The platform goes on advertising a resource after its cards have gone to another, and this node has several.
+  /// The pool may have no cards left. The node has several resources, and the platform goes on advertising one after
+  /// its cards have moved to another.
   bool may_be_stale = false;
-  std::int64_t memory_mib = 0;    ///< Of one device, as a label gives it; else 0.
-  std::vector<CardCount> counts;  ///< All that were seen, for this pool and those of its vendor.
+  std::int64_t memory_mib = 0;  ///< Of one device, as a label gives it; else 0.
+  /// All counts that were seen, for this pool and the others of its vendor.
+  std::vector<CardCount> counts;
 
   friend auto operator<=>(const Pool&, const Pool&) = default;
 };
 
-/// What a node has left for a new job beside GPUs. A figure that the input does not give is nothing.
+/// The CPUs and memory that a node has left for a new job. A figure that the input does not give is unset.
 struct Room {
   std::optional<Fraction> cpus;
   std::optional<Fraction> memory;  ///< Bytes.
@@ -53,29 +57,32 @@ struct Room {
 
 struct Node {
   Symbol name;
-  std::string uid;        ///< The same in no other cluster; empty if the platform has nothing of the kind.
+  std::string uid;        ///< Unique across clusters; empty if the platform has no such id.
   Symbol state;           ///< In the platform's words.
   bool available = true;  ///< A new job could start here.
   std::string reason;     ///< Why it is not available.
   Symbol machine;
   std::vector<Symbol> partitions;
   std::vector<Pool> pools;
-  /// What is held here. Nothing if the input does not say, which is not the same as nothing being held.
+  /// What is held on the node. Unset if the input does not say; an empty list means that nothing is held.
   std::optional<std::vector<Claim>> held;
-  bool states_its_use = false;  ///< `held` is the node's own word, and not the sum of its holders.
+  bool states_its_use = false;  ///< `held` comes from the node itself, not from adding up its holders.
   /// The node shows signs of GPUs, whatever its pools say.
   bool shows_gpus = false;
   /// The platform need not advertise every card, so only the hostname table can count those outside `pools`.
   bool may_have_more = false;
   /// A holder came or went here at about the time of the listing, so a list of holders may not agree with `held`.
   bool in_flux = false;
-  /// When the description was true, if it is of a kind that changes. One without a time stands for all history.
+  /// When this description was true, if it is of a kind that changes. A description without a time applies to all
+  /// history.
   std::optional<Instant> seen;
-  std::string inspect;  ///< The command with which to begin looking into a fault of its GPUs; may be empty.
+  /// A command that shows more about the node's GPUs, for troubleshooting; may be empty.
+  std::string inspect;
   Room room;
   LabelSet labels;
-  std::vector<Symbol> taints;  ///< What keeps off the jobs that do not ask to be let in.
-  /// Another scheduler hands out its cards, and they are counted in that one's cluster. It still describes them.
+  std::vector<Symbol> taints;  ///< Taints that keep off any job that does not tolerate them.
+  /// Another scheduler hands out this node's cards, and they are counted in that scheduler's cluster. The pools here
+  /// still describe them.
   bool is_lent = false;
 
   friend bool operator==(const Node&, const Node&) = default;

@@ -6,10 +6,10 @@
 
 namespace gpuacct {
 
-/// Where a cluster's data comes from. Outside the readers it is a name to print, filter and price by, and its traits.
+/// Where a cluster's data comes from. Outside the readers, code uses only its name and its Traits.
 enum class Platform : std::uint8_t { kubernetes, slurm, gcloud, openstack, host };
 
-/// What sets a platform's records apart.
+/// How a platform's records differ from those of other platforms.
 struct Traits {
   /// Its history is the scheduler's own record of each job, exact to the second and with a partition and nodes.
   bool has_accounting = false;

@@ -16,7 +16,7 @@ struct Product {
   Symbol form;        ///< Empty if not stated.
   int memory_gb = 0;  ///< 0 if not stated.
 
-  /// True if every part that this product states is stated alike by `other`: A100 covers A100-SXM4-40GB.
+  /// True if `other` has the same value for every part that this product states: A100 covers A100-SXM4-40GB.
   [[nodiscard]] bool covers(const Product& other) const;
   /// True if no part that both state differs, so that they may be the same card.
   [[nodiscard]] bool agrees(const Product& other) const;

@@ -10,7 +10,7 @@
 #include "gpuacct/base/interval.h"
 #include "gpuacct/base/symbol.h"
 
-/// How hard workloads used what they held. None of it ever bears on an invoice.
+/// How hard workloads used what they held. Readings never affect an invoice.
 namespace gpuacct {
 
 enum class Gauge : std::uint8_t {
@@ -22,8 +22,8 @@ constexpr std::int64_t millionths = 1'000'000;
 
 std::string to_string(Gauge gauge);
 
-/// The samples of five minutes of the clock. It spans from the first to the end of the last, in seconds from the
-/// slot's start; an empty slot had none, and is unknown.
+/// A summary of the samples in five minutes of the clock. `from` and `until` are seconds from the slot's start, and
+/// span its samples. An empty slot had no samples, so its value is unknown.
 struct Slot {
   static constexpr Seconds length = 5 * minute;
 
@@ -40,7 +40,7 @@ struct Slot {
 /// One gauge of one device, for one workload, through one hour of the clock.
 struct Reading {
   Symbol project;   ///< Empty where the input names only the workload.
-  Symbol workload;  ///< As in Usage. On a lone host, the device's index.
+  Symbol workload;  ///< As in Usage. On a host without a scheduler, the device's index.
   Symbol node;
   Symbol device;  ///< A card's UUID, with the instance of a slice; for `cpu`, the container.
   Gauge gauge = Gauge::activity;

@@ -16,13 +16,13 @@ struct Snapshot {
   std::vector<Node> nodes;
   std::vector<Holding> holdings;
   std::vector<Holding> waiting;  ///< Their placements name no node.
-  /// What holds GPUs only for others, who are among the holdings of this cluster or another.
+  /// Placeholders that hold GPUs only for other workloads, which are among the holdings of this cluster or another.
   std::vector<Holding> stand_ins;
   std::vector<Workbench> workbenches;
   std::vector<Quota> quotas;
   std::vector<Membership> memberships;
   std::vector<Allocation> allocations;
-  std::vector<Finding> findings;  ///< Those that only a reader can make.
+  std::vector<Finding> findings;  ///< The findings that only a reader can make.
   std::vector<Witness> witnesses;
 };
 

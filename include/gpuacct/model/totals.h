@@ -7,10 +7,10 @@
 
 /// A scheduler's own sums, as witnesses of the kind `total`.
 ///
-/// A report is the witnesses that have one `when`. The `subject` of each is a unit's resource, with a colon and its
-/// type if the sum is of that type only. A sum that was rounded is given twice, as the least and the most that it can
-/// be, and one without an amount says that there is no most. So the witness without a project has an amount only if
-/// the report leaves out no project.
+/// One report is all the witnesses with the same `when`. Each `subject` is a unit's resource, followed by `:TYPE` if
+/// the sum is for one type only. A rounded sum is given as two witnesses: its lower and its upper bound. A witness
+/// without an amount means that there is no upper bound. So the witness without a project has an amount only if the
+/// report leaves out no project.
 namespace gpuacct {
 
 /// How long a scheduler may take to add a job's time to its sums.

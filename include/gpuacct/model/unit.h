@@ -27,18 +27,18 @@ struct MigName {
 };
 MigName split_mig(std::string_view name);
 
-/// How a card is divided into the units that a scheduler hands out: first into MIG slices, then among sharers.
-/// A part that is not `stated` is open for other evidence to settle, and is whole if none does.
+/// How a card is divided into the units that a scheduler hands out: first into MIG slices, then among sharers. If a
+/// step is not `stated`, other evidence may settle it; without any, the card is undivided at that step.
 struct Cut {
   Symbol mig;
   bool mig_stated = false;
   Sharing sharing = Sharing::none;
-  std::int64_t sharers = 1;  ///< Units to a device; 0 if it is shared and the number is not known.
+  std::int64_t sharers = 1;  ///< Units per device; 0 if it is shared and the number is not known.
   bool sharing_stated = false;
 
   static Cut whole() { return {.mig_stated = true, .sharing_stated = true}; }
   static Cut slice(Symbol profile) { return {.mig = profile, .mig_stated = true, .sharing_stated = true}; }
-  /// A count of 0 says that the sharing is evident but leaves its size open.
+  /// A count of 0 means that the device is shared among an unknown number of units.
   void share(Sharing how, std::int64_t count);
 
   [[nodiscard]] bool is_whole() const { return mig.empty() && sharing == Sharing::none; }
@@ -69,7 +69,8 @@ struct Unit {
   friend auto operator<=>(const Unit&, const Unit&) = default;
 };
 
-/// The part of a card that each unit of a claim holds, where the holder chooses it: the larger of the two.
+/// The part of a card that each unit of a claim holds, where the holder chooses it. The larger of the two fields
+/// counts.
 struct Portion {
   Fraction of_card;
   std::int64_t memory_mib = 0;

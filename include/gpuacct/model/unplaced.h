@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-/// The subjects of the `unread` witnesses for requests that were left out since something about their holders was
-/// missing. Whoever reads those requests again either counts them or gives the witness again.
+/// The subjects of `unread` witnesses for requests that were left out because their pod's node or phase was missing.
+/// Reading those requests again either counts them or gives the same witness again.
 namespace gpuacct::unplaced {
 
 constexpr std::string_view without_node = "series without a node";

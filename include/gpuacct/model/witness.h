@@ -11,8 +11,8 @@
 
 namespace gpuacct {
 
-/// Something that an input says beside the figures that are counted and billed. A reader only passes it on, and the
-/// audit compares it with those figures.
+/// A fact in an input that is not itself counted or billed, but can confirm or contradict the figures that are. A
+/// reader only passes it on, and the audit does the comparing.
 struct Witness {
   enum class Kind : std::uint8_t {
     /// `subject` looks like a GPU, or like a record of one, and was not understood. `amount` is how many, if known.
@@ -30,8 +30,8 @@ struct Witness {
     counted_elsewhere,
     /// Like `unread`, for the workloads' labels, which matter only to an invoice that is split by one.
     lost_labels,
-    /// There are holders that samples do not show, so only snapshots can bill them. Time without those makes it
-    /// `unread`. One from a snapshot has no time of its own.
+    /// Some holders are missing from the metric samples, so only snapshots can bill them. For time without snapshots
+    /// this becomes `unread`. If it comes from a snapshot, it has no time of its own.
     unmeasured,
     /// The workload `subject` of `project` runs the node `source` of another scheduler. Without a subject, the node
     /// `nodes` itself is that node. Either cluster may say so.
@@ -46,11 +46,13 @@ struct Witness {
   Symbol source;  ///< Where it stands in the input, in a few words: `node capacity`, `sreport`.
   Symbol project;
   Symbol nodes;   ///< A hostlist; empty if it is about no node in particular.
-  Interval when;  ///< In a record, an end in the distant future is that of the observation.
+  Interval when;  ///< In a stored record, an end in the distant future means "until the observation".
   std::optional<Fraction> amount;
-  Symbol advice;  ///< What is missing because of it and what to do, if the usual words do not fit.
+  /// What is missing because of it and what to do, if the usual words do not fit. The ledger stores and compares this
+  /// text, `subject` and `source`, so rewording them makes an unchanged record look new.
+  Symbol advice;
 
-  /// True if it says how things stand, and not what happened. It is kept with the nodes.
+  /// True if it describes a lasting state and not an event. Such a witness is stored with the nodes.
   [[nodiscard]] bool is_standing() const {
     return when == Interval() && (kind == Kind::machine || kind == Kind::unmeasured || kind == Kind::runs_node);
   }

@@ -26,10 +26,11 @@ struct Question {
 /// parallel, and one that fails does not stop the others.
 class Fetch {
  public:
-  /// Returns the bytes, or nothing if the source has no such kind. It runs after `fetch` has returned, so it must
-  /// not refer to that function's variables; the Source lasts.
+  /// Returns the bytes, or nothing if the source has no such kind of data. It runs after `fetch` has returned, so it
+  /// must not refer to that function's variables. It may refer to the Source.
   using Getter = std::function<std::optional<std::string>(Notes&)>;
-  /// The same for a long answer, which it writes to the Inflow as it arrives. It returns what `finish` does.
+  /// A Getter for a long answer: it writes the answer to the Inflow as it arrives, and returns the result of
+  /// `Inflow::finish`.
   using Opener = std::function<std::optional<TextFile>(Inflow&, Notes&)>;
 
   Fetch(const Source& from, const Question& asked) : source(from), question(asked) {}
@@ -39,7 +40,7 @@ class Fetch {
   std::vector<Input> inputs;
 
   [[nodiscard]] bool wants(Topic topic) const;
-  /// `asked` is the time that a piece of history is about, and `step` that between its samples.
+  /// For a piece of history, `asked` is the time that it covers and `step` is the time between its samples.
   void add(Getter get, Interval asked = {}, std::optional<Seconds> step = std::nullopt);
   void add_opener(Opener get, Interval asked = {}, std::optional<Seconds> step = std::nullopt);
   /// The output of a command that has to succeed.
@@ -54,7 +55,7 @@ Process process_on(const Source& source, std::vector<std::string> command,
 /// Runs a command through the source's prefix and within its time limit.
 Outcome run_on(const Source& source, std::vector<std::string> command,
                const std::vector<std::string>& environment = {});
-/// The output, or an Error with the program's own words if it failed.
+/// Returns the program's output. If the program failed, throws an Error with its message.
 std::string output_of(const std::string& program, Outcome outcome);
 
 /// What to read to answer the question. The inputs refer to `sources`.

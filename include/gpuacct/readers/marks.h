@@ -14,21 +14,22 @@ namespace gpuacct {
 /// What a workload's labels, tags or comment say about cleaning it up: keep it, or let it expire.
 struct Marks {
   bool keep = false;
-  std::optional<Instant> expires;  ///< Nothing also if the date cannot be read, which is no error.
-  std::string unreadable;          ///< Such a date, as written.
+  std::optional<Instant> expires;  ///< Also unset if the date cannot be read, which is not an error.
+  std::string unreadable;          ///< A date that cannot be read, as written.
 
   /// Adds further marks of the same workload. It is kept if any mark says so, and the earliest date counts.
   void add(const Marks& other);
 };
 
-/// `keep` is nothing if there is no such mark; any value but `false`, in any letter case, keeps. A date is in UTC.
+/// `keep` is unset if there is no keep mark. Any value other than `false`, in any letter case, means keep. Dates are
+/// UTC.
 Marks read_marks(std::optional<std::string_view> keep, std::string_view expires);
 
-/// The finding that the mark `key` on the `kind` called `name` has a `text` that is no date.
+/// A finding that says that the mark `key` on an object has a `text` that is not a date.
 Finding unreadable_expiry(Symbol project, std::string_view name, Symbol kind, std::string_view key,
                           std::string_view text);
 
-/// Adds it for a holding whose mark `key` is `unreadable`, unless that is empty.
+/// Adds that finding for a holding. Does nothing if `unreadable` is empty.
 void report_expiry(const Holding& holding, std::string_view key, std::string_view unreadable,
                    std::vector<Finding>& findings);
 

@@ -25,11 +25,11 @@ struct ReadOptions {
   /// The time between samples in saved Prometheus replies. Without it, it is worked out from the samples.
   std::optional<Seconds> step;
   unsigned threads = 0;
-  /// If any are named, it does not matter that another region could not be read.
+  /// The regions that the question is about. If any are named, it does not matter that another could not be read.
   std::vector<std::string> regions;
-  /// Tells the operator's own tables from data, so that a folder may hold both.
+  /// True for the operator's own tables and configuration, so that a folder may hold those beside cluster output.
   std::function<bool(std::string_view)> is_own_table;
-  /// The present name of each cluster that had another.
+  /// Maps a cluster's former names to its present name.
   std::map<Symbol, Symbol> renamed;
   /// Clusters known from elsewhere, which an input without a name joins if no other input names one.
   std::map<Platform, std::set<std::string>> known_clusters;
@@ -39,13 +39,14 @@ struct ReadOptions {
   bool beside_samples = false;
   /// The period that the operator says the files cover, for files that do not say so themselves.
   std::optional<Interval> stated_period;
-  /// Without that, the period that the command asks about. Files are assumed to cover it unless they show otherwise.
+  /// The period that the command asks about. Without a stated period, files are assumed to cover it unless they show
+  /// otherwise.
   std::optional<Interval> assumed_period;
   /// Called, on any thread, with the number of inputs read and the number of all.
   std::function<void(std::size_t, std::size_t)> progress;
   /// Called once all are read, for each topic that an input gave or supports, with the input's name and the cluster's.
   std::function<void(const std::string&, Symbol, Topic)> on_given;
-  /// Set while reading what a live source gave: the time that it was asked about.
+  /// Set only for the output of a live source: the time that the source was asked about.
   std::optional<Interval> asked;
 
   [[nodiscard]] TimeZone zone() const { return input_zone ? *input_zone : TimeZone::of_machine(); }
@@ -66,7 +67,7 @@ class Draft {
   Draft& operator=(const Draft&) = delete;
   virtual ~Draft() = default;
 
-  /// Takes over another draft of the same class. The outcome must not depend on which absorbs which.
+  /// Merges another draft of the same class into this one. The result must not depend on which is merged into which.
   virtual void absorb(Draft& other) = 0;
   /// Adds what exists now to the cluster's snapshot, and what was seen of the past to the batch, each fact once.
   virtual void finish(Cluster& cluster, Batch& batch, const ReadOptions& options) = 0;
@@ -103,7 +104,7 @@ class Intake {
   void absorb(Intake& part);
 
   bool is_empty_list = false;
-  /// The topics that need this input, though it does not give them alone: a cloud's hosts and its flavors.
+  /// The topics that need this input, though it is not enough for them alone. A cloud's flavors are an example.
   std::set<Topic> supports;
 
  private:
@@ -133,15 +134,16 @@ struct Reader {
   void (*fetch)(Fetch& fetch) = nullptr;
   /// Set by the one reader whose tool prints a bare `[]` that is a whole answer.
   void (*read_empty_list)(Intake& intake) = nullptr;
-  /// True for text that may be its tool's YAML. Any prose with a colon looks like YAML, and need not be valid as such.
+  /// True if the text may be this platform's YAML. Any prose with a colon looks like YAML, so other text is not parsed
+  /// as such.
   bool (*may_be_its_yaml)(std::string_view text) = nullptr;
   /// Lines of shell that point the commands of a Stop at a source; none for a source of another platform.
   std::vector<std::string> (*shell_preamble)(const Source& source) = nullptr;
-  /// For an object that was taken out of one of its tool's lists: the document to read it in.
+  /// For an object that was taken out of one of its tool's lists: the document to wrap it in, so that it can be read.
   std::optional<Envelope> (*envelope_for)(Value object) = nullptr;
-  /// Reads some items of its first long list while a pipe still brings the others, so the document has only what
-  /// precedes the list. False if that does not show them to be its own. `read_document` later gets the whole, without
-  /// them.
+  /// Reads some items of the first long list while the rest still arrives through a pipe. `part` has only those items
+  /// and what precedes the list. Returns false if that is not enough to recognise the document. `read_document` later
+  /// gets the whole document, without the items that were read here.
   bool (*read_part)(const Document& part, Intake& intake) = nullptr;
 };
 

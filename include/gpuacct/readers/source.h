@@ -11,9 +11,9 @@
 
 namespace gpuacct {
 
-/// A cluster that gpuacct asks for itself.
+/// A cluster that gpuacct queries directly, instead of reading saved output.
 struct Source {
-  Symbol name;  ///< Empty for a platform with its defaults.
+  Symbol name;  ///< Empty if only a platform was named, with its default settings.
   Platform platform = Platform::kubernetes;
   std::vector<Symbol> former_names;
   Interval lifetime;

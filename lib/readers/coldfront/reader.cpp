@@ -72,7 +72,7 @@ Allocation read_allocation(Value object) {
     allocation.metric = Symbol(metric);
     allocation.platform = platform;
   }
-  // A namespace has one name, and that is what the cluster knows.
+  // A namespace has only one name, which is what the cluster reports.
   if (allocation.platform == Platform::kubernetes) allocation.project = allocation.project_id;
   return allocation;
 }
@@ -103,8 +103,8 @@ bool read_document(const Document& document, Intake& intake) {
   return true;
 }
 
-/// ColdFront's own API has a slash at the end of its path, and gives attributes only when asked. NERC's plugin has
-/// none, gives expired allocations only when asked, and takes any other parameter for a filter that nothing passes.
+/// ColdFront's own API has a slash at the end of its path, and gives attributes only when asked. NERC's plugin has no
+/// slash and gives expired allocations only when asked. It treats any other parameter as a filter that matches nothing.
 HttpResponse ask_as(Endpoint server, bool is_own_api) {
   std::string query(after(server.url, "?"));
   if (query.empty()) query = is_own_api ? "allocation_attributes=true" : "all=true";
@@ -153,10 +153,10 @@ std::vector<Allocation> fetch_allocations(const ColdFrontServer& server, std::st
     const std::string text = answer.empty() ? ask(server) : answer;
     const auto all = read_export(TextFile::from_bytes(text), name, notes);
     if (!all) fail("its answer is not a list of allocations; the URL should end in /api/allocations");
-    // A month that was closed with such an answer has to stay readable.
+    // An empty list is refused only when it is fetched, since a month that was closed with one has to stay readable.
     if (all->empty() && answer.empty()) {
       fail("it lists no allocation that names a project, so no payer is known; {}",
-           contains(server.url, "?") ? "remove the query from the URL" : "use an account that may see them all");
+           contains(server.url, "?") ? "remove the query from the URL" : "use an account that may see all allocations");
     }
     answer = text;
     return on_clusters(*all, server.resources);

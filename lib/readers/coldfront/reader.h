@@ -13,14 +13,14 @@ namespace gpuacct::coldfront {
 /// Puts the allocations on an OpenStack cluster, from which they are handed to the clusters that they are for.
 Reader reader();
 
-/// The allocations in a file that is nothing else. Nothing if it is of another kind.
+/// The allocations in a file that holds only allocations. Nothing if the file is of another kind.
 std::optional<std::vector<Allocation>> read_export(const TextFile& file, const std::string& name, Notes& notes);
 
-/// With the name of a cluster in place of each resource that stands for one.
+/// The allocations with each ColdFront resource replaced by the clusters that it stands for.
 std::vector<Allocation> on_clusters(const std::vector<Allocation>& allocations, const ResourceClusters& resources);
 
-/// Asks a server, unless there is an `answer` already, and keeps that. If it fails there are none, and the result is
-/// incomplete.
+/// Fetches the allocations from the server and keeps the reply in `answer`; if `answer` is already set, uses that. If
+/// the server fails, returns none and marks the result as incomplete.
 std::vector<Allocation> fetch_allocations(const ColdFrontServer& server, std::string& answer, Notes& notes);
 
 }  // namespace gpuacct::coldfront

@@ -23,11 +23,11 @@ const std::vector<std::string>& environment() {
 /// `kind` is `instance` or `reservation`.
 std::string list_in_zones(const Source& source, std::string_view kind, const std::string& project) {
   Outcome outcome = run_on(source, command_for(fmt::format("gcloud compute {}s list", kind), project), environment());
-  // It lists the zones that answered, and exits 0.
+  // gcloud lists only the zones that answered, and still exits 0.
   if (contains(outcome.errors, "Some requests did not succeed"))
-    fail("gcloud gave only a part: {}", outcome.complaint());
+    fail("gcloud's list is incomplete: {}", outcome.complaint());
   const std::string list = output_of("gcloud", std::move(outcome));
-  // An empty list does not say what it is of.
+  // An empty list does not say what it is a list of, so it is given a kind.
   return trim(list) == "[]" ? fmt::format(R"({{"kind": "compute#{}List"}})", kind) : list;
 }
 

@@ -35,7 +35,7 @@ VmSize size_of_type(Symbol type) {
   const auto* const kind = parts.size() < 3 ? kinds.end() : std::ranges::find(kinds, parts[1]);
   if (kind == kinds.end()) return size;
   size.cpus = number(2);
-  // Whole servers, and one of the largest types, do not have their series' memory for each vCPU.
+  // Bare-metal types, and one of the largest types, do not have their series' usual memory per vCPU.
   if (parts.back() == "metal") return size;
   if (type.str() == "n2-highmem-128") {
     size.memory = Fraction(864 * 1024) * mebibyte;

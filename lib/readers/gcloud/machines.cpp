@@ -33,7 +33,7 @@ bool is_tpu(std::string_view name) {
   return contains(lower(name), "tpu") || (name.starts_with("ct") && name.size() > 2 && is_digit(name[2]));
 }
 
-/// The families A and G have GPUs built in, but for the shared-core `g1-small`.
+/// The A and G families have GPUs built in, except for the shared-core `g1-small`.
 bool may_have_gpus(std::string_view type) {
   const bool is_family = type.size() > 2 && (type[0] == 'a' || type[0] == 'g') && is_digit(type[1]);
   return contains(type, "gpu") || (is_family && !type.starts_with("g1-"));
@@ -76,7 +76,7 @@ Witness unread_reservation(const std::string& name, std::string_view why) {
               "{}, so any GPUs in it are not counted; if it has none, list it in accepted_differences", why))};
 }
 
-/// A reservation of so many accelerators in machines of any size. It is what TPUs are reserved by.
+/// An aggregate reservation is for a number of accelerators in machines of any size. TPUs are reserved this way.
 std::vector<Witness> uncounted_in_aggregate(Value aggregate, const std::string& name) {
   std::vector<Witness> all;
   const bool is_of_tpus = is_tpu(aggregate["vmFamily"].text());
@@ -124,7 +124,7 @@ std::string command(std::string_view what, const Machine& machine) {
 
 Stop stop_of(const Instance& instance) {
   if (instance.in_gke || instance.in_group)
-    return {.caveat = "its instance group would make it again; shrink the group or the node pool"};
+    return {.caveat = "its instance group would recreate it; shrink the group or the node pool"};
   return {command("instances stop", instance), command("instances start", instance),
           "its persistent disks are kept; starting it again needs a free GPU in the zone"};
 }
@@ -154,14 +154,14 @@ Node node_of(const Machine& machine, Symbol name, std::int64_t vms) {
     const std::int64_t units = (claim.units * vms).to_integer();
     node.pools.push_back({.unit = claim.unit, .capacity = units, .usable = units});
   }
-  // The type is a second witness only where it did not give the count itself.
+  // The machine type can confirm the count only if the count did not come from it.
   const auto implied = catalogue::implied_by(machine.type.str());
   if (implied && !implied->partial && !machine.claims.front().unit.type.empty())
     node.pools.front().counts.push_back({Symbol("machine type"), implied->cards.value_or(0) * vms});
   return node;
 }
 
-/// Only the latest run is on record. One that is being started again has not begun.
+/// Google reports only an instance's latest run. An instance that is being started again has no new run yet.
 void add_sighting(const Instance& instance, Symbol node, Instant now, Records& records) {
   if (!instance.started) return;
   const bool ended = instance.halted >= instance.started;
@@ -222,7 +222,7 @@ void put_machine(std::map<std::string, Kind>& all, const Kind& machine) {
   all[machine.id] = std::max(all[machine.id], machine);
 }
 
-/// A name is the node's, unless it is used in several zones or projects.
+/// A node has its machine's plain name, unless several zones or projects use that name.
 template <typename Kind>
 std::map<std::string, Symbol> node_names(const std::map<std::string, Kind>& all, std::string_view prefix) {
   std::map<std::string, int> counts;
@@ -298,13 +298,14 @@ void Machines::absorb(Draft& other) {
 
 void Machines::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
   Records records;
-  // GPUs can be added to a stopped instance, and it must then be known that its last run had none.
+  // Stopped instances without GPUs are recorded too. GPUs can be added to one later, and its last run must not get
+  // them.
   for (const auto& [id, instance] : instances_) {
     if (instance.claims.empty()) add_sighting(instance, Symbol(instance.name), options.now, records);
     if (instance.holds) add_uncounted(instance, Symbol(instance.name), {}, cluster.snapshot.witnesses);
   }
   for (const auto& [id, reservation] : reservations_) {
-    // What is in use of a number of VMs is among the instances.
+    // The VMs in use are already among the instances.
     if (reservation.count == 0 || reservation.in_use < reservation.count)
       add_uncounted(reservation, {}, {}, cluster.snapshot.witnesses);
   }

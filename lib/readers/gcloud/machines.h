@@ -25,7 +25,8 @@ class Machines final : public Draft {
   void absorb(Draft& other) override;
   void finish(Cluster& cluster, Batch& batch, const ReadOptions& options) override;
 
-  /// What the two have in common. Of two copies the greater is kept, so the latest change comes first.
+  /// What instances and reservations have in common. Of two copies the greater is kept, so the time of the latest
+  /// change is the first field.
   struct Machine {
     std::optional<Instant> changed;
     bool holds = false;
@@ -54,9 +55,9 @@ class Machines final : public Draft {
     friend auto operator<=>(const Instance&, const Instance&) = default;
   };
   struct Reservation : Machine {
-    std::int64_t in_use = 0;  ///< VMs, as is the count.
+    std::int64_t in_use = 0;  ///< A number of VMs, like `count`.
     std::int64_t count = 0;
-    std::int64_t assured = 0;  ///< Those that can be used at present.
+    std::int64_t assured = 0;  ///< The VMs that can be used at present.
 
     friend auto operator<=>(const Reservation&, const Reservation&) = default;
   };

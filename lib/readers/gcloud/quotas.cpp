@@ -58,7 +58,7 @@ std::optional<Fraction> read_limit(Value value) {
   return limit == -1 || limit >= 9'000'000'000'000'000'000 ? std::nullopt : std::optional(limit);
 }
 
-/// The first entry that takes in the location and the family; they run from the most specific to the least.
+/// The first entry that applies to the location and the family. Entries are sorted from the most specific to the least.
 Value entry_for(const std::vector<Value>& entries, std::string_view location, std::string_view family) {
   for (const Value entry : entries) {
     const auto locations = entry["applicableLocations"].items();
@@ -72,7 +72,7 @@ Value entry_for(const std::vector<Value>& entries, std::string_view location, st
   return {};
 }
 
-/// Cloud Quotas names a limit by its metric with hyphens, and by what it is for each of.
+/// Cloud Quotas names a limit by its metric, with hyphens, followed by its scope, such as `per-project-region`.
 Raise raise_for(const Quota& quota) {
   const std::string_view family = after(quota.metric.str(), ":");
   const bool is_global = quota.scope.str() == "global";
@@ -88,7 +88,7 @@ Raise raise_for(const Quota& quota) {
           R"x( --email="$(gcloud config get-value account)")x"};
 }
 
-/// The way back from an accelerator type, or failing that from the machine type, to the model in a metric.
+/// The GPU model as a quota metric spells it, from the accelerator type or else from the machine type.
 std::string model_of(const Unit& unit) {
   std::string name = unit.product.str();
   if (const auto implied = catalogue::implied_by(unit.hint.str()); name.empty() && implied) {
@@ -127,7 +127,7 @@ void Quotas::put(Quota quota) {
   if (is_new) return;
   if (quota.limit != kept.limit || (quota.used && kept.used && quota.used != kept.used))
     conflicting_.emplace(quota.project, quota.scope);
-  // Neither copy says when it was made: take the one that gives the use, and then the one that leaves less.
+  // Neither copy says when it was made. Prefer the one that gives the usage, and then the one with less free.
   const auto rank = [](const Quota& q) { return std::tuple(!q.used, !q.limit, q.free(), q.limit, q.used); };
   if (rank(quota) < rank(kept)) kept = std::move(quota);
 }

@@ -8,7 +8,7 @@
 
 namespace gpuacct::gcloud {
 
-/// What a VM with these GPUs counts for, in its region and in all regions together.
+/// How much a VM with these GPUs uses of each quota, in its region and in all regions together.
 std::vector<Draw> draws_of(const std::vector<Claim>& claims, Symbol zone, bool preemptible);
 
 /// The limits of any number of projects, each once.
@@ -29,7 +29,8 @@ class Quotas final : public Draft {
   void put(Quota quota);
 
   std::map<std::tuple<Symbol, Symbol, Symbol>, Quota> limits_;
-  std::map<Symbol, Symbol> names_;  ///< By project number, which is all that Cloud Quotas gives.
+  /// Project ids by project number, since Cloud Quotas gives only the number.
+  std::map<Symbol, Symbol> names_;
   std::set<Place> read_;
   std::set<Place> unknown_;
   std::set<Place> conflicting_;

@@ -57,7 +57,9 @@ bool read_machines(const Document& document, std::string_view kind, Intake& inta
 void refuse_projection(Value head) {
   const auto is_quota = [](Value item) { return item["metric"].exists() && item["limit"].exists(); };
   if (is_quota(head) || (head["quotas"].is_array() && std::ranges::any_of(head["quotas"].items(), is_quota)))
-    fail("these quotas lack the kind and selfLink that say whose they are; use --format=json, with no list of fields");
+    fail(
+        "these quotas lack 'kind' and 'selfLink', which name their project and region; use --format=json, with no list "
+        "of fields");
   if (head["machineType"].exists() || head["guestAccelerators"].exists())
     fail("this instance has only some of its fields; use --format=json, with no list of fields");
 }

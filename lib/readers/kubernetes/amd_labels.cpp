@@ -30,7 +30,8 @@ std::int64_t devices_with(const std::map<std::string_view, std::int64_t>& values
   return devices;
 }
 
-/// A partition has its part of the card's memory. Only the MI300 and its successors have partitions.
+/// Works out the partitions per card from a partition's share of the card's memory. Only the MI300 and later have
+/// partitions.
 std::int64_t partitions_by_memory(const Statement& said) {
   std::optional<Product> product;
   if (const auto implied = catalogue::implied_by(said.hint.str())) product = implied->product;

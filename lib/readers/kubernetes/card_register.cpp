@@ -16,7 +16,8 @@ std::vector<ListedCard> read_card_list(std::string_view text, std::size_t model_
     if (trim(entry).empty()) continue;
     const auto fields = split(entry, ',');
     if (fields.size() <= health_at)
-      fail("{} is not a card; expected {} fields, from uuid,splits,MiB on", quote(entry), health_at + 1);
+      fail("{} does not describe a card; expected {} fields that begin with uuid,splits,MiB", quote(entry),
+           health_at + 1);
     cards.push_back({std::string(trim(fields[0])), parse_count(fields[1]), parse_count(fields[2]),
                      Symbol(fields[model_at]), fields[health_at] == "true"});
   }

@@ -24,7 +24,8 @@ std::vector<ListedCard> read_card_list(std::string_view text, std::size_t model_
 /// The list replaces what the capacity and labels suggest of the unit's resource.
 void register_cards(const std::vector<ListedCard>& cards, const Unit& unit, Symbol witness, NodeObject& object);
 
-/// Adds those of `GPU-uuid,NVIDIA,3000,30:GPU-uuid,NVIDIA,3000,30:;`, which has a `;` after each container.
+/// Adds the pod's grants from an annotation like `GPU-uuid,NVIDIA,3000,30:GPU-uuid,NVIDIA,3000,30:;`. A `;` ends each
+/// container.
 void read_grants(Value annotations, std::string_view key, PodObject& pod);
 
 }  // namespace gpuacct::kubernetes

@@ -15,7 +15,7 @@ std::string client_of(const Source& source);
 /// kubectl where that is installed and oc is not, else oc. Nothing that the ledger keeps may depend on it.
 std::string_view client_name();
 
-/// Advice is written and stored with `oc get`. This is the text as it is to be shown.
+/// Advice is written and stored with `oc get`. Returns it with the client's name, for printing.
 std::string with_client_name(std::string_view advice);
 
 /// The name of the source's context; empty if the client knows of none, as in a pod.

@@ -7,9 +7,9 @@
 
 namespace gpuacct::kubernetes {
 
-/// The scheduler's rule for what a pod's containers ask for: those that run and the sidecars together, or the largest
-/// init container with the sidecars before it, whichever is more. `amounts_of(container, lasts)` gives a map of
-/// amounts; `lasts` is false for an init container that is no sidecar.
+/// The scheduler's rule for a pod's total request. It is the larger of two sums: the regular containers and the
+/// sidecars, or the largest init container and the sidecars that start before it. `amounts_of(container, lasts)`
+/// returns a map of amounts; `lasts` is false for an init container that is not a sidecar.
 template <typename AmountsOf>
 auto effective_request(Value spec, const AmountsOf& amounts_of) {
   using Amounts = decltype(amounts_of(spec, true));

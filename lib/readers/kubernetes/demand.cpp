@@ -15,7 +15,7 @@ Fraction amount_of(std::string_view name, Value amount) {
   return within(name, [&] { return parse_quantity(amount.scalar()); });
 }
 
-/// The server copies a limit into a request that is missing, but not in a template.
+/// The API server fills a missing request from the limit in a pod, but not in a template, so that is done here.
 Totals totals_of(Value resources) {
   Totals totals;
   for (const auto& [name, amount] : resources["limits"].members()) {

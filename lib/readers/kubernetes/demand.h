@@ -7,7 +7,7 @@
 #include "gpuacct/input/json.h"
 #include "gpuacct/model/quota.h"
 
-/// What a pod counts for in a quota, and which quotas see it.
+/// How much of a quota a pod uses, and which quotas apply to it.
 namespace gpuacct::kubernetes {
 
 struct Demand {

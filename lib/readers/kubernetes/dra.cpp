@@ -11,7 +11,7 @@
 namespace gpuacct::kubernetes {
 namespace {
 
-/// A taint with the effect `None` only informs.
+/// A taint with the effect `None` is only information, and keeps nothing off.
 std::string taint_in(Value taint) {
   return taint["effect"].text().starts_with("No") && taint["effect"].text() != "None" ? taint["key"].scalar() : "";
 }
@@ -102,8 +102,8 @@ void name_cards_by_address(std::map<DeviceId, Device>& devices) {
   }
 }
 
-/// Every slice that could be cut is listed, and their card may not be. It then gets a device of its own, which is out
-/// of service if all of them are.
+/// Some drivers list every slice that could be cut from a card, and not the card. This adds a device for such a card.
+/// It is out of service if all its slices are.
 void add_divided_cards(std::map<DeviceId, Device>& devices) {
   std::map<std::pair<Symbol, std::string>, Device> cards;
   for (const auto& [id, device] : devices) {
@@ -141,7 +141,7 @@ std::vector<CardCount> counts_in(const std::vector<Pool>& pools, Symbol vendor) 
   return counts;
 }
 
-/// Adds the devices of one vendor. The labels count the same cards, and the device plugin may offer them too.
+/// Adds the devices of one vendor. The node's labels count the same cards, and a device plugin may offer them too.
 void add_vendor_pools(Symbol vendor, const std::vector<const Device*>& devices, const std::set<DeviceId>& in_use,
                       Node& node) {
   std::map<Unit, std::int64_t> units;

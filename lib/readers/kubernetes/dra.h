@@ -32,12 +32,13 @@ struct Device {
   DeviceId id;
   Symbol node;
   Unit unit;
-  std::string card;       ///< What tells apart the card that it is, or is a part of: its PCI address, or else its UUID.
-  std::string address;    ///< That card's on the PCI bus, if the device gives it.
-  Capacities capacities;  ///< Only of one that several claims may consume.
-  std::string taint;      ///< Why it is out of service; empty if it is not.
-  bool may_overlap = false;  ///< It is one of the ways in which its card could be cut.
-  /// It stands for a card that is not listed, and that can be had only in such slices.
+  /// Identifies the card that this device is, or is a part of: its PCI address, or else its UUID.
+  std::string card;
+  std::string address;       ///< The card's PCI address, if the device gives it.
+  Capacities capacities;     ///< Set only for a device that several claims may share.
+  std::string taint;         ///< Why it is out of service; empty if it is not.
+  bool may_overlap = false;  ///< It is one possible slice of its card, and may overlap others.
+  /// It stands for a card that is not listed itself, and is offered only as such slices.
   bool is_always_divided = false;
 };
 
@@ -49,7 +50,7 @@ struct SliceObject {
   Symbol node;  ///< Empty if its devices are not those of one node.
   std::vector<Device> devices;
 
-  /// Its driver is none of the GPU drivers that are read, so `devices` is empty.
+  /// gpuacct does not know its driver as a GPU driver, so `devices` is empty.
   bool is_unknown_driver = false;
   std::int64_t unknown_devices = 0;  ///< How many devices such a slice lists.
   bool looks_like_gpus = false;      ///< The name of such a driver, or what its devices say, suggests GPUs.
@@ -59,7 +60,7 @@ SliceObject read_slice(Value object);
 /// An administrator's taint on the devices that it names. A part that is empty names any.
 struct TaintRule {
   DeviceId devices;
-  std::string taint;  ///< Empty if it keeps no claim off.
+  std::string taint;  ///< Empty if it does not keep claims off the device.
 };
 TaintRule read_taint_rule(Value object);
 
@@ -80,8 +81,8 @@ struct ClaimObject {
 };
 ClaimObject read_claim(Value spec, Value status);
 
-/// The devices of each pool's newest generation. A slice, or a passthrough form, of a card that is itself listed is
-/// an overlay: another way to hand out that card.
+/// The devices of each pool's newest generation. If a card is listed, its slices and its passthrough form are overlays:
+/// other ways to hand out the same card.
 std::map<DeviceId, Device> current_devices(const std::vector<const SliceObject*>& slices,
                                            const std::vector<TaintRule>& rules, Notes& notes);
 

@@ -9,12 +9,13 @@ namespace {
 
 using Name = std::pair<Symbol, std::string>;
 
-/// The cards of one node of which something is held.
+/// The cards of one node that are at least partly held.
 struct Touched {
   std::map<Unit, std::set<std::string>> cards;
   bool is_partly_unknown = false;  ///< A holder does not say which cards it has.
 
-  /// Where placeholders hold the shared cards: those, their tenants' cards, and what the other pods hold.
+  /// Where placeholder pods hold the shared cards: the placeholders' cards, the sharing pods' cards, and what other
+  /// pods hold.
   std::set<std::string> of_placeholders;
   std::set<std::string> of_tenants;
   std::map<Symbol, Fraction> in_parts;
@@ -103,7 +104,8 @@ class Holds {
   }
 
  private:
-  /// A part that is given as memory is of at least one card, which is all that is known here.
+  /// A lower bound on the cards that a claim's parts fill. A part that is given as memory adds nothing, since the
+  /// card's size is not known here.
   static Fraction least_cards(const Claim& claim) { return claim.portion ? claim.units * claim.portion->of_card : 0; }
 
   Holding& holding_of(const Name& name, const std::string& uid) {

@@ -7,8 +7,8 @@
 
 namespace gpuacct::kubernetes {
 
-/// Adds one holding for each pod with a node and GPUs, and for each allocated claim that no pod has. Each node gets
-/// what is held of it, and where cards are held in parts, how many are touched.
+/// Adds a holding for each pod that has a node and GPUs, and for each allocated claim without a pod. Also sets what is
+/// held on each node and, where cards are shared, how many cards are at least partly held.
 void add_holdings(const Scene& scene, const std::map<DeviceId, Device>& devices);
 
 }  // namespace gpuacct::kubernetes

@@ -8,7 +8,7 @@
 namespace gpuacct::kubernetes {
 namespace {
 
-/// What the rules for Node Feature Discovery saw on the bus. They count a card's SR-IOV functions beside the card.
+/// What Node Feature Discovery saw on the PCI bus. Its counts include a card's SR-IOV functions as well as the card.
 struct Bus {
   std::vector<Symbol> ids;
   std::map<std::string_view, std::int64_t> by_class;
@@ -35,7 +35,7 @@ Bus read_bus(const Labels& labels) {
   return bus;
 }
 
-/// The graphics of the processors that have SR-IOV, from Tiger Lake on. A machine has one of them.
+/// True for the integrated graphics of processors with SR-IOV, from Tiger Lake on. A machine has at most one.
 bool is_integrated(Symbol id) {
   constexpr std::array families{"8086:9a", "8086:46", "8086:a7", "8086:7d", "8086:64", "8086:b0"};
   return std::ranges::any_of(families, [&](const char* family) { return id.str().starts_with(family); });
@@ -51,9 +51,9 @@ bool may_have_sriov(const Labels& labels) {
   return !is_labelled;
 }
 
-/// The plugin offers a card's virtual functions in place of the card. So the functions that are not offered are either
-/// the cards behind all the others, or cards that the node has lost. Returns the cards by the first reading, or 0 if
-/// that cannot be right.
+/// With SR-IOV the plugin offers a card's virtual functions and not the card. So PCI functions that are not offered are
+/// either the physical cards, or cards that the node has lost. Returns their number if they can be the physical cards,
+/// else 0.
 std::int64_t cards_if_sriov(const Labels& labels, const Bus& bus, std::int64_t offered) {
   const auto is_all_offered = [&](const auto& of_class) { return of_class.second == offered; };
   if (offered == 0 || offered >= bus.functions || !may_have_sriov(labels)) return 0;

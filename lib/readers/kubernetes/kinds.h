@@ -11,7 +11,7 @@
 
 namespace gpuacct::kubernetes {
 
-/// What is said when the account may not list an optional kind.
+/// What gpuacct reports when the account may not list an optional kind.
 enum class IfForbidden : std::uint8_t {
   note,
   say_nothing,     ///< Few clusters have the kind, so few accounts are allowed to list it.
@@ -30,7 +30,7 @@ struct ObjectKind {
   bool optional = true;
   IfForbidden if_forbidden = IfForbidden::note;
   std::string selector;  ///< A field selector; empty for all.
-  /// For a layer's kind: what the layer keeps of one such object.
+  /// For a layer's kind: reads one object into the layer's own type.
   std::any (*read)(Value object) = nullptr;
 
   /// As kubectl takes it: `jobs.batch`.

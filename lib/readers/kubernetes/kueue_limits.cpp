@@ -19,7 +19,7 @@ struct Branch {
   Fraction owned;  ///< Its nominal quota, and what those below it lend.
   Fraction used;   ///< For a cohort, only what those below it use beyond what they keep.
 
-  /// What it does not lend.
+  /// The part of its quota that it does not lend.
   [[nodiscard]] Fraction kept() const { return allowance.lending ? not_negative(owned - *allowance.lending) : 0; }
 
   void add_up() {
@@ -90,7 +90,7 @@ class Forest {
   const Goods& goods_;
 };
 
-/// The routes of the queue's GPUs on which a job needs these goods.
+/// The ways in which a job can get the queue's GPUs while using this flavor of this resource.
 std::vector<Route> routes_for(const std::string& queue, const Holder& holder, const Goods& goods) {
   const Allowance& own = holder.allowances.at(goods);
   std::set<Route> routes;
@@ -119,7 +119,8 @@ Quota queue_limit(const std::string& name, const Holder& holder, const Goods& go
                  .taken_by_others = not_negative(*quota.limit - branch.used - not_negative(branch.left())),
                  .closed = holder.closed};
   if (holder.closed) quota.reach.words = "the queue is on hold";
-  if (branch.above != nullptr) return quota;  // There, room may come from any of several figures.
+  // In a cohort any of several limits could be raised, so none is suggested.
+  if (branch.above != nullptr) return quota;
   quota.raise = {fmt::format(R"({} patch clusterqueues.kueue.x-k8s.io {} --type=json )"
                              R"(-p '[{{"op":"replace","path":"{}/nominalQuota","value":")",
                              client_name(), shell_word(name), branch.allowance.path),

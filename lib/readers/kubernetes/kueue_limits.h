@@ -17,8 +17,8 @@ using Goods = std::pair<std::string, std::string>;
 
 struct Allowance {
   Fraction nominal;
-  std::optional<Fraction> borrowing;  ///< Nothing for no limit of its own.
-  std::optional<Fraction> lending;    ///< Likewise.
+  std::optional<Fraction> borrowing;  ///< Unset if it has no borrowing limit.
+  std::optional<Fraction> lending;    ///< Unset if it has no lending limit.
   std::size_t group = 0;              ///< Resources of one group come from one flavor.
   std::string path;                   ///< Where its figures stand in the object, as a JSON pointer.
 };
@@ -41,8 +41,8 @@ struct Queues {
   std::map<std::string, std::set<Symbol>> projects;  ///< By queue.
 };
 
-/// A limit for each of a queue's goods, with what it could borrow, and one for each of those of a whole tree of
-/// cohorts. The flavors' products are left to the caller.
+/// One limit for each flavor and resource of each queue, including what it could borrow, and one for each of a whole
+/// tree of cohorts. The caller fills in the flavors' products.
 std::vector<std::pair<Goods, Quota>> limits_of(const Queues& all);
 
 }  // namespace gpuacct::kubernetes::kueue_limits

@@ -15,7 +15,8 @@ namespace {
 /// No server holds more cards than this, so more units are parts of cards.
 constexpr std::int64_t most_cards = 16;
 
-/// A resource that is named after a partition style has its own size. The usual one has that of the labels.
+/// A resource that is named after a partition style has that style's size. The vendor's usual resource has the size in
+/// the labels.
 void divide(const Statement& said, bool is_alone, Pool& pool) {
   const Symbol product = said.product.empty() ? said.hint : said.product;
   std::int64_t parts = amd_partitions(after(pool.unit.resource.str(), "/"), product.str());
@@ -51,7 +52,8 @@ void apply_statement(Statement said, const Statement& provider, std::string_view
   }
 }
 
-/// A product's name without a suffix does not outweigh a capacity that no server has and no label counts.
+/// If no label counts the cards and the capacity is more than any server has, the units are shares, even if the product
+/// has no sharing suffix.
 void doubt_great_capacity(Pool& pool) {
   Cut& cut = pool.unit.cut;
   const bool is_plain = pool.unit.resource.str().starts_with("nvidia.com/gpu");
@@ -132,7 +134,7 @@ Pool& pool_for(std::vector<Pool>& pools, std::string_view resource) {
 void apply_labels(const Labels& labels, std::vector<Pool>& pools) {
   Statement provider = read_provider(labels);
   if (provider.vendor.empty()) provider.vendor = likely_vendor(provider, pools);
-  // NVIDIA's labels describe a layer's shares of its cards as they would its own.
+  // NVIDIA's labels describe the cards behind a sharing layer's resource too.
   const auto is_layers = [](const Pool& pool) {
     return is_offered(pool) && classify(pool.unit.resource.str()).is_chosen;
   };

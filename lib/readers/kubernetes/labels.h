@@ -10,7 +10,7 @@
 
 namespace gpuacct::kubernetes {
 
-/// The labels of a node that bear on its GPUs, by their respelled keys.
+/// The labels of a node that concern its GPUs, with keys spelt as `respell` gives them.
 class Labels {
  public:
   /// Any other label is dropped.
@@ -35,7 +35,7 @@ class Labels {
 /// Cards that the labels count and no resource offers get a pool with no capacity.
 void apply_labels(const Labels& labels, std::vector<Pool>& pools);
 
-/// Notes one more count of the cards. The node is taken to have the most that any of them gives.
+/// Records another count of the cards. The node is assumed to have the highest of its counts.
 void add_count(Pool& pool, const CardCount& count);
 
 /// `15360`, `16276MiB`, `24G`, or `81` for gigabytes; 0 for anything else.

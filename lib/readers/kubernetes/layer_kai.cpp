@@ -26,7 +26,8 @@ bool is_named_as_placeholder(std::string_view pod) {
   return pod.starts_with("gpu-reservation-") || pod.starts_with("runai-reservation-");
 }
 
-/// The namespace is a setting, but anyone can give a pod such a name, and a placeholder is billed to nobody.
+/// True for KAI's own namespace. Its name is configurable, but it has to be checked: anyone can name a pod like a
+/// placeholder, and a placeholder is billed to nobody.
 bool is_schedulers(std::string_view space) { return contains(space, "reservation"); }
 
 Witness doubtful_placeholder(Witness witness) {
@@ -39,7 +40,7 @@ Witness doubtful_placeholder(Witness witness) {
   return witness;
 }
 
-/// The cards that it has a part of, by the names of their groups. A pod with several has a label for each.
+/// The cards that a pod shares, by the names of their GPU groups. A pod with several has a label for each.
 std::vector<std::string> cards_of(Value labels) {
   std::vector<std::string> cards;
   for (auto [key, value] : labels.members()) {
@@ -76,7 +77,8 @@ void read_share(const PodView& view, PodObject& pod) {
     if (pod.stands_in && pod.shared_cards.empty()) pod.shared_cards = {about.subject.str()};
     return;
   }
-  // For a tenant that waits, KAI makes a pod that asks for a whole card, so that an autoscaler adds a node.
+  // For a pod that waits for a part of a card, KAI makes a pod that asks for a whole card, so that an autoscaler adds a
+  // node.
   pod.stands_in = about.nodes.empty() && about.project.str().ends_with("-scale-adjust");
   // Another scheduler takes no notice of the annotation.
   const std::string_view scheduler = view.spec["schedulerName"].text();
@@ -93,11 +95,11 @@ std::optional<Witness> find_placeholder(const SampledPod& pod) {
   if (!is_schedulers(pod.space.str()) && !contains(pod.name.str(), pod.node.str())) return std::nullopt;
   Witness witness = pod.witness(Witness::Kind::unmeasured, "pod requests");
   witness.subject = Symbol("KAI's placeholders");
-  witness.project = {};  // Its tenants may be of any.
+  witness.project = {};  // The pods that share its card may be in any project.
   return witness;
 }
 
-/// What one of a resource counts for in a queue's GPUs.
+/// How many GPUs one unit of a resource counts as in a queue.
 Fraction weight_of(std::string_view resource) {
   if (!vendor_of_driver(resource).empty() || resource == "gpu") return 1;
   const Resource known = classify(resource);
@@ -137,7 +139,8 @@ std::any read_queue(Value object) {
 
 std::any read_pod_group(Value object) { return KaiPodGroup{object["spec"]["queue"].scalar()}; }
 
-/// What a pod counts for in a limit on GPUs. A part that is given as memory depends on the pod's card.
+/// How many GPUs a pod counts as in a queue's limit. For a part that is given as memory, that depends on the pod's
+/// card.
 Fraction cards_drawn(const Holding& holding, const PodObject& pod, const Scene& scene) {
   Fraction cards;
   std::int64_t card_memory = 0;

@@ -128,7 +128,7 @@ class Admissions {
     return local != local_queues_.end() ? local->second->cluster_queue : workload.local_queue;
   }
 
-  /// Kueue resumes a job that someone else suspends.
+  /// Makes the stop command deactivate the Workload, since Kueue would resume a job that someone else suspends.
   static void stop_through(const Workload* workload, const Top& top, Holding& holding) {
     if (!top.owner.stop.command.empty() && !contains(top.owner.stop.command, R"("suspend":true)")) return;
     if (workload == nullptr) {
@@ -141,7 +141,8 @@ class Admissions {
     holding.owner.stop = stop_for(holding.project, chain, nullptr);
   }
 
-  /// The one that the pod names, else that of its nearest owner with one. A LeaderWorkerSet has one for each replica.
+  /// The Workload that the pod names, or else that of its nearest owner that has one. A LeaderWorkerSet has one for
+  /// each replica.
   [[nodiscard]] const Workload* workload_of(Symbol space, const PodObject& pod, const Top& top) const {
     if (const auto named = workloads_.find({space, pod.workload}); named != workloads_.end()) return named->second;
     for (const Ref& ref : top.chain) {
@@ -178,7 +179,7 @@ class Admissions {
     const std::string queue = queue_of(space, workload);
     waiter->queue = Symbol(queue);
     waiter->since = workload.lineage.created;
-    waiter->reason = workload.reason.empty() ? "its queue has not let it in" : workload.reason;
+    waiter->reason = workload.reason.empty() ? "its queue has not admitted it" : workload.reason;
     stop_through(&workload, scene_.owners.top_of(space, self, lineage), *waiter);
     draw(*waiter, workload, queue, workload.sets);
   }
@@ -233,7 +234,8 @@ class Admissions {
     });
   }
 
-  /// An admitted workload uses the quota of its flavors. A waiting one is set against the flavor with the most room.
+  /// An admitted workload uses the quota of its flavors. A waiting one is compared with the flavor that has the most
+  /// room.
   void draw(Holding& holding, const Workload& workload, const std::string& queue, const std::vector<PodSet>& sets) {
     const bool has_quota = !workload.cluster_queue.empty();
     std::optional<Fraction> most_room;
@@ -264,18 +266,20 @@ class Admissions {
 
   const Scene& scene_;
   std::map<Name, const LocalQueue*> local_queues_;
-  std::map<Name, const Workload*> workloads_;  ///< Those that are not over.
+  std::map<Name, const Workload*> workloads_;  ///< The Workloads that have not finished.
   std::map<Name, const Workload*> waiting_;
   std::map<std::pair<Symbol, Ref>, const Workload*> by_owner_;
   std::vector<std::pair<Goods, Quota>> limits_;
-  std::map<std::string, std::map<Symbol, Limits>> by_queue_;  ///< And by the flavor of the GPUs.
+  /// By queue, and then by the flavor of the GPUs.
+  std::map<std::string, std::map<Symbol, Limits>> by_queue_;
   bool is_used_ = false;
 };
 
 ObjectKind kind(std::string name, bool namespaced, std::any (*read)(Value),
                 IfForbidden if_forbidden = IfForbidden::note) {
   std::string plural = lower(name) + "s";
-  std::vector<Topic> topics{Topic::owners};  // A queue's flavors tell the product of what waits.
+  // A queue's flavors show which product a waiting workload wants.
+  std::vector<Topic> topics{Topic::owners};
   if (name != "Workload") topics.push_back(Topic::quotas);
   return {.topics = std::move(topics),
           .name = std::move(name),

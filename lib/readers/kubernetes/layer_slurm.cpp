@@ -4,7 +4,8 @@
 #include "layers.h"
 
 /// Slurm on Kubernetes. Under Slinky's operator and CoreWeave's SUNK, pods are Slurm's nodes. Under slurm-bridge and
-/// SUNK's scheduler, pods are also Slurm jobs. This only says so: the two clusters are joined once both are read.
+/// SUNK's scheduler, pods are also Slurm jobs. This file only records those links as witnesses; the audit joins the two
+/// clusters.
 namespace gpuacct::kubernetes {
 namespace {
 

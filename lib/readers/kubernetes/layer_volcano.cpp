@@ -70,7 +70,7 @@ void read_gang_of_pod(const PodView& view, PodObject& pod) {
   }
 }
 
-/// A pod that names only cores gets all of a card's memory, except from a node that hands out none.
+/// A pod that asks only for cores gets all of a card's memory, unless the node does not hand out memory.
 void share_by_cores(const NodeObject& node, const PodObject& pod, std::vector<Claim>& claims) {
   const Demand& demand = pod.asks.demand;
   if (node.divides_memory || claims.size() != 1 || demand.of(vgpu_cores).is_zero()) return;
@@ -136,7 +136,7 @@ std::any read_pod_group(Value object) {
   for (const auto& [name, text] : object["spec"]["minResources"].members()) {
     const Fraction amount = parse_quantity(text.scalar());
     all.demand.amounts[std::string(name)] = amount;
-    // The parts of cards are added up over all pods here, so those of each are unknown.
+    // This is a total over all pods, so each pod's part of a card is unknown.
     if (const Resource resource = classify(name); resource.kind == Resource::Kind::gpu)
       all.claims.push_back({resource.unit, amount});
   }
@@ -147,7 +147,7 @@ void add_waiter(const Scene& scene, QueueTree& tree, Symbol space, const Gang& g
   Holding* const waiter = scene.add_waiter(space, gang.self, gang.lineage, gang.sets);
   if (waiter == nullptr) return;
   waiter->since = gang.lineage.created;
-  waiter->reason = reason.empty() ? "its queue has not let it in" : reason;
+  waiter->reason = reason.empty() ? "its queue has not admitted it" : reason;
   tree.enter(gang.queue, [&](const Quota& limit) { return demand_of(gang.sets, limit.metric.str()); }, *waiter);
 }
 

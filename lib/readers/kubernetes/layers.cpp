@@ -5,7 +5,7 @@
 namespace gpuacct::kubernetes {
 
 const std::vector<Layer>& layers() {
-  // Kueue admits the work of the other schedulers too, so it has the last word on queues and on stopping.
+  // Kueue comes last, since it also admits other schedulers' work and so decides the queue and the stop command.
   static const std::vector<Layer> all{hami(), kai(), volcano(), slurm_on_kubernetes(), kueue()};
   return all;
 }

@@ -51,7 +51,7 @@ struct Layer {
   void (*read_pod)(const PodView& view, PodObject& pod) = nullptr;
   /// May correct what a pod holds, knowing its node.
   void (*place_pod)(const NodeObject& node, const PodObject& pod, std::vector<Claim>& claims) = nullptr;
-  /// An `unmeasured` witness says that the pod is a placeholder, whose GPUs are others'.
+  /// Returns an `unmeasured` witness if the pod is a placeholder that holds GPUs for other pods.
   std::optional<Witness> (*read_sampled_pod)(const SampledPod& pod) = nullptr;
   /// Called once all is read, and the holders are known.
   void (*finish)(Scene& scene) = nullptr;
@@ -66,7 +66,7 @@ Layer volcano();
 const std::vector<Layer>& layers();
 /// Null unless it is a layer's.
 const ObjectKind* layer_kind(std::string_view group, std::string_view name);
-/// What any layer makes of a pod in the metrics.
+/// The witness that any layer gives for a pod in the metrics.
 std::optional<Witness> witness_of(const SampledPod& pod);
 
 }  // namespace gpuacct::kubernetes

@@ -30,7 +30,8 @@ const std::vector<ObjectKind>& kinds() {
        .namespaced = false,
        .if_forbidden = IfForbidden::say_nothing},
       {{Topic::quotas}, "ClusterResourceQuota", "clusterresourcequotas", "quota.openshift.io", {"v1"}, false},
-      // The nodes name the holders' products; a tenant may list neither them nor the namespaces.
+      // The nodes name the holders' products. A user with rights to only some namespaces may list neither nodes nor
+      // namespaces.
       {{Topic::owners}, "Node", "nodes", "", {"v1"}, false},
       {{Topic::owners}, "ResourceSlice", "resourceslices", "resource.k8s.io", dra, false},
       {{Topic::owners}, "Namespace", "namespaces", "", {"v1"}, false},
@@ -60,16 +61,16 @@ void report_forbidden(const Source& source, const ObjectKind& kind, const std::s
       kind.if_forbidden == IfForbidden::warn_of_queues && std::ranges::count(kind.topics, Topic::quotas) > 0;
   notes.add(is_queue ? Notes::Level::warning : Notes::Level::note,
             {is_queue ? "no-queues" : "listing-forbidden", source.label()},
-            fmt::format("source {}: it may not list {}, so they are left out", source.label(), kind.plural));
+            fmt::format("source {}: this account may not list {}, so they are left out", source.label(), kind.plural));
 }
 
-/// The namespaces that a question is about. A tenant may list those, though not all.
+/// The namespaces that a question is about. A user who may not list all namespaces may still list these.
 struct Tenancy {
   std::vector<std::string> namespaces;
   bool is_enough = false;  ///< The question needs nothing from the others.
 };
 
-/// If the client fails, all that `lists` has got is dropped.
+/// If the client fails, everything written to `lists` so far is dropped.
 Outcome run_get(const Source& source, const ObjectKind& kind, const std::string& scope, Inflow& lists) {
   std::vector<std::string> command{client_of(source)};
   for (const std::string key : {"kubeconfig", "context"}) {
@@ -100,7 +101,7 @@ Outcome get_as_tenant(const Source& source, const ObjectKind& kind, const Tenanc
   return {};
 }
 
-/// False if the kind cannot be listed, and can be done without.
+/// Returns false if the kind is optional and cannot be listed.
 bool get_with_client(const Source& source, const ObjectKind& kind, const Tenancy& tenancy, Inflow& lists,
                      Notes& notes) {
   Outcome outcome = run_get(source, kind, kind.namespaced ? "-A" : "", lists);
@@ -114,8 +115,8 @@ bool get_with_client(const Source& source, const ObjectKind& kind, const Tenancy
     }
     if (!tenancy.is_enough) {
       notes.add(kind.optional ? Notes::Level::note : Notes::Level::incomplete, {"one-namespace-only", source.label()},
-                fmt::format("source {}: it may not list the {} of all namespaces, so only {} are read", source.label(),
-                            kind.plural,
+                fmt::format("source {}: this account may not list the {} of all namespaces, so only {} are read",
+                            source.label(), kind.plural,
                             tenancy.namespaces.empty() ? "its own" : "those of " + abridged(tenancy.namespaces)));
     }
   }
@@ -136,8 +137,8 @@ std::string field_of(const std::string& body, std::string_view section, std::str
   return text;
 }
 
-/// Writes all the pages of a list, or none, and returns the last reply. If the list expires meanwhile, it is begun
-/// again: the token that the server offers to go on with would give a list that never existed.
+/// Writes all pages of a list, or none, and returns the last reply. If the list expires on the way, it starts again:
+/// continuing with the token that the server offers would mix two states of the cluster.
 HttpResponse get_pages(const Source& source, const Endpoint& api, const std::string& path, const std::string& selector,
                        Inflow& pages) {
   const std::string selection = selector.empty() ? "" : "&" + form_encode({{"fieldSelector", selector}});
@@ -159,7 +160,7 @@ HttpResponse get_pages(const Source& source, const Endpoint& api, const std::str
   }
 }
 
-/// False as for the client.
+/// Returns false if the kind is optional and cannot be listed.
 bool get_from_api(const Source& source, const Endpoint& api, const ObjectKind& kind, Inflow& lists, Notes& notes) {
   for (const std::string& version : kind.versions) {
     const std::string base = kind.group.empty() ? "/api" : "/apis/" + kind.group;
@@ -189,8 +190,8 @@ std::optional<Endpoint> api_of(const Source& source) {
                   .ca_file = account + "ca.crt"};
 }
 
-/// The version that the server prefers; nothing if it lacks the group. Anyone may ask that, while a listing is
-/// forbidden even of a kind that does not exist.
+/// The version of an API group that the server prefers; nothing if the server lacks the group. Anyone may ask this,
+/// whereas a listing can be forbidden even for a kind that does not exist.
 std::optional<std::string> version_of(const Source& source, const Endpoint& api, const std::string& group) {
   const HttpResponse reply = send(api, {.path = "/apis/" + group, .timeout = source.timeout});
   if (reply.status == 404) return std::nullopt;
@@ -198,7 +199,7 @@ std::optional<std::string> version_of(const Source& source, const Endpoint& api,
   return field_of(reply.body, "preferredVersion", "version");
 }
 
-/// The kinds of one layer. The first is one that every release of it has.
+/// Fetches the kinds of one layer. The first kind must be one that every release of the layer has.
 std::optional<std::string> get_layer(const Source& source, std::vector<ObjectKind> wanted, const Tenancy& tenancy,
                                      Notes& notes) {
   const auto api = api_of(source);
@@ -243,7 +244,8 @@ void fetch_objects(Fetch& fetch) {
   }
 }
 
-/// A function of the name that the commands begin with. They name the context themselves.
+/// Defines a shell function with the client's name, which runs whichever of oc and kubectl is installed. The commands
+/// name the context themselves.
 std::vector<std::string> shell_preamble(const Source& source) {
   if (source.platform != Platform::kubernetes) return {};
   const std::string options = source.api ? " " + shell_word("--server=" + source.api->url) : "";

@@ -14,7 +14,7 @@ namespace {
 constexpr std::int64_t least_millicpus = 100;
 constexpr std::int64_t least_memory = 100 * mebibyte;
 
-/// Most pods have only containers, and are added up without the maps that the scheduler's whole rule takes.
+/// Most pods have only regular containers. Those are simply added up, which is faster than the scheduler's full rule.
 std::pair<Fraction, Fraction> requests_of(Value spec) {
   if (spec["initContainers"].exists() || spec["overhead"].exists() || spec["resources"].exists()) {
     const Demand demand = demand_of(spec);

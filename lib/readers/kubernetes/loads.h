@@ -13,7 +13,7 @@ class Loads {
  public:
   void add(Value pod);
   void absorb(Loads& other);
-  /// Takes them off the room of each node, which has been what the node can allocate.
+  /// Subtracts the pods' requests from each node's room, which must start as the node's allocatable amounts.
   void take_from(const Nodes& nodes);
 
  private:

@@ -12,7 +12,7 @@
 namespace gpuacct::kubernetes {
 namespace {
 
-/// The state of a node with this taint; empty for one that only keeps other work off.
+/// The node state that this taint implies; empty for a taint that only reserves the node for some work.
 std::string_view trouble_of(std::string_view taint) {
   if (strip_prefix(taint, "node.kubernetes.io/") || strip_prefix(taint, "node.cloudprovider.kubernetes.io/")) {
     if (taint == "unschedulable") return "cordoned";

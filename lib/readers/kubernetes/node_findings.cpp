@@ -6,7 +6,7 @@
 #include "gpuacct/catalogue/catalogue.h"
 #include "objects.h"
 
-/// The faults of a node that take Kubernetes' words to name or to mend.
+/// Findings about a node whose description or fix is specific to Kubernetes.
 namespace gpuacct::kubernetes {
 namespace {
 
@@ -32,7 +32,8 @@ void find_faults(Value labels, NodeObject& object) {
   };
   node.inspect = fmt::format("{} describe node {}", client_name(), shell_word(node.name.str()));
   if (labels["nvidia.com/gpu.product"].text().empty() && std::ranges::any_of(node.pools, lacks_labels)) {
-    // By label: the driver's pod is in the same namespace, and restarting that would end the node's GPU work.
+    // Pods are chosen by label, since the driver's pod is in the same namespace and restarting it would end the node's
+    // GPU work.
     add("labels-missing", Severity::warning, "it offers NVIDIA GPUs and has no nvidia.com/gpu.product label",
         fmt::format("{1} delete pod -n openshift-nfd -l app=nfd-worker {0} && "
                     "{1} delete pod -n nvidia-gpu-operator -l app=gpu-feature-discovery {0}",

@@ -35,7 +35,7 @@ void apply_discovery(const Labels& labels, const std::string& prefix, bool has_r
   if (invalid) pool.usable = 0;
   const auto count = labels.count(prefix + "_count");
   if (!cut.mig.empty() && !invalid && !has_renamed_twin) pool.devices = count;
-  // The labels give no ratio under `mixed`, where gpu.count takes in the cards that are split.
+  // Under the `mixed` strategy the labels give no ratio, since gpu.count includes the cards that are split.
   const bool implied = !replicas && !has_renamed_twin && units_to_a_card(pool, count) > 1;
   if (is_renamed(pool) || suffixed || (replicas > 1 && !has_renamed_twin) || implied) {
     const Sharing how = labels.text(prefix + "_sharing_strategy") == "mps" ? Sharing::mps : Sharing::replica;
@@ -47,7 +47,7 @@ void apply_discovery(const Labels& labels, const std::string& prefix, bool has_r
   }
 }
 
-/// GKE says itself how it divides a card.
+/// GKE has its own labels for how a card is divided.
 void apply_gke(const Labels& labels, Pool& pool) {
   if (labels.text("cloud_google_com_gke_accelerator").empty() || is_mig(pool)) return;
   Cut& cut = pool.unit.cut;
@@ -64,7 +64,7 @@ void apply_gke(const Labels& labels, Pool& pool) {
   }
 }
 
-/// A type of machine with whole cards may hand them over as virtual GPUs too, one to a card.
+/// A machine type with whole cards may still present them as virtual GPUs, one for each card.
 bool has_virtual_gpus(const Labels& labels, const Statement& provider, Symbol product) {
   const catalogue::Name name = product.empty() ? catalogue::Name() : catalogue::read_name(product.str());
   if (provider.is_guest || name.vgpu_gb != 0 || !name.mig.empty()) return true;
@@ -74,7 +74,7 @@ bool has_virtual_gpus(const Labels& labels, const Statement& provider, Symbol pr
 /// `gpu.count` counts slices under the `single` strategy, virtual GPUs in a guest, and else the cards of one model.
 void add_counts(const Labels& labels, const Statement& provider, bool is_guest, Pool& pool) {
   if (const auto count = labels.count("nvidia_com_gpu_count"); count > 0) {
-    // GKE slices cards without that strategy, and the label may then count either.
+    // GKE slices cards without that strategy, and the label may then count cards or slices.
     const Cut& cut = pool.unit.cut;
     const bool of_parts = is_guest || (!cut.mig.empty() && (pool.devices || pool.capacity == *count * cut.sharers));
     if (is_guest) pool.devices = count;
@@ -123,7 +123,8 @@ void apply_nvidia(const Labels& labels, const Statement& provider, std::vector<P
     is_guest = is_guest || has_virtual_gpus(labels, provider, pool.unit.product);
     if (is_guest && pool.unit.cut.is_whole()) pool.unit.cut.share(Sharing::vgpu, 0);
   }
-  // The wanted layout is not inventory, but on a node that lost its other labels it warns against whole cards.
+  // The requested MIG layout may not be in effect. But if a node has lost its other labels, it shows that the units may
+  // not be whole cards.
   Cut& plain = pool_for(pools, plain_gpu).unit.cut;
   const bool wants_slices = !plain.mig_stated && !split_mig(labels.text("nvidia_com_mig_config")).profile.empty();
   const bool is_renamed_too = any_offered([](const Pool& p) { return is_plain(p) && is_renamed(p); });

@@ -128,7 +128,7 @@ void ObjectSet::report_missing_pages(Topics& all) const {
   }
 }
 
-/// Why the snapshot is not of all that the cluster ran; empty if it may be.
+/// Why the snapshot lacks some of the cluster's workloads; empty if nothing suggests that it does.
 std::string ObjectSet::why_partial(Cluster& cluster, bool needs_claims) const {
   std::vector<std::string> reasons;
   if (!saw_pods_ || (needs_claims && !saw_claims_)) {
@@ -256,7 +256,7 @@ void ObjectSet::add_snapshot(Cluster& cluster, Batch& batch, const ReadOptions& 
   if (options.beside_samples)
     output.observation.parts = RequestParts().set(static_cast<std::size_t>(RequestPart::gpus));
   sightings_.finish(cluster, nodes, options.now, [&](Symbol node) { return may_have_devices(node); }, output.records);
-  // These say nothing of the time before the snapshot.
+  // These witnesses apply only to the moment of the snapshot.
   for (Witness witness : cluster.snapshot.witnesses) {
     witness.when.start = options.now - 1;
     if (witness.source == dra_driver() || (witness.source == pod_specs() && saw_claims_))
@@ -280,7 +280,7 @@ void ObjectSet::finish(Cluster& cluster, Batch& batch, const ReadOptions& option
   std::string partial = why_partial(cluster, !nodes_of_claims_.empty());
   if (options.wants_history && topics.has(Topic::holdings))
     add_snapshot(cluster, batch, options, nodes, std::move(partial));
-  // Beside samples, the nodes serve only to describe what those do not show.
+  // If samples give the history, the nodes are needed only for the workloads that the samples miss.
   const auto has_records = [](const Output& output) { return !output.records.runs.empty(); };
   if (options.beside_samples && std::ranges::none_of(batch.outputs, has_records)) return;
   for (const auto& [name, node] : nodes) cluster.snapshot.nodes.push_back(std::move(node->node));

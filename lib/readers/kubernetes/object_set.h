@@ -55,7 +55,7 @@ class ObjectSet final : public Draft {
   }
 
   Newest<NodeObject> nodes_;
-  Newest<PodObject> pods_;  ///< Only those that want GPUs.
+  Newest<PodObject> pods_;  ///< Only the pods that ask for GPUs.
   Newest<QuotaObject> quotas_;
   Newest<SliceObject> slices_;
   Newest<ClaimObject> claims_;
@@ -67,10 +67,11 @@ class ObjectSet final : public Draft {
   Loads loads_;
   Owners owners_;
   Sightings sightings_;
-  std::set<Witness> witnesses_;  ///< At first only those of pods that run.
+  std::set<Witness> witnesses_;  ///< Until `finish`, only the witnesses of running pods.
   std::set<std::pair<Symbol, std::string>> running_workbenches_;
   std::set<Symbol> pod_namespaces_;
-  bool saw_saved_pods_ = false;  ///< A live source is known to have asked for all namespaces.
+  /// Pods came from a file, which may lack some namespaces. A live source asks for all.
+  bool saw_saved_pods_ = false;
   bool saw_pods_ = false;
   bool saw_claims_ = false;
   std::map<Page, std::string> pages_;

@@ -27,7 +27,7 @@ NodeObject read_node(Value object);
 /// Fills in the findings, from the node's pools and labels.
 void find_faults(Value labels, NodeObject& object);
 
-/// Where a pod comes from and how far it has got.
+/// A pod's origin, state and times.
 struct PodLife {
   Lineage lineage;
   std::optional<Instant> since;  ///< When it was given a node, or else made.
@@ -48,7 +48,7 @@ struct QueueName {
   [[nodiscard]] std::string in(std::string_view group) const { return layer == group ? name : ""; }
 };
 
-/// Of a pod that wants no GPU, only the witnesses are read.
+/// For a pod that asks for no GPU, only the witnesses are filled in.
 struct PodObject {
   PodTemplate asks;
   std::string uid;
@@ -56,12 +56,12 @@ struct PodObject {
   bool finished = false;
   PodLife life;
 
-  // What layers add.
-  /// The parts of listed cards that it was given, by UUID. They are more exact than the requests.
+  // The layers fill in the rest.
   std::vector<std::pair<std::string, Portion>> grants;
-  bool is_unmeasured = false;             ///< Its claims are in no request, so metrics do not show them.
-  bool stands_in = false;                 ///< It holds its cards only for such pods.
-  std::vector<std::string> shared_cards;  ///< For either of those: names that tell the cards apart.
+  bool is_unmeasured = false;  ///< Its GPUs are not in its resource requests, so metrics do not show them.
+  bool stands_in = false;      ///< It is a placeholder, which holds cards only for unmeasured pods.
+  /// For an unmeasured pod or a placeholder: names that identify its cards.
+  std::vector<std::string> shared_cards;
   QueueName queue;
   std::string group;     ///< The name of its PodGroup.
   std::string workload;  ///< The name of its Workload, if it gives one.

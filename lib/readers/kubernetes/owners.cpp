@@ -108,7 +108,7 @@ OwnerObject read_owner(std::string_view kind, Value object) {
   return owner;
 }
 
-/// What stands above an object that is not in the input, where its name or the pod's labels give that away.
+/// Guesses the owner of an object that is not in the input, from the object's name or the pod's labels.
 std::optional<Ref> guess_above(const Ref& missing, const Lineage& pod, const LabelSet& labels) {
   // A TrainJob gives its name to its JobSet.
   if (missing.kind == "JobSet" && labels.find("trainer.kubeflow.org/trainjob-ancestor-step"))
@@ -119,7 +119,7 @@ std::optional<Ref> guess_above(const Ref& missing, const Lineage& pod, const Lab
   return pod.labelled == missing ? std::nullopt : pod.labelled;
 }
 
-/// The earliest date holds, so no mark can put off another. The user nearest the top wins.
+/// The earliest expiry date applies, so one mark cannot postpone another. The user named nearest the top owner wins.
 void inherit(Top& top, const Lineage& lineage) {
   top.owner.keep = top.owner.keep || lineage.marks.keep;
   if (const auto expires = lineage.marks.expires)
@@ -209,7 +209,7 @@ Top Owners::top_of(Symbol space, const Ref& self, const Lineage& lineage) const 
   inherit(top, lineage);
   std::vector<Ref>& chain = top.chain = {self};
   std::optional<Ref> next = lineage.controller;
-  // A label alone is believed only where the input could not have shown it to be wrong.
+  // A label that names an owner is trusted only if the input does not list that kind of owner.
   if (!next && self.kind == "Pod" && lineage.labelled && !saw(lineage.labelled->kind)) next = lineage.labelled;
   while (next && chain.size() < longest_chain && std::ranges::count(chain, *next) == 0) {
     chain.push_back(*next);
@@ -219,7 +219,7 @@ Top Owners::top_of(Symbol space, const Ref& self, const Lineage& lineage) const 
       top.labels.add(object->lineage.labels);
       if (!top.until) top.until = object->until;
     }
-    // The leader of a LeaderWorkerSet is a pod that owns others, and its labels are theirs.
+    // The leader of a LeaderWorkerSet is a pod that owns other pods, and it has the same labels as they do.
     top.seen = top.seen && (object != nullptr || next->kind == "Pod");
     next = object != nullptr ? object->lineage.controller : guess_above(*next, lineage, top.labels);
   }
@@ -229,7 +229,7 @@ Top Owners::top_of(Symbol space, const Ref& self, const Lineage& lineage) const 
   top.owner.stop = stop_for(space, chain, object);
   if (object == nullptr && chain.size() > 1) {
     std::string& caveat = top.owner.stop.caveat;
-    caveat += fmt::format("{}The {} is not in the input: see that it has no owner and no gpuacct/keep label.",
+    caveat += fmt::format("{}The {} is not in the input: check that it has no owner and no gpuacct/keep label.",
                           caveat.empty() ? "" : " ", chain.back().kind);
   }
   return top;

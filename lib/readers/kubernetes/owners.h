@@ -34,14 +34,14 @@ struct Ref {
 Ref ref_to(Value reference);
 std::string kind_in_full(std::string_view group, std::string_view kind);
 
-/// What an object's metadata says of where it comes from and whether it is wanted.
+/// An object's owner, user and cleanup marks, from its metadata.
 struct Lineage {
   std::optional<Ref> controller;
   std::optional<Ref> labelled;  ///< The top owner, going by the labels that its controller sets.
   std::string template_hash;    ///< The ending by which a ReplicaSet's name differs from its Deployment's.
   Symbol user;
   Marks marks;                    ///< Of its labels and its annotations.
-  bool label_unreadable = false;  ///< The date that cannot be read is a label's.
+  bool label_unreadable = false;  ///< The unreadable expiry date is in a label, not in an annotation.
   std::optional<Instant> created;
   LabelSet labels;
 };
@@ -64,7 +64,7 @@ struct OwnerObject {
   PodTemplate pod;  ///< Empty unless it has GPUs or is a workbench's.
 };
 
-/// An owner with what was learned on the way up to it.
+/// The top owner of an object, and what was learned on the way up to it.
 struct Top {
   Owner owner;
   std::vector<Ref> chain;  ///< From where the search began to the top.
@@ -84,7 +84,7 @@ class Owners {
   [[nodiscard]] bool saw(std::string_view kind) const { return kinds_.contains(kind); }
   [[nodiscard]] const OwnerObject* find(Symbol space, const Ref& ref) const;
   [[nodiscard]] const Newest<OwnerObject>& all() const { return objects_; }
-  /// The last reason that an event gave for a controller's failing to make a pod; may be empty.
+  /// The reason in the latest event about the controller failing to make a pod; may be empty.
   [[nodiscard]] std::string refusal(Symbol space, const Ref& ref) const;
   [[nodiscard]] Top top_of(Symbol space, const Ref& self, const Lineage& lineage) const;
 

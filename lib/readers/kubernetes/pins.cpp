@@ -42,7 +42,7 @@ Unit under_label(const Unit& unit, const std::string& key, const std::string& va
   return pools.front().unit;
 }
 
-/// For each way in which the selector can be met, what its labels make of the unit.
+/// The unit as the labels describe it, once for each way in which the selector can be met.
 std::vector<Unit> named_by(const Selector& selector, const Unit& unit) {
   for (const Condition& condition : selector.conditions) {
     if (condition.test != Test::in) continue;
@@ -70,7 +70,7 @@ Pin pin_of(Value spec) {
     std::vector<Condition>& conditions = pin.emplace_back(common).conditions;
     for (const Value each : term["matchExpressions"].items())
       conditions.push_back(read_expression(each["key"].text(), each));
-    // The only field is the node's name, which this label repeats.
+    // matchFields can only select the node's name, which this label has too.
     for (const Value each : term["matchFields"].items()) conditions.push_back(read_expression(name_field, each));
   }
   if (pin.empty() && !common.conditions.empty()) pin.push_back(common);

@@ -25,8 +25,8 @@ struct PodTemplate {
 
 PodTemplate read_template(Value spec);
 
-/// What a pod with this spec holds: the containers and sidecars together or the largest init container with the
-/// sidecars before it, whichever is more, plus the overhead.
+/// The GPUs that a pod with this spec holds: its containers' total by the scheduler's rule (containers.h), plus the
+/// overhead.
 std::vector<Claim> claims_of(Value spec);
 /// `status` is missing for a template.
 std::vector<std::string> device_claims_of(Value spec, Value status);

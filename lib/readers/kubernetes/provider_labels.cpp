@@ -25,7 +25,7 @@ struct Provider {
         witness("label " + std::string(count_key)) {}
 };
 
-/// The first that names a product is believed. SkyPilot's names say the least.
+/// The first provider whose labels name a product is used. SkyPilot's names are the least exact, so it comes last.
 const auto& providers() {
   static const std::array all{
       Provider("cloud.google.com/gke-accelerator", "cloud.google.com/gke-accelerator-count"),
@@ -57,7 +57,7 @@ void add_provider(const Labels& labels, const Provider& provider, Statement& sai
   if (said.vendor.empty()) said.vendor = vendor_named(labels.text(provider.maker));
   if (said.memory_mib == 0) said.memory_mib = mib_in(labels.text(provider.memory));
   if (count > 0) said.counts.push_back({provider.witness, count.value_or(0)});
-  // EC2 counts a part of a card as none.
+  // EC2 reports a GPU count of 0 for a part of a card.
   said.is_guest = said.is_guest || count == 0;
 }
 

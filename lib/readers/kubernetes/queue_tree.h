@@ -9,7 +9,7 @@
 
 #include "gpuacct/model/holding.h"
 
-/// Queues that stand inside each other, as KAI's and Volcano's do: work needs room in its own and in all above it.
+/// Nested queues, as KAI and Volcano have. A workload needs room in its own queue and in all the queues above it.
 namespace gpuacct::kubernetes {
 
 /// A limit on this resource of a pod, with what the resource's name says.
@@ -22,15 +22,15 @@ struct TreeQueue {
 
 class QueueTree {
  public:
-  /// Takes what `Scene::all` gives of a layer's queues.
+  /// Takes a layer's queues, as `Scene::all` returns them.
   template <typename Queues>
   explicit QueueTree(const Queues& queues) {
     for (const auto& [name, queue] : queues) queues_[name.second] = queue;
   }
 
-  /// Any project may use any queue, so its projects are those that are seen to.
+  /// Any project may use any queue, so a queue's projects are those that are seen using it.
   void add_user(const std::string& queue, Symbol project) { users_[queue].insert(project); }
-  /// Puts a workload in the queue. Given its amount in each limit, it draws on those, or needs them if it waits.
+  /// Puts a workload in the queue. `amount_in` gives its amount in each limit, which it uses, or needs if it waits.
   void enter(const std::string& queue, const std::function<Fraction(const Quota&)>& amount_in, Holding& holding);
   void add_limits(std::vector<Quota>& quotas) const;
 

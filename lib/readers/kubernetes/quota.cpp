@@ -40,7 +40,7 @@ struct Patch {
   std::string object;  ///< The command up to its patch.
   bool is_shared = false;
 
-  /// What goes between the two stands inside the single quotes of a shell.
+  /// The command up to the new limits. The text between this and the closing part is inside the shell's single quotes.
   [[nodiscard]] std::string opening() const {
     return fmt::format(R"({} patch {} --type=merge -p '{{"spec":{}{{"hard":{{)", client_name(), object,
                        is_shared ? R"({"quota":)" : "");

@@ -67,7 +67,7 @@ bool read_document(const Document& document, Intake& intake) {
                     .token = token},
                    intake.name());
   if (kind.empty() && document.size("items") == 0 && !intake.options().asked) {
-    // It does not say what it is a list of, so it tells neither that a node is idle nor that it is busy.
+    // An empty list does not say what it is a list of, so it does not show that the nodes are idle.
     for (const Topic topic : {Topic::nodes, Topic::holdings, Topic::quotas}) {
       objects.topics.mark(topic);
       objects.topics.notes(topic).note({"empty-input", intake.name()},

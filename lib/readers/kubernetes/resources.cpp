@@ -48,7 +48,7 @@ bool has_any(std::string_view text, std::initializer_list<std::string_view> part
   return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
 }
 
-/// True if one of the name's words, less any number at its end, is among these.
+/// True if a word of the name, without any number at its end, is in `wanted`.
 bool has_word(std::string_view name, std::initializer_list<std::string_view> wanted) {
   const std::string key = lower(respell(name));
   return std::ranges::any_of(split(key, '_'), [&](std::string_view word) {

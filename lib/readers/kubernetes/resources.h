@@ -20,13 +20,14 @@ struct Resource {
     other,
     gpu,             ///< Cards or parts of cards.
     memory_mib,      ///< How much of each card a container takes.
-    memory_percent,  ///< Likewise.
-    cores_percent,   ///< Likewise.
+    memory_percent,  ///< The same, as a percentage.
+    cores_percent,   ///< The percentage of each card's cores that a container takes.
     unrecognised,    ///< It looks like a GPU and is on no list. It is reported, never counted.
   };
   Kind kind = Kind::other;
-  Unit unit;               ///< For a GPU, what the name alone says.
-  bool is_chosen = false;  ///< Each unit is the part of a card that its holder chooses, by default all of it.
+  Unit unit;  ///< For a GPU, what the name alone says.
+  /// The holder chooses what part of a card each unit is; by default the whole card.
+  bool is_chosen = false;
 };
 
 Resource classify(std::string_view name);
@@ -39,10 +40,10 @@ std::optional<Witness> witness_of_resource(std::string_view name);
 /// counted has no further cards, so it matters only once a pod holds some.
 bool measures_part_of_card(std::string_view name);
 
-/// True for a device plugin's resource of which nothing is known: it is no GPU by its name, and no network device or
-/// other usual thing either.
+/// True for a device plugin's resource that gpuacct knows nothing about: its name suggests neither a GPU, a network
+/// device nor any other common device.
 bool may_be_any_device(std::string_view name);
-/// What to say of one on a node whose GPUs no known resource offers.
+/// The advice for such a resource, on a node whose GPUs no known resource offers.
 constexpr std::string_view hidden_gpus_advice =
     "may be the GPUs that the node's labels show and no known resource offers; if it is not, list it in "
     "accepted_differences";

@@ -53,7 +53,7 @@ std::vector<Claim> Scene::asked_by(Symbol space, const PodSet& set, const Sharer
                            : sharers != others.end()     ? Fraction(1, sharers->second)
                                                          : 1;
     if (claim != nullptr && claim->grants.empty()) add(claim->asks, times);
-    // One that is not in the input may be of GPUs, of a size that is unknown.
+    // A claim that is not in the input may be for GPUs, of an unknown size.
     if (claim == nullptr && pod.claims.empty() && !name.empty())
       add({{{.resource = Symbol("claim"), .cut = {.mig = unsized_mig(), .mig_stated = true}}, 1}}, times);
   }

@@ -26,7 +26,7 @@ struct PodSet {
 /// How many pods wait for each claim, by its namespace and name.
 using Sharers = std::map<std::pair<Symbol, std::string>, std::int64_t>;
 
-/// What they ask for of one resource, all together.
+/// The total that the pod sets ask for of one resource.
 Fraction demand_of(const std::vector<PodSet>& sets, std::string_view resource);
 
 /// A cluster's objects once all are read, with the snapshot that is being made of them.
@@ -38,11 +38,12 @@ class Scene {
   const Newest<ClaimObject>& claims;
   const Owners& owners;
   const Newest<std::any>& of_layers;
-  const std::set<const ObjectKind*>& layer_kinds;  ///< Those that the input lists, even if the list is empty.
-  mutable std::map<std::pair<std::string, Unit>, Unit> pinned = {};  ///< What `pin` has worked out.
+  /// The layers' kinds that the input lists, even as an empty list.
+  const std::set<const ObjectKind*>& layer_kinds;
+  mutable std::map<std::pair<std::string, Unit>, Unit> pinned = {};  ///< A cache of the results of `pin`.
 
-  /// A layer's objects of one type, by namespace and name. They last as long as the scene. Types are told apart by
-  /// their names, so no two layers may have types of one name.
+  /// A layer's objects of one type, by namespace and name. They live as long as the scene. Types are told apart by
+  /// name, so two layers must not use the same type name.
   template <typename Object>
   [[nodiscard]] std::map<std::pair<Symbol, std::string>, const Object*> all() const {
     std::map<std::pair<Symbol, std::string>, const Object*> found;
@@ -57,13 +58,13 @@ class Scene {
   /// Visits each pod that holds GPUs or waits for some.
   void each_pod(const std::function<void(Holding&, const PodObject&)>& visit) const;
 
-  /// `apply_pin`, which passes over all nodes, but only once for the many pods that have the same pin.
+  /// A cached `apply_pin`, which goes through all nodes. Many pods have the same pin.
   void pin(const Pin& to, Unit& unit) const;
-  /// What some pods that have no node ask for, DRA's devices too, with the product that they are pinned to. A claim
-  /// that pods name is one for all of them, and also for the `others` that name it.
+  /// The GPUs that pods without a node ask for, including DRA devices, with the product that they are pinned to. A
+  /// claim that the pods name is shared among all of them, and with the `others` that name it.
   [[nodiscard]] std::vector<Claim> asked_by(Symbol space, const PodSet& set, const Sharers& others = {}) const;
-  /// Lists an owner as waiting in the place of pods that it has not made. Null if they ask for no GPU. The result lasts
-  /// until the next call.
+  /// Lists an owner as waiting, in place of the pods that it has not made. Returns null if they ask for no GPU. The
+  /// pointer is valid until the next call.
   Holding* add_waiter(Symbol space, const Ref& self, const Lineage& lineage, const std::vector<PodSet>& sets) const;
   /// Gives a holding its owner, user and labels. Returns false if an object above it is not in the input.
   bool adopt(Holding& holding, const Ref& self, const Lineage& lineage) const;

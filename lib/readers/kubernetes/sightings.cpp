@@ -36,7 +36,7 @@ std::pair<Instant, Ending> end_of(Value status, Instant start) {
   return {end, Ending::clipped};
 }
 
-/// Less those that only tell the pods of one controller apart.
+/// The pod's labels, without those that only tell the pods of one controller apart.
 Symbol labels_of(Value metadata) {
   std::string lines;
   for (const auto& [key, value] : metadata["labels"].members()) {

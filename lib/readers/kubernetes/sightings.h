@@ -12,13 +12,13 @@
 
 namespace gpuacct::kubernetes {
 
-/// What a snapshot's pods, finished ones too, show of the past by their own time stamps.
+/// The history that a snapshot's pods show by their own timestamps. Finished pods are included.
 class Sightings {
  public:
   /// `only_unmeasured` passes over the pods whose GPUs metrics show.
   void add(Value object, const PodObject& pod, bool only_unmeasured);
   void absorb(Sightings& other);
-  /// The cluster's holdings must be there already: they have what each was really given.
+  /// Call it after the cluster's holdings are filled in, since they have the GPUs that each pod was really given.
   void finish(const Cluster& cluster, const Nodes& nodes, Instant now,
               const std::function<bool(Symbol node)>& may_have_dra_gpus, Records& records);
 

@@ -6,7 +6,8 @@
 #include "gpuacct/base/unicode.h"
 #include "owners.h"
 
-/// The command that stops each kind of owner. Deleting a pod, or scaling what has an owner, is undone by the owner.
+/// The command that stops each kind of owner. It acts on the top owner, since an owner would recreate a deleted pod and
+/// scale its children back up.
 namespace gpuacct::kubernetes {
 namespace {
 
@@ -17,7 +18,8 @@ bool is_one_of(std::string_view kind, std::initializer_list<std::string_view> ki
 /// No real object has a name that could be taken for an option, or that would not fit on a line.
 bool is_name(const std::string& name) { return !name.empty() && name.front() != '-' && printable(name) == name; }
 
-/// Several projects have kinds of one name, so those that come with their group keep it: `jobs.batch.volcano.sh`.
+/// The resource name for kubectl. Several projects use the same kind names, so a kind with a group keeps it:
+/// `jobs.batch.volcano.sh`.
 std::string resource_of(std::string_view kind) {
   return lower(contains(kind, ".") ? fmt::format("{}s.{}", before(kind, "."), after(kind, ".")) : kind);
 }
@@ -71,7 +73,7 @@ Stop stop_for(Symbol space, const std::vector<Ref>& chain, const OwnerObject* to
   const Target target(space, chain.back());
   if (kind == "Notebook") {
     return {target.run("annotate", R"x(kubeflow-resource-stopped="$(date -u +%Y-%m-%dT%H:%M:%SZ)" --overwrite)x"),
-            target.run("annotate", "kubeflow-resource-stopped-"), "What is only in its memory is lost."};
+            target.run("annotate", "kubeflow-resource-stopped-"), "Unsaved work in its memory is lost."};
   }
   if (is_one_of(kind, {"InferenceService", "LLMInferenceService"})) {
     return {target.run("annotate", "serving.kserve.io/stop=true --overwrite"),
@@ -86,7 +88,7 @@ Stop stop_for(Symbol space, const std::vector<Ref>& chain, const OwnerObject* to
                        "LeaderWorkerSet"})) {
     return {target.run("scale", "--replicas=0"),
             target.run("scale", fmt::format("--replicas={}", replicas.value_or(1))),
-            replicas ? "" : "The undo takes it to have had one replica."};
+            replicas ? "" : "The undo command assumes that it had one replica."};
   }
   if (kind == "CronJob" && chain.size() > 1) return stop_cron_job(space, chain);
   if (kind == "Workload.kueue.x-k8s.io")

@@ -36,7 +36,7 @@ void add_resources(Value amounts, std::string_view source, std::vector<Witness>&
 std::vector<Witness> unread_in_pod(Value pod, bool holds_gpus) {
   std::vector<Witness> found;
   const Value spec = pod["spec"];
-  // The server insists on a limit for every resource of a device plugin.
+  // Only limits are read, since the API server requires a limit for every device plugin resource.
   for (const std::string_view list : {"containers", "initContainers"}) {
     for (const Value container : spec[list].items()) {
       const Value resources = container["resources"];

@@ -9,11 +9,11 @@
 /// What objects say that looks like a GPU and is not understood.
 namespace gpuacct::kubernetes {
 
-/// The resources that a pod asks for, and, unless it `holds_gpus` in a known way, its annotations. Each witness has the
+/// Witnesses for a pod's unknown resources, and for its annotations unless it `holds_gpus` in a known way. Each has the
 /// pod's project and node, and no time.
 std::vector<Witness> unread_in_pod(Value pod, bool holds_gpus);
 
-/// The resources of a node, of which `object` is what was understood.
+/// Witnesses for a node's unknown resources. `object` is what was understood of the node.
 std::vector<Witness> unread_on_node(Value node, const NodeObject& object);
 
 }  // namespace gpuacct::kubernetes

@@ -5,7 +5,8 @@
 
 #include "labels.h"
 
-/// One function for each maker of labels. Each reports what it sees, and weighs nothing against the capacity.
+/// One function for each source of node labels. Each only reports what the labels say, and does not compare that with
+/// the capacity.
 namespace gpuacct::kubernetes {
 
 /// What some labels say of one vendor's cards.
@@ -16,7 +17,7 @@ struct Statement {
   std::vector<CardCount> counts;
   std::int64_t memory_mib = 0;
   std::int64_t parts = 0;  ///< The partitions of each card; 0 if the labels do not tell.
-  /// It may be the graphics of the processor, which nobody misses if it is not offered.
+  /// It may be integrated graphics, so it is no fault if the node does not offer it.
   bool may_be_integrated = false;
   bool is_guest = false;  ///< The machine has a part of a card.
 };

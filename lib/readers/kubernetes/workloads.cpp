@@ -53,7 +53,8 @@ class Describer {
     if (unseen_ > 0) {
       cluster_.topics.notes(Topic::owners)
           .note({"missing-pod-owners", cluster_.name},
-                "{}: the owners of {} are not all in the input, so labels and names stand in; '{}' gives them",
+                "{}: the owners of {} are not all in the input, so they are guessed from labels and names; '{}' gives "
+                "them",
                 cluster_.name.str(), counted(unseen_, "pod"), owners_command);
     }
   }
@@ -130,7 +131,7 @@ class Describer {
   void check_expiry(Symbol space, const Ref& self, const Lineage& lineage) {
     const std::string& text = lineage.marks.unreadable;
     if (text.empty()) return;
-    // Controllers copy marks to what they make, and one finding does for all of the copies.
+    // Controllers copy marks to the objects that they make, so one finding covers all the copies.
     if (lineage.controller) {
       const OwnerObject* const above = scene_.owners.find(space, *lineage.controller);
       if (above != nullptr && above->lineage.marks.unreadable == text) return;
@@ -143,7 +144,7 @@ class Describer {
     cluster_.snapshot.findings.push_back(std::move(finding));
   }
 
-  /// A pod that is refused never exists, so its controller waits in its place.
+  /// A pod that admission refuses never exists, so its controller is listed as waiting instead.
   void add_refused(Symbol space, const OwnerObject& object, std::int64_t pods, std::string reason) {
     Holding* const waiter = scene_.add_waiter(space, object.self, object.lineage, {{object.pod, pods}});
     if (waiter == nullptr) return;
@@ -174,7 +175,7 @@ class Describer {
 
   void add_owner(Symbol space, const OwnerObject& object) {
     const Ref above = object.lineage.controller.value_or(Ref());
-    // What a controller keeps as history has the marks of its time, and no pod to which they could apply.
+    // A controller's old revisions keep their old marks, and have no pod to which those could apply.
     const bool is_history = object.lineage.controller && object.is_over && object.present == 0;
     if (!is_history) check_expiry(space, object.self, object.lineage);
     if (object.self.kind == "Notebook") return add_workbench(space, object.self.name, object);
@@ -195,7 +196,8 @@ class Describer {
   Instant now_;
   Cluster& cluster_;
   std::map<Symbol, std::vector<const QuotaObject*>> quotas_;
-  std::set<std::tuple<Symbol, Ref, std::string>> unreadable_;  ///< Marks, by the controller of what has them.
+  /// Unreadable marks that were reported, by controller.
+  std::set<std::tuple<Symbol, Ref, std::string>> unreadable_;
   std::size_t unseen_ = 0;
 };
 

@@ -8,7 +8,7 @@
 
 namespace gpuacct::kubernetes {
 
-/// What else a snapshot has on a cluster's work.
+/// The other objects of a snapshot that are needed to describe its workloads.
 struct Workloads {
   const Newest<QuotaObject>& quotas;
   /// The workbenches that have a pod, with or without GPUs, by namespace and name.

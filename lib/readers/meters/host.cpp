@@ -17,7 +17,7 @@ bool differ(const Field& left, const Field& right) {
   return !left.empty() && !right.empty() && left != right;
 }
 
-/// A card whose slices are not listed is counted, and offers nothing that is known.
+/// A card in MIG mode whose slices are not listed is counted, but what it offers is unknown.
 std::vector<Pool> pools_of(const std::vector<Card>& cards) {
   std::map<Unit, Pool> pools;
   for (const Card& card : cards) {
@@ -90,7 +90,7 @@ std::vector<Card> Host::cards(Notes& notes) const {
 void Host::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
   Notes notes;
   const std::vector<Card> all = cards(notes);
-  // An operator who has named the host has said that the files are of one.
+  // If the operator named the host, all the files are known to be from that one host.
   if (cluster.name.str() == to_string(Platform::host)) {
     for (const Topic topic : {Topic::nodes, Topic::readings}) cluster.topics.notes(topic).add(notes);
   }

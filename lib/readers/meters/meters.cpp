@@ -14,7 +14,7 @@ constexpr Seconds widest_step = hour;
 constexpr std::int64_t most_cores = 4000;
 
 struct Scale {
-  double most;  ///< All of DCGM's sentinels are above it.
+  double most;  ///< The largest valid value. DCGM's codes for "no value" are all above it.
   double factor;
 };
 
@@ -28,7 +28,7 @@ Scale scale_of(Meter meter) {
   }
 }
 
-/// Sorts stretches of one value, which come in the order of time, into the slots of hourly readings.
+/// Distributes intervals of constant value into the slots of hourly readings. The intervals must come in order of time.
 class Slotter {
  public:
   Slotter(const Reading& subject, Gauge gauge, std::vector<Reading>& readings)
@@ -97,7 +97,7 @@ void add_counter(const Track& track, Seconds step, Slotter slotter) {
   }
 }
 
-/// Gives `readings` the slots of `spare` that they lack. Both are united.
+/// Fills the empty slots of `readings` from `spare`. Both must have been through `unite`.
 void fill_from(const std::vector<Reading>& spare, std::vector<Reading>& readings) {
   const auto by_key = [](const Reading& left, const Reading& right) { return left.key() < right.key(); };
   const auto count = std::ssize(readings);
@@ -141,7 +141,7 @@ Seconds usual_step(const std::vector<const Track*>& tracks, std::optional<Second
 
 Instant just_before(Instant now) { return now - exporter_interval; }
 
-/// A device's size does not change, so the first sample of each day is enough to work it out.
+/// A device's memory size does not change, so the first sample of each day is enough to work it out.
 void Meters::note_memory(const Track& track) {
   const auto part = static_cast<std::size_t>(track.meter) - static_cast<std::size_t>(Meter::used);
   auto& instants = memory_[{track.subject.device, track.subject.mig}];

@@ -23,7 +23,7 @@ struct Sample {
 struct Track {
   Meter meter = Meter::utilisation;
   Reading subject;  ///< Without its gauge, hour and slots.
-  /// Set if each sample sums up so much time before it. Otherwise a sample stands for the time until the next.
+  /// Set if each sample summarises this much time before it. Otherwise a sample stands for the time until the next.
   std::optional<Seconds> window;
   std::vector<Sample> samples;
 
@@ -33,7 +33,7 @@ struct Track {
 
 /// The time that a sample stands for, from the most usual distance between the samples of one input.
 Seconds usual_step(const std::vector<const Track*>& tracks, std::optional<Seconds> stated);
-/// When a sample without a time is taken to have been made.
+/// The time to assume for a sample that has none.
 Instant just_before(Instant now);
 
 /// The readings of one cluster, from any number of inputs.
@@ -47,13 +47,15 @@ class Meters : public Draft {
  private:
   /// Used, free, reserved and total memory at one instant.
   using Memory = std::array<std::optional<std::int64_t>, 4>;
-  using Device = std::pair<Symbol, Symbol>;  ///< With its profile: an instance's number is used again.
+  /// A device and its MIG profile, since an instance's number can be reused for another profile.
+  using Device = std::pair<Symbol, Symbol>;
 
   void note_memory(const Track& track);
   [[nodiscard]] std::map<Device, std::int64_t> sizes() const;
 
   std::vector<Reading> readings_;
-  std::vector<Reading> engine_;  ///< Stands in for activity where there is no other.
+  /// Engine activity, which is used where there is no other measure of activity.
+  std::vector<Reading> engine_;
   std::map<Device, std::map<Instant, Memory>> memory_;
 };
 

@@ -31,7 +31,7 @@ void take_labels(std::string_view& rest, LabelPairs& labels) {
   }
 }
 
-/// Prometheus' format has milliseconds and OpenMetrics has seconds; no real time could be either.
+/// Prometheus' format uses milliseconds and OpenMetrics uses seconds. The size of the number tells which.
 Instant time_of(std::string_view text) {
   constexpr std::int64_t most_seconds = 100'000'000'000;
   const auto number = Fraction::parse(text);
@@ -39,7 +39,7 @@ Instant time_of(std::string_view text) {
   return Instant{(*number > most_seconds ? *number / 1000 : *number).to_integer()};
 }
 
-/// Returns false if the sample is one that is read and has no time.
+/// Returns false if the line is a sample that gpuacct uses and it has no timestamp.
 bool read_line(std::string_view line, MeterReader& reader, Instant now) {
   LabelPairs labels{{"__name__", line.substr(0, line.find_first_of("{ \t"))}};
   line.remove_prefix(labels.front().second.size());
@@ -50,7 +50,7 @@ bool read_line(std::string_view line, MeterReader& reader, Instant now) {
   return !reader.read(labels, timed ? time_of(fields[1]) : just_before(now), fields.front()) || timed;
 }
 
-/// Nothing shows whether a number has lost digits, so only a last line that is not read can do without a line end.
+/// A cut number looks like a whole one, so the last line needs a line end if it is a sample that gpuacct uses.
 void check_open_end(std::string_view line) {
   if (is_ours(line)) fail_as_cut();
   const bool is_whole_sample = !line.starts_with('#') &&
@@ -75,7 +75,7 @@ bool read_samples(const TextFile& file, std::string_view text, Intake& intake) {
         .back()
         .draft->topics.notes(Topic::readings)
         .note({"no-timestamp", intake.name()},
-              "{}: a page is one moment and has no time, so it is taken for the present", intake.name());
+              "{}: this metrics page has no timestamps, so its samples are assumed to be from now", intake.name());
   }
   return true;
 }

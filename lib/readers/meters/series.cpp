@@ -33,8 +33,8 @@ std::optional<Meter> meter_named(std::string_view name) {
   return found == meters.end() ? std::nullopt : std::optional(found->second);
 }
 
-/// Unless a scrape honours the exporter's labels, the workload is in `exported_*`. Then the plain labels name the
-/// exporter itself, and they are all that a card without a workload has.
+/// Unless Prometheus scrapes with honor_labels, the workload is in the `exported_*` labels. The plain labels then name
+/// the exporter's own pod, and a card without a workload has only those.
 void name_pod(const LabelPairs& labels, Reading& subject) {
   subject.workload = Symbol(first_of(labels, {"exported_pod", "exported_pod_name", "pod_name"}));
   subject.project = Symbol(first_of(labels, {"exported_namespace", "exported_pod_namespace", "pod_namespace"}));
@@ -44,7 +44,7 @@ void name_pod(const LabelPairs& labels, Reading& subject) {
                            contains(first_of(labels, {"container"}), "dcgm-exporter") ||
                            pod == first_of(labels, {"Hostname", "hostname"});
   if (subject.workload.empty() && !is_exporter) subject.workload = Symbol(pod);
-  // A card that a placeholder holds is busy for its tenants, whom the exporter does not name.
+  // A card that a placeholder pod holds is used by other pods, which the exporter does not name.
   const auto role = kubernetes::witness_of(
       {Symbol(first_of(labels, {"exported_namespace", "namespace"})), subject.workload, subject.node});
   if (role && role->kind == Witness::Kind::unmeasured) subject.workload = {};
@@ -80,7 +80,7 @@ bool name_container(const LabelPairs& labels, Meter meter, Reading& subject) {
   return !subject.workload.empty() && container != "POD" && (is_summed || !container.empty());
 }
 
-/// A card that nobody holds matters only as a witness that it was busy all the same. It is kept without a workload.
+/// A card that nobody holds is kept, without a workload, only if it was busy. The audit reports that.
 bool keep_if_busy(Track& track) {
   const auto is_busy = [](const Sample& sample) { return sample.value >= millionths / 10; };
   track.subject.project = track.subject.workload = {};
@@ -101,7 +101,7 @@ bool MeterReader::describe(const LabelPairs& labels, Series*& found) {
   if (name.empty() && !first_of(labels, {"UUID", "modelName"}).empty()) {
     fail("a series of dcgm-exporter has lost its name in the query, so its unit is unknown; ask for the plain metric");
   }
-  // What the live source asks for: five minutes summed up, under a name of the kind that recording rules have.
+  // A live source asks for five-minute summaries, and names them like recording rules.
   const bool summed = strip_prefix(name, "gpuacct:") && strip_suffix(name, ":5m");
   std::optional<Meter> meter = meter_named(name);
   const bool is_rate = name.empty() && !first_of(labels, {"cpu"}).empty() && !first_of(labels, {"pod"}).empty();
@@ -173,13 +173,13 @@ bool MeterReader::finish() {
   // Where there is a scheduler, a device without a workload is one that nobody holds.
   const auto has_job = [](const auto& entry) { return entry.second.platform == Platform::slurm; };
   const bool in_slurm = std::ranges::any_of(series_, has_job);
-  // Where one scrape has moved the workloads to `exported_*`, its plain labels name the exporter, whatever it is
+  // If any series has its workload in `exported_*`, its plain labels show the exporter's namespace, whatever that is
   // called.
   std::set<Symbol> exporters;
   for (const auto& [identity, series] : series_) {
     if (series.exported) exporters.insert(series.space);
   }
-  // A source has asked a Kubernetes cluster, though it may have got only cards without a pod.
+  // A live source without Slurm jobs is a Kubernetes cluster, even if none of its cards has a pod.
   in_kubernetes_ = in_kubernetes_ || (intake_.options().asked && !in_slurm);
   const auto is_unheld = [&](const Series& series) {
     if (series.platform == Platform::host) return in_kubernetes_ || in_slurm;
@@ -210,7 +210,7 @@ bool MeterReader::finish() {
   Notes& notes = last->topics.notes(Topic::readings);
   if (unusable_ > 0) {
     notes.note({"invalid-samples", intake_.name()},
-               "{}: {} had no value, or one out of range; that time counts as unread, not as idle", intake_.name(),
+               "{}: {} had no value, or one out of range; that time counts as unmeasured, not as idle", intake_.name(),
                counted(unusable_, "sample"));
   }
   if (sparse) {

@@ -33,7 +33,7 @@ class MeterReader {
     Symbol space;           ///< Its plain `namespace`.
   };
 
-  /// True for a series of these exporters. `found` is null if it is one that tells nothing.
+  /// True for a series of these exporters. `found` is set to null if the series is of no use.
   bool describe(const LabelPairs& labels, Series*& found);
   Meters& draft(Platform platform, Symbol cluster);
 

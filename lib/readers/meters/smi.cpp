@@ -27,7 +27,8 @@ std::vector<std::string> headings_of(std::string_view line) {
   return headings;
 }
 
-/// Undoes the quotes, separators and hard spaces of a spreadsheet or a web page. nvidia-smi's values have none.
+/// Removes the quotes, separators and no-break spaces that a spreadsheet or a web page adds. nvidia-smi's values have
+/// none.
 std::string as_printed(std::string_view text) {
   std::string plain = replace_all(replace_all(text, "\u00a0", " "), "\"", "");
   std::ranges::replace_if(plain, [](char c) { return c == ';' || c == '\t'; }, ',');
@@ -75,7 +76,8 @@ class SmiReader {
       current_ = nullptr;
       rows_ = 0;
     } else if (headings_.empty()) {
-      fail("{} is not a line of 'nvidia-smi -L'; mend what it says and run the command again", quote(trim(line)));
+      fail("{} is not a line of 'nvidia-smi -L'; if it is an error message, fix that and run the command again",
+           quote(trim(line)));
     } else {
       read_row(line);
     }
@@ -96,7 +98,7 @@ class SmiReader {
     Notes& notes = host.topics.notes(Topic::readings);
     if (untimed_) {
       notes.note({"no-timestamp", intake_.name()},
-                 "{}: it has no timestamp column, so each card's last row is taken for the present", intake_.name());
+                 "{}: it has no timestamp column, so each card's last row is assumed to be from now", intake_.name());
     } else if (!intake_.options().input_zone) {
       notes.note({"assumed-time-zone"},
                  "nvidia-smi's times carry no zone and were read in this machine's, {}; --input-timezone names another",
@@ -131,7 +133,7 @@ class SmiReader {
     const bool is_clear = cell("timestamp").empty() || follows_clearly(at);
     constexpr std::size_t most_cards = 32;
     if (!is_clear || (!is_log_ && rows_ == most_cards))
-      fail("its rows do not say which card they are of; add index to --query-gpu");
+      fail("its rows do not say which card they describe; add index to --query-gpu");
     const std::size_t row = rows_++;
     return card(std::to_string(is_log_ ? 0 : row), "");
   }
@@ -230,7 +232,7 @@ bool read_smi(const TextFile& file, std::string_view text, Intake& intake) {
     last = line;
   });
   reader.finish();
-  // A unit or a bracket closes a value.
+  // A value that ends in a unit or a bracket is whole.
   if (!last.ends_with("iB") && !contains("%])", last.substr(last.size() - 1)))
     report_open_end(clean, last.substr(last.rfind(',') + 1), intake);
   return true;

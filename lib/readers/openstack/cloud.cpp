@@ -23,7 +23,7 @@ Holding::State state_of(const Server& server) {
                                                                                : Holding::State::running;
 }
 
-/// True if a copy has another flavor or host than the merged server, and nothing says that it is the older.
+/// True if some copy has another flavor or host than the merged server, and nothing shows that copy to be older.
 bool is_disputed(const Server& server, const std::vector<Server>& copies) {
   const auto differ = [](const std::string& one, const std::string& other) {
     return one != other && !one.empty() && !other.empty();
@@ -36,7 +36,8 @@ bool is_disputed(const Server& server, const std::vector<Server>& copies) {
   });
 }
 
-/// True if a copy has it waiting on its host for one of Nova's timers, and nothing says when that wait ended.
+/// True if some copy shows the server on its host, waiting for one of Nova's timers, and nothing says when that wait
+/// ended.
 bool waited_unseen(const Server& server, const Timeline& timeline, const std::vector<Server>& copies) {
   const auto waits = [](const Server& copy) { return copy.status == "SHELVED" || copy.status == "SOFT_DELETED"; };
   return !server.holds() && std::ranges::any_of(copies, waits) &&
@@ -230,7 +231,7 @@ void Cloud::add_present(Cluster& cluster, const Doubts& doubts) const {
   if (!nodes.empty() || saw_saved_list_ || saw_live_list_) cluster.topics.mark(Topic::nodes);
 }
 
-/// Placement and the list of servers are not of one instant.
+/// Marks the nodes on which a server is changing, since Placement and the servers are not listed at the same instant.
 void Cloud::mark_flux(Instant now, std::vector<Node>& nodes) const {
   constexpr Seconds a_while = 15 * minute;
   const Instant since = dating_.made(now) - a_while;
@@ -264,7 +265,7 @@ void Cloud::weigh(const Server& server, const Timeline& timeline, Interval perio
   }
   doubts.add_if(timeline.start_unknown, Kind::start, name);
   doubts.add_if(timeline.end_unknown, Kind::end, name);
-  // A live source asks for the events after the list, so they know better.
+  // A live source asks for the events after the list, so the events are newer and need not agree with it.
   if (!saw_saved_list_) return;
   doubts.add_if(timeline.return_unknown, Kind::comeback, name);
   doubts.add_if(waited_unseen(server, timeline, servers_.at(server.id)), Kind::status, name);
@@ -283,8 +284,8 @@ void Cloud::find_unlisted(Interval period, Doubts& doubts) const {
   }
 }
 
-/// Before API 2.69 Nova leaves out a cell that it cannot reach, with its hosts and without a word. Placement has no
-/// cells.
+/// Before API 2.69, Nova silently leaves out a cell that it cannot reach, and that cell's hosts. Placement has no
+/// cells, so it still shows them.
 void Cloud::find_unlisted_hosts(const std::vector<Node>& nodes, Doubts& doubts) const {
   if (!saw_saved_list_ || doubts.has(Doubts::Kind::host)) return;
   std::set<Symbol> known;
@@ -312,7 +313,7 @@ void Cloud::report_listings(Cluster& cluster, bool has_gpu_time) const {
   }
 }
 
-/// It has no `cpus` or `memory`, because those do not size the service unit of a VM's GPUs.
+/// The request has no `cpus` or `memory`, since those do not affect the service units of a VM's GPUs.
 const Request* Cloud::request_of(const Server& server) const {
   const std::string& flavor = server.flavor_id.empty() ? server.flavor_name : server.flavor_id;
   const VmSize listed = sizes_.contains(flavor) ? sizes_.at(flavor) : VmSize{.type = Symbol(flavor)};
@@ -320,7 +321,8 @@ const Request* Cloud::request_of(const Server& server) const {
   return intern({.claims = std::move(claims), .vm = server.size.cpus.is_zero() ? listed : server.size});
 }
 
-/// What is in doubt about a server without devices matters only if a rate prices it, so its runs carry that.
+/// Doubts about a server without devices matter only if a rate prices it, so they are stored in its runs and reported
+/// later.
 void Cloud::add_records(const Server& server, const Timeline& timeline, Instant now, Records& records) const {
   const bool is_unsure =
       (server.was_relaunched() && !events_.contains(server.id)) || (saw_saved_list_ && timeline.return_unknown);
@@ -329,7 +331,7 @@ void Cloud::add_records(const Server& server, const Timeline& timeline, Instant 
   const Symbol name(server.label());
   const Request* const request = request_of(server);
   records.machines.push_back({uid, name, node_of_server(server), request, timeline.last_event});
-  // An older listing that says when the server last changed tells what it was then.
+  // An older listing that says when the server last changed gives its size and host for that time.
   for (const Server& copy : servers_.at(server.id)) {
     if (copy.updated && copy.updated < server.updated)
       records.machines.push_back(
@@ -403,7 +405,7 @@ void Cloud::finish(Cluster& cluster, Batch& batch, const ReadOptions& options) {
   if (saw_saved_list_)
     output.observation.covers.add(dating_.covered(cluster.name, options, cluster.topics.notes(Topic::history)));
   output.records = std::move(records);
-  // Of a listing that is about no time, only the names of the projects are of use.
+  // If the listings give no history, only the names of the projects are worth storing.
   if (!has_history(cluster) && output.records.projects.empty()) batch.outputs.pop_back();
   doubts.report(cluster);
   tell_namesakes_apart(cluster.snapshot.holdings);

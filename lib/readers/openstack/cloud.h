@@ -15,7 +15,7 @@
 
 namespace gpuacct::openstack {
 
-/// The listings of one cloud, which mean something only when they are joined.
+/// The listings of one cloud. Servers, flavors, events and hosts come separately, and have to be joined.
 class Cloud final : public Draft {
  public:
   static constexpr Platform platform = Platform::openstack;
@@ -35,7 +35,7 @@ class Cloud final : public Draft {
 
   [[nodiscard]] std::vector<Server> servers() const;
   [[nodiscard]] bool has_partial_servers() const { return !partial_.empty(); }
-  /// It has, or may have, a device of any kind.
+  /// True if the server has, or may have, a device of any kind.
   [[nodiscard]] bool has_devices(const Server& server) const { return !claims_of(server).empty(); }
 
   void absorb(Draft& other) override;
@@ -59,16 +59,17 @@ class Cloud final : public Draft {
   void find_unlisted_hosts(const std::vector<Node>& nodes, Doubts& doubts) const;
   void report_listings(Cluster& cluster, bool has_gpu_time) const;
 
-  /// By id and by name. A name that two flavors have, with different devices, tells nothing.
+  /// The devices of each flavor, by id and by name. A name is not used if two flavors with different devices share it.
   std::map<std::string, std::set<std::vector<Claim>>> flavors_by_id_;
   std::map<std::string, std::set<std::vector<Claim>>> flavors_by_name_;
   std::map<std::string, VmSize> sizes_;  ///< By a flavor's id and by its name.
   std::map<std::string, std::vector<Server>> servers_;
   std::map<std::string, std::vector<Event>> events_;
   std::map<std::string, std::string> names_;
-  std::map<std::string, std::set<std::string>> ids_by_name_;  ///< In one input.
-  std::vector<std::set<std::string>> namesakes_;              ///< Ids that have one name in one of the others.
-  std::set<std::string> partial_;                             ///< Servers of which Nova gave only the id.
+  std::map<std::string, std::set<std::string>> ids_by_name_;  ///< Project ids by name, within this input.
+  /// Groups of ids that share a name in one of the merged inputs.
+  std::vector<std::set<std::string>> namesakes_;
+  std::set<std::string> partial_;  ///< Servers of which Nova gave only the id.
   std::map<std::string, Launch> launches_;
   std::set<std::string> usage_inputs_;
   Dating dating_;

@@ -8,11 +8,12 @@
 namespace gpuacct::openstack {
 namespace {
 
-/// Any cloud can be without a change for so long, as over a holiday.
+/// Any cloud can go this long without a change, as over a holiday.
 constexpr Seconds short_silence = 14 * day;
-/// A cloud of a few servers can be for so long.
+/// A cloud with only a few servers can go this long without a change.
 constexpr Seconds long_silence = 92 * day;
-/// If changes come at random, a silence of half the time that so many days with one took has a chance of 1 in 100,000.
+/// Take the time that the last 30 days with a change span. If changes come at random, a silence of half that time has a
+/// chance of about 1 in 100,000.
 constexpr std::ptrdiff_t many_days = 30;
 
 }  // namespace
@@ -44,11 +45,12 @@ Interval Dating::covered(Symbol cluster, const ReadOptions& options, Notes& note
   const Instant wanted = claimed.clip(options.assumed_period.value_or(Interval())).end;
   if (has_clock()) {
     const Instant made = std::max(clock_, newest_);
-    // The commands are run one after the other.
+    // The listings are saved one after another, so allow an hour.
     if (claimed.end <= made + hour) return claimed;
     if (wanted > made) {
-      notes.note({"old-listings", cluster}, "{}: the listings were made at {}, and tell nothing of the time since",
-                 cluster.str(), rfc3339(made));
+      notes.note({"old-listings", cluster},
+                 "{}: the listings were made at {}, so they do not cover the time since then", cluster.str(),
+                 rfc3339(made));
     }
     return claimed.clip({.end = made});
   }
@@ -58,7 +60,7 @@ Interval Dating::covered(Symbol cluster, const ReadOptions& options, Notes& note
   if (wanted <= time.end) {
     notes.note(
         {"assumed-coverage", cluster},
-        "{}: the listings do not say when they were made, and are taken to be complete, deleted servers included",
+        "{}: the listings do not say when they were made, so they are assumed to be complete, deleted servers included",
         cluster.str());
   } else {
     notes.warn({"old-listings", cluster},

@@ -8,25 +8,26 @@
 
 namespace gpuacct::openstack {
 
-/// When saved listings were made. Those of servers do not say, so it is told from the dates that are in them.
+/// Estimates when saved listings were made. A list of servers does not say, so the dates in it are used.
 class Dating {
  public:
-  /// Something happened to a server then.
+  /// Records that something happened to a server at this time.
   void add_change(std::optional<Instant> at);
-  /// The cloud's own clock, at the time of a listing that shows it.
+  /// Records the cloud's own clock, from a listing that shows it.
   void add_clock(Instant at) { clock_ = std::max(clock_, at); }
   void absorb(Dating& other);
 
-  /// The time for which the listings are complete. `notes` says why, unless the operator or the cloud has told it.
+  /// The time for which the listings are complete. Adds a note if that is a guess, or if it ends before the period
+  /// does.
   [[nodiscard]] Interval covered(Symbol cluster, const ReadOptions& options, Notes& notes) const;
-  /// The cloud's clock if it is of these listings, or else `now`.
+  /// When the listings were made by the cloud's own clock; `now` if that clock is missing or older than they are.
   [[nodiscard]] Instant made(Instant now) const { return has_clock() ? std::min(now, clock_) : now; }
 
  private:
   [[nodiscard]] bool has_clock() const { return clock_ != distant_past && clock_ + day >= newest_; }
   [[nodiscard]] Seconds likely_silence() const;
 
-  std::set<std::int64_t> days_;  ///< Those with a change, since 1970.
+  std::set<std::int64_t> days_;  ///< The days with a change, counted from 1970.
   Instant newest_ = distant_past;
   Instant clock_ = distant_past;
 };

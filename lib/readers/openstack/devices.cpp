@@ -88,7 +88,7 @@ void add_passthrough(std::string_view list, std::map<Unit, Fraction>& counts) {
   }
 }
 
-/// A vGPU's type is at most hinted at by a trait, so the traits are names to look up, and nothing more.
+/// Only a flavor's traits may hint at a vGPU's type, so they are used only as names to look up in the aliases table.
 Symbol vgpu_aliases(const Specs& specs) {
   std::vector<std::string> names;
   for (const auto& [key, value] : specs) {
@@ -137,12 +137,12 @@ std::vector<Claim> claims_in(Value extra_specs) {
   for (const auto& [unit, count] : counts) {
     if (!count.is_zero()) claims.push_back({unit, count});
   }
-  // Beside a device, a hint only steers the server to the right hosts.
+  // If the flavor asks for a device, a hint only steers the server to the right hosts.
   const auto hint = std::ranges::find_if(specs, [](const auto& spec) {
     return spec.first != "pci_passthrough:alias" && hints_at_gpu(spec.first, spec.second);
   });
   if (claims.empty() && hint != specs.end()) {
-    // Commas part the names of an alias.
+    // Commas separate the names within an alias.
     const Symbol name(replace_all(fmt::format("{}={}", hint->first, hint->second), ",", " "));
     claims.push_back({{.resource = Symbol("property"), .cut = Cut::whole(), .alias = name}, 1});
   }

@@ -19,7 +19,7 @@ std::vector<Claim> claims_in(Value extra_specs);
 /// On bare metal a class is a whole machine, whose name does not tell how many cards it has.
 std::optional<Unit> unit_of_class(std::string_view name, bool bare_metal);
 
-/// Stands for whatever a flavor has that is not in the input.
+/// The claim to use for a flavor that is not in the input, and so may have any devices.
 Claim unknown_flavor(std::string_view name);
 
 }  // namespace gpuacct::openstack

@@ -16,10 +16,11 @@ struct Wording {
   std::vector<Topic> topics;
   Level level;
   std::string_view code;
-  std::string_view what;  ///< The names follow it.
+  std::string_view what;  ///< The message up to the list of names.
   std::string_view advice;
 };
 
+/// The ledger stores the messages of Level::incomplete with a listing, and compares them when it is collected again.
 const std::vector<Wording>& wordings() {
   constexpr std::string_view add_project = "add -c 'Project ID' to the columns of 'openstack server list'";
   constexpr std::string_view add_events = "add 'openstack server event list --long ID -f json'";

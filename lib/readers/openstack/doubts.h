@@ -9,7 +9,7 @@
 
 namespace gpuacct::openstack {
 
-/// The servers and hosts of which the listings leave something open, by what it is.
+/// The servers and hosts about which the listings leave something unknown, grouped by what is unknown.
 class Doubts {
  public:
   enum class Kind : std::uint8_t {

@@ -64,7 +64,8 @@ void Hosts::add_provider(Value row) {
 
 void Hosts::add_inventory(std::string_view input, Value row) {
   const std::string uuid = last_uuid_in(input);
-  if (uuid.empty()) fail("an inventory does not say whose it is; save it as UUID.json, after its resource provider");
+  if (uuid.empty())
+    fail("an inventory does not name its resource provider; save it as UUID.json, with the provider's UUID");
   const std::string name = row["resource_class"].scalar();
   Amount amount;
   if (unit_of_class(name, false)) {
@@ -112,7 +113,8 @@ std::vector<Pool> Hosts::pools_of(const std::vector<std::string>& uuids) const {
         slices_by_card[card_of(provider.name)].push_back(amount.total);
     }
   }
-  // A provider of vGPUs is a card, or else one of its SR-IOV functions, of which there are more than slices fit.
+  // A provider of vGPUs is either a card or one of a card's SR-IOV functions. A card has more functions than vGPUs fit
+  // on it.
   const auto is_like_first = [&](const auto& card) {
     return card.second.size() == 1 && card.second.front() > 1 && card.second == slices_by_card.begin()->second;
   };
@@ -157,7 +159,7 @@ std::map<Symbol, Node> Hosts::nodes(Symbol cluster, Notes& notes) const {
     }
   }
   for (const auto& [name, uuids] : given) nodes[name].pools = pools_of(uuids);
-  // Some of a host's cards are no count of them all.
+  // A host with a missing inventory is left out, since the rest would pass for all of its cards.
   std::vector<std::string> names;
   for (const auto& [name, uuid] : lacking) {
     nodes[name].pools.clear();

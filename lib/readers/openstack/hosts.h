@@ -23,15 +23,16 @@ class Hosts {
   void add_state(std::string_view host, Value row);
   /// A row of `resource provider list`.
   void add_provider(Value row);
-  /// A row of `resource provider inventory list`, which does not name its provider: the name of `input` has to.
+  /// A row of `resource provider inventory list`. It does not name its provider, so the file name `input` must have the
+  /// UUID.
   void add_inventory(std::string_view input, Value row);
   void absorb(Hosts& other);
 
-  /// Those in a cell that Nova cannot reach.
+  /// The hosts in a cell that Nova cannot reach.
   [[nodiscard]] std::vector<Symbol> unreachable() const;
-  /// Nova has named it in a list of hypervisors or services.
+  /// True if a list of hypervisors or services names the host.
   [[nodiscard]] bool is_listed(Symbol host) const { return states_.contains(host); }
-  /// By name, with nothing said of what servers hold on them.
+  /// The hosts by name, without what servers hold on them.
   [[nodiscard]] std::map<Symbol, Node> nodes(Symbol cluster, Notes& notes) const;
 
  private:
@@ -60,7 +61,7 @@ class Hosts {
 
 /// True for the name of a provider that is one PCI device: `gpu-01_0000:17:00.0`, `gpu-06_pci_0000_3b_00_0`.
 bool is_device_provider(std::string_view name);
-/// In lower case; empty if there is none.
+/// The last UUID in the text, in lower case; empty if there is none.
 std::string last_uuid_in(std::string_view text);
 
 }  // namespace gpuacct::openstack

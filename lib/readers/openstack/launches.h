@@ -14,9 +14,10 @@ struct Launch {
   std::string id;
   std::string name;
   std::string flavor;
-  Interval when;                    ///< From its last launch until it was destroyed, if it has been.
-  bool is_gone = false;             ///< It is deleted, whether or not Nova noted when.
-  std::optional<Instant> reported;  ///< When the report was made, which only a living server shows.
+  Interval when;         ///< From its last launch until it was destroyed, if it has been.
+  bool is_gone = false;  ///< It is deleted, whether or not Nova noted when.
+  /// When the report was made. Only a server that still exists shows that.
+  std::optional<Instant> reported;
 
   /// An item of `server_usages`, or of the column Servers of `usage list`.
   static Launch read(Value object);

@@ -22,7 +22,7 @@ constexpr unsigned clients_at_once = 8;
 /// first page of a list, and Nova pages hypervisors from 2.33, events from 2.58 and migrations from 2.59.
 constexpr std::string_view usual_version = "2.47";
 constexpr std::string_view hypervisors_version = "2.32";
-/// From this one on, the lists of servers and services show a cell that Nova cannot reach.
+/// From this API version on, the lists of servers and services show a cell that Nova cannot reach.
 constexpr std::string_view cells_version = "2.69";
 
 std::string ask(const Source& source, Words command, std::string_view version = usual_version) {
@@ -37,13 +37,13 @@ std::string ask(const Source& source, Words command, std::string_view version = 
   return output + "\n";
 }
 
-/// What a command that the result can do without printed, or else why it failed.
+/// The result of an optional command: its output, or why it failed.
 struct Attempt {
   std::string output;
   std::string failure;
 
-  /// What is forbidden or unknown is a witness that the site does not have. One that broke down would answer another
-  /// time, so that is an Error. `what` begins the sentence.
+  /// If the command is forbidden or unknown, the site lacks this cross-check, which is only a note. A server error or a
+  /// timeout may pass, so it is an Error. `what` is the start of the note: `the cells are`.
   void report(const Source& source, std::string_view what, Notes& notes) const {
     if (failure.empty()) return;
     if (contains(failure, "HTTP 5") || contains(failure, "HttpException: 5") || contains(failure, "timed out"))
@@ -71,7 +71,7 @@ void each_row(const std::string& list, const std::function<void(Value)>& visit) 
   each_document(file, file.text(), {}, [&](const Document& row) { visit(row.head()); });
 }
 
-/// A page is as long as the site's max_limit, which nothing tells, so only an empty one ends the list.
+/// The page size is the site's max_limit, which the API does not report, so only an empty page ends the list.
 std::string list_servers(const Source& source, const Words& filter, Cloud& cloud) {
   std::string pages;
   for (std::string marker;;) {
@@ -107,13 +107,14 @@ std::optional<std::set<std::string>> resized_since(const Source& source, Instant
     return ids;
   } catch (const Error& error) {
     notes.note({"all-events-fetched", source.label()},
-               "source {}: every server's events are asked for, to find resizes: {}", source.label(), error.what());
+               "source {}: the migrations cannot be listed, so every server's events are fetched to find resizes: {}",
+               source.label(), error.what());
     return std::nullopt;
   }
 }
 
-/// The requests that can show how long a shelved server stayed on its host: each from a shelve up to the unshelve,
-/// where that stay may reach into the period.
+/// The ids of the requests that can show how long a shelved server stayed on its host. They are those from each shelve
+/// up to the unshelve, if that stay may overlap the period.
 Words requests_while_shelved(const std::string& list, Interval period) {
   std::vector<std::pair<Event, std::string>> events;
   each_row(list, [&](Value row) { events.emplace_back(Event::read(row), row["Request ID"].scalar()); });
@@ -132,7 +133,7 @@ Words requests_while_shelved(const std::string& list, Interval period) {
   return wanted;
 }
 
-/// The events of the servers, and for a period the steps of those that shelved one with devices.
+/// The events of the servers. For a period it also gets the steps of the events that shelved a server with devices.
 std::string get_events(const Source& source, const Cloud& cloud, const std::vector<Server>& servers,
                        std::optional<Interval> period, Notes& notes) {
   Words lists(servers.size());
@@ -174,7 +175,7 @@ std::string get_servers(const Source& source, std::optional<Interval> period, bo
   Cloud cloud;
   std::string all = ask(source, {"flavor", "list", "--all", "--long"});
   each_row(all, [&](Value row) { cloud.add_flavor(row); });
-  // It comes before the lists, so that every server in it has to be in them.
+  // The usage report is fetched before the lists, so every server in it must be in them.
   const Attempt usage = period || wants_times ? get_usage(source, period, cloud) : Attempt();
   all += usage.output;
   all += R"({"servers": []})" + list_servers(source, {}, cloud);  // An empty list does not say what it is of.

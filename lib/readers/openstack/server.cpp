@@ -21,7 +21,7 @@ Value first_of(Value object, std::initializer_list<std::string_view> keys) {
   return {};
 }
 
-/// A key that is null says that there is nothing; one that is absent says nothing.
+/// A null value means that there is none, while an absent key means that it is unknown.
 bool has_key(Value object, std::initializer_list<std::string_view> keys) {
   return std::ranges::any_of(object.members(),
                              [&](const auto& member) { return std::ranges::count(keys, member.first) > 0; });

@@ -10,7 +10,7 @@
 
 namespace gpuacct::openstack {
 
-/// What the listings say of one server. None of them says it all; what is not said is empty.
+/// What the listings say about one server. No single listing has every field; a field that none gives is empty.
 struct Server {
   std::string id;
   std::string name;
@@ -19,16 +19,17 @@ struct Server {
   std::string user;
   std::string flavor_id;
   std::string flavor_name;
-  /// From the extra specs as the server has them, which a flavor's later edits do not change.
+  /// The devices in the server's own copy of the extra specs, which later edits of the flavor do not change.
   std::optional<std::vector<Claim>> claims;
-  VmSize size;                      ///< If the listing gives the flavor whole.
+  VmSize size;                      ///< Set if the listing includes the flavor's details.
   std::optional<std::string> host;  ///< Empty if it is on none; nothing if the listing has no such column.
   std::string hypervisor;
   std::optional<Instant> created;
   std::optional<Instant> updated;
-  std::optional<Instant> launched;    ///< An unshelve, a rebuild and a resize each set it anew.
-  std::optional<Instant> terminated;  ///< When it was destroyed, which after a soft delete no event says.
-  bool has_task = false;              ///< Nova is doing something to it.
+  std::optional<Instant> launched;  ///< An unshelve, a rebuild and a resize each set it anew.
+  /// When it was destroyed. After a soft delete, no event gives that time.
+  std::optional<Instant> terminated;
+  bool has_task = false;  ///< Nova is doing something to it.
   bool keep = false;
   std::optional<Instant> expires;
   std::string unreadable_expiry;
@@ -41,7 +42,8 @@ struct Server {
   [[nodiscard]] bool is_partial() const { return status == "UNKNOWN"; }
   /// It has, or is about to have, devices on a host that no listing names.
   [[nodiscard]] bool is_between_hosts() const;
-  /// Nova takes resources back only from a server that is deleted, offloaded, or never came to a host.
+  /// True if the server holds its devices. Nova frees them only when it is deleted or offloaded, or never reached a
+  /// host.
   [[nodiscard]] bool holds() const;
   /// It failed to be built, or is still waiting for a host.
   [[nodiscard]] bool is_unplaced() const;

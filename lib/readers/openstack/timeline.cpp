@@ -87,10 +87,10 @@ void add_timed_events(const Server& server, std::vector<Event>& events) {
   std::ranges::stable_sort(events, {}, &Event::at);
 }
 
-/// Brings the end into line with the server's status, where events are missing.
+/// Makes the end of the timeline agree with the server's status, where events are missing.
 void settle(const Server& server, Instant last_event, Player& player, Timeline& timeline) {
   const auto changed = server.terminated ? server.terminated : server.updated;
-  // Events that were fetched after the list know better.
+  // Events that were fetched after the list are newer than its status.
   if (changed && *changed < last_event && server.status != "DELETED") return;
   if (player.phase() == Phase::absent) {
     timeline.return_unknown = server.holds() && !timeline.stretches.empty();

@@ -16,7 +16,7 @@ struct Event {
   std::string stamp;  ///< As written, with the microseconds that order events within a second.
   std::string action;
   bool failed = false;
-  /// Nova's timer offloaded the server then. It has no action of its own, and adds a step to the latest.
+  /// When Nova's timer offloaded the server. The timer writes no action of its own, and adds a step to the latest one.
   std::optional<Instant> offloaded;
   bool started_in_place = false;  ///< An unshelve found the server still on its host.
 
@@ -34,20 +34,21 @@ struct Timeline {
     bool stopped = false;
   };
 
-  std::vector<Stretch> stretches;      ///< In order. The last ends in the distant future if it still holds them.
-  bool start_unknown = false;          ///< It has neither a creation time nor a `create` event.
-  bool end_unknown = false;            ///< It has let go of them and nothing says when, so they end at its last event.
+  std::vector<Stretch> stretches;  ///< In order. The last ends in the distant future if it still holds them.
+  bool start_unknown = false;      ///< It has neither a creation time nor a `create` event.
+  /// It has freed its devices and nothing says when, so they count until its last event.
+  bool end_unknown = false;
   std::optional<Instant> paused;       ///< When it was last paused or suspended.
-  bool return_unknown = false;         ///< It holds them, though its events end with their release.
+  bool return_unknown = false;         ///< It holds its devices, though its last event freed them.
   std::vector<MachineChange> changes;  ///< In order.
   std::optional<Instant> last_event;   ///< Nothing if it has none.
 
-  /// The start of the holding that still lasts, and of the stop that does.
+  /// Since when it has held its devices, and since when it has been stopped, if that is still so.
   [[nodiscard]] std::optional<Instant> held_since() const;
   [[nodiscard]] std::optional<Instant> stopped_since() const;
 };
 
-/// Plays the events through. One that failed changes nothing.
+/// Replays the events in order. An event that failed changes nothing.
 Timeline timeline_of(const Server& server, std::vector<Event> events);
 
 }  // namespace gpuacct::openstack

@@ -50,8 +50,8 @@ std::optional<TimeZone::Candidates> Clock::read_unusual(std::string_view text) {
   if (const auto offset = entry->second) return certain(local - *offset);
   const TimeZone::Candidates candidates = zone_.candidates(stamp->local);
   if (candidates.skipped) {
-    fail("no clock in {} showed {}, so the output is from another zone; name it with --input-timezone", zone_.name(),
-         text);
+    fail("the clocks in {} skipped the time {}, so the output is from another zone; name it with --input-timezone",
+         zone_.name(), text);
   }
   return candidates;
 }

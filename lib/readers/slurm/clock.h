@@ -33,7 +33,7 @@ class Clock {
   }
 
   [[nodiscard]] const TimeZone& zone() const { return zone_; }
-  /// What the clock showed in the last time that was read, in seconds; nothing if that time needed no zone.
+  /// The last time that was read, as local seconds since 1970; nothing if it needed no zone.
   [[nodiscard]] std::optional<Seconds> last_shown() const { return last_shown_; }
   /// True once a time has depended on the zone.
   [[nodiscard]] bool used_zone() const { return !offsets_.empty(); }

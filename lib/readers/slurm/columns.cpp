@@ -62,7 +62,7 @@ Columns::Columns(std::string_view header, std::string_view next) : header_width_
     }
   }
   for (const std::string_view name : names) headings_.push_back(upper(trim(name)));
-  // With free text in columns that are apart, nothing says whose a surplus cell is.
+  // If free-text columns are not adjacent, nothing shows which of them an extra cell belongs to.
   const auto first = std::ranges::find_if(headings_, is_free_text);
   if (first != headings_.end() &&
       std::none_of(std::find_if_not(first, headings_.end(), is_free_text), headings_.end(), is_free_text)) {
@@ -92,7 +92,7 @@ void Columns::split_separated(std::string_view line, Cells& cells) const {
     const char* const bytes = line.data() + block;
     const std::uint64_t in_line = ~std::uint64_t{0} >> (scan_block - std::min(scan_block, line.size() - block));
     padded = padded || (positions_of(bytes, ' ') & in_line) != 0;
-    // The cells of the last row are written over, since nearly every row has as many.
+    // The previous row's cells are overwritten in place, since nearly every row has the same number.
     for (auto marks = positions_of(bytes, separator) & in_line; marks != 0; marks &= marks - 1) {
       const char* const end = bytes + std::countr_zero(marks);
       if (count == room) {
@@ -196,7 +196,7 @@ bool Columns::may_be_cut(std::string_view line, const Cells& cells, std::size_t 
   if (layout_ == Layout::dashes) return length == end - start && cells[column].ends_with('+');
   if (layout_ == Layout::separated) {
     if (end - start <= headings_[column].size() || length != end - start) return false;
-    // Spaces around a cell that is as wide as its column are somebody else's.
+    // Slurm does not pad a cell that it cut, so spaces around it were added by something else.
     const std::size_t from = offset(cells[column], line);
     return separator_ == ' ' || (!line.substr(0, from).ends_with(' ') && !line.substr(from + length).starts_with(' '));
   }

@@ -29,9 +29,10 @@ class Columns {
   [[nodiscard]] bool has_free_text() const;
   [[nodiscard]] bool has_dashes() const { return layout_ == Layout::dashes; }
 
-  /// `line` is a part of a TextFile. Cells are not quoted, so any surplus goes to the column of free text.
+  /// `line` must point into a TextFile. Cells are not quoted, so any extra cells are joined into the free-text column.
   void split(std::string_view line, Cells& cells) const;
-  /// The first and the last of these columns, if no other is between them and the same text there means the same cells.
+  /// The first and the last of these columns, if they are adjacent and the table has separators. Equal text across them
+  /// then means equal cells.
   [[nodiscard]] std::optional<std::pair<std::size_t, std::size_t>> stretch_of(
       std::initializer_list<Index> columns) const;
   /// True if Slurm may have cut the cell to fit its column. sacct marks that with a `+`; sinfo and squeue do not,
@@ -40,7 +41,8 @@ class Columns {
 
   /// For a row without a line end: true if it is shorter than the layout allows.
   [[nodiscard]] bool is_short(std::string_view line) const;
-  /// The last cell of such a row, unless the layout shows that it is whole or it is only free text.
+  /// The last cell of a row without a line end, which may be cut. Nothing if the layout shows that it is whole, or if
+  /// it is free text.
   [[nodiscard]] std::optional<std::string_view> open_cell(std::string_view line) const;
 
  private:
@@ -51,7 +53,8 @@ class Columns {
   };
 
   void split_separated(std::string_view line, Cells& cells) const;
-  /// True if every cell begins below its heading, and free text runs into the next. Its words may then be any number.
+  /// True if every cell begins below its heading, and a free-text cell fills its column and touches the next. Counting
+  /// words cannot split such a row.
   [[nodiscard]] bool has_full_free_text(std::string_view line) const;
   void split_padded(std::string_view line, Cells& cells) const;
 

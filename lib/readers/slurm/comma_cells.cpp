@@ -25,7 +25,7 @@ Holds holds_of(std::string_view heading, bool waits) {
   return std::ranges::count(single, name) > 0 ? Holds::one_value : Holds::anything;
 }
 
-/// What a list has at most once: `cpu` of `cpu=4`, `gpu:a100` of `gpu:a100:2(S:0)`.
+/// The part of an item that is unique within its list: `cpu` of `cpu=4`, `gpu:a100` of `gpu:a100:2(S:0)`.
 std::string_view key_of(std::string_view item) {
   const std::string_view bare = before(item, "(");
   return contains(bare, "=") ? before(bare, "=") : bare.substr(0, bare.rfind(':'));
@@ -45,7 +45,7 @@ bool can_hold(Holds holds, std::span<const std::string_view> items) {
          });
 }
 
-/// Commas within brackets part nothing.
+/// Splits at commas, except within brackets.
 std::vector<std::string_view> items_of(std::string_view row) {
   std::vector<std::string_view> items;
   for (const std::string_view piece : split(row, ',')) {
@@ -70,7 +70,8 @@ std::optional<std::vector<std::string>> rejoin_lists(const std::vector<std::stri
   if (items.size() < header.size() || items.size() > most_items) return std::nullopt;
   const bool waits =
       std::ranges::any_of(items, [](std::string_view item) { return trim(item) == "PENDING" || trim(item) == "PD"; });
-  // After each column: in how many ways the columns so far hold each number of items, and the cells of one way.
+  // After each column, for each number of items used so far: how many ways there are to split them, and the cells of
+  // one way.
   struct Ways {
     int count = 0;
     std::vector<std::string> cells;

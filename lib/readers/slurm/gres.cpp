@@ -11,7 +11,7 @@ namespace {
 
 bool is_nothing(std::string_view text) { return text.empty() || text == "(null)" || text == "N/A" || text == "n/a"; }
 
-/// A number with K, M, G, T or P for powers of 1024. `bare` is the worth of a number without one.
+/// A number with K, M, G, T or P for powers of 1024. A number without a suffix is multiplied by `bare`.
 std::optional<Fraction> parse_amount(std::string_view text, std::int64_t bare = 1) {
   const std::size_t power = text.empty() ? std::string::npos : std::string_view("KMGTP").find(text.back());
   if (power != std::string::npos) text.remove_suffix(1);
@@ -73,8 +73,8 @@ std::optional<Unit> unit_of(std::string_view name, std::string_view type) {
   if (name != "gpu" && name != "shard" && name != "mps") return std::nullopt;
   if (type == "(null)") type = "";
   const MigName parts = split_mig(type);
-  // Slurm hands a GPU to one job at a time. But types are the site's own, so one without a profile may still be a
-  // slice.
+  // Slurm gives a GPU to one job at a time. But each site names its own types, so a type without a MIG profile may
+  // still be a slice.
   Unit unit{.resource = Symbol(name),
             .type = Symbol(lower(type)),
             .product = Symbol(parts.rest),

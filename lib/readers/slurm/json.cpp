@@ -136,8 +136,8 @@ void read_steps(Value job, const std::string& id, Symbol cluster, Intake& intake
   }
 }
 
-/// Slurm 21.08 prints the time at which a job became eligible as its start. Returns false if nothing gives the true
-/// one.
+/// Slurm 21.08 prints the time at which a job became eligible as its start. This corrects the start, and returns false
+/// if nothing gives the true one.
 bool mend_start(Value job, JobRow& run) {
   if (run.start != instant(job["time"]["eligible"])) return true;
   if (run.end && run.lasted) {
@@ -197,7 +197,8 @@ void read_accounted_job(Value job, Symbol cluster, Value meta, Runs& runs, Intak
     read_job_state(before(state, "+"), run.facts);
     run.facts.qos = Symbol(job["qos"].scalar());
     run.submitted = instant(time["submission"]);
-    if (!meta.exists() && run.end) mend_start(job, run);  // It may be of 21.08; on others this changes nothing.
+    // It may be from 21.08; for other releases this changes nothing.
+    if (!meta.exists() && run.end) mend_start(job, run);
     if (mends_start && !mend_start(job, run)) {
       intake.draft<Records>(cluster)
           .topics.notes(Topic::history)
@@ -215,7 +216,8 @@ void read_jobs(const Document& document, Symbol cluster, Intake& intake) {
   const Value meta = document.head()["meta"];
   Runs runs;
   const auto listed = instant(document.head()["last_update"]);
-  // Only the jobs tell squeue's document from sacct's; an empty one has to go by what made it.
+  // Only the jobs' fields tell squeue's document from sacct's. For an empty list, `meta` has to say which program made
+  // it.
   bool accounted = document.size("jobs") == 0 && (contains(meta["plugin"]["type"].text(), "db") ||
                                                   contains(joined_words(meta["command"], " "), "sacct"));
   document.each("jobs", [&](Value job) {
@@ -237,7 +239,7 @@ void read_jobs(const Document& document, Symbol cluster, Intake& intake) {
   }
 }
 
-/// For a document that has lost its `meta`.
+/// Recognises a document that has lost its `meta` by the fields of its objects.
 bool has_its_objects(const Document& document) {
   bool found = false;
   for (const std::string_view path : {"nodes", "sinfo", "jobs", "qos", "associations"}) {
@@ -277,7 +279,8 @@ bool read_json(const Document& document, Intake& intake) {
   }
   const Symbol cluster(meta["slurm"]["cluster"].text());
   if (!has_list && !read_json_limits(document, cluster, intake))
-    fail("of Slurm's JSON, only nodes, jobs, associations and QOS are read, and it has none; use '{}'", nodes_command);
+    fail("this JSON from Slurm has no nodes, jobs, associations or QOS, which are all that gpuacct reads; use '{}'",
+         nodes_command);
   if (!has_list) return true;
   if (head["jobs"].is_array()) {
     read_jobs(document, cluster, intake);

@@ -12,9 +12,9 @@ namespace gpuacct::slurm {
 
 /// When a list of jobs was made, as far as its jobs show, and what was going on then.
 struct ListingTime {
-  std::optional<Instant> newest;  ///< It was made no earlier.
-  bool is_exact = false;          ///< It was made just then.
-  /// The nodes on which a job was starting or ending, so that a list of nodes may have seen them otherwise.
+  std::optional<Instant> newest;  ///< The list was made at this time or later.
+  bool is_exact = false;          ///< The list was made exactly at `newest`.
+  /// The nodes on which a job was starting or ending, so that a list of nodes may disagree with the list of jobs.
   std::set<Symbol> nodes_in_flux;
 };
 

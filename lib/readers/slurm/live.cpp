@@ -54,12 +54,12 @@ void fetch_nodes_and_jobs(Fetch& fetch) {
       jobs.get();
       return ask(source, nodes_command);
     } catch (const Error&) {
-      return std::nullopt;  // The first two pieces tell of their own failures, and the answer stands without this one.
+      return std::nullopt;  // The first two pieces report their own failures, and this one is optional.
     }
   });
 }
 
-/// In narrower windows if the site's MaxQueryTimeRange refuses this one.
+/// Runs sacct for the window, in narrower pieces if the site's MaxQueryTimeRange refuses it.
 std::string ask_sacct(const Source& source, Interval window, bool with_steps) {
   constexpr Seconds narrowest = 10 * minute;
   // Readings are in the steps, which -X leaves out.
@@ -107,14 +107,14 @@ void fetch_accounting(Fetch& fetch, const Site& site) {
     };
     fetch.add(get, window.clip({.start = site.jobs_kept_from}));
   }
-  // This piece is about no time, so what it finds is stored with all that was asked.
+  // This piece has no period of its own, so its notes are stored with every window.
   fetch.add([&source, site, answers](Notes& notes) -> std::optional<std::string> {
     std::set<std::string> running;
     for (const auto& answer : answers) {
       try {
         running.insert(answer.get()->running.begin(), answer.get()->running.end());
       } catch (const Error&) {
-        continue;  // Its own piece tells of it.
+        continue;  // The window's own piece reports the failure.
       }
     }
     if (site.hides_jobs) {
@@ -130,7 +130,7 @@ void fetch_accounting(Fetch& fetch, const Site& site) {
 
 /// One report for each day that ends in the period, so that asking again gives the very same windows.
 void fetch_totals(Fetch& fetch, const Site& site) {
-  // slurmdbd adds up the hours of its own clock. Where those begin at half past in UTC, so must the days.
+  // slurmdbd adds up usage by the hours of its own time zone. If those begin at half past in UTC, the days must too.
   const Seconds east = (site.utc_offset % hour + hour) % hour;
   const Interval period = fetch.question.period.clip(fetch.source.lifetime).clip({.end = site.now - totals_lag});
   if (site.hides_usage || period.empty()) return;

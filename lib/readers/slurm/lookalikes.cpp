@@ -55,7 +55,7 @@ void refuse_lookalike(std::string_view text) {
   if (first.starts_with("CLUSTER: ") && contains(text, "\nCLUSTER: "))
     fail("it has a table for each of several clusters; save each on its own, and give it as CLUSTER=PATH");
   if (contains(first, "RawUsage") && contains(first, "Account"))
-    fail("sshare's usage decays and is weighted, so it is no GPU time; use \"{}\"", sacct_command);
+    fail("sshare's usage decays and is weighted, so it does not give GPU time; use \"{}\"", sacct_command);
   if (first.starts_with("Job ID: ") && contains(start, "CPU Efficiency"))
     fail("seff's report has neither GPUs nor times of day; use \"{}\"", steps_command);
 }

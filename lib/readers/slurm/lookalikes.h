@@ -4,7 +4,7 @@
 
 namespace gpuacct::slurm {
 
-/// Refuses what is Slurm's and cannot be read safely, and says what to give instead.
+/// Fails on Slurm output that cannot be read safely, and says what to give instead.
 void refuse_lookalike(std::string_view text);
 
 }  // namespace gpuacct::slurm

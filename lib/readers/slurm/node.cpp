@@ -145,7 +145,7 @@ void use_from_gres(const NodeText& text, const Tres& tracked, NodeRecord& record
 void use_from_tres(const NodeText& text, const Tres& tracked, NodeRecord& record) {
   std::vector<Claim> held = Tres::parse(text.tres_used.value_or("")).claims();
   for (Claim& claim : held) {
-    // What the total has beyond the typed keys is of a type that has no key.
+    // Whatever the total has beyond the typed entries belongs to the types that accounting does not track.
     std::vector<Unit> untracked;
     for (const Pool& pool : record.node.pools) {
       if (claim.unit.is_met_by(pool.unit) && !tracked.tracks_exactly(pool.unit)) untracked.push_back(pool.unit);
@@ -156,7 +156,7 @@ void use_from_tres(const NodeText& text, const Tres& tracked, NodeRecord& record
   record.detail = 3;
 }
 
-/// GPUs that a node shows while its Gres has none, as when that line was lost.
+/// Reports GPUs that the node's other fields show while its Gres has none, as when that line was lost.
 void add_gpus_beside_gres(const NodeText& text, const Tres& tracked, NodeRecord& record) {
   if (tracked.claims().empty() && to_claims(parse_gres(text.gres_used.value_or(""))).empty()) return;
   record.strangers.push_back(
@@ -199,7 +199,7 @@ NodeRecord make_node(const NodeText& text) {
   return within("node " + quote(text.name), [&] {
     NodeRecord record{.node = {.name = Symbol(text.name), .pools = pools_of(parse_gres(text.gres))}};
     if (contains(text.gres, "(IDX:"))
-      fail("{} is what is in use, as its IDX shows, and not what the node has; use '{}'", quote(text.gres),
+      fail("{} has IDX in it, so it lists the GPUs in use and not those that the node has; use '{}'", quote(text.gres),
            nodes_command);
     Node& node = record.node;
     record.strangers = strangers_in_gres(text.gres, "a node's Gres");

@@ -10,7 +10,7 @@
 
 namespace gpuacct::slurm {
 
-/// What any of Slurm's outputs says of a node. A field that the output lacks is nothing, which differs from empty.
+/// What any of Slurm's outputs says about a node. A field that the output lacks is unset, which differs from empty.
 struct NodeText {
   std::string_view name;
   std::string state;  ///< `IDLE+DRAIN`, or sinfo's `drained*`.
@@ -22,7 +22,7 @@ struct NodeText {
   std::string_view reason;
   std::string features;
   std::string_view comment;
-  /// What jobs may have, and what they do have. Memory is in MiB.
+  /// The CPUs and memory that jobs may use, and those in use. Memory is in MiB.
   std::optional<std::int64_t> cpus;
   std::optional<std::int64_t> cpus_used;
   std::optional<std::int64_t> memory;
@@ -31,7 +31,7 @@ struct NodeText {
 
 struct NodeRecord {
   Node node;
-  /// How exact its use is. Of two copies of one age, the more exact is kept.
+  /// How exactly the output gives the GPUs in use. Of two copies with the same date, the more exact is kept.
   int detail = 0;
   std::optional<Instant> updated;
   std::optional<bool> gpus_tracked;      ///< Whether accounting records its GPUs.
@@ -43,7 +43,7 @@ struct NodeRecord {
   bool notional = false;          ///< A future or powered-off cloud node, whose GPUs may not exist.
 };
 
-/// Less what is set aside for the system.
+/// The node's memory without the part that is set aside for the system.
 inline std::optional<std::int64_t> usable_memory(std::optional<std::int64_t> all,
                                                  std::optional<std::int64_t> set_aside) {
   return all > 0 && set_aside > 0 ? *all - *set_aside : all;

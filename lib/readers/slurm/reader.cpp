@@ -22,7 +22,7 @@
 namespace gpuacct::slurm {
 namespace {
 
-/// A table's header. Rows nearly always have a digit, so most are turned away at once.
+/// True for a table's header. Rows nearly always have a digit, so most are rejected at once.
 bool is_header(std::string_view line) {
   line = trim(line.substr(0, 400));
   if (line.empty() || !is_letter(line.front()) || std::ranges::any_of(line, is_digit) || contains(line, "="))
@@ -64,8 +64,8 @@ Outputs outputs_in(const TextFile& file, std::string_view text, unsigned threads
   return outputs;
 }
 
-/// For a table at the end of a file that has no final line end. Returns its last cell, if nothing shows whether that
-/// is whole and it matters.
+/// Checks a table at the end of a file that has no final line end. Fails if it is clearly cut off. Returns its last
+/// cell if that cell matters and may be cut.
 std::optional<std::string_view> check_open_end(const TextFile& file, std::string_view table) {
   const std::string_view all = file.text();
   std::string_view body = table;
@@ -84,8 +84,8 @@ std::optional<std::string_view> check_open_end(const TextFile& file, std::string
   return columns.open_cell(last);
 }
 
-/// A job's name may hold a line that looks like the start of another output, and the rows below it would then be read
-/// by its columns or passed over. They show it by having as many fields as the rows above.
+/// A job's name may hold a line that looks like the header of another output, so that the rows below it would be
+/// misread or skipped. Fails if such rows follow: they have as many fields as the rows above.
 void refuse_output_in_free_text(const TextFile& file, const std::vector<std::string_view>& outputs) {
   std::string_view open;  // The header of the last table of jobs that has free text.
   const auto bars = [](std::string_view line) { return std::ranges::count(line, '|'); };
@@ -127,7 +127,7 @@ bool read_outputs(const TextFile& file, const std::vector<std::string_view>& out
   return true;
 }
 
-/// An Error gets the line in the file.
+/// Calls `with_plain_bars`, and gives any Error its line number in the file.
 std::optional<std::string> plain_table(const TextFile& file, std::string_view text) {
   try {
     return with_plain_bars(text);

@@ -14,7 +14,8 @@ namespace {
 
 bool is_in_heading(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
 
-/// What stands beside a heading that one of the tables is known by. Empty if that is only spaces, or there is none.
+/// The delimiter, which is the text beside a well-known heading. Empty if that is only spaces, or if there is no such
+/// heading.
 std::string delimiter_of(std::string_view header) {
   const std::string headings = upper(header);
   for (const std::string_view name : {"JOBID", "JOBIDRAW", "HOSTNAMES", "GRES", "GRPTRES", "MAXTRES", "NODELIST"}) {
@@ -41,7 +42,7 @@ std::vector<std::string> cells_between(std::string_view line, std::string_view d
   return cells;
 }
 
-/// A sentence may have one of the headings in it too.
+/// True for a real header, as opposed to a sentence that contains one of the headings.
 bool is_header_of_table(std::string_view line, std::string_view delimiter) {
   const auto usual = {"JOBID", "JOBIDRAW",  "ACCOUNT",    "USER",    "NAME",     "STATE",
                       "ST",    "START",     "PARTITION",  "NODES",   "NODELIST", "HOSTNAMES",
@@ -84,14 +85,14 @@ std::string without_frame(std::string_view text) {
   return lines;
 }
 
-/// The characters that Slurm's own values have in them.
+/// True for a character that also occurs inside Slurm's own values.
 bool is_in_values(std::string_view delimiter) { return delimiter.size() == 1 && contains(",:=/-.+[]()", delimiter); }
 
 std::string row_with_bars(const CsvRow& row, const std::vector<std::string>& header, std::string_view delimiter,
                           bool is_quoted) {
   std::optional<std::vector<std::string>> cells = row.cells;
   if (std::ranges::all_of(row.cells, std::mem_fn(&std::string::empty))) return {};
-  // With any other delimiter a surplus is part of the free text, as it is with bars.
+  // With any other delimiter, extra cells are a part of the free text, as they are with bars.
   if (row.cells.size() != header.size() && (is_quoted || is_in_values(delimiter)))
     cells = delimiter == "," && !is_quoted ? rejoin_lists(header, row.cells) : std::nullopt;
   if (!cells) {
@@ -104,14 +105,15 @@ std::string row_with_bars(const CsvRow& row, const std::vector<std::string>& hea
                                   row.cells.size(), header.size(), marks),
                 row.line);
   }
-  // sacct prints a job's name raw, so two names that are a quote would hide the jobs between them.
+  // sacct prints a job's name unquoted, so two names that are a quote character would hide the jobs between them.
   const auto holds_rows = [&](const std::string& text) {
     return (contains(text, "\n") || (!text.empty() && is_digit(text.front()))) &&
            cells_between(text, delimiter).size() >= header.size();
   };
   if (std::ranges::any_of(*cells, holds_rows))
-    throw Error("a quote that opens here takes in further rows; separate the fields with |, and leave out JobName",
-                row.line);
+    throw Error(
+        "a quote that opens here is not closed until a later row; separate the fields with |, and leave out JobName",
+        row.line);
   for (std::string& text : *cells)
     std::ranges::replace_if(text, [](char c) { return c == '|' || c == '\n' || c == '\r' || c == '"'; }, ' ');
   return join(*cells, "|");

@@ -11,8 +11,8 @@ namespace {
 /// By default the controller still lists a job for this long after its end.
 constexpr Seconds remembered = 5 * minute;
 
-/// The time before which a job has to have started for the list to have it, or nothing if the list is so much later
-/// than `captured` that the job may have ended in between.
+/// A running job that started before the returned time must be in the controller's list. Returns nothing if the list is
+/// so much later than `captured` that the job may have ended in between.
 std::optional<Instant> listed_if_started_before(const ListingTime& time, Instant captured) {
   if (!time.newest) return captured - hour;
   if (*time.newest > captured + (time.is_exact ? remembered : 0)) return std::nullopt;
@@ -98,8 +98,8 @@ std::vector<std::string> find_runaways(const Accounting& accounting, const std::
 void report_runaways(const std::vector<std::string>& jobs, const std::string& place, Notes& notes) {
   if (jobs.empty()) return;
   notes.incomplete({"runaway-jobs", place},
-                   "{}: sacct has job {} as running and the controller does not list it, so the time since it really "
-                   "ended is counted too; end it with 'sacctmgr show runawayjobs', and get the jobs again",
+                   "{}: sacct has job {} as running and the controller does not list it, so it is counted past its "
+                   "real end; end it with 'sacctmgr show runawayjobs', and run sacct again",
                    place, abridged(jobs));
 }
 

@@ -39,7 +39,8 @@ Instant kept_from(std::string_view purge, const Site& site) {
   return first - site.utc_offset;
 }
 
-/// Only root, SlurmUser and operators may list the database's problems, and they are those from whom nothing is hidden.
+/// Only root, SlurmUser and operators may list the database's problems, and PrivateData hides nothing from just those
+/// users.
 bool is_operator(const Source& source) {
   return try_command(source, {"sacctmgr", "-nP", "show", "problems", "Accounts=root", "Users=root"}).has_value();
 }
@@ -47,7 +48,7 @@ bool is_operator(const Source& source) {
 }  // namespace
 
 const std::vector<std::string>& usual_environment() {
-  static const std::vector<std::string> all{"TZ=UTC", "SLURM_TIME_FORMAT=%s", "SCONTROL_LOCAL=1"};
+  static const std::vector<std::string> all{"TZ=UTC", "SLURM_TIME_FORMAT=%s", "SCONTROL_LOCAL=1", "SLURM_BITSTR_LEN=0"};
   return all;
 }
 

@@ -8,18 +8,18 @@
 
 namespace gpuacct::slurm {
 
-/// Times go in as UTC and come out as epoch seconds, whatever the zone of the host that runs the command. In a
-/// federation, scontrol is to speak of this cluster only.
+/// The environment for Slurm's commands. Times go in as UTC and come out as epoch seconds, whatever the host's zone. In
+/// a federation scontrol shows only this cluster, and it prints an array's list of tasks whole.
 const std::vector<std::string>& usual_environment();
 
 /// `2025-10-01T00:00:00`, in UTC.
 std::string time_argument(Instant at);
 
-/// The output of a command that need not be there or be allowed; nothing if it failed.
+/// The output of an optional command, which may be missing or forbidden; nothing if it failed.
 std::optional<std::string> try_command(const Source& source, std::vector<std::string> command,
                                        const std::vector<std::string>& environment = usual_environment());
 
-/// What a site's settings keep from us without a word. The defaults stand for a site that does not tell.
+/// What a site's settings silently hide from gpuacct. The defaults apply if the settings cannot be read.
 struct Site {
   bool hides_jobs = false;   ///< From sacct.
   bool hides_queue = false;  ///< From squeue and scontrol.

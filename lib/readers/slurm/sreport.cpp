@@ -27,7 +27,7 @@ struct Banner {
 /// `Cluster/Account/User Utilization 2025-03-31T00:00:00 - 2025-04-01T23:59:59 (172800 secs)`, and the line below it.
 Banner read_banner(std::string_view title, std::string_view units, const TimeZone& zone) {
   if (!title.starts_with("Cluster/Account/User ") && !title.starts_with("Cluster/User/Account "))
-    refuse("this report of sreport's does not give the time of each account's users");
+    refuse("this sreport output does not give the time of each account's users");
   const std::string_view times = after(title, "Utilization ");
   const auto length = to_integer(before(after(times, " ("), " secs)"));
   Clock clock(zone);
@@ -157,7 +157,7 @@ bool read_sreport(const TextFile& file, std::string_view text, Intake& intake) {
   for (const auto& [cluster, rows] : read_rows(file, text)) {
     auto& records = intake.draft<Records>(cluster);
     records.topics.mark(Topic::totals);
-    // Kept, a report of a time that is not over would later pass for a whole one.
+    // A report on a period that is not over is dropped, since it would later pass for a complete one.
     if (banner.when.end + (options.asked ? totals_lag : 0) > options.now) continue;
     std::ranges::move(rows.witnesses(banner, advice), std::back_inserter(records.accounting.totals));
   }

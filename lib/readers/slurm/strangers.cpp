@@ -25,7 +25,7 @@ bool is_model(std::string_view name) {
   return name == "t4" || name == "l4" || (std::ranges::count(series, stem) > 0 && digits == 2);
 }
 
-/// It measures or describes a GPU that is counted under another name.
+/// True for a GRES that measures or describes a GPU that is counted under another name, such as `gpumem`.
 bool describes_a_gpu(std::string_view name) {
   return has_any(name,
                  {"mem", "ram", "util", "freq", "clock", "power", "energy", "temp", "mode", "excl", "arch", "_cc"});
