@@ -32,8 +32,11 @@ PageSettings page_settings(const Context& context, Seconds interval) {
 
 /// Why the month has no figures, or no costs. The page leaves this out, since it may quote the payers' tables.
 Notes failures_of(const MonthReport& month) {
-  if (!month.missing.empty()) return month.notes;
-  return month.costs && month.costs->failed ? month.costs->notes : Notes();
+  Notes notes = month.costs && month.costs->failed ? month.costs->notes : Notes();
+  for (const Notes::Entry& note : month.notes.entries()) {
+    if (note.code == "month-failed") notes.add(note.level, {note.code, note.subject}, note.text);
+  }
+  return notes;
 }
 
 Notes notes_to_log(const Poller& poller, const Overview& overview, const MonthReport* month) {

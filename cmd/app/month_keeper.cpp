@@ -39,6 +39,8 @@ std::shared_ptr<const MonthReport> read_month(Context context, Interval month, c
     const Transaction one_state(ledger, Transaction::Kind::read);
     *report = report_on_month(ledger, context.config,
                               {month, report->made, context.filter, present.clusters, context.args.has("costs")});
+  } catch (const EmptyLedger&) {
+    report->missing = "the ledger is empty; 'gpuacct collect' fills it";
   } catch (const std::exception& error) {
     // The error may quote the payers' tables, so only the log gets it.
     report->missing = "the ledger or the configuration has a fault; 'gpuacct revenue' says which";

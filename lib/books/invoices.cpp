@@ -200,7 +200,7 @@ std::vector<Cluster> stored_history(const Batches& batches, const Config& config
     if (std::ranges::count(clusters, source.name, &Cluster::name) > 0) continue;
     clusters.emplace_back(Cluster{.name = source.name, .platform = source.platform}).topics.mark(Topic::history);
   }
-  if (clusters.empty()) fail("{}: the ledger is empty; 'gpuacct collect' fills it", ledger_path);
+  if (clusters.empty()) throw EmptyLedger(ledger_path);
   notes.note({"reading-ledger", ledger_path}, "reading the ledger {}", ledger_path);
   return clusters;
 }

@@ -46,7 +46,7 @@ Ledger::Ledger(const std::string& path, Missing missing) : Database(checked(path
   script("PRAGMA synchronous = EXTRA");
   check_size();
   if (format() == 0) {
-    if (missing == Missing::refuse) fail("{}: the ledger is empty; 'gpuacct collect' fills it", path);
+    if (missing == Missing::refuse) throw EmptyLedger(path);
     Transaction creation(*this, Transaction::Kind::write);
     if (format() == 0) create_tables();  // Unless another process has just done it.
     creation.commit();

@@ -3,9 +3,16 @@
 #include <cstdint>
 #include <string>
 
+#include "gpuacct/base/error.h"
 #include "gpuacct/ledger/database.h"
 
 namespace gpuacct {
+
+/// The ledger exists, and nothing has been collected into it.
+class EmptyLedger : public Error {
+ public:
+  explicit EmptyLedger(const std::string& path) : Error(path + ": the ledger is empty; 'gpuacct collect' fills it") {}
+};
 
 /// The SQLite file that keeps batches and closed months between runs; share/ledger.sql has its tables.
 class Ledger : public Database {
