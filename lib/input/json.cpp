@@ -26,10 +26,14 @@ struct ValueAccess {
   static const dom::element& element(const Value& value) {
     return *std::launder(reinterpret_cast<const dom::element*>(value.element_.data()));
   }
-  static Value wrap(dom::element element) {
-    Value value;
+  /// Lists are filled with this, since copying a Value that was just written stalls the processor.
+  static void set(Value& value, dom::element element) {
     new (value.element_.data()) dom::element(element);
     value.exists_ = !element.is_null();
+  }
+  static Value wrap(dom::element element) {
+    Value value;
+    set(value, element);
     return value;
   }
 };
@@ -132,12 +136,12 @@ bool Value::is_true() const {
   return exists() && (ValueAccess::element(*this).get(flag) == simdjson::SUCCESS ? flag : lower(text()) == "true");
 }
 
-std::vector<Value> Value::items() const {
+[[gnu::flatten]] std::vector<Value> Value::items() const {
   std::vector<Value> items;
   if (!exists()) return items;
   const auto array = expect<dom::array>(*this, "a list");
   items.reserve(array.size());
-  for (const dom::element element : array) items.push_back(ValueAccess::wrap(element));
+  for (const dom::element element : array) ValueAccess::set(items.emplace_back(), element);
   return items;
 }
 
@@ -146,7 +150,11 @@ std::vector<Value> Value::items() const {
   if (!exists()) return members;
   const auto object = expect<dom::object>(*this, "a mapping");
   members.reserve(object.size());
-  for (const auto [key, element] : object) members.emplace_back(key, ValueAccess::wrap(element));
+  for (auto field = object.begin(); field != object.end(); ++field) {
+    auto& [key, value] = members.emplace_back();
+    key = field.key();
+    ValueAccess::set(value, field.value());
+  }
   return members;
 }
 
