@@ -22,11 +22,19 @@ constexpr std::array<std::pair<char, Seconds>, 4> duration_units{{{'d', day}, {'
 Point to_point(Instant at) { return Point(cctz::seconds(at.epoch)); }
 Instant from_point(Point point) { return {point.time_since_epoch().count()}; }
 
+/// cctz accepts such a field, but 2025-10-1 may be 2025-10-15 cut short, and 12:3 may be 12:30.
+bool has_field_of_one_digit(std::string_view text) {
+  for (std::size_t at = 1; at < text.size(); ++at) {
+    const bool begins_field = is_digit(text[at]) && !is_digit(text[at - 1]) && text[at - 1] != '.';
+    if (begins_field && (at + 1 == text.size() || !is_digit(text[at + 1]))) return true;
+  }
+  return false;
+}
+
 std::optional<Timestamp> parse_with_cctz(std::string_view text) {
   static const std::array<std::string, 5> layouts{"%E4Y-%m-%dT%H:%M:%E*S %Ez", "%E4Y-%m-%dT%H:%M:%E*S", "%E4Y-%m-%d",
                                                   "%E4Y-%m-%dT%H:%M %Ez", "%E4Y-%m-%dT%H:%M"};
-  // cctz takes a field of one digit, but 2025-10-1 may be 2025-10-15 cut short.
-  if (text.size() < 10 || contains("-:", text.substr(text.size() - 2, 1))) return std::nullopt;
+  if (has_field_of_one_digit(text)) return std::nullopt;
   std::string iso = replace_all(upper(text), "UTC", "Z");
   if (iso.size() > 10 && iso[10] == ' ') iso[10] = 'T';
   // ISO 8601 allows 24:00 for the end of a day, and cctz does not.
