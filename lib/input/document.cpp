@@ -19,7 +19,7 @@ void at_part(const TextFile& file, std::string_view part, const Work& work) {
   try {
     work();
   } catch (const Error& error) {
-    throw Error(error.what(), file.line_of(part) + std::max<std::size_t>(error.line(), 1) - 1);
+    throw after_lines(file.line_of(part) - 1, error);
   }
 }
 
@@ -73,7 +73,7 @@ class Splitter {
 
   void skip_space() {
     do {
-      while (!rest_.empty() && is_space(rest_.front())) rest_.remove_prefix(1);
+      skip_json_space(rest_);
     } while (!rest_.empty() && rest_.front() == byte_order_mark.front() && strip_prefix(rest_, byte_order_mark));
   }
 

@@ -79,6 +79,10 @@ std::size_t json_extent(std::string_view text) {
   return std::min(text.size(), text.find_first_of(",]} \t\r\n"));
 }
 
+Error after_lines(std::size_t lines, const Error& error) {
+  return Error(error.what(), lines + std::max<std::size_t>(error.line(), 1));
+}
+
 Error json_cut_off(std::size_t line) {
   return Error("the JSON is cut off: it ends inside a value; save the command's output again, whole", line);
 }

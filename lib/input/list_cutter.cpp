@@ -12,15 +12,6 @@
 namespace gpuacct {
 namespace {
 
-void skip_json_space(std::string_view& text) {
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-}
-
-bool take_mark(std::string_view& text, char mark) {
-  skip_json_space(text);
-  return strip_prefix(text, {&mark, 1});
-}
-
 /// Empty, and nothing but space is taken, unless a whole value follows.
 std::string_view take_whole_value(std::string_view& text) {
   skip_json_space(text);
@@ -32,12 +23,12 @@ std::string_view take_whole_value(std::string_view& text) {
 
 /// Takes a document up to the bracket of the list under `key`. False if the text does not go so.
 bool take_opening(std::string_view& text, std::string_view key) {
-  if (!take_mark(text, '{')) return false;
+  if (!take_json_mark(text, '{')) return false;
   const std::string quoted = fmt::format("\"{}\"", key);
   while (take_whole_value(text) != quoted) {
-    if (!take_mark(text, ':') || take_whole_value(text).empty() || !take_mark(text, ',')) return false;
+    if (!take_json_mark(text, ':') || take_whole_value(text).empty() || !take_json_mark(text, ',')) return false;
   }
-  return take_mark(text, ':') && take_mark(text, '[');
+  return take_json_mark(text, ':') && take_json_mark(text, '[');
 }
 
 /// Visits a document that ends after these items of its list.
@@ -45,10 +36,6 @@ void with_items(const std::string& opening, const TextFile& file, const Document
                 const std::function<void(const Document&)>& visit) {
   const std::vector<Document::List> lists{list};
   with_json(TextFile::from_bytes(opening + "]}").text(), [&](Value head) { visit(Document(file, head, lists)); });
-}
-
-Error after_lines(std::size_t lines, const Error& error) {
-  return Error(error.what(), lines + std::max<std::size_t>(error.line(), 1));
 }
 
 }  // namespace
@@ -135,9 +122,9 @@ bool ListCutter::cut_items(Buffer& arrived, std::string_view& rest, bool is_end)
       if (item.empty()) break;
       items.push_back(item);
       place_ = Place::after_item;
-    } else if (take_mark(ahead, ',')) {
+    } else if (take_json_mark(ahead, ',')) {
       place_ = Place::before_item;
-    } else if (is_malformed = !take_mark(ahead, ']'); is_malformed) {
+    } else if (is_malformed = !take_json_mark(ahead, ']'); is_malformed) {
       break;
     } else {
       place_ = Place::after_list;

@@ -43,18 +43,12 @@ class Shortcut {
  private:
   /// With the space around it.
   bool take(char mark) {
-    skip_space();
-    if (!rest_.starts_with(mark)) return false;
-    rest_.remove_prefix(1);
-    skip_space();
+    if (!take_json_mark(rest_, mark)) return false;
+    skip_json_space(rest_);
     return true;
   }
 
   bool take_key(std::string_view quoted) { return strip_prefix(rest_, quoted) && take(':'); }
-
-  void skip_space() {
-    while (!rest_.empty() && is_space(rest_.front())) rest_.remove_prefix(1);
-  }
 
   /// From the first sample's time to the last one's bracket.
   bool take_samples(std::vector<SampleRun>& runs) {
