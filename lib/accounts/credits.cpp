@@ -167,28 +167,22 @@ class Drawer {
     }
   }
 
-  /// Each debt keeps its earlier draw, up to what is still owed. The rest of the credit is shared in proportion to what
-  /// is unpaid.
+  /// Divides what the credit can pay in proportion to the debts that it covers, whatever each drew before.
   void share_out(Draw& draw, bool may_draw_more) {
-    std::vector<Money> kept;
-    std::vector<Money> unpaid;
+    std::vector<Money> covered;
     Money total;
     for (const Debt* debt : draw.debts) {
-      Money covered;
-      for (const Debt::Part& part : debt->parts) covered += draw.covers(part) ? part.left : Money();
-      covered = std::max(Money(), std::min(covered, debt->total));
-      kept.push_back(std::clamp(debt->drawn_on(draw.credit), Money(), covered));
-      unpaid.push_back(covered - kept.back());
+      Money sum;
+      for (const Debt::Part& part : debt->parts) sum += draw.covers(part) ? part.left : Money();
+      covered.push_back(std::max(Money(), std::min(sum, debt->total)));
       total += debt->total;
     }
     const Money had = sum_of(draw.shares);
-    const Money wanted = std::min(sum_of(kept) + sum_of(unpaid), total);
+    const Money wanted = std::min(sum_of(covered), total);
     const std::optional<Money> left = may_draw_more && wanted > had ? left_for(draw) : std::nullopt;
     const Money amount = std::max(Money(), std::min(wanted, had + std::max(Money(), left.value_or(Money()))));
     if (left && !is_earlier_) draw.left = *left - amount;
-    const Money of_kept = std::min(amount, sum_of(kept));
-    draw.shares = divide(of_kept, kept);
-    std::ranges::transform(draw.shares, divide(amount - of_kept, unpaid), draw.shares.begin(), std::plus());
+    draw.shares = divide(amount, covered);
   }
 
   /// What is left of the credit. If it spans several months, its amount may have been edited since this month was
