@@ -15,6 +15,7 @@ namespace gpuacct {
 namespace {
 
 constexpr std::string_view way_out = "to have the column ignored, put a # before its heading";
+constexpr std::string_view currencies = "usd eur gbp chf cad aud";
 
 /// Words in a heading that suggest a key, but are too vague to be read as that key.
 const std::multimap<std::string, std::string>& hints() {
@@ -65,39 +66,57 @@ bool is_condition(const std::string& heading, const std::vector<std::string>& ke
 }
 
 enum class CellKind : std::uint8_t {
-  none,   ///< An empty cell, a date, zero, or a serial number such as 00417 or INC123.
-  text,   ///< `yes`, `academic`, `internal only`.
-  terms,  ///< A price in words: `free`, `half price`, `double`.
-  ratio,  ///< `19%`, `1.5x`.
-  year,   ///< `2019`: it may be an amount, but is no rate.
-  money,  ///< `$5`, `5 EUR`.
+  none,        ///< Ordinary text, a date, a size, zero, or a serial number such as 00417 or INC123.
+  price_word,  ///< `free`, `double`: a price if it stands beside one, though it may also be a name.
+  terms,       ///< `half price`, `no charge`: a price wherever it stands.
+  ratio,       ///< `19%`, `1.5x`.
+  year,        ///< `2019`: it may be an amount, but is no rate.
+  money,       ///< `$5`, `5 EUR`.
   number,
 };
 
-/// For a cell in lower case that is not a number.
-CellKind kind_of_text(const std::string& cell) {
-  if (has_any(words_in(cell), "free gratis half double triple waived exempt discounted subsidised subsidized") ||
-      contains(cell, "no charge"))
-    return CellKind::terms;
-  const bool is_blank = cell.find_first_not_of("- ") == std::string::npos || has_any({cell}, "n/a none");
-  const bool is_serial_or_date = !contains(cell, " ") && std::ranges::count_if(cell, is_digit) >= 3;
-  return is_blank || is_serial_or_date ? CellKind::none : CellKind::text;
+bool is_year(std::string_view digits) { return digits.size() == 4 && digits >= "1990" && digits < "2100"; }
+
+/// `1 Sep 2025`, `2025-09-01 10:00`, `9/1/25`.
+bool looks_like_date(std::string text) {
+  if (std::ranges::count(text, '/') == 2 || std::ranges::count(text, '-') == 2) return true;
+  std::ranges::replace_if(text, std::not_fn(is_digit), ' ');
+  const std::vector<std::string_view> numbers = words(text);
+  return numbers.size() > 1 && std::ranges::any_of(numbers, is_year);
+}
+
+/// A cell is a figure if its number comes first, after at most a sign or a currency. Whatever follows is its unit.
+CellKind kind_of_figure(std::string_view before_number, std::string_view number, std::string_view after_number) {
+  const std::vector<std::string> units = words_in(fmt::format("{} {}", before_number, after_number));
+  const std::string around = fmt::format("{}{}", before_number, after_number);
+  const auto has_sign = [&](std::string_view signs) {
+    return std::ranges::any_of(words(signs), [&](std::string_view sign) { return contains(around, sign); });
+  };
+  if (number.find_first_not_of("0.,") == std::string_view::npos) return CellKind::none;
+  if (has_sign("% * \u00d7") || has_any(units, "x pct percent")) return CellKind::ratio;
+  if (has_sign("$ \u20ac \u00a3 \u00a5 \u20b9") || has_any(units, currencies)) return CellKind::money;
+  if (has_any(units, "mb mib gb gib tb tib w mhz ghz") && !contains(around, "/")) return CellKind::none;
+  if (all_digits(number) && (number.size() > 4 || number.front() == '0')) return CellKind::none;
+  return is_year(number) ? CellKind::year : CellKind::number;
 }
 
 CellKind kind_of_cell(const std::string& cell) {
-  const std::string folded = lower(cell);
-  std::string_view text = trim(before(before(folded, "/h"), " per "));
-  if (!strip_prefix(text, "-")) strip_prefix(text, "+");
-  const std::string unit(take_currency(text));
-  const auto value = Fraction::parse(replace_all(text, ",", contains(text, ".") ? "" : "."));
-  if (!value) return kind_of_text(folded);
-  if (value->is_zero()) return CellKind::none;
-  if (has_any({unit}, "% x \u00d7")) return CellKind::ratio;
-  if (has_any({unit}, "$ \u20ac \u00a3 \u00a5 usd eur gbp chf cad aud")) return CellKind::money;
-  if (!unit.empty()) return kind_of_text(folded);
-  if (all_digits(text) && (text.size() > 4 || text.front() == '0')) return CellKind::none;
-  if (text.size() == 4 && all_digits(text) && *value >= 1990 && *value < 2100) return CellKind::year;
-  return CellKind::number;
+  const std::string text = lower(cell);
+  const std::size_t start = text.find_first_of("0123456789");
+  if (start == std::string::npos) {
+    const std::vector<std::string> phrase{join(words_in(text), "_")};
+    if (has_any(phrase, "half_price no_charge free_of_charge waived discounted subsidised subsidized"))
+      return CellKind::terms;
+    return has_any(phrase, "free gratis half double triple exempt") ? CellKind::price_word : CellKind::none;
+  }
+  const std::vector<std::string> lead = words_in(text.substr(0, start));
+  // One or two letters before a dollar sign name the currency, as in R$.
+  const bool is_figure = lead.empty() || (lead.size() == 1 && (lead.front() == "x" || has_any(lead, currencies) ||
+                                                               (lead.front().size() <= 2 && text[start - 1] == '$')));
+  if (!is_figure || looks_like_date(text)) return CellKind::none;
+  const std::size_t end = std::min(text.find_first_not_of("0123456789.,", start), text.size());
+  const std::string_view all = text;
+  return kind_of_figure(all.substr(0, start), all.substr(start, end - start), all.substr(end));
 }
 
 /// True for a heading such as `Tax ID` or `Approved by`, whose last word shows that its numbers are not prices.
@@ -107,16 +126,6 @@ bool is_label_heading(const std::vector<std::string>& parts) {
                  "id no nr number ref reference ticket code centre center by approver contact phone room rack row line "
                  "order po invoice sku version revision vram gb gib tdp watts tflops cuda capability driver reason "
                  "note notes comment comments remark remarks");
-}
-
-/// True for a heading such as `Description` or `Vendor`, whose last word shows that its text only describes the row.
-bool is_descriptive_heading(const std::vector<std::string>& parts) {
-  return !parts.empty() &&
-         has_any({parts.back()},
-                 "description details info memo purpose justification name title label vendor manufacturer supplier "
-                 "architecture generation model family hardware location building owner manager author requester "
-                 "department dept faculty school agency funder source link url email mail date updated modified "
-                 "changed created reviewed checked purchased");
 }
 
 /// `missing` are the keys that have no column.
@@ -162,7 +171,7 @@ bool may_change_price(const std::string& heading, const std::vector<std::string>
   if (kinds.contains(CellKind::ratio)) return true;
   const std::vector<std::string> parts = words_in(heading);
   const bool is_label = is_label_heading(parts);
-  if (!is_label &&
+  if (!is_label && parts != std::vector<std::string>{"form", "factor"} &&
       has_any(parts,
               "tax taxes taxable vat gst hst levy discount discounts discounted rebate subsidy waiver "
               "surcharge surcharges markup uplift premium overhead indirect idc fee fees multiplier factor weight"))
@@ -170,9 +179,8 @@ bool may_change_price(const std::string& heading, const std::vector<std::string>
   // A project's grant or a budget's spending is no price, but any figure beside a rate or an amount may be part of it.
   const bool has_prices = has_any(keys, "rate refund paid_by");
   if (has_prices && kinds.contains(CellKind::money)) return true;
-  // Beside a price, words that gpuacct cannot read may be part of it too, as in `Weekend: yes`, in any language.
-  const bool has_words = kinds.contains(CellKind::terms) || (has_prices && kinds.contains(CellKind::text));
-  if (has_words && !is_label && !is_descriptive_heading(parts)) return true;
+  const bool has_words = kinds.contains(CellKind::terms) || (has_prices && kinds.contains(CellKind::price_word));
+  if (has_words && !is_label) return true;
   const bool has_numbers =
       kinds.contains(CellKind::number) || (kinds.contains(CellKind::year) && !has_any(keys, "rate"));
   return !is_label && has_numbers && (has_prices || contains(heading, "%"));

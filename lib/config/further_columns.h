@@ -12,7 +12,7 @@ void check_further_column(const std::string& heading, const std::vector<std::str
                           const std::vector<std::string>& keys);
 
 /// True if the table affects an invoice, and the column may change a price: by its heading (`tax`), or by its cells
-/// (`19%`). In a table of prices, text counts too, unless the heading is known to be harmless (`description`).
+/// (`19%`, `half price`).
 bool may_change_price(const std::string& heading, const std::vector<std::string>& cells,
                       const std::vector<std::string>& keys);
 
