@@ -226,11 +226,10 @@ Lines Books::recorded_lines(const Closing& closing) {
   return lines;
 }
 
-std::optional<Lines> Books::corrected_charges(const Closing& closing) {
-  if (std::ranges::count(adjustments_to(closing), Cause::correction, &Adjustment::cause) == 0) return std::nullopt;
+Lines Books::adjusted_charges(const Closing& closing) {
   Lines lines = recorded_lines(closing);
   if (const std::optional<Late>& late = late_data(closing)) append(lines, late->lines);
-  std::erase_if(lines, [](const InvoiceLine& line) { return !line.has_hours() && line.kind != LineKind::fee; });
+  std::erase_if(lines, [](const InvoiceLine& line) { return line.is_of_credit(); });
   return difference(lines, {}, renamed());
 }
 

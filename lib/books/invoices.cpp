@@ -59,7 +59,7 @@ std::vector<ClosedMonth> closed_months_of(Books& books, const std::vector<Invoic
   std::vector<ClosedMonth> months;
   for (const Closing* closing : books.closed_months()) {
     if (std::ranges::none_of(lines, [&](const InvoiceLine& line) { return line.is_for(closing->period); })) continue;
-    auto charges = books.corrected_charges(*closing);
+    auto charges = books.adjusted_charges(*closing);
     months.push_back({closing->month, closing->period, std::move(charges)});
   }
   return months;

@@ -98,16 +98,17 @@ class Activity {
   std::map<std::tuple<Statement*, std::uint32_t, std::uint32_t, std::string_view>, Statement::Workload> workloads_;
 };
 
-/// True if booked corrections have left none of the project's charges for the month without a payer. Its refunds and
-/// credits follow those charges.
-bool has_payer_now(Symbol project, const ClosedMonth& month, Addressee by) {
-  if (!month.corrected_charges) return false;
-  std::optional<Fraction> unpaid = Fraction();
-  for (const InvoiceLine& line : *month.corrected_charges) {
-    if (line.project == project && payer_of(by, line.cluster, line.project, line.payer).empty())
-      add_known(unpaid, line.owed());
+/// True if adjustments have left none of the project's charges for the month without a payer, or refunds cancel those
+/// that are left. A refund or a credit moves to a new payer with its charge.
+bool is_settled(Symbol project, const ClosedMonth& month, Addressee by) {
+  std::optional<Fraction> charged = Fraction();
+  std::optional<Fraction> net = Fraction();
+  for (const InvoiceLine& line : month.adjusted_charges) {
+    if (line.project != project || !payer_of(by, line.cluster, line.project, line.payer).empty()) continue;
+    add_known(net, line.owed());
+    if (line.kind != LineKind::refund) add_known(charged, line.owed());
   }
-  return unpaid == 0;
+  return charged == 0 || net == 0;
 }
 
 /// `lines` are those of the invoice that have no payer. In a closed month they stay so. But a correction takes them
@@ -127,8 +128,8 @@ void report_unpaid(const std::vector<InvoiceLine>& lines, const Invoice& invoice
                     amount ? amount->decimal(2, 2) : "an unknown amount of", lines.front().currency);
     if (month == closed.end()) {
       notes.incomplete({"line-without-payer", project}, "{}; name one in the projects table", fault);
-    } else if (has_payer_now(project, *month, by)) {
-      notes.note({"payer-corrected", project}, "{}; the booked correction of {} has settled it", fault, month->name);
+    } else if (is_settled(project, *month, by)) {
+      notes.note({"payer-corrected", project}, "{}; the adjustment to {} has settled it", fault, month->name);
     } else {
       notes.incomplete({"line-without-payer", project},
                        "{}; name one in the projects table, and then run 'gpuacct invoice --month {} --adjust --book'",

@@ -57,8 +57,8 @@ class Books {
   /// Its own lines and all adjustments that are recorded for it, carried or not.
   std::vector<InvoiceLine> recorded_lines(const Closing& closing);
 
-  /// The month's usage and fees after all of its adjustments. Nothing unless a correction has been booked.
-  std::optional<std::vector<InvoiceLine>> corrected_charges(const Closing& closing);
+  /// The month's usage, fees and refunds after all of its adjustments, billed or not.
+  std::vector<InvoiceLine> adjusted_charges(const Closing& closing);
 
   /// What the open month `period` carries for the closed months just before it.
   std::vector<InvoiceLine> adjustments_on(Interval period, Notes& notes);

@@ -23,8 +23,7 @@ struct InvoiceQuestion : PeriodQuestion {
 struct ClosedMonth {
   std::string name;
   Interval period;
-  /// Its usage and fees as they stand after all adjustments. Nothing unless a correction has been booked.
-  std::optional<std::vector<InvoiceLine>> corrected_charges;
+  std::vector<InvoiceLine> adjusted_charges;  ///< Its usage, fees and refunds after all adjustments.
 };
 
 /// The invoice of a period, and what it was made from.
