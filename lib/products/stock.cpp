@@ -251,6 +251,11 @@ void count_together(std::vector<Stock>& stocks, const Node& node) {
 
 }  // namespace
 
+std::optional<Fraction> free_whole_among(const Stock& stock, std::vector<Supply> supplies) {
+  if (!stock.counts.free_whole) return std::nullopt;
+  return std::min(stock.counts.free_whole, count({.node = stock.node, .supplies = std::move(supplies)}, {}).free_whole);
+}
+
 void StockSum::add(const Stock& stock) {
   if (stock.node != node_) {
     node_ = stock.node;

@@ -34,16 +34,21 @@ class Placer {
       : need_(need), name_(names_resource(need) ? catalogue::Name() : catalogue::read_name(need.type)) {
     std::map<std::pair<const Node*, RequestName>, std::size_t> places;
     for (const Stock& stock : stocks) {
-      const Offer part = offer_of(stock);
-      if (part.units.empty()) continue;
-      const auto [place, is_new] =
-          places.try_emplace({stock.node, request_name_of(part.units.front())}, offers_.size());
-      if (is_new) offers_.push_back({stock.cluster, stock.node});
-      Offer& offer = offers_[place->second];
-      offer.stocks.emplace_back(&stock, part.free);
-      offer.units.insert(offer.units.end(), part.units.begin(), part.units.end());
-      offer.all += part.all;
-      add_known(offer.free, part.free);
+      const std::map<RequestName, std::vector<Supply>> by_name = supplies_for_need(stock);
+      for (const auto& [name, supplies] : by_name) {
+        const auto [place, is_new] = places.try_emplace({stock.node, name}, offers_.size());
+        if (is_new) offers_.push_back({stock.cluster, stock.node});
+        Offer& offer = offers_[place->second];
+        for (const auto& [pool, gpu, held, held_cards] : supplies) {
+          offer.units.push_back(pool.unit);
+          offer.all += wants_cards() ? gpu.cards(pool.capacity.value_or(0)).value_or(0) : pool.capacity.value_or(0);
+        }
+        const std::optional<Fraction> free = !wants_cards()       ? free_units(stock, supplies)
+                                             : by_name.size() > 1 ? free_whole_among(stock, supplies)
+                                                                  : free_cards(stock);
+        offer.stocks.emplace_back(&stock, free);
+        add_known(offer.free, free);
+      }
     }
   }
 
@@ -128,31 +133,38 @@ class Placer {
     return units;
   }
 
-  /// The result has no units if the stock has none of the need's GPUs.
-  [[nodiscard]] Offer offer_of(const Stock& stock) const {
-    Offer offer{stock.cluster, stock.node};
+  [[nodiscard]] bool wants_cards() const { return name_.mig.empty() && !names_resource(need_); }
+
+  [[nodiscard]] std::map<RequestName, std::vector<Supply>> supplies_for_need(const Stock& stock) const {
+    std::map<RequestName, std::vector<Supply>> by_name;
     const auto is_its_type = [&](const Supply& supply) { return supply.pool.unit.type.str() == lower(need_.type); };
     const bool is_card = !name_.product || (stock.product && name_.product->covers(*stock.product));
-    if (!is_card && std::ranges::none_of(stock.supplies, is_its_type)) return offer;
-    const bool wants_cards = name_.mig.empty() && !names_resource(need_);
-    for (const auto& [pool, gpu, held, held_cards] : stock.supplies) {
+    if (!is_card && std::ranges::none_of(stock.supplies, is_its_type)) return by_name;
+    for (const Supply& supply : stock.supplies) {
+      const auto& [pool, gpu, held, held_cards] = supply;
       const bool is_divisible = pool.card_memory_mib != 0;
-      if (names_resource(need_) ? pool.unit.resource.str() != need_.type
-          : wants_cards         ? gpu.overlay || !(gpu.cut.is_whole() || is_divisible)
-                                : gpu.cut.mig != name_.mig)
-        continue;
-      offer.units.push_back(pool.unit);
-      offer.all += wants_cards ? gpu.cards(pool.capacity.value_or(0)).value_or(0) : pool.capacity.value_or(0);
-      if (wants_cards) continue;
+      if (names_resource(need_) ? pool.unit.resource.str() == need_.type
+          : wants_cards()       ? !gpu.overlay && (gpu.cut.is_whole() || is_divisible)
+                                : gpu.cut.mig == name_.mig)
+        by_name[request_name_of(pool.unit)].push_back(supply);
+    }
+    return by_name;
+  }
+
+  static std::optional<Fraction> free_cards(const Stock& stock) {
+    return stock.is_stranded() ? stock.counts.free.value_or(0).floor() : stock.counts.free_whole;
+  }
+
+  static std::optional<Fraction> free_units(const Stock& stock, const std::vector<Supply>& supplies) {
+    std::optional<Fraction> free = Fraction();
+    for (const auto& [pool, gpu, held, held_cards] : supplies) {
       std::optional<Fraction> left = held ? std::optional(std::max<Fraction>(0, pool.usable - *held)) : std::nullopt;
       // Slices that are made on demand share the same cards, so no more are free than fit on the free cards.
       if (left && gpu.overlay && gpu.worth && stock.counts.free)
         left = std::min(*left, (*stock.counts.free / *gpu.worth).floor());
-      add_known(offer.free, left);
+      add_known(free, left);
     }
-    const Counts& counts = stock.counts;
-    if (wants_cards) add_known(offer.free, stock.is_stranded() ? counts.free.value_or(0).floor() : counts.free_whole);
-    return offer;
+    return free;
   }
 
   const Need& need_;
@@ -166,12 +178,13 @@ Placing place(const Need& need, const std::vector<Stock>& stocks, const TimeZone
   const Placer placer(need, stocks);
   Placing placing;
   std::vector<std::string> unknown;
+  std::set<const Stock*> listed;
   for (const Offer& offer : placer.offers()) {
     const std::optional<bool> fits = placer.fits(offer);
     if (!fits) unknown.push_back(offer.node->name.str());
     if (fits != true) continue;
     for (const auto& [stock, free] : offer.stocks) {
-      if (free == 0) continue;
+      if (free == 0 || !listed.insert(stock).second) continue;
       placing.stocks.push_back(*stock);
       if (free < need.count) placing.mixed.emplace(stock->node, name_of(stock->product));
     }

@@ -48,6 +48,9 @@ struct Stock {
   [[nodiscard]] bool is_stranded() const { return node->room.is_full && counts.free > Fraction(); }
 };
 
+/// The whole cards that a new job could get from these of the stock's supplies alone.
+std::optional<Fraction> free_whole_among(const Stock& stock, std::vector<Supply> supplies);
+
 /// Adds up stocks. Those of one node must be added one after another.
 struct StockSum {
   Counts counts;
