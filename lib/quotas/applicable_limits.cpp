@@ -174,7 +174,7 @@ Submission as_submitted(Need need, const ClusterIndex& lookup, Symbol project) {
   if (nearest == nullptr) nearest = find({}, {});
   const auto unknown_qos_of = [asked = need.qos](const Membership& one) {
     const Symbol qos = asked.empty() ? one.default_qos : asked;
-    return std::ranges::count(one.qos_with_unknown_limits, qos) > 0 ? qos : Symbol();
+    return std::ranges::count(one.qos_with_known_limits, qos) > 0 ? Symbol() : qos;
   };
   if (nearest == nullptr) return {std::move(need), true, members.empty() ? Symbol() : unknown_qos_of(*members.front())};
   // Without --user, it is enough that any user of the project may use the QOS.

@@ -113,14 +113,15 @@ void fit_as_submitted(const ClusterIndex& lookup, Fit& fit, const std::vector<co
   judge(fit, need);
   if (fit.verdict != FitVerdict::no && !sent.qos_with_unknown_limits.empty()) {
     fit.qos_with_unknown_limits = sent.qos_with_unknown_limits;
-    return mark_unknown(fit, fmt::format("the QOS {} may have limits for each user that the input lacks",
-                                         quote(sent.qos_with_unknown_limits.str())));
+    return mark_unknown(
+        fit, fmt::format("the QOS {} may have limits that the input lacks", quote(sent.qos_with_unknown_limits.str())));
   }
   std::set<std::string> others;
   for (const Quota* quota : limits_on(limits, need, lookup)) {
     const bool is_other_user = !need.user.empty() && !quota->reach.user.empty() && quota->reach.user != need.user;
     const bool may_apply = std::ranges::count(fit.limits, quota) == 0 && !is_other_user && !quota->reach.words.empty();
-    if (may_apply && room_in(*quota, need) < fit.jobs.value_or(unlimited)) others.insert(quota->reach.words);
+    if (may_apply && room_in(*quota, need) < fit.jobs.value_or(unlimited))
+      others.insert(replace_all(quota->reach.words, ", ", " with "));
   }
   if (fit.verdict == FitVerdict::yes && !others.empty())
     fit.note = "fewer for " + abridged(std::vector(others.begin(), others.end()));
@@ -318,7 +319,8 @@ FitReport fit_quotas(std::span<const Cluster> clusters, const Need& need, std::o
     if (lacks_queues && fit.verdict == FitVerdict::yes && fit.route.queue.empty())
       mark_unknown(fit, "the input lacks the queues");
     if (!fit.qos_with_unknown_limits.empty())
-      notes.incomplete({"qos-limits-needed", fit.qos_with_unknown_limits}, "{}", fit.note);
+      notes.incomplete({"qos-limits-needed", fit.qos_with_unknown_limits}, "{}; add the list of QOS with their limits",
+                       fit.note);
     FitVerdict& verdict = best.try_emplace({fit.cluster, fit.project}, fit.verdict).first->second;
     verdict = std::max(verdict, fit.verdict);
     if (fit.verdict == FitVerdict::no) fit.raises = raises_for(fit, need, 1, {});

@@ -46,8 +46,8 @@ struct Membership {
   Symbol default_qos;  ///< The QOS of a job that names none.
   /// The QOS that a job may name. Empty if the input does not say.
   std::vector<Symbol> allowed_qos;
-  /// The QOS whose limits for each user and account are missing from the input.
-  std::vector<Symbol> qos_with_unknown_limits;
+  /// The QOS of which the input has every limit. Any other may have limits that it lacks.
+  std::vector<Symbol> qos_with_known_limits;
 
   [[nodiscard]] bool may_use(Symbol qos) const;
 };

@@ -35,7 +35,7 @@ class AssocMgr {
       bearer_ = {name_in(field("QOS")), Symbol(field("Account")), name_in(field("UserName")),
                  Symbol(field("Partition"))};
       open_ = true;
-      if (bearer_.qos.empty()) limits().add_association(bearer_);
+      bearer_.qos.empty() ? limits().add_association(bearer_) : limits().add_controllers_qos(bearer_.qos);
       if (!bearer_.user.empty()) names_[std::string(before(after(field("UserName"), "("), ")"))] = bearer_.user;
     } else if (line == "Account Limits" || line == "User Limits") {
       of_users_ = line == "User Limits";

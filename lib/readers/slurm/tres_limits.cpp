@@ -116,6 +116,7 @@ void Limits::allow(const Bearer& bearer, std::string_view list, std::string_view
 }
 
 void Limits::absorb(Limits& other) {
+  controllers_qos_.merge(other.controllers_qos_);
   unused_qos_.merge(other.unused_qos_);
   qos_in_full_.merge(other.qos_in_full_);
   for (const auto& [key, figures] : other.limits_) put(key, figures);
@@ -275,15 +276,18 @@ std::vector<std::string> Limits::qos_with_unknown_limits() const {
 }
 
 void Limits::add_memberships(Cluster& cluster) {
-  std::vector<Symbol> unknown;
-  std::ranges::transform(qos_with_unknown_limits(), std::back_inserter(unknown),
-                         [](const std::string& name) { return Symbol(name); });
+  // Every site has the QOS `normal`, so its name alone is no sign of limits. Any other was made for a reason.
+  std::set<std::string> names = controllers_qos_;
+  names.insert("normal");
+  for (const std::string& name : unused_qos_) names.erase(name);
+  names.insert(qos_in_full_.begin(), qos_in_full_.end());
+  const std::vector<Symbol> known(names.begin(), names.end());
   if (associations_.empty()) usual_qos_.insert(default_qos_of({}));
   for (const Bearer& association : associations_) {
     const Symbol qos = default_qos_of(association);
     usual_qos_.insert(qos);
     cluster.snapshot.memberships.push_back({association.account, association.user, association.partition, qos});
-    cluster.snapshot.memberships.back().qos_with_unknown_limits = unknown;
+    cluster.snapshot.memberships.back().qos_with_known_limits = known;
     if (const auto allowed = allowed_qos_.find(association); allowed != allowed_qos_.end())
       cluster.snapshot.memberships.back().allowed_qos.assign(allowed->second.begin(), allowed->second.end());
   }

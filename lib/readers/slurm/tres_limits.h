@@ -52,6 +52,7 @@ class Limits {
   void allow(const Bearer& bearer, std::string_view list, std::string_view usual);
   /// The controller gives a QOS's limits for each user and account only under those who have had a job in it.
   void add_unused_qos(Symbol qos) { unused_qos_.insert(qos.str()); }
+  void add_controllers_qos(Symbol qos) { controllers_qos_.insert(qos.str()); }
   void absorb(Limits& other);
 
   /// Adds the quotas, and gives each job's holding its draws or needs. Without `jobs_known`, only the controller's own
@@ -101,6 +102,7 @@ class Limits {
   std::set<Symbol> usual_qos_;                      ///< The defaults of all associations.
   std::map<Symbol, std::vector<Bearer>> users_by_qos_;
   std::vector<Bearer> users_of_any_qos_;
+  std::set<std::string> controllers_qos_;  ///< The QOS that the controller lists.
   std::set<std::string> unused_qos_;
   std::set<std::string> qos_in_full_;  ///< The QOS whose MaxTRESPU sacctmgr gave.
   bool has_use_ = false;               ///< The controller gave its own figures.
