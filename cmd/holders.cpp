@@ -24,7 +24,8 @@ ExitCode run_holders(Context& context) {
   Notes unused;
   const auto supply =
       by.empty() ? std::vector<Stock>() : take_inventory(clusters, terms.hosts, context.now, all, unused);
-  context.print(waiting_table(list_waiting(clusters, terms, context.now, context.filter), supply, terms.currency, by));
+  context.print(waiting_table(list_waiting(clusters, terms, context.now, context.filter, context.notes), supply,
+                              terms.currency, by));
   return ExitCode::done;
 }
 

@@ -45,7 +45,7 @@ Overview::Overview(std::vector<Cluster> read, std::vector<SourceHealth> health, 
   Notes of_holders;  // Nodes alone are enough for a view, so the lack of holders does not make it incomplete.
   if (depth == Depth::all) {
     holders = list_holders(clusters, terms, at, filter, of_holders);
-    waiting = list_waiting(clusters, terms, at, filter);
+    waiting = list_waiting(clusters, terms, at, filter, of_holders);
     findings = run_checks(clusters, terms, options, filter, of_holders);
   }
   for (const Notes::Entry& entry : of_holders.entries())

@@ -126,7 +126,8 @@ std::vector<Holder> list_holders(std::span<const Cluster> clusters, const Terms&
   return rows;
 }
 
-std::vector<Holder> list_waiting(std::span<const Cluster> clusters, const Terms& terms, Instant now, Filter& filter) {
+std::vector<Holder> list_waiting(std::span<const Cluster> clusters, const Terms& terms, Instant now, Filter& filter,
+                                 Notes& notes) {
   // A job of a federation waits in several clusters, and is listed in the first, unless another has started it.
   std::map<std::string_view, const Cluster*> homes;
   for (const Cluster& each : clusters) {
@@ -141,7 +142,10 @@ std::vector<Holder> list_waiting(std::span<const Cluster> clusters, const Terms&
       if (may_share && !holding.uid.empty() && home != homes.end() && home->second != &each) continue;
       const std::size_t listed = rows.size();
       lister.add(holding);
-      if (rows.size() > listed) homes.emplace(holding.uid, &each);
+      if (rows.size() == listed) continue;
+      homes.emplace(holding.uid, &each);
+      if (!holding.size_doubt.empty())
+        notes.incomplete({"waiting-size-unknown", each.name}, "{}: {}", each.name.str(), holding.size_doubt.str());
     }
   }
   put_in_order(rows);

@@ -34,7 +34,8 @@ struct Holder {
 std::vector<Holder> list_holders(std::span<const Cluster> clusters, const Terms& terms, Instant now, Filter& filter,
                                  Notes& notes);
 /// The same for work that is queued. It has no node, so its product is known only if it asks for one.
-std::vector<Holder> list_waiting(std::span<const Cluster> clusters, const Terms& terms, Instant now, Filter& filter);
+std::vector<Holder> list_waiting(std::span<const Cluster> clusters, const Terms& terms, Instant now, Filter& filter,
+                                 Notes& notes);
 
 /// Those of unknown size come last. The result points into `holders`.
 std::vector<const Holder*> largest_first(const std::vector<Holder>& holders);

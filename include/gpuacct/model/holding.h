@@ -66,7 +66,8 @@ struct Holding {
 
   std::optional<Instant> until;  ///< When its time limit ends it.
   Symbol queue;
-  LabelSet labels;  ///< Its own, and then its owners'.
+  Symbol size_doubt;  ///< If it waits: why it may want more than its placements show.
+  LabelSet labels;    ///< Its own, and then its owners'.
 };
 
 std::string to_string(Holding::State state);

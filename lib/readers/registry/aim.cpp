@@ -37,6 +37,7 @@ class Aim {
       for (std::size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + word.size())) {
         const std::string_view lead = std::string_view(text).substr(0, at);
         if (!lead.empty() && !lead.ends_with("&& ") && !lead.ends_with(": ") && !lead.ends_with(" '")) continue;
+        if (std::string_view(text).substr(at + word.size()).starts_with(options_)) continue;
         text.insert(at + word.size(), options_);
         at += options_.size();
       }

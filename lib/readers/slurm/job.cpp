@@ -69,6 +69,8 @@ void read_placement(const JobText& text, JobRecord& record) {
   }
 }
 
+bool has_cut_tasks(std::string_view id) { return contains(id, "[") && (!id.ends_with(']') || contains(id, "...")); }
+
 /// How many tasks `27_[1-9:2,12%2]` stands for. A list that Slurm has cut counts for what is left of it.
 std::int64_t tasks_in(std::string_view id) {
   std::int64_t count = 0;
@@ -88,16 +90,17 @@ Stop stop_for(const JobText& text, bool running) {
   if (text.id.empty() || !is_digit(text.id.front()) || printable(text.id) != text.id)
     return {.caveat = "Its id is not one that Slurm gives."};
   if (!text.id_doubt.empty()) return {.caveat = std::string(text.id_doubt)};
-  if (contains(text.id, "[") && (!text.id.ends_with(']') || contains(text.id, "...")))
+  if (has_cut_tasks(text.id))
     return {.caveat = "Slurm has cut its list of tasks. Save the jobs again with SLURM_BITSTR_LEN=0 to get a command."};
+  const std::string cluster = text.cluster.empty() ? "" : shell_word(fmt::format("--clusters={}", text.cluster)) + " ";
   // `scancel 7+0` cancels every component, and Slurm refuses to cancel one component of a job that waits.
   if (contains(text.id, "+") && (!running || text.id.ends_with("+0"))) {
     return {.caveat = fmt::format(
                 "This component of a heterogeneous job cannot be cancelled alone; 'scancel {}' cancels all of them.",
-                shell_word(before(text.id, "+")))};
+                cluster + shell_word(before(text.id, "+")))};
   }
   const std::string id = shell_word(contains(text.id, "%") ? std::string(before(text.id, "%")) + "]" : text.id);
-  if (!running || !text.can_requeue || contains(text.id, "+")) return {.command = "scancel " + id};
+  if (!running || !text.can_requeue || contains(text.id, "+")) return {.command = "scancel " + cluster + id};
   return {"scontrol requeuehold " + id, "scontrol release " + id,
           fmt::format("It starts from the beginning when it is released; 'scancel {}' ends it for good.", id)};
 }
@@ -135,6 +138,12 @@ void read_description(const JobText& text, JobRecord& record) {
     std::vector<Claim> claims = total_of(asking, 1);
     give_types(text, claims);
     if (!claims.empty()) holding.placements.push_back({{}, times(claims, tasks_in(text.id))});
+    if (has_cut_tasks(text.id)) {
+      holding.size_doubt =
+          Symbol(fmt::format("job {} has more waiting tasks than are counted, because its list of them is cut; save "
+                             "the jobs again with SLURM_BITSTR_LEN=0",
+                             before(text.id, "_")));
+    }
   }
   if (holding.placements.empty()) return;
   const Request request = Tres::parse(record.tres).request();

@@ -16,6 +16,7 @@ namespace gpuacct::slurm {
 struct JobText {
   std::string id;
   std::string_view id_doubt;  ///< Why a command with this id may reach other jobs; empty if it cannot.
+  std::string_view cluster;   ///< Set if the listing may be of other clusters than the user's own.
   std::string_view user;
   std::string_view account;
   std::string state;

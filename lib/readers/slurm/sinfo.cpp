@@ -148,11 +148,15 @@ class FirstColumn {
 /// `sinfo -h` has no headings, so cells are known by their content: first the nodes or their number, then the GRES, the
 /// GRES in use, and a state.
 bool read_headless(const TextFile& file, std::string_view text, Intake& intake) {
-  std::string_view sample = text.substr(0, 4096);
-  const auto first = cells_of(take_line(sample));
-  const auto is_gpu_list = [](std::string_view word) { return word == "(null)" || word.starts_with("gpu:"); };
-  if (first.size() < 2 || contains(first.front(), ":") || std::ranges::none_of(first, is_gpu_list) ||
-      !contains(text, "gpu:"))
+  const std::string_view sample = text.substr(0, 4096);
+  const auto has_gpu_list = [](std::string_view line) {
+    return std::ranges::any_of(cells_of(line), [](std::string_view word) {
+      return word == "(null)" || word.starts_with("gpu:") || (is_gres(word) && contains(word, ",gpu:"));
+    });
+  };
+  const auto first = cells_of(before(sample, "\n"));
+  if (first.size() < 2 || contains(first.front(), ":") || std::ranges::none_of(first, is_gres) ||
+      std::ranges::none_of(split(sample, '\n'), has_gpu_list) || !contains(text, "gpu:"))
     return false;
   auto& records = intake.draft<Records>();
   Rows rows(records);

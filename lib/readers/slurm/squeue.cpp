@@ -66,6 +66,7 @@ bool read_squeue(const TextFile& file, std::string_view text, Intake& intake) {
     }
     records.add_job(make_job({.id = job.text,
                               .id_doubt = job.doubt,
+                              .cluster = cluster_in(cell(cells, cluster)).str(),
                               .user = cell(cells, user),
                               .account = cell(cells, account),
                               .state = std::string(whole_state),

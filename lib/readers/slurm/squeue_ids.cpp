@@ -56,9 +56,10 @@ SqueueIds::Id SqueueIds::read(std::string_view line, const Columns::Cells& cells
   } else if (!has_full_ids_ && has_number(het_job_) && has_number(het_offset_)) {
     id.text = fmt::format("{}+{}", cell(cells, het_job_), cell(cells, het_offset_));
     is_cut = may_be_cut(het_job_) || may_be_cut(het_offset_);
-  } else if (!has_full_ids_ && rows_of_.at(owner_of(cells)) > 1 &&
-             (cell(cells, array_task_) != "N/A" || cell(cells, het_offset_) != "N/A")) {
-    id.doubt = id_is_plain_number;
+  } else if (!has_full_ids_) {
+    const bool is_part = has_number(array_task_) || has_number(het_offset_);
+    const bool is_ordinary = cell(cells, array_task_) == "N/A" && cell(cells, het_offset_) == "N/A";
+    if (is_part || (!is_ordinary && rows_of_.at(owner_of(cells)) > 1)) id.doubt = id_is_plain_number;
   }
   if (is_cut) id.doubt = id_fills_column;
   return id;
