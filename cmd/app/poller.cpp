@@ -51,10 +51,11 @@ void require_configured_clusters(const Context& context, Gathered& all) {
     if (entry.cluster.empty() || !entry.when.contains(context.now) ||
         std::ranges::count(all.clusters, entry.cluster, &Cluster::name) > 0)
       continue;
-    all.notes.incomplete({"cluster-not-in-input", entry.cluster},
-                         "{0}: the hostname table lists its cards, and no file is of that cluster; give its files as "
-                         "{0}=PATH, or name the other clusters with --cluster",
-                         entry.cluster.str());
+    all.notes.incomplete(
+        {"cluster-not-in-input", entry.cluster},
+        "{0}: the hostname table lists its cards, and no file has that cluster's name; give its files as "
+        "{0}=PATH, or name the other clusters with --cluster",
+        entry.cluster.str());
   }
 }
 

@@ -189,7 +189,7 @@ void Runs::describe(const Intake& intake, Instant captured, bool has_jobs, Sacct
   const bool can_tell = period && has_jobs && (options.stated_period || period->length() >= 7 * day);
   if (can_tell && is_of_other_days(*period, options)) {
     output.misfit =
-        fmt::format("{}: by its jobs it is sacct's output for {}, not for {}; check the file and the period",
+        fmt::format("{}: its jobs show that it is sacct's output for {}, not for {}; check the file and the period",
                     intake.name(), to_string(evident_days(options)), to_string(*period));
   }
   if (period) return;
