@@ -37,10 +37,13 @@ void merge_keys(Tree& map) {
 
 }  // namespace
 
-void TreeBuilder::begin(Tree::Kind kind, std::size_t line, std::string anchor) {
+void TreeBuilder::begin(Tree::Kind kind, std::size_t line, std::string_view anchor) {
   if (open_.size() >= deepest) throw Error(fmt::format("the YAML is nested over {} deep", deepest), line);
-  open_.push_back({{.kind = kind, .line = line}, std::move(anchor), std::nullopt});
-  open_.back().tree.children.reserve(4);
+  Open& opened = open_.emplace_back();
+  opened.tree.kind = kind;
+  opened.tree.line = line;
+  opened.tree.children.reserve(4);
+  if (!anchor.empty()) opened.anchor = anchor;
 }
 
 void TreeBuilder::end() {
@@ -50,19 +53,20 @@ void TreeBuilder::end() {
   add(std::move(closed.tree), closed.anchor);
 }
 
-void TreeBuilder::add(Tree tree, const std::string& anchor) {
+void TreeBuilder::add(Tree&& tree, std::string_view anchor) {
   if (!anchor.empty()) {
     charge(tree);
-    anchors_[anchor] = tree;
+    anchors_[std::string(anchor)] = tree;
   }
   if (open_.empty()) return finished.push_back(std::move(tree));
   Open& parent = open_.back();
   if (parent.tree.kind == Tree::Kind::map && !parent.key) {
-    parent.key = std::move(tree);
+    parent.key.emplace(std::move(tree));
     return;
   }
-  if (parent.key) give_key(tree, *std::exchange(parent.key, std::nullopt));
-  parent.tree.children.push_back(std::move(tree));
+  Tree& child = parent.tree.children.emplace_back(std::move(tree));
+  if (parent.key) give_key(child, std::move(*parent.key));
+  parent.key.reset();
 }
 
 void TreeBuilder::add_alias(const std::string& anchor, std::size_t line) {
@@ -71,7 +75,7 @@ void TreeBuilder::add_alias(const std::string& anchor, std::size_t line) {
     throw Error("an alias refers to the value that it stands in", line);
   if (target == anchors_.end()) throw yaml_error("YAML", "an alias has no anchor", line);
   at_line(line, [&] { charge(target->second); });
-  add(target->second, "");
+  add(Tree(target->second), "");
 }
 
 void TreeBuilder::charge(const Tree& copied) {
@@ -79,7 +83,7 @@ void TreeBuilder::charge(const Tree& copied) {
   if (copied_ > alias_allowance) fail("the YAML aliases expand to over 64 MiB; write the values out");
 }
 
-void give_key(Tree& value, Tree key) {
+void give_key(Tree& value, Tree&& key) {
   if (!key.children.empty()) throw Error("a key must be plain text; put it in quotes", key.line);
   value.key = std::move(key.text);
   value.line = key.line;

@@ -20,9 +20,9 @@ class TreeBuilder {
   std::vector<Tree> finished;
 
   void begin_document() { anchors_.clear(); }
-  void begin(Tree::Kind kind, std::size_t line, std::string anchor);
+  void begin(Tree::Kind kind, std::size_t line, std::string_view anchor);
   void end();
-  void add(Tree tree, const std::string& anchor);
+  void add(Tree&& tree, std::string_view anchor);
   void add_alias(const std::string& anchor, std::size_t line);
   [[nodiscard]] bool is_inside_value() const { return !open_.empty(); }
 
@@ -41,7 +41,7 @@ class TreeBuilder {
 };
 
 /// Makes `value` the entry of a map under `key`.
-void give_key(Tree& value, Tree key);
+void give_key(Tree& value, Tree&& key);
 /// Refuses a key that stands twice, and puts the entries under `<<` into the map, after its own.
 void settle_keys(Tree& map);
 

@@ -15,7 +15,9 @@
 namespace gpuacct {
 namespace {
 
-std::string text_of(const yaml_char_t* text) { return text == nullptr ? "" : reinterpret_cast<const char*>(text); }
+std::string_view text_of(const yaml_char_t* text) {
+  return text == nullptr ? std::string_view() : reinterpret_cast<const char*>(text);
+}
 
 /// libyaml's events, one at a time.
 class YamlEvents {
@@ -179,14 +181,14 @@ class JsonOfYaml {
                            (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL");
       trees_.add({.kind = is_null ? Tree::Kind::null : Tree::Kind::scalar,
                   .line = line,
-                  .text = std::string(is_null ? "" : text)},
+                  .text = std::string(is_null ? std::string_view() : text)},
                  text_of(scalar.anchor));
     } else if (event.type == YAML_MAPPING_START_EVENT) {
       trees_.begin(Tree::Kind::map, line, text_of(event.data.mapping_start.anchor));
     } else if (event.type == YAML_SEQUENCE_START_EVENT) {
       trees_.begin(Tree::Kind::list, line, text_of(event.data.sequence_start.anchor));
     } else if (event.type == YAML_ALIAS_EVENT) {
-      trees_.add_alias(text_of(event.data.alias.anchor), line);
+      trees_.add_alias(std::string(text_of(event.data.alias.anchor)), line);
     } else {
       trees_.end();
     }
