@@ -70,9 +70,12 @@ from_conda() {
   micromamba "$1" --quiet --yes --prefix "$2" --override-channels --channel conda-forge "${@:3}" >&2
 }
 
-# Debian has no Kubernetes servers, so they come from conda-forge, into the user's cache. Puts them on PATH.
+# Debian has no Kubernetes servers and no oc, so they come from conda-forge, into the user's cache. Puts them on PATH.
 need_kubernetes() {
   [[ -x $cache/kubernetes/bin/kube-apiserver ]] || from_conda create "$cache/kubernetes" kubernetes-server kubernetes-client etcd
+  [[ -x $cache/openshift/bin/oc ]] || from_conda create "$cache/openshift" openshift-cli
+  # Under its own name it would be preferred to kubectl in every test.
+  ln -sf "$cache/openshift/bin/oc" "$cache/kubernetes/bin/real-oc"
   PATH=$cache/kubernetes/bin:$PATH
 }
 
