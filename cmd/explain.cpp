@@ -4,6 +4,7 @@
 #include <set>
 
 #include "app/history.h"
+#include "app/inputs.h"
 #include "app/invoices.h"
 #include "app/options.h"
 #include "gpuacct/base/text.h"
@@ -51,7 +52,8 @@ ExitCode run_explain(Context& context) {
                          suggest(*item, items));
   }
   if (context.can_stream()) {
-    context.stream(explain_listing([&](const TraceVisit& visit) { trace_workloads(context, invoice, visit); }));
+    context.stream(explain_listing([&](const TraceVisit& visit) { trace_workloads(context, invoice, visit); },
+                                   read_options(context).threads));
     return ExitCode::done;
   }
   std::vector<TracedHours> rows;

@@ -101,7 +101,7 @@ OptionGroup input_options() {
         "The time zone of input times without one, such as Slurm's; by default input_timezone, or this machine's"},
        {"step", "DURATION", "The time between Prometheus samples, such as 15m"},
        {"now", "TIME", "Run as if it were this time now, to repeat an earlier result"},
-       {"threads", "N", "Read with this many threads; by default one for each core, up to 8"}}};
+       {"threads", "N", "Use this many threads; by default one for each core, up to 8"}}};
 }
 
 OptionGroup present_input_options() { return hiding({"ledger", "step"}, input_options()); }

@@ -12,8 +12,8 @@
 
 #include "buffer.h"
 #include "gpuacct/base/error.h"
+#include "gpuacct/base/workers.h"
 #include "gpuacct/input/inflow.h"
-#include "workers.h"
 
 namespace gpuacct {
 

@@ -4,7 +4,9 @@
 #include <array>
 
 #include "columns.h"
+#include "gpuacct/base/parallel.h"
 #include "gpuacct/base/quantity.h"
+#include "gpuacct/base/workers.h"
 #include "layouts.h"
 
 namespace gpuacct {
@@ -99,15 +101,36 @@ Table explain_table(const std::vector<TracedHours>& rows, bool one_line) {
   return tabulate(all, rows);
 }
 
-Listing explain_listing(std::function<void(const TraceVisit&)> trace) {
+Listing explain_listing(std::function<void(const TraceVisit&)> trace, unsigned threads) {
   Listing listing{tabulate(fields(), {}).columns};
-  listing.each_row = [trace = std::move(trace), all = fields()](const Listing::Visit& visit) {
-    std::vector<Cell> cells;
+  listing.each_row = [trace = std::move(trace), all = fields(), threads](const Listing::Visit& visit) {
+    // Writing a row takes as long as tracing it, so another thread writes one batch while the next is traced.
+    constexpr std::size_t batch_size = 2048;
+    std::vector<Hours> traced;
+    std::vector<Hours> being_written;
+    const auto write = [&] {
+      for (const Hours& row : being_written) __builtin_prefetch(row.usage);  // Another core read these last.
+      std::vector<Cell> cells;
+      for (const Hours& row : being_written) {
+        cells.clear();
+        for (const Field<Hours>& field : all) cells.push_back(field.cell(row));
+        visit(cells);
+      }
+    };
+    Workers<void> writer(thread_count(threads) > 1 ? 1 : 0);
+    std::future<void> written;
+    const auto hand_over = [&] {
+      if (written.valid()) written.get();
+      std::swap(traced, being_written);
+      traced.clear();
+      written = writer.add(std::packaged_task<void()>(write));
+    };
     trace([&](const Hours& row) {
-      cells.clear();
-      for (const Field<Hours>& field : all) cells.push_back(field.cell(row));
-      visit(cells);
+      traced.push_back(row);
+      if (traced.size() == batch_size) hand_over();
     });
+    hand_over();
+    written.get();
   };
   return listing;
 }
