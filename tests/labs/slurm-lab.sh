@@ -4,6 +4,7 @@
 #   slurm-lab.sh up DIR [SPEC]     start it; DIR must be new, empty or a stopped lab (which is wiped)
 #   slurm-lab.sh down DIR          cancel its jobs and stop its processes by recorded pid
 #   slurm-lab.sh advance DIR SECS  move the lab's clock forward (the machine's clock is untouched)
+#   slurm-lab.sh federate DIR      add the cluster oak, whose node oak01 has two A40s, and join both in a federation
 #
 # Afterwards:  export PATH=DIR/bin:$PATH     # sinfo, scontrol, sacct, ... now talk to the lab
 #   LAB_USER=alice sbatch -A physics --gres=gpu:p100:2 DIR/hold.sh   # runs until released
@@ -120,7 +121,7 @@ up() {
   for ((p = PORT; p < PORT + 40; p++)); do ! listening $p || die "port $p is in use; set LAB_PORT"; done
   [ -z "${LAB_START:-}" ] || offset=$(($(date -ud "$LAB_START" +%s) - $(date +%s)))
   umask 022
-  rm -rf "${DIR:?}"/{bin,etc,log,run,state,spool,dev,db,tmp,release,jobs,pids}
+  rm -rf "${DIR:?}"/{bin,etc,log,run,state,spool,dev,db,tmp,release,jobs,pids,oak}
   mkdir -p "$DIR"/{bin,etc,log,run,state,spool,dev,db,tmp,release,jobs}
   touch "$DIR/.slurm-lab"; chmod 755 "$DIR"; chmod 1777 "$DIR/jobs"
   trap '[ $? = 0 ] || down' EXIT
@@ -249,6 +250,32 @@ END
   echo "cluster $CLUSTER is up; export PATH=$DIR/bin:\$PATH"
 }
 
+federate() {
+  running || die "no lab is running in $DIR"
+  export PATH=$DIR/bin:$PATH:/usr/sbin
+  local conf=$DIR/oak/slurm.conf port
+  port=$(($(sed -n 's/^SlurmctldPort=//p' "$DIR/etc/slurm.conf") + 30))
+  mkdir -p "$DIR"/oak/{state,run,log,spool/oak01}
+  echo FederationParameters=fed_display >>"$DIR/etc/slurm.conf"
+  sed -E "/^(NodeName|PartitionName)=/d; s/^ClusterName=.*/ClusterName=oak/; s/^SlurmctldPort=.*/SlurmctldPort=$port/
+    /^(StateSaveLocation|SlurmdSpoolDir|Slurm.*File)=/s|$DIR|&/oak|" "$DIR/etc/slurm.conf" >"$conf"
+  echo "NodeName=oak01 NodeAddr=127.0.0.1 Port=$((port + 1)) CPUs=8 RealMemory=64000 Gres=gpu:a40:2
+PartitionName=gpu Nodes=oak01 Default=YES" >>"$conf"
+  ln -s /dev/null "$DIR/oak/gpu0"; ln -s /dev/null "$DIR/oak/gpu1"
+  echo "Name=gpu Type=a40 File=$DIR/oak/gpu[0-1]" >"$DIR/oak/gres.conf"
+  cp "$DIR/etc/cgroup.conf" "$DIR/oak"
+  echo "127.0.0.1 oak01" >>"$DIR/etc/hosts"
+  { sacctmgr -i add cluster oak; sacctmgr -i add account physics cluster=oak; sacctmgr -i add user alice account=physics cluster=oak
+  } >>"$DIR/log/populate.out"
+  start slurmctld-oak in-lab env SLURM_CONF="$conf" slurmctld -D -i
+  await "oak's slurmctld" listening "$port"
+  start slurmd-oak01 in-lab env SLURM_CONF="$conf" slurmd -D -N oak01
+  await oak01 sh -c 'sinfo -M oak -hN -t idle | grep oak01'
+  sacctmgr -i add federation wood clusters=birch,oak >>"$DIR/log/populate.out"
+  await "the federation" sh -c 'scontrol show federation | grep "oak.*Yes/Yes"'
+  [ -z "$(ss -Hltn "( sport = :$port or sport = :$((port + 1)) )" | awk '$4 !~ /^127\.0\.0\.1:/')" ] || die "oak is not bound to loopback"
+}
+
 down() {
   [ -f "$DIR/pids" ] || return 0
   local p t n i
@@ -276,6 +303,6 @@ advance() {
 }
 
 case ${1:-}:${2:+dir} in
-  up:dir | down:dir | advance:dir) DIR=$(realpath -m "$2"); SHARED=slurm-lab${DIR//\//-}; "$1" "${3:-}" ;;
-  *) echo "usage: slurm-lab.sh up DIR [SPEC] | down DIR | advance DIR SECONDS" >&2; exit 2 ;;
+  up:dir | down:dir | advance:dir | federate:dir) DIR=$(realpath -m "$2"); SHARED=slurm-lab${DIR//\//-}; "$1" "${3:-}" ;;
+  *) echo "usage: slurm-lab.sh up DIR [SPEC] | down DIR | advance DIR SECONDS | federate DIR" >&2; exit 2 ;;
 esac
