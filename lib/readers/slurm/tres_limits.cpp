@@ -276,9 +276,7 @@ std::vector<std::string> Limits::qos_with_unknown_limits() const {
 }
 
 void Limits::add_memberships(Cluster& cluster) {
-  // Every site has the QOS `normal`, so its name alone is no sign of limits. Any other was made for a reason.
   std::set<std::string> names = controllers_qos_;
-  names.insert("normal");
   for (const std::string& name : unused_qos_) names.erase(name);
   names.insert(qos_in_full_.begin(), qos_in_full_.end());
   const std::vector<Symbol> known(names.begin(), names.end());
