@@ -67,7 +67,7 @@ bool is_condition(const std::string& heading, const std::vector<std::string>& ke
 
 enum class CellKind : std::uint8_t {
   none,        ///< Ordinary text, a date, a size, zero, or a serial number such as 00417 or INC123.
-  price_word,  ///< `free`, `double`: a price if it stands beside one, though it may also be a name.
+  price_word,  ///< `free`, `double`, `yes`: a price or a condition if it stands beside a price.
   terms,       ///< `half price`, `no charge`: a price wherever it stands.
   ratio,       ///< `19%`, `1.5x`.
   year,        ///< `2019`: it may be an amount, but is no rate.
@@ -79,10 +79,10 @@ bool is_year(std::string_view digits) { return digits.size() == 4 && digits >= "
 
 /// `1 Sep 2025`, `2025-09-01 10:00`, `9/1/25`.
 bool looks_like_date(std::string text) {
-  if (std::ranges::count(text, '/') == 2 || std::ranges::count(text, '-') == 2) return true;
+  const bool has_three_parts = std::ranges::count(text, '/') == 2 || std::ranges::count(text, '-') == 2;
   std::ranges::replace_if(text, std::not_fn(is_digit), ' ');
   const std::vector<std::string_view> numbers = words(text);
-  return numbers.size() > 1 && std::ranges::any_of(numbers, is_year);
+  return (has_three_parts && numbers.size() > 2) || (numbers.size() > 1 && std::ranges::any_of(numbers, is_year));
 }
 
 /// A cell is a figure if its number comes first, after at most a sign or a currency. Whatever follows is its unit.
@@ -95,6 +95,9 @@ CellKind kind_of_figure(std::string_view before_number, std::string_view number,
   if (number.find_first_not_of("0.,") == std::string_view::npos) return CellKind::none;
   if (has_sign("% * \u00d7") || has_any(units, "x pct percent")) return CellKind::ratio;
   if (has_sign("$ \u20ac \u00a3 \u00a5 \u20b9") || has_any(units, currencies)) return CellKind::money;
+  const bool is_decimal =
+      std::ranges::count(number, '.') + std::ranges::count(number, ',') == 1 && is_digit(number.back());
+  if (!is_decimal && looks_like_date(fmt::format("{}{}", number, after_number))) return CellKind::none;
   if (has_any(units, "mb mib gb gib tb tib w mhz ghz") && !contains(around, "/")) return CellKind::none;
   if (all_digits(number) && (number.size() > 4 || number.front() == '0')) return CellKind::none;
   return is_year(number) ? CellKind::year : CellKind::number;
@@ -107,13 +110,14 @@ CellKind kind_of_cell(const std::string& cell) {
     const std::vector<std::string> phrase{join(words_in(text), "_")};
     if (has_any(phrase, "half_price no_charge free_of_charge waived discounted subsidised subsidized"))
       return CellKind::terms;
-    return has_any(phrase, "free gratis half double triple exempt") ? CellKind::price_word : CellKind::none;
+    if (has_any(phrase, "free gratis half double triple exempt")) return CellKind::price_word;
+    return has_any(phrase, "yes no y n true false x ja nein oui non si") ? CellKind::price_word : CellKind::none;
   }
   const std::vector<std::string> lead = words_in(text.substr(0, start));
   // One or two letters before a dollar sign name the currency, as in R$.
   const bool is_figure = lead.empty() || (lead.size() == 1 && (lead.front() == "x" || has_any(lead, currencies) ||
                                                                (lead.front().size() <= 2 && text[start - 1] == '$')));
-  if (!is_figure || looks_like_date(text)) return CellKind::none;
+  if (!is_figure) return CellKind::none;
   const std::size_t end = std::min(text.find_first_not_of("0123456789.,", start), text.size());
   const std::string_view all = text;
   return kind_of_figure(all.substr(0, start), all.substr(start, end - start), all.substr(end));

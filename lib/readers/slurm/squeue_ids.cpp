@@ -31,16 +31,11 @@ SqueueIds::SqueueIds(const Columns& columns, std::size_t first, const TextFile& 
   each_row(file, rows, [&](std::string_view line) {
     if (has_full_ids_) return;
     columns.split(line, cells);
-    ++rows_of_[owner_of(cells)];
     const auto full = std::ranges::find_if(
         candidates, [&](std::size_t column) { return cells[column].find_first_of("_+") != std::string::npos; });
     has_full_ids_ = full != candidates.end();
     if (has_full_ids_) column_ = *full;
   });
-}
-
-SqueueIds::Owner SqueueIds::owner_of(const Columns::Cells& cells) const {
-  return {cell(cells, user_), cell(cells, account_)};
 }
 
 SqueueIds::Id SqueueIds::read(std::string_view line, const Columns::Cells& cells) const {
@@ -56,10 +51,8 @@ SqueueIds::Id SqueueIds::read(std::string_view line, const Columns::Cells& cells
   } else if (!has_full_ids_ && has_number(het_job_) && has_number(het_offset_)) {
     id.text = fmt::format("{}+{}", cell(cells, het_job_), cell(cells, het_offset_));
     is_cut = may_be_cut(het_job_) || may_be_cut(het_offset_);
-  } else if (!has_full_ids_) {
-    const bool is_part = has_number(array_task_) || has_number(het_offset_);
-    const bool is_ordinary = cell(cells, array_task_) == "N/A" && cell(cells, het_offset_) == "N/A";
-    if (is_part || (!is_ordinary && rows_of_.at(owner_of(cells)) > 1)) id.doubt = id_is_plain_number;
+  } else if (!has_full_ids_ && (cell(cells, array_task_) != "N/A" || cell(cells, het_offset_) != "N/A")) {
+    id.doubt = id_is_plain_number;
   }
   if (is_cut) id.doubt = id_fills_column;
   return id;

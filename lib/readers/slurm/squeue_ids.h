@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -15,8 +14,7 @@ namespace gpuacct::slurm {
 ///
 /// squeue prints two kinds of id under the one heading JOBID. `%i` and `JobArrayID` give `5_2` for a task of an array
 /// and `7+1` for a component of a heterogeneous job. `%A` and `JobID` give a plain number for everything, and one task
-/// or component has the number of the whole job. `scancel` with that number cancels all the others too. They have the
-/// same user and account, so a plain number is safe where no other row has those.
+/// or component has the number of the whole job. `scancel` with that number cancels all the others too.
 class SqueueIds {
  public:
   struct Id {
@@ -32,17 +30,11 @@ class SqueueIds {
   void refuse_if_repeated(const Id& id, std::string_view cluster);
 
  private:
-  using Owner = std::pair<std::string_view, std::string_view>;  ///< The user and the account.
-  [[nodiscard]] Owner owner_of(const Columns::Cells& cells) const;
-
   const Columns& columns_;
   std::size_t column_;
   bool has_full_ids_ = false;  ///< Some row has an id like `5_2` or `7+1`, so a plain number is an ordinary job.
   std::set<std::pair<std::string_view, std::string>> cut_ids_;  ///< Each with its cluster.
-  std::map<Owner, std::size_t> rows_of_;
 
-  Columns::Index user_ = columns_.find({"USER"});
-  Columns::Index account_ = columns_.find({"ACCOUNT"});
   Columns::Index array_job_ = columns_.find({"ARRAY_JOB_ID"});
   Columns::Index array_task_ = columns_.find({"ARRAY_TASK_ID"});
   Columns::Index het_job_ = columns_.find({"HET_JOB_ID"});
